@@ -1,0 +1,76 @@
+# Every target sets up what it needs. docs/development.md describes them.
+
+PYTHON ?= python3
+BIN := .venv/bin
+LINT := build/lint/bin
+C_FILES := $(shell find ext -name '*.[ch]')
+BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/find_cholmod.py
+
+.PHONY: demo test setup cholmod wheel bench lint format sanitize clean
+.DELETE_ON_ERROR:
+
+demo: setup
+	$(BIN)/osteo demo -o dist/demo
+
+# BPY=1 also installs Blender as a module, for the tests that need it.
+test: setup .venv/.group-test $(if $(BPY),.venv/.group-blender)
+	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+setup: .venv/.built
+
+wheel: .venv/.group-wheel
+	$(BIN)/python tools/build_wheel.py
+
+bench: setup .venv/.group-test $(if $(BLENDER),,.venv/.group-blender)
+	$(BIN)/python bench/run.py $(BENCH_ARGS)
+
+lint: build/lint/.ready | cholmod
+	$(LINT)/ruff check .
+	$(LINT)/ruff format --check .
+	$(LINT)/mypy
+	$(LINT)/clang-format --dry-run --Werror $(C_FILES)
+	$(LINT)/python tools/lint_c.py
+
+format: build/lint/.ready
+	$(LINT)/ruff format .
+	$(LINT)/ruff check --fix .
+	$(LINT)/clang-format -i $(C_FILES)
+
+SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+sanitize: setup .venv/.group-test .venv/.group-wheel
+	rm -rf build/sanitized
+	CFLAGS="$(SANITIZERS) -g -fno-omit-frame-pointer -fno-wrapv" LDFLAGS="$(SANITIZERS)" \
+		$(BIN)/python -m build --quiet --outdir build/sanitized
+	$(BIN)/pip install --quiet --no-deps --target build/sanitized build/sanitized/*.whl
+	PYTHONPATH=$(CURDIR)/build/sanitized PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" \
+		$(BIN)/python -m pytest --capture=sys tests/core
+
+clean:
+	rm -rf .venv build dist python/*.egg-info python/osteo/*.so
+
+cholmod:
+	@$(PYTHON) tools/find_cholmod.py --install
+
+.venv/.made:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and \
+		"Osteo needs Python 3.11 or later. Name one like this: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet "pip>=25.1"
+	@touch $@
+
+.venv/.built: $(BUILD_INPUTS) | cholmod .venv/.made
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.PRECIOUS: .venv/.group-%
+.venv/.group-%: pyproject.toml | .venv/.made
+	$(BIN)/pip install --quiet --group $*
+	@touch $@
+
+# Apart from .venv, where Blender may hold NumPy back to a version with other type stubs.
+build/lint/.ready: pyproject.toml
+	$(PYTHON) -m venv build/lint
+	$(LINT)/python -m pip install --quiet "pip>=25.1"
+	$(LINT)/pip install --quiet --group lint
+	@touch $@

@@ -1,0 +1,63 @@
+/* What the files of the extension module share.
+ *
+ * Python hands over contiguous arrays of the right type, and most outputs too. These files check
+ * type and shape, so that no call can reach outside an array; the core checks the values. Arrays
+ * are borrowed from the call's arguments, so no path has a reference to release. */
+#pragma once
+#include <Python.h>
+
+#define PY_ARRAY_UNIQUE_SYMBOL osteo_numpy_api
+#if !defined(BIND_IMPORTS_NUMPY)
+#define NO_IMPORT_ARRAY
+#endif
+#include <numpy/arrayobject.h>
+
+#include "base/memory.h"
+#include "base/progress.h"
+#include "geom/influences.h"
+#include "geom/mesh.h"
+#include "geom/skeleton.h"
+
+/* Each file's functions, which module.c gathers. */
+extern PyMethodDef bind_draw_functions[], bind_mesh_functions[], bind_rotation_functions[],
+    bind_skeleton_functions[], bind_skin_functions[], bind_weights_functions[];
+
+/* ---- Arrays (arrays.c) ---- */
+
+enum { BIND_ANY = -1 };
+
+/* The data of a contiguous array of `type`, or NULL with TypeError set. Its first axis must be
+ * `*rows` long, and the others must hold `width` numbers between them. If `*rows` is BIND_ANY it
+ * is set. Does nothing while an exception is pending, so a run of these needs one test. */
+const void *bind_input(PyObject *object, int type, int32_t *rows, int64_t width);
+void *bind_output(PyObject *object, int type, int32_t *rows, int64_t width);
+
+/* A new array with a copy of `data`; one-dimensional if `width` is 0. */
+PyObject *bind_copy(const void *data, int type, int32_t rows, int32_t width);
+
+/* Converters for "O&", from the tuples that the Python classes keep. */
+int bind_mesh(PyObject *object, void *mesh);
+int bind_skeleton(PyObject *object, void *skeleton);
+int bind_weights(PyObject *object, void *weights);
+int bind_writable_weights(PyObject *object, void *weights);
+
+/* ---- Calls into the core (call.c) ---- */
+
+typedef struct {
+    ost_memory memory;
+    ost_error error;
+    ost_progress progress;
+    PyObject *listener; /* A callable, None or NULL. */
+    PyThreadState *thread;
+} bind_call;
+
+/* Releases the GIL. `call` must stay in place. Its progress goes to `listener`, and Ctrl-C or an
+ * exception from that cancels. */
+void bind_begin(bind_call *call, PyObject *listener);
+
+/* Takes the GIL back. Returns false with an exception set unless `status` is OST_OK. The call's
+ * memory is still to be released. */
+bool bind_resume(bind_call *call, ost_status status);
+
+/* For a call whose results are in Python's own arrays: resumes, releases and returns None. */
+PyObject *bind_end(bind_call *call, ost_status status);

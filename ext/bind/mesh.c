@@ -1,0 +1,41 @@
+#include "bind.h"
+
+#include "geom/triangulate.h"
+
+static PyObject *check_mesh(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_mesh mesh;
+    if (!PyArg_ParseTuple(args, "O&", bind_mesh, &mesh))
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_check_mesh(&mesh, &call.error));
+}
+
+static PyObject *triangulate(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *vertices, *sizes, *corners, *triangles;
+    if (!PyArg_ParseTuple(args, "OOOO", &vertices, &sizes, &corners, &triangles))
+        return NULL;
+    int32_t vertex_count = BIND_ANY;
+    ost_polygons polygons = {.count = BIND_ANY, .corner_count = BIND_ANY};
+    const ost_vec3 *points = bind_input(vertices, NPY_FLOAT64, &vertex_count, 3);
+    polygons.sizes = bind_input(sizes, NPY_INT32, &polygons.count, 1);
+    polygons.corners = bind_input(corners, NPY_INT32, &polygons.corner_count, 1);
+    int32_t count = polygons.corner_count - 2 * polygons.count;
+    count = count > 0 ? count : 0; /* Faces that are too short are rejected by the core. */
+    ost_triangle *out = bind_output(triangles, NPY_INT32, &count, 3);
+    if (PyErr_Occurred())
+        return NULL;
+
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(
+        &call, ost_triangulate(points, vertex_count, &polygons, out, &call.memory, &call.error));
+}
+
+PyMethodDef bind_mesh_functions[] = {
+    {"check_mesh", check_mesh, METH_VARARGS, NULL},
+    {"triangulate", triangulate, METH_VARARGS, NULL},
+    {0},
+};

@@ -1,0 +1,28 @@
+/* The run-time choice between AVX2 kernels and portable ones. */
+#pragma once
+#include <stdbool.h>
+
+#if defined(__x86_64__) || defined(_M_X64)
+#define OST_X86 1
+#else
+#define OST_X86 0
+#endif
+
+/* Marks a function that may use AVX2 and FMA, in a file built for the baseline processor. */
+#if defined(__GNUC__) || defined(__clang__)
+#define OST_AVX2 __attribute__((target("avx2,fma")))
+#else
+#define OST_AVX2
+#endif
+
+/* Before a short loop over lanes: GCC would unroll it first, and then fail to vectorise it. */
+#if defined(__GNUC__) && !defined(__clang__)
+#define OST_KEEP_LOOP _Pragma("GCC unroll 1")
+#else
+#define OST_KEEP_LOOP
+#endif
+
+/* Takes AVX2 if it is `allowed` and the processor has it. Not while another thread is computing. */
+void ost_choose_kernels(bool allowed);
+
+bool ost_use_avx2(void);

@@ -1,0 +1,193 @@
+#include "deform/skin.h"
+
+#include <string.h>
+
+#include "base/check.h"
+#include "base/pool.h"
+#include "deform/skin_kernels.h"
+
+/* A block is checked, converted and skinned while it is in the first-level cache. */
+enum { BLOCK = 256, CHUNK = 32 * BLOCK };
+
+typedef struct {
+    const ost_skinning *skinning;
+    ost_skin_kernel kernel;
+    ost_palette_entry *palette;
+    int64_t first_output;  /* Of this pose. */
+    ost_vec3 from, to;     /* Precise points are taken relative to these, before and after. */
+    bool *chunk_is_faulty; /* Checking costs as much as skinning, unless it is done on the way. */
+} pass;
+
+static void set_lanes(float lanes[4], ost_quat value)
+{
+    lanes[0] = (float)value.x;
+    lanes[1] = (float)value.y;
+    lanes[2] = (float)value.z;
+    lanes[3] = (float)value.w;
+}
+
+static void fill_entry(const pass *job, const ost_mat4 *matrix, ost_palette_entry *entry)
+{
+    ost_quat rotation =
+        job->skinning->dual_quaternion ? ost_mat4_rotation(matrix) : ost_quat_identity();
+    set_lanes(entry->rotation, rotation);
+    for (int c = 0; c < 4; c++) {
+        ost_vec3 column = c < 3 ? ost_mat4_column(matrix, c)
+                                : ost_sub(ost_mat4_point(matrix, job->from), job->to);
+        set_lanes(entry->columns[c], ost_quat_multiply(ost_quat_pure(column), rotation));
+    }
+}
+
+/* Exponent bits all set mean infinity or NaN; adding one to them then carries into the sign. */
+static bool all_finite(const float *values, int32_t count)
+{
+    uint32_t carried = 0;
+    for (int32_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        carried |= (bits & 0x7F800000U) + 0x00800000U;
+    }
+    return carried >> 31 == 0;
+}
+
+static bool is_sound(const ost_skin_block *block, int32_t joint_count)
+{
+    uint32_t negative = 0;
+    for (int64_t i = 0; i < (int64_t)block->count * block->width; i++) {
+        uint32_t joint = (uint32_t)block->joints[i];
+        negative |= joint | ((uint32_t)joint_count - 1 - joint);
+    }
+    return negative >> 31 == 0 && all_finite(block->points, 3 * block->count) &&
+           (!block->normals || all_finite(block->normals, 3 * block->count));
+}
+
+static bool skin_precisely(const pass *job, ost_skin_block block, int64_t first)
+{
+    const ost_vec3 *points = (const ost_vec3 *)job->skinning->points + first;
+    ost_vec3 *moved = (ost_vec3 *)job->skinning->moved_points + job->first_output + first;
+    float before[BLOCK][3], after[BLOCK][3];
+    for (int32_t v = 0; v < block.count; v++) {
+        ost_vec3 p = ost_sub(points[v], job->from);
+        before[v][0] = (float)p.x;
+        before[v][1] = (float)p.y;
+        before[v][2] = (float)p.z;
+    }
+    block.points = (const float *)before;
+    block.moved_points = (float *)after;
+    if (!is_sound(&block, job->skinning->weights.joint_count))
+        return false;
+    job->kernel(&block);
+    for (int32_t v = 0; v < block.count; v++) {
+        ost_vec3 p = ost_add((ost_vec3){after[v][0], after[v][1], after[v][2]}, job->to);
+        moved[v] = block.values[(int64_t)v * block.width] > 0 ? p : points[v];
+    }
+    return true;
+}
+
+static bool skin_block(const pass *job, int64_t first, int32_t count)
+{
+    const ost_skinning *skinning = job->skinning;
+    const ost_weights *weights = &skinning->weights;
+    ost_skin_block block = {
+        .palette = job->palette,
+        .count = count,
+        .width = weights->width,
+        .joints = weights->joints + first * weights->width,
+        .values = weights->values + first * weights->width,
+    };
+    if (skinning->normals) {
+        block.normals = skinning->normals + 3 * first;
+        block.moved_normals = skinning->moved_normals + 3 * (job->first_output + first);
+    }
+    if (skinning->precise)
+        return skin_precisely(job, block, first);
+    block.points = (const float *)skinning->points + 3 * first;
+    block.moved_points = (float *)skinning->moved_points + 3 * (job->first_output + first);
+    if (!is_sound(&block, weights->joint_count))
+        return false;
+    job->kernel(&block);
+    return true;
+}
+
+static void skin_chunk(void *context, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const pass *job = context;
+    for (int64_t first = begin; first < end; first += BLOCK) {
+        if (!skin_block(job, first, (int32_t)(end - first < BLOCK ? end - first : BLOCK)))
+            job->chunk_is_faulty[begin / CHUNK] = true;
+    }
+}
+
+static ost_status check_floats(const char *name, const float *values, int64_t rows,
+                               ost_error *error)
+{
+    for (int64_t v = 0; values && v < rows; v++) {
+        if (!all_finite(values + 3 * v, 3))
+            return OST_REJECT(error, "%s[%ld] holds NaN or infinity; every number must be finite",
+                              name, (long)v);
+    }
+    return OST_OK;
+}
+
+static ost_status name_the_fault(const ost_skinning *skinning, ost_error *error)
+{
+    const ost_weights *weights = &skinning->weights;
+    int32_t count = weights->vertex_count;
+    OST_TRY(skinning->precise ? ost_check_finite("vertices", skinning->points, count, 3, error)
+                              : check_floats("vertices", skinning->points, count, error));
+    OST_TRY(check_floats("normals", skinning->normals, count, error));
+    return ost_check_indices("weights.joints", weights->joints, count, weights->width,
+                             weights->joint_count, "matrices", error);
+}
+
+static ost_skin_kernel choose_kernel(bool dual_quaternion)
+{
+#if OST_X86
+    if (ost_use_avx2())
+        return dual_quaternion ? ost_skin_dual_quaternion_avx2 : ost_skin_linear_avx2;
+#endif
+    return dual_quaternion ? ost_skin_dual_quaternion : ost_skin_linear;
+}
+
+static void fill_palette(pass *job, const ost_mat4 *matrices)
+{
+    const ost_skinning *skinning = job->skinning;
+    const ost_weights *weights = &skinning->weights;
+    if (skinning->precise) {
+        /* Any vertex will do that moves with the mesh; a stray one at the origin would not. */
+        int32_t middle = weights->vertex_count / 2;
+        int32_t joint = weights->joints[(int64_t)middle * weights->width];
+        job->from = ((const ost_vec3 *)skinning->points)[middle];
+        if (joint >= 0 && joint < weights->joint_count)
+            job->to = ost_mat4_point(&matrices[joint], job->from);
+    }
+    ost_mat4 identity = ost_mat4_identity();
+    for (int32_t j = -1; j < weights->joint_count; j++)
+        fill_entry(job, j < 0 ? &identity : &matrices[j], &job->palette[j]);
+}
+
+ost_status ost_skin(const ost_skinning *skinning, ost_memory *memory, ost_error *error)
+{
+    int32_t count = skinning->weights.vertex_count, joint_count = skinning->weights.joint_count;
+    OST_TRY(ost_check_finite("matrices", (const double *)skinning->matrices,
+                             (int64_t)skinning->pose_count * joint_count, 16, error));
+    ost_palette_entry *entries = OST_TEMP(memory, ost_palette_entry, (int64_t)joint_count + 1);
+    pass job = {.skinning = skinning, .kernel = choose_kernel(skinning->dual_quaternion)};
+    job.chunk_is_faulty = OST_TEMP(memory, bool, count / CHUNK + 1);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    job.palette = entries + 1;
+
+    for (int64_t pose = 0; pose < skinning->pose_count && count > 0; pose++) {
+        job.first_output = pose * count;
+        fill_palette(&job, skinning->matrices + pose * joint_count);
+        ost_loop_run(
+            &(ost_loop){.body = skin_chunk, .context = &job, .count = count, .grain = CHUNK});
+        for (int32_t chunk = 0; chunk <= count / CHUNK; chunk++) {
+            if (job.chunk_is_faulty[chunk])
+                return name_the_fault(skinning, error);
+        }
+    }
+    return OST_OK;
+}

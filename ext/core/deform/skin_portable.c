@@ -1,0 +1,103 @@
+#include <math.h>
+#include <stdbool.h>
+
+#include "deform/skin_kernels.h"
+
+typedef struct {
+    float lane[4];
+} four;
+
+typedef struct {
+    four columns[4], rotation;
+} blend;
+
+static inline four add_scaled(four sum, const float value[4], float factor)
+{
+    for (int l = 0; l < 4; l++)
+        sum.lane[l] += factor * value[l];
+    return sum;
+}
+
+static inline float dot(const float a[4], const float b[4])
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
+}
+
+static inline four cross(four left, four right)
+{
+    const float *a = left.lane, *b = right.lane;
+    return (four){
+        {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0], 0}};
+}
+
+/* The vector part of value times the inverse of `rotation`. */
+static inline four unturn(four value, four rotation)
+{
+    four sum = add_scaled(cross(rotation, value), value.lane, rotation.lane[3]);
+    sum = add_scaled(sum, rotation.lane, -value.lane[3]);
+    return add_scaled((four){{0}}, sum.lane, 1 / dot(rotation.lane, rotation.lane));
+}
+
+static inline blend blend_joints(const ost_skin_block *block, int64_t vertex, bool dual)
+{
+    const int32_t *joints = block->joints + vertex * block->width;
+    const float *values = block->values + vertex * block->width;
+    bool weighted = values[0] > 0;
+    const ost_palette_entry *first = &block->palette[weighted ? joints[0] : -1];
+    blend sum = {0};
+    for (int32_t i = 0; i < block->width; i++) {
+        const ost_palette_entry *entry = i == 0 ? first : &block->palette[joints[i]];
+        float weight = i == 0 && !weighted ? 1 : values[i];
+        if (dual) {
+            weight = copysignf(weight, dot(first->rotation, entry->rotation));
+            sum.rotation = add_scaled(sum.rotation, entry->rotation, weight);
+        }
+        for (int c = 0; c < 4; c++)
+            sum.columns[c] = add_scaled(sum.columns[c], entry->columns[c], weight);
+    }
+    return sum;
+}
+
+static inline void store(float *to, four value)
+{
+    for (int l = 0; l < 3; l++)
+        to[l] = value.lane[l];
+}
+
+/* By the inverse transpose, which the cofactors give up to length. */
+static inline four move_normal(const four axes[3], const float normal[3])
+{
+    four first = cross(axes[1], axes[2]);
+    four sum = add_scaled((four){{0}}, first.lane, normal[0]);
+    sum = add_scaled(sum, cross(axes[2], axes[0]).lane, normal[1]);
+    sum = add_scaled(sum, cross(axes[0], axes[1]).lane, normal[2]);
+    float length = sqrtf(dot(sum.lane, sum.lane));
+    float factor = length > 0 ? copysignf(1 / length, dot(first.lane, axes[0].lane)) : 0;
+    return add_scaled((four){{0}}, sum.lane, factor);
+}
+
+static inline void skin(const ost_skin_block *block, bool dual)
+{
+    for (int64_t v = 0; v < block->count; v++) {
+        blend sum = blend_joints(block, v, dual);
+        four point = sum.columns[3];
+        for (int c = 0; c < 3; c++)
+            point = add_scaled(point, sum.columns[c].lane, block->points[3 * v + c]);
+        store(block->moved_points + 3 * v, dual ? unturn(point, sum.rotation) : point);
+        if (!block->normals)
+            continue;
+        for (int c = 0; dual && c < 3; c++)
+            sum.columns[c] = unturn(sum.columns[c], sum.rotation);
+        store(block->moved_normals + 3 * v, move_normal(sum.columns, block->normals + 3 * v));
+    }
+}
+
+void ost_skin_linear(const ost_skin_block *block)
+{
+    skin(block, false);
+}
+
+void ost_skin_dual_quaternion(const ost_skin_block *block)
+{
+    skin(block, true);
+}

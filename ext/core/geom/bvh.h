@@ -1,0 +1,49 @@
+/* A bounding-volume hierarchy over triangles, for rays and nearest points. Queries only read it,
+ * so any number of threads may share one. Coordinates must fit a float. */
+#pragma once
+#include "base/memory.h"
+#include "geom/mesh.h"
+
+enum {
+    OST_BVH_WIDTH = 4,
+    OST_BVH_MAX_DEPTH = 48,
+    OST_ANY_GROUP = -1,
+};
+
+/* The boxes of four children side by side, to be tested in one go. A child is a leaf of `count`
+ * triangles from order[first], or the node `first` if count is 0, or absent if count is -1. */
+typedef struct {
+    float low[3][OST_BVH_WIDTH], high[3][OST_BVH_WIDTH];
+    int32_t first[OST_BVH_WIDTH], count[OST_BVH_WIDTH];
+} ost_bvh_node;
+
+typedef struct {
+    /* Borrowed. Set these, then build. */
+    const ost_vec3 *points;
+    const ost_triangle *triangles;
+    int32_t triangle_count;
+    const int32_t *groups; /* By point, for rays that see one group alone. May be NULL. */
+
+    ost_bvh_node *nodes; /* The root is first. */
+    int32_t *order;      /* The triangles, with near ones together. */
+} ost_bvh;
+
+OST_MUST_USE ost_status ost_build_bvh(ost_bvh *bvh, ost_memory *memory);
+
+typedef struct {
+    ost_vec3 from, to;
+    int32_t group;      /* Only triangles of this group count, or all with OST_ANY_GROUP. */
+    int32_t skip_point; /* Triangles with this corner do not count; -1 for none. */
+} ost_ray;
+
+/* Whether a triangle lies between the two ends. Either side of it blocks, and so do its edges;
+ * one that only touches an end, or holds the ray in its plane, does not. */
+bool ost_ray_is_blocked(const ost_bvh *bvh, const ost_ray *ray);
+
+typedef struct {
+    int32_t triangle; /* -1 if there are none. */
+    ost_vec3 point;
+    double distance;
+} ost_nearest;
+
+ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point);

@@ -1,0 +1,39 @@
+/* The edges of a set of triangles, and the triangles along each. */
+#pragma once
+#include "base/memory.h"
+#include "geom/mesh.h"
+
+typedef struct {
+    int32_t low, high; /* Its vertices; low < high. */
+} ost_edge;
+
+/* Side 3 t + k runs from corner k of triangle t to the next corner. */
+typedef struct {
+    int32_t count;
+    ost_edge *ends;      /* Sorted by low, then by high. */
+    int32_t *first_side; /* Edge e has sides[first_side[e]] to sides[first_side[e + 1] - 1]. */
+    int32_t *sides;
+} ost_edges;
+
+/* No triangle may name a vertex twice. Fills arrays that were reserved for that many triangles. */
+OST_MUST_USE ost_status ost_find_edges(const ost_triangle *triangles, int32_t triangle_count,
+                                       int32_t vertex_count, ost_edges *edges, ost_memory *memory);
+
+OST_MUST_USE ost_status ost_reserve_edges(int32_t triangle_count, ost_edges *edges,
+                                          ost_memory *memory);
+
+static inline int32_t ost_side_count(const ost_edges *edges, int32_t edge)
+{
+    return edges->first_side[edge + 1] - edges->first_side[edge];
+}
+
+static inline int32_t ost_side_start(const ost_triangle *triangles, int32_t side)
+{
+    return triangles[side / 3].v[side % 3];
+}
+
+/* The corner of the side's triangle that is not on the side. */
+static inline int32_t ost_side_opposite(const ost_triangle *triangles, int32_t side)
+{
+    return triangles[side / 3].v[(side + 2) % 3];
+}

@@ -1,0 +1,31 @@
+/* Forward kinematics: from poses to matrices, and back. */
+#pragma once
+#include "geom/skeleton.h"
+
+/* `count` poses, one after another, each with an entry for every joint. A pose is relative to
+ * rest, in each joint's own frame: local = inverse(parent's rest) rest T R S. */
+typedef struct {
+    int32_t count;
+    ost_quat *rotations;
+    ost_vec3 *translations, *scales;
+} ost_poses;
+
+/* What a joint's matrix maps from and to. python/osteo/_skeleton.py has the same numbers. */
+typedef enum {
+    OST_SPACE_LOCAL,    /* Its own frame to its parent's; for a root, to model space. */
+    OST_SPACE_MODEL,    /* Its own frame to model space. */
+    OST_SPACE_SKINNING, /* Model space at rest to model space posed. */
+} ost_space;
+
+/* `matrices` is caller-owned, by pose and then by joint. */
+OST_MUST_USE ost_status ost_matrices_from_poses(const ost_skeleton *skeleton,
+                                                const ost_poses *poses, ost_space space,
+                                                ost_mat4 *matrices, ost_memory *memory,
+                                                ost_error *error);
+
+/* The inverse, into caller-owned `poses`. Shear, which a pose cannot hold, is lost. Below a joint
+ * that is scaled to nothing any pose gives the same matrices, so the rest pose is returned. */
+OST_MUST_USE ost_status ost_poses_from_matrices(const ost_skeleton *skeleton,
+                                                const ost_mat4 *matrices, ost_space space,
+                                                const ost_poses *poses, ost_memory *memory,
+                                                ost_error *error);

@@ -1,0 +1,39 @@
+/* Arrays of rotations: checks, and conversions between their forms. */
+#pragma once
+#include <stdint.h>
+
+#include "base/status.h"
+#include "math/euler.h"
+
+/* Any finite length but zero will do: whoever uses them normalises. */
+OST_MUST_USE ost_status ost_check_rotations(const char *name, const ost_quat *values, int64_t count,
+                                            ost_error *error);
+
+/* python/osteo/rotations.py has the same numbers. */
+typedef enum {
+    OST_FORM_EULER,  /* 3 numbers */
+    OST_FORM_VECTOR, /* 3 numbers: the axis times the angle */
+    OST_FORM_MATRIX, /* 3 x 3, by rows */
+} ost_rotation_form;
+
+typedef struct {
+    ost_rotation_form form;
+    ost_euler_order order; /* For Euler angles. */
+    int64_t count;
+    double *values;
+} ost_rotation_array;
+
+static inline int ost_form_width(ost_rotation_form form)
+{
+    return form == OST_FORM_MATRIX ? 9 : 3;
+}
+
+OST_MUST_USE ost_status ost_rotations_to_quats(const ost_rotation_array *given, ost_quat *quats,
+                                               ost_error *error);
+OST_MUST_USE ost_status ost_rotations_from_quats(const ost_quat *quats,
+                                                 const ost_rotation_array *wanted,
+                                                 ost_error *error);
+
+/* products[i] turns by right[i], then by left[i]. */
+OST_MUST_USE ost_status ost_multiply_rotations(const ost_quat *left, const ost_quat *right,
+                                               int64_t count, ost_quat *products, ost_error *error);

@@ -1,0 +1,106 @@
+#include "weights/heat.h"
+
+#include "base/pool.h"
+
+static const double STRENGTH = 4;
+
+/* A node that sees no bone takes after its neighbours, unless its whole shell is blind. */
+static const double HIDDEN_HEAT = 1e-3;
+
+static const double LEAST_DISTANCE = 1e-5;
+
+/* A speck far from any bone has so little heat that rounding would make its matrix singular. Its
+ * heat is raised to this share of its stiffness; its weights are even either way. */
+static const double LEAST_HEAT = 1e-10;
+
+/* Solutions are followed down to the floor. Then a weight under FAINT of its node's heaviest is
+ * dropped, and one under twice that is thinned. */
+static const double FLOOR = 1e-3;
+static const double FAINT = 0.025;
+
+typedef struct {
+    double heat, stiffness;
+} shell_total;
+
+ost_status ost_add_heat(const ost_surface *surface, const double *areas,
+                        const ost_ownership *owners, ost_symmetric *laplacian, ost_entries *sources,
+                        ost_memory *memory)
+{
+    double *heat = OST_TEMP(memory, double, surface->node_count);
+    shell_total *totals = OST_TEMP(memory, shell_total, surface->shell_count);
+    int32_t most = OST_MOST_OWNERS * surface->node_count;
+    *sources = (ost_entries){0, OST_KEEP(memory, int32_t, most), OST_KEEP(memory, int32_t, most),
+                             OST_KEEP(memory, double, most)};
+    if (memory->failed)
+        return OST_NO_MEMORY;
+
+    for (int32_t n = 0; n < surface->node_count; n++) {
+        double distance = ost_max(owners[n].distance, LEAST_DISTANCE);
+        heat[n] = STRENGTH * areas[n] / (distance * distance) * (owners[n].hidden ? HIDDEN_HEAT : 1);
+        totals[surface->shell[n]].heat += heat[n];
+        totals[surface->shell[n]].stiffness += *ost_diagonal(laplacian, n);
+    }
+    for (int32_t n = 0; n < surface->node_count; n++) {
+        shell_total total = totals[surface->shell[n]];
+        heat[n] *= ost_max(1, LEAST_HEAT * total.stiffness / total.heat);
+        *ost_diagonal(laplacian, n) += heat[n];
+        for (int i = 0; i < OST_MOST_OWNERS && owners[n].shares[i] > 0; i++) {
+            sources->rows[sources->count] = n;
+            sources->columns[sources->count] = owners[n].bones[i];
+            sources->values[sources->count++] = heat[n] * owners[n].shares[i];
+        }
+    }
+    return OST_OK;
+}
+
+typedef struct {
+    const ost_bones *bones;
+    const ost_ownership *owners;
+    ost_node_weights *weights;
+} trimming;
+
+static void trim_rows(void *context, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const trimming *job = context;
+    for (int64_t n = begin; n < end; n++) {
+        ost_influence *row = job->weights->items + job->weights->starts[n];
+        int32_t count = job->weights->counts[n], kept = 0;
+        if (count == 0) /* Over a thousand bones share it evenly. */
+            row[count++] = (ost_influence){job->bones->joint[job->owners[n].bones[0]], 1};
+        ost_sort_influences(row, count);
+        double faint = FAINT * row[0].value;
+        for (; kept < count && row[kept].value > faint; kept++)
+            row[kept].value = (float)ost_min(row[kept].value, 2 * (row[kept].value - faint));
+        job->weights->counts[n] = kept;
+    }
+}
+
+ost_status ost_diffuse_heat(const ost_supernodal *factor, const ost_entries *sources,
+                            const ost_bones *bones, const ost_ownership *owners,
+                            ost_node_weights *weights, ost_progress *progress, ost_memory *memory)
+{
+    ost_entries solution;
+    OST_TRY(ost_solve_local(factor, sources, bones->count, FLOOR, &solution, progress, memory));
+    int64_t most = (int64_t)solution.count + factor->size;
+    *weights = (ost_node_weights){OST_KEEP(memory, int32_t, factor->size + 1),
+                                  OST_KEEP(memory, int32_t, factor->size),
+                                  OST_KEEP(memory, ost_influence, most > INT32_MAX ? -1 : most)};
+    if (memory->failed)
+        return OST_NO_MEMORY;
+
+    int32_t *starts = weights->starts;
+    for (int32_t e = 0; e < solution.count; e++)
+        starts[solution.rows[e] + 1]++;
+    for (int32_t n = 0; n < factor->size; n++)
+        starts[n + 1] = starts[n] + (starts[n + 1] > 0 ? starts[n + 1] : 1);
+    for (int32_t e = 0; e < solution.count; e++) {
+        int32_t n = solution.rows[e];
+        weights->items[starts[n] + weights->counts[n]++] =
+            (ost_influence){bones->joint[solution.columns[e]], (float)solution.values[e]};
+    }
+    trimming job = {bones, owners, weights};
+    ost_loop_run(
+        &(ost_loop){.body = trim_rows, .context = &job, .count = factor->size, .grain = 4096});
+    return OST_OK;
+}

@@ -1,0 +1,30 @@
+/* The heat equation for skin weights (Baran and Popovic 2007): for each bone,
+ *
+ *     (L + 4 M H) w = 4 M H p
+ *
+ * with Laplacian L, node areas M, H = 1 / d^2 for the distance to the node's owner, and p the
+ * bone's share of the node. The matrix is the same for every bone. */
+#pragma once
+#include "geom/influences.h"
+#include "sparse/local_solve.h"
+#include "sparse/symmetric.h"
+#include "weights/owners.h"
+
+/* Adds 4 M H to the Laplacian, which makes it positive definite, and lists the right-hand sides
+ * with a column for each bone. */
+OST_MUST_USE ost_status ost_add_heat(const ost_surface *surface, const double *areas,
+                                     const ost_ownership *owners, ost_symmetric *laplacian,
+                                     ost_entries *sources, ost_memory *memory);
+
+/* The influences of node n are items[starts[n]] onwards, counts[n] of them, heaviest first. They
+ * name joints. Every node has one or more; they sum to about 1. */
+typedef struct {
+    int32_t *starts, *counts;
+    ost_influence *items;
+} ost_node_weights;
+
+/* Solves for every bone. Faint weights fade to exactly zero, without a step. */
+OST_MUST_USE ost_status ost_diffuse_heat(const ost_supernodal *factor, const ost_entries *sources,
+                                         const ost_bones *bones, const ost_ownership *owners,
+                                         ost_node_weights *weights, ost_progress *progress,
+                                         ost_memory *memory);

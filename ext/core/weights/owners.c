@@ -1,0 +1,200 @@
+#include "weights/owners.h"
+
+#include "base/pool.h"
+#include "geom/influences.h"
+#include "geom/normals.h"
+
+/* Distance is divided by (1 + cos) / 2, for the angle between the normal and the way from the
+ * bone, but by no less than this. */
+static const double LEAST_FACING = 1.0 / 3;
+
+/* A bone shares a node until it is this much farther than the nearest. */
+static const double TIE = 0.002;
+
+/* With its nearest bone hidden, a node looks at others up to this many times as far. */
+static const double SEARCH = 1.25;
+
+enum {
+    CLUSTER = 64, /* Neighbouring nodes, which share one ranking of the segments. */
+    MOST_CANDIDATES = 6,
+};
+
+typedef struct {
+    const ost_surface *surface;
+    const ost_sight *sight;
+    const ost_bones *bones;
+    int32_t *nodes; /* With near ones together. */
+    ost_influence *rankings;
+    ost_vec3 *inside, *normals;
+    ost_ownership *owners;
+} search;
+
+typedef struct {
+    int32_t bone;
+    double distance;
+    ost_vec3 point;
+} candidate;
+
+typedef struct {
+    candidate best[MOST_CANDIDATES]; /* Nearest first, one for a bone. */
+    int count;
+} shortlist;
+
+/* Orders the segments by how near they can come to any of the nodes. That bound is stored negated
+ * and the segment as the joint, to be sorted as influences are. */
+static const ost_influence *rank_segments(const search *job, int64_t begin, int64_t end, int worker)
+{
+    ost_box box = ost_empty_box();
+    for (int64_t i = begin; i < end; i++)
+        ost_box_include(&box, job->surface->points[job->nodes[i]]);
+    ost_vec3 centre = ost_lerp(box.low, box.high, 0.5);
+    double radius = ost_box_diagonal(box) / 2;
+
+    int32_t count = job->bones->segment_count;
+    ost_influence *ranking = job->rankings + (int64_t)worker * count;
+    for (int32_t s = 0; s < count; s++) {
+        const ost_segment *segment = &job->bones->segments[s];
+        ost_vec3 nearest = ost_nearest_on_segment(centre, segment->start, segment->end);
+        ranking[s] = (ost_influence){s, (float)(radius - ost_distance(centre, nearest))};
+    }
+    ost_sort_influences(ranking, count);
+    return ranking;
+}
+
+static void consider(shortlist *list, candidate found)
+{
+    int place = 0;
+    while (place < list->count && list->best[place].bone != found.bone)
+        place++;
+    if (place == MOST_CANDIDATES)
+        place--;
+    if (place == list->count)
+        list->count++;
+    else if (list->best[place].distance <= found.distance)
+        return;
+    for (; place > 0 && list->best[place - 1].distance > found.distance; place--)
+        list->best[place] = list->best[place - 1];
+    list->best[place] = found;
+}
+
+/* Lists the bones up to `reach` times as far as the nearest. With no normal, distance is plain. */
+static void list_bones(const ost_bones *bones, const ost_influence *ranking, ost_vec3 point,
+                       const ost_vec3 *normal, double reach, shortlist *list)
+{
+    list->count = 0;
+    double limit = INFINITY;
+    for (int32_t i = 0; i < bones->segment_count && -ranking[i].value <= limit; i++) {
+        const ost_segment *segment = &bones->segments[ranking[i].joint];
+        ost_vec3 nearest = ost_nearest_on_segment(point, segment->start, segment->end);
+        double distance = ost_distance(point, nearest);
+        if (normal && distance > 0 && distance <= limit) {
+            double cosine = ost_dot(ost_sub(point, nearest), *normal) / distance;
+            distance /= ost_max((1 + cosine) / 2, LEAST_FACING);
+        }
+        if (distance > limit)
+            continue;
+        consider(list, (candidate){segment->bone, distance, nearest});
+        limit = reach * list->best[0].distance + 1e-9;
+    }
+    while (list->count > 1 && list->best[list->count - 1].distance > limit)
+        list->count--;
+}
+
+/* Shares the node between the nearest on the list that it sees and those tied with it. With no
+ * `sight` it sees them all. Returns false if it sees none. */
+static bool share(const shortlist *list, const ost_sight *sight, int32_t node, ost_ownership *owner)
+{
+    int count = 0;
+    double nearest = 0, total = 0;
+    for (int i = 0; i < list->count && count < OST_MOST_OWNERS; i++) {
+        const candidate *next = &list->best[i];
+        double part = count == 0 ? 1 : 1 - (next->distance - nearest) / (TIE * nearest + 1e-9);
+        if (part <= 0)
+            break;
+        if (sight && !ost_node_sees(sight, node, next->point))
+            continue;
+        if (count == 0)
+            nearest = next->distance;
+        owner->bones[count] = next->bone;
+        owner->shares[count++] = (float)part;
+        total += part;
+    }
+    for (int i = 0; i < count; i++)
+        owner->shares[i] = (float)(owner->shares[i] / total);
+    owner->distance = (float)nearest;
+    return count > 0;
+}
+
+static void find_inside(void *context, int64_t begin, int64_t end, int worker)
+{
+    const search *job = context;
+    const ost_influence *ranking = rank_segments(job, begin, end, worker);
+    for (int64_t i = begin; i < end; i++) {
+        int32_t node = job->nodes[i];
+        shortlist list;
+        list.best[0].point = job->surface->points[node];
+        list_bones(job->bones, ranking, job->surface->points[node], NULL, 1, &list);
+        job->inside[node] = list.best[0].point;
+    }
+}
+
+static void choose_owners(void *context, int64_t begin, int64_t end, int worker)
+{
+    const search *job = context;
+    const ost_influence *ranking = rank_segments(job, begin, end, worker);
+    for (int64_t i = begin; i < end; i++) {
+        int32_t node = job->nodes[i];
+        shortlist list;
+        list_bones(job->bones, ranking, job->surface->points[node], &job->normals[node], SEARCH,
+                   &list);
+        ost_ownership *owner = &job->owners[node];
+        *owner = (ost_ownership){0};
+        if (!share(&list, job->sight, node, owner)) {
+            owner->hidden = true;
+            share(&list, NULL, node, owner);
+        }
+    }
+}
+
+static void order_nodes(const search *job, bool *listed)
+{
+    const ost_bvh *bvh = &job->sight->surface;
+    int32_t count = 0;
+    for (int32_t i = 0; i < bvh->triangle_count; i++) {
+        for (int k = 0; k < 3; k++) {
+            int32_t node = bvh->triangles[bvh->order[i]].v[k];
+            if (!listed[node])
+                job->nodes[count++] = node;
+            listed[node] = true;
+        }
+    }
+}
+
+ost_status ost_find_owners(ost_surface *surface, const ost_sight *sight, const ost_bones *bones,
+                           ost_ownership *owners, ost_progress *progress, ost_memory *memory)
+{
+    int workers = ost_thread_count();
+    search job = {
+        .surface = surface,
+        .sight = sight,
+        .bones = bones,
+        .nodes = OST_TEMP(memory, int32_t, surface->node_count),
+        .rankings = OST_TEMP(memory, ost_influence, (int64_t)workers * bones->segment_count),
+        .inside = OST_TEMP(memory, ost_vec3, surface->node_count),
+        .normals = OST_TEMP(memory, ost_vec3, surface->node_count),
+        .owners = owners,
+    };
+    bool *listed = OST_TEMP(memory, bool, surface->node_count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    order_nodes(&job, listed);
+
+    ost_loop first = {.context = &job, .count = surface->node_count, .grain = CLUSTER};
+    first.worker_limit = workers;
+    ost_loop second = first;
+    first.body = find_inside;
+    second.body = choose_owners;
+    ost_loop_run(&first);
+    OST_TRY(ost_outward_normals(surface, job.inside, job.normals, memory));
+    return ost_loop_run_with_progress(&second, progress);
+}

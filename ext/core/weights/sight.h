@@ -1,0 +1,17 @@
+/* What stands between a node and a bone.
+ *
+ * Only the node's own shell can hide a bone, so clothes see through the body. A flat shell, such as
+ * cut-out art, hides nothing from a ray in its plane; its outline is a low wall instead, so that
+ * one finger does not see the bone of the next. */
+#pragma once
+#include "geom/bvh.h"
+#include "geom/surface.h"
+
+typedef struct {
+    ost_bvh surface, walls; /* Both are grouped by shell. */
+} ost_sight;
+
+OST_MUST_USE ost_status ost_build_sight(const ost_surface *surface, ost_sight *sight,
+                                        ost_memory *memory);
+
+bool ost_node_sees(const ost_sight *sight, int32_t node, ost_vec3 target);

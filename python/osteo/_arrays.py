@@ -1,0 +1,122 @@
+"""Turns what users pass into the arrays that the core takes, or says why it cannot.
+
+A shape is a tuple of lengths. A string in it names a length that may be anything, and a leading
+`...` allows any number of axes before the rest.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable
+from types import EllipsisType
+from typing import Any, SupportsIndex, TypeAlias, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from osteo._errors import InputError
+
+Bools: TypeAlias = NDArray[np.bool_]
+Bytes: TypeAlias = NDArray[np.uint8]
+Doubles: TypeAlias = NDArray[np.float64]
+Floats: TypeAlias = NDArray[np.float32]
+Indices: TypeAlias = NDArray[np.int32]
+Shape: TypeAlias = tuple[int | str | EllipsisType, ...]
+
+_Array = TypeVar("_Array", bound=NDArray[Any])
+_Scalar = TypeVar("_Scalar", bound=np.generic)
+_Kind = TypeVar("_Kind")
+
+
+def numbers(name: str, value: ArrayLike, shape: Shape) -> NDArray[Any]:
+    """`value` as an array of real numbers of that shape, in whatever type it has."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind == "O":
+            array = array.astype(np.float64)
+    except (TypeError, ValueError, OverflowError) as error:
+        raise InputError(f"{name} must be numbers of shape {_spell(shape)}: {error}") from None
+    if array.dtype.kind not in "biuf":
+        raise InputError(f"{name} must be real numbers, not {array.dtype}")
+
+    batched = shape[:1] == (...,)
+    fixed = shape[1:] if batched else shape
+    if array.shape == (0,) and len(fixed) == 2 and isinstance(fixed[0], str):
+        array = array.reshape(0, fixed[1] if isinstance(fixed[1], int) else 1)
+    fits = array.ndim >= len(fixed) if batched else array.ndim == len(fixed)
+    lengths = zip(reversed(fixed), reversed(array.shape), strict=False)
+    if not fits or any(isinstance(want, int) and want != got for want, got in lengths):
+        raise InputError(f"{name} must have shape {_spell(shape)}, not {array.shape}")
+    return array
+
+
+def contiguous(array: NDArray[Any], dtype: type[_Scalar]) -> NDArray[_Scalar]:
+    """Aligned, in C order and of that type. Copies only if it must."""
+    if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+        return array
+    with np.errstate(over="ignore", invalid="ignore"):  # The core reports what overflowed.
+        return np.array(array, dtype, order="C")
+
+
+def doubles(name: str, value: ArrayLike, shape: Shape) -> Doubles:
+    """The core checks that they are finite."""
+    return contiguous(numbers(name, value, shape), np.float64)
+
+
+def whole_numbers(name: str, value: ArrayLike, shape: Shape) -> NDArray[Any]:
+    array = numbers(name, value, shape)
+    if array.dtype.kind == "f":
+        _reject_any(name, array, array != np.floor(array), "is not a whole number")
+    return array
+
+
+def indices(name: str, value: ArrayLike, shape: Shape) -> Indices:
+    """The core checks their range."""
+    array = whole_numbers(name, value, shape)
+    if not np.can_cast(array.dtype, np.int32):
+        _reject_any(name, array, np.abs(array.astype(np.float64)) >= 2**31, "is out of range")
+    return contiguous(array, np.int32)
+
+
+def frozen(array: _Array) -> _Array:
+    """Makes an array of our own read-only."""
+    array.flags.writeable = False
+    return array
+
+
+def frozen_copy(array: _Array) -> _Array:
+    return frozen(array.copy())
+
+
+def positive_count(name: str, value: SupportsIndex) -> int:
+    try:
+        count = operator.index(value)
+    except TypeError:
+        count = 0
+    if count < 1:
+        raise InputError(f"{name} must be a whole number of 1 or more, not {value!r}")
+    return count
+
+
+def one_of(name: str, value: str, choices: Iterable[str]) -> str:
+    allowed = list(choices)
+    if not isinstance(value, str) or value not in allowed:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
+    return value
+
+
+def instance(name: str, value: object, kind: type[_Kind]) -> _Kind:
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be an osteo.{kind.__name__}, not {type(value).__name__}")
+    return value
+
+
+def _reject_any(name: str, array: NDArray[Any], wrong: Bools, fault: str) -> None:
+    if wrong.any():
+        place = tuple(np.argwhere(wrong)[0])
+        raise InputError(f"{name}[{place[0]}] holds {array[place]}, which {fault}")
+
+
+def _spell(shape: Shape) -> str:
+    lengths = ["..." if length is ... else str(length) for length in shape]
+    return f"({', '.join(lengths)}{',' * (len(shape) == 1)})"

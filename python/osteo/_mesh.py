@@ -1,0 +1,120 @@
+"""A mesh as the user has it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osteo import _arrays, _core
+from osteo._arrays import Doubles, Indices
+from osteo._errors import InputError
+
+if TYPE_CHECKING:
+    from osteo._core import MeshArrays
+
+_BY_POSITION = -1
+
+
+class Mesh:
+    """Vertices and faces, as they come: seams, shells and bad faces are all welcome.
+
+    It keeps copies of its arguments, and cannot be changed.
+
+    Args:
+        vertices: (vertices, 3).
+        faces: Vertex indices: (faces, 3), (faces, 4), or a sequence of polygons of any sizes.
+        weld: Which vertices count as one. `True`: those that coincide and lie on open edges, as
+            at UV seams. `False`: none. Or a whole number for each vertex, equal for those that
+            are one.
+
+    Raises:
+        InputError: A shape is wrong, a number is not finite, or an index is out of range.
+    """
+
+    __module__ = "osteo"
+
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        faces: ArrayLike | Sequence[Sequence[int]],
+        *,
+        weld: bool | ArrayLike = True,
+    ) -> None:
+        points = _arrays.frozen_copy(_arrays.doubles("vertices", vertices, ("vertices", 3)))
+        triangles, self._face_of_triangle = _triangulate(points, faces)
+        self._arrays: MeshArrays = (points, _arrays.frozen(triangles), _weld_ids(weld, len(points)))
+        _core.check_mesh(self._arrays)
+
+    @property
+    def vertices(self) -> Doubles:
+        """(vertices, 3), read-only."""
+        return self._arrays[0]
+
+    @property
+    def triangles(self) -> Indices:
+        """(triangles, 3), read-only: the faces in order, one of n corners cut into n - 2."""
+        return self._arrays[1]
+
+    def __repr__(self) -> str:
+        return f"<osteo.Mesh: {len(self.vertices)} vertices, {len(self.triangles)} triangles>"
+
+    def _faces_of(self, triangles: Indices) -> Indices:
+        """The caller's own indices for the faces that these triangles were cut from."""
+        if self._face_of_triangle is None:
+            return triangles
+        return np.unique(self._face_of_triangle[triangles])
+
+
+def join(meshes: Sequence[Mesh]) -> MeshArrays:
+    """The meshes as one, with their vertices and triangles in order."""
+    if len(meshes) == 1:
+        return meshes[0]._arrays
+    triangles, ids, start = [], [], 0
+    for mesh in meshes:
+        points, corners, own_ids = mesh._arrays
+        triangles.append(corners + np.int32(start))
+        ids.append(np.where(own_ids == _BY_POSITION, own_ids, own_ids + np.int32(start)))
+        start += len(points)
+    vertices = np.concatenate([mesh.vertices for mesh in meshes])
+    return vertices, np.concatenate(triangles), np.concatenate(ids)
+
+
+def _triangulate(vertices: Doubles, faces: Any) -> tuple[Indices, Indices | None]:
+    """The triangles and, unless those are the faces themselves, the face of each."""
+    sizes, corners = _polygons(faces)
+    if (sizes == 3).all():
+        return corners.reshape(-1, 3).copy(), None
+    triangles = np.empty((max(len(corners) - 2 * len(sizes), 0), 3), np.int32)
+    _core.triangulate(vertices, sizes, corners, triangles)
+    return triangles, np.repeat(np.arange(len(sizes), dtype=np.int32), sizes - 2)
+
+
+def _polygons(faces: Any) -> tuple[Indices, Indices]:
+    """Each face's size, and all their corners in a row."""
+    if hasattr(faces, "__array__") and np.asarray(faces).dtype.kind != "O":
+        table = _arrays.indices("faces", faces, ("faces", "corners"))
+        return np.full(len(table), table.shape[1], np.int32), table.reshape(-1)
+    try:
+        polygons = list(faces)
+        sizes = np.fromiter(map(len, polygons), np.int32, len(polygons))
+    except TypeError:
+        raise InputError(
+            "faces must have shape (faces, corners), or be a sequence of polygons"
+        ) from None
+    try:
+        return sizes, _arrays.indices("faces", list(chain.from_iterable(polygons)), ("corners",))
+    except InputError:
+        for index, polygon in enumerate(polygons):  # Again, slowly, to name the face.
+            _arrays.indices(f"faces[{index}]", polygon, ("corners",))
+        raise
+
+
+def _weld_ids(weld: bool | ArrayLike, count: int) -> Indices:
+    if isinstance(weld, bool | np.bool_):
+        return np.full(count, _BY_POSITION, np.int32) if weld else np.arange(count, dtype=np.int32)
+    ids = _arrays.whole_numbers("weld", weld, (count,))
+    return np.unique(ids, return_inverse=True)[1].astype(np.int32)

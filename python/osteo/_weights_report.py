@@ -1,0 +1,120 @@
+"""Puts the core's solution into words, and hands each mesh its part."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from osteo._arrays import Bools, Indices, frozen
+from osteo._mesh import Mesh
+from osteo._report import Finding, Report, counted, listed
+from osteo._skeleton import Skeleton
+from osteo._weights import Weights
+
+if TYPE_CHECKING:
+    from osteo._core import WeightsSolution
+
+# The flags of ext/core/geom/surface.h, for vertices and for faces, with what is said of them.
+_FAULTS = {
+    "welded_vertices": (1, 0, "{vertices} on seams, kept together"),
+    "loose_vertices": (2, 0, "{vertices} on no face, bound to what is nearest"),
+    "degenerate_faces": (0, 1, "{faces} with no area, worked around"),
+    "duplicate_faces": (0, 2, "{faces} repeating another, passed over"),
+    "flipped_faces": (0, 4, "{faces} wound the wrong way, taken as facing out"),
+    "non_manifold_edges": (4, 8, "{faces} meeting three or more to an edge, worked around"),
+}
+
+
+def split_solution(
+    solution: WeightsSolution, meshes: Sequence[Mesh], skeleton: Skeleton
+) -> list[Weights]:
+    """The weights of each mesh, with a report in that mesh's own indices."""
+    joints, values, vertex_faults, face_faults, shells, rigid_joints, outside = solution
+    frozen(shells)
+    warnings = list(_skeleton_warnings(skeleton, joints[values > 0], outside))
+    weights, first_vertex, first_triangle = [], 0, 0
+    for mesh in meshes:
+        rows = slice(first_vertex, first_vertex + len(mesh.vertices))
+        triangles = slice(first_triangle, first_triangle + len(mesh.triangles))
+        first_vertex, first_triangle = rows.stop, triangles.stop
+
+        findings = [*warnings, *_shell_notes(shells[rows], rigid_joints, skeleton)]
+        for kind, (vertex_flag, face_flag, _) in _FAULTS.items():
+            vertices = _where(vertex_faults[rows] & vertex_flag > 0)
+            faces = mesh._faces_of(_where(face_faults[triangles] & face_flag > 0))
+            if len(vertices) or len(faces):
+                message = _describe_fault(kind, len(vertices), len(faces))
+                findings.append(Finding(kind=kind, message=message, vertices=vertices, faces=faces))
+        report = Report(tuple(findings), shells=shells[rows])
+        weights.append(Weights._adopt(joints[rows], values[rows], len(skeleton), report))
+    return weights
+
+
+def summarize(weights: Sequence[Weights], skeleton: Skeleton) -> list[Finding]:
+    """One finding of each kind for meshes that were solved together. Only the words are of use."""
+    by_kind: dict[str, list[Finding]] = {}
+    for part in weights:
+        for finding in part.report:
+            by_kind.setdefault(finding.kind, []).append(finding)
+
+    shells = np.concatenate([part.report.shells for part in weights])
+    joints = np.concatenate([part.joints[:, 0] for part in weights])
+    rigid_joints = np.full(shells.max(initial=0) + 1, -1, np.int32)
+    start = 0
+    for part in weights:
+        if rigid := part.report.find("rigid_shells"):
+            rigid_joints[shells[start + rigid.vertices]] = joints[start + rigid.vertices]
+        start += len(part)
+
+    summary = [*weights[0].report.warnings, *_shell_notes(shells, rigid_joints, skeleton)]
+    for kind in _FAULTS:
+        if found := by_kind.get(kind):
+            counts = sum(len(f.vertices) for f in found), sum(len(f.faces) for f in found)
+            summary.append(replace(found[0], message=_describe_fault(kind, *counts)))
+    return summary
+
+
+def _describe_fault(kind: str, vertices: int, faces: int) -> str:
+    words = _FAULTS[kind][2]
+    return words.format(
+        vertices=counted(vertices, "vertex", "vertices"), faces=counted(faces, "face")
+    )
+
+
+def _skeleton_warnings(skeleton: Skeleton, used: Indices, outside: float) -> Iterator[Finding]:
+    if outside > 0:
+        yield Finding(
+            kind="skeleton_outside",
+            message=f"the skeleton is outside the mesh, {outside:.3g} units away; check that the "
+            "two have the same position, scale and up axis",
+            severity="warning",
+            joints=_where(skeleton.deform),
+            value=outside,
+        )
+    unused = _where(skeleton.deform & (np.bincount(used, minlength=len(skeleton)) == 0))
+    if len(unused):
+        names = listed([skeleton.names[joint] for joint in unused])
+        message = f"{counted(len(unused), 'deforming joint')} got no weight: {names}"
+        yield Finding(kind="unused_joints", message=message, severity="warning", joints=unused)
+
+
+def _shell_notes(shells: Indices, rigid_joints: Indices, skeleton: Skeleton) -> Iterator[Finding]:
+    sizes = np.bincount(shells[shells >= 0], minlength=len(rigid_joints))
+    if np.count_nonzero(sizes) > 1:
+        message = counted(int(np.count_nonzero(sizes)), "separate shell")
+        islands = _where((shells >= 0) & (shells != sizes.argmax()))
+        yield Finding(kind="shells", message=message, vertices=islands)
+    rigid = (sizes > 0) & (rigid_joints >= 0)
+    if rigid.any():
+        joints = np.unique(rigid_joints[rigid])
+        names = listed([skeleton.names[joint] for joint in joints])
+        message = f"{counted(int(rigid.sum()), 'small shell')} bound rigidly, to {names}"
+        vertices = _where((shells >= 0) & rigid[shells])
+        yield Finding(kind="rigid_shells", message=message, vertices=vertices, joints=joints)
+
+
+def _where(mask: Bools) -> Indices:
+    return frozen(np.flatnonzero(mask).astype(np.int32))

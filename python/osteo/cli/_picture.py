@@ -1,0 +1,90 @@
+"""Pictures of meshes, side by side, with no GPU."""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+import osteo
+from osteo import _core, rotations
+from osteo._arrays import Doubles, Indices
+from osteo.io._files import write_atomically
+
+_BACKGROUND, _INK = (34, 37, 43), (222, 226, 232)
+_OVERSAMPLING = 2
+_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+
+
+@dataclass(frozen=True)
+class Panel:
+    """One view, with +Y up."""
+
+    caption: str
+    vertices: Doubles
+    triangles: Indices
+    colours: Doubles  # By vertex, from 0 to 1.
+    bones: Doubles | None = None  # (bones, 2, 3), drawn over the mesh.
+
+
+def view_of(vertices: Doubles) -> Doubles:
+    """A rotation that shows the most: a biped from the front, a fish from the side and above."""
+    width, height, depth = np.ptp(vertices, axis=0)
+    yaw = 60 if depth > 1.2 * width else 20
+    pitch = 45 if height < 0.4 * min(width, depth) else 25 if height < 0.5 * width else 8
+    return rotations.to_matrix(rotations.from_euler(np.radians([pitch, -yaw, 0]), order="YXZ"))
+
+
+def draw(panels: Sequence[Panel], view: Doubles, height: int) -> Image.Image:
+    """All at one scale, and as wide as they need to be."""
+    size = height * _OVERSAMPLING
+    flip = view * [[1], [-1], [1]]
+    boxes = [_box(panel.vertices @ flip.T) for panel in panels]
+    extents = np.array([high - low for low, high in boxes])
+    scale = 0.84 * size / max(extents[:, 1].max(), extents[:, 0].max() / 1.3, 1e-300)
+    widths = np.maximum(scale * extents[:, 0] + 0.1 * size, 0.45 * size).astype(int)
+
+    picture = Image.new("RGB", (int(widths.sum()), size))
+    for index, (panel, (low, high)) in enumerate(zip(panels, boxes, strict=True)):
+        offset = np.array([widths[index] / 2, 0.47 * size, 0]) - scale * (low + high) / 2
+        part = _draw_panel(panel, scale * flip, offset, int(widths[index]), size)
+        picture.paste(part, (int(widths[:index].sum()), 0))
+    return picture.reduce(_OVERSAMPLING)
+
+
+def check_name(path: Path) -> None:
+    if path.suffix.lower() not in _FORMATS:
+        raise osteo.InputError(f"{path}: the picture's name must end in .png, .jpg or .webp")
+
+
+def save(picture: Image.Image, path: Path) -> None:
+    encoded = io.BytesIO()
+    picture.save(encoded, _FORMATS[path.suffix.lower()])
+    write_atomically(path, [encoded.getvalue()])
+
+
+def _box(points: Doubles) -> tuple[Doubles, Doubles]:
+    return points.min(axis=0), points.max(axis=0)
+
+
+def _draw_panel(
+    panel: Panel, matrix: Doubles, offset: Doubles, width: int, height: int
+) -> Image.Image:
+    pixels = np.full((height, width, 3), _BACKGROUND, np.uint8)
+    mesh = osteo.Mesh(panel.vertices @ matrix.T + offset, panel.triangles)
+    _core.draw_mesh(mesh._arrays, np.ascontiguousarray(panel.colours, float), pixels, width)
+
+    picture = Image.fromarray(pixels)
+    pen = ImageDraw.Draw(picture, "RGBA")
+    dot = height / 420
+    bones = [] if panel.bones is None else (panel.bones @ matrix.T + offset)[..., :2]
+    for (x, y), end in np.clip(bones, -4 * height, 5 * height).tolist():
+        pen.line([x, y, *end], fill=(255, 255, 255, 150), width=max(1, round(dot * 0.7)))
+        pen.ellipse([x - dot, y - dot, x + dot, y + dot], fill=(255, 255, 255, 220))
+    font = ImageFont.load_default(height / 36)
+    pen.text((width / 2, 0.95 * height), panel.caption, fill=_INK, font=font, anchor="mm")
+    return picture

@@ -1,0 +1,70 @@
+"""How the command speaks and fails."""
+
+from __future__ import annotations
+
+import signal
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from osteo._errors import OsteoError
+
+
+class Commands(click.Group):
+    """Turns Osteo's errors into one line and exit code 1."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        if threading.current_thread() is threading.main_thread():
+            # Unwinding, unlike dying on the spot, removes a half-written temporary file.
+            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
+        try:
+            return super().invoke(ctx)
+        except OsteoError as error:
+            raise click.ClickException(plain(str(error))) from None
+        except MemoryError:
+            raise click.ClickException("there is not enough memory") from None
+
+
+class Influences(click.ParamType):
+    """A count, or "all" for no limit."""
+
+    name = "N|all"
+
+    def convert(self, value: Any, param: Any, ctx: click.Context | None) -> int | None:
+        if str(value).lower() == "all":
+            return None
+        if not str(value).isdecimal() or int(value) < 1:
+            self.fail(f"{value!r} is neither a count of 1 or more nor 'all'.", param, ctx)
+        return int(value)
+
+
+def plain(text: str) -> str:
+    """One line with no control characters: names from files must not steer the terminal."""
+    return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def say(text: str, *, warning: bool = False) -> None:
+    stream = sys.stderr if warning else sys.stdout
+    encoding = stream.encoding or "utf-8"
+    line = plain(text).encode(encoding, "backslashreplace").decode(encoding)
+    click.secho(line, err=warning, fg="yellow" if warning else None)
+
+
+@contextmanager
+def progress_bar(label: str, *, quiet: bool = False) -> Iterator[Callable[[float], None]]:
+    """Yields what to call with the fraction done. Draws only on a terminal, and leaves no trace."""
+    if quiet or not sys.stderr.isatty():
+        yield lambda fraction: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+        task = bar.add_task(plain(label), total=1)
+        yield lambda fraction: bar.update(task, completed=fraction)

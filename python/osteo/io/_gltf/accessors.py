@@ -1,0 +1,107 @@
+"""Accessors as NumPy arrays."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osteo._errors import InputError
+from osteo.io._gltf.document import Document, Json, count_in
+
+VERTEX_DATA, INDEX_DATA = 34962, 34963  # A buffer view's target.
+
+_COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "MAT2": 4, "VEC4": 4, "MAT3": 9, "MAT4": 16}
+
+# An accessor with no view is zeros, so a tiny file could ask for any amount of memory.
+_MOST_IMPLIED_ROWS = 2**24
+
+
+def component_type(accessor: Json) -> np.dtype[Any]:
+    return np.dtype(_COMPONENTS[accessor["componentType"]])
+
+
+def stored(document: Document, index: int) -> NDArray[Any]:
+    """(count, width) over the view's own bytes, before any sparse patch."""
+    accessor, what = document.item("accessors", index), f"accessors[{index}]"
+    shape = count_in(accessor, "count", what), _WIDTHS[accessor["type"]]
+    if "bufferView" in accessor:
+        return _window(document, accessor, component_type(accessor), shape, what)
+    if shape[0] > _MOST_IMPLIED_ROWS:
+        raise InputError(f"{what} has no data, yet a count of {shape[0]}")
+    return np.zeros(shape, component_type(accessor))
+
+
+def read(document: Document, index: int, width: int | None = None) -> NDArray[Any]:
+    """(count, width) values. Normalised integers become floats."""
+    values, what = stored(document, index), f"accessors[{index}]"
+    accessor = document.item("accessors", index)
+    if width is not None and values.shape[1] != width:
+        raise InputError(f"{what} is {accessor['type']}, where {width} numbers each are needed")
+    if sparse := accessor.get("sparse"):
+        count = count_in(sparse, "count", f"{what}.sparse")
+        kind = component_type(sparse["indices"])
+        rows = _window(document, sparse["indices"], kind, (count, 1), what)[:, 0]
+        if count and not 0 <= rows.min() <= rows.max() < len(values):
+            raise InputError(f"{what} has a sparse index beyond its count of {len(values)}")
+        values = values.copy()
+        shape = count, values.shape[1]
+        values[rows] = _window(document, sparse["values"], values.dtype, shape, what)
+    if accessor.get("normalized") and values.dtype.kind != "f":
+        return np.maximum(values / np.float32(np.iinfo(values.dtype).max), -1, dtype=np.float32)
+    return values
+
+
+def add(
+    document: Document,
+    values: NDArray[Any],
+    *,
+    target: int | None = None,
+    normalized: bool = False,
+    bounds: bool = False,
+) -> int:
+    """A new accessor of (count, width) values, in a view of its own."""
+    code = next(code for code, name in _COMPONENTS.items() if np.dtype(name) == values.dtype)
+    view = document.add_view(values.tobytes(), **({"target": target} if target else {}))
+    accessor: Json = {"bufferView": view, "componentType": code, "count": len(values)}
+    accessor["type"] = {width: name for name, width in _WIDTHS.items()}[values.shape[1]]
+    if normalized:
+        accessor["normalized"] = True
+    if bounds:
+        _set_bounds(accessor, values)
+    return document.add("accessors", accessor)
+
+
+def overwrite(document: Document, index: int, values: NDArray[Any]) -> None:
+    """Stores values of the accessor's own shape and type where the old ones were."""
+    accessor = document.item("accessors", index)
+    view = accessor["bufferView"]
+    if document.views[view].readonly:
+        document.views[view] = memoryview(bytearray(document.views[view]))
+    stored(document, index)[:] = values
+    if "min" in accessor or "max" in accessor:
+        _set_bounds(accessor, values)
+
+
+def _set_bounds(accessor: Json, values: NDArray[Any]) -> None:
+    accessor.update(min=values.min(axis=0).tolist(), max=values.max(axis=0).tolist())
+
+
+def _window(
+    document: Document, holder: Json, kind: np.dtype[Any], shape: tuple[int, int], what: str
+) -> NDArray[Any]:
+    view = document.item("bufferViews", holder["bufferView"])
+    data = document.views[holder["bufferView"]]
+    row = shape[1] * kind.itemsize
+    stride = count_in(view, "byteStride", f"the view of {what}", 0) or row
+    start = count_in(holder, "byteOffset", what, 0)
+    if shape[0] == 0:
+        return np.zeros(shape, kind)
+    end = start + (shape[0] - 1) * stride + row
+    if end > len(data):
+        raise InputError(f"{what} ends at byte {end}, but its view has only {len(data)}")
+    if stride < row:
+        raise InputError(f"{what} takes {row} bytes a row, but its view's stride is {stride}")
+    return np.ndarray(shape, kind, data, start, (stride, kind.itemsize))

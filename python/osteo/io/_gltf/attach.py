@@ -1,0 +1,107 @@
+"""Gives a document's unskinned meshes the skeleton of another."""
+
+from __future__ import annotations
+
+import copy
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osteo._arrays import Doubles
+from osteo._errors import InputError
+from osteo.io._gltf import accessors, build, prune
+from osteo.io._gltf.document import Document, Json
+from osteo.io._gltf.nodes import Tree
+from osteo.io._gltf.read_skins import weight_attributes
+from osteo.io._gltf.rigs import Rig
+
+_KEPT = ("name", "matrix", "translation", "rotation", "scale", "extras")
+
+
+@dataclass
+class Bones:
+    """A rig taken out of its document. Nodes still go by their old indices."""
+
+    nodes: dict[int, Json]  # The joints and their ancestors.
+    roots: list[int]
+    joints: list[int]
+    rest: Doubles
+    animations: list[tuple[str, list[build.Channel]]]
+
+
+def extract(source: Document, rig: Rig) -> Bones:
+    wanted = {*rig.nodes, *(above for node in rig.nodes for above in rig.tree.ancestors(node))}
+    nodes = {}
+    for index in sorted(wanted):
+        node = source.item("nodes", index)
+        nodes[index] = {key: node[key] for key in _KEPT if key in node}
+        if children := [child for child in node.get("children", []) if child in wanted]:
+            nodes[index]["children"] = children
+    roots = [index for index in nodes if rig.tree.parents[index] < 0]
+
+    animations = []
+    for animation in source.all("animations"):
+        channels = [
+            _channel(source, channel["target"], animation["samplers"][channel["sampler"]])
+            for channel in animation["channels"]
+            if channel["target"].get("node") in wanted and channel["target"]["path"] in _KEPT
+        ]
+        if channels:
+            animations.append((animation.get("name", "animation"), channels))
+    return Bones(nodes, roots, rig.nodes, rig.rest, animations)
+
+
+def attach(document: Document, bones: Bones) -> dict[int, int]:
+    """Returns the new index of each of the rig's nodes."""
+    nodes = document.all("nodes")
+    users = [index for index, node in enumerate(nodes) if "mesh" in node]
+    if not users:
+        raise InputError("it has no mesh")
+    if any("skin" in nodes[index] for index in users):
+        raise InputError("it has a skeleton of its own; bind it without another")
+    world = Tree(document).world
+    _drop_stray_weights(document)
+
+    new = {old: len(nodes) + place for place, old in enumerate(bones.nodes)}
+    for node in bones.nodes.values():
+        children = {"children": [new[c] for c in node["children"]]} if "children" in node else {}
+        document.add("nodes", {**node, **children})
+    roots = [new[root] for root in bones.roots]
+    if len(roots) > 1:  # A skin's joints must have a common root.
+        roots = [document.add("nodes", {"name": "Armature", "children": roots})]
+    for scene in document.all("scenes"):
+        scene.setdefault("nodes", []).extend(roots)
+    for name, channels in bones.animations:
+        build.add_animation(document, name, [c._replace(node=new[c.node]) for c in channels])
+
+    # Viewers ignore the transform of a skinned mesh's node, so it goes into the bind matrices.
+    joints, inverse_rest = [new[node] for node in bones.joints], np.linalg.inv(bones.rest)
+    skins: dict[bytes, int] = {}
+    meshes_seen = set()
+    for index in users:
+        node, key = nodes[index], world[index].tobytes()
+        if key not in skins:
+            skins[key] = build.add_skin(document, joints, inverse_rest @ world[index])
+        node["skin"] = skins[key]
+        mesh = document.item("meshes", node["mesh"])
+        if node["mesh"] in meshes_seen:  # Each copy stands elsewhere, and needs its own weights.
+            node["mesh"] = document.add("meshes", copy.deepcopy(mesh))
+        meshes_seen.add(node["mesh"])
+    return new
+
+
+def _channel(source: Document, target: Json, sampler: Json) -> build.Channel:
+    times: NDArray[Any] = accessors.read(source, sampler["input"], 1)[:, 0]
+    values = accessors.read(source, sampler["output"], 4 if target["path"] == "rotation" else 3)
+    interpolation = sampler.get("interpolation", "LINEAR")
+    return build.Channel(target["node"], target["path"], times, values, interpolation)
+
+
+def _drop_stray_weights(document: Document) -> None:
+    """Weights with no skin index joints that are no longer there."""
+    stray: set[int] = set()
+    for primitive in document.primitives():
+        stray.update(primitive["attributes"].pop(name) for name in weight_attributes(primitive))
+    prune.remove_accessors(document, stray)

@@ -1,0 +1,138 @@
+"""From the bytes of a .glb or .gltf to a document, and back."""
+
+from __future__ import annotations
+
+import json
+import struct
+from pathlib import Path
+
+from osteo._errors import InputError
+from osteo.io._files import is_within, read_bytes
+from osteo.io._gltf import uris
+from osteo.io._gltf.document import Document, Json, count_in
+from osteo.io._text import decode
+
+_MAGIC, _JSON, _BINARY = b"glTF", b"JSON", b"BIN\0"
+_COMPRESSION = {
+    "KHR_draco_mesh_compression": "Draco",
+    "EXT_meshopt_compression": "meshopt",
+    "KHR_meshopt_compression": "meshopt",
+}
+
+
+def read(path: Path) -> Document:
+    """Tells the two forms apart by content, whatever the file is called."""
+    data = read_bytes(path)
+    if not data:
+        raise InputError("the file is empty")
+    text, binary, extra = _split_glb(memoryview(data)) if data[:4] == _MAGIC else (data, None, b"")
+    document = Document(path, _parse(text), extra_chunks=extra)
+    for extension in (*document.json.get("extensionsUsed", []), *document.all("extensionsRequired")):
+        if name := _COMPRESSION.get(extension):
+            raise InputError(
+                f"it is compressed with {name} ({extension}), which Osteo cannot read; "
+                "export it without compression"
+            )
+
+    buffers = [_read_buffer(document, i, binary) for i in range(len(document.all("buffers")))]
+    for index, view in enumerate(document.all("bufferViews")):
+        what = f"bufferViews[{index}]"
+        document.item("buffers", view["buffer"])
+        buffer = buffers[view["buffer"]]
+        start = count_in(view, "byteOffset", what, 0)
+        end = start + count_in(view, "byteLength", what)
+        if end > len(buffer):
+            raise InputError(f"{what} ends at byte {end}, but its buffer has only {len(buffer)}")
+        document.views.append(buffer[start:end])
+    return document
+
+
+def encode(document: Document, path: Path) -> list[bytes | memoryview]:
+    """The parts of one file that holds all the buffers. Changes the document's JSON to match."""
+    parts: list[bytes | memoryview] = []
+    size = 0
+    for view, data in zip(document.all("bufferViews"), document.views, strict=True):
+        view.update(buffer=0, byteOffset=size, byteLength=len(data))
+        parts += [data, bytes(-len(data) % 4)]
+        size += len(data) + len(parts[-1])
+    buffer = {**next(iter(document.all("buffers")), {}), "byteLength": size}
+    buffer.pop("uri", None)
+    document.json["buffers"] = [buffer]
+    if not size:
+        del document.json["buffers"]
+
+    if path.suffix.lower() == ".gltf":
+        buffer["uri"] = uris.encode_data(b"".join(parts))
+        return [_spell(document.json, indent=2), b"\n"]
+    text = _spell(document.json, indent=None)
+    text += b" " * (-len(text) % 4)
+    chunks = [struct.pack("<I4s", len(text), _JSON), text]
+    total = 20 + len(text) + (8 + size if size else 0) + len(document.extra_chunks)
+    if total >= 2**32:
+        raise InputError("it would be larger than the 4 GB that a .glb can hold")
+    binary = [struct.pack("<I4s", size, _BINARY), *parts] if size else []
+    return [struct.pack("<4sII", _MAGIC, 2, total), *chunks, *binary, document.extra_chunks]
+
+
+def _spell(tree: Json, indent: int | None) -> bytes:
+    separators = (",", ": " if indent else ":")
+    text = json.dumps(tree, ensure_ascii=False, indent=indent, separators=separators)
+    return text.encode("utf-8", "backslashreplace")  # Which spells a lone surrogate as JSON does.
+
+
+def _split_glb(data: memoryview) -> tuple[bytes, memoryview | None, bytes]:
+    if len(data) < 20:
+        raise InputError(f"the file is cut short: it has only {len(data)} bytes")
+    _, version, length = struct.unpack_from("<4sII", data)
+    if version != 2:
+        raise InputError(f"it is glTF {version}, and Osteo reads glTF 2")
+    if length > len(data):
+        raise InputError(f"the file is cut short: it has {len(data)} of {length} bytes")
+
+    chunks: list[memoryview] = []
+    offset = 12
+    for wanted in (_JSON, _BINARY):
+        if offset + 8 > length or data[offset + 4 : offset + 8] != wanted:
+            break
+        end = offset + 8 + struct.unpack_from("<I", data, offset)[0]
+        if end > length:
+            raise InputError(f"a chunk ends at byte {end}, but the file has only {length}")
+        chunks.append(data[offset + 8 : end])
+        offset = end
+    if not chunks:
+        raise InputError("it does not start with a JSON chunk")
+    return bytes(chunks[0]), chunks[1] if len(chunks) > 1 else None, bytes(data[offset:length])
+
+
+def _parse(data: bytes) -> Json:
+    text = decode(data).rstrip("\x00\x1a")
+    if not text.lstrip().startswith("{"):
+        raise InputError("it is not glTF; Osteo reads .glb, .gltf, .vrm and .obj")
+    try:
+        tree: Json = json.loads(text, strict=False)
+    except json.JSONDecodeError as error:
+        raise InputError(f"its JSON is damaged: {error}") from None
+    version = str(tree.get("asset", {}).get("version", ""))
+    if not version:
+        raise InputError("it is JSON but not glTF: it has no asset.version")
+    if version.partition(".")[0] != "2":
+        raise InputError(f"it is glTF {version}, and Osteo reads glTF 2")
+    return tree
+
+
+def _read_buffer(document: Document, index: int, binary: memoryview | None) -> memoryview:
+    uri = document.item("buffers", index).get("uri")
+    if uri is None:
+        if index > 0 or binary is None:
+            raise InputError(f"buffers[{index}] has no uri, and the file holds no data for it")
+        return binary
+    folder = document.path.parent
+    try:
+        if uris.is_data(uri):
+            return memoryview(uris.decode_data(uri))
+        path = uris.local_path(uri, folder)
+        if path is None or not is_within(path, folder):
+            raise InputError("it is not in the file's own folder")
+        return memoryview(read_bytes(path))
+    except InputError as error:
+        raise InputError(f"buffers[{index}] ({uri[:80]!r}): {error}") from None

@@ -1,0 +1,80 @@
+"""A glTF file in memory: its JSON, and the bytes of each buffer view."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from osteo._errors import InputError
+from osteo._report import Finding
+
+Json: TypeAlias = dict[str, Any]
+
+
+@dataclass
+class Document:
+    """Buffers are laid out afresh on saving, so a view's place in the JSON is not kept up."""
+
+    path: Path
+    json: Json
+    views: list[memoryview] = field(default_factory=list)
+    extra_chunks: bytes = b""  # Of a .glb, after its JSON and its buffer.
+    findings: list[Finding] = field(default_factory=list)
+
+    def all(self, kind: str) -> list[Json]:
+        """A top-level list, such as "nodes". An empty one is left out of the file."""
+        items: list[Json] = self.json.get(kind, [])
+        return items
+
+    def item(self, kind: str, index: object) -> Json:
+        """What an index in the file refers to."""
+        items = self.all(kind)
+        if type(index) is not int or not 0 <= index < len(items):
+            raise InputError(f"it refers to {kind}[{index!r}], but has {len(items)} {kind}")
+        return items[index]
+
+    def add(self, kind: str, item: Json) -> int:
+        self.json.setdefault(kind, []).append(item)
+        return len(self.json[kind]) - 1
+
+    def add_view(self, data: bytes, **settings: int) -> int:
+        self.views.append(memoryview(data))
+        return self.add("bufferViews", {"buffer": 0, "byteLength": len(data), **settings})
+
+    def primitives(self) -> Iterator[Json]:
+        for mesh in self.all("meshes"):
+            yield from mesh.get("primitives", [])
+
+    def copy(self) -> Document:
+        """One to edit. Views are shared until they are written to."""
+        views = [view.toreadonly() for view in self.views]
+        return replace(self, json=json.loads(json.dumps(self.json)), views=views)
+
+
+def count_in(holder: Json, key: str, what: str, default: int | None = None) -> int:
+    """A length or an offset. Some writers spell those as 12.0."""
+    value = holder.get(key, default)
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if type(value) is not int or value < 0:
+        raise InputError(f"{what}.{key} must be a whole number of 0 or more, not {value!r}")
+    return value
+
+
+@contextmanager
+def expecting_gltf() -> Iterator[None]:
+    """Reports JSON of the wrong shape, which can turn up at any step, as a fault of the file."""
+    try:
+        yield
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"not valid glTF: {error} is missing or unknown") from error
+    except RecursionError:
+        raise InputError("its JSON is nested too deeply") from None
+    except (AttributeError, IndexError, OverflowError, TypeError, ValueError) as error:
+        raise InputError(f"not valid glTF: a value is of the wrong kind ({error})") from error

@@ -1,0 +1,137 @@
+"""The skeletons of a document, in their bind pose.
+
+The nodes' own transforms are only the pose that the file was saved in. The bind pose is what the
+inverse bind matrices describe, each skin in a space of its own. A rig brings those to world space,
+by leaving its first root where the nodes have it.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteo import rotations
+from osteo._arrays import Doubles, Indices
+from osteo._errors import InputError
+from osteo._pose import Pose
+from osteo._skeleton import Skeleton
+from osteo.io._gltf import accessors
+from osteo.io._gltf.document import Document
+from osteo.io._gltf.nodes import Tree
+
+
+@dataclass
+class Rig:
+    """Skins that share joints."""
+
+    tree: Tree
+    nodes: list[int]  # By joint, in the order that the skins list them.
+    rest: Doubles  # By joint: from its own frame to model space.
+    to_model: dict[int, Doubles]  # By skin: from its vertices' space to model space.
+
+    def joints_of(self, document: Document, skin: int) -> Indices:
+        """The joint in each of the skin's slots."""
+        joint = {node: index for index, node in enumerate(self.nodes)}
+        return np.array([joint[node] for node in document.item("skins", skin)["joints"]], np.int32)
+
+    def skeleton(self, document: Document, deforming: set[int]) -> Skeleton:
+        """`deforming` holds nodes. If it has none of this rig's, all deform."""
+        joint = {node: index for index, node in enumerate(self.nodes)}
+        turns = rotations.from_matrix(self.rest[:, :3, :3])
+        deform = [node in deforming for node in self.nodes]
+        return Skeleton(
+            self.rest[:, :3, 3],
+            [next((joint[a] for a in self.tree.ancestors(n) if a in joint), -1) for n in self.nodes],
+            names=[document.item("nodes", n).get("name") or f"node_{n}" for n in self.nodes],
+            orientations=turns,
+            scales=(rotations.to_matrix(turns) * self.rest[:, :3, :3]).sum(axis=1),
+            deform=deform if any(deform) else None,
+        )
+
+    def saved_pose(self, skeleton: Skeleton) -> Pose:
+        skinning = self.tree.world[self.nodes] @ np.linalg.inv(self.rest)
+        return skeleton.pose_from_matrices(skinning @ skeleton.joint_matrices())
+
+
+def find_rigs(document: Document) -> list[Rig]:
+    tree = Tree(document)
+    skins = {index: _bind_matrices(document, index) for index in range(len(document.all("skins")))}
+    rigs = []
+    while skins:
+        bound: dict[int, Doubles] = {}
+        to_first: dict[int, Doubles] = {}
+        skin: int | None = next(iter(skins))
+        while skin is not None:
+            to_first[skin] = _merge(skins.pop(skin), bound)
+            skin = next((other for other in skins if not bound.keys().isdisjoint(skins[other])), None)
+        rigs.append(_place(tree, bound, to_first))
+    return rigs
+
+
+def main_rig(document: Document) -> Rig:
+    """The one with most joints. In a file with no skin, the nodes that hold nothing."""
+    if rigs := find_rigs(document):
+        return max(rigs, key=lambda rig: len(rig.nodes))
+    tree = Tree(document)
+    holding = [node.keys() & {"mesh", "camera", "extensions"} for node in document.all("nodes")]
+    nodes = [node for node in tree.order if not holding[node]]
+    if len(nodes) < 2:
+        raise InputError("it has no skeleton")
+    return _place(tree, {node: tree.world[node] for node in nodes}, {})
+
+
+def _bind_matrices(document: Document, index: int) -> dict[int, Doubles]:
+    """By node: from the joint's frame to the skin's space. NaN where there is no such matrix."""
+    skin, what = document.item("skins", index), f"skins[{index}]"
+    nodes = skin["joints"]
+    if not nodes:
+        raise InputError(f"{what} has no joints")
+    for node in nodes:
+        document.item("nodes", node)
+    inverses = np.tile(np.eye(4), (len(nodes), 1, 1))
+    if "inverseBindMatrices" in skin:
+        given = accessors.read(document, skin["inverseBindMatrices"], 16)
+        if len(given) < len(nodes):
+            raise InputError(f"{what} has {len(nodes)} joints but {len(given)} bind matrices")
+        with np.errstate(invalid="ignore"):
+            inverses[:, :3] = given[: len(nodes)].reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
+    return {
+        node: np.linalg.inv(inverse) if _is_sound(inverse) else np.full((4, 4), np.nan)
+        for node, inverse in zip(nodes, inverses, strict=True)
+    }
+
+
+def _is_sound(matrix: Doubles) -> bool:
+    """Finite, and with an inverse."""
+    if not (np.abs(matrix) < 1e20).all():
+        return False
+    sizes = np.linalg.svd(matrix[:3, :3], compute_uv=False)
+    return bool(sizes[2] > max(1e-9 * sizes[0], 1e-20))
+
+
+def _merge(skin: dict[int, Doubles], bound: dict[int, Doubles]) -> Doubles:
+    """Adds a skin's joints to `bound`, and returns the matrix from its space to that of `bound`."""
+    shared = [n for n in skin if n in bound and np.isfinite(skin[n] + bound[n]).all()]
+    change = np.eye(4)
+    if shared:
+        # Every shared joint should give the same, but a skin may leave unused ones at the identity.
+        changes = np.array([bound[n] @ np.linalg.inv(skin[n]) for n in shared])
+        change = changes[np.abs(changes - np.median(changes, axis=0)).sum(axis=(1, 2)).argmin()]
+    for node, matrix in skin.items():
+        if node not in bound or not np.isfinite(bound[node]).all():
+            bound[node] = change @ matrix
+    return change
+
+
+def _place(tree: Tree, bound: dict[int, Doubles], to_first: dict[int, Doubles]) -> Rig:
+    anchors = (n for n in tree.order if n in bound and _is_sound(bound[n]))
+    anchor = next((n for n in anchors if _is_sound(tree.world[n])), None)
+    to_model = np.eye(4) if anchor is None else tree.world[anchor] @ np.linalg.inv(bound[anchor])
+
+    rest = to_model @ np.array(list(bound.values()))
+    for joint, node in enumerate(bound):
+        if not _is_sound(rest[joint]):  # Scaled to nothing: it still has a place.
+            rest[joint] = np.eye(4)
+            rest[joint, :3, 3] = tree.world[node, :3, 3]
+    return Rig(tree, list(bound), rest, {skin: to_model @ m for skin, m in to_first.items()})

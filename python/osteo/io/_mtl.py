@@ -1,0 +1,90 @@
+"""An OBJ's materials, as far as glTF has them: name, base colour, opacity and colour texture."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+from urllib.parse import quote
+
+from osteo._errors import InputError
+from osteo._report import Finding
+from osteo.io._files import is_within
+from osteo.io._gltf import build
+from osteo.io._gltf.document import Document
+from osteo.io._text import statements
+
+# Such as "-s 1 1 1", "-clamp on" or "-imfchan r", before a texture's name.
+_OPTIONS = re.compile(r"^(-(imfchan|type)\s+\S+\s+|-\w+\s+((on|off|[-+.\d][-+.\de]*)\s+)*)+")
+
+
+class Library:
+    """Adds each material to the document when it is first used."""
+
+    def __init__(self, document: Document, names: list[str]) -> None:
+        self._document = document
+        self._definitions: dict[str, dict[str, str]] = {}
+        self._indices: dict[tuple[str, bool], int] = {}
+        for name in dict.fromkeys(names):
+            whole = self._locate(name)  # One name with spaces in it, or several names.
+            for path in [whole] if whole else map(self._locate, name.split()):
+                if path:
+                    self._read(path)
+                else:
+                    self._note(f"the material library {name!r} was not found")
+
+    def index(self, name: str, *, textured: bool) -> int | None:
+        """The glTF material; None for faces that name none."""
+        if name and (name, textured) not in self._indices:
+            settings = self._definitions.get(name, {})
+            colour = _fractions(settings.get("kd", ""), 3) or [0.8, 0.8, 0.8]
+            opacity = _fractions(settings.get("d", ""), 1) or [1.0]
+            image = self._image(settings.get("map_kd", "")) if textured else None
+            if image:
+                colour = [1.0, 1.0, 1.0]  # The texture takes the colour's place, as in Blender.
+            self._indices[name, textured] = build.add_material(
+                self._document, name, [*colour, *opacity], image
+            )
+        return self._indices.get((name, textured))
+
+    def _read(self, path: Path) -> None:
+        settings: dict[str, str] = {}
+        try:
+            for _, keyword, rest in statements(path):
+                if keyword == "newmtl":
+                    settings = self._definitions.setdefault(rest, {})
+                settings[keyword] = rest
+        except InputError as error:
+            self._note(f"the material library {path.name!r} {error}")
+
+    def _locate(self, name: str) -> Path | None:
+        """In the OBJ's folder. A path from another machine is tried by its last part."""
+        folder, given = self._document.path.parent, PurePosixPath(name.replace("\\", "/"))
+        for path in (folder / given, folder / given.name):
+            with suppress(OSError):
+                if is_within(path, folder) and path.is_file():
+                    return path
+        return None
+
+    def _image(self, statement: str) -> str | None:
+        if not statement:
+            return None
+        name = _OPTIONS.sub("", statement).strip('"')
+        path = self._locate(name)
+        if path and path.suffix.lower() in (".png", ".jpg", ".jpeg"):
+            return quote(path.relative_to(self._document.path.parent).as_posix())
+        self._note(f"the texture {name!r} {'is not PNG or JPEG' if path else 'was not found'}")
+        return None
+
+    def _note(self, fault: str) -> None:
+        finding = Finding(kind="missing_material", message=f"{fault}, and is left out")
+        if all(known.message != finding.message for known in self._document.findings):
+            self._document.findings.append(finding)
+
+
+def _fractions(text: str, count: int) -> list[float] | None:
+    try:
+        values = [min(1.0, max(0.0, float(word))) for word in text.split()[:count]]
+    except ValueError:
+        return None
+    return values if len(values) == count else values[:1] * count

@@ -1,0 +1,99 @@
+"""Quaternions (`wxyz`), to and from Euler angles, rotation vectors and matrices.
+
+Every function takes any number of leading axes. Quaternions that go in may have any length but
+zero; those that come out have length 1. A number that is not finite raises `InputError`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osteo import _arrays, _core
+from osteo._arrays import Doubles
+from osteo._errors import InputError
+
+if TYPE_CHECKING:
+    from osteo._core import RotationForm
+
+__all__ = [
+    "from_euler",
+    "from_matrix",
+    "from_vector",
+    "multiply",
+    "to_euler",
+    "to_matrix",
+    "to_vector",
+]
+
+_Order: TypeAlias = Literal["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
+_VECTOR, _MATRIX = (1, 0, 1), (2, 0, 1)  # ost_rotation_form, and two axes that are not used
+
+
+def from_euler(angles: ArrayLike, *, order: _Order = "XYZ") -> Doubles:
+    """Quaternions from Euler angles, with Blender's meaning.
+
+    Args:
+        angles: (..., 3): about x, y and z, whatever the order.
+        order: The fixed axes, first turn first: "XYZ" is the matrix Rz Ry Rx.
+    """
+    return _to_quaternions(_euler(order), _arrays.doubles("angles", angles, (..., 3)), 1)
+
+
+def to_euler(quaternions: ArrayLike, *, order: _Order = "XYZ") -> Doubles:
+    """The inverse of `from_euler`. The middle turn is a quarter turn at most."""
+    return _from_quaternions(_euler(order), quaternions, (3,))
+
+
+def from_vector(vectors: ArrayLike) -> Doubles:
+    """Quaternions from (..., 3) rotation vectors: the axis times the angle."""
+    return _to_quaternions(_VECTOR, _arrays.doubles("vectors", vectors, (..., 3)), 1)
+
+
+def to_vector(quaternions: ArrayLike) -> Doubles:
+    """The inverse of `from_vector`. The angle is a half turn at most."""
+    return _from_quaternions(_VECTOR, quaternions, (3,))
+
+
+def from_matrix(matrices: ArrayLike) -> Doubles:
+    """The rotation in (..., 3, 3) matrices, apart from any scale, shear or mirror."""
+    return _to_quaternions(_MATRIX, _arrays.doubles("matrices", matrices, (..., 3, 3)), 2)
+
+
+def to_matrix(quaternions: ArrayLike) -> Doubles:
+    """(..., 3, 3) matrices that act on column vectors."""
+    return _from_quaternions(_MATRIX, quaternions, (3, 3))
+
+
+def multiply(left: ArrayLike, right: ArrayLike) -> Doubles:
+    """The turn by `right` and then by `left`. The two broadcast together."""
+    factors = _arrays.doubles("left", left, (..., 4)), _arrays.doubles("right", right, (..., 4))
+    try:
+        products = np.empty(np.broadcast_shapes(factors[0].shape, factors[1].shape))
+    except ValueError:
+        raise InputError(
+            f"left and right do not broadcast: {factors[0].shape} and {factors[1].shape}"
+        ) from None
+    a, b = (np.ascontiguousarray(np.broadcast_to(q, products.shape)) for q in factors)
+    _core.multiply_rotations(a.reshape(-1, 4), b.reshape(-1, 4), products.reshape(-1, 4))
+    return products
+
+
+def _euler(order: _Order) -> RotationForm:
+    _arrays.one_of("order", order, get_args(_Order))
+    return 0, "XYZ".index(order[0]), "XYZ".index(order[1])
+
+
+def _to_quaternions(form: RotationForm, values: Doubles, axes: int) -> Doubles:
+    quaternions = np.empty((*values.shape[:-axes], 4))
+    _core.to_quaternions(form, values.reshape(-1, 3**axes), quaternions.reshape(-1, 4))
+    return quaternions
+
+
+def _from_quaternions(form: RotationForm, given: ArrayLike, shape: tuple[int, ...]) -> Doubles:
+    quaternions = _arrays.doubles("quaternions", given, (..., 4))
+    values = np.empty((*quaternions.shape[:-1], *shape))
+    _core.from_quaternions(form, quaternions.reshape(-1, 4), values.reshape(-1, *shape))
+    return values

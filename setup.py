@@ -1,0 +1,61 @@
+"""Builds the C extension. Everything else about the package is in pyproject.toml."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+
+import numpy as np
+from setuptools import Extension, setup
+from setuptools.command.build_ext import build_ext
+
+sys.path.insert(0, str(Path(__file__).parent / "tools"))
+import find_cholmod
+
+# No fused multiply-add unless a kernel asks for it, so that Arm and x86 round alike.
+UNIX_FLAGS = ["-std=c11", "-O3", "-fno-math-errno", "-ffp-contract=off", "-fvisibility=hidden"]
+UNIX_WARNINGS = ["-Wall", "-Wextra", "-Wshadow"]
+
+
+class BuildCore(build_ext):
+    """Looks for CHOLMOD only when there is something to compile: an sdist does not need it."""
+
+    def build_extension(self, ext: Extension) -> None:
+        try:
+            cholmod = find_cholmod.find()
+        except find_cholmod.NotFoundError as error:
+            sys.exit(f"\n{error}\n")
+        ext.include_dirs.append(str(cholmod.include))
+        ext.library_dirs.append(str(cholmod.library))
+        if self.compiler.compiler_type == "msvc":
+            ext.extra_compile_args += ["/std:c11", "/O2"]
+        else:
+            ext.extra_compile_args += [*UNIX_FLAGS, *UNIX_WARNINGS, "-pthread"]
+            ext.extra_link_args += ["-pthread", f"-Wl,-rpath,{cholmod.library}"]
+            ext.libraries += ["m", "dl"] if sys.platform == "linux" else []
+        super().build_extension(ext)
+
+
+def files(pattern: str) -> list[str]:
+    return sorted(path.as_posix() for path in Path("ext").rglob(pattern))
+
+
+core = Extension(
+    "osteo._core",
+    sources=files("*.c"),
+    depends=files("*.h"),
+    include_dirs=["ext/core", np.get_include()],
+    libraries=["cholmod"],
+    define_macros=[
+        ("Py_LIMITED_API", "0x030B0000"),
+        ("NPY_NO_DEPRECATED_API", "NPY_1_23_API_VERSION"),
+        ("NPY_TARGET_VERSION", "NPY_1_23_API_VERSION"),
+    ],
+    py_limited_api=True,
+)
+
+setup(
+    ext_modules=[core],
+    cmdclass={"build_ext": BuildCore},
+    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+)
