@@ -4,25 +4,29 @@ PYTHON ?= python3
 BIN := .venv/bin
 LINT := build/lint/bin
 C_FILES := $(shell find ext -name '*.[ch]')
+PYTHON_FILES := $(shell find python -name '*.py' -o -name '*.pyi')
 BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/find_cholmod.py
 
-.PHONY: demo test setup cholmod wheel bench lint format sanitize clean
+.PHONY: demo test test-install setup cholmod wheel bench lint format sanitize clean
 .DELETE_ON_ERROR:
 
 demo: setup
 	$(BIN)/osteo demo -o dist/demo
 
-# BPY=1 also installs Blender as a module, for the tests that need it.
-test: setup .venv/.group-test $(if $(BPY),.venv/.group-blender)
+# BPY=1 also installs Blender as a module. The program in BLENDER needs the wheel.
+test: setup .venv/.group-test $(if $(BPY),.venv/.group-blender) $(if $(BLENDER),wheel)
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
+
+# Installs Osteo as a user would, from the wheel and from git.
+test-install: setup wheel .venv/.group-test
+	$(BIN)/python -m pytest -m install
 
 setup: .venv/.built
 
-wheel: .venv/.group-wheel
-	$(BIN)/python tools/build_wheel.py
+wheel: dist/.wheel
 
-bench: setup .venv/.group-test $(if $(BLENDER),,.venv/.group-blender)
-	$(BIN)/python bench/run.py $(BENCH_ARGS)
+bench: setup .venv/.group-blender
+	$(BIN)/python -m bench $(BENCH_ARGS)
 
 lint: build/lint/.ready | cholmod
 	$(LINT)/ruff check .
@@ -66,6 +70,10 @@ cholmod:
 .PRECIOUS: .venv/.group-%
 .venv/.group-%: pyproject.toml | .venv/.made
 	$(BIN)/pip install --quiet --group $*
+	@touch $@
+
+dist/.wheel: $(BUILD_INPUTS) $(PYTHON_FILES) tools/build_wheel.py | .venv/.group-wheel
+	$(BIN)/python tools/build_wheel.py
 	@touch $@
 
 # Apart from .venv, where Blender may hold NumPy back to a version with other type stubs.

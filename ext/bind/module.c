@@ -44,7 +44,7 @@ static PyModuleDef definition = {
     .m_methods = settings,
 };
 
-PyMODINIT_FUNC PyInit__core(void)
+PyMODINIT_FUNC PyInit__core(void) /* NOLINT(misc-use-internal-linkage): Python looks it up. */
 {
     if (_import_array() < 0)
         return NULL;

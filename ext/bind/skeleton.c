@@ -68,10 +68,10 @@ static PyObject *convert_poses(PyObject *args, bool to_matrices)
     bind_begin(&call, NULL);
     ost_memory *memory = &call.memory;
     ost_space which = (ost_space)space;
-    return bind_end(
-        &call, to_matrices
-                   ? ost_matrices_from_poses(&skeleton, &poses, which, data[3], memory, &call.error)
-                   : ost_poses_from_matrices(&skeleton, data[3], which, &poses, memory, &call.error));
+    return bind_end(&call, to_matrices ? ost_matrices_from_poses(&skeleton, &poses, which, data[3],
+                                                                 memory, &call.error)
+                                       : ost_poses_from_matrices(&skeleton, data[3], which, &poses,
+                                                                 memory, &call.error));
 }
 
 static PyObject *matrices_from_poses(PyObject *Py_UNUSED(module), PyObject *args)

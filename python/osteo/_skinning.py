@@ -74,7 +74,9 @@ def skin(
     moved = np.empty((poses, count, 3), points.dtype)
     rest_normals = moved_normals = None
     if normals is not None:
-        rest_normals = _arrays.contiguous(_arrays.numbers("normals", normals, (count, 3)), np.float32)
+        rest_normals = _arrays.contiguous(
+            _arrays.numbers("normals", normals, (count, 3)), np.float32
+        )
         moved_normals = np.empty(moved.shape, np.float32)
     _core.skin(
         (*weights._arrays[:3], joint_count),

@@ -140,5 +140,7 @@ def _report_empty_rows(values: Floats) -> Report:
     if not len(empty):
         return Report()
     message = f"{counted(len(empty), 'vertex', 'vertices')} with no weight"
-    finding = Finding(kind="unweighted_vertices", message=message, severity="warning", vertices=empty)
+    finding = Finding(
+        kind="unweighted_vertices", message=message, severity="warning", vertices=empty
+    )
     return Report((finding,))

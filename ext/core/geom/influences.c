@@ -49,7 +49,8 @@ static ost_status check_values(const ost_weights *weights, ost_error *error)
 {
     for (int64_t i = 0; i < (int64_t)weights->vertex_count * weights->width; i++) {
         if (!(weights->values[i] >= 0 && weights->values[i] <= OST_LARGEST_VALUE))
-            return OST_REJECT(error, "vertex %ld has weight %g; weights must be finite and not negative",
+            return OST_REJECT(error,
+                              "vertex %ld has weight %g; weights must be finite and not negative",
                               (long)(i / weights->width), (double)weights->values[i]);
     }
     return OST_OK;
@@ -62,7 +63,8 @@ ost_status ost_tidy_weights(const ost_weights *given, const ost_weights *tidy, o
     OST_TRY(ost_check_indices("joints", given->joints, given->vertex_count, given->width,
                               given->joint_count, "joints", error));
     ost_influence *row = OST_TEMP(memory, ost_influence, given->width);
-    int32_t *slot = OST_TEMP(memory, int32_t, given->joint_count); /* Its place in the row, if any. */
+    int32_t *slot =
+        OST_TEMP(memory, int32_t, given->joint_count); /* Its place in the row, if any. */
     if (memory->failed)
         return OST_NO_MEMORY;
 

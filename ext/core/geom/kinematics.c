@@ -47,8 +47,8 @@ static void pose_to_matrices(void *context, int64_t begin, int64_t end, int work
         for (int32_t i = 0; i < count; i++) {
             int32_t j = job->order[i], parent = job->skeleton->parents[j];
             ost_quat rotation = ost_quat_normalize(poses->rotations[first + j]);
-            ost_mat4 basis = ost_mat4_compose(
-                (ost_transform){poses->translations[first + j], rotation, poses->scales[first + j]});
+            ost_mat4 basis = ost_mat4_compose((ost_transform){poses->translations[first + j],
+                                                              rotation, poses->scales[first + j]});
             matrices[j] = ost_mat4_multiply(&job->rest[j].local, &basis);
             if (parent >= 0 && job->space != OST_SPACE_LOCAL)
                 matrices[j] = ost_mat4_multiply(&matrices[parent], &matrices[j]);

@@ -52,8 +52,11 @@ static void measure_triangle(const ost_vec3 *points, ost_triangle triangle, doub
     bool obtuse = cotangents[0] < 0 || cotangents[1] < 0 || cotangents[2] < 0;
     for (int k = 0; k < 3; k++) {
         int arriving = (k + 2) % 3;
-        double voronoi = (squares[k] * cotangents[k] + squares[arriving] * cotangents[arriving]) / 8;
-        areas[triangle.v[k]] += !obtuse ? voronoi : cotangents[(k + 1) % 3] < 0 ? area / 2 : area / 4;
+        double voronoi =
+            (squares[k] * cotangents[k] + squares[arriving] * cotangents[arriving]) / 8;
+        areas[triangle.v[k]] += !obtuse                       ? voronoi
+                                : cotangents[(k + 1) % 3] < 0 ? area / 2
+                                                              : area / 4;
     }
 }
 

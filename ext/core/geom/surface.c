@@ -18,7 +18,8 @@ static void choose_frame(const ost_mesh *mesh, ost_surface *surface)
     double area = 0;
     for (int32_t t = 0; t < mesh->triangle_count; t++) {
         double part = ost_length(ost_triangle_area_vector(mesh->vertices, mesh->triangles[t])) / 2;
-        moment = ost_add_scaled(moment, ost_triangle_centre(mesh->vertices, mesh->triangles[t]), part);
+        moment =
+            ost_add_scaled(moment, ost_triangle_centre(mesh->vertices, mesh->triangles[t]), part);
         area += part;
     }
     double diagonal = ost_box_diagonal(box);
@@ -150,7 +151,8 @@ static void note_remaining_faults(const ost_mesh *mesh, ost_surface *surface)
         const int32_t *v = surface->triangles[t].v;
         ost_vec3 a = surface->points[v[0]], b = surface->points[v[1]], c = surface->points[v[2]];
         ost_vec3 ab = ost_sub(b, a), bc = ost_sub(c, b), ca = ost_sub(a, c);
-        double longest_squared = ost_max(ost_dot(ab, ab), ost_max(ost_dot(bc, bc), ost_dot(ca, ca)));
+        double longest_squared =
+            ost_max(ost_dot(ab, ab), ost_max(ost_dot(bc, bc), ost_dot(ca, ca)));
         if (ost_length(ost_cross(ab, bc)) <= THINNEST_TRIANGLE * longest_squared)
             surface->face_faults[surface->source[t]] |= OST_FACE_DEGENERATE;
     }

@@ -44,7 +44,5 @@ OST_MUST_USE ost_status ost_build_surface(const ost_mesh *mesh, ost_surface *sur
 static inline ost_vec3 ost_to_surface_frame(const ost_surface *surface, ost_vec3 point)
 {
     const double reach = 1e15; /* Beyond this nothing can be told apart, and squares stay finite. */
-    ost_vec3 p = ost_scale(ost_sub(point, surface->origin), 1 / surface->unit);
-    return (ost_vec3){ost_clamp(p.x, -reach, reach), ost_clamp(p.y, -reach, reach),
-                      ost_clamp(p.z, -reach, reach)};
+    return ost_confine(ost_scale(ost_sub(point, surface->origin), 1 / surface->unit), reach);
 }

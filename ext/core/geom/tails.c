@@ -1,5 +1,7 @@
 #include "geom/tails.h"
 
+#include "base/check.h"
+
 static const double END_LENGTH = 0.7;
 static const double COINCIDENT = 1e-4; /* As a share of the skeleton's size. */
 
@@ -33,7 +35,8 @@ ost_status ost_guess_tails(const ost_skeleton *skeleton, ost_vec3 *tails, ost_me
         ost_vec3 step = ost_sub(heads[joint], heads[parent]);
         bool apart = ost_length(step) > tiny;
         incoming[joint] = apart ? step : incoming[parent];
-        tails[joint] = ost_add_scaled(heads[joint], incoming[joint], END_LENGTH);
+        tails[joint] = ost_confine(ost_add_scaled(heads[joint], incoming[joint], END_LENGTH),
+                                   OST_LARGEST_VALUE);
 
         double straightness = ost_dot(ost_normalize(step), ost_normalize(incoming[parent]));
         double score = 2 + straightness + (skeleton->deform[joint] ? 3 : 0);

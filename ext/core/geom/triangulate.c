@@ -50,7 +50,8 @@ static void link_corners(ring *polygon, int32_t size)
     for (int32_t c = 0; c < size; c++) {
         polygon->next[c] = c + 1 < size ? c + 1 : 0;
         polygon->previous[c] = c > 0 ? c - 1 : size - 1;
-        ost_vec3 fan = ost_area_vector(at(polygon, 0), at(polygon, c), at(polygon, polygon->next[c]));
+        ost_vec3 fan =
+            ost_area_vector(at(polygon, 0), at(polygon, c), at(polygon, polygon->next[c]));
         polygon->normal = ost_add(polygon->normal, fan);
     }
     polygon->dent_count = 0;

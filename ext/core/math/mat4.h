@@ -34,7 +34,8 @@ static inline ost_vec3 ost_mat4_column(const ost_mat4 *a, int column)
 
 static inline ost_vec3 ost_mat4_direction(const ost_mat4 *a, ost_vec3 v)
 {
-    ost_vec3 sum = ost_add_scaled(ost_scale(ost_mat4_column(a, 0), v.x), ost_mat4_column(a, 1), v.y);
+    ost_vec3 sum =
+        ost_add_scaled(ost_scale(ost_mat4_column(a, 0), v.x), ost_mat4_column(a, 1), v.y);
     return ost_add_scaled(sum, ost_mat4_column(a, 2), v.z);
 }
 

@@ -46,6 +46,13 @@ static inline ost_vec3 ost_add_scaled(ost_vec3 a, ost_vec3 b, double factor)
     return ost_add(a, ost_scale(b, factor));
 }
 
+/* Keeps each coordinate within `reach` of zero. */
+static inline ost_vec3 ost_confine(ost_vec3 a, double reach)
+{
+    return (ost_vec3){ost_clamp(a.x, -reach, reach), ost_clamp(a.y, -reach, reach),
+                      ost_clamp(a.z, -reach, reach)};
+}
+
 static inline ost_vec3 ost_lerp(ost_vec3 a, ost_vec3 b, double t)
 {
     return ost_add_scaled(a, ost_sub(b, a), t);

@@ -143,8 +143,8 @@ static ost_status write_table(binding *job)
         .vertex_count = count,
         .width = width,
         .joint_count = problem->skeleton.count,
-        .joints = OST_KEEP(job->memory, int32_t, (int64_t)count * width),
-        .values = OST_KEEP(job->memory, float, (int64_t)count * width),
+        .joints = OST_KEEP(job->memory, int32_t, (int64_t)count *width),
+        .values = OST_KEEP(job->memory, float, (int64_t)count *width),
     };
     if (job->memory->failed)
         return OST_NO_MEMORY;

@@ -36,7 +36,8 @@ ost_status ost_add_heat(const ost_surface *surface, const double *areas,
 
     for (int32_t n = 0; n < surface->node_count; n++) {
         double distance = ost_max(owners[n].distance, LEAST_DISTANCE);
-        heat[n] = STRENGTH * areas[n] / (distance * distance) * (owners[n].hidden ? HIDDEN_HEAT : 1);
+        heat[n] =
+            STRENGTH * areas[n] / (distance * distance) * (owners[n].hidden ? HIDDEN_HEAT : 1);
         totals[surface->shell[n]].heat += heat[n];
         totals[surface->shell[n]].stiffness += *ost_diagonal(laplacian, n);
     }

@@ -36,8 +36,8 @@ static double gap_to(const ost_bvh *surface, const ost_segment *segment)
 }
 
 ost_status ost_measure_outside(const ost_bvh *surface, const ost_bones *bones,
-                               const ost_ownership *owners, const double *areas,
-                               int32_t node_count, double *distance, ost_memory *memory)
+                               const ost_ownership *owners, const double *areas, int32_t node_count,
+                               double *distance, ost_memory *memory)
 {
     double *owned = OST_TEMP(memory, double, bones->count);
     double *gaps = OST_TEMP(memory, double, bones->count);

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from osteo import __version__
-from osteo.cli._terminal import Commands, Influences
+from osteo.cli._terminal import Commands, count_or_all
 
 __all__ = ["main"]
 
@@ -24,7 +24,9 @@ def main() -> None:
 @click.argument("source", metavar="INPUT", type=_FILE)
 @click.option("-o", "--output", type=_FILE, help="The .glb, .gltf or .vrm to write.")
 @click.option("--in-place", is_flag=True, help="Overwrite INPUT.")
-@click.option("--skeleton", type=_FILE, help="A glTF file with the skeleton for an unskinned INPUT.")
+@click.option(
+    "--skeleton", type=_FILE, help="A glTF file with the skeleton for an unskinned INPUT."
+)
 @click.option(
     "--include",
     multiple=True,
@@ -40,7 +42,8 @@ def main() -> None:
 )
 @click.option(
     "--max-influences",
-    type=Influences(),
+    callback=count_or_all,
+    metavar="N|all",
     default="4",
     show_default=True,
     help="The most joints on one vertex.",
@@ -74,7 +77,9 @@ def bind(
         raise click.UsageError("Give either -o OUTPUT or --in-place.")
     from osteo.cli import _bind
 
-    options = _bind.Options(skeleton, include, exclude, max_influences, int(bits or 0) or None, strict)
+    options = _bind.Options(
+        skeleton, include, exclude, max_influences, int(bits or 0) or None, strict
+    )
     _bind.run(source, output, options, quiet=quiet)
 
 

@@ -114,5 +114,5 @@ def _choose_joints(skeletons: list[osteo.Skeleton], options: Options) -> list[os
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
-    """As a shell would, but in any case of letters. A name also matches itself, brackets and all."""
+    """As a shell would, in any case of letters. A name matches itself, brackets and all."""
     return any(name == p or fnmatchcase(name.casefold(), p.casefold()) for p in patterns)

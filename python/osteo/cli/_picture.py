@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -28,7 +28,8 @@ class Panel:
     vertices: Doubles
     triangles: Indices
     colours: Doubles  # By vertex, from 0 to 1.
-    bones: Doubles | None = None  # (bones, 2, 3), drawn over the mesh.
+    # (bones, 2, 3), drawn over the mesh.
+    bones: Doubles = field(default_factory=lambda: np.empty((0, 2, 3)))
 
 
 def view_of(vertices: Doubles) -> Doubles:
@@ -81,7 +82,7 @@ def _draw_panel(
     picture = Image.fromarray(pixels)
     pen = ImageDraw.Draw(picture, "RGBA")
     dot = height / 420
-    bones = [] if panel.bones is None else (panel.bones @ matrix.T + offset)[..., :2]
+    bones = (panel.bones @ matrix.T + offset)[..., :2]
     for (x, y), end in np.clip(bones, -4 * height, 5 * height).tolist():
         pen.line([x, y, *end], fill=(255, 255, 255, 150), width=max(1, round(dot * 0.7)))
         pen.ellipse([x - dot, y - dot, x + dot, y + dot], fill=(255, 255, 255, 220))

@@ -30,17 +30,13 @@ class Commands(click.Group):
             raise click.ClickException("there is not enough memory") from None
 
 
-class Influences(click.ParamType):
-    """A count, or "all" for no limit."""
-
-    name = "N|all"
-
-    def convert(self, value: Any, param: Any, ctx: click.Context | None) -> int | None:
-        if str(value).lower() == "all":
-            return None
-        if not str(value).isdecimal() or int(value) < 1:
-            self.fail(f"{value!r} is neither a count of 1 or more nor 'all'.", param, ctx)
-        return int(value)
+def count_or_all(ctx: click.Context, parameter: click.Parameter, text: str) -> int | None:
+    """Reads an option that is a count, or "all" for no limit."""
+    if text.lower() == "all":
+        return None
+    if not text.isdecimal() or int(text) < 1:
+        raise click.BadParameter(f"{text!r} is neither a count of 1 or more nor 'all'.")
+    return int(text)
 
 
 def plain(text: str) -> str:

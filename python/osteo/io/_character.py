@@ -61,7 +61,9 @@ class Character:
     @weights.setter
     def weights(self, weights: Sequence[Weights]) -> None:
         if not isinstance(weights, Sequence) or len(weights) != len(self._meshes):
-            raise InputError(f"weights must be a sequence of {len(self._meshes)}, one for each mesh")
+            raise InputError(
+                f"weights must be a sequence of {len(self._meshes)}, one for each mesh"
+            )
         for index, (part, mesh) in enumerate(zip(weights, self._meshes, strict=True)):
             _arrays.instance(f"weights[{index}]", part, Weights)
             if len(part) != len(mesh.vertices) or part.joint_count > len(self._skeleton):

@@ -50,7 +50,9 @@ def read(path: Path) -> Document:
     corners = _corners(rows, sizes)
     polygons = np.split(np.arange(len(corners)), np.cumsum(sizes)[:-1])
     uniform = (sizes == sizes[0]).all()
-    triangles = Mesh(positions[corners[:, 0]], np.array(polygons) if uniform else polygons).triangles
+    triangles = Mesh(
+        positions[corners[:, 0]], np.array(polygons) if uniform else polygons
+    ).triangles
     face_of_triangle = np.repeat(np.arange(len(sizes)), sizes - 2)
 
     document = build.empty_document(path)
@@ -128,7 +130,9 @@ def _corners(rows: dict[str, _Rows], sizes: NDArray[Any]) -> NDArray[np.int64]:
         given = np.array([[a, b or "0", c or "0"] for a, b, c in fields]).astype(np.int64)
     except (ValueError, OverflowError):
         bad = next(i for i, parts in enumerate(fields) if not _is_corner(parts))
-        raise InputError(f"line {lines[bad]}: a face's corner is not like 1, 1/2 or 1/2/3") from None
+        raise InputError(
+            f"line {lines[bad]}: a face's corner is not like 1, 1/2 or 1/2/3"
+        ) from None
 
     corners = given - 1
     for column, (keyword, kind) in enumerate(_KINDS.items()):

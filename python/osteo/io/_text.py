@@ -14,7 +14,11 @@ def decode(data: bytes) -> str:
     """UTF-8 or UTF-16, with or without a byte-order mark; failing those, Windows-1252."""
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return data.decode("utf-16", "replace")
-    if len(data) > 3 and (data[0] == 0) != (data[1] == 0) and data[:2].count(0) == data[2:4].count(0):
+    if (
+        len(data) > 3
+        and (data[0] == 0) != (data[1] == 0)
+        and data[:2].count(0) == data[2:4].count(0)
+    ):
         return data.decode("utf-16-be" if data[0] == 0 else "utf-16-le", "replace")
     try:
         return data.decode("utf-8-sig")

@@ -54,7 +54,7 @@ def _unweighted_asset(path: Path, skeleton: osteo.Skeleton, parts: dict[str, Sur
         else:
             document.item("nodes", int(parent)).setdefault("children", []).append(joint)
     joints = list(range(len(skeleton)))
-    skin = build.add_skin(document, joints, np.linalg.inv(skeleton.joint_matrices()))
+    skin = build.add_skin(document, joints, np.linalg.inv(skeleton.joint_matrices()).astype(float))
 
     material = build.add_material(document, "Painted", [1, 1, 1, 1])
     for name, part in parts.items():

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -51,7 +52,9 @@ def _joints() -> dict[str, tuple[str | None, Doubles]]:
             steps = {"1": 0, "2": 0.4, "3": 0.72, "end": 1}
             heads = {f"{finger}_{key}": knuckle + share * reach for key, share in steps.items()}
             chain(f"hand.{side}", side, **heads)
-        chain("hips", side, thigh=(0.09, 0.83, 0), shin=(0.11, 0.47, 0.015), foot=(0.12, 0.1, -0.01))
+        chain(
+            "hips", side, thigh=(0.09, 0.83, 0), shin=(0.11, 0.47, 0.015), foot=(0.12, 0.1, -0.01)
+        )
         chain(f"foot.{side}", side, toes=(0.13, 0.04, 0.1), toes_end=(0.135, 0.04, 0.17))
     return joints
 
@@ -68,11 +71,14 @@ def skeleton() -> osteo.Skeleton:
     )
 
 
+def body() -> list[Blob]:
+    return [*_trunk(), *_head(), *_arms(), *_hands(), *_legs()]
+
+
 def parts() -> dict[str, Surface]:
     """Separate shells with UV seams, and a few bad faces, as real characters have."""
-    body = wrap([*_trunk(), *_head(), *_arms(), *_hands(), *_legs()], SKIN, 0.007)
     surfaces = {
-        "Body": _spoil(unwrap(body)),
+        "Body": _spoil(unwrap(wrap(body(), SKIN, 0.007))),
         "Face": _face(),
         "Hair": _hair(),
         "Shirt": _shirt(),
@@ -130,7 +136,10 @@ def _hands() -> list[Blob]:
 
 
 def _legs() -> list[Blob]:
-    return [*_limbs("thigh", "shin", (0.078, 0.052), 0.01), *_limbs("shin", "foot", (0.053, 0.033), 0.01)]
+    return [
+        *_limbs("thigh", "shin", (0.078, 0.052), 0.01),
+        *_limbs("shin", "foot", (0.053, 0.033), 0.01),
+    ]
 
 
 def _face() -> Surface:
@@ -143,7 +152,7 @@ def _face() -> Surface:
             wrap([Blob(brow, (0.072, 1.603, 0.095) * mirror, (0.007, 0.005))], HAIR, 0.003),
         ]
     smile = [(x, 1.468 + 9 * x * x, 0.113 - 3 * x * x) for x in np.linspace(-0.036, 0.036, 7)]
-    lips = [Blob(a, b, (0.0055, 0.0055), blend=1e-4) for a, b in zip(smile, smile[1:], strict=False)]
+    lips = [Blob(a, b, (0.0055, 0.0055), blend=1e-4) for a, b in pairwise(smile)]
     return merge([*features, wrap(lips, LIPS, 0.003)])
 
 
@@ -173,11 +182,11 @@ def _shoe(side: str) -> Surface:
     return wrap([*blobs, Blob(heel, ankle + np.array([0, 0.01, 0]), (0.047, 0.043))], SHOES, 0.008)
 
 
-def _spoil(body: Surface) -> Surface:
+def _spoil(skin: Surface) -> Surface:
     """Under the shirt: three faces flipped, two doubled and two with no area."""
-    centres = body.points[body.triangles].mean(axis=1)
+    centres = skin.points[skin.triangles].mean(axis=1)
     chosen = np.linalg.norm(centres - (0, 1.1, 0.09), axis=1).argsort()[:140:20]
-    triangles = body.triangles.copy()
+    triangles = skin.triangles.copy()
     triangles[chosen[:3]] = triangles[chosen[:3], ::-1]
     extra = [triangles[chosen[3:5]], triangles[chosen[5:]][:, [0, 0, 1]]]
-    return replace(body, triangles=np.vstack([triangles, *extra]))
+    return replace(skin, triangles=np.vstack([triangles, *extra]))

@@ -23,7 +23,7 @@ class Blob:
     blend: float = 0.02
 
     def distance(self, points: Doubles) -> Doubles:
-        offsets = (points - self.start) / self.squash
+        offsets = (points - np.asarray(self.start, float)) / self.squash
         along = np.subtract(self.end, self.start) / self.squash
         t = np.clip(offsets @ along / max(along @ along, 1e-12), 0, 1)
         gaps = np.linalg.norm(offsets - t[..., None] * along, axis=-1)
@@ -69,7 +69,9 @@ def wrap(blobs: Sequence[Blob], colour: ArrayLike, cell: float, gap: float = 0) 
     points = _sums(corners, np.vstack(crossings)) / np.bincount(corners)[:, None] * cell + origin
     quads = corners.reshape(-1, 4)
 
-    facing = np.cross(points[quads[:, 2]] - points[quads[:, 0]], points[quads[:, 3]] - points[quads[:, 1]])
+    facing = np.cross(
+        points[quads[:, 2]] - points[quads[:, 0]], points[quads[:, 3]] - points[quads[:, 1]]
+    )
     normals = _sums(corners, np.repeat(facing, 4, axis=0))
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
@@ -82,7 +84,9 @@ def trim(surface: Surface, beyond: Callable[[Doubles], Doubles]) -> Surface:
     kept = surface.triangles[distances[surface.triangles].min(axis=1) < 0]
     part = surface.using(*np.unique(kept.ravel(), return_inverse=True))
     distances = beyond(part.points)
-    slopes = np.stack([beyond(part.points + 1e-5 * e) - distances for e in np.eye(3)], axis=1) / 1e-5
+    slopes = (
+        np.stack([beyond(part.points + 1e-5 * e) - distances for e in np.eye(3)], axis=1) / 1e-5
+    )
     steps = np.maximum(distances, 0) / np.maximum((slopes**2).sum(axis=1), 0.1)
     return replace(part, points=part.points - steps[:, None] * slopes)
 

@@ -50,7 +50,7 @@ def read(document: Document, index: int, width: int | None = None) -> NDArray[An
         shape = count, values.shape[1]
         values[rows] = _window(document, sparse["values"], values.dtype, shape, what)
     if accessor.get("normalized") and values.dtype.kind != "f":
-        return np.maximum(values / np.float32(np.iinfo(values.dtype).max), -1, dtype=np.float32)
+        values = np.maximum(values / np.float32(np.iinfo(values.dtype).max), -1, dtype=np.float32)
     return values
 
 

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from numpy.typing import NDArray
 
 from osteo._arrays import Doubles
@@ -26,7 +25,11 @@ class Channel(NamedTuple):
 
 def empty_document(path: Path) -> Document:
     """With one scene. `path` is where it counts as having come from."""
-    tree = {"asset": {"version": "2.0", "generator": "Osteo"}, "scene": 0, "scenes": [{"nodes": []}]}
+    tree = {
+        "asset": {"version": "2.0", "generator": "Osteo"},
+        "scene": 0,
+        "scenes": [{"nodes": []}],
+    }
     return Document(path, tree)
 
 
@@ -54,7 +57,10 @@ def add_primitive(
     primitive: Json = {
         "attributes": {
             name: accessors.add(
-                document, data.astype("<f4"), target=accessors.VERTEX_DATA, bounds=name == "POSITION"
+                document,
+                data.astype("<f4"),
+                target=accessors.VERTEX_DATA,
+                bounds=name == "POSITION",
             )
             for name, data in attributes.items()
         },

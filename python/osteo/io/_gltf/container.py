@@ -27,7 +27,7 @@ def read(path: Path) -> Document:
         raise InputError("the file is empty")
     text, binary, extra = _split_glb(memoryview(data)) if data[:4] == _MAGIC else (data, None, b"")
     document = Document(path, _parse(text), extra_chunks=extra)
-    for extension in (*document.json.get("extensionsUsed", []), *document.all("extensionsRequired")):
+    for extension in document.extensions():
         if name := _COMPRESSION.get(extension):
             raise InputError(
                 f"it is compressed with {name} ({extension}), which Osteo cannot read; "

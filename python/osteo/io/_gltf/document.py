@@ -45,6 +45,9 @@ class Document:
         self.views.append(memoryview(data))
         return self.add("bufferViews", {"buffer": 0, "byteLength": len(data), **settings})
 
+    def extensions(self) -> list[str]:
+        return [*self.json.get("extensionsUsed", []), *self.json.get("extensionsRequired", [])]
+
     def primitives(self) -> Iterator[Json]:
         for mesh in self.all("meshes"):
             yield from mesh.get("primitives", [])

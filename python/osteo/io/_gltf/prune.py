@@ -61,7 +61,7 @@ def remove_accessors(document: Document, candidates: set[int]) -> None:
     for view in dead_views:
         document.views[view] = memoryview(bytes(4))
         document.all("bufferViews")[view] = {"buffer": 0, "byteLength": 4}
-    if all(name.startswith(_UNDERSTOOD) for name in document.json.get("extensionsUsed", [])):
+    if all(name.startswith(_UNDERSTOOD) for name in document.extensions()):
         _renumber(document, "accessors", dead, list(accessor_references(document)))
         _renumber(document, "bufferViews", dead_views, list(_view_references(document.json)))
         document.views = [data for i, data in enumerate(document.views) if i not in dead_views]

@@ -63,7 +63,9 @@ def weighted_joints(document: Document, rig: rigs.Rig) -> set[int]:
 def weight_attributes(primitive: Json) -> dict[str, int]:
     """JOINTS_0, WEIGHTS_0 and so on."""
     attributes = primitive["attributes"]
-    return {key: attributes[key] for key in attributes if re.fullmatch(r"(JOINTS|WEIGHTS)_\d+", key)}
+    return {
+        key: attributes[key] for key in attributes if re.fullmatch(r"(JOINTS|WEIGHTS)_\d+", key)
+    }
 
 
 def _used(rig: rigs.Rig, weights: list[Weights]) -> set[int]:
@@ -123,7 +125,8 @@ def _weights(document: Document, rig: rigs.Rig, part: Part) -> Weights:
     """From all sets. An entry that makes no sense counts as none: it is about to be replaced."""
     attributes = part.primitives(document)[0]["attributes"]
     count = len(accessors.stored(document, attributes["POSITION"]))
-    all_slots, all_values = [], []
+    all_slots: list[Indices] = []
+    all_values = []
     while (key := f"JOINTS_{len(all_slots)}") in attributes:
         if (values_key := key.replace("JOINTS", "WEIGHTS")) not in attributes:
             break

@@ -42,7 +42,10 @@ class Rig:
         deform = [node in deforming for node in self.nodes]
         return Skeleton(
             self.rest[:, :3, 3],
-            [next((joint[a] for a in self.tree.ancestors(n) if a in joint), -1) for n in self.nodes],
+            [
+                next((joint[a] for a in self.tree.ancestors(n) if a in joint), -1)
+                for n in self.nodes
+            ],
             names=[document.item("nodes", n).get("name") or f"node_{n}" for n in self.nodes],
             orientations=turns,
             scales=(rotations.to_matrix(turns) * self.rest[:, :3, :3]).sum(axis=1),
@@ -64,7 +67,9 @@ def find_rigs(document: Document) -> list[Rig]:
         skin: int | None = next(iter(skins))
         while skin is not None:
             to_first[skin] = _merge(skins.pop(skin), bound)
-            skin = next((other for other in skins if not bound.keys().isdisjoint(skins[other])), None)
+            skin = next(
+                (other for other in skins if not bound.keys().isdisjoint(skins[other])), None
+            )
         rigs.append(_place(tree, bound, to_first))
     return rigs
 

@@ -17,7 +17,11 @@ from osteo.io._gltf import accessors, prune
 from osteo.io._gltf.document import Document
 from osteo.io._gltf.read_skins import Binding, Part, weight_attributes
 
-_WEIGHT_TYPES: dict[int, np.dtype[Any]] = {8: np.dtype("u1"), 16: np.dtype("<u2"), 32: np.dtype("<f4")}
+_WEIGHT_TYPES: dict[int, np.dtype[Any]] = {
+    8: np.dtype("u1"),
+    16: np.dtype("<u2"),
+    32: np.dtype("<f4"),
+}
 
 
 def write(
@@ -104,7 +108,9 @@ class _Writer:
             return None
         return 8 * accessors.component_type(self.document.item("accessors", index)).itemsize
 
-    def _can_overwrite(self, index: int, values: NDArray[Any], normalized: bool, users: int) -> bool:
+    def _can_overwrite(
+        self, index: int, values: NDArray[Any], normalized: bool, users: int
+    ) -> bool:
         """Overwriting keeps the file's layout, but only if nothing else reads the same bytes."""
         accessor = self.document.item("accessors", index)
         if "bufferView" not in accessor or "sparse" in accessor or self._uses[index] != users:

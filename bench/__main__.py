@@ -1,0 +1,23 @@
+"""python -m bench [NAME...] prints a table of the benchmarks named, or of all."""
+
+import sys
+
+import bpy
+
+import osteo
+from bench import skinning, weights
+
+BENCHMARKS = {"weights": weights.rows, "skinning": skinning.rows}
+
+
+def main() -> None:
+    names = sys.argv[1:] or list(BENCHMARKS)
+    if unknown := set(names) - set(BENCHMARKS):
+        sys.exit(f"no benchmark named {unknown.pop()}; there are {', '.join(BENCHMARKS)}")
+    rows = [row for name in names for row in BENCHMARKS[name]()]
+    print(f"\nBlender {bpy.app.version_string}, {osteo.thread_count()} processors\n")
+    print("| Job | Osteo | Peer | Ratio |\n|---|---|---|---|")
+    print(*rows, sep="\n")
+
+
+main()

@@ -1,0 +1,27 @@
+"""Medians, and rows of the table."""
+
+import statistics
+import time
+from collections.abc import Callable
+
+
+def median_seconds(
+    work: Callable[[], object], runs: int, prepare: Callable[[], object] = lambda: None
+) -> float:
+    """`prepare` runs before each, and is not timed."""
+    times = []
+    for _ in range(runs):
+        prepare()
+        start = time.perf_counter()
+        work()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def row(job: str, ours: float, theirs: float, peer: str = "Blender") -> str:
+    return f"| {job} | {_spell(ours)} | {peer}: {_spell(theirs)} | {theirs / ours:.3g} |"
+
+
+def _spell(seconds: float) -> str:
+    unit, factor = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-4 else ("µs", 1e6)
+    return f"{seconds * factor:.3g} {unit}"

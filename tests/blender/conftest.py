@@ -1,0 +1,25 @@
+"""These tests run in real Blender: its module, or the program by way of test_program.py."""
+
+import importlib.util
+import sys
+from pathlib import Path
+
+import pytest
+
+
+@pytest.fixture(scope="session")
+def addon():
+    source = Path(__file__).parents[2] / "addon" / "__init__.py"
+    spec = importlib.util.spec_from_file_location("osteo_addon", source)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.register()
+    yield module
+    module.unregister()
+
+
+@pytest.fixture(autouse=True)
+def empty_scene(addon):
+    import bpy
+
+    bpy.ops.wm.read_homefile(use_empty=True)

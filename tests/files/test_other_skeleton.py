@@ -1,0 +1,143 @@
+"""Unskinned glTF and OBJ, with the skeleton of another file."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.spatial.transform import Rotation
+
+import osteo.io
+import shapes
+from gltf_kit import File, rebind, skinned_tube, two_joints
+
+TUBE = shapes.tube()
+CLEAN = shapes.bind(TUBE).to_dense()
+QUAD = "v 0 0 0\nv 1 0 0\nv 1 2 0\nv 0 2 0\n"
+
+
+@pytest.fixture
+def rig(tmp_path):
+    file = skinned_tube()
+    keys = {"input": file.add_array([0, 1]), "output": file.add_array([[0, 0, 0, 1], [0, 0, 1, 0]])}
+    channels = [{"sampler": 0, "target": {"node": node, "path": "rotation"}} for node in (1, 2)]
+    file.add("animations", name="Bend", samplers=[keys], channels=channels)
+    return file.save(tmp_path / "rig.glb")
+
+
+def bind_obj(tmp_path, rig, text, encoding="utf-8"):
+    (tmp_path / "in.OBJ").write_bytes(text.encode(encoding))
+    return rebind(tmp_path / "in.OBJ", tmp_path / "out.glb", skeleton=rig)
+
+
+def corners(file, name="POSITION", index=0):
+    primitive = file.skinned()[index][0]
+    return file.array(primitive["attributes"][name])[file.array(primitive["indices"])[:, 0]]
+
+
+def test_meshes_are_bound_where_their_nodes_put_them(tmp_path, rig):
+    file, turn = File(), Rotation.from_euler("x", 90, degrees=True)
+    file.add_mesh(
+        (turn.inv().apply(TUBE[0]) * 100, TUBE[1]),
+        scale=[0.01] * 3,
+        rotation=turn.as_quat().tolist(),
+    )
+    file.add("nodes", **file.tree["nodes"][0] | {"translation": [0, 0.5, 0]})
+    saved = rebind(file.save(tmp_path / "in.glb"), tmp_path / "out.glb", skeleton=rig)
+
+    assert_allclose(saved.shown(), np.vstack([TUBE[0], TUBE[0] + [0, 0.5, 0]]), atol=1e-5)
+    first, second = (saved.dense(*pair) for pair in saved.skinned())
+    assert_allclose(first, CLEAN, atol=1e-3)
+    assert_allclose(second[: 16 * 16], CLEAN[5 * 16 : 21 * 16], atol=1e-3)
+
+    [animation] = saved.tree["animations"]
+    [channel] = animation["channels"]
+    assert saved.tree["nodes"][channel["target"]["node"]]["name"] == "B"
+    assert saved.array(animation["samplers"][0]["output"]).tolist() == [[0, 0, 0, 1], [0, 0, 1, 0]]
+    assert len(saved.tree["meshes"]) == 2  # The rig's own mesh stays behind.
+    assert saved.tree["scenes"][0]["nodes"] == [0, 1, 2]
+
+
+@pytest.mark.parametrize("with_skin", [True, False])
+def test_a_rig_needs_no_mesh_and_no_skin(tmp_path, with_skin):
+    rig, file = two_joints(), File()
+    if not with_skin:
+        del rig.tree["skins"]
+    file.add_mesh(TUBE)
+    skeleton = rig.save(tmp_path / "rig.glb")
+    saved = rebind(file.save(tmp_path / "in.glb"), tmp_path / "out.glb", skeleton=skeleton)
+    assert_allclose(saved.dense(*saved.skinned()[0]), CLEAN, atol=1e-3)
+
+
+def test_a_skinned_file_and_a_file_with_no_skeleton_are_refused(tmp_path, rig):
+    file = File()
+    file.add_mesh(TUBE)
+    plain = file.save(tmp_path / "plain.glb")
+    with pytest.raises(osteo.InputError, match=r"rig\.glb: it has a skeleton of its own"):
+        osteo.io.load(rig, skeleton=rig)
+    with pytest.raises(osteo.InputError, match=r"plain\.glb: it has no skeleton"):
+        osteo.io.load(plain, skeleton=plain)
+
+
+def test_an_obj_is_bound(tmp_path, rig):
+    lines = [f"v {x} {y} {z}" for x, y, z in TUBE[0]] + [
+        f"f {a} {b} {c}" for a, b, c in TUBE[1] + 1
+    ]
+    saved = bind_obj(tmp_path, rig, "\n".join(lines))
+    assert_allclose(saved.shown(), TUBE[0], atol=1e-6)
+    assert_allclose(saved.dense(*saved.skinned()[0]), CLEAN, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        (QUAD + "f 1 2 3 4", "utf-8-sig"),
+        (QUAD + "f 1 2 3 4", "utf-16"),
+        (("# Modèle\n" + QUAD + "f 1 2 3 4\n").replace("\n", "\r\n"), "cp1252"),
+        ((QUAD + "f 1 2 3 4\n").replace("\n", "\r").replace(" ", "\t "), "utf-8"),
+        (QUAD + "f -4 -3 \\\n  -2 -1 # the only face\nv 9 9 9\nl 1 2\ns off\n", "utf-8"),
+        (QUAD.replace("\n", " 1.0\n") + "f 1// 2// 3// 4//\n", "utf-8"),
+    ],
+)
+def test_an_obj_is_read_however_it_was_saved(tmp_path, rig, text, encoding):
+    wanted = [[0, 0, 0], [1, 0, 0], [1, 2, 0], [1, 2, 0], [0, 2, 0], [0, 0, 0]]
+    assert corners(bind_obj(tmp_path, rig, text, encoding)).tolist() == wanted
+
+
+def test_objects_materials_uvs_normals_and_colours_carry_over(tmp_path, rig):
+    (tmp_path / "bark 2.png").write_bytes(b"\x89PNG bark")
+    (tmp_path / "my look.mtl").write_text(
+        "newmtl red\nKd 1 0 0\nd 0.5\nnewmtl wood\nmap_Kd -s 1 1 1 C:\\art\\bark 2.png\n"
+    )
+    text = (
+        "mtllib my look.mtl\n" + QUAD.replace("\n", " 1 0.5 0\n") + "vt 0 0\nvt 1 0.25\nvn 0 0 2\n"
+    )
+    text += "o First\nusemtl wood\nf 1/1/1 2/2/1 3/2/1\no Second\nusemtl red\nf 1 3 4\n"
+    saved = bind_obj(tmp_path, rig, text)
+
+    assert [mesh["name"] for mesh in saved.tree["meshes"]] == ["First", "Second"]
+    assert corners(saved, "TEXCOORD_0").tolist() == [[0, 1], [1, 0.75], [1, 0.75]]
+    assert corners(saved, "NORMAL").tolist() == [[0, 0, 1]] * 3
+    assert_allclose(corners(saved, "COLOR_0", 1), [[1, 0.214, 0]] * 3, atol=1e-3)
+    wood, red = (material["pbrMetallicRoughness"] for material in saved.tree["materials"])
+    assert red["baseColorFactor"] == [1, 0, 0, 0.5]
+    image = saved.tree["images"][
+        saved.tree["textures"][wood["baseColorTexture"]["index"]]["source"]
+    ]
+    assert saved.view(image["bufferView"]) == b"\x89PNG bark"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (QUAD, "it has no faces"),
+        (QUAD + "f 1 2 5", "line 5: a face uses vertex 5, but the file has 4"),
+        (QUAD + "f 0 1 2", "line 5: a face uses vertex 0"),
+        (QUAD + "\nf 1 2 x", "line 6: a face's corner"),
+        (QUAD + "vt 0 0\nf 1/1 2/1 3/2", "line 6: a face uses texture coordinate 2"),
+        (QUAD + "v 1,5 2 3\nf 1 2 3", "line 5: a vertex needs 3 finite numbers"),
+        (QUAD + "v 1 nan 3\nf 1 2 3", "line 5: a vertex needs 3 finite numbers"),
+        (QUAD + "f 1 2 3\nv 1 2", "line 6: a vertex needs 3"),
+    ],
+)
+def test_a_bad_obj_gives_its_line(tmp_path, rig, text, message):
+    with pytest.raises(osteo.InputError, match=f"in.OBJ: {message}"):
+        bind_obj(tmp_path, rig, text)

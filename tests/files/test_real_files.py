@@ -1,0 +1,47 @@
+import numpy as np
+import pytest
+
+import osteo.io
+from gltf_kit import File, rebind
+
+
+def bind_and_compare(path, tmp_path):
+    before, after = File(path), rebind(path, tmp_path / "out.glb")
+    wanted, got = before.apart_from_weights(), after.apart_from_weights()
+    if path.suffix == ".gltf":  # Its images are packed.
+        wanted.pop("images", None)
+        got.pop("images", None)
+    assert got == wanted
+    return before, after
+
+
+def test_a_character_is_bound_near_its_artists_weights(character, tmp_path):
+    before, after = bind_and_compare(character, tmp_path)
+    assert len(after.data) <= len(before.data) + 4
+    distances = []
+    for (old, _), (new, skin) in zip(before.skinned(), after.skinned(), strict=True):
+        difference = after.dense(new, skin)
+        rows = np.arange(len(difference))[:, None]
+        np.subtract.at(difference, (rows, before.sets(old, "JOINTS")), before.sets(old, "WEIGHTS"))
+        distances.append(np.abs(difference).sum(axis=1))
+    assert np.concatenate(distances).mean() < 1  # Unrelated weights are nearly 2 apart.
+
+
+def test_a_sample_is_bound_or_passes_through(sample, tmp_path):
+    if "KHR_draco_mesh_compression" in File(sample).tree.get("extensionsUsed", []):
+        with pytest.raises(osteo.InputError, match="Draco"):
+            osteo.io.load(sample)
+        return
+    before, after = bind_and_compare(sample, tmp_path)
+    assert len([after.dense(*pair) for pair in after.skinned()]) == len(before.skinned())
+
+
+def test_real_obj_files_take_a_skeleton(corpus, tmp_path):
+    paths = sorted((corpus / "meshes").glob("*.obj"))
+    assert paths
+    for path in paths:
+        saved = rebind(path, tmp_path / "out.glb", skeleton=corpus / "gltf" / "RiggedFigure.glb")
+        faces = [line.split() for line in path.read_text().splitlines() if line.startswith("f ")]
+        corners = sum(len(saved.array(primitive["indices"])) for primitive, _ in saved.skinned())
+        assert corners == sum(3 * (len(face) - 3) for face in faces)
+        assert np.isfinite(saved.shown()).all()
