@@ -12,15 +12,15 @@
 #endif
 #include <numpy/arrayobject.h>
 
-#include "base/memory.h"
-#include "base/progress.h"
+#include "base/job.h"
 #include "geom/influences.h"
 #include "geom/mesh.h"
 #include "geom/skeleton.h"
 
 /* Each file's functions, which module.c gathers. */
-extern PyMethodDef bind_draw_functions[], bind_mesh_functions[], bind_rotation_functions[],
-    bind_skeleton_functions[], bind_skin_functions[], bind_weights_functions[];
+extern PyMethodDef bind_draw_functions[], bind_job_functions[], bind_mesh_functions[],
+    bind_rotation_functions[], bind_skeleton_functions[], bind_skin_functions[],
+    bind_weights_functions[];
 
 /* ---- Arrays (arrays.c) ---- */
 
@@ -55,9 +55,24 @@ typedef struct {
  * exception from that cancels. */
 void bind_begin(bind_call *call, PyObject *listener);
 
-/* Takes the GIL back. Returns false with an exception set unless `status` is OST_OK. The call's
- * memory is still to be released. */
+/* Returns false with an exception set unless `status` is OST_OK. */
+bool bind_check(ost_status status, const ost_error *error);
+
+/* Takes the GIL back. Returns as bind_check does. The call's memory is still to be released. */
 bool bind_resume(bind_call *call, ost_status status);
 
 /* For a call whose results are in Python's own arrays: resumes, releases and returns None. */
 PyObject *bind_end(bind_call *call, ost_status status);
+
+/* ---- Long calls (job.c) ---- */
+
+typedef struct {
+    ost_work work;                      /* Runs without the GIL, perhaps on another thread. */
+    PyObject *(*result)(void *context); /* After `work` has succeeded, with its memory alive. */
+    void *context;                      /* Copied for a job, so it must not point into itself. */
+    size_t context_size;
+} bind_task;
+
+/* `how` is a progress listener or None, to do the task now and return its result; or Ellipsis, to
+ * start it as a job and return that. `args` holds whatever the context borrows. */
+PyObject *bind_run_task(const bind_task *task, PyObject *args, PyObject *how);

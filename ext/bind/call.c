@@ -30,24 +30,32 @@ static void raise_named(const char *class_name, const char *message)
     Py_XDECREF(module);
 }
 
-bool bind_resume(bind_call *call, ost_status status)
+bool bind_check(ost_status status, const ost_error *error)
 {
-    PyEval_RestoreThread(call->thread);
     switch (status) {
     case OST_BAD_INPUT:
-        raise_named("InputError", call->error.message);
+        raise_named("InputError", error->message);
         break;
     case OST_FAILED:
-        raise_named("OsteoError", call->error.message);
+        raise_named("OsteoError", error->message);
         break;
     case OST_NO_MEMORY:
         PyErr_NoMemory();
         break;
-    case OST_CANCELLED: /* The exception that cancelled is still pending. */
+    case OST_CANCELLED:
+        if (!PyErr_Occurred()) /* Else that is the exception which cancelled. */
+            raise_named("OsteoError", "cancelled");
+        break;
     case OST_OK:
         break;
     }
     return status == OST_OK;
+}
+
+bool bind_resume(bind_call *call, ost_status status)
+{
+    PyEval_RestoreThread(call->thread);
+    return bind_check(status, &call->error);
 }
 
 PyObject *bind_end(bind_call *call, ost_status status)

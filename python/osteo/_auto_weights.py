@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import overload
 
-from osteo import _arrays, _core
-from osteo._errors import InputError
+import numpy as np
+
+from osteo import _arrays, _core, _existing
+from osteo._arrays import Doubles
+from osteo._jobs import Work
 from osteo._mesh import Mesh, join
 from osteo._skeleton import Skeleton
 from osteo._weights import Weights, table_width
@@ -53,14 +57,40 @@ def auto_weights(
         InputError: No joint deforms, or an argument is of the wrong kind.
     """
     meshes = _meshes(mesh)
-    width = table_width(max_influences, len(_arrays.instance("skeleton", skeleton, Skeleton)))
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be callable, not {type(progress).__name__}")
-    if not meshes:
-        return []
-    solution = _core.auto_weights(join(meshes), skeleton._arrays, width, progress)
-    weights = split_solution(solution, meshes, skeleton)
+    _arrays.instance("skeleton", skeleton, Skeleton)
+    weights = weighting(meshes, skeleton, max_influences).run(progress) if meshes else []
     return weights[0] if isinstance(mesh, Mesh) else weights
+
+
+def weighting(
+    meshes: Sequence[Mesh],
+    skeleton: Skeleton,
+    max_influences: int | None,
+    *,
+    curves: Mapping[int, Doubles] | None = None,
+    existing: Sequence[_existing.Existing] | None = None,
+) -> Work[list[Weights]]:
+    """`auto_weights`, with what only the add-on asks for.
+
+    Args:
+        meshes: One or more.
+        skeleton: As there.
+        max_influences: As there.
+        curves: For joints that are not straight, the (points, 3) that they run through.
+        existing: For each mesh. The rows of the result then sum to 1 only if those kept allow it.
+    """
+    pieces = None
+    if curves:
+        joints = np.repeat(
+            np.array(list(curves), np.int32), [len(points) - 1 for points in curves.values()]
+        )
+        pieces = joints, np.vstack([np.hstack([p[:-1], p[1:]]) for p in curves.values()])
+    width = table_width(max_influences, len(skeleton))
+    kept = _existing.join(existing) if existing else None
+    return Work(
+        partial(_core.auto_weights, join(meshes), skeleton._arrays, width, pieces, kept),
+        lambda solution: split_solution(solution, meshes, skeleton, kept and kept[3]),
+    )
 
 
 def _meshes(given: Mesh | Sequence[Mesh]) -> list[Mesh]:

@@ -1,7 +1,8 @@
 # The functions of ext/bind. Arrays are C-contiguous; those named last are written to.
 
 from collections.abc import Callable
-from typing import TypeAlias
+from types import EllipsisType
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,10 @@ MeshArrays: TypeAlias = tuple[Doubles, Indices, Indices]
 SkeletonArrays: TypeAlias = tuple[Indices, Doubles, Doubles, Doubles, Doubles, Bools, bool]
 # joints, values, width, joint count
 WeightsArrays: TypeAlias = tuple[Indices, Floats, int, int]
+# the table, and then by vertex whether it is chosen and its mesh, and by mesh the joints' roles
+ExistingArrays: TypeAlias = tuple[WeightsArrays, Bools, Indices, Bytes]
+# A progress listener or None, for a long call's result; or `...`, for a job that will give it.
+How: TypeAlias = Callable[[float], object] | EllipsisType | None
 # form, first and second Euler axis
 RotationForm: TypeAlias = tuple[int, int, int]
 # joints, values, vertex faults, triangle faults, shells, rigid joints, outside distance
@@ -38,9 +43,14 @@ def auto_weights(
     mesh: MeshArrays,
     skeleton: SkeletonArrays,
     max_influences: int,
-    progress: Callable[[float], object] | None,
+    curves: tuple[Indices, Doubles] | None,
+    existing: ExistingArrays | None,
+    how: How,
     /,
-) -> WeightsSolution: ...
+) -> Any: ...  # WeightsSolution
+def poll_job(job: object, /) -> tuple[float, bool]: ...
+def cancel_job(job: object, /) -> None: ...
+def job_result(job: object, /) -> Any: ...
 def skin(
     weights: WeightsArrays,
     matrices: Doubles,

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from osteo._arrays import Bools, Indices, frozen
+from osteo._arrays import Bools, Bytes, Indices, frozen
+from osteo._existing import Role
 from osteo._mesh import Mesh
 from osteo._report import Finding, Report, counted, listed
 from osteo._skeleton import Skeleton
@@ -29,12 +30,15 @@ _FAULTS = {
 
 
 def split_solution(
-    solution: WeightsSolution, meshes: Sequence[Mesh], skeleton: Skeleton
+    solution: WeightsSolution, meshes: Sequence[Mesh], skeleton: Skeleton, roles: Bytes | None
 ) -> list[Weights]:
     """The weights of each mesh, with a report in that mesh's own indices."""
     joints, values, vertex_faults, face_faults, shells, rigid_joints, outside = solution
     frozen(shells)
-    warnings = list(_skeleton_warnings(skeleton, joints[values > 0], outside))
+    unused = skeleton.deform & (np.bincount(joints[values > 0], minlength=len(skeleton)) == 0)
+    if roles is not None:
+        unused &= (roles == Role.FREE).any(axis=0)
+    warnings = list(_skeleton_warnings(skeleton, _where(unused), outside))
     weights, first_vertex, first_triangle = [], 0, 0
     for mesh in meshes:
         rows = slice(first_vertex, first_vertex + len(mesh.vertices))
@@ -84,7 +88,7 @@ def _describe_fault(kind: str, vertices: int, faces: int) -> str:
     )
 
 
-def _skeleton_warnings(skeleton: Skeleton, used: Indices, outside: float) -> Iterator[Finding]:
+def _skeleton_warnings(skeleton: Skeleton, unused: Indices, outside: float) -> Iterator[Finding]:
     if outside > 0:
         yield Finding(
             kind="skeleton_outside",
@@ -94,7 +98,6 @@ def _skeleton_warnings(skeleton: Skeleton, used: Indices, outside: float) -> Ite
             joints=_where(skeleton.deform),
             value=outside,
         )
-    unused = _where(skeleton.deform & (np.bincount(used, minlength=len(skeleton)) == 0))
     if len(unused):
         names = listed([skeleton.names[joint] for joint in unused])
         message = f"{counted(len(unused), 'deforming joint')} got no weight: {names}"

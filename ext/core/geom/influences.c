@@ -45,7 +45,7 @@ void ost_store_row(const ost_influence *row, int32_t count, const ost_weights *w
     }
 }
 
-static ost_status check_values(const ost_weights *weights, ost_error *error)
+ost_status ost_check_weights(const ost_weights *weights, ost_error *error)
 {
     for (int64_t i = 0; i < (int64_t)weights->vertex_count * weights->width; i++) {
         if (!(weights->values[i] >= 0 && weights->values[i] <= OST_LARGEST_VALUE))
@@ -53,15 +53,14 @@ static ost_status check_values(const ost_weights *weights, ost_error *error)
                               "vertex %ld has weight %g; weights must be finite and not negative",
                               (long)(i / weights->width), (double)weights->values[i]);
     }
-    return OST_OK;
+    return ost_check_indices("joints", weights->joints, weights->vertex_count, weights->width,
+                             weights->joint_count, "joints", error);
 }
 
 ost_status ost_tidy_weights(const ost_weights *given, const ost_weights *tidy, ost_memory *memory,
                             ost_error *error)
 {
-    OST_TRY(check_values(given, error));
-    OST_TRY(ost_check_indices("joints", given->joints, given->vertex_count, given->width,
-                              given->joint_count, "joints", error));
+    OST_TRY(ost_check_weights(given, error));
     ost_influence *row = OST_TEMP(memory, ost_influence, given->width);
     int32_t *slot =
         OST_TEMP(memory, int32_t, given->joint_count); /* Its place in the row, if any. */
@@ -89,7 +88,7 @@ ost_status ost_tidy_weights(const ost_weights *given, const ost_weights *tidy, o
 ost_status ost_quantize_weights(const ost_weights *weights, int32_t total, int32_t *steps,
                                 ost_memory *memory, ost_error *error)
 {
-    OST_TRY(check_values(weights, error));
+    OST_TRY(ost_check_weights(weights, error));
     ost_influence *remainders = OST_TEMP(memory, ost_influence, weights->width);
     if (memory->failed)
         return OST_NO_MEMORY;

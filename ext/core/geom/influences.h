@@ -11,6 +11,9 @@ typedef struct {
     float *values;
 } ost_weights;
 
+/* Joints are in range, and values finite and not negative. Rows may be in any form. */
+OST_MUST_USE ost_status ost_check_weights(const ost_weights *weights, ost_error *error);
+
 typedef struct {
     int32_t joint;
     float value;

@@ -81,15 +81,6 @@ static int64_t substitute(const solver *job, workspace space)
     return count;
 }
 
-static bool reserve(ost_entries *entries, int64_t count, ost_memory *memory)
-{
-    if (count > INT32_MAX)
-        count = -1;
-    *entries = (ost_entries){0, OST_KEEP(memory, int32_t, count), OST_KEEP(memory, int32_t, count),
-                             OST_KEEP(memory, double, count)};
-    return !memory->failed;
-}
-
 /* Moves the values into `found`, and leaves the workspace zero. */
 static void harvest(const solver *job, workspace space, int32_t first_column, ost_entries *found)
 {
@@ -100,11 +91,9 @@ static void harvest(const solver *job, workspace space, int32_t first_column, os
         space.live[s] = false;
         for (int32_t row = factor->first_column[s]; row < factor->first_column[s + 1]; row++) {
             for (int l = 0; l < OST_LANES; l++) {
-                if (!(space.x[row].lane[l] > job->floor))
-                    continue;
-                found->rows[found->count] = factor->original[row];
-                found->columns[found->count] = first_column + l;
-                found->values[found->count++] = space.x[row].lane[l];
+                if (space.x[row].lane[l] > job->floor)
+                    ost_append_entry(found, factor->original[row], first_column + l,
+                                     space.x[row].lane[l]);
             }
             space.x[row] = (ost_lanes){{0}};
         }
@@ -123,7 +112,7 @@ static void solve_batches(void *context, int64_t begin, int64_t end, int worker)
             space.live[job->supernode[row]] = true;
         }
         batch_result *result = &job->results[b];
-        if (reserve(&result->found, substitute(job, space), &result->memory))
+        if (ost_reserve_entries(&result->found, substitute(job, space), &result->memory) == OST_OK)
             harvest(job, space, (int32_t)b * OST_LANES, &result->found);
     }
 }
@@ -162,8 +151,7 @@ static ost_status concatenate(const batch_result *results, int32_t count, ost_en
             return OST_NO_MEMORY;
         total += results[b].found.count;
     }
-    if (!reserve(all, total, memory))
-        return OST_NO_MEMORY;
+    OST_TRY(ost_reserve_entries(all, total, memory));
     for (int32_t b = 0; b < count; b++) {
         const ost_entries *part = &results[b].found;
         memcpy(all->rows + all->count, part->rows, (size_t)part->count * sizeof *part->rows);

@@ -5,16 +5,9 @@
  * its values on the region's border. Each subtree of supernodes is such a region, so those whose
  * border is below the floor are never visited, and no value above the floor is changed by that. */
 #pragma once
-#include "base/memory.h"
 #include "base/progress.h"
+#include "sparse/entries.h"
 #include "sparse/supernodal.h"
-
-/* A sparse matrix as a list of entries, in any order. */
-typedef struct {
-    int32_t count;
-    int32_t *rows, *columns;
-    double *values;
-} ost_entries;
 
 /* `solution` gets the entries of X above `floor`, in an order that does not depend on the thread
  * count. Columns are solved eight at a time, so number them with neighbours together. */

@@ -3,8 +3,10 @@
 #include "base/pool.h"
 #include "geom/laplacian.h"
 #include "sparse/cholesky.h"
+#include "sparse/fixed_rows.h"
 #include "weights/outside.h"
 #include "weights/rigid.h"
+#include "weights/table.h"
 
 /* Ordering the matrix needs only its pattern, so it runs beside the work on its values. */
 typedef struct {
@@ -23,6 +25,7 @@ typedef struct {
 
     ost_surface surface;
     ost_bones bones;
+    ost_constraints constraints;
     ost_sight sight;
     double *areas;
     ost_ownership *owners;
@@ -57,14 +60,19 @@ static ost_status assemble(binding *job)
     OST_TRY(next_stage(job, 0.2));
     OST_TRY(ost_build_sight(surface, &job->sight, memory));
     OST_TRY(next_stage(job, 0.45));
-    OST_TRY(ost_find_owners(surface, &job->sight, &job->bones, job->owners, job->progress, memory));
+    OST_TRY(ost_find_owners(surface, &job->sight, &job->bones, job->constraints.bars, job->owners,
+                            job->progress, memory));
     OST_TRY(next_stage(job, 0.5));
 
     double outside;
     OST_TRY(ost_measure_outside(&job->sight.surface, &job->bones, job->owners, job->areas,
                                 surface->node_count, &outside, memory));
     job->solution->outside_distance = outside * surface->unit;
-    return ost_add_heat(surface, job->areas, job->owners, &job->matrix, &job->sources, memory);
+    OST_TRY(ost_add_heat(surface, job->areas, job->owners, &job->matrix, &job->sources, memory));
+    const ost_constraints *kept = &job->constraints;
+    if (!kept->fixed)
+        return OST_OK;
+    return ost_fix_rows(&job->matrix, kept->fixed, &kept->known, &job->sources, memory);
 }
 
 static ost_status assemble_and_order(binding *job)
@@ -92,64 +100,19 @@ static ost_status solve(binding *job)
     OST_TRY(next_stage(job, 0.95));
     OST_TRY(ost_diffuse_heat(&factor, &job->sources, &job->bones, job->owners, &job->node_weights,
                              job->progress, job->memory));
-    return ost_bind_rigid_shells(&job->surface, job->areas, job->problem->skeleton.count,
-                                 &job->node_weights, job->solution->rigid_joint, job->memory);
+    return ost_bind_rigid_shells(&job->surface, job->areas, job->constraints.fixed,
+                                 job->problem->skeleton.count, &job->node_weights,
+                                 job->solution->rigid_joint, job->memory);
 }
 
-/* The corner of the nearest triangle that is nearest to the point. */
-static int32_t nearest_node(const ost_bvh *bvh, ost_vec3 point)
+static ost_status write_solution(binding *job)
 {
-    const int32_t *corners = bvh->triangles[ost_nearest_point(bvh, point).triangle].v;
-    int32_t best = corners[0];
-    for (int k = 1; k < 3; k++) {
-        if (ost_distance(bvh->points[corners[k]], point) < ost_distance(bvh->points[best], point))
-            best = corners[k];
-    }
-    return best;
-}
-
-/* A loose vertex follows the surface nearest to it, or with no surface the nearest bone. */
-static void write_rows(void *context, int64_t begin, int64_t end, int worker)
-{
-    (void)worker;
-    const binding *job = context;
     const ost_surface *surface = &job->surface;
-    const ost_node_weights *found = &job->node_weights;
-    for (int32_t v = (int32_t)begin; v < end; v++) {
-        int32_t node = surface->node[v];
-        job->solution->shell[v] = node < 0 ? -1 : surface->shell[node];
-        ost_vec3 point = ost_to_surface_frame(surface, job->problem->mesh.vertices[v]);
-        if (surface->node_count == 0) {
-            ost_influence only = {job->bones.joint[ost_nearest_bone(&job->bones, point)], 1};
-            ost_store_row(&only, 1, &job->solution->weights, v);
-            continue;
-        }
-        if (node < 0)
-            node = nearest_node(&job->sight.surface, point);
-        ost_store_row(found->items + found->starts[node], found->counts[node],
-                      &job->solution->weights, v);
-    }
-}
-
-static ost_status write_table(binding *job)
-{
-    const ost_weights_problem *problem = job->problem;
-    int32_t width = problem->max_influences, count = problem->mesh.vertex_count;
-    for (int32_t n = 0; problem->max_influences <= 0 && n < job->surface.node_count; n++)
-        width = job->node_weights.counts[n] > width ? job->node_weights.counts[n] : width;
-    width = width > 0 ? width : 1;
-
-    job->solution->weights = (ost_weights){
-        .vertex_count = count,
-        .width = width,
-        .joint_count = problem->skeleton.count,
-        .joints = OST_KEEP(job->memory, int32_t, (int64_t)count *width),
-        .values = OST_KEEP(job->memory, float, (int64_t)count *width),
-    };
-    if (job->memory->failed)
-        return OST_NO_MEMORY;
-    ost_loop loop = {.body = write_rows, .context = job, .count = count, .grain = 4096};
-    return ost_loop_run_with_progress(&loop, job->progress);
+    for (int32_t v = 0; v < job->problem->mesh.vertex_count; v++)
+        job->solution->shell[v] = surface->node[v] < 0 ? -1 : surface->shell[surface->node[v]];
+    ost_solved_surface solved = {job->problem, surface,           &job->sight.surface,
+                                 &job->bones,  &job->constraints, &job->node_weights};
+    return ost_write_table(&solved, &job->solution->weights, job->progress, job->memory);
 }
 
 ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solution *solution,
@@ -161,7 +124,10 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
     OST_TRY(ost_check_mesh(&problem->mesh, error));
     OST_TRY(next_stage(&job, 0.1));
     OST_TRY(ost_build_surface(&problem->mesh, &job.surface, memory));
-    OST_TRY(ost_find_bones(&problem->skeleton, &job.surface, &job.bones, memory, error));
+    OST_TRY(ost_find_bones(&problem->skeleton, &problem->curves, &job.surface, &job.bones, memory,
+                           error));
+    OST_TRY(ost_find_constraints(&problem->existing, &job.surface, &job.bones, &job.constraints,
+                                 memory, error));
     *solution = (ost_weights_solution){
         .vertex_faults = job.surface.vertex_faults,
         .face_faults = job.surface.face_faults,
@@ -177,6 +143,6 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
     ost_cholesky_free(job.order.cholesky);
     OST_TRY(status);
     OST_TRY(next_stage(&job, 1));
-    OST_TRY(write_table(&job));
+    OST_TRY(write_solution(&job));
     return next_stage(&job, 1);
 }

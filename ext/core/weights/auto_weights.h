@@ -1,18 +1,20 @@
 /* Automatic skin weights for any mesh. docs/weights.md describes the method. */
 #pragma once
 #include "base/progress.h"
-#include "geom/influences.h"
-#include "geom/skeleton.h"
-#include "geom/surface.h"
+#include "weights/existing.h"
 
 typedef struct {
     ost_mesh mesh;
     ost_skeleton skeleton;
-    int32_t max_influences; /* The width of the table; 0 to make it as wide as it needs. */
+    int32_t max_influences; /* 0 for no limit. */
+    ost_curves curves;
+    ost_existing existing;
 } ost_weights_problem;
 
 typedef struct {
-    ost_weights weights; /* Every row sums to 1. Welded vertices have the same bits. */
+    /* With nothing existing, it is `max_influences` wide, every row sums to 1, and welded vertices
+     * have the same bits. */
+    ost_weights weights;
     uint8_t *vertex_faults, *face_faults;
     int32_t *shell; /* By vertex; -1 if it is loose. */
     int32_t shell_count;

@@ -28,11 +28,7 @@ ost_status ost_add_heat(const ost_surface *surface, const double *areas,
 {
     double *heat = OST_TEMP(memory, double, surface->node_count);
     shell_total *totals = OST_TEMP(memory, shell_total, surface->shell_count);
-    int32_t most = OST_MOST_OWNERS * surface->node_count;
-    *sources = (ost_entries){0, OST_KEEP(memory, int32_t, most), OST_KEEP(memory, int32_t, most),
-                             OST_KEEP(memory, double, most)};
-    if (memory->failed)
-        return OST_NO_MEMORY;
+    OST_TRY(ost_reserve_entries(sources, OST_MOST_OWNERS * surface->node_count, memory));
 
     for (int32_t n = 0; n < surface->node_count; n++) {
         double distance = ost_max(owners[n].distance, LEAST_DISTANCE);
@@ -45,11 +41,8 @@ ost_status ost_add_heat(const ost_surface *surface, const double *areas,
         shell_total total = totals[surface->shell[n]];
         heat[n] *= ost_max(1, LEAST_HEAT * total.stiffness / total.heat);
         *ost_diagonal(laplacian, n) += heat[n];
-        for (int i = 0; i < OST_MOST_OWNERS && owners[n].shares[i] > 0; i++) {
-            sources->rows[sources->count] = n;
-            sources->columns[sources->count] = owners[n].bones[i];
-            sources->values[sources->count++] = heat[n] * owners[n].shares[i];
-        }
+        for (int i = 0; i < OST_MOST_OWNERS && owners[n].shares[i] > 0; i++)
+            ost_append_entry(sources, n, owners[n].bones[i], heat[n] * owners[n].shares[i]);
     }
     return OST_OK;
 }
@@ -67,7 +60,7 @@ static void trim_rows(void *context, int64_t begin, int64_t end, int worker)
     for (int64_t n = begin; n < end; n++) {
         ost_influence *row = job->weights->items + job->weights->starts[n];
         int32_t count = job->weights->counts[n], kept = 0;
-        if (count == 0) /* Over a thousand bones share it evenly. */
+        if (count == 0) /* It is fixed, or over a thousand bones share it evenly. */
             row[count++] = (ost_influence){job->bones->joint[job->owners[n].bones[0]], 1};
         ost_sort_influences(row, count);
         double faint = FAINT * row[0].value;

@@ -23,6 +23,7 @@ typedef struct {
     const ost_surface *surface;
     const ost_sight *sight;
     const ost_bones *bones;
+    ost_bars bars;
     int32_t *nodes; /* With near ones together. */
     ost_influence *rankings;
     ost_vec3 *inside, *normals;
@@ -77,24 +78,30 @@ static void consider(shortlist *list, candidate found)
     list->best[place] = found;
 }
 
-/* Lists the bones up to `reach` times as far as the nearest. With no normal, distance is plain. */
-static void list_bones(const ost_bones *bones, const ost_influence *ranking, ost_vec3 point,
-                       const ost_vec3 *normal, double reach, shortlist *list)
+/* Lists the bones that may own the node, up to SEARCH times as far as the nearest. If `plain`, it
+ * lists the nearest of all, whichever way the node faces. */
+static void list_bones(const search *job, const ost_influence *ranking, int32_t node, bool plain,
+                       shortlist *list)
 {
+    const ost_bones *bones = job->bones;
+    const bool *barred = plain ? NULL : job->bars.barred;
+    if (barred)
+        barred += (int64_t)job->bars.set[node] * bones->count;
+    ost_vec3 point = job->surface->points[node];
     list->count = 0;
     double limit = INFINITY;
     for (int32_t i = 0; i < bones->segment_count && -ranking[i].value <= limit; i++) {
         const ost_segment *segment = &bones->segments[ranking[i].joint];
         ost_vec3 nearest = ost_nearest_on_segment(point, segment->start, segment->end);
         double distance = ost_distance(point, nearest);
-        if (normal && distance > 0 && distance <= limit) {
-            double cosine = ost_dot(ost_sub(point, nearest), *normal) / distance;
+        if (!plain && distance > 0 && distance <= limit) {
+            double cosine = ost_dot(ost_sub(point, nearest), job->normals[node]) / distance;
             distance /= ost_max((1 + cosine) / 2, LEAST_FACING);
         }
-        if (distance > limit)
+        if (distance > limit || (barred && barred[segment->bone]))
             continue;
         consider(list, (candidate){segment->bone, distance, nearest});
-        limit = reach * list->best[0].distance + 1e-9;
+        limit = (plain ? 1 : SEARCH) * list->best[0].distance + 1e-9;
     }
     while (list->count > 1 && list->best[list->count - 1].distance > limit)
         list->count--;
@@ -133,7 +140,7 @@ static void find_inside(void *context, int64_t begin, int64_t end, int worker)
         int32_t node = job->nodes[i];
         shortlist list;
         list.best[0].point = job->surface->points[node];
-        list_bones(job->bones, ranking, job->surface->points[node], NULL, 1, &list);
+        list_bones(job, ranking, node, true, &list);
         job->inside[node] = list.best[0].point;
     }
 }
@@ -145,8 +152,7 @@ static void choose_owners(void *context, int64_t begin, int64_t end, int worker)
     for (int64_t i = begin; i < end; i++) {
         int32_t node = job->nodes[i];
         shortlist list;
-        list_bones(job->bones, ranking, job->surface->points[node], &job->normals[node], SEARCH,
-                   &list);
+        list_bones(job, ranking, node, false, &list);
         ost_ownership *owner = &job->owners[node];
         *owner = (ost_ownership){0};
         if (!share(&list, job->sight, node, owner)) {
@@ -171,13 +177,15 @@ static void order_nodes(const search *job, bool *listed)
 }
 
 ost_status ost_find_owners(ost_surface *surface, const ost_sight *sight, const ost_bones *bones,
-                           ost_ownership *owners, ost_progress *progress, ost_memory *memory)
+                           ost_bars bars, ost_ownership *owners, ost_progress *progress,
+                           ost_memory *memory)
 {
     int workers = ost_thread_count();
     search job = {
         .surface = surface,
         .sight = sight,
         .bones = bones,
+        .bars = bars,
         .nodes = OST_TEMP(memory, int32_t, surface->node_count),
         .rankings = OST_TEMP(memory, ost_influence, (int64_t)workers * bones->segment_count),
         .inside = OST_TEMP(memory, ost_vec3, surface->node_count),

@@ -14,7 +14,14 @@ typedef struct {
     bool hidden;                    /* No near bone is in sight, so these are just the nearest. */
 } ost_ownership;
 
+/* Bones that may not own certain nodes. Each node must be left some bone. */
+typedef struct {
+    const bool *barred; /* By set, then by bone; NULL if none is. */
+    const int32_t *set; /* By node. */
+} ost_bars;
+
 /* `owners` is caller-owned, by node. Marks flipped faces on the surface. */
 OST_MUST_USE ost_status ost_find_owners(ost_surface *surface, const ost_sight *sight,
-                                        const ost_bones *bones, ost_ownership *owners,
-                                        ost_progress *progress, ost_memory *memory);
+                                        const ost_bones *bones, ost_bars bars,
+                                        ost_ownership *owners, ost_progress *progress,
+                                        ost_memory *memory);

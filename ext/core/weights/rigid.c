@@ -42,7 +42,7 @@ static int32_t main_joint(const int32_t *nodes, int32_t count, const double *are
     return enough ? best : -1;
 }
 
-ost_status ost_bind_rigid_shells(const ost_surface *surface, const double *areas,
+ost_status ost_bind_rigid_shells(const ost_surface *surface, const double *areas, const bool *fixed,
                                  int32_t joint_count, ost_node_weights *weights,
                                  int32_t *rigid_joint, ost_memory *memory)
 {
@@ -56,8 +56,10 @@ ost_status ost_bind_rigid_shells(const ost_surface *surface, const double *areas
     for (int32_t s = 0; s < surface->shell_count; s++) {
         const int32_t *nodes = shells.items + shells.starts[s];
         int32_t count = shells.starts[s + 1] - shells.starts[s];
-        bool small = is_small(surface, nodes, count);
-        rigid_joint[s] = small ? main_joint(nodes, count, areas, weights, held) : -1;
+        bool eligible = is_small(surface, nodes, count);
+        for (int32_t i = 0; fixed && i < count; i++)
+            eligible &= !fixed[nodes[i]];
+        rigid_joint[s] = eligible ? main_joint(nodes, count, areas, weights, held) : -1;
         for (int32_t i = 0; rigid_joint[s] >= 0 && i < count; i++) {
             weights->items[weights->starts[nodes[i]]] = (ost_influence){rigid_joint[s], 1};
             weights->counts[nodes[i]] = 1;

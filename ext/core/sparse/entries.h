@@ -1,0 +1,27 @@
+/* A sparse matrix as a list of entries, in any order. Entries in the same place add up. */
+#pragma once
+#include "base/memory.h"
+#include "base/status.h"
+
+typedef struct {
+    int32_t count;
+    int32_t *rows, *columns;
+    double *values;
+} ost_entries;
+
+/* An empty list with room for `most`. */
+OST_MUST_USE static inline ost_status ost_reserve_entries(ost_entries *entries, int64_t most,
+                                                          ost_memory *memory)
+{
+    most = most <= INT32_MAX ? most : -1;
+    *entries = (ost_entries){0, OST_KEEP(memory, int32_t, most), OST_KEEP(memory, int32_t, most),
+                             OST_KEEP(memory, double, most)};
+    return memory->failed ? OST_NO_MEMORY : OST_OK;
+}
+
+static inline void ost_append_entry(ost_entries *entries, int32_t row, int32_t column, double value)
+{
+    entries->rows[entries->count] = row;
+    entries->columns[entries->count] = column;
+    entries->values[entries->count++] = value;
+}
