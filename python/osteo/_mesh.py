@@ -117,4 +117,6 @@ def _weld_ids(weld: bool | ArrayLike, count: int) -> Indices:
     if isinstance(weld, bool | np.bool_):
         return np.full(count, _BY_POSITION, np.int32) if weld else np.arange(count, dtype=np.int32)
     ids = _arrays.whole_numbers("weld", weld, (count,))
+    if ids.dtype == bool:
+        raise InputError("weld must be True, False or an id for each vertex, not a mask")
     return np.unique(ids, return_inverse=True)[1].astype(np.int32)

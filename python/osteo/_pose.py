@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -52,20 +54,49 @@ class Pose:
         """(..., joints, 4)."""
         return self._parts[0]
 
+    @rotations.setter
+    def rotations(self, values: ArrayLike) -> None:
+        self._assign(0, "rotations", values)
+
     @property
     def translations(self) -> Doubles:
         """(..., joints, 3)."""
         return self._parts[1]
+
+    @translations.setter
+    def translations(self, values: ArrayLike) -> None:
+        self._assign(1, "translations", values)
 
     @property
     def scales(self) -> Doubles:
         """(..., joints, 3)."""
         return self._parts[2]
 
-    def __getitem__(self, index: int | slice) -> Pose:
+    @scales.setter
+    def scales(self, values: ArrayLike) -> None:
+        self._assign(2, "scales", values)
+
+    def __len__(self) -> int:
         if self.rotations.ndim == 2:
-            raise InputError("this is a single pose; for one joint, index its arrays")
+            raise TypeError("a single pose has no length")
+        return len(self.rotations)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, index: Any) -> Pose:
+        axes = index if isinstance(index, tuple) else (index,)
+        if len(axes) > self.rotations.ndim - 2 or any(axis is ... for axis in axes):
+            raise InputError("an index picks among poses; to pick joints, index the pose's arrays")
         return Pose(*(part[index] for part in self._parts))
+
+    def _assign(self, part: int, name: str, values: ArrayLike) -> None:
+        array = self._parts[part]
+        given = _arrays.doubles(name, values, (..., array.shape[-1]))
+        try:
+            array[:] = given
+        except ValueError:
+            raise InputError(f"{name} must fit shape {array.shape}, not {given.shape}") from None
 
     def __repr__(self) -> str:
         *poses, joints, _ = self.rotations.shape

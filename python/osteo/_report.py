@@ -63,6 +63,9 @@ class Report:
         """The finding of that kind, if there is one."""
         return next((finding for finding in self.findings if finding.kind == kind), None)
 
+    def __len__(self) -> int:
+        return len(self.findings)
+
     def __iter__(self) -> Iterator[Finding]:
         return iter(self.findings)
 

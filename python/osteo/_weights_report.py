@@ -27,6 +27,7 @@ _FAULTS = {
     "flipped_faces": (0, 4, "{faces} wound the wrong way, taken as facing out"),
     "non_manifold_edges": (4, 8, "{faces} meeting three or more to an edge, worked around"),
 }
+_ADVICE = "check that mesh and skeleton have the same position, scale and up axis"
 
 
 def split_solution(
@@ -92,8 +93,7 @@ def _skeleton_warnings(skeleton: Skeleton, unused: Indices, outside: float) -> I
     if outside > 0:
         yield Finding(
             kind="skeleton_outside",
-            message=f"the skeleton is outside the mesh, {outside:.3g} units away; check that the "
-            "two have the same position, scale and up axis",
+            message=f"the skeleton is outside the mesh, {outside:.3g} units away; {_ADVICE}",
             severity="warning",
             joints=_where(skeleton.deform),
             value=outside,
@@ -101,6 +101,8 @@ def _skeleton_warnings(skeleton: Skeleton, unused: Indices, outside: float) -> I
     if len(unused):
         names = listed([skeleton.names[joint] for joint in unused])
         message = f"{counted(len(unused), 'deforming joint')} got no weight: {names}"
+        if len(unused) > max(2, skeleton.deform.sum() / 2) and outside == 0:
+            message += f"; unless this is only a part of the character, {_ADVICE}"
         yield Finding(kind="unused_joints", message=message, severity="warning", joints=unused)
 
 

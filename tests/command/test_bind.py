@@ -151,3 +151,27 @@ def test_a_terminal_gets_a_progress_bar():
     os.close(child)
     assert "Binding in.glb" in shown
     assert "100%" in shown
+
+
+def test_a_second_skeleton_that_no_pattern_matches_keeps_its_weights(tmp_path):
+    file = skinned_tube()
+    skin = file.add_skin(
+        [file.add("nodes", name=name) for name in ("Hilt", "Tip")], [np.eye(4)] * 2
+    )
+    file.add_mesh(shapes.cube(), *nonsense(8), skin=skin, name="Sword")
+    file.save(tmp_path / "in.glb")
+    assert (
+        "Sword has no joint chosen" in bind("in.glb", "-o", "out.glb", "--include", "[AB]").stdout
+    )
+    saved = File("out.glb")
+    assert saved.dense(*saved.skinned()[1])[:, 1].tolist() == [1, 0] * 4
+
+
+@pytest.mark.usefixtures("twelve_joints")
+def test_a_single_deforming_joint_among_many_is_a_warning():
+    assert "only DEF-1 deforms" in bind("in.glb", "-o", "out.glb", "--exclude", "Twist*").stderr
+
+
+def test_a_buffer_that_is_left_behind_is_named(tmp_path):
+    skinned_tube().save(tmp_path / "in.gltf")
+    assert "no longer uses the%20d" in bind("in.gltf", "--in-place").stdout

@@ -40,6 +40,8 @@ MISTAKES = {
     r"faces must have shape": lambda: Mesh(V, F.ravel()),
     r"faces must have shape .* or be a sequence": lambda: Mesh(V, None),
     r"weld must have shape \(8,\)": lambda: Mesh(V, F, weld=[1, 2]),
+    r"not a mask": lambda: Mesh(V, F, weld=np.ones(8, bool)),
+    r"an index picks among poses": lambda: Pose(np.ones((3, 2, 4)))[:, 0],
     r"heads\[1\] holds NaN": lambda: Skeleton(spoilt(H, 1, np.nan), P),
     r"tails\[2\] holds NaN": lambda: Skeleton(H, P, tails=spoilt(H, 2, np.nan)),
     r"tails must have shape \(3, 3\)": lambda: Skeleton(H, P, tails=H[:2]),

@@ -97,3 +97,12 @@ def test_a_very_long_chain_needs_no_stack():
     skeleton = osteo.Skeleton(np.zeros((count, 3)), np.arange(count) - 1)
     pose = skeleton.pose(translations={0: [1, 2, 3]})
     assert_array_equal(skeleton.joint_matrices(pose)[-1, :3, 3], [1, 2, 3])
+
+
+def test_a_batch_of_poses_can_be_counted_picked_from_and_changed():
+    pose = POSE[:, 1]
+    pose.translations += 1
+    pose.scales = (1, 2, 3)
+    assert len(pose) == len(list(pose)) == 2
+    assert_allclose(pose.translations, POSE.translations[:, 1] + 1)
+    assert_array_equal(pose.scales[1, 6], [1, 2, 3])

@@ -120,3 +120,11 @@ def test_many_poses_at_once_equal_one_at_a_time():
     assert moved.shape == (2, 3, 300, 3)
     assert_array_equal(moved[1, 2], alone[0])
     assert_array_equal(turned[1, 2], alone[1])
+
+
+@pytest.mark.parametrize("stray", range(8))
+def test_a_stray_vertex_at_the_origin_costs_a_far_mesh_no_digits(stray):
+    points = shapes.cube(0.123, centre=[1e6] * 3)[0]
+    points[stray] = 0
+    posed = osteo.skin(points, osteo.Weights.from_dense(np.ones((8, 1))), np.eye(4)[None])
+    assert_allclose(np.delete(posed - points, stray, axis=0), 0, atol=1e-7)

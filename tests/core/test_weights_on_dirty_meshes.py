@@ -15,7 +15,7 @@ CLEAN = bind(tube()).to_dense()
 
 
 def test_a_clean_tube_has_nothing_to_report():
-    assert not bind(tube()).report.findings
+    assert not bind(tube()).report
 
 
 @pytest.mark.parametrize("side", [0.02, 1e-9, 0])
@@ -298,3 +298,19 @@ def test_any_polygons_on_any_skeleton_give_valid_weights(vertices, heads, data):
     skeleton = osteo.Skeleton(heads, parents, tails=tails)
     limit = data.draw(st.sampled_from([1, 4, None]))
     shapes.assert_valid(osteo.auto_weights(mesh, skeleton, max_influences=limit), skeleton)
+
+
+def test_a_loose_vertex_at_any_distance_changes_nothing():
+    vertices, faces = tube()
+    assert_allclose(bind((np.vstack([vertices, [1e20, 0, 0]]), faces)).to_dense()[:-1], CLEAN)
+
+
+def test_a_fan_of_many_slivers_binds_like_a_coarse_one():
+    fine, coarse = (bind(tube(rings=3, sides=sides)).to_dense() for sides in (10000, 50))
+    assert_allclose(fine[:30000:10000], coarse[:150:50], atol=1e-3)
+
+
+def test_a_skeleton_that_lies_across_the_mesh_gets_a_hint():
+    vertices, faces = tube()
+    report = bind((vertices[:, [0, 2, 1]], faces), shapes.chain(8)).report
+    assert "up axis" in report.find("unused_joints").message

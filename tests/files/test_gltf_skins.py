@@ -197,3 +197,27 @@ def test_weights_for_another_mesh_are_refused(tmp_path):
     [character] = osteo.io.load(skinned_tube().save(tmp_path / "in.glb")).characters
     with pytest.raises(osteo.InputError, match=r"weights\[0\] are for 8 vertices"):
         character.weights = [shapes.bind(shapes.cube())]
+
+
+def test_blenders_joint_for_unweighted_vertices_does_not_deform(tmp_path):
+    file = flat_rig(3)
+    file.tree["nodes"][2]["name"] = "neutral_bone"
+    file.add_mesh(TRIANGLE, [[2, 0, 0, 0]] * 3, [[1, 0, 0, 0]] * 3, skin=0)
+    [character] = osteo.io.load(file.save(tmp_path / "in.glb")).characters
+    assert character.skeleton.deform.tolist() == [True, True, False]
+
+
+def test_a_seam_between_skins_with_different_joints_stays_closed(tmp_path):
+    file, heights = File(), (0, 0.9, 1.1)
+    file.add("nodes", children=[1])
+    file.add("nodes", children=[2], translation=[0, 0.9, 0])
+    file.add("nodes", translation=[0, 0.2, 0], rotation=[0.5**0.5, 0, 0, 0.5**0.5])
+    half = shapes.tube(length=1, rings=11, closed=False)
+    for first in (0, 1):
+        skin = file.add_skin(
+            [first, first + 1], [translation(0, y, 0) for y in heights[first:][:2]]
+        )
+        file.add_mesh(shapes.moved(half, (0, first, 0)), skin=skin)
+    shown = rebind(file.save(tmp_path / "in.glb"), tmp_path / "out.glb").shown()
+    assert_allclose(shown[160:176], shown[176:192], atol=1e-6)
+    assert_allclose(shown[-16:].mean(axis=0), [0, 1.1, 0.9], atol=1e-5)

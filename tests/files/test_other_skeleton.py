@@ -1,5 +1,7 @@
 """Unskinned glTF and OBJ, with the skeleton of another file."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -61,6 +63,7 @@ def test_a_rig_needs_no_mesh_and_no_skin(tmp_path, with_skin):
     rig, file = two_joints(), File()
     if not with_skin:
         del rig.tree["skins"]
+        rig.add("nodes", name="HeroArmature", children=[0])
     file.add_mesh(TUBE)
     skeleton = rig.save(tmp_path / "rig.glb")
     saved = rebind(file.save(tmp_path / "in.glb"), tmp_path / "out.glb", skeleton=skeleton)
@@ -141,3 +144,26 @@ def test_objects_materials_uvs_normals_and_colours_carry_over(tmp_path, rig):
 def test_a_bad_obj_gives_its_line(tmp_path, rig, text, message):
     with pytest.raises(osteo.InputError, match=f"in.OBJ: {message}"):
         bind_obj(tmp_path, rig, text)
+
+
+def test_a_texture_is_found_by_its_full_path_but_not_outside_the_folder(tmp_path, rig, monkeypatch):
+    (tmp_path / "art").mkdir()
+    monkeypatch.chdir(tmp_path / "art")
+    for path in (Path("near.png"), Path("../far.png")):
+        path.write_bytes(b"\x89PNG")
+    Path("a.mtl").write_text(f"newmtl a\nmap_Kd {Path.cwd()}/near.png\nnewmtl b\nmap_Kd ../far.png")
+    faces = "".join(f"usemtl {name}\nf 1/1 2/1 3/1\n" for name in "ab")
+    Path("a.obj").write_text("mtllib a.mtl\nvt 0 0\n" + QUAD + faces)
+    [warning] = osteo.io.load("a.obj", skeleton=rig).save("out.glb").warnings
+    assert "'../far.png' is not in the OBJ's folder" in warning.message
+    assert len(File("out.glb").tree["images"]) == 1
+
+
+def test_an_animation_that_the_skeleton_overrides_is_reported(tmp_path, rig):
+    file = File()
+    file.add_mesh(TUBE, name="Door")
+    keys = {"input": file.add_array([0, 1]), "output": file.add_array(np.eye(3)[:2])}
+    channel = {"sampler": 0, "target": {"node": 0, "path": "translation"}}
+    file.add("animations", samplers=[keys], channels=[channel])
+    report = osteo.io.load(file.save(tmp_path / "in.glb"), skeleton=rig).save(tmp_path / "out.glb")
+    assert "Door" in report.find("overridden_animations").message

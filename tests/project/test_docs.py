@@ -24,7 +24,7 @@ def folder_with_demo(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("page", filter(examples, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, folder_with_demo, monkeypatch):
     monkeypatch.chdir(folder_with_demo)
     names = {}

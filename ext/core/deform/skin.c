@@ -155,10 +155,13 @@ static void fill_palette(pass *job, const ost_mat4 *matrices)
     const ost_skinning *skinning = job->skinning;
     const ost_weights *weights = &skinning->weights;
     if (skinning->precise) {
-        /* Any vertex will do that moves with the mesh; a stray one at the origin would not. */
-        int32_t middle = weights->vertex_count / 2;
-        int32_t joint = weights->joints[(int64_t)middle * weights->width];
-        job->from = ((const ost_vec3 *)skinning->points)[middle];
+        /* One of the nearer two of three vertices, so that it is no stray far from the rest. */
+        const ost_vec3 *points = skinning->points;
+        int64_t a = weights->vertex_count / 4, b = weights->vertex_count / 2, c = a + b;
+        double ab = ost_distance(points[a], points[b]), ac = ost_distance(points[a], points[c]);
+        int64_t anchor = ost_distance(points[b], points[c]) < ost_min(ab, ac) ? b : a;
+        int32_t joint = weights->joints[anchor * weights->width];
+        job->from = points[anchor];
         if (joint >= 0 && joint < weights->joint_count)
             job->to = ost_mat4_point(&matrices[joint], job->from);
     }

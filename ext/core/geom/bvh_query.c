@@ -24,7 +24,8 @@ static bool crosses(const ost_vec3 *points, ost_triangle triangle, ost_vec3 from
     return !grazes && t > END_MARGIN * whole && t < (1 - END_MARGIN) * whole;
 }
 
-static bool leaf_blocks(const ost_bvh *bvh, int32_t first, int32_t count, const ost_ray *ray)
+static bool leaf_blocks(const ost_bvh *bvh, int32_t first, int32_t count, const ost_ray *ray,
+                        int32_t *missed)
 {
     ost_vec3 along = ost_sub(ray->to, ray->from);
     for (int32_t i = first; i < first + count; i++) {
@@ -36,6 +37,7 @@ static bool leaf_blocks(const ost_bvh *bvh, int32_t first, int32_t count, const 
             continue;
         if (crosses(bvh->points, triangle, ray->from, along))
             return true;
+        ++*missed;
     }
     return false;
 }
@@ -71,7 +73,8 @@ bool ost_ray_is_blocked(const ost_bvh *bvh, const ost_ray *ray)
     float inverse[3] = {reciprocal(along.x), reciprocal(along.y), reciprocal(along.z)};
     int32_t stack[STACK_SIZE];
     stack[0] = 0;
-    for (int size = 1; size > 0;) {
+    int32_t missed = 0;
+    for (int size = 1; size > 0 && (ray->patience == 0 || missed < ray->patience);) {
         const ost_bvh_node *node = &bvh->nodes[stack[--size]];
         float overlap[OST_BVH_WIDTH];
         test_boxes(node, from, inverse, overlap);
@@ -80,7 +83,7 @@ bool ost_ray_is_blocked(const ost_bvh *bvh, const ost_ray *ray)
                 continue;
             if (node->count[c] == 0)
                 stack[size++] = node->first[c];
-            else if (leaf_blocks(bvh, node->first[c], node->count[c], ray))
+            else if (leaf_blocks(bvh, node->first[c], node->count[c], ray, &missed))
                 return true;
         }
     }

@@ -12,8 +12,6 @@ static const double THINNEST_TRIANGLE = 1e-6;
 static void choose_frame(const ost_mesh *mesh, ost_surface *surface)
 {
     ost_box box = ost_empty_box();
-    for (int32_t v = 0; v < mesh->vertex_count; v++)
-        ost_box_include(&box, mesh->vertices[v]);
     ost_vec3 moment = {0, 0, 0};
     double area = 0;
     for (int32_t t = 0; t < mesh->triangle_count; t++) {
@@ -21,7 +19,10 @@ static void choose_frame(const ost_mesh *mesh, ost_surface *surface)
         moment =
             ost_add_scaled(moment, ost_triangle_centre(mesh->vertices, mesh->triangles[t]), part);
         area += part;
+        ost_box_include(&box, mesh->vertices[mesh->triangles[t].v[0]]);
     }
+    for (int32_t v = 0; area == 0 && v < mesh->vertex_count; v++)
+        ost_box_include(&box, mesh->vertices[v]);
     double diagonal = ost_box_diagonal(box);
     if (sqrt(area) > ost_max(1e-12 * diagonal, 1e-60)) {
         surface->origin = ost_scale(moment, 1 / area);

@@ -16,7 +16,7 @@ static bool is_enclosed(const ost_bvh *surface, ost_vec3 point)
                             {0, a / golden, b * golden},
                             {a / golden, b * golden, 0},
                             {a * golden, 0, b / golden}};
-        ost_ray ray = {point, ost_add_scaled(point, ways[i / 4], reach), OST_ANY_GROUP, -1};
+        ost_ray ray = {point, ost_add_scaled(point, ways[i / 4], reach), OST_ANY_GROUP, -1, 0};
         barred += ost_ray_is_blocked(surface, &ray);
     }
     return barred >= 10;

@@ -4,6 +4,9 @@
  * a ray from a hair card to the skull soon rises over the wall. */
 static const double FLATNESS = 1e-4, WALL_HEIGHT = 0.05;
 
+/* Tens of times what a ray through an ordinary mesh takes. */
+enum { PATIENCE = 1000 };
+
 typedef struct {
     ost_vec3 point, normal; /* Of its largest triangle. */
     double largest, area;
@@ -84,7 +87,8 @@ ost_status ost_build_sight(const ost_surface *surface, ost_sight *sight, ost_mem
 
 bool ost_node_sees(const ost_sight *sight, int32_t node, ost_vec3 target)
 {
-    ost_ray ray = {sight->surface.points[node], target, sight->surface.groups[node], node};
+    ost_ray ray = {sight->surface.points[node], target, sight->surface.groups[node], node,
+                   PATIENCE};
     if (ost_ray_is_blocked(&sight->surface, &ray))
         return false;
     ray.skip_point = -1;

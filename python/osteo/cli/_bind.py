@@ -73,6 +73,12 @@ def bind_file(
 
     findings = []
     for index, (character, skeleton) in enumerate(zip(characters, skeletons, strict=True)):
+        if not skeleton.deform.any():
+            message = f"{listed(character.mesh_names)} has no joint chosen, so its weights stay"
+            findings.append(osteo.Finding(kind="skipped_skeletons", message=message))
+            continue
+        if skeleton.deform.sum() == 1 and len(skeleton) > 2 and not options.include:
+            findings.append(_one_joint(skeleton))
         character.weights = osteo.auto_weights(
             character.meshes,
             skeleton,
@@ -105,12 +111,21 @@ def _choose_joints(skeletons: list[osteo.Skeleton], options: Options) -> list[os
             and not _matches(name, options.exclude)
             for name, default in zip(skeleton.names, skeleton.deform, strict=True)
         ]
-        if not any(deform):
-            raise osteo.InputError(
-                f"--include and --exclude leave no deforming joint among {listed(skeleton.names)}"
-            )
         chosen.append(skeleton.with_deform(deform))
+    if not any(skeleton.deform.any() for skeleton in chosen):
+        raise osteo.InputError(
+            f"--include and --exclude leave no deforming joint among {listed(names)}"
+        )
     return chosen
+
+
+def _one_joint(skeleton: osteo.Skeleton) -> osteo.Finding:
+    """Most likely the input's weights are only a placeholder."""
+    message = (
+        f"of {len(skeleton)} joints only {skeleton.names[skeleton.deform.argmax()]} deforms; "
+        "--include '*' binds to all"
+    )
+    return osteo.Finding(kind="single_joint", message=message, severity="warning")
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:

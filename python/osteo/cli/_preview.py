@@ -24,8 +24,11 @@ _MOST_BEND, _CHAIN_BEND = np.radians(35), np.radians(170)
 
 def run(source: Path, output: Path, height: int) -> None:
     _picture.check_name(output)
-    characters = characters_of(osteo.io.load(source), source, "bind it first")
+    asset = osteo.io.load(source)
+    characters = characters_of(asset, source, "bind it first")
     view = _picture.view_of(np.vstack([m.vertices for c in characters for m in c.meshes]))
+    if "VRM" in asset._document.extensions():  # Before VRM 1.0, characters faced -Z.
+        view = view * [-1, 1, -1]
     panels = [
         weights_panel("Weights at rest", characters, [c.skeleton.pose() for c in characters]),
         weights_panel("Test pose", characters, [bent_pose(c, view[2]) for c in characters]),

@@ -66,6 +66,7 @@ class Asset:
             tables = [_without_empty_rows(b.character, findings) for b in self._bindings]
             write_skins.write(document, self._bindings, tables, bits)
             findings += images.carry_along(document, path)
+            findings += container.orphaned_buffers(document, path)
             return container.encode(document, path), Report(tuple(findings))
 
     def __repr__(self) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -16,6 +17,7 @@ from osteo.io._text import statements
 
 # Such as "-s 1 1 1", "-clamp on" or "-imfchan r", before a texture's name.
 _OPTIONS = re.compile(r"^(-(imfchan|type)\s+\S+\s+|-\w+\s+((on|off|[-+.\d][-+.\de]*)\s+)*)+")
+_ABSENT = "is not in the OBJ's folder or below it"
 
 
 class Library:
@@ -31,7 +33,7 @@ class Library:
                 if path:
                     self._read(path)
                 else:
-                    self._note(f"the material library {name!r} was not found")
+                    self._note(f"the material library {name!r} {_ABSENT}")
 
     def index(self, name: str, *, textured: bool) -> int | None:
         """The glTF material; None for faces that name none."""
@@ -72,12 +74,14 @@ class Library:
         name = _OPTIONS.sub("", statement).strip('"')
         path = self._locate(name)
         if path and path.suffix.lower() in (".png", ".jpg", ".jpeg"):
-            return quote(path.relative_to(self._document.path.parent).as_posix())
-        self._note(f"the texture {name!r} {'is not PNG or JPEG' if path else 'was not found'}")
+            return quote(os.path.relpath(path, self._document.path.parent).replace(os.sep, "/"))
+        self._note(f"the texture {name!r} {'is not PNG or JPEG' if path else _ABSENT}")
         return None
 
     def _note(self, fault: str) -> None:
-        finding = Finding(kind="missing_material", message=f"{fault}, and is left out")
+        finding = Finding(
+            kind="missing_materials", message=f"{fault}, and is left out", severity="warning"
+        )
         if all(known.message != finding.message for known in self._document.findings):
             self._document.findings.append(finding)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from osteo._arrays import Doubles
 from osteo._errors import InputError
+from osteo._report import Finding, listed
 from osteo.io._gltf import accessors, build, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.nodes import Tree
@@ -61,7 +62,9 @@ def attach(document: Document, bones: Bones) -> dict[int, int]:
         raise InputError("it has no mesh")
     if any("skin" in nodes[index] for index in users):
         raise InputError("it has a skeleton of its own; bind it without another")
-    world = Tree(document).world
+    tree = Tree(document)
+    world = tree.world
+    _warn_of_animated_nodes(document, tree, users)
     _drop_stray_weights(document)
 
     new = {old: len(nodes) + place for place, old in enumerate(bones.nodes)}
@@ -97,6 +100,16 @@ def _channel(source: Document, target: Json, sampler: Json) -> build.Channel:
     values = accessors.read(source, sampler["output"], 4 if target["path"] == "rotation" else 3)
     interpolation = sampler.get("interpolation", "LINEAR")
     return build.Channel(target["node"], target["path"], times, values, interpolation)
+
+
+def _warn_of_animated_nodes(document: Document, tree: Tree, users: list[int]) -> None:
+    targets = [c["target"] for clip in document.all("animations") for c in clip["channels"]]
+    animated = {target.get("node") for target in targets if target["path"] != "weights"}
+    if stilled := [n for n in users if not animated.isdisjoint([n, *tree.ancestors(n)])]:
+        names = listed([str(document.item("nodes", n).get("name", n)) for n in stilled])
+        message = f"the skeleton now moves {names}, so the file's own animation no longer does"
+        finding = Finding(kind="overridden_animations", message=message, severity="warning")
+        document.findings.append(finding)
 
 
 def _drop_stray_weights(document: Document) -> None:

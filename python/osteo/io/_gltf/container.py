@@ -7,6 +7,7 @@ import struct
 from pathlib import Path
 
 from osteo._errors import InputError
+from osteo._report import Finding, listed
 from osteo.io._files import is_within, read_bytes
 from osteo.io._gltf import uris
 from osteo.io._gltf.document import Document, Json, count_in
@@ -72,6 +73,15 @@ def encode(document: Document, path: Path) -> list[bytes | memoryview]:
         raise InputError("it would be larger than the 4 GB that a .glb can hold")
     binary = [struct.pack("<I4s", size, _BINARY), *parts] if size else []
     return [struct.pack("<4sII", _MAGIC, 2, total), *chunks, *binary, document.extra_chunks]
+
+
+def orphaned_buffers(document: Document, path: Path) -> list[Finding]:
+    """Saving over the file itself leaves its .bin files behind; another file may still use them."""
+    names = [b["uri"] for b in document.all("buffers") if not uris.is_data(b.get("uri", "data:"))]
+    if not names or path.resolve() != document.path.resolve():
+        return []
+    message = f"the file now holds its own data, and no longer uses {listed(names)}"
+    return [Finding(kind="unused_buffers", message=message)]
 
 
 def _spell(tree: Json, indent: int | None) -> bytes:

@@ -7,6 +7,7 @@ by leaving its first root where the nodes have it.
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,9 @@ from osteo._skeleton import Skeleton
 from osteo.io._gltf import accessors
 from osteo.io._gltf.document import Document
 from osteo.io._gltf.nodes import Tree
+
+# Blender's exporter gives this joint the vertices that have no weight.
+_PLACEHOLDER = "neutral_bone"
 
 
 @dataclass
@@ -37,19 +41,21 @@ class Rig:
 
     def skeleton(self, document: Document, deforming: set[int]) -> Skeleton:
         """`deforming` holds nodes. If it has none of this rig's, all deform."""
+        names = [document.item("nodes", n).get("name") or f"node_{n}" for n in self.nodes]
+        real = np.array([name != _PLACEHOLDER for name in names])
         joint = {node: index for index, node in enumerate(self.nodes)}
         turns = rotations.from_matrix(self.rest[:, :3, :3])
-        deform = [node in deforming for node in self.nodes]
+        deform = real & [node in deforming for node in self.nodes]
         return Skeleton(
             self.rest[:, :3, 3],
             [
                 next((joint[a] for a in self.tree.ancestors(n) if a in joint), -1)
                 for n in self.nodes
             ],
-            names=[document.item("nodes", n).get("name") or f"node_{n}" for n in self.nodes],
+            names=names,
             orientations=turns,
             scales=(rotations.to_matrix(turns) * self.rest[:, :3, :3]).sum(axis=1),
-            deform=deform if any(deform) else None,
+            deform=deform if deform.any() else real if real.any() else None,
         )
 
     def saved_pose(self, skeleton: Skeleton) -> Pose:
@@ -75,12 +81,18 @@ def find_rigs(document: Document) -> list[Rig]:
 
 
 def main_rig(document: Document) -> Rig:
-    """The one with most joints. In a file with no skin, the nodes that hold nothing."""
+    """The one with most joints. In a file with no skin, the empty nodes that are no containers."""
     if rigs := find_rigs(document):
         return max(rigs, key=lambda rig: len(rig.nodes))
     tree = Tree(document)
-    holding = [node.keys() & {"mesh", "camera", "extensions"} for node in document.all("nodes")]
-    nodes = [node for node in tree.order if not holding[node]]
+    objects = set()
+    for index, node in enumerate(document.all("nodes")):
+        container = re.search(r"(?i)armature|^rootnode$|^scene$", str(node.get("name")))
+        if "mesh" in node and tree.parents[index] >= 0 and tree.parents[tree.parents[index]] < 0:
+            objects.add(tree.parents[index])
+        if container or node.keys() & {"mesh", "camera", "extensions"}:
+            objects.add(index)
+    nodes = [node for node in tree.order if node not in objects]
     if len(nodes) < 2:
         raise InputError("it has no skeleton")
     return _place(tree, {node: tree.world[node] for node in nodes}, {})

@@ -9,11 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osteo import _core
-from osteo._arrays import Indices
 from osteo._errors import InputError
-from osteo._skeleton import Skeleton
 from osteo._weights import Weights
-from osteo.io._gltf import accessors, prune
+from osteo.io._gltf import accessors, prune, skin_slots
 from osteo.io._gltf.document import Document
 from osteo.io._gltf.read_skins import Binding, Part, weight_attributes
 
@@ -30,9 +28,8 @@ def write(
     """`tables` has the weights of each part of each binding. Every row must have weight."""
     writer = _Writer(document)
     for binding, weights in zip(bindings, tables, strict=True):
-        for part, table in zip(binding.parts, weights, strict=True):
-            slots = _slots(binding.character.skeleton, part.slots)
-            writer.replace(part, Weights(slots[table.joints], table.values), bits)
+        for part, table in zip(binding.parts, skin_slots.fit(binding, weights), strict=True):
+            writer.replace(part, table, bits)
     prune.remove_accessors(document, writer.replaced)
 
 
@@ -51,23 +48,6 @@ def encode(weights: Weights, slot_type: np.dtype[Any], bits: int) -> dict[str, N
         for first in range(0, used, 4)
         for name, table in (("JOINTS", slots), ("WEIGHTS", values))
     }
-
-
-def _slots(skeleton: Skeleton, joints: Indices) -> Indices:
-    """For each joint its slot in a skin that has only `joints`.
-
-    One that the skin lacks stands in for its nearest ancestor there, or else the nearest by place.
-    """
-    slots = np.full(len(skeleton), -1, np.int32)
-    slots[joints[::-1]] = np.arange(len(joints))[::-1]
-    own = slots.copy()
-    for joint in np.flatnonzero(own < 0):
-        ancestor = joint
-        while ancestor >= 0 and own[ancestor] < 0:
-            ancestor = skeleton.parents[ancestor]
-        distances = np.linalg.norm(skeleton.heads[joints] - skeleton.heads[joint], axis=1)
-        slots[joint] = own[ancestor] if ancestor >= 0 else distances.argmin()
-    return slots
 
 
 class _Writer:
