@@ -7,14 +7,18 @@ C_FILES := $(shell find ext -name '*.[ch]')
 PYTHON_FILES := $(shell find python -name '*.py' -o -name '*.pyi')
 BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/find_cholmod.py
 
-.PHONY: demo test test-install setup cholmod wheel bench lint format sanitize clean
+.PHONY: demo test test-install setup cholmod wheel extension cross screenshots bench lint format sanitize clean
 .DELETE_ON_ERROR:
 
 demo: setup
 	$(BIN)/osteo demo -o dist/demo
 
-# BPY=1 also installs Blender as a module. The program in BLENDER needs the wheel.
-test: setup .venv/.group-test $(if $(BPY),.venv/.group-blender) $(if $(BLENDER),wheel)
+# BPY=1 also installs Blender as a module, and BPY=all its oldest and newest versions too.
+# The zip is tested in those two, and in the program that BLENDER names.
+BPY_HOSTS := $(if $(filter all,$(BPY)),build/bpy-oldest/bin/python build/bpy-newest/bin/python)
+test: export OSTEO_BPY_PYTHONS = $(abspath $(BPY_HOSTS))
+test: setup .venv/.group-test $(if $(BPY),.venv/.group-blender) $(BPY_HOSTS:bin/python=.ready) \
+		$(if $(BLENDER)$(BPY_HOSTS),extension)
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
 
 # Installs Osteo as a user would, from the wheel and from git.
@@ -24,6 +28,15 @@ test-install: setup wheel .venv/.group-test
 setup: .venv/.built
 
 wheel: dist/.wheel
+
+extension: wheel
+	$(BIN)/python tools/build_extension.py
+
+screenshots: extension setup .venv/.group-test
+	OSTEO_SCREENSHOTS=$(CURDIR)/docs/images $(BIN)/python -m pytest tests/extension/test_window.py
+
+cross: build/lint/.ready | cholmod
+	$(LINT)/python tools/cross_compile.py
 
 bench: setup .venv/.group-blender
 	$(BIN)/python -m bench $(BENCH_ARGS)
@@ -74,6 +87,17 @@ cholmod:
 
 dist/.wheel: $(BUILD_INPUTS) $(PYTHON_FILES) tools/build_wheel.py | .venv/.group-wheel
 	$(BIN)/python tools/build_wheel.py
+	@touch $@
+
+# Each bpy needs exactly its own Python. conda-forge has them all.
+CONDA := $(firstword $(foreach name,micromamba mamba conda,$(shell command -v $(name))) micromamba)
+build/bpy-oldest/.ready: HOST := 3.11 "bpy==4.2.*" "numpy==1.24.*"
+build/bpy-newest/.ready: HOST := 3.13 bpy
+build/bpy-%/.ready:
+	rm -rf $(@D)
+	$(CONDA) create --yes --quiet --prefix $(CURDIR)/$(@D) --override-channels \
+		--channel conda-forge python=$(firstword $(HOST)) pip
+	$(@D)/bin/python -m pip install --quiet $(wordlist 2,9,$(HOST))
 	@touch $@
 
 # Apart from .venv, where Blender may hold NumPy back to a version with other type stubs.

@@ -1,7 +1,39 @@
-"""Osteo for Blender: operators over the `osteo` package, which does all the numerics."""
+"""Osteo for Blender: operators over the `osteo` package, which does all the numerics.
+
+A feature is a module with `CLASSES` to register and `MENUS` to append to. List it in `_features`.
+"""
+
+from contextlib import ExitStack
+from types import ModuleType
 
 import bpy
 
-from .auto_weights import OSTEO_OT_auto_weights
+from . import library
 
-register, unregister = bpy.utils.register_classes_factory([OSTEO_OT_auto_weights])
+_registered = ExitStack()
+
+
+def _features() -> list[ModuleType]:
+    from . import weights
+    from .frame import findings
+
+    return [weights, findings]
+
+
+def register() -> None:
+    library.check()
+    with ExitStack() as undo:
+        for feature in _features():
+            for kind in feature.CLASSES:
+                bpy.utils.register_class(kind)
+                undo.callback(bpy.utils.unregister_class, kind)
+            for name, draw in feature.MENUS.items():
+                getattr(bpy.types, name).append(draw)
+                undo.callback(getattr(bpy.types, name).remove, draw)
+            if hasattr(feature, "register"):
+                feature.register(undo)
+        _registered.push(undo.pop_all())
+
+
+def unregister() -> None:
+    _registered.close()

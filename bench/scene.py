@@ -1,12 +1,43 @@
 """The subjects of the benchmarks, as arrays and as Blender scenes."""
 
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
 import bpy
 import numpy as np
 from bpy.types import Object
 
 import osteo
+import osteo.io
 from osteo.cli._demo import figure
 from osteo.cli._demo.surfaces import wrap
+
+
+def dense_subjects(vertex_count: int) -> Iterator[tuple[str, tuple[osteo.Mesh, osteo.Skeleton]]]:
+    """The demo's body, and a real character too if there is a corpus."""
+    yield "the demo's body", demo_body(vertex_count)
+    if corpus := os.environ.get("OSTEO_CORPUS"):
+        path = Path(corpus, "characters", "blender_bunny.glb")
+        yield "Big Buck Bunny", sculpted(osteo.io.load(path).characters[0], vertex_count)
+
+
+def sculpted(character: osteo.io.Character, vertex_count: int) -> tuple[osteo.Mesh, osteo.Skeleton]:
+    """Welded, split in four and relaxed until it has that many vertices, and 20 units across."""
+    [mesh], rig = character.meshes, character.skeleton
+    scale = 20 / np.linalg.norm(np.ptp(mesh.vertices, axis=0))
+    _, first, twin = np.unique(np.round(mesh.vertices * scale / 2e-5), True, True, axis=0)
+    points, faces = scale * mesh.vertices[first], twin.ravel()[mesh.triangles]
+    while len(points) < vertex_count:
+        sides = np.sort(faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
+        edges, middles = np.unique(sides, axis=0, return_inverse=True)
+        six = np.hstack([faces, middles.reshape(-1, 3) + len(points)])
+        faces = six[:, [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]].reshape(-1, 3)
+        points = np.vstack([points, points[edges].mean(axis=1)])
+        around = np.zeros_like(points)
+        np.add.at(around, faces, points[faces[:, [1, 2, 0]]])
+        points = (points + around / np.bincount(faces.ravel())[:, None]) / 2
+    return osteo.Mesh(points, faces), _as_bones(rig, float(scale))
 
 
 def demo_body(vertex_count: int) -> tuple[osteo.Mesh, osteo.Skeleton]:
@@ -16,12 +47,15 @@ def demo_body(vertex_count: int) -> tuple[osteo.Mesh, osteo.Skeleton]:
     """
     sample = wrap(figure.body(), figure.SKIN, 0.01)
     body = wrap(figure.body(), figure.SKIN, 0.01 * np.sqrt(len(sample.points) / vertex_count))
-    rig = figure.skeleton()
-    tails = rig.tails + 1e-3 * (rig.tails == rig.heads).all(axis=1, keepdims=True)
-    skeleton = osteo.Skeleton(
-        10 * rig.heads, rig.parents, names=rig.names, tails=10 * tails, deform=rig.deform
+    return osteo.Mesh(10 * body.points, body.triangles), _as_bones(figure.skeleton(), 10)
+
+
+def _as_bones(rig: osteo.Skeleton, scale: float) -> osteo.Skeleton:
+    """With tails, none of them at its head: Blender would delete that bone."""
+    tails = scale * rig.tails + 0.01 * (rig.tails == rig.heads).all(axis=1, keepdims=True)
+    return osteo.Skeleton(
+        scale * rig.heads, rig.parents, names=rig.names, tails=tails, deform=rig.deform
     )
-    return osteo.Mesh(10 * body.points, body.triangles), skeleton
 
 
 def build(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> tuple[Object, Object]:

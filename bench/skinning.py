@@ -5,7 +5,7 @@ from functools import partial
 
 import bpy
 import numpy as np
-from addon import write
+from addon.frame.write import Changes
 
 import osteo
 from bench import scene
@@ -19,8 +19,9 @@ def rows() -> Iterator[str]:
     matrices = skeleton.skinning_matrices(osteo.Pose(turns))
 
     skin, rig = scene.build(mesh, skeleton)
-    write.vertex_groups(skin, skeleton, weights)
-    write.parent(skin, rig)
+    with Changes() as changes:
+        changes.weights(skin, dict(enumerate(skeleton.names)), weights, np.ones(len(points), bool))
+        changes.parent(skin, rig)
     for name, turn in zip(skeleton.names, turns, strict=True):
         rig.pose.bones[name].rotation_quaternion = turn
 

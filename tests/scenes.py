@@ -77,3 +77,48 @@ def import_gltf(path):
             if modifier.type == "ARMATURE":
                 skins.setdefault(modifier.object, []).append(thing)
     return skins
+
+
+def auto_weights(*things, **options):
+    """Selects the things, and runs the operator as a script would."""
+    select(*things)
+    assert bpy.ops.osteo.auto_weights(**options) == {"FINISHED"}
+
+
+def bone_states(rig):
+    return rig.pose.bones if bpy.app.version >= (5, 0) else rig.data.bones
+
+
+def select_bones(rig, *names):
+    for bone in bone_states(rig):
+        bone.select = bone.name in names
+
+
+def select_vertices(skin, chosen):
+    import bmesh
+
+    select(skin)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="DESELECT")
+    edited = bmesh.from_edit_mesh(skin.data)
+    for vertex in edited.verts:
+        vertex.select = bool(chosen[vertex.index])
+    edited.select_flush_mode()
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def snapshot():
+    """All that an operator of ours could change."""
+
+    def describe(thing):
+        state = [thing.name, thing.mode, thing.parent_type, thing.parent_bone]
+        state += [getattr(other, "name", None) for other in (thing.parent, thing.data)]
+        state += [np.array(m).tolist() for m in (thing.matrix_basis, thing.matrix_parent_inverse)]
+        state += [(modifier.name, modifier.is_active) for modifier in thing.modifiers]
+        if thing.type == "MESH":
+            state += [thing.vertex_groups.keys(), thing.vertex_groups.active_index]
+            state += [sorted((e.group, e.weight) for e in v.groups) for v in thing.data.vertices]
+        return state
+
+    counts = [len(kind) for kind in (bpy.data.meshes, bpy.data.shape_keys, bpy.data.actions)]
+    return [describe(thing) for thing in bpy.data.objects], counts

@@ -1,4 +1,4 @@
-"""These tests run in real Blender: its module, or the program by way of test_program.py."""
+"""These tests run in real Blender: here on its module, and in tests/extension from the zip."""
 
 import importlib.util
 import sys
@@ -9,6 +9,10 @@ import pytest
 
 @pytest.fixture(scope="session")
 def addon():
+    """The extension if it is installed, and otherwise the source."""
+    if installed := sys.modules.get("bl_ext.user_default.osteo"):
+        yield installed
+        return
     source = Path(__file__).parents[2] / "addon" / "__init__.py"
     spec = importlib.util.spec_from_file_location("osteo_addon", source)
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)

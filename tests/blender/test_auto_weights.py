@@ -1,8 +1,6 @@
 import numpy as np
-import pytest
 from numpy.testing import assert_allclose
 
-import osteo
 import shapes
 from scenes import add_armature, add_mesh, bpy, evaluated, groups, link, select, set_groups
 
@@ -68,11 +66,3 @@ def test_it_is_one_undo_step():
     bpy.ops.ed.undo()
     for skin in (bpy.data.objects["One"], bpy.data.objects["Two"]):
         assert (skin.parent, len(skin.modifiers), len(skin.vertex_groups)) == (None, 0, 0)
-
-
-def test_a_failure_is_reported_and_changes_nothing():
-    skin = add_mesh(TUBE)
-    select(skin, add_armature(osteo.Skeleton(BONES.heads, [-1, 0], deform=[0, 0])))
-    with pytest.raises(RuntimeError, match="no deforming bone"):
-        bpy.ops.osteo.auto_weights()
-    assert (skin.parent, len(skin.modifiers), len(skin.vertex_groups)) == (None, 0, 0)

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import osteo
+from osteo import rotations
 from osteo._mesh import join
 from osteo._report import counted
 from osteo._weights_report import summarize
@@ -46,9 +47,17 @@ def run(folder: Path) -> None:
 
 def _unweighted_asset(path: Path, skeleton: osteo.Skeleton, parts: dict[str, Surface]) -> Asset:
     document = build.empty_document(path)
-    offsets = skeleton.joint_matrices(space="local")[:, :3, 3]
+    local = skeleton.joint_matrices(space="local")
+    rest = rotations.from_matrix(local[:, :3, :3])
     for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
-        document.add("nodes", {"name": name, "translation": offsets[joint].tolist()})
+        document.add(
+            "nodes",
+            {
+                "name": name,
+                "translation": local[joint, :3, 3].tolist(),
+                "rotation": np.roll(rest[joint], -1).tolist(),
+            },
+        )
         if parent < 0:
             document.item("scenes", 0)["nodes"].append(joint)
         else:
@@ -65,7 +74,7 @@ def _unweighted_asset(path: Path, skeleton: osteo.Skeleton, parts: dict[str, Sur
         document.item("nodes", build.add_mesh_node(document, name, [primitive]))["skin"] = skin
 
     times = np.linspace(0, motion.DURATION, 61)
-    turns = np.stack([motion.wave(skeleton, moment).rotations for moment in times])
+    turns = rotations.multiply(rest, [motion.wave(skeleton, t).rotations for t in times])
     deforming = np.flatnonzero(skeleton.deform).tolist()
     channels = [build.Channel(j, "rotation", times, np.roll(turns[:, j], -1, 1)) for j in deforming]
     build.add_animation(document, "Wave", channels)

@@ -63,12 +63,15 @@ JOINTS = _joints()
 
 
 def skeleton() -> osteo.Skeleton:
-    return osteo.Skeleton(
+    """Each joint's +Y runs along its bone, which is how Blender will import it."""
+    heads, parents = (
         [head for _, head in JOINTS.values()],
         [parent for parent, _ in JOINTS.values()],
-        names=list(JOINTS),
-        deform=["_end" not in name for name in JOINTS],
     )
+    names, deform = list(JOINTS), ["_end" not in name for name in JOINTS]
+    tails = osteo.Skeleton(heads, parents, names=names, deform=deform).tails.copy()
+    tails[names.index("hips")] = _at("spine")
+    return osteo.Skeleton(heads, parents, names=names, tails=tails, deform=deform)
 
 
 def body() -> list[Blob]:

@@ -34,4 +34,8 @@ def wave(skeleton: osteo.Skeleton, time: float) -> osteo.Pose:
     }
     for finger in FINGERS.keys() - {"thumb"}:
         degrees |= {f"{finger}_{link}.L": (-14, -32 - 6 * sway, 0) for link in "123"}
-    return skeleton.pose({j: rotations.from_euler(np.radians(turn)) for j, turn in degrees.items()})
+
+    angles = np.radians([degrees.get(name, (0, 0, 0)) for name in skeleton.names])
+    frames = skeleton.orientations  # The angles are about the model's axes.
+    turns = rotations.multiply(rotations.from_euler(angles), frames)
+    return osteo.Pose(rotations.multiply(frames * [1, -1, -1, -1], turns))

@@ -1,0 +1,141 @@
+"""What the last operator found, in a panel with buttons that select it. Nothing of it is saved."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import bmesh
+import bpy
+from bpy.props import StringProperty
+from bpy.types import Context, Object, Operator
+
+import osteo
+
+from . import compat
+from .handles import Handle
+from .operators import OsteoOperator, sentence
+from .panels import OsteoPanel, paragraph
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A finding about a rig and its meshes as a whole, and each mesh's part in it."""
+
+    summary: osteo.Finding
+    rig: Handle
+    parts: Mapping[Handle, osteo.Finding]
+
+    @property
+    def element(self) -> str | None:
+        """What the button selects."""
+        for name in ("vertices", "faces"):
+            if any(len(getattr(part, name)) for part in self.parts.values()):
+                return name
+        return "bones" if len(self.summary.joints) else "objects" if self.parts else None
+
+
+_entries: list[Entry] = []
+
+
+def publish(operator: Operator, context: Context, entries: Sequence[Entry]) -> None:
+    """Replaces the panel's list. Warnings also go to the status bar."""
+    _entries[:] = sorted(entries, key=lambda entry: entry.summary.severity == "note")
+    for entry in _entries:
+        if entry.summary.severity != "note":
+            operator.report({"WARNING"}, sentence(entry.summary.message))
+    for area in context.screen.areas if context.screen else ():
+        area.tag_redraw()
+
+
+def current() -> list[Entry]:
+    return _entries if _entries and _entries[0].rig.find() else []
+
+
+class OSTEO_OT_select_finding(OsteoOperator):
+    """Select the vertices, faces or bones that this is about"""
+
+    bl_idname = "osteo.select_finding"
+    bl_label = "Select Finding"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    kind: StringProperty(name="Kind", description="Which finding, such as shells or flipped_faces")
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return None if current() else "Nothing has been found; run Auto Weights first"
+
+    def run(self, context: Context) -> None:
+        entry = next((entry for entry in current() if entry.summary.kind == self.kind), None)
+        if entry is None or entry.element is None:
+            raise osteo.InputError(f"there is nothing to select for {self.kind!r}")
+        for thing in context.objects_in_mode if context.mode.startswith("EDIT") else ():
+            thing.update_from_editmode()
+        things = [h.get() for h in ([entry.rig] if entry.element == "bones" else entry.parts)]
+        if not any(thing.visible_get() for thing in things):
+            raise osteo.OsteoError(f'"{things[0].name}" is hidden')
+
+        _select_objects(context, [thing for thing in things if thing.visible_get()])
+        if entry.element == "bones":
+            names = {things[0].data.bones[int(joint)].name for joint in entry.summary.joints}
+            _select_bones(things[0], names)
+        elif entry.element != "objects":
+            _select_elements(
+                context, dict(zip(things, entry.parts.values(), strict=True)), entry.element
+            )
+
+
+def _select_objects(context: Context, things: list[Object]) -> None:
+    if context.mode != "OBJECT":
+        bpy.ops.object.mode_set(mode="OBJECT")
+    for thing in context.view_layer.objects:
+        thing.select_set(thing in things)
+    context.view_layer.objects.active = things[0]
+
+
+def _select_bones(rig: Object, names: set[str]) -> None:
+    bpy.ops.object.mode_set(mode="POSE")
+    for bone in compat.selectable_bones(rig):
+        bone.select = bone.name in names
+
+
+def _select_elements(context: Context, parts: dict[Object, osteo.Finding], element: str) -> None:
+    """Through BMesh: in Blender 5.0, `foreach_set` of "select" on a mesh's edges can crash."""
+    context.tool_settings.mesh_select_mode = element == "vertices", False, element == "faces"
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.select_all(action="DESELECT")
+    for skin, part in parts.items():
+        if not skin.data.is_editmode:  # It is hidden.
+            continue
+        edited = bmesh.from_edit_mesh(skin.data)
+        items = edited.verts if element == "vertices" else edited.faces
+        items.ensure_lookup_table()
+        for index in getattr(part, element).tolist():
+            items[index].select_set(True)
+        edited.select_flush_mode()
+        bmesh.update_edit_mesh(skin.data, loop_triangles=False, destructive=False)
+
+
+class OSTEO_PT_findings(OsteoPanel):
+    bl_label = "Findings"
+    bl_order = 100
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return bool(current())
+
+    def draw(self, context: Context) -> None:
+        for entry in current():
+            row = self.layout.box().row()
+            row.label(icon="INFO" if entry.summary.severity == "note" else "ERROR")
+            paragraph(row, context, sentence(entry.summary.message), margin=115)
+            if entry.element:
+                button = row.operator("osteo.select_finding", text="", icon="RESTRICT_SELECT_OFF")
+                button.kind = entry.summary.kind
+
+
+CLASSES = [OSTEO_OT_select_finding, OSTEO_PT_findings]
+MENUS: dict[str, object] = {}
+
+
+def register(undo: ExitStack) -> None:
+    undo.callback(_entries.clear)

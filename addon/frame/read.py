@@ -1,0 +1,124 @@
+"""Blender data as Osteo's arrays, in world space and at rest."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object
+from mathutils import Matrix
+from numpy.typing import NDArray
+
+import osteo
+from osteo._arrays import Bools, Doubles, Floats, Indices
+
+from . import compat
+
+
+def column(items: Any, name: str, dtype: type, width: int = 1) -> NDArray[Any]:
+    """One property of every item. Fastest with the type that Blender stores."""
+    values: NDArray[Any] = np.empty(len(items) * width, dtype)
+    items.foreach_get(name, values)
+    return values.reshape(-1, width) if width > 1 else values
+
+
+def transformed(matrix: Any, points: NDArray[Any]) -> Doubles:
+    array = np.array(matrix, float)
+    moved: Doubles = points @ array[:3, :3].T + array[:3, 3]
+    return moved
+
+
+def rest_matrix(skin: Object, rig: Object) -> Matrix:
+    """Where the object stands when the rig is at rest. It differs if a posed bone carries it."""
+    carried = skin
+    while carried.parent and carried.parent != rig:
+        carried = carried.parent
+    bone = rig.pose.bones.get(carried.parent_bone)
+    if carried.parent != rig or carried.parent_type != "BONE" or bone is None:
+        return skin.matrix_world.copy()
+    posed, rest = rig.matrix_world @ bone.matrix, rig.matrix_world @ bone.bone.matrix_local
+    return rest @ posed.inverted_safe() @ skin.matrix_world
+
+
+def rest_points(skin: Object) -> Floats:
+    """In the object's own space, before modifiers, and with no shape key but the basis."""
+    keys = skin.data.shape_keys
+    return column(keys.reference_key.points if keys else skin.data.vertices, "co", np.float32, 3)
+
+
+def mesh(skin: Object, points: NDArray[Any], matrix: Any) -> osteo.Mesh:
+    """The object's faces on `points`, moved by `matrix`. Its reports count Blender's faces."""
+    triangles = column(skin.data.loop_triangles, "vertices", np.int32, 3)
+    mirrored = np.linalg.det(np.array(matrix)) < 0
+    try:
+        result = osteo.Mesh(
+            transformed(matrix, points), triangles[:, ::-1] if mirrored else triangles
+        )
+    except osteo.InputError as error:
+        raise osteo.InputError(f'"{skin.name}": {error}') from None
+    result._face_of_triangle = column(skin.data.loop_triangle_polygons, "value", np.int32)
+    return result
+
+
+def skeleton(rig: Object, *, guess_tails: bool = False) -> osteo.Skeleton:
+    """Its joints are in the order of `rig.data.bones`."""
+    bones = rig.data.bones
+    return osteo.Skeleton(
+        transformed(rig.matrix_world, column(bones, "head_local", np.float32, 3)),
+        [bone.parent.name if bone.parent else None for bone in bones],
+        names=bones.keys(),
+        tails=None
+        if guess_tails
+        else transformed(rig.matrix_world, column(bones, "tail_local", np.float32, 3)),
+        deform=column(bones, "use_deform", bool),
+    )
+
+
+def bendy_bones(context: Context, rig: Object) -> dict[int, Doubles]:
+    """By joint, the points that a deforming B-Bone's segments run through."""
+    posed = rig.evaluated_get(context.evaluated_depsgraph_get()).pose.bones
+    curves = {}
+    for joint, bone in enumerate(rig.data.bones):
+        if bone.use_deform and bone.bbone_segments > 1:
+            frames = range(bone.bbone_segments + 1)
+            points = [
+                posed[bone.name].bbone_segment_matrix(i, rest=True).translation for i in frames
+            ]
+            curves[joint] = transformed(rig.matrix_world @ bone.matrix_local, np.array(points))
+    return curves
+
+
+def selected_bones(rig: Object) -> Bools:
+    """By joint. As in Blender's own tools, a bone that cannot be seen is not selected."""
+    states = compat.selectable_bones(rig)
+    return np.array(
+        [
+            states[bone.name].select
+            and not states[bone.name].hide
+            and (not bone.collections or any(c.is_visible_effectively for c in bone.collections))
+            for bone in rig.data.bones
+        ],
+        bool,
+    )
+
+
+def group_entries(data: Any) -> tuple[Indices, Indices, Floats]:
+    """The vertex, group and weight of every entry in a mesh. Blender has no bulk call for this."""
+    entries = [(v.index, e.group, e.weight) for v in data.vertices for e in v.groups]
+    table = np.array(entries, [("vertex", np.int32), ("group", np.int32), ("weight", np.float32)])
+    return table["vertex"], table["group"], table["weight"]
+
+
+def weights(skin: Object, names: Sequence[str]) -> tuple[Indices, Floats]:
+    """(vertices, k) joints and values as they are stored, for the groups named after joints."""
+    joint = {name: index for index, name in enumerate(names)}
+    by_group = np.array([*(joint.get(group.name, -1) for group in skin.vertex_groups), -1])
+    vertices, groups, values = group_entries(skin.data)
+    joints = by_group[np.minimum(groups, len(by_group) - 1)]
+    wanted = (joints >= 0) & (values > 0)
+    vertices, joints, values = vertices[wanted], joints[wanted], values[wanted]
+
+    slots = np.arange(len(vertices)) - np.searchsorted(vertices, vertices)
+    shape = len(skin.data.vertices), slots.max(initial=0) + 1
+    table = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
+    table[0][vertices, slots], table[1][vertices, slots] = joints, values
+    return table

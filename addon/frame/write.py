@@ -1,0 +1,117 @@
+"""Osteo's results as plain Blender data. Each change can be taken back, should a later one fail."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object, VertexGroup
+from mathutils import Matrix
+
+import osteo
+from osteo._arrays import Bools, Floats, Indices
+
+from . import read
+
+
+class Changes:
+    """A `with` block that undoes its changes, last first, if it ends in an exception."""
+
+    def __init__(self) -> None:
+        self._undo, self._tidy = ExitStack(), ExitStack()
+
+    def __enter__(self) -> "Changes":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        with self._tidy:
+            if failure:
+                self._undo.close()
+
+    def set(self, holder: Any, name: str, value: object) -> None:
+        before = getattr(holder, name)
+        self._undo.callback(
+            setattr, holder, name, before.copy() if isinstance(before, Matrix) else before
+        )
+        setattr(holder, name, value)
+
+    def make_single_user(self, skin: Object) -> None:
+        own = skin.data.copy()
+        self._undo.callback(bpy.data.meshes.remove, own)
+        self.set(skin, "data", own)
+
+    def parent(self, skin: Object, rig: Object) -> None:
+        """As Ctrl-P does, but a mesh that had another parent stays where it is."""
+        if skin.parent != rig or skin.parent_type != "OBJECT":
+            inverse = rig.matrix_world.inverted_safe()
+            if skin.parent:
+                inverse @= read.rest_matrix(skin, rig) @ skin.matrix_basis.inverted_safe()
+            # Setting a parent resets the other two, so they are restored after it.
+            for name in ("matrix_parent_inverse", "parent_bone", "parent_type"):
+                self.set(skin, name, getattr(skin, name))
+            self.set(skin, "parent", rig)
+            skin.parent_type, skin.matrix_parent_inverse = "OBJECT", inverse
+        if not any(m.type == "ARMATURE" and m.object == rig for m in skin.modifiers):
+            self._undo.callback(setattr, skin.modifiers, "active", skin.modifiers.active)
+            modifier = skin.modifiers.new("Armature", "ARMATURE")
+            self._undo.callback(skin.modifiers.remove, modifier)
+            modifier.object = rig
+
+    def add_groups(self, skin: Object, names: Sequence[str]) -> None:
+        """Those that are missing."""
+        groups = skin.vertex_groups
+        active = groups.active_index
+        self._undo.callback(setattr, groups, "active_index", active)
+        for name in names:
+            if name not in groups:
+                self._undo.callback(groups.remove, groups.new(name=name))
+        groups.active_index = max(active, 0)
+
+    def weights(
+        self, skin: Object, names: Mapping[int, str], weights: osteo.Weights, chosen: Bools
+    ) -> None:
+        """Replaces, on the chosen vertices, the group of each joint in `names`."""
+        vertices = np.flatnonzero(chosen).tolist()
+        if old := [name for name in names.values() if name in skin.vertex_groups]:
+            backup = skin.data.copy()  # Cheap: Blender shares the arrays until they change.
+            self._tidy.callback(bpy.data.meshes.remove, backup)
+            self._undo.callback(_restore, skin, old, backup)
+            for name in old:
+                skin.vertex_groups[name].remove(vertices)
+        self.add_groups(skin, list(names.values()))
+
+        rows, slots = np.nonzero((weights.values > 0) & chosen[:, None])
+        joints, values = weights.joints[rows, slots], weights.values[rows, slots]
+        for joint, name in names.items():
+            own = joints == joint
+            _fill(skin.vertex_groups[name], rows[own], values[own])
+
+
+@contextmanager
+def outside_edit_mode(context: Context) -> Iterator[None]:
+    """Mesh data is out of date, and cannot be written to, while it is being edited."""
+    editing = context.mode == "EDIT_MESH"
+    if editing:
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        if editing:
+            bpy.ops.object.mode_set(mode="EDIT")
+
+
+def _fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
+    """A call sets one value, so the many vertices that are wholly on the bone go in one."""
+    add, whole = group.add, values == 1
+    if whole.any():
+        add(vertices[whole].tolist(), 1.0, "REPLACE")
+    for vertex, value in zip(vertices[~whole, None].tolist(), values[~whole].tolist(), strict=True):
+        add(vertex, value, "REPLACE")
+
+
+def _restore(skin: Object, names: list[str], backup: Any) -> None:
+    vertices, groups, values = read.group_entries(backup)
+    for group in (skin.vertex_groups[name] for name in names):
+        group.remove(range(len(backup.vertices)))
+        _fill(group, vertices[groups == group.index], values[groups == group.index])

@@ -1,0 +1,89 @@
+"""Skin weights: the operator, and the places in the interface that lead to it."""
+
+from contextlib import ExitStack
+from typing import Any
+
+import bpy
+from bpy.types import Context, Menu
+
+from ..frame.panels import OsteoPanel, paragraph
+from .auto_weights import OSTEO_OT_auto_weights
+
+_AUTO = OSTEO_OT_auto_weights.bl_idname
+
+
+class OSTEO_PT_weights(OsteoPanel):
+    bl_label = "Weights"
+
+    def draw(self, context: Context) -> None:
+        buttons = self.layout.column(align=True)
+        main = buttons.row(align=True)
+        main.scale_y = 1.4
+        main.operator(_AUTO, icon="MOD_ARMATURE")
+        buttons.operator(_AUTO, text="Selected Bones", icon="BONE_DATA").only_selected_bones = True
+        vertices = buttons.operator(_AUTO, text="Selected Vertices", icon="VERTEXSEL")
+        vertices.only_selected_vertices = True
+        if advice := OSTEO_OT_auto_weights.needs(context):
+            paragraph(self.layout, context, advice)
+
+
+class OSTEO_MT_parent(Menu):
+    """Blender builds its Ctrl-P menu in C, where no add-on can reach. This one has the same entries
+    and ours. Unless meshes are being parented to an armature, the key goes on to Blender's."""
+
+    bl_label = "Set Parent To"
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        rig = context.active_object
+        return bool(rig and rig.type == "ARMATURE" and not OSTEO_OT_auto_weights.needs(context))
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+
+        def parent_set(text: str, kind: str, keep: bool = False) -> None:
+            entry = layout.operator("object.parent_set", text=text)
+            entry.type, entry.keep_transform = kind, keep
+
+        layout.operator_context = "EXEC_DEFAULT"
+        parent_set("Object", "OBJECT")
+        parent_set("Object (Keep Transform)", "OBJECT", keep=True)
+        for text, keep in (("Without Inverse", False), ("Keep Transform Without Inverse", True)):
+            entry = layout.operator("object.parent_no_inverse_set", text=f"Object ({text})")
+            entry.keep_transform = keep
+        parent_set("Armature Deform", "ARMATURE")
+        parent_set("   With Empty Groups", "ARMATURE_NAME")
+        parent_set("   With Envelope Weights", "ARMATURE_ENVELOPE")
+        parent_set("   With Automatic Weights", "ARMATURE_AUTO")
+        layout.operator_context = "INVOKE_DEFAULT"
+        layout.operator(_AUTO, text="   With Osteo Weights")
+        layout.operator_context = "EXEC_DEFAULT"
+        parent_set("Bone", "BONE")
+        parent_set("Bone Relative", "BONE_RELATIVE")
+
+
+def _menu_entry(menu: Any, context: Context) -> None:
+    menu.layout.separator()
+    menu.layout.operator_context = "INVOKE_DEFAULT"
+    entry = menu.layout.operator(_AUTO, text="Osteo Auto Weights")
+    if context.mode == "PAINT_WEIGHT":  # As Blender's own tools there follow the masks.
+        data = context.active_object.data
+        entry.only_selected_vertices = data.use_paint_mask or data.use_paint_mask_vertex
+    else:
+        entry.only_selected_vertices = context.mode == "EDIT_MESH"
+
+
+CLASSES = [OSTEO_OT_auto_weights, OSTEO_PT_weights, OSTEO_MT_parent]
+MENUS = dict.fromkeys(
+    ("VIEW3D_MT_object_parent", "VIEW3D_MT_paint_weight", "VIEW3D_MT_edit_mesh_weights"),
+    _menu_entry,
+)
+
+
+def register(undo: ExitStack) -> None:
+    keys = bpy.context.window_manager.keyconfigs.addon
+    for name in ("Object Mode", "Pose") if keys else ():
+        keymap = keys.keymaps.new(name=name)
+        item = keymap.keymap_items.new("wm.call_menu", "P", "PRESS", ctrl=True)
+        item.properties.name = OSTEO_MT_parent.__name__
+        undo.callback(keymap.keymap_items.remove, item)

@@ -1,0 +1,185 @@
+"""The Auto Weights operator."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.props import BoolProperty, IntProperty
+from bpy.types import Context, Object
+
+import osteo
+from osteo._arrays import Bools
+from osteo._auto_weights import weighting
+from osteo._existing import Existing, Role
+from osteo._report import counted
+
+from ..frame import findings, read, write
+from ..frame.handles import Handle
+from ..frame.operators import LongOperator, Task
+from . import mirror, report, selection
+
+
+@dataclass(frozen=True)
+class _Target:
+    """A mesh to write to. `place` is its index among the meshes solved, mirror images included."""
+
+    skin: Handle
+    place: int
+    existing: Existing
+    unlink: bool
+
+
+@dataclass(frozen=True)
+class _Plan:
+    rig: Handle
+    skeleton: osteo.Skeleton
+    targets: list[_Target]
+    children: list[Handle]
+
+
+class OSTEO_OT_auto_weights(LongOperator):
+    """Bind the selected meshes to the armature by heat diffusion, however dirty they are"""
+
+    bl_idname = "osteo.auto_weights"
+    bl_label = "Auto Weights"
+
+    max_influences: IntProperty(
+        name="Influences",
+        description="The most bones that may move one vertex, or 0 for no limit",
+        default=4,
+        min=0,
+        soft_max=8,
+    )
+    ignore_tails: BoolProperty(
+        name="Ignore Tails",
+        description="Take each bone to run to its children, for imported rigs whose bones point "
+        "elsewhere",
+    )
+    only_selected_bones: BoolProperty(
+        name="Selected Bones",
+        description="Replace only the groups of the bones that are selected in Pose Mode",
+        options={"SKIP_SAVE"},
+    )
+    make_room: BoolProperty(
+        name="Make Room",
+        description="Scale the weights of unselected bones, so that each vertex still sums to 1",
+    )
+    only_selected_vertices: BoolProperty(
+        name="Selected Vertices",
+        description="Weight only the selected vertices, and blend them into those around",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        for name in ("only_selected_bones", "only_selected_vertices"):
+            if getattr(properties, name):
+                return str(properties.bl_rna.properties[name].description)
+        return ""
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        found = selection.find(context)
+        return found if isinstance(found, str) else None
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        layout.use_property_split = True
+        layout.prop(self, "max_influences")
+        layout.prop(self, "ignore_tails")
+        only = layout.column(heading="Only")
+        only.prop(self, "only_selected_vertices")
+        only.prop(self, "only_selected_bones")
+        row = only.row()
+        row.active = self.only_selected_bones
+        row.prop(self, "make_room")
+
+    def prepare(self, context: Context) -> Task[list[osteo.Weights]]:
+        found = selection.find(context)
+        if isinstance(found, str):
+            raise osteo.InputError(found)
+        selection.check(found)
+        for skin in found.skins:
+            skin.update_from_editmode()
+        context.view_layer.update()
+
+        rig, skeleton = found.rig, read.skeleton(found.rig, guess_tails=self.ignore_tails)
+        bones = self._chosen_bones(rig, skeleton)
+        skins, to_unlink = selection.sort_duplicates(context, found)
+        meshes: list[osteo.Mesh] = []
+        targets, existing = [], []
+        for skin in skins:
+            own = self._existing(skin, skeleton, bones)
+            unlink = skin in to_unlink and context.mode != "EDIT_MESH"
+            targets.append(_Target(Handle.of(skin), len(meshes), own, unlink))
+            for half in mirror.halves(skin, rig):
+                meshes.append(half.mesh)
+                existing.append(mirror.swap_sides(own, skeleton.names) if half.swapped else own)
+        if not any(part.chosen.any() for part in existing):
+            raise osteo.InputError(
+                "no vertex is selected"
+                if self.only_selected_vertices
+                else "there is no vertex to weight"
+            )
+
+        keeps = any(part.roles[skeleton.deform].any() or not part.chosen.all() for part in existing)
+        work = weighting(
+            meshes,
+            skeleton,
+            self.max_influences or None,
+            curves=None if self.ignore_tails else read.bendy_bones(context, rig),
+            existing=existing if keeps else None,
+        )
+        children = [Handle.of(skin) for skin in found.skins if found.parenting]
+        return Task(work, partial(self._apply, _Plan(Handle.of(rig), skeleton, targets, children)))
+
+    def _chosen_bones(self, rig: Object, skeleton: osteo.Skeleton) -> Bools:
+        if not self.only_selected_bones:
+            return skeleton.deform
+        chosen = skeleton.deform & read.selected_bones(rig)
+        if not chosen.any():
+            raise osteo.InputError("no deforming bone is selected; select some in Pose Mode")
+        return chosen
+
+    def _existing(self, skin: Object, skeleton: osteo.Skeleton, bones: Bools) -> Existing:
+        count, groups = len(skin.data.vertices), skin.vertex_groups
+        locked = np.array([name in groups and groups[name].lock_weight for name in skeleton.names])
+        chosen = np.ones(count, bool)
+        if self.only_selected_vertices:
+            chosen = read.column(skin.data.vertices, "select", bool)
+        free = bones & ~locked
+        if not free.any():
+            raise osteo.InputError(f'every group to be weighted is locked on "{skin.name}"')
+
+        joints, values = np.zeros((count, 0), np.int32), np.zeros((count, 0), np.float32)
+        if (free != skeleton.deform).any() or not chosen.all():  # Reading is slow.
+            joints, values = read.weights(skin, skeleton.names)
+            values *= skeleton.deform[joints]
+        # An unselected bone keeps its ground only if it has any, so a mesh can go to a few bones.
+        competes = np.isin(np.arange(len(skeleton)), joints[values > 0]) & ~locked
+        others = np.where(
+            competes, Role.YIELDING if self.make_room else Role.UNTOUCHED, Role.LOCKED
+        )
+        return Existing(joints, values, np.where(free, Role.FREE, others).astype(np.uint8), chosen)
+
+    def _apply(self, plan: _Plan, context: Context, solved: list[osteo.Weights]) -> None:
+        names = plan.skeleton.names
+        with write.outside_edit_mode(context), write.Changes() as changes:
+            rig = plan.rig.get()
+            for target in plan.targets:
+                skin, existing = target.skin.get(), target.existing
+                if target.unlink:
+                    changes.make_single_user(skin)
+                written = np.flatnonzero(np.isin(existing.roles, (Role.FREE, Role.YIELDING)))
+                groups = {int(joint): names[joint] for joint in written}
+                changes.weights(skin, groups, solved[target.place], existing.chosen)
+                changes.add_groups(skin, [names[j] for j in np.flatnonzero(plan.skeleton.deform)])
+            for child in plan.children:
+                changes.parent(child.get(), rig)
+
+        count = sum(int(target.existing.chosen.sum()) for target in plan.targets)
+        self.report({"INFO"}, f'Weighted {counted(count, "vertex", "vertices")} to "{rig.name}"')
+        weights = {target.skin: solved[target.place] for target in plan.targets}
+        unlinked = [target.skin for target in plan.targets if target.unlink]
+        findings.publish(self, context, report.entries(plan.rig, plan.skeleton, weights, unlinked))

@@ -1,0 +1,69 @@
+"""The halves that Mirror modifiers add.
+
+They are solved along with the mesh, so that it is closed and its weights blend across the middle.
+Their own weights are dropped: the modifier makes them again by swapping the sides' groups.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+import osteo
+from osteo._arrays import Doubles
+from osteo._existing import Existing
+
+from ..frame import read
+
+
+@dataclass(frozen=True)
+class Half:
+    """`swapped` is whether left and right bones trade places on it."""
+
+    mesh: osteo.Mesh
+    swapped: bool
+
+
+def modifiers(skin: Object) -> list[Any]:
+    return [m for m in skin.modifiers if m.type == "MIRROR" and (m.show_viewport or m.show_render)]
+
+
+def halves(skin: Object, rig: Object) -> list[Half]:
+    """The mesh itself, and then its mirror images."""
+    points = read.rest_points(skin).astype(float)
+    kept = np.ones(len(points), bool)
+    copies = [(np.array(read.rest_matrix(skin, rig), float), False)]
+    for modifier in modifiers(skin):
+        plane = (modifier.mirror_object or skin).matrix_world
+        to_plane = np.array(plane.inverted_safe() @ skin.matrix_world, float)
+        from_plane = np.linalg.pinv(to_plane)
+        for axis in np.flatnonzero(modifier.use_axis):
+            placed = _snapped(read.transformed(to_plane, points), axis, modifier)
+            points = read.transformed(from_plane, placed)
+            if modifier.use_bisect_axis[axis]:
+                kept &= placed[:, axis] * (-1 if modifier.use_bisect_flip_axis[axis] else 1) >= 0
+            flip = from_plane @ np.diag(np.where(np.arange(4) == axis, -1, 1)) @ to_plane
+            world = copies[0][0] @ flip @ np.linalg.pinv(copies[0][0])
+            swaps = modifier.use_mirror_vertex_groups
+            copies += [(world @ matrix, swapped != swaps) for matrix, swapped in copies]
+    if not kept.all():  # Bisect: what it cuts away would lie in the image's way, so there is none.
+        copies = copies[:1]
+    return [Half(read.mesh(skin, points, matrix), swapped) for matrix, swapped in copies]
+
+
+def swap_sides(existing: Existing, names: Sequence[str]) -> Existing:
+    index = {name: joint for joint, name in enumerate(names)}
+    other = np.array(
+        [index.get(bpy.utils.flip_name(name), index[name]) for name in names], np.int32
+    )
+    return replace(existing, joints=other[existing.joints], roles=existing.roles[other])
+
+
+def _snapped(points: Doubles, axis: int, modifier: Any) -> Doubles:
+    """Those that the modifier merges with their image go onto the plane."""
+    if modifier.use_mirror_merge:
+        points[2 * np.abs(points[:, axis]) < modifier.merge_threshold, axis] = 0
+    return points

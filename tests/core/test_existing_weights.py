@@ -1,0 +1,117 @@
+"""Weighting again while some weights stay, curved bones, and jobs: what the add-on asks for."""
+
+import time
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import osteo
+import shapes
+from heat_oracle import rough_tube, solve_heat
+from osteo._auto_weights import weighting
+from osteo._existing import Existing, Role
+
+MESH, CHAIN = rough_tube(41, 12), shapes.chain(4)
+HEIGHT, COUNT = MESH[0][:, 1], len(MESH[0])
+
+
+def existing(dense, roles=(0, 0, 0, 0), chosen=True):
+    joints = np.tile(np.arange(dense.shape[1], dtype=np.int32), (len(dense), 1))
+    return Existing(joints, np.float32(dense), np.uint8(roles), np.broadcast_to(chosen, len(dense)))
+
+
+def again(dense, roles=(0, 0, 0, 0), chosen=True, limit=None, mesh=MESH):
+    kept = [existing(dense, roles, chosen)]
+    return weighting([osteo.Mesh(*mesh)], CHAIN, limit, existing=kept).run()[0].to_dense()
+
+
+def test_unchosen_vertices_are_the_boundary_of_the_heat_equation(kernels):
+    painted = np.random.default_rng(0).dirichlet(np.ones(4), COUNT)
+    chosen = np.abs(HEIGHT - 1) < 0.3
+    result = again(0.5 * painted, chosen=chosen)
+    assert_array_equal(result[~chosen], np.float32(0.5 * painted[~chosen]))
+    wanted = solve_heat(*MESH, CHAIN, fixed=~chosen, values=painted)
+    assert_allclose(result[chosen], wanted[chosen], atol=1e-4)
+
+
+def test_a_chosen_vertex_takes_after_its_unchosen_twin():
+    soup = shapes.soup(MESH)
+    painted = np.tile([0.01, 0.99, 0, 0], (len(soup[0]), 1))
+    chosen = np.repeat(soup[0][soup[1]][:, :, 1].mean(axis=1) > 1.5, 3)
+    result = again(painted, chosen=chosen, mesh=soup)
+    first_twin = np.unique(MESH[1].ravel(), return_index=True)[1][MESH[1].ravel()]
+    assert_allclose(result, result[first_twin], atol=1e-7)
+    assert result[soup[0][:, 1] > 1.9, 3].min() > 0.9
+
+
+def test_the_others_share_what_a_locked_joint_leaves():
+    painted = np.outer(np.clip(1.5 - HEIGHT, 0, 1), [0, 1, 0, 0])
+    without = shapes.bind(MESH, CHAIN.with_deform([1, 0, 1, 1])).to_dense()
+    result = again(painted, [0, Role.LOCKED, 0, 0])
+    assert_allclose(result, painted + (1 - painted[:, 1:2]) * without, atol=1e-6)
+
+
+@pytest.mark.parametrize("role", [Role.UNTOUCHED, Role.YIELDING])
+def test_a_new_joint_takes_its_ground_from_the_others(role):
+    before = shapes.bind(MESH, CHAIN.with_deform([1, 1, 0, 1])).to_dense()
+    share = shapes.bind(MESH, CHAIN).to_dense()[:, 2:3]
+    others = before * (1 - share if role == Role.YIELDING else 1)
+    assert_allclose(again(before, [role, role, 0, role]), others + share * [0, 0, 1, 0], atol=1e-6)
+
+
+def test_each_mesh_has_its_own_locks():
+    meshes, nothing = [osteo.Mesh(*MESH, weld=False)] * 2, np.zeros((COUNT, 4))
+    kept = [existing(nothing, [0, 1, 1, 1]), existing(nothing, [1, 1, 1, 0])]
+    first, second = weighting(meshes, CHAIN, 4, existing=kept).run()
+    assert (first.to_dense()[:, 0] == 1).all()
+    assert (second.to_dense()[:, 3] == 1).all()
+    with pytest.raises(osteo.InputError, match="every deforming bone is locked"):
+        again(nothing, [Role.LOCKED] * 4)
+
+
+@given(st.permutations([0, 0, 1, 3]), st.sampled_from([1, 2, 4, None]), st.integers(0, 99))
+def test_locks_sums_and_limits_hold_whatever_was_there(roles, limit, seed):
+    rng = np.random.default_rng(seed)
+    painted = rng.dirichlet(np.full(4, 0.3), COUNT) * (rng.random((COUNT, 4)) < 0.7)
+    chosen, locked = rng.random(COUNT) < 0.8, roles.index(Role.LOCKED)
+    result = again(painted, roles, chosen, limit)
+    assert_array_equal(result[:, locked], np.float32(painted[:, locked]))
+    changed = (result != np.float32(painted)).any(axis=1)
+    assert changed.any()
+    assert not changed[~chosen].any()
+    assert_allclose(result[changed].sum(axis=1), 1, atol=2e-6)
+    most = np.maximum(limit or 4, 1 + (painted[changed, locked] > 0))
+    assert (np.count_nonzero(result[changed], axis=1) <= most).all()
+
+
+def test_a_curved_bone_is_the_sum_of_its_pieces():
+    points = np.array([[0, 0, 0], [0.05, 0.7, 0], [0, 1.4, 0.03], [0, 1.7, 0], [0, 2, 0]])
+    pieces = osteo.Skeleton(points[:-1], [-1, 0, 1, 2], tails=points[1:])
+    straight = osteo.Skeleton([[9, 9, 9], points[3]], [-1, 0], tails=[[9, 8, 9], points[4]])
+    [curved] = weighting([osteo.Mesh(*MESH)], straight, 4, curves={0: points[:4]}).run()
+    assert_allclose(curved.to_dense()[:, 1], shapes.bind(MESH, pieces).to_dense()[:, 3], atol=0.01)
+
+
+def test_a_job_gives_what_the_call_gives():
+    job, fractions = weighting([osteo.Mesh(*MESH)], CHAIN, 4).start(), [0]
+    while not job.done:
+        fractions.append(job.fraction)
+        time.sleep(0.001)
+    assert fractions == sorted(fractions)
+    assert job.fraction == 1
+    assert_array_equal(job.result()[0].values, shapes.bind(MESH, CHAIN).values)
+
+
+def test_a_job_can_fail_be_cancelled_or_be_dropped():
+    with pytest.raises(osteo.InputError, match="no deforming bone"):
+        weighting([osteo.Mesh(*MESH)], CHAIN.with_deform([0] * 4), 4).start().result()
+    work = weighting([osteo.Mesh(*shapes.tube(rings=1500, sides=200))], CHAIN, 4)
+    work.start()
+    job = work.start()
+    job.cancel()
+    with pytest.raises(osteo.OsteoError, match="cancelled"):
+        job.result()
+    assert job.fraction < 1

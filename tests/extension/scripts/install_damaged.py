@@ -1,0 +1,17 @@
+"""Installs a zip whose library cannot load, and prints what the user is told."""
+
+import sys
+from pathlib import Path
+
+import bpy
+
+sys.path.append(str(Path(__file__).parent))
+import host
+
+try:
+    host.install(host.ARGUMENTS[0])
+    bpy.ops.preferences.addon_enable(module=host.MODULE)
+except RuntimeError as error:
+    print("\nmessage:", error)
+assert not dir(bpy.ops.osteo)
+host.finish()

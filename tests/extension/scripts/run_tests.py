@@ -1,0 +1,19 @@
+"""Installs a zip and runs tests on it: ZIP, the folder that holds pytest, and the tests' folder."""
+
+import os
+import sys
+from pathlib import Path
+
+sys.path.append(str(Path(__file__).parent))
+import host
+
+archive, pytest_folder, tests = host.ARGUMENTS
+host.install(archive)
+assert "Zoë's profile" in sys.modules["osteo"].__file__
+
+sys.path.append(pytest_folder)  # Last, so that Blender's own NumPy is the one used.
+os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+import pytest  # noqa: E402
+
+assert pytest.main(["-q", "--tb=short", "-p", "no:cacheprovider", tests]) == 0
+host.finish()
