@@ -35,8 +35,8 @@ def platform_of(wheel: Path) -> str:
     needs = [tuple(map(int, pair)) for pair in re.findall(r"manylinux_(\d+)_(\d+)", tag)]
     if needs and min(needs) > BLENDERS_GLIBC:
         print(
-            f"warning: {wheel.name} needs a newer glibc than Blender's 2.28, so this zip is only for "
-            "systems like this one. With micromamba or conda installed, make wheel builds for all.",
+            f"warning: {wheel.name} needs a newer glibc than Blender's 2.28, so this zip suits "
+            "only systems like this one. With micromamba or conda, make wheel builds for all.",
             file=sys.stderr,
         )
     return names[0]

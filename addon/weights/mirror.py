@@ -40,7 +40,7 @@ def halves(skin: Object, rig: Object) -> list[Half]:
         plane = (modifier.mirror_object or skin).matrix_world
         to_plane = np.array(plane.inverted_safe() @ skin.matrix_world, float)
         from_plane = np.linalg.pinv(to_plane)
-        for axis in np.flatnonzero(modifier.use_axis):
+        for axis in np.flatnonzero(modifier.use_axis).tolist():
             placed = _snapped(read.transformed(to_plane, points), axis, modifier)
             points = read.transformed(from_plane, placed)
             if modifier.use_bisect_axis[axis]:

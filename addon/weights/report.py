@@ -72,7 +72,7 @@ def _parts(
         return
     # A mesh that is a single shell, among others, has no such finding of its own.
     shells = np.concatenate([part.report.shells for part in weights.values()])
-    largest = np.bincount(shells[shells >= 0]).argmax()
+    largest = int(np.bincount(shells[shells >= 0]).argmax())
     for skin, part in weights.items():
         islands = np.flatnonzero(~np.isin(part.report.shells, (-1, largest))).astype(np.int32)
         if len(islands):

@@ -167,32 +167,6 @@ def test_linked_duplicates_stay_linked_only_if_the_same_weights_suit_them(addon)
     assert_allclose(groups(first, BONES.names), CLEAN, atol=1e-4)
 
 
-def test_a_generated_rigify_rig(addon):
-    import addon_utils
-
-    addon_utils.enable("rigify", default_set=True)
-    bpy.ops.object.armature_basic_human_metarig_add()
-    bpy.ops.pose.rigify_generate()
-    bpy.ops.object.mode_set(mode="OBJECT")
-    rig = bpy.data.objects["rig"]
-    bones = [bone for bone in rig.data.bones if bone.use_deform]
-    assert any(bone.bbone_segments > 1 for bone in bones)
-    limbs = [(shapes.tube(0.04, bone.length, 6, 8), np.array(bone.matrix_local)) for bone in bones]
-    points, faces = shapes.joined(*((v @ m[:3, :3].T + m[:3, 3], f) for (v, f), m in limbs))
-    skin = add_mesh((points, faces))
-    auto_weights(skin, rig)
-
-    assert "stray_tails" not in kinds_found(addon)
-    assert sorted(skin.vertex_groups.keys()) == sorted(bone.name for bone in bones)
-    assert_allclose(groups(skin, [bone.name for bone in bones]).sum(axis=1), 1, atol=1e-6)
-    rig.pose.bones["foot_ik.L"].location.z = 0.2
-    rig.update_tag()
-    rise = (evaluated(skin) - points)[:, 2]
-    sole = points[:, 2] < 0.02
-    assert_allclose(rise[sole], 0.2 * (points[sole, 0] > 0), atol=0.01)
-    addon_utils.disable("rigify", default_set=True)
-
-
 def test_an_imported_character_gets_the_weights_that_the_api_gives(character):
     for rig, skins in import_gltf(character).items():
         for skin in skins:

@@ -17,3 +17,4 @@ import pytest  # noqa: E402
 
 assert pytest.main(["-q", "--tb=short", "-p", "no:cacheprovider", tests]) == 0
 host.finish()
+os._exit(0)  # The 4.2 module crashes as it quits after Rigify has run, with or without Osteo.
