@@ -103,8 +103,10 @@ def selected_bones(rig: Object) -> Bools:
 
 def group_entries(data: Any) -> tuple[Indices, Indices, Floats]:
     """The vertex, group and weight of every entry in a mesh. Blender has no bulk call for this."""
-    entries = [(v.index, e.group, e.weight) for v in data.vertices for e in v.groups]
-    table = np.array(entries, [("vertex", np.int32), ("group", np.int32), ("weight", np.float32)])
+    entries = ((i, e.group, e.weight) for i, v in enumerate(data.vertices) for e in v.groups)
+    table = np.fromiter(
+        entries, [("vertex", np.int32), ("group", np.int32), ("weight", np.float32)]
+    )
     return table["vertex"], table["group"], table["weight"]
 
 

@@ -19,15 +19,14 @@ class Changes:
     """A `with` block that undoes its changes, last first, if it ends in an exception."""
 
     def __init__(self) -> None:
-        self._undo, self._tidy = ExitStack(), ExitStack()
+        self._undo = ExitStack()
 
     def __enter__(self) -> "Changes":
         return self
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
-        with self._tidy:
-            if failure:
-                self._undo.close()
+        if failure:
+            self._undo.close()
 
     def set(self, holder: Any, name: str, value: object) -> None:
         before = getattr(holder, name)
@@ -72,13 +71,14 @@ class Changes:
         self, skin: Object, names: Mapping[int, str], weights: osteo.Weights, chosen: Bools
     ) -> None:
         """Replaces, on the chosen vertices, the group of each joint in `names`."""
-        vertices = np.flatnonzero(chosen).tolist()
-        if old := [name for name in names.values() if name in skin.vertex_groups]:
-            backup = skin.data.copy()  # Cheap: Blender shares the arrays until they change.
-            self._tidy.callback(bpy.data.meshes.remove, backup)
-            self._undo.callback(_restore, skin, old, backup)
-            for name in old:
-                skin.vertex_groups[name].remove(vertices)
+        if old := [
+            skin.vertex_groups[name] for name in names.values() if name in skin.vertex_groups
+        ]:
+            vertices, groups, values = read.group_entries(skin.data)
+            for group in old:
+                own = (groups == group.index) & chosen[vertices]
+                self._undo.callback(_restore, group, chosen, vertices[own], values[own])
+                group.remove(vertices[own].tolist())
         self.add_groups(skin, list(names.values()))
 
         rows, slots = np.nonzero((weights.values > 0) & chosen[:, None])
@@ -106,12 +106,10 @@ def _fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
     add, whole = group.add, values == 1
     if whole.any():
         add(vertices[whole].tolist(), 1.0, "REPLACE")
-    for vertex, value in zip(vertices[~whole, None].tolist(), values[~whole].tolist(), strict=True):
-        add(vertex, value, "REPLACE")
+    for vertex, value in zip(vertices[~whole].tolist(), values[~whole].tolist(), strict=True):
+        add((vertex,), value, "REPLACE")
 
 
-def _restore(skin: Object, names: list[str], backup: Any) -> None:
-    vertices, groups, values = read.group_entries(backup)
-    for group in (skin.vertex_groups[name] for name in names):
-        group.remove(range(len(backup.vertices)))
-        _fill(group, vertices[groups == group.index], values[groups == group.index])
+def _restore(group: VertexGroup, chosen: Bools, vertices: Indices, values: Floats) -> None:
+    group.remove(np.flatnonzero(chosen).tolist())
+    _fill(group, vertices, values)

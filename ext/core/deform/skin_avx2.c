@@ -4,51 +4,44 @@
 #include <immintrin.h>
 #include <stdbool.h>
 
-/* The loop is written once and specialised by its constant arguments, which takes inlining. */
-#if defined(__GNUC__) || defined(__clang__)
-#define KERNEL OST_AVX2 static inline __attribute__((always_inline))
-#else
-#define KERNEL static __forceinline
-#endif
-
 typedef struct {
     __m256 xy, zt; /* Two columns each. */
     __m128 rotation;
 } blend;
 
 /* In every lane. */
-KERNEL __m128 dot(__m128 a, __m128 b)
+OST_AVX2_INLINE __m128 dot(__m128 a, __m128 b)
 {
     __m128 sum = _mm_mul_ps(a, b);
     sum = _mm_add_ps(sum, _mm_permute_ps(sum, _MM_SHUFFLE(2, 3, 0, 1)));
     return _mm_add_ps(sum, _mm_permute_ps(sum, _MM_SHUFFLE(1, 0, 3, 2)));
 }
 
-KERNEL __m128 rolled(__m128 a)
+OST_AVX2_INLINE __m128 rolled(__m128 a)
 {
     return _mm_permute_ps(a, _MM_SHUFFLE(3, 0, 2, 1));
 }
 
-KERNEL __m128 cross(__m128 a, __m128 b)
+OST_AVX2_INLINE __m128 cross(__m128 a, __m128 b)
 {
     return rolled(_mm_sub_ps(_mm_mul_ps(a, rolled(b)), _mm_mul_ps(rolled(a), b)));
 }
 
-KERNEL __m128 flip_if_negative(__m128 value, __m128 test)
+OST_AVX2_INLINE __m128 flip_if_negative(__m128 value, __m128 test)
 {
     return _mm_xor_ps(value, _mm_and_ps(test, _mm_set1_ps(-0.0F)));
 }
 
 /* The vector part of value times the inverse of `rotation`. */
-KERNEL __m128 unturn(__m128 value, __m128 rotation)
+OST_AVX2_INLINE __m128 unturn(__m128 value, __m128 rotation)
 {
     __m128 sum = _mm_fmadd_ps(value, _mm_permute_ps(rotation, 0xFF), cross(rotation, value));
     sum = _mm_fnmadd_ps(rotation, _mm_permute_ps(value, 0xFF), sum);
     return _mm_div_ps(sum, dot(rotation, rotation));
 }
 
-KERNEL blend blend_joints(const ost_palette_entry *palette, const int32_t *joints,
-                          const float *values, int32_t width, bool dual)
+OST_AVX2_INLINE blend blend_joints(const ost_palette_entry *palette, const int32_t *joints,
+                                   const float *values, int32_t width, bool dual)
 {
     bool weighted = values[0] > 0;
     const ost_palette_entry *entry = &palette[weighted ? joints[0] : -1];
@@ -72,7 +65,7 @@ KERNEL blend blend_joints(const ost_palette_entry *palette, const int32_t *joint
     return sum;
 }
 
-KERNEL __m128 combine(__m128 x, __m128 y, __m128 z, const float factors[3], __m128 start)
+OST_AVX2_INLINE __m128 combine(__m128 x, __m128 y, __m128 z, const float factors[3], __m128 start)
 {
     __m128 sum = _mm_fmadd_ps(x, _mm_set1_ps(factors[0]), start);
     sum = _mm_fmadd_ps(y, _mm_set1_ps(factors[1]), sum);
@@ -80,7 +73,7 @@ KERNEL __m128 combine(__m128 x, __m128 y, __m128 z, const float factors[3], __m1
 }
 
 /* By the inverse transpose, which the cofactors give up to length. */
-KERNEL __m128 move_normal(__m128 x, __m128 y, __m128 z, const float normal[3])
+OST_AVX2_INLINE __m128 move_normal(__m128 x, __m128 y, __m128 z, const float normal[3])
 {
     __m128 first = cross(y, z), zero = _mm_setzero_ps();
     __m128 sum = combine(first, cross(z, x), cross(x, y), normal, zero);
@@ -89,13 +82,14 @@ KERNEL __m128 move_normal(__m128 x, __m128 y, __m128 z, const float normal[3])
     return _mm_and_ps(sum, _mm_cmpgt_ps(length, zero));
 }
 
-KERNEL void store(float *to, __m128 value)
+OST_AVX2_INLINE void store(float *to, __m128 value)
 {
     _mm_storel_pi((__m64 *)to, value);
     _mm_store_ss(to + 2, _mm_movehl_ps(value, value));
 }
 
-KERNEL void skin_with_width(ost_skin_block block, int32_t width, bool dual)
+/* Written once, and specialised by its constant arguments. */
+OST_AVX2_INLINE void skin_with_width(ost_skin_block block, int32_t width, bool dual)
 {
     for (int64_t v = 0; v < block.count; v++) {
         blend sum = blend_joints(block.palette, block.joints + v * width, block.values + v * width,
@@ -115,7 +109,7 @@ KERNEL void skin_with_width(ost_skin_block block, int32_t width, bool dual)
     }
 }
 
-KERNEL void skin(const ost_skin_block *block, bool dual)
+OST_AVX2_INLINE void skin(const ost_skin_block *block, bool dual)
 {
     if (block->width == 4)
         skin_with_width(*block, 4, dual);

@@ -7,26 +7,26 @@ typedef struct {
     __m256d low, high;
 } wide;
 
-OST_AVX2 static inline wide load(const ost_lanes *row)
+OST_AVX2_INLINE wide load(const ost_lanes *row)
 {
     return (wide){_mm256_loadu_pd(row->lane), _mm256_loadu_pd(row->lane + 4)};
 }
 
-OST_AVX2 static inline void store(ost_lanes *row, wide value)
+OST_AVX2_INLINE void store(ost_lanes *row, wide value)
 {
     _mm256_storeu_pd(row->lane, value.low);
     _mm256_storeu_pd(row->lane + 4, value.high);
 }
 
 /* sum - entry value */
-OST_AVX2 static inline wide take_away(wide sum, double entry, wide value)
+OST_AVX2_INLINE wide take_away(wide sum, double entry, wide value)
 {
     __m256d factor = _mm256_set1_pd(entry);
     return (wide){_mm256_fnmadd_pd(factor, value.low, sum.low),
                   _mm256_fnmadd_pd(factor, value.high, sum.high)};
 }
 
-OST_AVX2 static inline wide divide(wide value, double pivot)
+OST_AVX2_INLINE wide divide(wide value, double pivot)
 {
     __m256d factor = _mm256_set1_pd(1 / pivot);
     return (wide){_mm256_mul_pd(value.low, factor), _mm256_mul_pd(value.high, factor)};
