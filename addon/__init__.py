@@ -22,6 +22,8 @@ def _features() -> list[ModuleType]:
 
 def register() -> None:
     library.check()
+    from .frame import operators
+
     with ExitStack() as undo:
         for feature in _features():
             for kind in feature.CLASSES:
@@ -32,6 +34,7 @@ def register() -> None:
                 undo.callback(getattr(bpy.types, name).remove, draw)
             if hasattr(feature, "register"):
                 feature.register(undo)
+        undo.callback(operators.stop_all)
         _registered.push(undo.pop_all())
 
 

@@ -5,6 +5,7 @@ from functools import partial
 
 import bpy
 import numpy as np
+from addon.frame import read
 from addon.frame.write import Changes
 
 import osteo
@@ -21,7 +22,7 @@ def rows() -> Iterator[str]:
     skin, rig = scene.build(mesh, skeleton)
     with Changes() as changes:
         changes.weights(skin, dict(enumerate(skeleton.names)), weights, np.ones(len(points), bool))
-        changes.parent(skin, rig)
+        changes.parent(skin, rig, read.parent_frame(skin, rig))
     for name, turn in zip(skeleton.names, turns, strict=True):
         rig.pose.bones[name].rotation_quaternion = turn
 

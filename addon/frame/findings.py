@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bmesh
 import bpy
@@ -65,23 +65,23 @@ class OSTEO_OT_select_finding(OsteoOperator):
         return None if current() else "Nothing has been found; run Auto Weights first"
 
     def run(self, context: Context) -> None:
-        entry = next((entry for entry in current() if entry.summary.kind == self.kind), None)
-        if entry is None or entry.element is None:
+        found = [entry for entry in current() if entry.summary.kind == self.kind and entry.element]
+        if not found:
             raise osteo.InputError(f"there is nothing to select for {self.kind!r}")
+        entry = replace(found[0], parts={k: v for one in found for k, v in one.parts.items()})
+        element = str(entry.element)
         for thing in context.objects_in_mode if context.mode.startswith("EDIT") else ():
             thing.update_from_editmode()
-        things = [h.get() for h in ([entry.rig] if entry.element == "bones" else entry.parts)]
+        things = [h.get() for h in ([entry.rig] if element == "bones" else entry.parts)]
         if not any(thing.visible_get() for thing in things):
             raise osteo.OsteoError(f'"{things[0].name}" is hidden')
 
         _select_objects(context, [thing for thing in things if thing.visible_get()])
-        if entry.element == "bones":
+        if element == "bones":
             names = {things[0].data.bones[int(joint)].name for joint in entry.summary.joints}
             _select_bones(things[0], names)
-        elif entry.element != "objects":
-            _select_elements(
-                context, dict(zip(things, entry.parts.values(), strict=True)), entry.element
-            )
+        elif element != "objects":
+            _select_elements(context, dict(zip(things, entry.parts.values(), strict=True)), element)
 
 
 def _select_objects(context: Context, things: list[Object]) -> None:
@@ -95,7 +95,14 @@ def _select_objects(context: Context, things: list[Object]) -> None:
 def _select_bones(rig: Object, names: set[str]) -> None:
     bpy.ops.object.mode_set(mode="POSE")
     for bone in compat.selectable_bones(rig):
+        bone.hide &= bone.name not in names
         bone.select = bone.name in names
+    for collections in (rig.data.bones[name].collections for name in names):
+        # Rigify, for one, keeps its deforming bones out of sight.
+        hidden = collections and not any(c.is_visible_effectively for c in collections)
+        collection = collections[0] if hidden else None
+        while collection:
+            collection.is_visible, collection = True, collection.parent
 
 
 def _select_elements(context: Context, parts: dict[Object, osteo.Finding], element: str) -> None:

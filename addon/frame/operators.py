@@ -25,6 +25,8 @@ _HARMLESS = (
     "WINDOW",
 )
 
+_running: list[Callable[[], None]] = []
+
 
 class OsteoOperator(Operator):
     """Subclasses define `run`, and `needs` if they cannot always be used."""
@@ -87,7 +89,9 @@ class LongOperator(OsteoOperator):
             return self.execute(context)
         if self._attempt(partial(self._start, context)) == {"CANCELLED"}:
             return {"CANCELLED"}
-        self._timer = context.window_manager.event_timer_add(0.04, window=context.window)
+        timer = context.window_manager.event_timer_add(0.04, window=context.window)
+        self._tidy = partial(_tidy_up, timer, self._job)
+        _running.append(self._tidy)
         context.window_manager.modal_handler_add(self)
         self._show_progress(context)
         return {"RUNNING_MODAL"}
@@ -111,10 +115,9 @@ class LongOperator(OsteoOperator):
 
     def cancel(self, context: Context) -> None:
         """Blender calls this too, when it closes the window or loads a file."""
-        context.window_manager.event_timer_remove(self._timer)
-        if context.workspace:
-            context.workspace.status_text_set(None)
-        del self._job, self._task  # The redo panel keeps the operator, but needs neither.
+        _running.remove(self._tidy)
+        self._tidy()
+        del self._job, self._task, self._tidy  # The redo panel keeps the operator, but needs none.
 
     def _start(self, context: Context) -> None:
         self._task = self.prepare(context)
@@ -132,6 +135,19 @@ class LongOperator(OsteoOperator):
             header.layout.label(text="Cancel", icon="EVENT_ESC")
 
         context.workspace.status_text_set(draw)
+
+
+def stop_all() -> None:
+    """Blender drops the running operators of an add-on that is disabled, without telling them."""
+    while _running:
+        _running.pop()()
+
+
+def _tidy_up(timer: Any, job: Job[Any]) -> None:
+    job.cancel()
+    bpy.context.window_manager.event_timer_remove(timer)
+    if bpy.context.workspace:
+        bpy.context.workspace.status_text_set(None)
 
 
 def sentence(message: str) -> str:

@@ -39,15 +39,31 @@ def rest_matrix(skin: Object, rig: Object) -> Matrix:
     return rest @ posed.inverted_safe() @ skin.matrix_world
 
 
+def parent_frame(skin: Object, rig: Object) -> Matrix:
+    """What the object's parent adds to its own transform when the rig is at rest."""
+    if skin.parent is None:
+        return Matrix.Identity(4)
+    if skin.parent_type != "OBJECT":
+        return rest_matrix(skin, rig) @ skin.matrix_basis.inverted_safe()
+    return rest_matrix(skin.parent, rig) @ skin.matrix_parent_inverse
+
+
 def rest_points(skin: Object) -> Floats:
     """In the object's own space, before modifiers, and with no shape key but the basis."""
     keys = skin.data.shape_keys
     return column(keys.reference_key.points if keys else skin.data.vertices, "co", np.float32, 3)
 
 
-def mesh(skin: Object, points: NDArray[Any], matrix: Any) -> osteo.Mesh:
-    """The object's faces on `points`, moved by `matrix`. Its reports count Blender's faces."""
+def mesh(skin: Object, points: NDArray[Any], matrix: Any, kept: Bools | None = None) -> osteo.Mesh:
+    """The object's faces on `points`, moved by `matrix`. Its reports count Blender's faces.
+
+    With `kept`, by vertex, only the triangles that touch one of those.
+    """
     triangles = column(skin.data.loop_triangles, "vertices", np.int32, 3)
+    faces = column(skin.data.loop_triangle_polygons, "value", np.int32)
+    if kept is not None:
+        touching = kept[triangles].any(axis=1)
+        triangles, faces = triangles[touching], faces[touching]
     mirrored = np.linalg.det(np.array(matrix)) < 0
     try:
         result = osteo.Mesh(
@@ -55,7 +71,7 @@ def mesh(skin: Object, points: NDArray[Any], matrix: Any) -> osteo.Mesh:
         )
     except osteo.InputError as error:
         raise osteo.InputError(f'"{skin.name}": {error}') from None
-    result._face_of_triangle = column(skin.data.loop_triangle_polygons, "value", np.int32)
+    result._face_of_triangle = faces
     return result
 
 

@@ -40,18 +40,19 @@ class Changes:
         self._undo.callback(bpy.data.meshes.remove, own)
         self.set(skin, "data", own)
 
-    def parent(self, skin: Object, rig: Object) -> None:
-        """As Ctrl-P does, but a mesh that had another parent stays where it is."""
+    def parent(self, skin: Object, rig: Object, frame: Matrix) -> None:
+        """As Ctrl-P does, but the mesh stays where it is. `frame` is its `read.parent_frame`."""
         if skin.parent != rig or skin.parent_type != "OBJECT":
-            inverse = rig.matrix_world.inverted_safe()
-            if skin.parent:
-                inverse @= read.rest_matrix(skin, rig) @ skin.matrix_basis.inverted_safe()
+            inverse = rig.matrix_world.inverted_safe() @ frame
             # Setting a parent resets the other two, so they are restored after it.
             for name in ("matrix_parent_inverse", "parent_bone", "parent_type"):
                 self.set(skin, name, getattr(skin, name))
             self.set(skin, "parent", rig)
             skin.parent_type, skin.matrix_parent_inverse = "OBJECT", inverse
-        if not any(m.type == "ARMATURE" and m.object == rig for m in skin.modifiers):
+        ours = [m for m in skin.modifiers if m.type == "ARMATURE" and m.object == rig]
+        if ours:
+            self.set(ours[0], "use_vertex_groups", True)
+        else:
             self._undo.callback(setattr, skin.modifiers, "active", skin.modifiers.active)
             modifier = skin.modifiers.new("Armature", "ARMATURE")
             self._undo.callback(skin.modifiers.remove, modifier)
@@ -91,14 +92,19 @@ class Changes:
 @contextmanager
 def outside_edit_mode(context: Context) -> Iterator[None]:
     """Mesh data is out of date, and cannot be written to, while it is being edited."""
-    editing = context.mode == "EDIT_MESH"
-    if editing:
+    edited = list(context.objects_in_mode) if context.mode == "EDIT_MESH" else []
+    unselected = [thing for thing in edited if not thing.select_get()]
+    if edited:
         bpy.ops.object.mode_set(mode="OBJECT")
     try:
         yield
     finally:
-        if editing:
+        for thing in unselected:  # Edit Mode takes in the selected objects.
+            thing.select_set(True)
+        if edited:
             bpy.ops.object.mode_set(mode="EDIT")
+        for thing in unselected:
+            thing.select_set(False)
 
 
 def _fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:

@@ -65,12 +65,13 @@ class OSTEO_MT_parent(Menu):
 def _menu_entry(menu: Any, context: Context) -> None:
     menu.layout.separator()
     menu.layout.operator_context = "INVOKE_DEFAULT"
-    entry = menu.layout.operator(_AUTO, text="Osteo Auto Weights")
-    if context.mode == "PAINT_WEIGHT":  # As Blender's own tools there follow the masks.
+    masked = context.mode == "EDIT_MESH"
+    if context.mode == "PAINT_WEIGHT":  # Like the tools beside it, it follows the masks.
         data = context.active_object.data
-        entry.only_selected_vertices = data.use_paint_mask or data.use_paint_mask_vertex
-    else:
-        entry.only_selected_vertices = context.mode == "EDIT_MESH"
+        masked = data.use_paint_mask or data.use_paint_mask_vertex
+        bones = menu.layout.operator(_AUTO, text="Osteo Auto Weights: Selected Bones")
+        bones.only_selected_bones, bones.only_selected_vertices = True, masked
+    menu.layout.operator(_AUTO, text="Osteo Auto Weights").only_selected_vertices = masked
 
 
 CLASSES = [OSTEO_OT_auto_weights, OSTEO_PT_weights, OSTEO_MT_parent]

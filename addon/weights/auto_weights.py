@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Context, Object
+from mathutils import Matrix
 
 import osteo
 from osteo._arrays import Bools
@@ -22,12 +23,13 @@ from . import mirror, report, selection
 
 @dataclass(frozen=True)
 class _Target:
-    """A mesh to write to. `place` is its index among the meshes solved, mirror images included."""
+    """A mesh to write to. `place` is its index among the meshes solved. Its images come next."""
 
     skin: Handle
     place: int
     existing: Existing
     unlink: bool
+    images_swapped: list[bool]
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class _Plan:
     rig: Handle
     skeleton: osteo.Skeleton
     targets: list[_Target]
-    children: list[Handle]
+    children: dict[Handle, Matrix]  # With the frames of their old parents.
 
 
 class OSTEO_OT_auto_weights(LongOperator):
@@ -54,7 +56,8 @@ class OSTEO_OT_auto_weights(LongOperator):
     ignore_tails: BoolProperty(
         name="Ignore Tails",
         description="Take each bone to run to its children, for imported rigs whose bones point "
-        "elsewhere",
+        "elsewhere. B-Bones count as straight",
+        options={"SKIP_SAVE"},
     )
     only_selected_bones: BoolProperty(
         name="Selected Bones",
@@ -111,12 +114,19 @@ class OSTEO_OT_auto_weights(LongOperator):
         targets, existing = [], []
         for skin in skins:
             own = self._existing(skin, skeleton, bones)
-            unlink = skin in to_unlink and context.mode != "EDIT_MESH"
-            targets.append(_Target(Handle.of(skin), len(meshes), own, unlink))
-            for half in mirror.halves(skin, rig):
+            halves, unlink = mirror.halves(skin, rig), skin in to_unlink
+            if own.chosen.any():
+                if unlink and context.mode == "EDIT_MESH":
+                    raise osteo.InputError(
+                        f'"{skin.name}" shares its mesh with an object that needs other weights; '
+                        "leave Edit Mode, so that it can get its own"
+                    )
+                swaps = [half.swapped for half in halves[1:]]
+                targets.append(_Target(Handle.of(skin), len(meshes), own, unlink, swaps))
+            for half in halves:
                 meshes.append(half.mesh)
                 existing.append(mirror.swap_sides(own, skeleton.names) if half.swapped else own)
-        if not any(part.chosen.any() for part in existing):
+        if not targets:
             raise osteo.InputError(
                 "no vertex is selected"
                 if self.only_selected_vertices
@@ -131,7 +141,7 @@ class OSTEO_OT_auto_weights(LongOperator):
             curves=None if self.ignore_tails else read.bendy_bones(context, rig),
             existing=existing if keeps else None,
         )
-        children = [Handle.of(skin) for skin in found.skins if found.parenting]
+        children = {Handle.of(s): read.parent_frame(s, rig) for s in found.skins if found.parenting}
         return Task(work, partial(self._apply, _Plan(Handle.of(rig), skeleton, targets, children)))
 
     def _chosen_bones(self, rig: Object, skeleton: osteo.Skeleton) -> Bools:
@@ -149,6 +159,8 @@ class OSTEO_OT_auto_weights(LongOperator):
         if self.only_selected_vertices:
             chosen = read.column(skin.data.vertices, "select", bool)
         free = bones & ~locked
+        if not chosen.any():  # It only holds the seams of the others.
+            free = skeleton.deform
         if not free.any():
             raise osteo.InputError(f'every group to be weighted is locked on "{skin.name}"')
 
@@ -175,11 +187,19 @@ class OSTEO_OT_auto_weights(LongOperator):
                 groups = {int(joint): names[joint] for joint in written}
                 changes.weights(skin, groups, solved[target.place], existing.chosen)
                 changes.add_groups(skin, [names[j] for j in np.flatnonzero(plan.skeleton.deform)])
-            for child in plan.children:
-                changes.parent(child.get(), rig)
+            for child, frame in plan.children.items():
+                changes.parent(child.get(), rig, frame)
 
         count = sum(int(target.existing.chosen.sum()) for target in plan.targets)
         self.report({"INFO"}, f'Weighted {counted(count, "vertex", "vertices")} to "{rig.name}"')
         weights = {target.skin: solved[target.place] for target in plan.targets}
-        unlinked = [target.skin for target in plan.targets if target.unlink]
-        findings.publish(self, context, report.entries(plan.rig, plan.skeleton, weights, unlinked))
+        entries = report.entries(plan.rig, plan.skeleton, weights)
+        for target in plan.targets:
+            own, *images = solved[target.place :][: 1 + len(target.images_swapped)]
+            pairs = zip(images, target.images_swapped, strict=True)
+            mirrors = all(mirror.reproduces(own, *pair, names) for pair in pairs)
+            for finding in report.about_object(target.skin.get(), rig, target.unlink, mirrors):
+                entries.append(findings.Entry(finding, plan.rig, {target.skin: finding}))
+            if (target.existing.roles == Role.UNTOUCHED).any():
+                entries += report.uneven_sums(plan.rig, target.skin, own, target.existing.chosen)
+        findings.publish(self, context, entries)

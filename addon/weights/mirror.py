@@ -13,7 +13,7 @@ import numpy as np
 from bpy.types import Object
 
 import osteo
-from osteo._arrays import Doubles
+from osteo._arrays import Doubles, Indices
 from osteo._existing import Existing
 
 from ..frame import read
@@ -42,24 +42,37 @@ def halves(skin: Object, rig: Object) -> list[Half]:
         from_plane = np.linalg.pinv(to_plane)
         for axis in np.flatnonzero(modifier.use_axis).tolist():
             placed = _snapped(read.transformed(to_plane, points), axis, modifier)
-            points = read.transformed(from_plane, placed)
             if modifier.use_bisect_axis[axis]:
-                kept &= placed[:, axis] * (-1 if modifier.use_bisect_flip_axis[axis] else 1) >= 0
+                side = placed[:, axis] * (-1 if modifier.use_bisect_flip_axis[axis] else 1)
+                kept &= side > 0
+                placed[side < 0, axis] = 0
+            points = read.transformed(from_plane, placed)
             flip = from_plane @ np.diag(np.where(np.arange(4) == axis, -1, 1)) @ to_plane
             world = copies[0][0] @ flip @ np.linalg.pinv(copies[0][0])
             swaps = modifier.use_mirror_vertex_groups
             copies += [(world @ matrix, swapped != swaps) for matrix, swapped in copies]
-    if not kept.all():  # Bisect: what it cuts away would lie in the image's way, so there is none.
-        copies = copies[:1]
-    return [Half(read.mesh(skin, points, matrix), swapped) for matrix, swapped in copies]
+    return [Half(read.mesh(skin, points, matrix, kept), swapped) for matrix, swapped in copies]
+
+
+def other_side(names: Sequence[str]) -> Indices:
+    """For each joint, the one whose group the modifier swaps with its own."""
+    index = {name: joint for joint, name in enumerate(names)}
+    return np.array([index.get(bpy.utils.flip_name(n), index[n]) for n in names], np.int32)
 
 
 def swap_sides(existing: Existing, names: Sequence[str]) -> Existing:
-    index = {name: joint for joint, name in enumerate(names)}
-    other = np.array(
-        [index.get(bpy.utils.flip_name(name), index[name]) for name in names], np.int32
-    )
+    other = other_side(names)
     return replace(existing, joints=other[existing.joints], roles=existing.roles[other])
+
+
+def reproduces(
+    own: osteo.Weights, image: osteo.Weights, swapped: bool, names: Sequence[str]
+) -> bool:
+    """Whether the modifier will give the image about the weights that were solved for it."""
+    joints = other_side(names)[own.joints[:, :1]] if swapped else own.joints[:, :1]
+    has_it = ((image.joints == joints) & (image.values > 0)).any(axis=1)
+    judged = (own.values[:, 0] > 0) & (own.report.shells >= 0)
+    return bool(has_it[judged].sum() >= 0.9 * judged.sum())
 
 
 def _snapped(points: Doubles, axis: int, modifier: Any) -> Doubles:

@@ -1,51 +1,70 @@
 """What Auto Weights found, for the Findings panel."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Literal
 
 import numpy as np
+from bpy.types import Object
 
 import osteo
-from osteo._report import listed
+from osteo._arrays import Bools
+from osteo._report import counted
 from osteo._weights_report import summarize
 
 from ..frame.findings import Entry
 from ..frame.handles import Handle
-from . import mirror
+from . import selection
 
-_UNLINKED = osteo.Finding(
-    kind="unlinked_meshes", message="no longer a linked duplicate, so as to have its own weights"
-)
-_ONE_SIDED = osteo.Finding(
-    kind="unmirrored_groups",
-    message="turn on Vertex Groups in the Mirror modifier, or both halves follow the same bones",
-    severity="warning",
-)
+_ABOUT_OBJECTS: dict[str, tuple[Literal["note", "warning"], str]] = {
+    "unlinked_meshes": ("note", "no longer a linked duplicate, so as to have its own weights"),
+    "unmirrored_groups": (
+        "warning",
+        "the mirrored half will follow the wrong bones; name them like arm.L and arm.R, and turn "
+        "on Vertex Groups in the Mirror modifier",
+    ),
+    "other_armatures": ("warning", "another armature still deforms it too"),
+    "constrained_meshes": ("warning", "a constraint moves it with the armature too"),
+}
 
 
 def entries(
-    rig: Handle,
-    skeleton: osteo.Skeleton,
-    weights: Mapping[Handle, osteo.Weights],
-    unlinked: Sequence[Handle],
+    rig: Handle, skeleton: osteo.Skeleton, weights: Mapping[Handle, osteo.Weights]
 ) -> list[Entry]:
-    found = [
-        Entry(summary, rig, dict(_parts(summary, weights)))
-        for summary in summarize(list(weights.values()), skeleton)
-    ]
-    found += [Entry(finding, rig, {}) for finding in _stray_tails(skeleton)]
-    one_sided = [
-        skin
-        for skin in weights
-        if not all(modifier.use_mirror_vertex_groups for modifier in mirror.modifiers(skin.get()))
-    ]
-    for finding, skins in ((_UNLINKED, unlinked), (_ONE_SIDED, one_sided)):
-        if skins:
-            message = f"{listed([repr(skin.name) for skin in skins])}: {finding.message}"
-            found.append(
-                Entry(replace(finding, message=message), rig, dict.fromkeys(skins, finding))
-            )
+    found = [Entry(finding, rig, {}) for finding in _stray_tails(skeleton)]
+    for summary in summarize(list(weights.values()), skeleton):
+        message = summary.message.replace("deforming joint", "deforming bone")
+        found.append(Entry(replace(summary, message=message), rig, dict(_parts(summary, weights))))
     return found
+
+
+def about_object(
+    skin: Object, rig: Object, unlinked: bool, mirrors: bool
+) -> Iterator[osteo.Finding]:
+    holds = {
+        "unlinked_meshes": unlinked,
+        "unmirrored_groups": not mirrors,
+        "other_armatures": any(other != rig for other in selection.rigs_of(skin)),
+        "constrained_meshes": any(
+            c.enabled and getattr(c, "target", None) == rig for c in skin.constraints
+        ),
+    }
+    for kind, (severity, text) in _ABOUT_OBJECTS.items():
+        if holds[kind]:
+            yield osteo.Finding(kind=kind, message=f'"{skin.name}": {text}', severity=severity)
+
+
+def uneven_sums(
+    rig: Handle, skin: Handle, weights: osteo.Weights, chosen: Bools
+) -> Iterator[Entry]:
+    vertices = np.flatnonzero(chosen & (weights.values.sum(axis=1) > 1.05)).astype(np.int32)
+    if len(vertices):
+        count = counted(len(vertices), "vertex", "vertices")
+        message = f'"{skin.name}": weights sum to over 1 on {count}; try Make Room'
+        finding = osteo.Finding(
+            kind="uneven_sums", message=message, severity="warning", vertices=vertices
+        )
+        yield Entry(finding, rig, {skin: finding})
 
 
 def _stray_tails(skeleton: osteo.Skeleton) -> Iterator[osteo.Finding]:

@@ -80,8 +80,14 @@ def sort_duplicates(context: Context, selection: Selection) -> tuple[list[Object
     return solved, to_unlink
 
 
+def rigs_of(skin: Object) -> list[Object]:
+    return [m.object for m in skin.modifiers if m.type == "ARMATURE" and m.object]
+
+
 def _rig_of(skin: Object) -> Object | None:
-    return next((m.object for m in skin.modifiers if m.type == "ARMATURE" and m.object), None)
+    """Of several, one that is being posed; else the parent; else the one added last."""
+    rigs = reversed(rigs_of(skin))
+    return max(rigs, key=lambda rig: (rig.mode == "POSE", rig == skin.parent), default=None)
 
 
 def _same_place(skin: Object, rig: Object, other: Object, other_rig: Object) -> bool:

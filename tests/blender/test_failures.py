@@ -83,8 +83,8 @@ def test_a_failure_at_the_last_step_takes_every_change_back(addon, monkeypatch):
     duplicate.location.y = 0.3
     before, parent = snapshot(), addon.frame.write.Changes.parent
 
-    def parent_then_fail(changes, skin, rig):
-        parent(changes, skin, rig)
+    def parent_then_fail(changes, skin, rig, frame):
+        parent(changes, skin, rig, frame)
         if skin == duplicate:
             assert snapshot() != before
             raise MemoryError

@@ -28,7 +28,7 @@ def selected(skin, element):
 @pytest.mark.usefixtures("skins")
 def test_findings_are_listed_with_warnings_first(addon):
     assert [entry.summary.message for entry in addon.frame.findings.current()] == [
-        "1 deforming joint got no weight: Prop",
+        "1 deforming bone got no weight: Prop",
         "3 separate shells",
         "1 small shell bound rigidly, to B",
         "1 face wound the wrong way, taken as facing out",
@@ -49,7 +49,11 @@ def test_each_button_selects_what_it_is_about(skins):
     assert selected(box, "polygons") == [4]
     assert len(selected(box, "vertices")) == 4
 
+    rig = bpy.data.armatures["Rig"]
+    rig.collections.new("Hidden").assign(rig.bones["Prop"])
+    rig.collections["Hidden"].is_visible = False
     bpy.ops.osteo.select_finding(kind="unused_joints")
+    assert len(bpy.context.selected_pose_bones) == 1
     assert bpy.context.mode == "POSE"
     assert [bone.name for bone in bone_states(bpy.data.objects["Rig"]) if bone.select] == ["Prop"]
 

@@ -65,13 +65,15 @@ def test_the_influence_limit(skin, limit, most):
 
 
 @pytest.mark.parametrize("make_room", [False, True])
-def test_only_the_selected_bones_groups_are_replaced(skin, rig, make_room):
+def test_only_the_selected_bones_groups_are_replaced(addon, skin, rig, make_room):
     before = shapes.bind(TUBE, CHAIN.with_deform([1, 1, 0, 1])).to_dense()
     set_groups(skin, NAMES, before + [0, 0, 0.3, 0])
     select_bones(rig, NAMES[2])
     auto_weights(skin, rig, only_selected_bones=True, make_room=make_room)
     dense = groups(skin, NAMES)
     assert_allclose(dense[:, 2], CLEAN[:, 2], atol=1e-4)
+    kinds = [entry.summary.kind for entry in addon.frame.findings.current()]
+    assert kinds == ([] if make_room else ["uneven_sums"])
     if make_room:
         assert_allclose(dense.sum(axis=1), 1, atol=1e-6)
     else:
@@ -105,3 +107,14 @@ def test_selected_vertices_blend_into_the_rest(skin, rig, mode):
     # Heat falls off by e over half the radius, which is the space between rings.
     assert_allclose(dense[24 * 16 : 27 * 16 : 16, 0], np.exp([0, -1, -2]), atol=0.02)
     assert_allclose(dense[HEIGHT > 1.6], CLEAN[HEIGHT > 1.6], atol=1e-3)
+
+
+def test_a_mesh_with_no_vertex_selected_is_left_alone(skin, rig):
+    other = add_mesh(TUBE)
+    for name in NAMES:
+        other.vertex_groups.new(name=name).lock_weight = True
+    select_vertices(other, HEIGHT > 9)
+    select_vertices(skin, HEIGHT > 1)
+    auto_weights(skin, other, rig, only_selected_vertices=True)
+    assert groups(skin, NAMES).any(axis=1).tolist() == (HEIGHT > 1).tolist()
+    assert not groups(other, NAMES).any()

@@ -143,11 +143,48 @@ def test_half_a_mesh_under_a_mirror_modifier_deforms_like_the_whole(mirror_objec
     assert gaps.min(axis=0).max() < 1e-3
 
 
-def test_a_mirror_modifier_that_does_not_swap_groups_is_a_warning(addon):
-    skin = add_mesh(TUBE)
-    skin.modifiers.new("Mirror", "MIRROR").use_mirror_vertex_groups = False
-    auto_weights(skin, add_armature(BONES))
-    assert "unmirrored_groups" in kinds_found(addon)
+@pytest.mark.parametrize(
+    ("names", "swaps", "warned"),
+    [(["a.L", "a.R"], True, False), (["a.L", "a.R"], False, True), (["a1", "a2"], True, True)],
+)
+def test_a_mirror_that_will_follow_the_wrong_bones_is_a_warning(addon, names, swaps, warned):
+    vertices, faces = shapes.moved(TUBE, (0.3, 0, 0))
+    vertices[8, 0] = -0.002  # What Bisect is there for.
+    skin, heads = add_mesh((vertices, faces)), np.array([[0.3, 0, 0], [-0.3, 0, 0]])
+    modifier = skin.modifiers.new("Mirror", "MIRROR")
+    modifier.use_mirror_vertex_groups, modifier.use_bisect_axis[0] = swaps, True
+    auto_weights(
+        skin, add_armature(osteo.Skeleton(heads, [-1, -1], tails=heads + [0, 2, 0], names=names))
+    )
+    assert ("unmirrored_groups" in kinds_found(addon)) == warned
+    assert "unused_joints" not in kinds_found(addon)
+
+
+def test_a_mesh_on_two_rigs_is_reported_and_then_follows_its_parent(addon):
+    skin, old, new = add_mesh(TUBE), add_armature(BONES, "Old"), add_armature(shapes.chain(3))
+    auto_weights(skin, old)
+    auto_weights(skin, new)
+    assert kinds_found(addon) == {"other_armatures"}
+    skin.vertex_groups.clear()
+    auto_weights(skin)
+    assert skin.vertex_groups.keys() == new.data.bones.keys()
+
+
+def test_children_of_children_and_constrained_meshes_stay_in_place(addon):
+    helmet, visor, rig = add_mesh(TUBE, "Helmet"), add_mesh(TUBE, "Visor"), add_armature(BONES)
+    helmet.parent, helmet.parent_type, helmet.parent_bone = rig, "BONE", "B"
+    helmet.location.y, visor.parent = -2, helmet
+    rig.pose.bones["B"].rotation_quaternion = (1, 1, 0, 0)
+    auto_weights(helmet, visor, rig)
+    assert_allclose(evaluated(visor), evaluated(helmet), atol=1e-5)
+
+    prop = add_mesh(TUBE, "Prop")
+    prop.parent, rig.location.x = link("Holder", None), 0.05
+    follow = prop.constraints.new("COPY_LOCATION")
+    follow.target, follow.use_offset = rig, True
+    auto_weights(prop, rig)
+    assert evaluated(prop)[-2] == pytest.approx([0.05, -0.05, 0], abs=1e-5)
+    assert "constrained_meshes" in kinds_found(addon)
 
 
 def test_linked_duplicates_stay_linked_only_if_the_same_weights_suit_them(addon):
@@ -162,6 +199,11 @@ def test_linked_duplicates_stay_linked_only_if_the_same_weights_suit_them(addon)
     assert "unlinked_meshes" in kinds_found(addon)
 
     same.location.y = 0.5  # Binding it here must not spoil the first, which is bound already.
+    select(same)
+    bpy.ops.object.mode_set(mode="EDIT")
+    with pytest.raises(RuntimeError, match="leave Edit Mode"):
+        bpy.ops.osteo.auto_weights()
+    bpy.ops.object.mode_set(mode="OBJECT")
     auto_weights(same, rig)
     assert same.data != first.data
     assert_allclose(groups(first, BONES.names), CLEAN, atol=1e-4)

@@ -187,6 +187,13 @@ def scenario():
         bpy.ops.ed.undo_redo()
     assert state() == [(True, 1, 51, 1)] * len(before)
 
+    with in_view():
+        bpy.ops.osteo.auto_weights("INVOKE_DEFAULT")
+        assert running()
+        bpy.ops.preferences.addon_disable(module=host.MODULE)
+    yield from settle()
+    assert bpy.types.STATUSBAR_HT_header.draw.__module__.startswith("bl_ui")
+
 
 def tick(steps=scenario()):  # noqa: B008
     try:
