@@ -5,9 +5,9 @@ import sys
 import bpy
 
 import osteo
-from bench import skinning, weights
+from bench import ik, skinning, weights
 
-BENCHMARKS = {"weights": weights.rows, "skinning": skinning.rows}
+BENCHMARKS = {"weights": weights.rows, "skinning": skinning.rows, "ik": ik.rows}
 
 
 def main() -> None:

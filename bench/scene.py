@@ -73,6 +73,7 @@ def build(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> tuple[Object, Object]:
     bones = [rig.data.edit_bones.new(name) for name in skeleton.names]
     for joint, (bone, parent) in enumerate(zip(bones, skeleton.parents, strict=True)):
         bone.head, bone.tail = skeleton.heads[joint], skeleton.tails[joint]
+        bone.align_roll(osteo.rotations.to_matrix(skeleton.orientations[joint])[:, 2])
         bone.use_deform = bool(skeleton.deform[joint])
         bone.parent = bones[parent] if parent >= 0 else None
     bpy.ops.object.mode_set(mode="OBJECT")

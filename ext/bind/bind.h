@@ -18,9 +18,9 @@
 #include "geom/skeleton.h"
 
 /* Each file's functions, which module.c gathers. */
-extern PyMethodDef bind_draw_functions[], bind_job_functions[], bind_mesh_functions[],
-    bind_rotation_functions[], bind_skeleton_functions[], bind_skin_functions[],
-    bind_weights_functions[];
+extern PyMethodDef bind_draw_functions[], bind_ik_functions[], bind_job_functions[],
+    bind_mesh_functions[], bind_rotation_functions[], bind_skeleton_functions[],
+    bind_skin_functions[], bind_weights_functions[];
 
 /* ---- Arrays (arrays.c) ---- */
 

@@ -1,5 +1,6 @@
 #include "bind.h"
 
+#include "geom/raycast.h"
 #include "geom/triangulate.h"
 
 static PyObject *check_mesh(PyObject *Py_UNUSED(module), PyObject *args)
@@ -34,8 +35,27 @@ static PyObject *triangulate(PyObject *Py_UNUSED(module), PyObject *args)
         &call, ost_triangulate(points, vertex_count, &polygons, out, &call.memory, &call.error));
 }
 
+static PyObject *cast_rays(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_mesh mesh;
+    PyObject *from, *to, *fractions, *normals;
+    if (!PyArg_ParseTuple(args, "O&OOOO", bind_mesh, &mesh, &from, &to, &fractions, &normals))
+        return NULL;
+    ost_rays rays = {.count = BIND_ANY};
+    rays.from = bind_input(from, NPY_FLOAT64, &rays.count, 3);
+    rays.to = bind_input(to, NPY_FLOAT64, &rays.count, 3);
+    rays.fractions = bind_output(fractions, NPY_FLOAT64, &rays.count, 1);
+    rays.normals = bind_output(normals, NPY_FLOAT64, &rays.count, 3);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_cast_rays(&mesh, &rays, &call.memory, &call.error));
+}
+
 PyMethodDef bind_mesh_functions[] = {
     {"check_mesh", check_mesh, METH_VARARGS, NULL},
     {"triangulate", triangulate, METH_VARARGS, NULL},
+    {"cast_rays", cast_rays, METH_VARARGS, NULL},
     {0},
 };

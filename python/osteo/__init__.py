@@ -4,7 +4,7 @@ Angles are radians, quaternions are `wxyz` and matrices act on column vectors, a
 Files are read and written by `osteo.io`, which is imported separately.
 """
 
-from osteo import rotations
+from osteo import ik, rotations
 from osteo._auto_weights import auto_weights
 from osteo._errors import InputError, OsteoError
 from osteo._mesh import Mesh
@@ -27,6 +27,7 @@ __all__ = [
     "Skeleton",
     "Weights",
     "auto_weights",
+    "ik",
     "rotations",
     "set_thread_count",
     "skin",

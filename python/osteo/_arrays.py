@@ -7,7 +7,7 @@ A shape is a tuple of lengths. A string in it names a length that may be anythin
 from __future__ import annotations
 
 import operator
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from types import EllipsisType
 from typing import Any, SupportsIndex, TypeAlias, TypeVar
 
@@ -96,6 +96,29 @@ def positive_count(name: str, value: SupportsIndex) -> int:
     if count < 1:
         raise InputError(f"{name} must be a whole number of 1 or more, not {value!r}")
     return count
+
+
+def number(name: str, value: ArrayLike, low: float, high: float = 1e30) -> float:
+    """A single one, from `low` to `high`."""
+    result = float(numbers(name, value, ()))
+    if not low <= result <= high:
+        bounds = f"{low:g} or more" if high == 1e30 else f"from {low:g} to {high:g}"
+        raise InputError(f"{name} must be {bounds}, not {result:g}")
+    return result
+
+
+def direction(name: str, value: ArrayLike) -> Doubles:
+    """Of length 1."""
+    vector = doubles(name, value, (3,))
+    if not 1e-30 < np.abs(vector).max() < 1e30:
+        raise InputError(f"{name} must be a direction: finite and not zero")
+    return vector / float(np.linalg.norm(vector))
+
+
+def listener(progress: Callable[[float], object] | None) -> Callable[[float], object] | None:
+    if progress is not None and not callable(progress):
+        raise InputError(f"progress must be callable, not {type(progress).__name__}")
+    return progress
 
 
 def one_of(name: str, value: str, choices: Iterable[str]) -> str:

@@ -17,6 +17,10 @@ SkeletonArrays: TypeAlias = tuple[Indices, Doubles, Doubles, Doubles, Doubles, B
 WeightsArrays: TypeAlias = tuple[Indices, Floats, int, int]
 # the table, and then by vertex whether it is chosen and its mesh, and by mesh the joints' roles
 ExistingArrays: TypeAlias = tuple[WeightsArrays, Bools, Indices, Bytes]
+# the skeleton, each joint's settings, and the effectors' joints and rows
+RigArrays: TypeAlias = tuple[SkeletonArrays, Doubles, Indices, Doubles]
+# whether it is a motion; then the goals, the pose and the results, as ext/bind/ik.c lists them
+BatchArrays: TypeAlias = tuple[bool, tuple[Any, ...], tuple[Any, ...], tuple[Any, ...]]
 # A progress listener or None, for a long call's result; or `...`, for a job that will give it.
 How: TypeAlias = Callable[[float], object] | EllipsisType | None
 # form, first and second Euler axis
@@ -63,3 +67,18 @@ def skin(
     /,
 ) -> None: ...
 def draw_mesh(mesh: MeshArrays, colours: Doubles, pixels: Bytes, width: int, /) -> None: ...
+def cast_rays(mesh: MeshArrays, starts: Doubles, ends: Doubles, /, *out: Doubles) -> None: ...
+def solve_ik(
+    rig: RigArrays,
+    batch: BatchArrays,
+    options: tuple[bool, int, int, float, float],
+    progress: Callable[[float], object] | None,
+    /,
+) -> None: ...
+def probe_ik(rig: RigArrays, batch: BatchArrays, step: float, out: Doubles, /) -> None: ...
+def solve_two_bone(
+    rig: RigArrays, batch: BatchArrays, limb: tuple[int, int, float, float, float, float], /
+) -> None: ...
+def look_at(
+    rig: RigArrays, batch: BatchArrays, gaze: tuple[Doubles, Any, Any, float], /
+) -> None: ...

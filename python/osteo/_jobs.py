@@ -6,8 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from osteo import _core
-from osteo._errors import InputError
+from osteo import _arrays, _core
 
 if TYPE_CHECKING:
     from osteo._core import How
@@ -23,9 +22,7 @@ class Work(Generic[_Result]):
     finish: Callable[[Any], _Result]
 
     def run(self, progress: Callable[[float], object] | None = None) -> _Result:
-        if progress is not None and not callable(progress):
-            raise InputError(f"progress must be callable, not {type(progress).__name__}")
-        return self.finish(self.call(progress))
+        return self.finish(self.call(_arrays.listener(progress)))
 
     def start(self) -> Job[_Result]:
         return Job(self.call(...), self.finish)

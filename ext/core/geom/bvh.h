@@ -44,6 +44,14 @@ typedef struct {
 bool ost_ray_is_blocked(const ost_bvh *bvh, const ost_ray *ray);
 
 typedef struct {
+    int32_t triangle; /* -1 if the ray is clear. */
+    double fraction;  /* Of the way along the ray. */
+} ost_hit;
+
+/* The nearest of the triangles that block the ray. */
+ost_hit ost_first_hit(const ost_bvh *bvh, const ost_ray *ray);
+
+typedef struct {
     int32_t triangle; /* -1 if there are none. */
     ost_vec3 point;
     double distance;

@@ -6,8 +6,8 @@ enum { STACK_SIZE = OST_BVH_WIDTH * (OST_BVH_MAX_DEPTH + 1) };
 /* Keeps rays from slipping between neighbours, and ends from blocking themselves. */
 static const double EDGE_MARGIN = 1e-7, END_MARGIN = 1e-5;
 
-/* Moeller and Trumbore 1997, with the division left out. */
-static bool crosses(const ost_vec3 *points, ost_triangle triangle, ost_vec3 from, ost_vec3 along)
+/* Moeller and Trumbore 1997, with the division put off. Returns 1 if the ray passes by. */
+static double crossing(const ost_vec3 *points, ost_triangle triangle, ost_vec3 from, ost_vec3 along)
 {
     ost_vec3 a = points[triangle.v[0]];
     ost_vec3 ab = ost_sub(points[triangle.v[1]], a), ac = ost_sub(points[triangle.v[2]], a);
@@ -19,15 +19,17 @@ static bool crosses(const ost_vec3 *points, ost_triangle triangle, ost_vec3 from
     whole *= sign;
     double margin = EDGE_MARGIN * whole;
     if (ost_min(ost_min(u, v), whole - u - v) < -margin)
-        return false;
+        return 1;
     bool grazes = whole * whole <= 1e-10 * ost_dot(along, along) * ost_dot(normal, normal);
-    return !grazes && t > END_MARGIN * whole && t < (1 - END_MARGIN) * whole;
+    return !grazes && t > END_MARGIN * whole && t < (1 - END_MARGIN) * whole ? t / whole : 1;
 }
 
-static bool leaf_blocks(const ost_bvh *bvh, int32_t first, int32_t count, const ost_ray *ray,
-                        int32_t *missed)
+/* Returns how many triangles it tried. */
+static int32_t search_leaf(const ost_bvh *bvh, int32_t first, int32_t count, const ost_ray *ray,
+                           ost_hit *hit)
 {
     ost_vec3 along = ost_sub(ray->to, ray->from);
+    int32_t tried = 0;
     for (int32_t i = first; i < first + count; i++) {
         ost_triangle triangle = bvh->triangles[bvh->order[i]];
         const int32_t *v = triangle.v;
@@ -35,11 +37,12 @@ static bool leaf_blocks(const ost_bvh *bvh, int32_t first, int32_t count, const 
             continue;
         if (ray->group != OST_ANY_GROUP && bvh->groups[v[0]] != ray->group)
             continue;
-        if (crosses(bvh->points, triangle, ray->from, along))
-            return true;
-        ++*missed;
+        double fraction = crossing(bvh->points, triangle, ray->from, along);
+        if (fraction < hit->fraction)
+            *hit = (ost_hit){bvh->order[i], fraction};
+        tried++;
     }
-    return false;
+    return tried;
 }
 
 /* Never infinite, so that no slab test meets zero times infinity. */
@@ -66,8 +69,9 @@ static void test_boxes(const ost_bvh_node *node, const float from[3], const floa
     }
 }
 
-bool ost_ray_is_blocked(const ost_bvh *bvh, const ost_ray *ray)
+static ost_hit trace(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do)
 {
+    ost_hit hit = {-1, 1};
     ost_vec3 along = ost_sub(ray->to, ray->from);
     float from[3] = {(float)ray->from.x, (float)ray->from.y, (float)ray->from.z};
     float inverse[3] = {reciprocal(along.x), reciprocal(along.y), reciprocal(along.z)};
@@ -83,11 +87,23 @@ bool ost_ray_is_blocked(const ost_bvh *bvh, const ost_ray *ray)
                 continue;
             if (node->count[c] == 0)
                 stack[size++] = node->first[c];
-            else if (leaf_blocks(bvh, node->first[c], node->count[c], ray, &missed))
-                return true;
+            else
+                missed += search_leaf(bvh, node->first[c], node->count[c], ray, &hit);
+            if (any_will_do && hit.triangle >= 0)
+                return hit;
         }
     }
-    return false;
+    return hit;
+}
+
+bool ost_ray_is_blocked(const ost_bvh *bvh, const ost_ray *ray)
+{
+    return trace(bvh, ray, true).triangle >= 0;
+}
+
+ost_hit ost_first_hit(const ost_bvh *bvh, const ost_ray *ray)
+{
+    return trace(bvh, ray, false);
 }
 
 static ost_vec3 nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, ost_vec3 point)

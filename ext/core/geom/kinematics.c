@@ -101,15 +101,20 @@ static void for_each_pose(conversion *job, void (*body)(void *, int64_t, int64_t
         &(ost_loop){.body = body, .context = job, .count = job->poses->count, .grain = grain});
 }
 
+ost_status ost_check_poses(const ost_poses *poses, int32_t joint_count, ost_error *error)
+{
+    int64_t entries = (int64_t)poses->count * joint_count;
+    OST_TRY(ost_check_rotations("rotations", poses->rotations, entries, error));
+    OST_TRY(
+        ost_check_finite("translations", (const double *)poses->translations, entries, 3, error));
+    return ost_check_finite("scales", (const double *)poses->scales, entries, 3, error);
+}
+
 ost_status ost_matrices_from_poses(const ost_skeleton *skeleton, const ost_poses *poses,
                                    ost_space space, ost_mat4 *matrices, ost_memory *memory,
                                    ost_error *error)
 {
-    int64_t entries = (int64_t)poses->count * skeleton->count;
-    OST_TRY(ost_check_rotations("rotations", poses->rotations, entries, error));
-    OST_TRY(
-        ost_check_finite("translations", (const double *)poses->translations, entries, 3, error));
-    OST_TRY(ost_check_finite("scales", (const double *)poses->scales, entries, 3, error));
+    OST_TRY(ost_check_poses(poses, skeleton->count, error));
     conversion job = {.skeleton = skeleton, .poses = poses, .space = space, .wanted = matrices};
     OST_TRY(find_rest_frames(&job, memory, error));
     for_each_pose(&job, pose_to_matrices);

@@ -56,7 +56,7 @@ static ost_quat rotation_of_flat(const ost_vec3 given[3])
     if (ost_length(other) > ost_length(across))
         across = other;
     if (ost_length(across) < 1e-9)
-        across = ost_cross(lead, fabs(lead.x) < 0.5 ? (ost_vec3){1, 0, 0} : (ost_vec3){0, 1, 0});
+        across = ost_perpendicular(lead);
     axes[first] = lead;
     axes[third] = ost_normalize(across);
     axes[second] = ost_cross(axes[third], lead);

@@ -66,3 +66,29 @@ static inline ost_vec3 ost_quat_to_vector(ost_quat q)
     double factor = sine > 0 ? 2 * atan2(sine, fabs(q.w)) / sine : 2;
     return ost_scale(axis, q.w < 0 ? -factor : factor);
 }
+
+static inline ost_quat ost_quat_conjugate(ost_quat q)
+{
+    return (ost_quat){q.w, -q.x, -q.y, -q.z};
+}
+
+/* The turn that takes `from` on to `to`. */
+static inline ost_quat ost_quat_between(ost_quat from, ost_quat to)
+{
+    return ost_quat_multiply(to, ost_quat_conjugate(from));
+}
+
+/* Of the turn between them, whatever their lengths. */
+static inline double ost_quat_angle(ost_quat a, ost_quat b)
+{
+    return ost_length(ost_quat_to_vector(ost_quat_between(a, b)));
+}
+
+/* The shortest turn from one direction to another. Both have length 1. */
+static inline ost_quat ost_quat_arc(ost_vec3 from, ost_vec3 to)
+{
+    ost_vec3 half = ost_add(from, to), axis = ost_cross(from, half);
+    if (ost_dot(half, half) < 1e-18)
+        return ost_quat_normalize(ost_quat_pure(ost_perpendicular(from)));
+    return ost_quat_normalize((ost_quat){ost_dot(half, half) / 2, axis.x, axis.y, axis.z});
+}

@@ -85,6 +85,30 @@ static inline ost_vec3 ost_normalize(ost_vec3 a)
     return ost_scale(a, length > 0 ? 1 / length : 0);
 }
 
+/* The part of `a` across `axis`, which has length 1. */
+static inline ost_vec3 ost_reject(ost_vec3 a, ost_vec3 axis)
+{
+    return ost_add_scaled(a, axis, -ost_dot(a, axis));
+}
+
+/* Some direction across `axis`. Both have length 1. */
+static inline ost_vec3 ost_perpendicular(ost_vec3 axis)
+{
+    return ost_normalize(
+        ost_cross(axis, fabs(axis.x) < 0.5 ? (ost_vec3){1, 0, 0} : (ost_vec3){0, 1, 0}));
+}
+
+static inline double ost_angle(ost_vec3 a, ost_vec3 b)
+{
+    return atan2(ost_length(ost_cross(a, b)), ost_dot(a, b));
+}
+
+/* From a to b as seen down `axis`, which has length 1. */
+static inline double ost_angle_about(ost_vec3 axis, ost_vec3 a, ost_vec3 b)
+{
+    return atan2(ost_dot(axis, ost_cross(a, b)), ost_dot(ost_reject(a, axis), ost_reject(b, axis)));
+}
+
 /* The triangle's normal, as long as twice its area. */
 static inline ost_vec3 ost_area_vector(ost_vec3 a, ost_vec3 b, ost_vec3 c)
 {

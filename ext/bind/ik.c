@@ -1,0 +1,131 @@
+#include "bind.h"
+
+#include "ik/look_at.h"
+#include "ik/solver.h"
+#include "ik/two_bone.h"
+
+static int bind_rig(PyObject *object, void *rig)
+{
+    ost_ik_rig *out = rig;
+    PyObject *settings, *joints, *effectors;
+    if (!PyArg_ParseTuple(object, "O&OOO", bind_skeleton, &out->skeleton, &settings, &joints,
+                          &effectors))
+        return 0;
+    out->effector_count = BIND_ANY;
+    out->settings = bind_input(settings, NPY_FLOAT64, &out->skeleton.count,
+                               sizeof(ost_ik_settings) / sizeof(double));
+    out->effector_joints = bind_input(joints, NPY_INT32, &out->effector_count, 1);
+    out->effectors = bind_input(effectors, NPY_FLOAT64, &out->effector_count,
+                                sizeof(ost_ik_effector) / sizeof(double));
+    return !PyErr_Occurred();
+}
+
+static const void *optional(PyObject *object, int32_t *rows, int64_t width)
+{
+    return object == Py_None ? NULL : bind_input(object, NPY_FLOAT64, rows, width);
+}
+
+static bool read_batch(PyObject *object, const ost_ik_rig *rig, ost_ik_batch *batch)
+{
+    PyObject *goals[3], *pose[3], *results[5];
+    int is_motion;
+    if (!PyArg_ParseTuple(object, "p(OOO)(OOO)(OOOOO)", &is_motion, &goals[0], &goals[1], &goals[2],
+                          &pose[0], &pose[1], &pose[2], &results[0], &results[1], &results[2],
+                          &results[3], &results[4]))
+        return false;
+    int64_t each = rig->effector_count, joints = rig->skeleton.count;
+    int32_t *count = &batch->poses.count;
+    *count = BIND_ANY;
+    batch->is_motion = is_motion;
+    batch->positions = optional(goals[0], count, 3 * each);
+    batch->orientations = optional(goals[1], count, 4 * each);
+    batch->poles = optional(goals[2], count, 3);
+    batch->poses.rotations = bind_output(pose[0], NPY_FLOAT64, count, 4 * joints);
+    batch->poses.translations = bind_output(pose[1], NPY_FLOAT64, count, 3 * joints);
+    batch->poses.scales = bind_output(pose[2], NPY_FLOAT64, count, 3 * joints);
+    batch->reached = bind_output(results[0], NPY_BOOL, count, 1);
+    batch->errors = bind_output(results[1], NPY_FLOAT64, count, each);
+    batch->angle_errors = bind_output(results[2], NPY_FLOAT64, count, each);
+    batch->iterations = bind_output(results[3], NPY_INT32, count, 1);
+    batch->singular = bind_output(results[4], NPY_BOOL, count, 1);
+    return !PyErr_Occurred();
+}
+
+static PyObject *solve_ik(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_ik_rig rig;
+    ost_ik_batch batch;
+    ost_ik_options options;
+    PyObject *arrays, *listener;
+    int by_ccd;
+    if (!PyArg_ParseTuple(args, "O&O(piidd)O", bind_rig, &rig, &arrays, &by_ccd,
+                          &options.most_iterations, &options.restarts, &options.tolerance,
+                          &options.angle_tolerance, &listener) ||
+        !read_batch(arrays, &rig, &batch))
+        return NULL;
+    options.by_ccd = by_ccd;
+    bind_call call;
+    bind_begin(&call, listener);
+    return bind_end(
+        &call, ost_ik_solve(&rig, &options, &batch, &call.progress, &call.memory, &call.error));
+}
+
+static PyObject *probe_ik(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_ik_rig rig;
+    ost_ik_batch batch;
+    PyObject *arrays, *jacobian;
+    double step;
+    if (!PyArg_ParseTuple(args, "O&OdO", bind_rig, &rig, &arrays, &step, &jacobian) ||
+        !read_batch(arrays, &rig, &batch))
+        return NULL;
+    double *out =
+        bind_output(jacobian, NPY_FLOAT64, &batch.poses.count, 6 * (int64_t)rig.effector_count);
+    if (!out)
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_ik_probe(&rig, &batch, step, out, &call.memory, &call.error));
+}
+
+static PyObject *solve_two_bone(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_ik_rig rig;
+    ost_ik_batch batch;
+    ost_limb limb;
+    PyObject *arrays;
+    if (!PyArg_ParseTuple(args, "O&O(iidddd)", bind_rig, &rig, &arrays, &limb.upper, &limb.lower,
+                          &limb.pole_angle, &limb.softness, &limb.stretch, &limb.tolerance) ||
+        !read_batch(arrays, &rig, &batch))
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_solve_two_bone(&rig, &limb, &batch, &call.memory, &call.error));
+}
+
+static PyObject *look_at(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_ik_rig rig;
+    ost_ik_batch batch;
+    ost_gaze gaze;
+    PyObject *arrays, *shares;
+    if (!PyArg_ParseTuple(args, "O&O(O(ddd)(ddd)d)", bind_rig, &rig, &arrays, &shares,
+                          &gaze.forward.x, &gaze.forward.y, &gaze.forward.z, &gaze.up.x, &gaze.up.y,
+                          &gaze.up.z, &gaze.angle_tolerance) ||
+        !read_batch(arrays, &rig, &batch))
+        return NULL;
+    gaze.shares = bind_input(shares, NPY_FLOAT64, &rig.skeleton.count, 1);
+    if (!gaze.shares)
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_look_at(&rig, &gaze, &batch, &call.memory, &call.error));
+}
+
+PyMethodDef bind_ik_functions[] = {
+    {"solve_ik", solve_ik, METH_VARARGS, NULL},
+    {"probe_ik", probe_ik, METH_VARARGS, NULL},
+    {"solve_two_bone", solve_two_bone, METH_VARARGS, NULL},
+    {"look_at", look_at, METH_VARARGS, NULL},
+    {0},
+};

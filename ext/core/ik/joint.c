@@ -1,0 +1,235 @@
+#include "ik/joint.h"
+
+static const double ON_THE_LIMIT = 1e-9;
+
+static void set_up_ellipse(ost_ik_joint *joint)
+{
+    /* Each quadrant has radii of its own. One that is zero or infinite is left to the bounds. */
+    for (int side = 0; side < 2; side++) {
+        double low = joint->low[2 * side], high = joint->high[2 * side];
+        double centre = joint->centre[side] = ost_clamp(0, low, high);
+        joint->inverse_radius[side][0] = centre - low > ON_THE_LIMIT ? 1 / (centre - low) : 0;
+        joint->inverse_radius[side][1] = high - centre > ON_THE_LIMIT ? 1 / (high - centre) : 0;
+    }
+}
+
+static void set_up_preference(const double angles[3], ost_ik_joint *joint)
+{
+    joint->prefers = joint->turns && !isnan(angles[0] + angles[1] + angles[2]);
+    if (!joint->prefers)
+        return;
+    ost_quat swing = ost_quat_from_vector((ost_vec3){angles[0], 0, angles[2]});
+    ost_quat twist = ost_quat_from_vector((ost_vec3){0, angles[1], 0});
+    joint->preferred = ost_ik_state_of(joint, ost_quat_multiply(swing, twist), (ost_vec3){0, 0, 0});
+    ost_ik_clamp(joint, &joint->preferred);
+}
+
+void ost_ik_set_up_joint(const ost_ik_settings *settings, double length, ost_ik_joint *joint)
+{
+    const double *low = settings->low, *high = settings->high;
+    bool limited[3];
+    for (int a = 0; a < 3; a++)
+        limited[a] = high[a] - low[a] < 2 * OST_PI - 1e-6;
+    *joint = (ost_ik_joint){.kind = OST_IK_HINGE};
+    if (low[0] < high[0] && low[2] < high[2])
+        joint->kind = limited[0] || limited[1] || limited[2] ? OST_IK_CONE : OST_IK_BALL;
+
+    for (int a = 0; a < OST_IK_AXES; a++) {
+        double range[2] = {low[a], high[a]};
+        for (int end = 0; a < 3 && end < 2; end++) {
+            double angle = ost_clamp(range[end], -OST_PI, OST_PI);
+            range[end] = joint->kind == OST_IK_CONE && a != 1 ? sin(angle / 2) : tan(angle / 4);
+            if (!limited[a])
+                range[end] = end ? INFINITY : -INFINITY;
+        }
+        joint->low[a] = range[0];
+        joint->high[a] = range[1];
+        double ease = low[a] < high[a] ? sqrt(1 - ost_clamp(settings->stiffness[a], 0, 1)) : 0;
+        joint->mobility[a] = a < 3 ? ease : ease * length;
+        joint->inverse_mobility[a] = ease > 0 ? 1 / joint->mobility[a] : 0;
+        joint->turns |= a < 3 && (ease > 0 || limited[a]);
+        joint->slides |= a >= 3 && ease > 0;
+    }
+    if (joint->kind == OST_IK_CONE)
+        set_up_ellipse(joint);
+    set_up_preference(settings->preferred, joint);
+}
+
+ost_ik_state ost_ik_state_of(const ost_ik_joint *joint, ost_quat rotation, ost_vec3 translation)
+{
+    ost_quat q = ost_quat_scale(ost_quat_normalize(rotation), rotation.w < 0 ? -1 : 1);
+    double about_y = q.y / (1 + q.w);
+    if (joint->kind != OST_IK_BALL) {
+        ost_quat twist = ost_quat_normalize((ost_quat){q.w, 0, q.y, 0});
+        q = ost_quat_multiply(q, ost_quat_conjugate(twist));
+        about_y = twist.y / (1 + twist.w);
+    }
+    return (ost_ik_state){
+        {q.x / (1 + q.w), about_y, q.z / (1 + q.w), translation.x, translation.y, translation.z}};
+}
+
+/* The swing's offsets from the ellipse's centre, each over its radius, and 1 over those radii.
+ * Returns the square of how far out it is: 1 on the rim. */
+static inline double place_in_ellipse(const ost_ik_joint *joint, const double sines[2],
+                                      double scaled[2], double inverse[2])
+{
+    for (int side = 0; side < 2; side++) {
+        double offset = sines[side] - joint->centre[side];
+        inverse[side] = joint->inverse_radius[side][offset > 0];
+        scaled[side] = offset * inverse[side];
+    }
+    return scaled[0] * scaled[0] + scaled[1] * scaled[1];
+}
+
+static void clamp_cone(const ost_ik_joint *joint, double *u)
+{
+    ost_quat swing = ost_ik_unproject(u[0], 0, u[2]);
+    double sines[2] = {swing.x, swing.z}, scaled[2], inverse[2];
+    double reach = place_in_ellipse(joint, sines, scaled, inverse);
+    for (int side = 0; side < 2; side++) {
+        if (reach > 1 && inverse[side] > 0)
+            sines[side] = joint->centre[side] + (sines[side] - joint->centre[side]) / sqrt(reach);
+        sines[side] = ost_clamp(sines[side], joint->low[2 * side], joint->high[2 * side]);
+    }
+    if (sines[0] == swing.x && sines[1] == swing.z)
+        return;
+    double cosine = sqrt(ost_max(1 - sines[0] * sines[0] - sines[1] * sines[1], 0));
+    u[0] = sines[0] / (1 + cosine);
+    u[2] = sines[1] / (1 + cosine);
+}
+
+/* Past a half turn, the other way round is shorter. */
+static void wrap(double *x, double *y, double *z)
+{
+    double square = *x * *x + *y * *y + *z * *z;
+    if (square > 1) {
+        *x /= -square;
+        *y /= -square;
+        *z /= -square;
+    }
+}
+
+void ost_ik_clamp(const ost_ik_joint *joint, ost_ik_state *state)
+{
+    double *u = state->u, none = 0;
+    for (int a = 3; joint->slides && a < OST_IK_AXES; a++)
+        u[a] = ost_clamp(u[a], joint->low[a], joint->high[a]);
+    if (joint->kind == OST_IK_BALL) {
+        wrap(&u[0], &u[1], &u[2]);
+        return;
+    }
+    for (int a = 0; a < 3; a++) {
+        if (a == 1 || joint->kind == OST_IK_HINGE)
+            u[a] = ost_clamp(u[a], joint->low[a], joint->high[a]);
+    }
+    wrap(&none, &u[1], &none);
+    wrap(&u[0], &none, &u[2]);
+    if (joint->kind == OST_IK_CONE)
+        clamp_cone(joint, u);
+}
+
+/* The turn that a step of the coordinates makes: the step, turned by half the rotation.
+ * `half_secant` is 1 / (1 + w), which is (1 + u u) / 2. */
+static inline ost_vec3 axis_of_step(ost_quat rotation, double half_secant, ost_vec3 step)
+{
+    ost_vec3 vector = {rotation.x, rotation.y, rotation.z};
+    ost_vec3 across = ost_cross(vector, step);
+    return ost_add_scaled(ost_add(step, across), ost_cross(vector, across), half_secant);
+}
+
+/* `rate` is how many radians or lengths a unit of `value` is. */
+static inline ost_ik_freedom along_axis(const ost_ik_joint *joint, int a, double value, double rate)
+{
+    double ease = joint->mobility[a], units = rate * joint->inverse_mobility[a];
+    ost_vec3 step = {a % 3 == 0 ? ease : 0, a % 3 == 1 ? ease : 0, a % 3 == 2 ? ease : 0};
+    return (ost_ik_freedom){a >= 3, step, step, (joint->low[a] - value) * units,
+                            (joint->high[a] - value) * units};
+}
+
+static int cone_freedoms(const ost_ik_joint *joint, ost_quat swing, double half_secant,
+                         ost_ik_freedom *freedoms)
+{
+    double sines[2] = {swing.x, swing.z}, scaled[2], inverse[2];
+    double reach = place_in_ellipse(joint, sines, scaled, inverse);
+    bool on_a_side = false;
+    int count = 0;
+    for (int side = 0; side < 2; side++) {
+        int a = 2 * side;
+        double rate = 2 + 2 * sines[side] * sines[side] * half_secant; /* To first order. */
+        if (joint->mobility[a] > 0)
+            freedoms[count++] = along_axis(joint, a, sines[side], rate);
+        on_a_side |=
+            fabs(sines[side] - joint->centre[side]) < ON_THE_LIMIT &&
+            (joint->centre[side] == joint->low[a] || joint->centre[side] == joint->high[a]);
+    }
+    if (count < 2 || on_a_side || reach < 0.5)
+        return count;
+    reach = sqrt(reach);
+
+    /* How fast each freedom nears the rim. */
+    double slope[2] = {scaled[0] * inverse[0] / reach, scaled[1] * inverse[1] / reach};
+    double shared = (slope[0] * sines[0] + slope[1] * sines[1]) * half_secant;
+    double x = (slope[0] - shared * sines[0]) / 2 * joint->mobility[0];
+    double z = (slope[1] - shared * sines[1]) / 2 * joint->mobility[2];
+    double speed = sqrt(x * x + z * z);
+    if (speed < 1e-9)
+        return count;
+    ost_vec3 out = {x / speed * joint->mobility[0], 0, z / speed * joint->mobility[2]};
+    ost_vec3 round = {-z / speed * joint->mobility[0], 0, x / speed * joint->mobility[2]};
+    freedoms[0] = (ost_ik_freedom){false, out, out, -INFINITY, ost_max(1 - reach, 0) / speed};
+    freedoms[1] = (ost_ik_freedom){false, round, round, -INFINITY, INFINITY};
+    return count;
+}
+
+int ost_ik_freedoms(const ost_ik_joint *joint, const ost_ik_state *state,
+                    ost_ik_freedom freedoms[OST_IK_AXES])
+{
+    const double *u = state->u;
+    bool ball = joint->kind == OST_IK_BALL;
+    ost_quat swing = ost_ik_unproject(u[0], ball ? u[1] : 0, u[2]);
+    double half_secant = (1 + u[0] * u[0] + (ball ? u[1] * u[1] : 0) + u[2] * u[2]) / 2;
+    int count = joint->kind == OST_IK_CONE ? cone_freedoms(joint, swing, half_secant, freedoms) : 0;
+    for (int a = 0; joint->kind != OST_IK_CONE && a < 3; a += ball ? 1 : 2) {
+        if (joint->mobility[a] > 0)
+            freedoms[count++] = along_axis(joint, a, u[a], 2 + 2 * swing.w);
+    }
+    for (int f = 0; f < count; f++)
+        freedoms[f].axis = axis_of_step(swing, half_secant, freedoms[f].step);
+    if (!ball && joint->mobility[1] > 0) {
+        freedoms[count] = along_axis(joint, 1, u[1], 4 / (1 + u[1] * u[1]));
+        freedoms[count].axis = ost_quat_rotate(swing, freedoms[count].step);
+        count++;
+    }
+    for (int a = 3; joint->slides && a < OST_IK_AXES; a++) {
+        if (joint->mobility[a] > 0)
+            freedoms[count++] = along_axis(joint, a, u[a], 1);
+    }
+    return count;
+}
+
+void ost_ik_move(const ost_ik_joint *joint, ost_ik_state *state, ost_vec3 turn, ost_vec3 slide)
+{
+    double *u = state->u;
+    double swing = (1 + u[0] * u[0] + u[2] * u[2]) / 4, twist = (1 + u[1] * u[1]) / 4;
+    if (joint->kind == OST_IK_BALL)
+        swing = twist = swing + twist - 0.25;
+    *state = (ost_ik_state){{u[0] + swing * turn.x, u[1] + twist * turn.y, u[2] + swing * turn.z,
+                             u[3] + slide.x, u[4] + slide.y, u[5] + slide.z}};
+    ost_ik_clamp(joint, state);
+}
+
+void ost_ik_scatter(const ost_ik_joint *joint, ost_ik_state *state, const double places[3],
+                    double stir)
+{
+    for (int a = 0; a < 3; a++) {
+        double range[2] = {joint->low[a], joint->high[a]},
+               wanted = state->u[a] + places[a] * stir / 4;
+        if (isfinite(range[0])) {
+            for (int end = 0; joint->kind == OST_IK_CONE && a != 1 && end < 2; end++)
+                range[end] /= 1 + sqrt(1 - range[end] * range[end]);
+            wanted = range[0] + (range[1] - range[0]) * (places[a] + 1) / 2;
+        }
+        state->u[a] += joint->mobility[a] * (wanted - state->u[a]);
+    }
+    ost_ik_clamp(joint, state);
+}

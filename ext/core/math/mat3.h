@@ -1,0 +1,52 @@
+/* Linear maps of space, as the images of the three axes. */
+#pragma once
+#include "math/mat4.h"
+
+typedef struct {
+    ost_vec3 x, y, z;
+} ost_mat3;
+
+static inline ost_mat3 ost_mat3_of(const ost_mat4 *a)
+{
+    return (ost_mat3){ost_mat4_column(a, 0), ost_mat4_column(a, 1), ost_mat4_column(a, 2)};
+}
+
+/* Scales, and then turns. */
+static inline ost_mat3 ost_mat3_compose(ost_quat q, ost_vec3 scale)
+{
+    double x = 2 * q.x, y = 2 * q.y, z = 2 * q.z;
+    ost_vec3 across = {1 - y * q.y - z * q.z, x * q.y + z * q.w, x * q.z - y * q.w};
+    ost_vec3 along = {x * q.y - z * q.w, 1 - x * q.x - z * q.z, y * q.z + x * q.w};
+    ost_vec3 ahead = {x * q.z + y * q.w, y * q.z - x * q.w, 1 - x * q.x - y * q.y};
+    return (ost_mat3){ost_scale(across, scale.x), ost_scale(along, scale.y),
+                      ost_scale(ahead, scale.z)};
+}
+
+static inline ost_vec3 ost_mat3_apply(const ost_mat3 *a, ost_vec3 v)
+{
+    return ost_add_scaled(ost_add_scaled(ost_scale(a->x, v.x), a->y, v.y), a->z, v.z);
+}
+
+static inline ost_vec3 ost_mat3_apply_transposed(const ost_mat3 *a, ost_vec3 v)
+{
+    return (ost_vec3){ost_dot(a->x, v), ost_dot(a->y, v), ost_dot(a->z, v)};
+}
+
+static inline ost_mat3 ost_mat3_multiply(const ost_mat3 *a, const ost_mat3 *b)
+{
+    return (ost_mat3){ost_mat3_apply(a, b->x), ost_mat3_apply(a, b->y), ost_mat3_apply(a, b->z)};
+}
+
+/* One over the determinant; 0 if the map flattens space. */
+static inline double ost_mat3_inverse_volume(const ost_mat3 *a)
+{
+    double volume = ost_dot(a->x, ost_cross(a->y, a->z));
+    return fabs(volume) > 1e-200 ? 1 / volume : 0;
+}
+
+/* The vector that `a` maps to `v`; 0 if it flattens space. */
+static inline ost_vec3 ost_mat3_unapply(const ost_mat3 *a, ost_vec3 v)
+{
+    ost_mat3 rows = {ost_cross(a->y, a->z), ost_cross(a->z, a->x), ost_cross(a->x, a->y)};
+    return ost_scale(ost_mat3_apply_transposed(&rows, v), ost_mat3_inverse_volume(a));
+}

@@ -1,0 +1,14 @@
+"""Inverse kinematics: poses that put parts of a skeleton where they are wanted.
+
+Goals are in the skeleton's model space. Every solver has `solve`, for independent problems, and
+`track`, for the frames of one motion, and gives a `Result`.
+"""
+
+from osteo.ik._batch import Result
+from osteo.ik._chain import Effector, Limit
+from osteo.ik._feet import FootPlanter
+from osteo.ik._look_at import LookAt
+from osteo.ik._solver import Solver
+from osteo.ik._two_bone import TwoBone
+
+__all__ = ["Effector", "FootPlanter", "Limit", "LookAt", "Result", "Solver", "TwoBone"]

@@ -1,0 +1,107 @@
+"""The goals of one call, and its results."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from osteo import _arrays
+from osteo._arrays import Bools, Doubles, Indices
+from osteo._errors import InputError
+from osteo._pose import Pose
+from osteo._skeleton import Skeleton
+
+if TYPE_CHECKING:
+    from osteo._core import BatchArrays
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """What a solver made of each problem or frame. The leading axes are those of the goals.
+
+    Attributes:
+        pose: The whole skeleton's, within the limits. The nearest found, if a goal is not reached.
+        reached: (...): whether every goal that has weight is met within the tolerance.
+        error: (..., effectors): the distance from each goal, in model units; 0 if none was given.
+        angle_error: (..., effectors): the same for orientations, in radians.
+        iterations: (...): steps or sweeps, restarts included.
+        singular: (...): where a pole gave no direction, or `track` lagged so as not to jump.
+    """
+
+    pose: Pose
+    reached: Bools
+    error: Doubles
+    angle_error: Doubles
+    iterations: Indices
+    singular: Bools
+
+
+def start_pose(skeleton: Skeleton, start: Pose | None) -> Pose:
+    pose = skeleton.pose() if start is None else _arrays.instance("start", start, Pose)
+    if (count := pose.rotations.shape[-2]) != len(skeleton):
+        raise InputError(f"start is for {count} joints, but the skeleton has {len(skeleton)}")
+    return pose
+
+
+def goals(name: str, value: ArrayLike | None, effectors: int, width: int) -> Doubles | None:
+    """(..., effectors, width). A lone goal for a lone effector needs no axis of its own."""
+    if value is None:
+        return None
+    array = _arrays.doubles(name, value, (..., width))
+    return _arrays.doubles(name, array[None] if array.ndim == 1 else array, (..., effectors, width))
+
+
+def points(name: str, value: ArrayLike | None) -> Doubles | None:
+    """(..., 3), one for each problem, with an axis added as for one effector."""
+    return None if value is None else _arrays.doubles(name, value, (..., 3))[..., None, :]
+
+
+def prepare(
+    skeleton: Skeleton,
+    effectors: int,
+    start: Pose | None,
+    given: tuple[Doubles | None, Doubles | None, Doubles | None],
+    *,
+    is_motion: bool,
+) -> tuple[BatchArrays, Result]:
+    """Broadcasts positions, orientations, poles and start. The core then fills in the result."""
+    pose = start_pose(skeleton, start)
+    shapes = [array.shape[:-2] for array in (*given, pose.rotations) if array is not None]
+    try:
+        shape = np.broadcast_shapes(*shapes)
+    except ValueError:
+        raise InputError(
+            f"the goals and start are for different counts of problems: {shapes}"
+        ) from None
+    if is_motion and len(shape) != 1:
+        raise InputError(f"track needs one leading axis, for the frames, not {shape}")
+
+    result = Result(
+        Pose(
+            np.broadcast_to(pose.rotations, (*shape, len(skeleton), 4)),
+            pose.translations,
+            pose.scales,
+        ),
+        np.zeros(shape, bool),
+        np.zeros((*shape, effectors)),
+        np.zeros((*shape, effectors)),
+        np.zeros(shape, np.int32),
+        np.zeros(shape, bool),
+    )
+
+    def flat(array: NDArray[Any]) -> NDArray[Any]:
+        return array.reshape(math.prod(shape), *array.shape[len(shape) :])
+
+    spread = [a if a is None else np.broadcast_to(a, (*shape, *a.shape[-2:])) for a in given]
+    inputs = tuple(a if a is None else flat(np.ascontiguousarray(a)) for a in spread)
+    outputs = result.reached, result.error, result.angle_error, result.iterations, result.singular
+    return (
+        is_motion,
+        inputs,
+        tuple(map(flat, result.pose._parts)),
+        tuple(map(flat, outputs)),
+    ), result

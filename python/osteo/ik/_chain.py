@@ -1,0 +1,163 @@
+"""What may move, how far, and what is to reach its goal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osteo import _arrays, rotations
+from osteo._arrays import Doubles
+from osteo._errors import InputError
+from osteo._skeleton import Joint, Skeleton
+
+if TYPE_CHECKING:
+    from osteo._core import RigArrays
+
+Range: TypeAlias = tuple[float, float] | None
+
+# A joint's row of the table that the core takes: ost_ik_settings. Turns come before slides.
+_SETTINGS = np.dtype(
+    [("low", float, 6), ("high", float, 6), ("stiffness", float, 6), ("preferred", float, 3)]
+)
+
+
+@dataclass(frozen=True)
+class Limit:
+    """How far a joint may move from rest. Each axis is `(low, high)`, `(0, 0)` or `None` for free.
+
+    For a rotation they have the meaning of Blender's IK, and are not Euler angles: x and z bound an
+    ellipse of the swing, and y the twist about the bone. So one open axis is a hinge.
+
+    Raises:
+        InputError: `low` is above `high`, or one is not finite.
+    """
+
+    x: Range = None
+    y: Range = None
+    z: Range = None
+
+    def __post_init__(self) -> None:
+        for axis in "xyz":
+            if getattr(self, axis) is None:
+                continue
+            low, high = _arrays.doubles(f"limit {axis}", getattr(self, axis), (2,)).tolist()
+            if not -1e30 <= low <= high <= 1e30:
+                raise InputError(
+                    f"limit {axis} must be finite with low not above high, not {low, high}"
+                )
+            object.__setattr__(self, axis, (low, high))
+
+    def _bounds(self) -> Doubles:
+        return np.transpose([axis or (-np.inf, np.inf) for axis in (self.x, self.y, self.z)])
+
+
+@dataclass(frozen=True, eq=False)
+class Effector:
+    """A point on a joint that is given a goal.
+
+    Attributes:
+        joint: Its orientation is the effector's.
+        offset: The point, in the joint's own frame. Default: its tail.
+        position_weight: What its position counts for if not all goals can be met; may be 0.
+        orientation_weight: The same for its orientation.
+    """
+
+    joint: Joint
+    _: KW_ONLY
+    offset: ArrayLike | None = None
+    position_weight: float = 1.0
+    orientation_weight: float = 1.0
+
+
+def lineage(skeleton: Skeleton, joint: int) -> list[int]:
+    """The joint, its parent and so on."""
+    joints = [joint]
+    while (parent := int(skeleton.parents[joints[-1]])) >= 0:
+        joints.append(parent)
+    return joints
+
+
+def by_joint(
+    skeleton: Skeleton, name: str, values: Mapping[Any, Any] | None
+) -> Iterator[tuple[int, str, Any]]:
+    """Each entry's joint, its name for messages, and its value."""
+    if not isinstance(values, Mapping | None):
+        raise InputError(f"{name} must map joints to values, not be a {type(values).__name__}")
+    for joint, value in (values or {}).items():
+        yield skeleton.index(joint), f"{name}[{joint!r}]", value
+
+
+class Chain:
+    """The tables that the core takes. Only the joints in `moving` heed their settings."""
+
+    def __init__(
+        self, skeleton: Skeleton, effectors: Sequence[Effector], moving: Iterable[int]
+    ) -> None:
+        self.skeleton, self.moving = skeleton, set(moving)
+        self.joints = np.array([skeleton.index(effector.joint) for effector in effectors], np.int32)
+        self.rows = np.array(
+            [self._row(*pair) for pair in zip(effectors, self.joints.tolist(), strict=True)]
+        )
+        self.settings = np.zeros(len(skeleton), _SETTINGS)
+        self.settings[:] = -np.inf, np.inf, 1, np.nan
+        self.settings["stiffness"][list(self.moving), :3] = 0
+
+    @property
+    def arrays(self) -> RigArrays:
+        table = self.settings.view(float).reshape(len(self.settings), -1)
+        return self.skeleton._arrays, table, self.joints, self.rows
+
+    def limit(self, limits: Mapping[Any, Limit] | None) -> None:
+        for joint, name, limit in self._entries("limits", limits):
+            bounds = _arrays.instance(name, limit, Limit)._bounds()
+            if (np.abs(bounds[np.isfinite(bounds)]) > 2 * np.pi + 1e-6).any():
+                raise InputError(f"{name} is beyond a full turn; angles are radians")
+            self.settings["low"][joint, :3], self.settings["high"][joint, :3] = bounds
+
+    def slide(self, slides: Mapping[Any, Limit] | None, stiffness: float = 0) -> None:
+        for joint, name, limit in self._entries("slides", slides):
+            low, high = _arrays.instance(name, limit, Limit)._bounds()
+            for axis in np.flatnonzero(low < high):
+                row = self.settings[joint]
+                row["low"][3 + axis], row["high"][3 + axis] = low[axis], high[axis]
+                row["stiffness"][3 + axis] = stiffness
+
+    def stiffen(self, stiffness: Mapping[Any, ArrayLike] | None) -> None:
+        for joint, name, value in self._entries("stiffness", stiffness):
+            axes = _arrays.doubles(name, np.repeat(value, 3) if np.isscalar(value) else value, (3,))
+            self.settings["stiffness"][joint, :3] = [_arrays.number(name, a, 0, 1) for a in axes]
+
+    def prefer(self, preferred: Mapping[Any, ArrayLike] | None) -> None:
+        for joint, name, value in self._entries("preferred", preferred):
+            angles = _arrays.doubles(name, value, (3,))
+            self.settings["preferred"][joint] = [
+                _arrays.number(name, a, -2 * np.pi, 2 * np.pi) for a in angles
+            ]
+
+    def _entries(self, name: str, values: Mapping[Any, Any] | None) -> list[tuple[int, str, Any]]:
+        return [entry for entry in by_joint(self.skeleton, name, values) if entry[0] in self.moving]
+
+    def _row(self, effector: Effector, joint: int) -> list[float]:
+        skeleton, name = self.skeleton, f"the effector on {self.skeleton.names[joint]!r}"
+        offset = effector.offset
+        if offset is None:
+            along = skeleton.tails[joint] - skeleton.heads[joint]
+            offset = (
+                along @ rotations.to_matrix(skeleton.orientations[joint]) / skeleton.scales[joint]
+            )
+        return [
+            *(
+                _arrays.number(f"the offset of {name}", x, -1e30)
+                for x in _arrays.doubles("offset", offset, (3,))
+            ),
+            _arrays.number(f"position_weight of {name}", effector.position_weight, 0),
+            _arrays.number(f"orientation_weight of {name}", effector.orientation_weight, 0),
+        ]
+
+
+def as_effector(given: Joint | Effector) -> Effector:
+    return given if isinstance(given, Effector) else Effector(given)

@@ -1,0 +1,83 @@
+"""A gaze that is shared out over several joints."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osteo import _arrays, _core
+from osteo._errors import InputError
+from osteo._pose import Pose
+from osteo._skeleton import Skeleton
+from osteo.ik import _batch
+from osteo.ik._batch import Result
+from osteo.ik._chain import Chain, Effector, Limit, by_joint, lineage
+
+
+class LookAt:
+    """Turns spine, neck, head and eyes towards a point, without rolling the head.
+
+    The joints with no other below them do the looking, each from its head, and are the result's
+    effectors in the order given. What one joint's limit refuses, the others take on.
+
+    Args:
+        skeleton: At rest.
+        shares: By joint, how much of the turn it takes: `{"neck": 1, "head": 2}`.
+        forward: The way that the character looks at rest, in model space.
+        up: The same for the top of its head.
+        limits: By joint. Default: none.
+        angle_tolerance: In radians.
+
+    Raises:
+        InputError: A joint is unknown, no share is positive, or `forward` is along `up`.
+    """
+
+    __module__ = "osteo.ik"
+
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        shares: Mapping[Any, float],
+        *,
+        forward: ArrayLike,
+        up: ArrayLike,
+        limits: Mapping[Any, Limit] | None = None,
+        angle_tolerance: float = 1e-4,
+    ) -> None:
+        entries = by_joint(_arrays.instance("skeleton", skeleton, Skeleton), "shares", shares)
+        given = {joint: _arrays.number(name, share, 0) for joint, name, share in entries}
+        if not any(given.values()):
+            raise InputError("shares must give some joint more than 0")
+        above = {joint for below in given for joint in lineage(skeleton, below)[1:]}
+        eyes = [Effector(joint, offset=(0, 0, 0)) for joint in given if joint not in above]
+        self._chain = Chain(skeleton, eyes, (joint for joint, share in given.items() if share))
+        self._chain.limit(limits)
+
+        ahead, top = _arrays.direction("forward", forward), _arrays.direction("up", up)
+        if np.linalg.norm(np.cross(ahead, top)) < 1e-3:
+            raise InputError("forward and up must be different axes")
+        table = np.zeros(len(skeleton))
+        table[list(given)] = list(given.values())
+        tolerance = _arrays.number("angle_tolerance", angle_tolerance, 0)
+        self._gaze = table, tuple(ahead), tuple(top), tolerance
+
+    def solve(self, positions: ArrayLike, *, start: Pose | None = None) -> Result:
+        """Looks at each of (..., 3) points on its own. `start` is rest by default."""
+        return self._run(positions, start, is_motion=False)
+
+    def track(self, positions: ArrayLike, *, start: Pose | None = None) -> Result:
+        """As `solve`, for a motion: when a point passes behind, the head turns round by degrees."""
+        return self._run(positions, start, is_motion=True)
+
+    def _run(self, positions: ArrayLike, start: Pose | None, *, is_motion: bool) -> Result:
+        count = len(self._chain.joints)
+        each = np.repeat(_arrays.doubles("positions", positions, (..., 3))[..., None, :], count, -2)
+        skeleton = self._chain.skeleton
+        batch, result = _batch.prepare(
+            skeleton, count, start, (each, None, None), is_motion=is_motion
+        )
+        _core.look_at(self._chain.arrays, batch, self._gaze)
+        return result

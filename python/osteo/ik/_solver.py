@@ -1,0 +1,172 @@
+"""Inverse kinematics on any tree of joints."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osteo import _arrays, _core
+from osteo._errors import InputError
+from osteo._pose import Pose
+from osteo._skeleton import ByJoint, Joint, Skeleton
+from osteo.ik import _batch
+from osteo.ik._batch import Result
+from osteo.ik._chain import Chain, Effector, Limit, as_effector, lineage
+
+# The limbs should reach out before the body is dragged along.
+_ROOT_STIFFNESS = 0.98
+_MOST_ITERATIONS = {"jacobian": 200, "ccd": 2000}
+
+
+class Solver:
+    """Turns and slides joints until effectors meet their goals. It keeps no state between calls.
+
+    Args:
+        skeleton: At rest.
+        effectors: Each a joint, meaning its tail, or an `Effector`.
+        method: "jacobian" is damped least squares: fast, and it spreads a move over the chain.
+            "ccd" is cyclic coordinate descent, which favours the joints near the effector.
+        root: The highest joint that may move. Default: all up to the skeleton's root.
+        free_root: Whether that joint may also be moved, so that the whole body can be pulled.
+        limits: By joint, how far it may turn. Default: freely.
+        slides: By joint, how far it may move along its own axes: prismatic joints.
+        stiffness: By joint, from 0 to 1, for all axes or for each. At 1 it does not turn.
+        preferred: By joint, the swing x, twist y and swing z that it sets out from when the start
+            does not meet the goals. That decides which way a knee bends.
+        tolerance: As a share of the length of each effector's chain.
+        angle_tolerance: In radians.
+        max_iterations: For one descent. Default: 200 steps, or 2000 sweeps of CCD.
+        restarts: How many other poses `solve` may set out from before it gives up.
+
+    Raises:
+        InputError: A joint is unknown, an effector is not below `root`, or a value is out of range.
+    """
+
+    __module__ = "osteo.ik"
+
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        effectors: Sequence[Joint | Effector] | Joint | Effector,
+        *,
+        method: Literal["jacobian", "ccd"] = "jacobian",
+        root: Joint | None = None,
+        free_root: bool = False,
+        limits: Mapping[Any, Limit] | None = None,
+        slides: Mapping[Any, Limit] | None = None,
+        stiffness: ByJoint | None = None,
+        preferred: ByJoint | None = None,
+        tolerance: float = 1e-5,
+        angle_tolerance: float = 1e-4,
+        max_iterations: int | None = None,
+        restarts: int = 64,
+    ) -> None:
+        _arrays.instance("skeleton", skeleton, Skeleton)
+        several: Any = (
+            effectors if np.iterable(effectors) and not isinstance(effectors, str) else [effectors]
+        )
+        tips = [as_effector(effector) for effector in several]
+        if not tips:
+            raise InputError("effectors must name one joint or more")
+        paths = [_path(skeleton, skeleton.index(tip.joint), root) for tip in tips]
+        self._chain = Chain(skeleton, tips, (joint for path in paths for joint in path))
+        self._chain.limit(limits)
+        self._chain.stiffen(stiffness)
+        self._chain.prefer(preferred)
+        if free_root:
+            self._chain.slide({path[-1]: Limit() for path in paths}, _ROOT_STIFFNESS)
+        self._chain.slide(slides)
+
+        most = _MOST_ITERATIONS[_arrays.one_of("method", method, _MOST_ITERATIONS)]
+        self._options = (
+            method == "ccd",
+            int(
+                _arrays.number(
+                    "max_iterations", most if max_iterations is None else max_iterations, 1, 1e5
+                )
+            ),
+            int(_arrays.number("restarts", restarts, 0, 1e4)),
+            _arrays.number("tolerance", tolerance, 0),
+            _arrays.number("angle_tolerance", angle_tolerance, 0),
+        )
+
+    def solve(
+        self,
+        positions: ArrayLike | None = None,
+        orientations: ArrayLike | None = None,
+        start: Pose | None = None,
+        *,
+        poles: ArrayLike | None = None,
+        progress: Callable[[float], object] | None = None,
+    ) -> Result:
+        """Solves independent problems, on all threads. Their leading axes broadcast together.
+
+        A start that meets its goals comes back unchanged. A goal out of reach is no error.
+
+        Args:
+            positions: (..., effectors, 3).
+            orientations: (..., effectors, 4). Give these, or positions, or both.
+            start: Default: rest. It also poses the joints that the solver does not move.
+            poles: (..., 3): a point for the chain to bend towards, as far as the goal and the
+                limits allow. For a solver with one effector.
+            progress: As for `osteo.auto_weights`.
+
+        Raises:
+            InputError: A shape is wrong, or a number is not finite.
+        """
+        return self._run(positions, orientations, start, poles, progress, is_motion=False)
+
+    def track(
+        self,
+        positions: ArrayLike | None = None,
+        orientations: ArrayLike | None = None,
+        start: Pose | None = None,
+        *,
+        poles: ArrayLike | None = None,
+        progress: Callable[[float], object] | None = None,
+    ) -> Result:
+        """As `solve`, for the frames of one motion: it would rather miss a goal than jump.
+
+        `start` may be one pose, or a pose for each frame to be corrected.
+        """
+        return self._run(positions, orientations, start, poles, progress, is_motion=True)
+
+    def _run(
+        self,
+        positions: ArrayLike | None,
+        orientations: ArrayLike | None,
+        start: Pose | None,
+        poles: ArrayLike | None,
+        progress: Callable[[float], object] | None,
+        *,
+        is_motion: bool,
+    ) -> Result:
+        if positions is None and orientations is None:
+            raise InputError("give positions, orientations or both")
+        count = len(self._chain.joints)
+        given = (
+            _batch.goals("positions", positions, count, 3),
+            _batch.goals("orientations", orientations, count, 4),
+            _batch.points("poles", poles),
+        )
+        batch, result = _batch.prepare(
+            self._chain.skeleton, count, start, given, is_motion=is_motion
+        )
+        _core.solve_ik(self._chain.arrays, batch, self._options, _arrays.listener(progress))
+        return result
+
+
+def _path(skeleton: Skeleton, joint: int, root: Joint | None) -> list[int]:
+    """From the effector's joint up to the root."""
+    path = lineage(skeleton, joint)
+    if root is None:
+        return path
+    if (top := skeleton.index(root)) not in path:
+        raise InputError(
+            f"the effector on {skeleton.names[joint]!r} is outside the chain, whose root is "
+            f"{skeleton.names[top]!r}"
+        )
+    return path[: path.index(top) + 1]

@@ -1,0 +1,127 @@
+"""Arms and legs in closed form."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osteo import _arrays, _core
+from osteo._errors import InputError
+from osteo._pose import Pose
+from osteo._skeleton import Joint, Skeleton
+from osteo.ik import _batch
+from osteo.ik._batch import Result
+from osteo.ik._chain import Chain, Effector, as_effector, lineage
+
+
+class TwoBone:
+    """A limb that bends at one joint. Its knee points at the pole whatever the bones' rolls.
+
+    Args:
+        skeleton: At rest.
+        upper: The thigh or upper arm.
+        lower: The shin or forearm: any joint below `upper`. Those between keep their pose.
+        effector: On `lower` or below it. Default: the tail of `lower`.
+        softness: The share of the limb's length, from 0 to 1, over which its reach fades out. 0.03
+            takes the pop out of a straightening knee, and falls short of goals in that zone.
+        stretch: The most that the limb may be lengthened by, as a factor on the scale of `upper`.
+        tolerance: As a share of the limb's length.
+
+    Raises:
+        InputError: The joints are not below one another, or a bone has no length.
+    """
+
+    __module__ = "osteo.ik"
+
+    def __init__(
+        self,
+        skeleton: Skeleton,
+        upper: Joint,
+        lower: Joint,
+        *,
+        effector: Joint | Effector | None = None,
+        softness: float = 0.0,
+        stretch: float = 1.0,
+        tolerance: float = 1e-5,
+    ) -> None:
+        _arrays.instance("skeleton", skeleton, Skeleton)
+        self._joints = hip, knee = skeleton.index(upper), skeleton.index(lower)
+        tip = as_effector(knee if effector is None else effector)
+        names = skeleton.names
+        if hip not in lineage(skeleton, knee)[1:]:
+            raise InputError(f"lower, {names[knee]!r}, must be below upper, {names[hip]!r}")
+        if knee not in lineage(skeleton, skeleton.index(tip.joint)):
+            raise InputError(
+                f"the effector is outside the chain: it is not on or below {names[knee]!r}"
+            )
+        self._chain = Chain(skeleton, [tip], self._joints)
+        if not np.linalg.norm(np.diff(self._corners(None), axis=0), axis=1).all():
+            raise InputError(
+                f"the limb of {names[hip]!r} and {names[knee]!r} has a bone of no length"
+            )
+        self._options = (
+            _arrays.number("softness", softness, 0, 1),
+            _arrays.number("stretch", stretch, 1),
+            _arrays.number("tolerance", tolerance, 0),
+        )
+
+    def solve(
+        self,
+        positions: ArrayLike,
+        *,
+        start: Pose | None = None,
+        poles: ArrayLike | None = None,
+        pole_angle: float = 0.0,
+    ) -> Result:
+        """Solves independent problems. The knee flips where a goal passes the pole's direction.
+
+        Args:
+            positions: (..., 3).
+            start: Default: rest.
+            poles: (..., 3): a point for the knee to point at. Default: it goes along with the limb.
+            pole_angle: From the pole to the knee, about the way from hip to goal.
+        """
+        return self._run(positions, start, poles, pole_angle, is_motion=False)
+
+    def track(
+        self,
+        positions: ArrayLike,
+        *,
+        start: Pose | None = None,
+        poles: ArrayLike | None = None,
+        pole_angle: float = 0.0,
+    ) -> Result:
+        """As `solve`, for the frames of one motion: the knee swings round instead of flipping."""
+        return self._run(positions, start, poles, pole_angle, is_motion=True)
+
+    def pole_angle(self, pole: ArrayLike, *, start: Pose | None = None) -> float:
+        """The `pole_angle` with which that pole leaves the knee of one pose where it is."""
+        hip, knee, end = self._corners(start)
+        point = [_arrays.number("pole", x, -1e30) for x in _arrays.doubles("pole", pole, (3,))]
+        axis = (end - hip) / max(float(np.linalg.norm(end - hip)), 1e-300)
+        towards, side = np.cross(axis, point - hip), np.cross(axis, knee - hip)
+        if np.linalg.norm(side) <= 1e-5 * np.linalg.norm(knee - hip):
+            return 0.0
+        return float(np.arctan2(np.cross(towards, side) @ axis, towards @ side))
+
+    def _corners(self, pose: Pose | None) -> _arrays.Doubles:
+        matrices = self._chain.skeleton.joint_matrices(pose)
+        if matrices.ndim != 3:
+            raise InputError("start must be a single pose here")
+        end = matrices[self._chain.joints[0], :3] @ [*self._chain.rows[0, :3], 1]
+        return np.vstack([matrices[list(self._joints), :3, 3], end])
+
+    def _run(
+        self,
+        positions: ArrayLike,
+        start: Pose | None,
+        poles: ArrayLike | None,
+        pole_angle: float,
+        *,
+        is_motion: bool,
+    ) -> Result:
+        given = _batch.points("positions", positions), None, _batch.points("poles", poles)
+        batch, result = _batch.prepare(self._chain.skeleton, 1, start, given, is_motion=is_motion)
+        angle = _arrays.number("pole_angle", pole_angle, -2 * np.pi, 2 * np.pi)
+        _core.solve_two_bone(self._chain.arrays, batch, (*self._joints, angle, *self._options))
+        return result
