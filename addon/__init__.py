@@ -14,10 +14,10 @@ _registered = ExitStack()
 
 
 def _features() -> list[ModuleType]:
-    from . import weights
+    from . import ik, weights
     from .frame import findings
 
-    return [weights, findings]
+    return [weights, ik, findings]
 
 
 def register() -> None:

@@ -54,7 +54,7 @@ class Rig:
         rng = np.random.default_rng(seed)
         angles = np.zeros((count, len(self.bones), 3))
         for joint, ranges in enumerate(self.ranges):
-            tried = rng.uniform(*ranges.T, (4 * count + 40, 3))
+            tried = rng.uniform(ranges[:, 0], ranges[:, 1], (4 * count + 40, 3))
             angles[:, joint] = tried[self.in_ellipse(joint, tried) <= 1][:count]
         return angles
 

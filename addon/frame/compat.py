@@ -9,3 +9,15 @@ from bpy.types import Object
 def selectable_bones(rig: Object) -> Any:
     """The collection whose items have `select` and `hide` for Pose Mode."""
     return rig.pose.bones if bpy.app.version >= (5, 0) else rig.data.bones
+
+
+def animation_curve(thing: Object, path: str, index: int, group: str) -> Any:
+    """The F-curve of that property in the object's action, made if it is missing."""
+    action = thing.animation_data.action
+    if bpy.app.version >= (5, 0):
+        return action.fcurve_ensure_for_datablock(thing, path, index=index, group_name=group)
+    if bpy.app.version >= (4, 4):
+        return action.fcurve_ensure_for_datablock(thing, path, index=index)
+    return action.fcurves.find(path, index=index) or action.fcurves.new(
+        path, index=index, action_group=group
+    )

@@ -10,7 +10,7 @@ import osteo
 
 @dataclass(frozen=True)
 class Handle:
-    """A mesh or an armature, for as long as indices of its vertices, faces or bones still hold."""
+    """An object, for as long as indices of its vertices, faces or bones still hold."""
 
     name: str
     uid: int
@@ -36,4 +36,4 @@ class Handle:
 def _layout(thing: Object) -> tuple[object, ...]:
     if thing.type == "ARMATURE":
         return tuple(thing.data.bones.keys())
-    return len(thing.data.vertices), len(thing.data.polygons)
+    return (len(thing.data.vertices), len(thing.data.polygons)) if thing.type == "MESH" else ()

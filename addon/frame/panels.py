@@ -1,7 +1,9 @@
-"""The Osteo tab of the 3D view's sidebar."""
+"""Ways into a feature: the Osteo tab of the 3D view's sidebar, and shortcuts."""
 
 import textwrap
+from contextlib import ExitStack
 
+import bpy
 from bpy.types import Context, Panel, UILayout
 
 
@@ -20,3 +22,15 @@ def paragraph(layout: UILayout, context: Context, text: str, margin: int = 45) -
     lines.scale_y = 0.8
     for line in textwrap.wrap(text, max(int(width / 6), 12)):
         lines.label(text=line, translate=False)
+
+
+def add_key(
+    undo: ExitStack, keymap: str, operator: str, key: str, menu: str = "", **held: bool
+) -> None:
+    """`menu` is the name to give to wm.call_menu. Does nothing where Blender has no keymaps."""
+    if configuration := bpy.context.window_manager.keyconfigs.addon:
+        items = configuration.keymaps.new(name=keymap).keymap_items
+        item = items.new(operator, key, "PRESS", **held)
+        undo.callback(items.remove, item)
+        if menu:
+            item.properties.name = menu

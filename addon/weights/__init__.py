@@ -3,10 +3,9 @@
 from contextlib import ExitStack
 from typing import Any
 
-import bpy
 from bpy.types import Context, Menu
 
-from ..frame.panels import OsteoPanel, paragraph
+from ..frame.panels import OsteoPanel, add_key, paragraph
 from .auto_weights import OSTEO_OT_auto_weights
 
 _AUTO = OSTEO_OT_auto_weights.bl_idname
@@ -82,9 +81,5 @@ MENUS = dict.fromkeys(
 
 
 def register(undo: ExitStack) -> None:
-    keys = bpy.context.window_manager.keyconfigs.addon
-    for name in ("Object Mode", "Pose") if keys else ():
-        keymap = keys.keymaps.new(name=name)
-        item = keymap.keymap_items.new("wm.call_menu", "P", "PRESS", ctrl=True)
-        item.properties.name = OSTEO_MT_parent.__name__
-        undo.callback(keymap.keymap_items.remove, item)
+    for keymap in ("Object Mode", "Pose"):
+        add_key(undo, keymap, "wm.call_menu", "P", OSTEO_MT_parent.__name__, ctrl=True)

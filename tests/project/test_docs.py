@@ -43,6 +43,8 @@ def test_every_public_name_and_option_is_documented():
     api, command = ((ROOT / "docs" / name).read_text() for name in ("api.md", "command.md"))
     for name in (*osteo.__all__, *osteo.io.__all__, *osteo.rotations.__all__):
         assert re.search(rf"\b{name}\b", api), name
+    for name in osteo.ik.__all__:
+        assert f"`{name}" in (ROOT / "docs" / "ik.md").read_text(), name
     for subcommand in main.commands.values():
         for flag in (flag for option in subcommand.params for flag in option.opts if "--" in flag):
             assert flag in command or flag == "--output", flag

@@ -1,12 +1,17 @@
 /* Cyclic coordinate descent: from the tips to the root, each freedom in turn is set to what suits
  * the goals best while all else stands still (Wang and Chen 1991). It forms no Jacobian.
  *
- * Each step goes somewhat past that best, which on a long valley saves most of the sweeps. */
+ * After the first few sweeps each step goes past that best, which saves most of the rest. */
 #include "ik/descent.h"
 
 static const double OVERSHOOT = 1.7;
 static const double LONGEST_STEP = 0.3; /* Radians; without it the last joints curl up. */
-enum { SWEEPS_A_TEST = 16 };            /* Of whether it has stalled. */
+
+/* In chain lengths. An axis that runs nearer than this to the tip would spin to gain very little.
+ */
+static const double LEAST_LEVER = 0.1;
+enum { OPENING_SWEEPS = 2, EXACT_SWEEPS = 6 };
+enum { SWEEPS_A_TEST = 16 }; /* Of whether it has stalled. */
 
 /* One link's view of its tips, in the frame before it. */
 typedef struct {
@@ -16,6 +21,7 @@ typedef struct {
     double unit;               /* Of that frame, in model space. */
     ost_vec3 *held, *aims;     /* Each tip before the link's own rotation, and its goal. */
     ost_quat *facings, *wants; /* The same for orientations. */
+    double overshoot;
 } view;
 
 static double cost_at(const view *local, const ost_ik_state *state)
@@ -68,8 +74,8 @@ static double best_amount(const view *local, const ost_ik_state *state,
     }
     if (freedom->slides)
         return cosine > 0 ? sine / cosine : 0;
-    /* The small constant stills an axis that runs through the tip, where any angle is as good. */
-    return ost_clamp(OVERSHOOT * atan2(sine, cosine + 1e-4), -LONGEST_STEP, LONGEST_STEP);
+    return ost_clamp(local->overshoot * atan2(sine, cosine + LEAST_LEVER * LEAST_LEVER),
+                     -LONGEST_STEP, LONGEST_STEP);
 }
 
 static void improve(const view *local, ost_ik_state *state)
@@ -100,7 +106,7 @@ static void improve(const view *local, ost_ik_state *state)
 
 /* Moves the link, and the tips with it. Frames below it go out of date, but are not needed again.
  */
-static void visit(ost_ik_descent *descent, int32_t l)
+static void visit(ost_ik_descent *descent, int32_t l, double overshoot)
 {
     ost_ik_body *body = &descent->body;
     const ost_ik_link *link = &body->chain->links[l];
@@ -116,7 +122,8 @@ static void visit(ost_ik_descent *descent, int32_t l)
                   descent->carried,
                   descent->carried + all,
                   descent->facings,
-                  descent->facings + all};
+                  descent->facings + all,
+                  overshoot};
 
     ost_vec3 origin =
         ost_sub(frame->head, ost_mat3_apply(&frame->before, ost_ik_translation(state)));
@@ -144,20 +151,28 @@ static void visit(ost_ik_descent *descent, int32_t l)
     }
 }
 
-void ost_ik_descend_by_ccd(ost_ik_descent *descent, ost_ik_effort effort)
+/* The opening moves only the top links, and so aims the chain as a whole. Without it the last
+ * joints take on every move, and over a motion they wind up. */
+static void sweep_links(ost_ik_descent *descent, bool is_opening, double overshoot)
 {
     const ost_ik_body *body = &descent->body;
     const ost_ik_chain *chain = body->chain;
+    for (int32_t t = 0; t < chain->tip_count; t++)
+        descent->facings[2 * chain->tip_count + t] = body->frames[chain->tips[t].link].orientation;
+    for (int32_t l = chain->link_count - 1; l >= 0; l--) {
+        const ost_ik_link *link = &chain->links[l];
+        bool is_top = link->parent < 0 || !chain->links[link->parent].moves;
+        if ((link->joint.turns || link->joint.slides) && (is_top || !is_opening))
+            visit(descent, l, overshoot);
+    }
+    ost_ik_measure(descent);
+}
+
+void ost_ik_descend_by_ccd(ost_ik_descent *descent, ost_ik_effort effort)
+{
     double tested = descent->cost;
     for (int32_t sweep = 1; sweep <= effort.most_iterations && !descent->reached; sweep++) {
-        for (int32_t t = 0; t < chain->tip_count; t++)
-            descent->facings[2 * chain->tip_count + t] =
-                body->frames[chain->tips[t].link].orientation;
-        for (int32_t l = chain->link_count - 1; l >= 0; l--) {
-            if (chain->links[l].joint.turns || chain->links[l].joint.slides)
-                visit(descent, l);
-        }
-        ost_ik_measure(descent);
+        sweep_links(descent, sweep <= OPENING_SWEEPS, sweep <= EXACT_SWEEPS ? 1 : OVERSHOOT);
         descent->iterations++;
         if (sweep % SWEEPS_A_TEST != 0)
             continue;

@@ -6,7 +6,7 @@
  * the goals move. */
 static const double LEAST_TURN = 0.05, TURN_GAIN = 8;
 
-static const double MOST_RELAXING = 0.2;
+static const double MOST_RELAXING = 0.2, MOST_CENTRING = 0.5;
 
 /* How far the goals moved since the frame before, in chain lengths and radians. */
 static double goal_motion(const ost_ik_batch *batch, const ost_ik_chain *chain, int64_t frame)
@@ -56,7 +56,7 @@ static double carry_over(ost_ik_search *search)
 /* Left alone, a chain with freedom to spare wanders into its limits and never comes back. So each
  * joint eases towards its preferred angles or its start, and a little towards the middle of its
  * range. */
-static void relax(ost_ik_search *search, double share)
+static void relax(ost_ik_search *search, double share, double centring)
 {
     ost_ik_body *body = &search->descent.body;
     for (int32_t l = 0; l < body->chain->link_count; l++) {
@@ -68,7 +68,7 @@ static void relax(ost_ik_search *search, double share)
         ost_ik_state middle = home;
         ost_ik_scatter(joint, &middle, (double[3]){0, 0, 0}, 0);
         for (int a = 0; a < 3; a++)
-            home.u[a] += (joint->prefers ? 0 : 0.3) * (middle.u[a] - home.u[a]);
+            home.u[a] += (joint->prefers ? 0 : centring) * (middle.u[a] - home.u[a]);
         ost_quat way =
             ost_quat_between(ost_ik_rotation(joint, state), ost_ik_rotation(joint, &home));
         ost_ik_turn_link(body, l, ost_quat_from_vector(ost_scale(ost_quat_to_vector(way), share)));
@@ -114,12 +114,14 @@ ost_status ost_ik_track(ost_ik_search *search, ost_progress *progress)
         } else {
             double last_cost = descent->cost;
             ost_ik_pose_problem(search, frame);
+            /* Not at all for an animation that meets its goals as it is. */
+            double centring = ost_min(sqrt(descent->cost), MOST_CENTRING);
             double motion = goal_motion(batch, chain, frame) + pole_motion(batch, chain, frame),
                    carried = carry_over(search);
             ost_ik_measure(descent);
             if (lagging || motion > 0 || descent->cost != last_cost) {
                 if (batch->reached[frame - 1])
-                    relax(search, ost_min(motion + carried, MOST_RELAXING));
+                    relax(search, ost_min(motion + carried, MOST_RELAXING), centring);
                 ost_ik_measure(descent);
                 ost_ik_settle(search);
                 double most = LEAST_TURN + TURN_GAIN * motion;

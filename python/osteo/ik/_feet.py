@@ -98,7 +98,7 @@ class FootPlanter:
 
         rises, tilts, found = self._follow_ground(matrices, placement)
         lifts = (to_model @ self._up) * rises[..., None]
-        ankles = matrices[..., feet, :3, 3] + lifts
+        ankles = matrices[..., :3, 3][..., feet, :] + lifts
         soles = to_model @ tilts @ placement[..., None, :3, :3] @ matrices[..., feet, :3, :3]
         drop = np.take_along_axis(lifts, rises.argmin(axis=-1)[..., None, None], axis=-2)
         pelvis = matrices[..., self._pelvis, :3, :3] / pose.scales[..., self._pelvis, None, :]
@@ -124,7 +124,8 @@ class FootPlanter:
     ) -> tuple[Doubles, Doubles, _arrays.Bools]:
         """For each foot: how far it must rise, its tilt, and whether there is ground."""
         up, linear = self._up, placement[..., None, :3, :3]
-        corners = matrices[..., self._legs, :3, 3] @ linear.swapaxes(-1, -2)  # From the origin.
+        # Hips, knees and ankles, from the model's origin.
+        corners = matrices[..., :3, 3][..., self._legs, :] @ linear.swapaxes(-1, -2)
         lengths = np.linalg.norm(np.diff(corners, axis=-2), axis=-1).sum(axis=-1)
         heights = corners[..., 2, :] @ up - self._floor
         at_rest = (linear @ self._skeleton.heads[self._legs[:, 2], :, None])[

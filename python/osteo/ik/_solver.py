@@ -18,7 +18,7 @@ from osteo.ik._chain import Chain, Effector, Limit, as_effector, lineage
 
 # The limbs should reach out before the body is dragged along.
 _ROOT_STIFFNESS = 0.98
-_MOST_ITERATIONS = {"jacobian": 200, "ccd": 2000}
+_MOST_ITERATIONS = {"jacobian": 200, "ccd": 10000}
 
 
 class Solver:
@@ -38,7 +38,7 @@ class Solver:
             does not meet the goals. That decides which way a knee bends.
         tolerance: As a share of the length of each effector's chain.
         angle_tolerance: In radians.
-        max_iterations: For one descent. Default: 200 steps, or 2000 sweeps of CCD.
+        max_iterations: For one descent. Default: 200 steps, or 10,000 sweeps of CCD.
         restarts: How many other poses `solve` may set out from before it gives up.
 
     Raises:

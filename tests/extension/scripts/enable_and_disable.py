@@ -21,7 +21,7 @@ def traces():
         *(f"osteo.{name}" for name in dir(bpy.ops.osteo)),
         *(function.__module__ for function in appended + handlers),
         *(
-            str(getattr(item.properties, "name", ""))
+            item.idname + str(getattr(item.properties, "name", ""))
             for keys in keymaps
             for item in keys.keymap_items
         ),

@@ -1,0 +1,57 @@
+"""Posing by inverse kinematics: the operators, and the ways to them in the interface."""
+
+from contextlib import ExitStack
+from typing import Any
+
+from bpy.types import Context, UILayout
+
+from ..frame.panels import OsteoPanel, add_key, paragraph
+from . import live
+from .aims import OSTEO_OT_look_at, OSTEO_OT_plant_feet
+from .drag import OSTEO_OT_drag_pose
+from .posing import posing_needs
+from .pull import OSTEO_OT_pin_bones, pinned
+from .to_target import OSTEO_OT_solve_to_target
+
+_ICONS = {
+    OSTEO_OT_drag_pose: "VIEW_PAN",
+    OSTEO_OT_pin_bones: "PINNED",
+    OSTEO_OT_solve_to_target: "CON_KINEMATIC",
+    OSTEO_OT_look_at: "HIDE_OFF",
+    OSTEO_OT_plant_feet: "CON_FLOOR",
+}
+
+
+def _buttons(layout: UILayout) -> None:
+    layout.operator_context = "INVOKE_DEFAULT"
+    for operator, icon in _ICONS.items():
+        layout.operator(operator.bl_idname, icon=icon)
+    if live.bones():
+        layout.operator(live.OSTEO_OT_stop_following.bl_idname, icon="PAUSE")
+
+
+class OSTEO_PT_pose(OsteoPanel):
+    bl_label = "Pose"
+
+    def draw(self, context: Context) -> None:
+        _buttons(self.layout.column(align=True))
+        if advice := posing_needs(context):
+            paragraph(self.layout, context, advice)
+        elif names := pinned(context.active_object):
+            paragraph(self.layout, context, f"Pinned: {', '.join(names)}")
+        if names := live.bones():
+            paragraph(self.layout, context, f"Following: {', '.join(names)}")
+
+
+def _menu_entries(menu: Any, context: Context) -> None:
+    menu.layout.separator()
+    _buttons(menu.layout)
+
+
+CLASSES = [*_ICONS, live.OSTEO_OT_stop_following, OSTEO_PT_pose]
+MENUS = {"VIEW3D_MT_pose_ik": _menu_entries}
+
+
+def register(undo: ExitStack) -> None:
+    undo.callback(live.stop)
+    add_key(undo, "Pose", OSTEO_OT_drag_pose.bl_idname, "G", ctrl=True, shift=True)

@@ -1,0 +1,189 @@
+"""What the posing operators share: sampling the scene, and writing a frame or a range of them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+
+import numpy as np
+from bpy.props import BoolProperty, IntProperty
+from bpy.types import Context, Event, Object, UILayout
+
+import osteo
+from osteo._arrays import Doubles
+from osteo._report import counted
+
+from ..frame import keys
+from ..frame.operators import OsteoOperator, sentence
+from .puppet import Puppet
+
+_FRAMES_CHECKED = 25
+
+
+@dataclass(frozen=True)
+class Samples:
+    """The scene at each frame. Watched objects are in the armature's space."""
+
+    start: osteo.Pose
+    placement: Doubles
+    watched: list[Doubles]
+
+
+@dataclass
+class Plan:
+    """`solve` gives a result for each frame, of which the `written` channels are kept."""
+
+    written: list[tuple[str, str]]
+    solve: Callable[[Samples], osteo.ik.Result]
+    watched: Sequence[Object] = ()
+    warnings: list[str] = field(default_factory=list)
+
+
+def posing_needs(context: Context) -> str | None:
+    if context.mode != "POSE" or context.active_object.type != "ARMATURE":
+        return "Put an armature in Pose Mode"
+    if context.active_object.data.pose_position == "REST":
+        return "Switch the armature from Rest Position to Pose Position"
+    return None if context.active_pose_bone else "Select a bone"
+
+
+def named_object(context: Context, name: str, role: str) -> Object:
+    """With no name, the other selected object."""
+    others = [thing for thing in context.selected_objects if thing != context.active_object]
+    if not name and len(others) == 1:
+        return others[0]
+    if (thing := context.scene.objects.get(name)) is None:
+        raise osteo.InputError(
+            f'there is no object "{name}" to be the {role}' if name else f"choose a {role}"
+        )
+    return thing
+
+
+def sample(
+    context: Context, puppet: Puppet, watched: Sequence[Object], frames: Sequence[int] | None
+) -> Samples:
+    """With no `frames`, the scene as it was last evaluated."""
+    rig, poses, places = puppet.rig, [], []
+    for frame in frames or [0]:
+        if frames:
+            context.scene.frame_set(frame)
+        poses.append(puppet.matrices())
+        inverse = rig.matrix_world.inverted_safe()
+        places.append(
+            [rig.matrix_world.copy(), *(inverse @ thing.matrix_world for thing in watched)]
+        )
+    placement, *others = np.array(places, float).swapaxes(0, 1)
+    return Samples(puppet.skeleton.pose_from_matrices(poses), placement, others)
+
+
+class PosingOperator(OsteoOperator):
+    """Subclasses define `plan` and `draw_options`. It poses the current frame, or bakes a range."""
+
+    bake: BoolProperty(
+        name="Bake",
+        description="Key every frame of a range into a new action, a copy of the present one",
+        options={"SKIP_SAVE"},
+    )
+    frame_start: IntProperty(
+        name="Start", description="The first frame. By default the scene's", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="The last frame. By default the scene's", options={"SKIP_SAVE"}
+    )
+
+    def plan(self, context: Context, puppet: Puppet) -> Plan:
+        raise NotImplementedError
+
+    def draw_options(self, context: Context, layout: UILayout) -> None:
+        raise NotImplementedError
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return posing_needs(context)
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self._default_range(context)
+        return set(context.window_manager.invoke_props_dialog(self))
+
+    def draw(self, context: Context) -> None:
+        self.layout.use_property_split = True
+        self.draw_options(context, self.layout)
+        self.layout.prop(self, "bake")
+        frames = self.layout.column(align=True)
+        frames.active = self.bake
+        frames.prop(self, "frame_start")
+        frames.prop(self, "frame_end")
+
+    def run(self, context: Context) -> None:
+        self._default_range(context)
+        frames = range(self.frame_start, self.frame_end + 1) if self.bake else None
+        if self.bake and not frames:
+            raise osteo.InputError("the range ends before it starts")
+        context.view_layer.update()
+        puppet = Puppet(context.active_object)
+        plan = self.plan(context, puppet)
+        with _keeping_the_frame(context, self.bake):
+            result = plan.solve(sample(context, puppet, plan.watched, frames))
+            numbers = frames or [context.scene.frame_current]
+            keyed: dict[int, keys.Channels] = {}
+            for index, frame in enumerate(numbers):
+                keyed[frame] = puppet.channels(
+                    result.pose[index], plan.written, keyed.get(frame - 1)
+                )
+            if frames:
+                keys.new_action(puppet.rig, self.bl_label, keyed)
+            else:
+                keys.assign(puppet.rig, keyed[numbers[0]])
+                keys.auto_key(context, puppet.rig, keyed[numbers[0]])
+            warnings = [
+                *plan.warnings,
+                *_misses(result, numbers),
+                *self._check(context, puppet, plan, result, numbers),
+            ]
+        for warning in warnings:
+            self.report({"WARNING"}, sentence(warning))
+
+    def _default_range(self, context: Context) -> None:
+        for name in ("frame_start", "frame_end"):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(context.scene, name))
+
+    def _check(
+        self,
+        context: Context,
+        puppet: Puppet,
+        plan: Plan,
+        result: osteo.ik.Result,
+        frames: Sequence[int],
+    ) -> Iterator[str]:
+        """Whether Blender shows what was solved."""
+        for index in range(0, len(frames), 1 + len(frames) // _FRAMES_CHECKED):
+            if self.bake:
+                context.scene.frame_set(frames[index])
+            context.view_layer.update()
+            if bone := puppet.first_astray(result.pose[index], [name for name, _ in plan.written]):
+                yield (
+                    f'bone "{bone}" is not where it was solved at frame {frames[index]}. A limit '
+                    "constraint or an NLA track holds it, or it needs shear, which keys cannot "
+                    "hold: then set Inherit Scale to Full, or unparent it for a flat hierarchy"
+                )
+                return
+
+
+def _misses(result: osteo.ik.Result, frames: Sequence[int]) -> Iterator[str]:
+    for flags, what in (
+        (~result.reached, "the goal is out of reach"),
+        (result.singular, "the direction to turn is in doubt"),
+    ):
+        if flags.any():
+            first = frames[int(flags.argmax())]
+            yield f"{what} on {counted(int(flags.sum()), 'frame')}, from frame {first}"
+
+
+@contextmanager
+def _keeping_the_frame(context: Context, changes: bool) -> Iterator[None]:
+    frame, subframe = context.scene.frame_current, context.scene.frame_subframe
+    try:
+        yield
+    finally:
+        if changes:
+            context.scene.frame_set(frame, subframe=subframe)

@@ -1,0 +1,117 @@
+"""Pulling one bone while the body follows and pinned bones stay, and the pins themselves."""
+
+import numpy as np
+from bpy.types import Context, Object
+
+import osteo
+from osteo._arrays import Doubles
+
+from ..frame import keys
+from ..frame.operators import OsteoOperator
+from .posing import posing_needs
+from .puppet import Puppet
+
+# A custom property of the pose bone. Its value is the version of this format.
+PIN, PIN_VERSION = "osteo_pin", 1
+
+_STEPS = 8
+
+
+def pinned(rig: Object) -> list[str]:
+    return [bone.name for bone in rig.pose.bones if bone.get(PIN)]
+
+
+class Pull:
+    """The pose depends only on how far the bone is pulled, so going back undoes it."""
+
+    def __init__(
+        self, puppet: Puppet, start: osteo.Pose, bone: str, chain_length: int, free_root: bool
+    ) -> None:
+        skeleton, self.warnings = puppet.skeleton, list[str]()
+        self.chain = puppet.chain(bone, chain_length, self.warnings)
+        root, moved = self.chain[-1], dict.fromkeys(self.chain)
+        pins = []
+        for name in pinned(puppet.rig):
+            line = [name, *(above.name for above in puppet.rig.pose.bones[name].parent_recursive)]
+            if name != bone and root in line:
+                pins.append(
+                    osteo.ik.Effector(
+                        name, offset=(0, 0, 0), position_weight=30, orientation_weight=30
+                    )
+                )
+                moved |= dict.fromkeys(line[: line.index(root)])
+        puppet.refuse_driven(moved)
+        # With its feet pinned, a body that could not shift would hardly move at all.
+        whole = puppet.rig.pose.bones[root].parent is None
+        slides = (free_root or (whole and bool(pins))) and not puppet.rig.data.bones[
+            root
+        ].use_connect
+        self.written = puppet.rotations(moved) + [(root, "location")] * slides
+
+        ease = _ease(skeleton)
+        stiffness = {
+            n: 1 - (1 - own) * ease[skeleton.index(n)] for n, own in puppet.stiffness(moved).items()
+        }
+
+        def solver(effectors: list[osteo.ik.Effector]) -> osteo.ik.Solver:
+            limits = puppet.limits(moved)
+            return osteo.ik.Solver(
+                skeleton,
+                effectors,
+                root=root,
+                free_root=slides,
+                limits=limits,
+                stiffness=stiffness,
+                restarts=0,
+            )
+
+        self._all = solver([osteo.ik.Effector(bone, orientation_weight=0), *pins])
+        self._pins = solver(pins) if pins else None
+        self._puppet, self._start = puppet, start
+        held = skeleton.joint_matrices(start)[
+            [skeleton.index(j) for j in (bone, *(p.joint for p in pins))], :3
+        ]
+        self._points = held[:, :, 3].copy()
+        self._points[0] += held[0, :, 1] * puppet.rig.data.bones[bone].length
+        self._turns = osteo.rotations.from_matrix(held[:, :, :3])
+
+    def channels(self, offset: Doubles, near: keys.Channels | None = None) -> keys.Channels:
+        """`offset` is in the armature's space."""
+        pose, goals = self._start, self._points.copy()
+        for step in range(1, _STEPS + 1):
+            goals[0] = self._points[0] + offset * step / _STEPS
+            pose = self._all.solve(goals, self._turns, pose).pose
+        if self._pins:  # Out of reach, the pull has drawn them a little off their places.
+            pose = self._pins.solve(goals[1:], self._turns[1:], pose).pose
+        return self._puppet.channels(pose, self.written, near)
+
+
+def _ease(skeleton: osteo.Skeleton) -> Doubles:
+    """By joint: the more of the body a bone carries, the less readily it turns."""
+    carried = np.linalg.norm(skeleton.tails - skeleton.heads, axis=1)
+    total = carried.sum()
+    for joint in reversed(range(len(skeleton))):  # Blender lists parents first.
+        if skeleton.parents[joint] >= 0:
+            carried[skeleton.parents[joint]] += carried[joint]
+    ease: Doubles = np.maximum((1 - carried / total) ** 4, 0.02)
+    return ease
+
+
+class OSTEO_OT_pin_bones(OsteoOperator):
+    """Pin the selected bones, so that Drag Pose leaves them where they are, or unpin them"""
+
+    bl_idname = "osteo.pin_bones"
+    bl_label = "Pin or Unpin"
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return posing_needs(context)
+
+    def run(self, context: Context) -> None:
+        bones = context.selected_pose_bones
+        unpin = all(bone.get(PIN) for bone in bones)
+        for bone in bones:
+            if unpin:
+                del bone[PIN]
+            else:
+                bone[PIN] = PIN_VERSION

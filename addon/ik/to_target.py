@@ -1,0 +1,162 @@
+"""The Solve to Target operator."""
+
+from dataclasses import dataclass, fields, replace
+from functools import partial
+
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, Object, UILayout
+
+import osteo
+
+from . import live
+from .posing import Plan, PosingOperator, Samples, named_object
+from .puppet import Puppet
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The operator's options, apart from it so that following can go on after it has ended."""
+
+    method: str
+    chain_length: int
+    use_rotation: bool
+    keep_pole_offset: bool
+    softness: float
+    stretch: float
+
+
+def make_plan(
+    settings: Settings, bone: str, puppet: Puppet, watched: list[Object], *, restarts: int = 64
+) -> Plan:
+    warnings: list[str] = []
+    two_bone = settings.method == "TWO_BONE"
+    names = puppet.chain(bone, 2 if two_bone else settings.chain_length, warnings)
+    if two_bone and len(names) < 2:
+        raise osteo.InputError("; ".join([f'Two-Bone needs "{bone}" and a parent', *warnings]))
+    solver = osteo.ik.Solver(
+        puppet.skeleton,
+        bone,
+        method="ccd" if settings.method == "CCD" else "jacobian",
+        root=names[-1],
+        limits=puppet.limits(names),
+        stiffness=puppet.stiffness(names),
+        restarts=restarts,
+    )
+
+    def solve(samples: Samples) -> osteo.ik.Result:
+        target, *pole = samples.watched
+        poles = pole[0][:, :3, 3] if pole else None
+        if not two_bone:
+            turns = (
+                osteo.rotations.from_matrix(target[:, None, :3, :3])
+                if settings.use_rotation
+                else None
+            )
+            return solver.track(target[:, None, :3, 3], turns, samples.start, poles=poles)
+
+        skeleton, start = puppet.skeleton, samples.start
+        limb = osteo.ik.TwoBone(
+            skeleton, names[1], bone, softness=settings.softness, stretch=settings.stretch
+        )
+        if settings.stretch > 1:  # Or each solve would stretch the last one's result.
+            start.scales[:, skeleton.index(names[1])] = 1
+        angle = (
+            limb.pole_angle(poles[0], start=start[0])
+            if poles is not None and settings.keep_pole_offset
+            else 0
+        )
+        bent = limb.track(target[:, :3, 3], start=start, poles=poles, pole_angle=angle)
+        # The closed form knows no limits. Where it keeps to them, this changes nothing.
+        length = puppet.rig.data.bones[bone].length
+        ends = skeleton.joint_matrices(bent.pose)[:, [skeleton.index(bone)], :3] @ [0, length, 0, 1]
+        legal = solver.solve(ends, start=bent.pose)
+        if legal.iterations.any():
+            legal = solver.track(ends, start=bent.pose, poles=None if angle else poles)
+        reached = legal.reached & (bent.reached | (settings.softness > 0))
+        return replace(legal, reached=reached, singular=bent.singular)
+
+    stretched = [(names[1], "scale")] if two_bone and settings.stretch > 1 else []
+    return Plan(puppet.rotations(names) + stretched, solve, watched, warnings)
+
+
+class OSTEO_OT_solve_to_target(PosingOperator):
+    """Turn the active bone and its parents, within IK limits, until its tail meets an object"""
+
+    bl_idname = "osteo.solve_to_target"
+    bl_label = "Solve to Target"
+
+    target: StringProperty(
+        name="Target", description="The object to reach. By default the other selected one"
+    )
+    pole: StringProperty(name="Pole", description="An object for the chain to bend towards")
+    method: EnumProperty(
+        name="Method",
+        items=[
+            ("JACOBIAN", "Jacobian", "Spreads the move over the whole chain"),
+            ("CCD", "CCD", "Favours the bones near the tip"),
+            ("TWO_BONE", "Two-Bone", "The bone and its parent, as an arm or a leg"),
+        ],
+    )
+    chain_length: IntProperty(
+        name="Chain Length", description="How many bones move, or 0 for all up to the root", min=0
+    )
+    use_rotation: BoolProperty(name="Rotation", description="Take the target's rotation too")
+    keep_pole_offset: BoolProperty(
+        name="Keep Pole Offset",
+        description="Keep the knee at its present angle from the pole",
+    )
+    softness: FloatProperty(
+        name="Softness",
+        description="The share of the limb over which its reach fades, so the knee does not pop",
+        min=0,
+        max=1,
+        soft_max=0.2,
+    )
+    stretch: FloatProperty(
+        name="Stretch",
+        description="The most that the limb may be lengthened by",
+        default=1,
+        min=1,
+        soft_max=2,
+    )
+    follow: BoolProperty(
+        name="Follow",
+        description="Go on solving whenever the target moves, until Stop Following",
+        options={"SKIP_SAVE"},
+    )
+
+    def draw_options(self, context: Context, layout: UILayout) -> None:
+        layout.prop_search(self, "target", context.scene, "objects")
+        layout.prop_search(self, "pole", context.scene, "objects")
+        layout.prop(self, "method")
+        limb = ("keep_pole_offset", "softness", "stretch")
+        for name in (
+            *(limb if self.method == "TWO_BONE" else ("chain_length", "use_rotation")),
+            "follow",
+        ):
+            layout.prop(self, name)
+
+    def plan(self, context: Context, puppet: Puppet) -> Plan:
+        return make_plan(
+            self._settings(), context.active_pose_bone.name, puppet, self._watched(context)
+        )
+
+    def run(self, context: Context) -> None:
+        rig, bone = context.active_object, context.active_pose_bone.name
+        with live.paused():
+            super().run(context)
+        live.stop(rig, bone)
+        if self.follow and not self.bake:
+            live.start(
+                rig,
+                bone,
+                self._watched(context),
+                partial(make_plan, self._settings(), bone, restarts=0),
+            )
+
+    def _settings(self) -> Settings:
+        return Settings(**{option.name: getattr(self, option.name) for option in fields(Settings)})
+
+    def _watched(self, context: Context) -> list[Object]:
+        poles = [named_object(context, self.pole, "pole")] if self.pole else []
+        return [named_object(context, self.target, "target"), *poles]

@@ -1,0 +1,261 @@
+"""The IK operators, judged by the pose that Blender itself evaluates."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import osteo
+import shapes
+from scenes import add_armature, add_mesh, bpy, import_gltf, link, select, select_bones
+
+MODES = ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
+METHODS = ["JACOBIAN", "CCD", "TWO_BONE"]
+
+
+def pose_mode(rig, *names):
+    """The last is the active bone."""
+    select(rig)
+    bpy.ops.object.mode_set(mode="POSE")
+    select_bones(rig, *names)
+    rig.data.bones.active = rig.data.bones[names[-1]]
+    return rig
+
+
+def empty(name, location):
+    thing = link(name, None)
+    thing.location = location
+    return thing
+
+
+def at(rig, name, end="tail"):
+    bpy.context.view_layer.update()
+    return np.array(rig.matrix_world @ getattr(rig.pose.bones[name], end))
+
+
+def curves(action):
+    return (
+        action.fcurves
+        if bpy.app.version < (4, 4)
+        else action.layers[0].strips[0].channelbags[0].fcurves
+    )
+
+
+def keys_of(action):
+    return {
+        (c.data_path, c.array_index): [p.co.y for p in c.keyframe_points] for c in curves(action)
+    }
+
+
+def animate(thing, path, values):
+    for frame, value in enumerate(values, 1):
+        setattr(thing, path, value)
+        thing.keyframe_insert(path, frame=frame)
+
+
+@pytest.fixture
+def arm():
+    points = np.array([[0, 0, -1], [0, 0, 0], [0, 1, 0.1], [0, 2, 0]])
+    skeleton = osteo.Skeleton(
+        points[:-1], [-1, 0, 1], tails=points[1:], names=["base", "upper", "lower"]
+    )
+    return pose_mode(add_armature(skeleton), "lower")
+
+
+@pytest.fixture
+def figure():
+    bones = {
+        "hips": (None, (0, 0, 1), (0, 0, 1.2)),
+        "chest": ("hips", (0, 0, 1.2), (0, 0, 1.5)),
+        "head": ("chest", (0, 0, 1.5), (0, 0, 1.7)),
+        "arm": ("chest", (0.2, 0, 1.45), (0.5, 0.03, 1.45)),
+        "forearm": ("arm", (0.5, 0.03, 1.45), (0.8, 0, 1.45)),
+    }
+    for side, x in (("L", 0.15), ("R", -0.15)):
+        bones[f"thigh.{side}"] = "hips", (x, 0, 0.95), (x, -0.05, 0.5)
+        bones[f"shin.{side}"] = f"thigh.{side}", (x, -0.05, 0.5), (x, 0, 0.08)
+        bones[f"foot.{side}"] = f"shin.{side}", (x, 0, 0.08), (x, -0.2, 0.08)
+    parents, heads, tails = zip(*bones.values(), strict=True)
+    return add_armature(osteo.Skeleton(heads, parents, tails=tails, names=list(bones)))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_real_characters_limb_reaches_its_target(character, method):
+    rig = next(iter(import_gltf(character)))
+    rig.animation_data_clear()
+    rig.parent, rig.scale, rig.rotation_mode = None, [0.01] * 3, "XYZ"
+    rig.rotation_euler = np.pi / 2, 0, 0
+    tip = max(
+        (b for b in rig.pose.bones if len(b.parent_recursive) > 2),
+        key=lambda b: min(b.length, b.parent.length),
+    )
+    chain = [tip, tip.parent, tip.parent.parent][: 2 if method == "TWO_BONE" else 3]
+    before = [bone.matrix_basis.copy() for bone in chain]
+    for bone in chain:
+        bone.rotation_quaternion = bone.rotation_quaternion @ type(bone.rotation_quaternion)(
+            (1, 0.2, 0.1), 0.6
+        )
+    goal = at(rig, tip.name)
+    for bone, basis in zip(chain, before, strict=True):
+        bone.matrix_basis = basis
+    points = [goal, *(at(rig, bone.name, "head") for bone in chain)]
+    points[0] = at(rig, tip.name)
+    length = np.linalg.norm(np.diff(points, axis=0), axis=1).sum()
+    empty("Target", goal)
+    pose_mode(rig, tip.name)
+    bpy.ops.osteo.solve_to_target(target="Target", method=method, chain_length=3)
+    assert np.linalg.norm(at(rig, tip.name) - goal) < 1e-4 * length
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("method", METHODS)
+def test_a_bake_through_two_full_turns_matches_and_never_flips(arm, method, mode):
+    angles = np.radians(np.arange(0, 720, 6))
+    goals = 1.5 * np.stack([np.sin(angles), np.cos(angles), 0 * angles], axis=1)
+    animate(empty("Target", goals[0]), "location", goals)
+    empty("Pole", (0, 0, 9))
+    for bone in arm.pose.bones:
+        bone.rotation_mode = mode
+    bpy.context.scene.frame_set(7)
+    bpy.ops.osteo.solve_to_target(
+        target="Target", pole="Pole", method=method, chain_length=2, bake=True, frame_end=120
+    )
+    assert bpy.context.scene.frame_current == 7
+    for frame in range(1, 120, 7):
+        bpy.context.scene.frame_set(frame)
+        assert_allclose(at(arm, "lower"), goals[frame - 1], atol=2e-4)
+        assert at(arm, "upper")[2] == pytest.approx(0.669, abs=0.01)
+        bpy.context.scene.frame_set(frame, subframe=0.5)  # A flip would swing it far off here.
+        assert_allclose(at(arm, "lower"), goals[frame - 1 : frame + 1].mean(axis=0), atol=0.05)
+    assert all("rotation" in path for path, _ in keys_of(arm.animation_data.action))
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_a_bake_under_an_unevenly_scaled_parent_leaves_the_source_alone(arm, method):
+    arm.pose.bones["base"].scale = 1, 1.5, 1
+    arm.pose.bones["upper"].rotation_quaternion = osteo.rotations.from_euler([np.pi / 4, 0, 0])
+    arm.pose.bones["upper"].keyframe_insert("rotation_quaternion", frame=5)
+    animate(arm.pose.bones["base"], "location", np.outer(np.arange(20), [0.01, 0, 0]))
+    source = arm.animation_data.action
+    before = keys_of(source)
+    empty("Target", (0.5, 1, 1.2))
+    bpy.ops.osteo.solve_to_target(
+        target="Target", method=method, chain_length=2, bake=True, frame_end=20
+    )
+    assert arm.animation_data.action != source
+    assert keys_of(source) == before
+    assert source.users
+    for frame in range(1, 21):
+        bpy.context.scene.frame_set(frame)
+        assert_allclose(at(arm, "lower"), (0.5, 1, 1.2), atol=3e-5)
+    assert arm.pose.bones["base"].location.x == pytest.approx(0.19)
+
+
+def test_a_pose_that_keys_cannot_hold_is_reported_by_bone_and_frame(arm, capfd):
+    arm.pose.bones["upper"].scale = 1, 1.5, 1
+    arm.data.bones["lower"].inherit_scale = "NONE"
+    empty("Target", (0.5, 1, 1))
+    bpy.ops.osteo.solve_to_target(
+        target="Target", chain_length=2, bake=True, frame_start=3, frame_end=4
+    )
+    assert 'Bone "lower" is not where it was solved at frame 3' in capfd.readouterr().out
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_locks_limits_and_stiffness_are_the_bones_own(arm, method):
+    upper, lower = arm.pose.bones["upper"], arm.pose.bones["lower"]
+    lower.lock_ik_y = lower.lock_ik_z = lower.use_ik_limit_x = True
+    lower.ik_min_x, lower.ik_max_x, lower.rotation_mode = -1, 0, "XYZ"
+    arm.data.bones["upper"].use_inherit_rotation = False
+    target = empty("Target", (1, 1.5, 0.2))
+    bpy.ops.osteo.solve_to_target(target="Target", method=method, chain_length=2)
+    assert_allclose(at(arm, "lower"), target.location, atol=2e-4)
+    target.location = 0.3, 0.3, 0
+    bpy.ops.osteo.solve_to_target(target="Target", method=method, chain_length=2)
+    assert_allclose(lower.rotation_euler, (-1, 0, 0), atol=1e-4)
+    assert upper.scale[:] == (1, 1, 1)
+
+
+def test_a_target_is_followed_live_until_stopped(arm):
+    target = empty("Target", (1, 1, 0))
+    bpy.ops.osteo.solve_to_target(target="Target", follow=True, use_rotation=False)
+    target.location = 0.5, 1.2, 0.6
+    bpy.context.view_layer.update()
+    assert_allclose(at(arm, "lower"), target.location, atol=1e-4)
+    bpy.ops.osteo.stop_following()
+    target.location.x = -1
+    bpy.context.view_layer.update()
+    assert at(arm, "lower")[0] == pytest.approx(0.5, abs=1e-4)
+    assert not bpy.app.handlers.frame_change_post
+
+
+def test_driven_bones_are_named(arm, capfd):
+    target = empty("Target", (1, 1, 0))
+    arm.pose.bones["base"].driver_add("rotation_quaternion", 1)
+    bpy.ops.osteo.solve_to_target(target="Target")
+    assert 'bone "base" is driven by a driver' in capfd.readouterr().out
+    assert_allclose(at(arm, "lower"), target.location, atol=1e-4)
+    arm.pose.bones["lower"].constraints.new("COPY_ROTATION").target = target
+    with pytest.raises(RuntimeError, match='"lower" is driven by the constraint "Copy Rotation"'):
+        bpy.ops.osteo.solve_to_target(target="Target")
+    with pytest.raises(RuntimeError, match='no object "Gone"'):
+        bpy.ops.osteo.plant_feet(ground="Gone")
+
+
+@pytest.mark.parametrize("bake", [False, True])
+def test_look_at(figure, bake):
+    figure.scale, figure.rotation_euler.z = [0.01] * 3, 0.3
+    target = empty("Target", (0.02, -0.02, 0.02))
+    pose_mode(figure, "chest", "head")
+    bpy.ops.osteo.look_at(target="Target", bake=bake, frame_end=3)
+    way, head = np.array(target.location) - at(figure, "head", "head"), figure.pose.bones["head"]
+    sight = np.array(figure.matrix_world @ head.matrix @ head.bone.matrix_local.inverted())[
+        :3, :3
+    ] @ [0, -1, 0]
+    assert_allclose(sight / np.linalg.norm(sight), way / np.linalg.norm(way), atol=2e-4)
+    assert (
+        0.1 < figure.pose.bones["chest"].rotation_quaternion.angle < head.rotation_quaternion.angle
+    )
+
+
+def test_plant_feet_over_a_moving_rig(figure):
+    vertices, faces = shapes.grid(3, 3, step=4)
+    ground = add_mesh((vertices - [4, 4, 0], faces), "Ground")
+    ground.rotation_euler.y = 0.3
+    animate(figure, "location", np.outer(np.arange(5), [0.1, 0, 0]))
+    pose_mode(figure, "foot.L", "foot.R")
+    bpy.ops.osteo.plant_feet(ground="Ground", bake=True, frame_end=5)
+    for frame in range(1, 6):
+        bpy.context.scene.frame_set(frame)
+        points = [at(figure, f"foot.{side}", end) for side in "LR" for end in ("head", "tail")]
+        assert_allclose(np.dot(points, [np.sin(0.3), 0, np.cos(0.3)]), 0.08, atol=1e-4)
+
+
+@pytest.mark.parametrize("offset", [(0.1, -0.3, -0.4), (3, 0, 0)])
+def test_dragging_moves_the_body_and_not_the_pinned_feet(figure, offset):
+    pose_mode(figure, "foot.L", "foot.R")
+    bpy.ops.osteo.pin_bones()
+    feet = [(f"foot.{side}", end) for side in "LR" for end in ("head", "tail")]
+    before, hand, head = (
+        [at(figure, *foot) for foot in feet],
+        at(figure, "forearm"),
+        at(figure, "head"),
+    )
+    pose_mode(figure, "forearm")
+    bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    bpy.ops.osteo.drag_pose(offset=offset)
+    assert_allclose([at(figure, *foot) for foot in feet], before, atol=1e-4)
+    assert np.linalg.norm(at(figure, "head") - head) > 0.02
+    if offset[0] < 1:
+        assert_allclose(at(figure, "forearm"), hand + offset, atol=1e-4)
+    else:
+        assert at(figure, "forearm")[0] > 1.5
+    assert ('pose.bones["hips"].location', 0) in keys_of(figure.animation_data.action)
+
+
+def test_a_short_chain_leaves_the_body_alone_and_keys_only_on_request(figure):
+    hand, head = at(pose_mode(figure, "forearm"), "forearm"), at(figure, "head")
+    bpy.ops.osteo.drag_pose(offset=(-0.2, -0.2, 0), chain_length=2)
+    assert_allclose(
+        [at(figure, "forearm"), at(figure, "head")], [hand + (-0.2, -0.2, 0), head], atol=1e-5
+    )
+    assert figure.animation_data is None

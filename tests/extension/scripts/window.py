@@ -1,0 +1,98 @@
+"""Drives the window from a generator. Arguments: the demo's .glb, and a folder for pictures."""
+
+import os
+import subprocess
+import time
+import traceback
+
+import bpy
+import host
+
+model, pictures = host.ARGUMENTS
+bpy.context.preferences.view.show_splash = False
+bpy.context.preferences.view.smooth_view = 0
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def view():
+    area = next(area for area in window().screen.areas if area.type == "VIEW_3D")
+    return area, {region.type: region for region in area.regions}
+
+
+def in_view():
+    area, regions = view()
+    return bpy.context.temp_override(window=window(), area=area, region=regions["WINDOW"])
+
+
+def settle(ticks=4):
+    yield from range(ticks)
+
+
+def move(x, y):
+    for nudge in (1, 0):
+        window().event_simulate("MOUSEMOVE", "NOTHING", x=x + nudge, y=y)
+        yield
+    move.place = {"x": x, "y": y}
+
+
+def press(key, **modifiers):
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate(key, value, **move.place, **modifiers)
+    yield
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        yield
+
+
+def running():
+    return any(operator.bl_idname.startswith("OSTEO") for operator in window().modal_operators)
+
+
+def picture(name):
+    if pictures:
+        yield from settle()
+        subprocess.run(
+            ["import", "-window", "root", "-trim", "-strip", f"{pictures}/{name}.png"], check=True
+        )
+
+
+def show_demo():
+    """Returns its armature, at rest."""
+    for thing in list(bpy.data.objects):
+        bpy.data.objects.remove(thing)
+    bpy.ops.import_scene.gltf(filepath=model, disable_bone_shape=True)
+    [rig] = (thing for thing in bpy.data.objects if thing.type == "ARMATURE")
+    rig.animation_data_clear()
+    rig.show_in_front, rig.data.display_type = True, "STICK"
+    for bone in rig.pose.bones:
+        bone.matrix_basis.identity()
+        bone.bone.use_deform = "_end" not in bone.name
+    bpy.context.view_layer.objects.active = rig
+    space = bpy.context.space_data
+    space.show_region_ui, space.shading.color_type = True, "VERTEX"
+    bpy.ops.view3d.view_axis(type="FRONT")
+    space.region_3d.view_location, space.region_3d.view_distance = (0.1, 0, 0.85), 2.6
+    return rig
+
+
+def play(steps):
+    def tick():
+        try:
+            next(steps)
+        except StopIteration:
+            host.finish()
+            os._exit(0)
+        except Exception:  # noqa: BLE001
+            traceback.print_exc()
+            list(picture("failure"))
+            os._exit(1)
+        return 0.03
+
+    bpy.app.timers.register(tick, first_interval=0.5)
