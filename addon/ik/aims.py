@@ -89,7 +89,7 @@ class OSTEO_OT_look_at(PosingOperator):
 
 
 class OSTEO_OT_plant_feet(PosingOperator):
-    """Put the selected feet on a ground mesh, soles along its slope, and lower the pelvis"""
+    """Move a pose from a flat floor onto a ground mesh, with the selected feet on its slope"""
 
     bl_idname = "osteo.plant_feet"
     bl_label = "Plant Feet"

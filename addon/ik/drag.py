@@ -86,7 +86,7 @@ class OSTEO_OT_drag_pose(OsteoOperator):
     def _begin(self, context: Context) -> None:
         context.view_layer.update()
         self._puppet, self._bone = Puppet(context.active_object), context.active_pose_bone.name
-        self._start = self._puppet.skeleton.pose_from_matrices(self._puppet.matrices())
+        self._start = self._pose = self._puppet.skeleton.pose_from_matrices(self._puppet.matrices())
         self._original: keys.Channels = {}
         self._prepare()
 
@@ -94,18 +94,19 @@ class OSTEO_OT_drag_pose(OsteoOperator):
         rig = self._puppet.rig
         keys.assign(rig, self._original)  # Bones that leave the chain go back.
         self._pull = Pull(self._puppet, self._start, self._bone, self.chain_length, self.free_root)
-        self._original = {
-            (b, name): tuple(getattr(rig.pose.bones[b], name)) for b, name in self._pull.written
-        }
+        self._original = keys.current(rig, self._pull.written)
 
     def _apply(self) -> None:
         rig = self._puppet.rig
         offset = rig.matrix_world.inverted_safe().to_3x3() @ Vector(self.offset)
-        keys.assign(rig, self._pull.channels(np.array(offset, float), self._original))
+        self._pose = self._pull.pose(np.array(offset, float))
+        keys.assign(rig, self._puppet.channels(self._pose, self._pull.written, self._original))
 
     def _finish(self, context: Context) -> None:
         keys.auto_key(context, self._puppet.rig, self._original)
-        for warning in self._pull.warnings:
+        context.view_layer.update()
+        astray = self._puppet.astray(self._pose, self._pull.written, context.scene.frame_current)
+        for warning in filter(None, [*self._pull.warnings, astray]):
             self.report({"WARNING"}, sentence(warning))
 
     def _respond(self, context: Context, event: Event, pressed: str) -> None:

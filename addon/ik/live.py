@@ -1,19 +1,19 @@
 """Chains that follow their targets as those move. This is not saved: bake it to keep it."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
 import bpy
 import numpy as np
 from bpy.types import Context, Object
 
 import osteo
+from osteo._arrays import Doubles
 
 from ..frame import keys
 from ..frame.handles import Handle
 from ..frame.operators import OsteoOperator
-from .posing import Plan, sample
+from .posing import Plan, busy, sample, undisturbed
 from .puppet import Puppet
 
 
@@ -24,10 +24,11 @@ class _Follower:
     watched: list[Handle]
     plan: Callable[[Puppet, list[Object]], Plan]
     seen: bytes = b""  # What it last solved for.
+    wrote: keys.Channels = field(default_factory=dict)
+    home: dict[str, Doubles] = field(default_factory=dict)  # The rotations that it sets out from.
 
 
 _followers: list[_Follower] = []
-_pauses: list[None] = []
 
 
 def bones() -> list[str]:
@@ -51,23 +52,14 @@ def stop(rig: Object | None = None, bone: str = "") -> None:
             handlers.remove(_follow)
 
 
-@contextmanager
-def paused() -> Iterator[None]:
-    _pauses.append(None)
-    try:
-        yield
-    finally:
-        _pauses.pop()
-
-
 def _handler_lists() -> list[list[object]]:
     return [bpy.app.handlers.depsgraph_update_post, bpy.app.handlers.frame_change_post]
 
 
 def _follow(scene: object, depsgraph: object = None) -> None:
-    if _pauses or bpy.app.is_job_running("RENDER"):
+    if busy or bpy.app.is_job_running("RENDER"):
         return
-    with paused():
+    with undisturbed():
         for follower in list(_followers):
             try:
                 _catch_up(follower, bpy.context)
@@ -84,14 +76,23 @@ def _catch_up(follower: _Follower, context: Context) -> None:
         return
     puppet = Puppet(rig)
     plan = follower.plan(puppet, watched)
-    samples = sample(context, puppet, watched, None)
+    samples = sample(context, puppet, plan, None)
     base = rig.pose.bones[plan.written[-1][0]].parent
-    inputs = [context.scene.frame_current, *samples.watched, base.matrix if base else 0]
+    inputs = [*samples.watched, base.matrix if base else 0]
     # Setting the bones brings this handler back, and then nothing has moved.
     seen = b"".join(np.array(value, float).tobytes() for value in inputs)
-    if seen != follower.seen:
-        follower.seen = seen
-        keys.assign(rig, puppet.channels(plan.solve(samples).pose[0], plan.written))
+    if seen == follower.seen and samples.channels[0] == follower.wrote:
+        return
+
+    # From its own last result a chain would drift, and a straightened knee could bend backwards.
+    rotations = samples.start.rotations[0]
+    for key in (key for key in plan.written if key[1] != "scale"):
+        joint = puppet.skeleton.index(key[0])
+        if samples.channels[0][key] != follower.wrote.get(key):  # By its keys, or by hand.
+            follower.home[key[0]] = rotations[joint].copy()
+        rotations[joint] = follower.home[key[0]]
+    keys.assign(rig, puppet.channels(plan.solve(samples).pose[0], plan.written))
+    follower.seen, follower.wrote = seen, keys.current(rig, plan.written)
 
 
 class OSTEO_OT_stop_following(OsteoOperator):

@@ -18,6 +18,9 @@ from .puppet import Puppet
 
 _FRAMES_CHECKED = 25
 
+# Not empty while bones are being set, which live following must not answer.
+busy: list[None] = []
+
 
 @dataclass(frozen=True)
 class Samples:
@@ -26,6 +29,7 @@ class Samples:
     start: osteo.Pose
     placement: Doubles
     watched: list[Doubles]
+    channels: list[keys.Channels]
 
 
 @dataclass
@@ -36,6 +40,15 @@ class Plan:
     solve: Callable[[Samples], osteo.ik.Result]
     watched: Sequence[Object] = ()
     warnings: list[str] = field(default_factory=list)
+
+
+@contextmanager
+def undisturbed() -> Iterator[None]:
+    busy.append(None)
+    try:
+        yield
+    finally:
+        busy.pop()
 
 
 def posing_needs(context: Context) -> str | None:
@@ -58,21 +71,20 @@ def named_object(context: Context, name: str, role: str) -> Object:
     return thing
 
 
-def sample(
-    context: Context, puppet: Puppet, watched: Sequence[Object], frames: Sequence[int] | None
-) -> Samples:
+def sample(context: Context, puppet: Puppet, plan: Plan, frames: Sequence[int] | None) -> Samples:
     """With no `frames`, the scene as it was last evaluated."""
-    rig, poses, places = puppet.rig, [], []
+    rig, poses, places, channels = puppet.rig, [], [], []
     for frame in frames or [0]:
         if frames:
             context.scene.frame_set(frame)
         poses.append(puppet.matrices())
+        channels.append(keys.current(rig, plan.written))
         inverse = rig.matrix_world.inverted_safe()
         places.append(
-            [rig.matrix_world.copy(), *(inverse @ thing.matrix_world for thing in watched)]
+            [rig.matrix_world.copy(), *(inverse @ thing.matrix_world for thing in plan.watched)]
         )
     placement, *others = np.array(places, float).swapaxes(0, 1)
-    return Samples(puppet.skeleton.pose_from_matrices(poses), placement, others)
+    return Samples(puppet.skeleton.pose_from_matrices(poses), placement, others, channels)
 
 
 class PosingOperator(OsteoOperator):
@@ -121,16 +133,22 @@ class PosingOperator(OsteoOperator):
         context.view_layer.update()
         puppet = Puppet(context.active_object)
         plan = self.plan(context, puppet)
-        with _keeping_the_frame(context, self.bake):
-            result = plan.solve(sample(context, puppet, plan.watched, frames))
+        _check_watched(puppet.rig, plan, self.bake)
+        if self.bake:
+            keys.check_can_bake(puppet.rig)
+        with undisturbed(), _keeping_the_frame(context, self.bake):
+            samples = sample(context, puppet, plan, frames)
+            result = plan.solve(samples)
             numbers = frames or [context.scene.frame_current]
             keyed: dict[int, keys.Channels] = {}
             for index, frame in enumerate(numbers):
                 keyed[frame] = puppet.channels(
-                    result.pose[index], plan.written, keyed.get(frame - 1)
+                    result.pose[index], plan.written, keyed.get(frame - 1, samples.channels[0])
                 )
             if frames:
-                keys.new_action(puppet.rig, self.bl_label, keyed)
+                keys.new_action(
+                    context.scene, puppet.rig, self.bl_label, keyed, samples.channels[-1]
+                )
             else:
                 keys.assign(puppet.rig, keyed[numbers[0]])
                 keys.auto_key(context, puppet.rig, keyed[numbers[0]])
@@ -160,19 +178,29 @@ class PosingOperator(OsteoOperator):
             if self.bake:
                 context.scene.frame_set(frames[index])
             context.view_layer.update()
-            if bone := puppet.first_astray(result.pose[index], [name for name, _ in plan.written]):
-                yield (
-                    f'bone "{bone}" is not where it was solved at frame {frames[index]}. A limit '
-                    "constraint or an NLA track holds it, or it needs shear, which keys cannot "
-                    "hold: then set Inherit Scale to Full, or unparent it for a flat hierarchy"
-                )
+            if warning := puppet.astray(result.pose[index], plan.written, frames[index]):
+                yield warning
                 return
+
+
+def _check_watched(rig: Object, plan: Plan, bake: bool) -> None:
+    moved = {name for name, _ in plan.written}
+    for thing in plan.watched:
+        if bake and thing.hide_viewport:
+            raise osteo.InputError(f'"{thing.name}" is disabled in viewports, so it does not move')
+        carried = thing
+        while carried.parent and carried.parent != rig:
+            carried = carried.parent
+        bone = rig.pose.bones.get(carried.parent_bone) if carried.parent_type == "BONE" else None
+        if bone and carried.parent and moved & {b.name for b in (bone, *bone.parent_recursive)}:
+            raise osteo.InputError(f'"{thing.name}" is carried by a bone that the solve would move')
 
 
 def _misses(result: osteo.ik.Result, frames: Sequence[int]) -> Iterator[str]:
     for flags, what in (
-        (~result.reached, "the goal is out of reach"),
-        (result.singular, "the direction to turn is in doubt"),
+        (~result.reached & ~result.lagging, "the goal is out of reach"),
+        (result.singular, "the pole is in line with the limb"),
+        (result.lagging, "the pose lags so as not to jump"),
     ):
         if flags.any():
             first = frames[int(flags.argmax())]

@@ -6,7 +6,6 @@ from bpy.types import Context, Object
 import osteo
 from osteo._arrays import Doubles
 
-from ..frame import keys
 from ..frame.operators import OsteoOperator
 from .posing import posing_needs
 from .puppet import Puppet
@@ -42,10 +41,9 @@ class Pull:
                 moved |= dict.fromkeys(line[: line.index(root)])
         puppet.refuse_driven(moved)
         # With its feet pinned, a body that could not shift would hardly move at all.
-        whole = puppet.rig.pose.bones[root].parent is None
-        slides = (free_root or (whole and bool(pins))) and not puppet.rig.data.bones[
-            root
-        ].use_connect
+        top = puppet.rig.pose.bones[root]
+        movable = not top.bone.use_connect and not any(top.lock_location)
+        slides = movable and (free_root or (top.parent is None and bool(pins)))
         self.written = puppet.rotations(moved) + [(root, "location")] * slides
 
         ease = _ease(skeleton)
@@ -67,7 +65,7 @@ class Pull:
 
         self._all = solver([osteo.ik.Effector(bone, orientation_weight=0), *pins])
         self._pins = solver(pins) if pins else None
-        self._puppet, self._start = puppet, start
+        self._start = start
         held = skeleton.joint_matrices(start)[
             [skeleton.index(j) for j in (bone, *(p.joint for p in pins))], :3
         ]
@@ -75,7 +73,7 @@ class Pull:
         self._points[0] += held[0, :, 1] * puppet.rig.data.bones[bone].length
         self._turns = osteo.rotations.from_matrix(held[:, :, :3])
 
-    def channels(self, offset: Doubles, near: keys.Channels | None = None) -> keys.Channels:
+    def pose(self, offset: Doubles) -> osteo.Pose:
         """`offset` is in the armature's space."""
         pose, goals = self._start, self._points.copy()
         for step in range(1, _STEPS + 1):
@@ -83,7 +81,7 @@ class Pull:
             pose = self._all.solve(goals, self._turns, pose).pose
         if self._pins:  # Out of reach, the pull has drawn them a little off their places.
             pose = self._pins.solve(goals[1:], self._turns[1:], pose).pose
-        return self._puppet.channels(pose, self.written, near)
+        return pose
 
 
 def _ease(skeleton: osteo.Skeleton) -> Doubles:

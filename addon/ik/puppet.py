@@ -85,8 +85,11 @@ class Puppet:
     def rotations(self, names: Iterable[str]) -> list[tuple[str, str]]:
         return [(name, keys.rotation_property(self.rig.pose.bones[name])) for name in names]
 
-    def first_astray(self, pose: osteo.Pose, names: Sequence[str]) -> str | None:
-        """The highest of those bones that Blender has not put where the pose does."""
+    def astray(
+        self, pose: osteo.Pose, written: Sequence[tuple[str, str]], frame: int
+    ) -> str | None:
+        """A warning about the highest bone that Blender has not put where the pose does."""
+        names = [name for name, _ in written]
         wanted, got = self.skeleton.joint_matrices(pose), self.matrices()
         joints = sorted(
             map(self.skeleton.index, names), key=lambda j: len(self.bones[j].parent_recursive)
@@ -95,7 +98,11 @@ class Puppet:
         slack = 5e-5 * sum(lengths) + 2e-6 * np.abs(got[joints, :3, 3]).max()
         for joint, length in zip(joints, lengths, strict=True):
             if np.abs((wanted[joint] - got[joint]) @ [0, length, 0, 1]).max() > slack:
-                return self.skeleton.names[joint]
+                return (
+                    f'bone "{self.skeleton.names[joint]}" is not where it was solved at frame '
+                    f"{frame}. A limit constraint holds it, or it needs shear, which keys cannot "
+                    "hold: then set Inherit Scale to Full, or unparent it for a flat hierarchy"
+                )
         return None
 
     def _describe(self, name: str) -> str:

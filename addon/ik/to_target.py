@@ -13,7 +13,7 @@ from .posing import Plan, PosingOperator, Samples, named_object
 from .puppet import Puppet
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
     """The operator's options, apart from it so that following can go on after it has ended."""
 
@@ -23,6 +23,7 @@ class Settings:
     keep_pole_offset: bool
     softness: float
     stretch: float
+    pole_angle: float | None = None  # Found by the first solve, if the offset is to be kept.
 
 
 def make_plan(
@@ -60,11 +61,9 @@ def make_plan(
         )
         if settings.stretch > 1:  # Or each solve would stretch the last one's result.
             start.scales[:, skeleton.index(names[1])] = 1
-        angle = (
-            limb.pole_angle(poles[0], start=start[0])
-            if poles is not None and settings.keep_pole_offset
-            else 0
-        )
+        if settings.keep_pole_offset and poles is not None and settings.pole_angle is None:
+            settings.pole_angle = limb.pole_angle(poles[0], start=start[0])
+        angle = settings.pole_angle or 0
         bent = limb.track(target[:, :3, 3], start=start, poles=poles, pole_angle=angle)
         # The closed form knows no limits. Where it keeps to them, this changes nothing.
         length = puppet.rig.data.bones[bone].length
@@ -72,8 +71,12 @@ def make_plan(
         legal = solver.solve(ends, start=bent.pose)
         if legal.iterations.any():
             legal = solver.track(ends, start=bent.pose, poles=None if angle else poles)
-        reached = legal.reached & (bent.reached | (settings.softness > 0))
-        return replace(legal, reached=reached, singular=bent.singular)
+        # Within its reach, a soft limb falls short by less than half of its soft zone.
+        slack = (length + puppet.rig.data.bones[names[1]].length) * (settings.softness / 2 + 1e-4)
+        reached = legal.reached & (bent.error[:, 0] <= slack)
+        return replace(
+            legal, reached=reached, singular=bent.singular, lagging=bent.lagging | legal.lagging
+        )
 
     stretched = [(names[1], "scale")] if two_bone and settings.stretch > 1 else []
     return Plan(puppet.rotations(names) + stretched, solve, watched, warnings)
@@ -143,8 +146,7 @@ class OSTEO_OT_solve_to_target(PosingOperator):
 
     def run(self, context: Context) -> None:
         rig, bone = context.active_object, context.active_pose_bone.name
-        with live.paused():
-            super().run(context)
+        super().run(context)
         live.stop(rig, bone)
         if self.follow and not self.bake:
             live.start(
@@ -155,7 +157,9 @@ class OSTEO_OT_solve_to_target(PosingOperator):
             )
 
     def _settings(self) -> Settings:
-        return Settings(**{option.name: getattr(self, option.name) for option in fields(Settings)})
+        return Settings(
+            **{option.name: getattr(self, option.name) for option in fields(Settings)[:-1]}
+        )
 
     def _watched(self, context: Context) -> list[Object]:
         poles = [named_object(context, self.pole, "pole")] if self.pole else []

@@ -27,11 +27,11 @@ static const void *optional(PyObject *object, int32_t *rows, int64_t width)
 
 static bool read_batch(PyObject *object, const ost_ik_rig *rig, ost_ik_batch *batch)
 {
-    PyObject *goals[3], *pose[3], *results[5];
+    PyObject *goals[3], *pose[3], *results[6];
     int is_motion;
-    if (!PyArg_ParseTuple(object, "p(OOO)(OOO)(OOOOO)", &is_motion, &goals[0], &goals[1], &goals[2],
-                          &pose[0], &pose[1], &pose[2], &results[0], &results[1], &results[2],
-                          &results[3], &results[4]))
+    if (!PyArg_ParseTuple(object, "p(OOO)(OOO)(OOOOOO)", &is_motion, &goals[0], &goals[1],
+                          &goals[2], &pose[0], &pose[1], &pose[2], &results[0], &results[1],
+                          &results[2], &results[3], &results[4], &results[5]))
         return false;
     int64_t each = rig->effector_count, joints = rig->skeleton.count;
     int32_t *count = &batch->poses.count;
@@ -48,6 +48,7 @@ static bool read_batch(PyObject *object, const ost_ik_rig *rig, ost_ik_batch *ba
     batch->angle_errors = bind_output(results[2], NPY_FLOAT64, count, each);
     batch->iterations = bind_output(results[3], NPY_INT32, count, 1);
     batch->singular = bind_output(results[4], NPY_BOOL, count, 1);
+    batch->lagging = bind_output(results[5], NPY_BOOL, count, 1);
     return !PyErr_Occurred();
 }
 

@@ -188,6 +188,71 @@ def test_a_target_is_followed_live_until_stopped(arm):
     assert not bpy.app.handlers.frame_change_post
 
 
+@pytest.mark.parametrize("method", METHODS)
+def test_following_does_not_flip_or_wind_up_the_knee(arm, method):
+    target = empty("Target", (0, 1.5, 0))
+    bpy.ops.osteo.solve_to_target(target="Target", method=method, chain_length=2, follow=True)
+    knee = at(arm, "upper")
+    for place in [
+        (0, 5, 0),
+        *[(0.5, 1.5, 0), (0, 1.5, 0.5), (-0.5, 1.5, 0), (0, 1.5, -0.5)] * 5,
+        (0, 1.5, 0),
+    ]:
+        target.location = place
+        bpy.context.view_layer.update()
+    assert_allclose(at(arm, "upper"), knee, atol=1e-4)
+    bpy.ops.osteo.stop_following()
+
+
+@pytest.mark.parametrize("mode", ["QUATERNION", "XYZ"])
+@pytest.mark.parametrize("in_a_strip", [False, True])
+def test_a_partial_bake_leaves_other_frames_alone_and_has_no_flip_at_its_edges(
+    arm, mode, in_a_strip
+):
+    base = arm.pose.bones["base"]
+    base.rotation_mode, path = mode, "rotation_euler" if mode == "XYZ" else "rotation_quaternion"
+    for frame in range(1, 62, 10):
+        turn = [0, 0.15 * frame, 0]
+        setattr(base, path, turn if mode == "XYZ" else osteo.rotations.from_euler(turn))
+        base.keyframe_insert(path, frame=frame)
+    if in_a_strip:
+        arm.animation_data.nla_tracks.new().strips.new("Spin", 1, arm.animation_data.action)
+        arm.animation_data.action = None
+
+    def tips(frames):
+        return np.array(
+            [
+                (bpy.context.scene.frame_set(int(f), subframe=f % 1), at(arm, "lower"))[1]
+                for f in frames
+            ]
+        )
+
+    before = tips(range(1, 62))
+    animate(empty("Target", before[0]), "location", before)
+    bpy.ops.osteo.solve_to_target(target="Target", bake=True, frame_start=15, frame_end=45)
+    assert_allclose(tips(range(1, 62)), before, atol=1e-3)
+    assert_allclose(tips([14.5, 45.5]), (before[[13, 44]] + before[[14, 45]]) / 2, atol=0.02)
+
+
+def test_a_soft_limb_still_says_when_its_target_is_out_of_reach(arm, capfd):
+    target = empty("Target", (0, 1.99, 0))
+    for distance, warned in ((1.99, False), (9, True)):
+        target.location.y = distance
+        bpy.ops.osteo.solve_to_target(target="Target", method="TWO_BONE", softness=0.03)
+        assert ("out of reach" in capfd.readouterr().out) == warned
+
+
+def test_a_bake_that_could_not_work_is_refused_before_any_change(arm):
+    target = empty("Target", (1, 1, 0))
+    arm.animation_data_create().action_blend_type = "COMBINE"
+    with pytest.raises(RuntimeError, match="blending to Replace"):
+        bpy.ops.osteo.solve_to_target(target="Target", bake=True)
+    target.parent, target.parent_type, target.parent_bone = arm, "BONE", "lower"
+    with pytest.raises(RuntimeError, match="carried by a bone"):
+        bpy.ops.osteo.solve_to_target(target="Target")
+    assert not bpy.data.actions
+
+
 def test_driven_bones_are_named(arm, capfd):
     target = empty("Target", (1, 1, 0))
     arm.pose.bones["base"].driver_add("rotation_quaternion", 1)
@@ -242,6 +307,7 @@ def test_dragging_moves_the_body_and_not_the_pinned_feet(figure, offset):
     )
     pose_mode(figure, "forearm")
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    bpy.context.preferences.edit.use_keyframe_insert_available = False
     bpy.ops.osteo.drag_pose(offset=offset)
     assert_allclose([at(figure, *foot) for foot in feet], before, atol=1e-4)
     assert np.linalg.norm(at(figure, "head") - head) > 0.02

@@ -57,6 +57,7 @@ def test_a_goal_that_passes_the_pole_flips_the_knee_only_without_history():
         assert not result.singular[:50].any()
     assert largest_step(stateless.pose) > 90
     assert largest_step(clip.pose) < 5
+    assert clip.lagging[70]
     assert_allclose(
         posed(leg(10), clip.pose[-1])[0], posed(leg(10), stateless.pose[-1])[0], atol=1e-9
     )
@@ -157,7 +158,7 @@ def test_a_point_that_passes_behind_does_not_snap_the_head_round():
     assert largest_step(neck.solve(points).pose) > 60
     result = neck.track(points)
     assert largest_step(result.pose) < 5
-    assert result.singular[185]
+    assert result.lagging[185]
     assert result.reached[:70].all()
     assert result.reached[-70:].all()
 

@@ -10,7 +10,7 @@ typedef struct {
     const ost_vec3 *poles; /* One for a problem. */
 
     ost_poses poses; /* The start of each problem, which is replaced by its solution. */
-    uint8_t *reached, *singular;
+    uint8_t *reached, *singular, *lagging;
     int32_t *iterations;
     double *errors, *angle_errors;
 } ost_ik_batch;

@@ -138,7 +138,7 @@ ost_status ost_look_at(const ost_ik_rig *rig, const ost_gaze *gaze, const ost_ik
         for (int32_t t = 0; t < chain.tip_count; t++)
             state.goals[t] =
                 ost_add(eye, ost_quat_rotate(lag, ost_sub(goals[chain.tips[t].source], eye)));
-        batch->singular[p] = shown != yaw;
+        batch->lagging[p] = shown != yaw;
         batch->iterations[p] = look(&state, front);
         ost_ik_store(&state.body, &batch->poses, p, follows ? p - 1 : p);
 

@@ -10,7 +10,7 @@ typedef struct {
 } ost_gaze;
 
 /* The batch needs positions. An error is by how much the line of sight misses. In a motion, a goal
- * that passes behind is not chased round the other way at once: those frames are singular. */
+ * that passes behind is not chased round the other way at once: those frames are lagging. */
 OST_MUST_USE ost_status ost_look_at(const ost_ik_rig *rig, const ost_gaze *gaze,
                                     const ost_ik_batch *batch, ost_memory *memory,
                                     ost_error *error);

@@ -189,8 +189,9 @@ static bool swivel(const ost_ik_body *body, int32_t first, ost_vec3 pole, ost_ve
     return ost_length(pole) > 1e-6;
 }
 
-bool ost_ik_follow_pole(ost_ik_search *search, ost_vec3 pole, double most)
+void ost_ik_follow_pole(ost_ik_search *search, int64_t problem, double most)
 {
+    const ost_ik_batch *batch = search->batch;
     ost_ik_descent *descent = &search->descent;
     const ost_ik_chain *chain = descent->body.chain;
     int32_t first = 0;
@@ -200,12 +201,15 @@ bool ost_ik_follow_pole(ost_ik_search *search, ost_vec3 pole, double most)
     double before = INFINITY, angle;
     for (int round = 0; round < 16; round++) {
         ost_vec3 axis;
-        if (!swivel(&descent->body, first, pole, &axis, &angle))
-            return false;
+        batch->singular[problem] =
+            !swivel(&descent->body, first, batch->poles[problem], &axis, &angle);
+        if (batch->singular[problem])
+            break;
         if (fabs(angle) < descent->angle_tolerance || fabs(angle) > 0.99 * before)
             break;
-        if (most <= 0)
-            return false;
+        batch->lagging[problem] = most <= 0;
+        if (batch->lagging[problem])
+            break;
         /* In steps, so that a limit in the way is slid along and not jumped. */
         double step = ost_clamp(angle, -ost_min(most, 0.5), ost_min(most, 0.5));
         bool reached = descent->reached;
@@ -220,7 +224,6 @@ bool ost_ik_follow_pole(ost_ik_search *search, ost_vec3 pole, double most)
             break;
         }
     }
-    return true;
 }
 
 void ost_ik_report(const ost_ik_search *search, int64_t problem)
@@ -248,7 +251,7 @@ void ost_ik_solve_one(ost_ik_search *search, int64_t problem)
     if (!search->descent.reached)
         ost_ik_explore(search);
     if (batch->poles)
-        batch->singular[problem] = !ost_ik_follow_pole(search, batch->poles[problem], INFINITY);
+        ost_ik_follow_pole(search, problem, INFINITY);
     if (changed || batch->poles)
         ost_ik_store(&search->descent.body, &batch->poses, problem, problem);
     ost_ik_report(search, problem);

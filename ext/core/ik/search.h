@@ -25,9 +25,9 @@ void ost_ik_settle(ost_ik_search *search);
 /* Descends from the start, and then from other poses until the goals are reached. */
 void ost_ik_explore(ost_ik_search *search);
 
-/* Swings the bend of the chain towards the pole, by `most` radians at most, as far as the limits
- * and the goal allow. Returns false if that was not enough, or the pole gave no direction. */
-bool ost_ik_follow_pole(ost_ik_search *search, ost_vec3 pole, double most);
+/* Swings the bend of the chain towards the problem's pole, by `most` radians at most, as far as the
+ * limits and the goal allow. Marks the problem singular or lagging. */
+void ost_ik_follow_pole(ost_ik_search *search, int64_t problem, double most);
 
 /* Writes the errors of the pose in hand. */
 void ost_ik_report(const ost_ik_search *search, int64_t problem);

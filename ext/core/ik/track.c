@@ -101,40 +101,47 @@ static bool hold_back(ost_ik_search *search, double most)
     return true;
 }
 
-ost_status ost_ik_track(ost_ik_search *search, ost_progress *progress)
+static void follow(ost_ik_search *search, int64_t frame)
 {
     const ost_ik_batch *batch = search->batch;
     ost_ik_descent *descent = &search->descent;
     const ost_ik_chain *chain = descent->body.chain;
-    bool lagging = false;
-    for (int64_t frame = 0; frame < batch->poses.count; frame++) {
-        OST_TRY(ost_progress_update(progress, (double)frame / batch->poses.count));
+    double last_cost = descent->cost;
+    ost_ik_pose_problem(search, frame);
+    /* Not at all for an animation that meets its goals as it is. */
+    double centring = ost_min(sqrt(descent->cost), MOST_CENTRING);
+    double motion = goal_motion(batch, chain, frame) + pole_motion(batch, chain, frame);
+    double carried = carry_over(search);
+    ost_ik_measure(descent);
+    batch->singular[frame] = batch->singular[frame - 1];
+    if (!batch->lagging[frame - 1] && motion == 0 && descent->cost == last_cost)
+        return; /* A held goal gives the very same frame. */
+
+    if (batch->reached[frame - 1])
+        relax(search, ost_min(motion + carried, MOST_RELAXING), centring);
+    ost_ik_measure(descent);
+    ost_ik_settle(search);
+    double most = LEAST_TURN + TURN_GAIN * motion;
+    if (batch->poles)
+        ost_ik_follow_pole(search, frame, most / 2);
+    batch->lagging[frame] |= hold_back(search, most + carried);
+}
+
+ost_status ost_ik_track(ost_ik_search *search, ost_progress *progress)
+{
+    const ost_poses *poses = &search->batch->poses;
+    const ost_ik_body *body = &search->descent.body;
+    for (int64_t frame = 0; frame < poses->count; frame++) {
+        OST_TRY(ost_progress_update(progress, (double)frame / poses->count));
         if (frame == 0) {
             ost_ik_solve_one(search, 0);
         } else {
-            double last_cost = descent->cost;
-            ost_ik_pose_problem(search, frame);
-            /* Not at all for an animation that meets its goals as it is. */
-            double centring = ost_min(sqrt(descent->cost), MOST_CENTRING);
-            double motion = goal_motion(batch, chain, frame) + pole_motion(batch, chain, frame),
-                   carried = carry_over(search);
-            ost_ik_measure(descent);
-            if (lagging || motion > 0 || descent->cost != last_cost) {
-                if (batch->reached[frame - 1])
-                    relax(search, ost_min(motion + carried, MOST_RELAXING), centring);
-                ost_ik_measure(descent);
-                ost_ik_settle(search);
-                double most = LEAST_TURN + TURN_GAIN * motion;
-                if (batch->poles)
-                    batch->singular[frame] =
-                        !ost_ik_follow_pole(search, batch->poles[frame], most / 2);
-                lagging = hold_back(search, most + carried) || batch->singular[frame];
-            }
-            ost_ik_store(&descent->body, &batch->poses, frame, frame - 1);
+            follow(search, frame);
+            ost_ik_store(body, poses, frame, frame - 1);
             ost_ik_report(search, frame);
         }
-        ost_ik_copy_states(chain, search->last, descent->body.states);
-        ost_ik_copy_states(chain, search->last_start, search->start);
+        ost_ik_copy_states(body->chain, search->last, body->states);
+        ost_ik_copy_states(body->chain, search->last_start, search->start);
     }
     return OST_OK;
 }

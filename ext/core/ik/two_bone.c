@@ -14,6 +14,7 @@ typedef struct {
     int32_t upper, lower;     /* Links. */
     ost_vec3 knee, end;       /* Where they are. */
     ost_vec3 way, side, pole; /* Wanted, of length 1: to the goal, to the knee and to the pole. */
+    bool singular, lagging;
 } leg;
 
 static ost_vec3 from_hip(const leg *state, ost_vec3 point)
@@ -56,8 +57,8 @@ static ost_vec3 carried_side(const leg *state, ost_vec3 way)
     return ost_quat_rotate(ost_quat_arc(axis, way), side);
 }
 
-/* Sets way, side and pole. Returns whether the pole is a poor guide here. */
-static bool choose_plane(leg *state, ost_vec3 goal, const ost_vec3 *pole, bool follows)
+/* Sets way, side and pole. */
+static void choose_plane(leg *state, ost_vec3 goal, const ost_vec3 *pole, bool follows)
 {
     ost_vec3 way =
         any_direction(goal, follows ? state->way : any_direction(state->end, state->knee));
@@ -82,7 +83,8 @@ static bool choose_plane(leg *state, ost_vec3 goal, const ost_vec3 *pole, bool f
     state->side = ost_normalize(ost_reject(state->side, way));
     state->way = way;
     state->pole = towards;
-    return fabs(swing) > most || (pole && aside < NEAR_THE_AXIS);
+    state->lagging = fabs(swing) > most;
+    state->singular = pole && aside < NEAR_THE_AXIS;
 }
 
 /* Along the bone if that is one of its own axes, so that the limb gets no thicker. */
@@ -178,8 +180,9 @@ ost_status ost_solve_two_bone(const ost_ik_rig *rig, const ost_limb *limb,
         double length = measure(&state);
         ost_vec3 goal = from_hip(&state, batch->positions[p]);
         if (ost_length(state.knee) > 0 && isfinite(length)) { /* Else it is scaled to nothing. */
-            batch->singular[p] =
-                choose_plane(&state, goal, batch->poles ? &batch->poles[p] : NULL, follows);
+            choose_plane(&state, goal, batch->poles ? &batch->poles[p] : NULL, follows);
+            batch->singular[p] = state.singular;
+            batch->lagging[p] = state.lagging;
             batch->iterations[p] = reach_for(&state, ost_length(goal), length);
             ost_ik_store(&state.body, &batch->poses, p, follows ? p - 1 : p);
             follows = batch->is_motion;

@@ -11,7 +11,7 @@ typedef struct {
 } ost_limb;
 
 /* The batch needs positions, and its orientations are not used. In a motion the knee swings round
- * only so fast, and frames where it lags behind the pole are singular. */
+ * only so fast, and frames where it is behind the pole are lagging. */
 OST_MUST_USE ost_status ost_solve_two_bone(const ost_ik_rig *rig, const ost_limb *limb,
                                            const ost_ik_batch *batch, ost_memory *memory,
                                            ost_error *error);

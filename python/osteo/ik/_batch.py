@@ -29,7 +29,8 @@ class Result:
         error: (..., effectors): the distance from each goal, in model units; 0 if none was given.
         angle_error: (..., effectors): the same for orientations, in radians.
         iterations: (...): steps or sweeps, restarts included.
-        singular: (...): where a pole gave no direction, or `track` lagged so as not to jump.
+        singular: (...): where the pole lies along the limb, and so gives no direction.
+        lagging: (...): where `track` fell behind its goal or its pole, so as not to jump.
     """
 
     pose: Pose
@@ -38,6 +39,7 @@ class Result:
     angle_error: Doubles
     iterations: Indices
     singular: Bools
+    lagging: Bools
 
 
 def start_pose(skeleton: Skeleton, start: Pose | None) -> Pose:
@@ -91,6 +93,7 @@ def prepare(
         np.zeros((*shape, effectors)),
         np.zeros(shape, np.int32),
         np.zeros(shape, bool),
+        np.zeros(shape, bool),
     )
 
     def flat(array: NDArray[Any]) -> NDArray[Any]:
@@ -98,7 +101,14 @@ def prepare(
 
     spread = [a if a is None else np.broadcast_to(a, (*shape, *a.shape[-2:])) for a in given]
     inputs = tuple(a if a is None else flat(np.ascontiguousarray(a)) for a in spread)
-    outputs = result.reached, result.error, result.angle_error, result.iterations, result.singular
+    outputs = (
+        result.reached,
+        result.error,
+        result.angle_error,
+        result.iterations,
+        result.singular,
+        result.lagging,
+    )
     return (
         is_motion,
         inputs,

@@ -78,6 +78,7 @@ def scenario():
 
     # Along X alone, and with a chain that is too short to take the head along.
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
+    bpy.context.preferences.edit.use_keyframe_insert_available = False
     yield from grab_and_move(60, 45)
     yield from press("X")
     for _ in range(4):
