@@ -34,11 +34,12 @@ static PyObject *start_job(const bind_task *task, PyObject *args)
         return PyErr_NoMemory();
     held->task = *task;
     held->task.context = PyMem_Malloc(task->context_size);
-    PyObject *capsule =
-        held->task.context ? PyCapsule_New(held, CAPSULE_NAME, destroy_capsule) : PyErr_NoMemory();
+    PyObject *capsule = NULL;
+    if (held->task.context)
+        capsule = PyCapsule_New(held, CAPSULE_NAME, destroy_capsule);
     if (!capsule) {
         free_job(held);
-        return NULL;
+        return PyErr_NoMemory();
     }
     memcpy(held->task.context, task->context, task->context_size);
     held->args = Py_NewRef(args);

@@ -24,6 +24,12 @@ static void set_up_preference(const double angles[3], ost_ik_joint *joint)
     ost_ik_clamp(joint, &joint->preferred);
 }
 
+static double bound_of(double angle, bool limited, bool as_sine, double otherwise)
+{
+    angle = ost_clamp(angle, -OST_PI, OST_PI);
+    return !limited ? otherwise : as_sine ? sin(angle / 2) : tan(angle / 4);
+}
+
 void ost_ik_set_up_joint(const ost_ik_settings *settings, double length, ost_ik_joint *joint)
 {
     const double *low = settings->low, *high = settings->high;
@@ -35,15 +41,9 @@ void ost_ik_set_up_joint(const ost_ik_settings *settings, double length, ost_ik_
         joint->kind = limited[0] || limited[1] || limited[2] ? OST_IK_CONE : OST_IK_BALL;
 
     for (int a = 0; a < OST_IK_AXES; a++) {
-        double range[2] = {low[a], high[a]};
-        for (int end = 0; a < 3 && end < 2; end++) {
-            double angle = ost_clamp(range[end], -OST_PI, OST_PI);
-            range[end] = joint->kind == OST_IK_CONE && a != 1 ? sin(angle / 2) : tan(angle / 4);
-            if (!limited[a])
-                range[end] = end ? INFINITY : -INFINITY;
-        }
-        joint->low[a] = range[0];
-        joint->high[a] = range[1];
+        bool sine = joint->kind == OST_IK_CONE && a != 1;
+        joint->low[a] = a < 3 ? bound_of(low[a], limited[a], sine, -INFINITY) : low[a];
+        joint->high[a] = a < 3 ? bound_of(high[a], limited[a], sine, INFINITY) : high[a];
         double ease = low[a] < high[a] ? sqrt(1 - ost_clamp(settings->stiffness[a], 0, 1)) : 0;
         joint->mobility[a] = a < 3 ? ease : ease * length;
         joint->inverse_mobility[a] = ease > 0 ? 1 / joint->mobility[a] : 0;
