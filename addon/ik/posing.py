@@ -12,7 +12,7 @@ import osteo
 from osteo._arrays import Doubles
 from osteo._report import counted
 
-from ..frame import keys
+from ..frame import actions, keys
 from ..frame.operators import OsteoOperator, sentence
 from .puppet import Puppet
 
@@ -135,7 +135,7 @@ class PosingOperator(OsteoOperator):
         plan = self.plan(context, puppet)
         _check_watched(puppet.rig, plan, self.bake)
         if self.bake:
-            keys.check_can_bake(puppet.rig)
+            actions.check_can_bake(puppet.rig)
         with undisturbed(), _keeping_the_frame(context, self.bake):
             samples = sample(context, puppet, plan, frames)
             result = plan.solve(samples)
@@ -146,7 +146,7 @@ class PosingOperator(OsteoOperator):
                     result.pose[index], plan.written, keyed.get(frame - 1, samples.channels[0])
                 )
             if frames:
-                keys.new_action(
+                actions.new_action(
                     context.scene, puppet.rig, self.bl_label, keyed, samples.channels[-1]
                 )
             else:

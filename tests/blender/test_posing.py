@@ -175,6 +175,35 @@ def test_locks_limits_and_stiffness_are_the_bones_own(arm, method):
     assert upper.scale[:] == (1, 1, 1)
 
 
+def test_a_bake_corrects_a_real_characters_own_animation(corpus):
+    [rig] = import_gltf(corpus / "characters" / "khronos_cesiumman.glb")
+    rig.scale, rig.rotation_mode, rig.rotation_euler = [0.01] * 3, "XYZ", (np.pi / 2, 0, 0)
+    hand, goals = rig.pose.bones["Skeleton_arm_joint_R"].children_recursive[-1].name, []
+    for frame in range(1, 25):
+        bpy.context.scene.frame_set(frame)
+        tip, shoulder = at(rig, hand), at(rig, "Skeleton_arm_joint_R", "head")
+        goals.append(0.8 * tip + 0.2 * shoulder)
+    animate(empty("Target", goals[0]), "location", goals)
+    pose_mode(rig, hand)
+    bpy.ops.osteo.solve_to_target(target="Target", chain_length=3, bake=True, frame_end=24)
+    for frame, goal in enumerate(goals, 1):
+        bpy.context.scene.frame_set(frame)
+        assert np.linalg.norm(at(rig, hand) - goal) < 1e-4 * np.linalg.norm(tip - shoulder)
+
+
+@pytest.mark.parametrize("scale", [(1, 1, 1), (-1, 1, 1)])
+def test_a_targets_rotation_is_taken_as_blender_decomposes_it(arm, scale):
+    arm.scale, lower = scale, arm.pose.bones["lower"]
+    lower.rotation_quaternion = osteo.rotations.from_euler([0.3, 0.2, 0.1])
+    target = empty("Target", at(arm, "lower"))
+    wanted = np.array(lower.matrix)
+    target.rotation_euler = (arm.matrix_world @ lower.matrix).decompose()[1].to_euler()
+    lower.matrix_basis.identity()
+    bpy.ops.osteo.solve_to_target(target="Target", use_rotation=True)
+    assert_allclose(at(arm, "lower"), target.location, atol=1e-4)
+    assert_allclose(lower.matrix, wanted, atol=1e-3)
+
+
 def test_a_target_is_followed_live_until_stopped(arm):
     target = empty("Target", (1, 1, 0))
     bpy.ops.osteo.solve_to_target(target="Target", follow=True, use_rotation=False)

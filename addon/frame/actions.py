@@ -1,0 +1,103 @@
+"""Baking channels into a new action, while the frames outside the range stay as they were."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import bpy
+from bpy.types import Object, Scene
+from mathutils import Quaternion
+
+import osteo
+
+from . import compat
+from .keys import Channels
+
+
+def check_can_bake(rig: Object) -> None:
+    animation = rig.animation_data
+    if animation and animation.use_tweak_mode:
+        raise osteo.InputError("leave NLA tweak mode before baking")
+    if animation and (animation.action_blend_type != "REPLACE" or animation.action_influence < 1):
+        raise osteo.InputError(
+            "set the action's NLA blending to Replace, at full influence, to bake"
+        )
+
+
+def new_action(
+    scene: Scene, rig: Object, name: str, frames: Mapping[int, Channels], last_before: Channels
+) -> None:
+    """Gives the rig a copy of its action, in which these frames replace what their range had.
+
+    `last_before` is what the channels held on the last of them.
+    """
+    animation = rig.animation_data_create()
+    source, slot = animation.action, getattr(animation, "action_slot", None)
+    action = source.copy() if source else bpy.data.actions.new(name)
+    action.name, action.use_fake_user = f"{source.name} {name}" if source else name, False
+    animation.action = action
+    if slot:
+        animation.action_slot = action.slots[slot.identifier]
+    if source and not source.users:
+        source.use_fake_user = True  # Or it would be gone from the saved file.
+    over_strips = not source and any(t.strips and not t.mute for t in animation.nla_tracks)
+    if over_strips:
+        animation.action_extrapolation = "NOTHING"
+
+    first, last = min(frames), max(frames)
+    for (bone, channel), value in frames[last].items():
+        path, before = rig.pose.bones[bone].path_from_id(channel), last_before[bone, channel]
+        for index, (factor, shift) in enumerate(_respelling(channel, before, value)):
+            curve = compat.animation_curve(rig, path, index, bone)
+            values = {frame: channels[bone, channel][index] for frame, channels in frames.items()}
+            if not over_strips:
+                around = _frames_around(curve, first, last, scene)
+                held = {
+                    f: curve.evaluate(f) if curve.keyframe_points else before[index] for f in around
+                }
+                values |= {f: v if f < first else factor * v + shift for f, v in held.items()}
+            _replace_keys(curve, values, factor, shift)
+
+
+def _respelling(
+    channel: str, before: Sequence[float], after: Sequence[float]
+) -> list[tuple[float, float]]:
+    """A factor and a shift for each number, which bring `before` near `after` and turn nothing."""
+    if channel == "rotation_quaternion":
+        return [(math.copysign(1, Quaternion(before).dot(Quaternion(after))), 0)] * 4
+    angles = {"rotation_euler": 3, "rotation_axis_angle": 1}.get(channel, 0)
+    turns = [round((new - old) / math.tau) for old, new in zip(before, after, strict=True)]
+    return [(1, math.tau * count * (index < angles)) for index, count in enumerate(turns)]
+
+
+def _frames_around(curve: Any, first: int, last: int, scene: Scene) -> list[int]:
+    """Those outside the range that need keys of their old values, to stay as they were."""
+    times = [point.co.x for point in curve.keyframe_points]
+    earlier, later = [t for t in times if t < first], [t for t in times if t > last]
+    start = math.floor(max(earlier)) + 1 if earlier else first - (first > scene.frame_start)
+    end = math.ceil(min(later)) - 1 if later else last + (last < scene.frame_end)
+    return [*range(start, first), *range(last + 1, end + 1)]
+
+
+def _replace_keys(curve: Any, values: Mapping[int, float], factor: float, shift: float) -> None:
+    """Later keys are respelled. Whatever would override the new ones goes."""
+    curve.mute = False
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    points, first, last = curve.keyframe_points, min(values), max(values)
+    for index in reversed(range(len(points))):
+        point = points[index]
+        point.handle_left_type = point.handle_right_type = (
+            "FREE"  # New neighbours must not move them.
+        )
+        if first <= point.co.x <= last:
+            points.remove(point, fast=True)
+        elif point.co.x > last:
+            for place in (point.co, point.handle_left, point.handle_right):
+                place.y = factor * place.y + shift
+    kept = len(points)
+    points.add(len(values))
+    for point, key in zip(points[kept:], values.items(), strict=True):
+        point.co = point.handle_left = point.handle_right = key
+        point.interpolation = "LINEAR"
+    curve.update()
