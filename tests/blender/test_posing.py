@@ -178,10 +178,11 @@ def test_locks_limits_and_stiffness_are_the_bones_own(arm, method):
 def test_a_bake_corrects_a_real_characters_own_animation(corpus):
     [rig] = import_gltf(corpus / "characters" / "khronos_cesiumman.glb")
     rig.scale, rig.rotation_mode, rig.rotation_euler = [0.01] * 3, "XYZ", (np.pi / 2, 0, 0)
-    hand, goals = rig.pose.bones["Skeleton_arm_joint_R"].children_recursive[-1].name, []
+    last = max(rig.pose.bones, key=lambda bone: len(bone.parent_recursive))
+    hand, upper, goals = last.name, last.parent.parent.name, []
     for frame in range(1, 25):
         bpy.context.scene.frame_set(frame)
-        tip, shoulder = at(rig, hand), at(rig, "Skeleton_arm_joint_R", "head")
+        tip, shoulder = at(rig, hand), at(rig, upper, "head")
         goals.append(0.8 * tip + 0.2 * shoulder)
     animate(empty("Target", goals[0]), "location", goals)
     pose_mode(rig, hand)
