@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Context, Object, PoseBone
 from mathutils import Matrix
 from numpy.typing import NDArray
 
@@ -27,13 +27,17 @@ def transformed(matrix: Any, points: NDArray[Any]) -> Doubles:
     return moved
 
 
+def carrying_bone(thing: Object, rig: Object) -> PoseBone | None:
+    """The bone of the rig that the object, or one of its ancestors, is parented to."""
+    while thing.parent and thing.parent != rig:
+        thing = thing.parent
+    on_a_bone = thing.parent == rig and thing.parent_type == "BONE"
+    return rig.pose.bones.get(thing.parent_bone) if on_a_bone else None
+
+
 def rest_matrix(skin: Object, rig: Object) -> Matrix:
     """Where the object stands when the rig is at rest. It differs if a posed bone carries it."""
-    carried = skin
-    while carried.parent and carried.parent != rig:
-        carried = carried.parent
-    bone = rig.pose.bones.get(carried.parent_bone)
-    if carried.parent != rig or carried.parent_type != "BONE" or bone is None:
+    if (bone := carrying_bone(skin, rig)) is None:
         return skin.matrix_world.copy()
     posed, rest = rig.matrix_world @ bone.matrix, rig.matrix_world @ bone.bone.matrix_local
     return rest @ posed.inverted_safe() @ skin.matrix_world

@@ -91,7 +91,9 @@ def _catch_up(follower: _Follower, context: Context) -> None:
         if samples.channels[0][key] != follower.wrote.get(key):  # By its keys, or by hand.
             follower.home[key[0]] = rotations[joint].copy()
         rotations[joint] = follower.home[key[0]]
-    keys.assign(rig, puppet.channels(plan.solve(samples).pose[0], plan.written))
+    keys.assign(
+        rig, puppet.channels(plan.solve(samples).pose[0], plan.written, samples.channels[0])
+    )
     follower.seen, follower.wrote = seen, keys.current(rig, plan.written)
 
 

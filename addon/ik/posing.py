@@ -12,7 +12,7 @@ import osteo
 from osteo._arrays import Doubles
 from osteo._report import counted
 
-from ..frame import actions, keys
+from ..frame import actions, keys, read
 from ..frame.operators import OsteoOperator, sentence
 from .puppet import Puppet
 
@@ -188,11 +188,8 @@ def _check_watched(rig: Object, plan: Plan, bake: bool) -> None:
     for thing in plan.watched:
         if bake and thing.hide_viewport:
             raise osteo.InputError(f'"{thing.name}" is disabled in viewports, so it does not move')
-        carried = thing
-        while carried.parent and carried.parent != rig:
-            carried = carried.parent
-        bone = rig.pose.bones.get(carried.parent_bone) if carried.parent_type == "BONE" else None
-        if bone and carried.parent and moved & {b.name for b in (bone, *bone.parent_recursive)}:
+        bone = read.carrying_bone(thing, rig)
+        if bone and moved & {b.name for b in (bone, *bone.parent_recursive)}:
             raise osteo.InputError(f'"{thing.name}" is carried by a bone that the solve would move')
 
 

@@ -65,7 +65,7 @@ class Puppet:
         self,
         pose: osteo.Pose,
         written: Sequence[tuple[str, str]],
-        near: keys.Channels | None = None,
+        near: keys.Channels,
     ) -> keys.Channels:
         """The values that give that pose, however the bones inherit from their parents."""
         matrices, values = self.skeleton.joint_matrices(pose), {}
@@ -78,8 +78,7 @@ class Puppet:
             basis = bone.bone.convert_local_to_pose(
                 Matrix(matrices[joint]), bone.bone.matrix_local, invert=True, **above
             )
-            before = near[name, channel] if near else tuple(getattr(bone, channel))
-            values[name, channel] = keys.channel_value(bone, channel, basis, before)
+            values[name, channel] = keys.channel_value(bone, channel, basis, near[name, channel])
         return values
 
     def rotations(self, names: Iterable[str]) -> list[tuple[str, str]]:
