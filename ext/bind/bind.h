@@ -18,9 +18,9 @@
 #include "geom/skeleton.h"
 
 /* Each file's functions, which module.c gathers. */
-extern PyMethodDef bind_draw_functions[], bind_ik_functions[], bind_job_functions[],
-    bind_mesh_functions[], bind_rotation_functions[], bind_skeleton_functions[],
-    bind_skin_functions[], bind_weights_functions[];
+extern PyMethodDef bind_deform_functions[], bind_draw_functions[], bind_ik_functions[],
+    bind_job_functions[], bind_mesh_functions[], bind_rotation_functions[],
+    bind_skeleton_functions[], bind_skin_functions[], bind_weights_functions[];
 
 /* ---- Arrays (arrays.c) ---- */
 
@@ -63,6 +63,15 @@ bool bind_resume(bind_call *call, ost_status status);
 
 /* For a call whose results are in Python's own arrays: resumes, releases and returns None. */
 PyObject *bind_end(bind_call *call, ost_status status);
+
+/* ---- Things that the core built, for Python to hold (capsule.c) ---- */
+
+/* Takes over all of `memory`, in which `thing` lives. `name` must be static. `owner` is kept alive
+ * as long, and may be NULL. */
+PyObject *bind_wrap(const char *name, void *thing, ost_memory *memory, PyObject *owner);
+
+/* NULL with an exception set, unless `object` was wrapped under that name. */
+void *bind_unwrap(const char *name, PyObject *object);
 
 /* ---- Long calls (job.c) ---- */
 

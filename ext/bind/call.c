@@ -37,6 +37,7 @@ bool bind_check(ost_status status, const ost_error *error)
         raise_named("InputError", error->message);
         break;
     case OST_FAILED:
+    case OST_SINGULAR:
         raise_named("OsteoError", error->message);
         break;
     case OST_NO_MEMORY:

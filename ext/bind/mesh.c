@@ -1,6 +1,7 @@
 #include "bind.h"
 
 #include "geom/raycast.h"
+#include "geom/symmetry.h"
 #include "geom/triangulate.h"
 
 static PyObject *check_mesh(PyObject *Py_UNUSED(module), PyObject *args)
@@ -53,9 +54,25 @@ static PyObject *cast_rays(PyObject *Py_UNUSED(module), PyObject *args)
     return bind_end(&call, ost_cast_rays(&mesh, &rays, &call.memory, &call.error));
 }
 
+static PyObject *find_images(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_mesh mesh;
+    PyObject *mirror, *out;
+    if (!PyArg_ParseTuple(args, "O&OO", bind_mesh, &mesh, &mirror, &out))
+        return NULL;
+    const ost_plane *plane = bind_input(mirror, NPY_FLOAT64, &(int32_t){2}, 3);
+    int32_t *images = bind_output(out, NPY_INT32, &mesh.vertex_count, 1);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_find_images(&mesh, *plane, images, &call.memory, &call.error));
+}
+
 PyMethodDef bind_mesh_functions[] = {
     {"check_mesh", check_mesh, METH_VARARGS, NULL},
     {"triangulate", triangulate, METH_VARARGS, NULL},
     {"cast_rays", cast_rays, METH_VARARGS, NULL},
+    {"find_images", find_images, METH_VARARGS, NULL},
     {0},
 };

@@ -6,6 +6,8 @@ Files are read and written by `osteo.io`, which is imported separately.
 
 from osteo import ik, rotations
 from osteo._auto_weights import auto_weights
+from osteo._biharmonic_weights import biharmonic_weights
+from osteo._deformer import BiharmonicDeformer
 from osteo._errors import InputError, OsteoError
 from osteo._mesh import Mesh
 from osteo._pose import Pose
@@ -18,6 +20,7 @@ from osteo._weights import Weights
 __version__ = "0.1.0"
 
 __all__ = [
+    "BiharmonicDeformer",
     "Finding",
     "InputError",
     "Mesh",
@@ -27,6 +30,7 @@ __all__ = [
     "Skeleton",
     "Weights",
     "auto_weights",
+    "biharmonic_weights",
     "ik",
     "rotations",
     "set_thread_count",

@@ -78,6 +78,28 @@ def indices(name: str, value: ArrayLike, shape: Shape) -> Indices:
     return contiguous(array, np.int32)
 
 
+def selection(name: str, value: ArrayLike, count: int) -> Indices:
+    """Vertex indices, from those or from a mask."""
+    array = whole_numbers(name, value, ("vertices",))
+    if array.dtype == bool:
+        return where(numbers(name, array, (count,)))
+    wrong = (array < 0) | (array >= count)
+    _reject_any(name, array, wrong, f"is out of range for {count} vertices")
+    return contiguous(array, np.int32)
+
+
+def mask(name: str, value: ArrayLike, count: int) -> Bools:
+    """By vertex, from a mask or from indices."""
+    chosen = np.zeros(count, bool)
+    chosen[selection(name, value, count)] = True
+    return chosen
+
+
+def where(chosen: NDArray[Any]) -> Indices:
+    """Read-only."""
+    return frozen(np.flatnonzero(chosen).astype(np.int32))
+
+
 def frozen(array: _Array) -> _Array:
     """Makes an array of our own read-only."""
     array.flags.writeable = False
@@ -86,6 +108,16 @@ def frozen(array: _Array) -> _Array:
 
 def frozen_copy(array: _Array) -> _Array:
     return frozen(array.copy())
+
+
+def count_from(name: str, value: SupportsIndex, least: int, most: int) -> int:
+    try:
+        count = operator.index(value)
+    except TypeError:
+        count = least - 1
+    if not least <= count <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
+    return count
 
 
 def positive_count(name: str, value: SupportsIndex) -> int:
@@ -113,6 +145,14 @@ def direction(name: str, value: ArrayLike) -> Doubles:
     if not 1e-30 < np.abs(vector).max() < 1e30:
         raise InputError(f"{name} must be a direction: finite and not zero")
     return vector / float(np.linalg.norm(vector))
+
+
+def plane(name: str, value: str | ArrayLike) -> Doubles:
+    """A point and a normal of length 1, from those or from the name of an axis."""
+    if isinstance(value, str):
+        return np.array([np.zeros(3), np.eye(3)["xyz".index(one_of(name, value, "xyz"))]])
+    point, normal = doubles(name, value, (2, 3))
+    return np.array([point, direction(f"{name}[1]", normal)])
 
 
 def listener(progress: Callable[[float], object] | None) -> Callable[[float], object] | None:

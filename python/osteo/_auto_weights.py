@@ -11,7 +11,7 @@ import numpy as np
 from osteo import _arrays, _core, _existing
 from osteo._arrays import Doubles
 from osteo._jobs import Work
-from osteo._mesh import Mesh, join
+from osteo._mesh import Mesh, as_list, join
 from osteo._skeleton import Skeleton
 from osteo._weights import Weights, table_width
 from osteo._weights_report import split_solution
@@ -56,7 +56,7 @@ def auto_weights(
     Raises:
         InputError: No joint deforms, or an argument is of the wrong kind.
     """
-    meshes = _meshes(mesh)
+    meshes = as_list(mesh)
     _arrays.instance("skeleton", skeleton, Skeleton)
     weights = weighting(meshes, skeleton, max_influences).run(progress) if meshes else []
     return weights[0] if isinstance(mesh, Mesh) else weights
@@ -91,9 +91,3 @@ def weighting(
         partial(_core.auto_weights, join(meshes), skeleton._arrays, width, pieces, kept),
         lambda solution: split_solution(solution, meshes, skeleton, kept and kept[3]),
     )
-
-
-def _meshes(given: Mesh | Sequence[Mesh]) -> list[Mesh]:
-    if not isinstance(given, Sequence):
-        return [_arrays.instance("mesh", given, Mesh)]
-    return [_arrays.instance(f"mesh[{index}]", mesh, Mesh) for index, mesh in enumerate(given)]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -69,6 +69,18 @@ class Mesh:
         return np.unique(self._face_of_triangle[triangles])
 
 
+def as_list(given: Mesh | Sequence[Mesh], name: str = "mesh") -> list[Mesh]:
+    if not isinstance(given, Sequence):
+        return [_arrays.instance(name, given, Mesh)]
+    return [_arrays.instance(f"{name}[{index}]", mesh, Mesh) for index, mesh in enumerate(given)]
+
+
+def row_ranges(meshes: Sequence[Mesh]) -> list[slice]:
+    """Where each one's vertices are, once they are joined."""
+    ends = list(accumulate((len(mesh.vertices) for mesh in meshes), initial=0))
+    return [slice(*pair) for pair in pairwise(ends)]
+
+
 def join(meshes: Sequence[Mesh]) -> MeshArrays:
     """The meshes as one, with their vertices and triangles in order."""
     if len(meshes) == 1:
@@ -81,6 +93,14 @@ def join(meshes: Sequence[Mesh]) -> MeshArrays:
         start += len(points)
     vertices = np.concatenate([mesh.vertices for mesh in meshes])
     return vertices, np.concatenate(triangles), np.concatenate(ids)
+
+
+def mirror_images(meshes: Sequence[Mesh], mirror: str | ArrayLike) -> Indices:
+    """For each vertex of the meshes joined, one at its mirror image, or -1."""
+    arrays = join(meshes)
+    images = np.empty(len(arrays[0]), np.int32)
+    _core.find_images(arrays, _arrays.plane("mirror", mirror), images)
+    return images
 
 
 def _triangulate(vertices: Doubles, faces: Any) -> tuple[Indices, Indices | None]:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from osteo._arrays import Bools, Bytes, Indices, frozen
+from osteo._arrays import Bytes, Indices, frozen, where
 from osteo._existing import Role
 from osteo._mesh import Mesh
 from osteo._report import Finding, Report, counted, listed
@@ -39,7 +39,7 @@ def split_solution(
     unused = skeleton.deform & (np.bincount(joints[values > 0], minlength=len(skeleton)) == 0)
     if roles is not None:
         unused &= (roles == Role.FREE).any(axis=0)
-    warnings = list(_skeleton_warnings(skeleton, _where(unused), outside))
+    warnings = list(skeleton_warnings(skeleton, where(unused), outside))
     weights, first_vertex, first_triangle = [], 0, 0
     for mesh in meshes:
         rows = slice(first_vertex, first_vertex + len(mesh.vertices))
@@ -48,8 +48,8 @@ def split_solution(
 
         findings = [*warnings, *_shell_notes(shells[rows], rigid_joints, skeleton)]
         for kind, (vertex_flag, face_flag, _) in _FAULTS.items():
-            vertices = _where(vertex_faults[rows] & vertex_flag > 0)
-            faces = mesh._faces_of(_where(face_faults[triangles] & face_flag > 0))
+            vertices = where(vertex_faults[rows] & vertex_flag > 0)
+            faces = mesh._faces_of(where(face_faults[triangles] & face_flag > 0))
             if len(vertices) or len(faces):
                 message = _describe_fault(kind, len(vertices), len(faces))
                 findings.append(Finding(kind=kind, message=message, vertices=vertices, faces=faces))
@@ -89,13 +89,13 @@ def _describe_fault(kind: str, vertices: int, faces: int) -> str:
     )
 
 
-def _skeleton_warnings(skeleton: Skeleton, unused: Indices, outside: float) -> Iterator[Finding]:
+def skeleton_warnings(skeleton: Skeleton, unused: Indices, outside: float = 0) -> Iterator[Finding]:
     if outside > 0:
         yield Finding(
             kind="skeleton_outside",
             message=f"the skeleton is outside the mesh, {outside:.3g} units away; {_ADVICE}",
             severity="warning",
-            joints=_where(skeleton.deform),
+            joints=where(skeleton.deform),
             value=outside,
         )
     if len(unused):
@@ -110,16 +110,12 @@ def _shell_notes(shells: Indices, rigid_joints: Indices, skeleton: Skeleton) -> 
     sizes = np.bincount(shells[shells >= 0], minlength=len(rigid_joints))
     if np.count_nonzero(sizes) > 1:
         message = counted(int(np.count_nonzero(sizes)), "separate shell")
-        islands = _where((shells >= 0) & (shells != sizes.argmax()))
+        islands = where((shells >= 0) & (shells != sizes.argmax()))
         yield Finding(kind="shells", message=message, vertices=islands)
     rigid = (sizes > 0) & (rigid_joints >= 0)
     if rigid.any():
         joints = np.unique(rigid_joints[rigid])
         names = listed([skeleton.names[joint] for joint in joints])
         message = f"{counted(int(rigid.sum()), 'small shell')} bound rigidly, to {names}"
-        vertices = _where((shells >= 0) & rigid[shells])
+        vertices = where((shells >= 0) & rigid[shells])
         yield Finding(kind="rigid_shells", message=message, vertices=vertices, joints=joints)
-
-
-def _where(mask: Bools) -> Indices:
-    return frozen(np.flatnonzero(mask).astype(np.int32))

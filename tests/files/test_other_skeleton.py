@@ -167,3 +167,34 @@ def test_an_animation_that_the_skeleton_overrides_is_reported(tmp_path, rig):
     file.add("animations", samplers=[keys], channels=[channel])
     report = osteo.io.load(file.save(tmp_path / "in.glb"), skeleton=rig).save(tmp_path / "out.glb")
     assert "Door" in report.find("overridden_animations").message
+
+
+def test_flat_art_is_exported_with_control_points_as_an_ordinary_skin(tmp_path):
+    vertices, faces = shapes.grid(12, 6, 0.1)
+    lines = [f"v {x} {y} {z}" for x, y, z in vertices] + [f"f {a} {b} {c}" for a, b, c in faces + 1]
+    (tmp_path / "art.obj").write_text("\n".join(lines))
+    heads = [(0.1, 0.2, 0), (1, 0.3, 0), (0.5, 0.5, 0)]
+    controls = osteo.Skeleton(heads, [-1] * 3, names=["left", "right", "top"])
+    asset = osteo.io.load(tmp_path / "art.obj", skeleton=controls)
+    [art] = asset.characters
+    art.weights = osteo.biharmonic_weights(art.meshes, controls)
+    asset.save(tmp_path / "art.glb")
+
+    [saved] = osteo.io.load(tmp_path / "art.glb").characters
+    assert saved.skeleton.names == controls.names
+    np.testing.assert_allclose(saved.skeleton.heads, heads, atol=1e-6)
+    np.testing.assert_allclose(saved.weights[0].to_dense(), art.weights[0].to_dense(), atol=1e-6)
+    nearest = np.linalg.norm(saved.meshes[0].vertices[:, None] - heads, axis=2).argmin(axis=0)
+    assert np.array_equal(saved.weights[0].to_dense()[nearest], np.eye(3))
+
+
+def test_a_skeleton_keeps_its_order_and_frames_in_a_file(tmp_path):
+    (tmp_path / "a.obj").write_text("v 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3")
+    heads, turns = np.eye(3), osteo.rotations.from_vector(np.eye(3))
+    given = osteo.Skeleton(
+        heads, [2, 0, -1], orientations=turns, scales=[[2] * 3, [1] * 3, [3] * 3]
+    )
+    [character] = osteo.io.load(tmp_path / "a.obj", skeleton=given).characters
+    assert character.skeleton.parents.tolist() == [2, 0, -1]
+    posed = character.skeleton.joint_matrices(character.pose)
+    np.testing.assert_allclose(posed, given.joint_matrices(), atol=1e-6)

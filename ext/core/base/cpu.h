@@ -11,11 +11,12 @@
 /* Marks a function that may use AVX2 and FMA, in a file built for the baseline processor. */
 #if defined(__GNUC__) || defined(__clang__)
 #define OST_AVX2 __attribute__((target("avx2,fma")))
-#define OST_AVX2_INLINE OST_AVX2 static inline __attribute__((always_inline))
+#define OST_INLINE static inline __attribute__((always_inline))
 #else
 #define OST_AVX2
-#define OST_AVX2_INLINE static __forceinline
+#define OST_INLINE static __forceinline
 #endif
+#define OST_AVX2_INLINE OST_AVX2 OST_INLINE
 
 /* Before a short loop over lanes: GCC would unroll it first, and then fail to vectorise it. */
 #if defined(__GNUC__) && !defined(__clang__)

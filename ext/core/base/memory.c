@@ -28,6 +28,23 @@ void *ost_allocate(ost_memory *memory, ost_block **list, int64_t count, size_t s
     return start + (ALIGNMENT - (uintptr_t)start % ALIGNMENT) % ALIGNMENT;
 }
 
+struct ost_adopted {
+    ost_adopted *next;
+    void *thing;
+    void (*release)(void *thing);
+};
+
+void ost_memory_adopt(ost_memory *memory, void *thing, void (*release)(void *thing))
+{
+    ost_adopted *entry = OST_KEEP(memory, ost_adopted, 1);
+    if (!entry) {
+        release(thing);
+        return;
+    }
+    *entry = (ost_adopted){memory->adopted, thing, release};
+    memory->adopted = entry;
+}
+
 static void free_list(ost_block **list)
 {
     while (*list) {
@@ -44,6 +61,8 @@ void ost_memory_drop_temporaries(ost_memory *memory)
 
 void ost_memory_release(ost_memory *memory)
 {
+    for (; memory->adopted; memory->adopted = memory->adopted->next)
+        memory->adopted->release(memory->adopted->thing);
     free_list(&memory->temporary);
     free_list(&memory->kept);
     memory->failed = false;

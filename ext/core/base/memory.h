@@ -9,10 +9,12 @@
 #include <stdint.h>
 
 typedef struct ost_block ost_block;
+typedef struct ost_adopted ost_adopted;
 
 typedef struct {
     ost_block *kept;
     ost_block *temporary;
+    ost_adopted *adopted;
     bool failed; /* Some allocation returned NULL. */
 } ost_memory;
 
@@ -24,6 +26,9 @@ typedef struct {
     ((type *)ost_allocate(memory, &(memory)->temporary, count, sizeof(type)))
 
 void *ost_allocate(ost_memory *memory, ost_block **list, int64_t count, size_t size);
+
+/* Has `release(thing)` called when the memory is released; at once, if it has to set `failed`. */
+void ost_memory_adopt(ost_memory *memory, void *thing, void (*release)(void *thing));
 
 /* For the owner to call between stages, so that their work space does not add up. */
 void ost_memory_drop_temporaries(ost_memory *memory);

@@ -14,7 +14,8 @@ typedef enum {
     OST_BAD_INPUT,
     OST_NO_MEMORY,
     OST_CANCELLED,
-    OST_FAILED, /* The input was legal, but a solver or the system let us down. */
+    OST_FAILED,   /* The input was legal, but a solver or the system let us down. */
+    OST_SINGULAR, /* Such a failure, for a matrix that a caller may be able to mend. */
 } ost_status;
 
 typedef struct {
@@ -27,6 +28,7 @@ OST_FORMAT(2, 3) void ost_describe(ost_error *error, const char *format, ...);
 /* Expressions to return: each describes the fault and yields its status. */
 #define OST_REJECT(error, ...) (ost_describe(error, __VA_ARGS__), OST_BAD_INPUT)
 #define OST_FAIL(error, ...) (ost_describe(error, __VA_ARGS__), OST_FAILED)
+#define OST_FAIL_SINGULAR(error, ...) (ost_describe(error, __VA_ARGS__), OST_SINGULAR)
 
 /* Passes a failure on to the caller. Memory belongs to an ost_memory, so nothing leaks. */
 #define OST_TRY(call)                                                                              \

@@ -57,4 +57,7 @@ typedef struct {
     double distance;
 } ost_nearest;
 
+/* The point of a triangle that is nearest to `point`. */
+ost_vec3 ost_nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, ost_vec3 point);
+
 ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point);

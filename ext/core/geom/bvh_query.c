@@ -106,7 +106,7 @@ ost_hit ost_first_hit(const ost_bvh *bvh, const ost_ray *ray)
     return trace(bvh, ray, false);
 }
 
-static ost_vec3 nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, ost_vec3 point)
+ost_vec3 ost_nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, ost_vec3 point)
 {
     ost_vec3 normal = ost_normalize(ost_triangle_area_vector(points, triangle));
     ost_vec3 best = points[triangle.v[0]];
@@ -158,7 +158,8 @@ ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point)
         if (top.count == 0)
             size = push_children(&bvh->nodes[top.first], point, stack, size);
         for (int32_t i = top.first; i < top.first + top.count; i++) {
-            ost_vec3 found = nearest_on_triangle(bvh->points, bvh->triangles[bvh->order[i]], point);
+            ost_vec3 found =
+                ost_nearest_on_triangle(bvh->points, bvh->triangles[bvh->order[i]], point);
             double distance = ost_distance(found, point);
             if (distance < best.distance)
                 best = (ost_nearest){bvh->order[i], found, distance};

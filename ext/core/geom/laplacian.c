@@ -1,7 +1,6 @@
 #include "geom/laplacian.h"
 
-static const double LEAST_SLACK = 1e-6; /* In the triangle inequality, as a share of perimeter. */
-static const double SHORTEST_SIDE = 1e-12;
+static const ost_slack LEAST_SLACK = {.share = 1e-6, .length = 1e-12};
 static const double LEAST_WEIGHT = 1e-6;
 
 ost_status ost_laplacian_pattern(const ost_surface *surface, ost_symmetric *matrix,
@@ -27,16 +26,15 @@ ost_status ost_laplacian_pattern(const ost_surface *surface, ost_symmetric *matr
     return OST_OK;
 }
 
-/* Writes the cotangent of the angle opposite each side, and adds to the corners' areas. */
-static void measure_triangle(const ost_vec3 *points, ost_triangle triangle, double cotangents[3],
-                             double *areas)
+void ost_measure_triangle(const ost_vec3 *points, ost_triangle triangle, ost_slack least,
+                          double cotangents[3], double *areas)
 {
     double sides[3], squares[3];
     for (int k = 0; k < 3; k++)
         sides[k] = ost_distance(points[triangle.v[k]], points[triangle.v[(k + 1) % 3]]);
     double perimeter = sides[0] + sides[1] + sides[2];
     double slack = perimeter - 2 * ost_max(sides[0], ost_max(sides[1], sides[2]));
-    double hair = ost_max(0, ost_max(LEAST_SLACK * perimeter, SHORTEST_SIDE) - slack);
+    double hair = ost_max(0, ost_max(least.share * perimeter, least.length) - slack);
     perimeter += 3 * hair;
 
     double heron = perimeter;
@@ -67,7 +65,8 @@ ost_status ost_laplacian_values(const ost_surface *surface, ost_symmetric *matri
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int64_t t = 0; t < surface->triangle_count; t++)
-        measure_triangle(surface->points, surface->triangles[t], cotangents + 3 * t, areas);
+        ost_measure_triangle(surface->points, surface->triangles[t], LEAST_SLACK,
+                             cotangents + 3 * t, areas);
 
     const ost_edges *edges = &surface->edges;
     for (int32_t e = 0; e < edges->count; e++) {

@@ -44,7 +44,8 @@ static ost_status translate_status(const cholmod_common *common, ost_error *erro
     case CHOLMOD_TOO_LARGE:
         return OST_FAIL(error, "the mesh is too large to factor; decimate it or solve it in parts");
     case CHOLMOD_NOT_POSDEF:
-        return OST_FAIL(error, "the system could not be factored: it is not positive definite");
+        return OST_FAIL_SINGULAR(error,
+                                 "the system could not be factored: it is not positive definite");
     case CHOLMOD_NOT_INSTALLED:
         return OST_FAIL(error, "this CHOLMOD was built without its supernodal module");
     default:
@@ -108,8 +109,23 @@ ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_symmetric *matr
         .values = lower->x,
     };
     if (!is_sound(factor))
-        return OST_FAIL(error, "the system could not be factored: a pivot is not finite");
+        return OST_FAIL_SINGULAR(error, "the system could not be factored: a pivot is not finite");
     return OST_OK;
+}
+
+static void release(void *cholesky)
+{
+    ost_cholesky_free(cholesky);
+}
+
+ost_status ost_factor_matrix(const ost_symmetric *matrix, ost_supernodal *factor,
+                             ost_memory *memory, ost_error *error)
+{
+    ost_cholesky *cholesky;
+    ost_status status = ost_cholesky_analyse(matrix, &cholesky, error);
+    ost_memory_adopt(memory, cholesky, release);
+    OST_TRY(memory->failed ? OST_NO_MEMORY : status);
+    return ost_cholesky_factor(cholesky, matrix, factor, error);
 }
 
 void ost_cholesky_free(ost_cholesky *cholesky)

@@ -1,5 +1,6 @@
 /* Sparse Cholesky factorisation, by CHOLMOD's supernodal method. */
 #pragma once
+#include "base/memory.h"
 #include "base/status.h"
 #include "sparse/supernodal.h"
 #include "sparse/symmetric.h"
@@ -18,6 +19,10 @@ OST_MUST_USE ost_status ost_cholesky_analyse(const ost_symmetric *pattern, ost_c
  * borrows from `cholesky`, until that is factored again or freed. */
 OST_MUST_USE ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_symmetric *matrix,
                                             ost_supernodal *factor, ost_error *error);
+
+/* Both steps at once. The factor belongs to `memory`. */
+OST_MUST_USE ost_status ost_factor_matrix(const ost_symmetric *matrix, ost_supernodal *factor,
+                                          ost_memory *memory, ost_error *error);
 
 /* Accepts NULL. */
 void ost_cholesky_free(ost_cholesky *cholesky);

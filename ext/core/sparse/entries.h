@@ -25,3 +25,13 @@ static inline void ost_append_entry(ost_entries *entries, int32_t row, int32_t c
     entries->columns[entries->count] = column;
     entries->values[entries->count++] = value;
 }
+
+/* Entries that one thread found, in memory of its own. */
+typedef struct {
+    ost_entries found;
+    ost_memory memory;
+} ost_entries_part;
+
+/* If `status` is OST_OK, puts the parts end to end in `all`. Releases them either way. */
+OST_MUST_USE ost_status ost_join_parts(ost_status status, ost_entries_part *parts, int32_t count,
+                                       ost_entries *all, ost_memory *memory);

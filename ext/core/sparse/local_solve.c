@@ -1,7 +1,5 @@
 #include "sparse/local_solve.h"
 
-#include <string.h>
-
 #include "base/groups.h"
 #include "base/pool.h"
 
@@ -14,11 +12,6 @@ typedef struct {
 } workspace;
 
 typedef struct {
-    ost_entries found;
-    ost_memory memory;
-} batch_result;
-
-typedef struct {
     const ost_supernodal *factor;
     const ost_entries *sources;
     double floor;
@@ -26,7 +19,7 @@ typedef struct {
     int32_t *place;     /* Row of A to row of L. */
     int32_t *supernode; /* Row of L to its supernode. */
     ost_groups batches; /* The sources of each eight columns. */
-    batch_result *results;
+    ost_entries_part *results;
     workspace spaces[MOST_WORKERS];
 } solver;
 
@@ -111,7 +104,7 @@ static void solve_batches(void *context, int64_t begin, int64_t end, int worker)
             space.x[row].lane[sources->columns[e] % OST_LANES] += sources->values[e];
             space.live[job->supernode[row]] = true;
         }
-        batch_result *result = &job->results[b];
+        ost_entries_part *result = &job->results[b];
         if (ost_reserve_entries(&result->found, substitute(job, space), &result->memory) == OST_OK)
             harvest(job, space, (int32_t)b * OST_LANES, &result->found);
     }
@@ -123,7 +116,7 @@ static ost_status prepare(solver *job, int32_t batch_count, int workers, ost_mem
     int32_t *batch = OST_TEMP(memory, int32_t, job->sources->count);
     job->place = OST_TEMP(memory, int32_t, factor->size);
     job->supernode = OST_TEMP(memory, int32_t, factor->size);
-    job->results = OST_TEMP(memory, batch_result, batch_count);
+    job->results = OST_TEMP(memory, ost_entries_part, batch_count);
     for (int w = 0; w < workers; w++) {
         job->spaces[w] = (workspace){OST_TEMP(memory, ost_lanes, factor->size),
                                      OST_TEMP(memory, bool, factor->supernode_count)};
@@ -142,27 +135,6 @@ static ost_status prepare(solver *job, int32_t batch_count, int workers, ost_mem
     return ost_group_by_key(batch, NULL, job->sources->count, batch_count, &job->batches, memory);
 }
 
-static ost_status concatenate(const batch_result *results, int32_t count, ost_entries *all,
-                              ost_memory *memory)
-{
-    int64_t total = 0;
-    for (int32_t b = 0; b < count; b++) {
-        if (results[b].memory.failed)
-            return OST_NO_MEMORY;
-        total += results[b].found.count;
-    }
-    OST_TRY(ost_reserve_entries(all, total, memory));
-    for (int32_t b = 0; b < count; b++) {
-        const ost_entries *part = &results[b].found;
-        memcpy(all->rows + all->count, part->rows, (size_t)part->count * sizeof *part->rows);
-        memcpy(all->columns + all->count, part->columns,
-               (size_t)part->count * sizeof *part->columns);
-        memcpy(all->values + all->count, part->values, (size_t)part->count * sizeof *part->values);
-        all->count += part->count;
-    }
-    return OST_OK;
-}
-
 ost_status ost_solve_local(const ost_supernodal *factor, const ost_entries *sources,
                            int32_t column_count, double floor, ost_entries *solution,
                            ost_progress *progress, ost_memory *memory)
@@ -178,9 +150,5 @@ ost_status ost_solve_local(const ost_supernodal *factor, const ost_entries *sour
     ost_loop loop = {.body = solve_batches, .context = &job, .count = batch_count, .grain = 1};
     loop.worker_limit = workers;
     ost_status status = ost_loop_run_with_progress(&loop, progress);
-    if (status == OST_OK)
-        status = concatenate(job.results, batch_count, solution, memory);
-    for (int32_t b = 0; b < batch_count; b++)
-        ost_memory_release(&job.results[b].memory);
-    return status;
+    return ost_join_parts(status, job.results, batch_count, solution, memory);
 }

@@ -76,23 +76,7 @@ ost_status ost_diffuse_heat(const ost_supernodal *factor, const ost_entries *sou
 {
     ost_entries solution;
     OST_TRY(ost_solve_local(factor, sources, bones->count, FLOOR, &solution, progress, memory));
-    int64_t most = (int64_t)solution.count + factor->size;
-    *weights = (ost_node_weights){OST_KEEP(memory, int32_t, factor->size + 1),
-                                  OST_KEEP(memory, int32_t, factor->size),
-                                  OST_KEEP(memory, ost_influence, most > INT32_MAX ? -1 : most)};
-    if (memory->failed)
-        return OST_NO_MEMORY;
-
-    int32_t *starts = weights->starts;
-    for (int32_t e = 0; e < solution.count; e++)
-        starts[solution.rows[e] + 1]++;
-    for (int32_t n = 0; n < factor->size; n++)
-        starts[n + 1] = starts[n] + (starts[n + 1] > 0 ? starts[n + 1] : 1);
-    for (int32_t e = 0; e < solution.count; e++) {
-        int32_t n = solution.rows[e];
-        weights->items[starts[n] + weights->counts[n]++] =
-            (ost_influence){bones->joint[solution.columns[e]], (float)solution.values[e]};
-    }
+    OST_TRY(ost_gather_influences(&solution, factor->size, bones->joint, weights, memory));
     trimming job = {bones, owners, weights};
     ost_loop_run(
         &(ost_loop){.body = trim_rows, .context = &job, .count = factor->size, .grain = 4096});

@@ -16,14 +16,8 @@ OST_MUST_USE ost_status ost_add_heat(const ost_surface *surface, const double *a
                                      const ost_ownership *owners, ost_symmetric *laplacian,
                                      ost_entries *sources, ost_memory *memory);
 
-/* The influences of node n are items[starts[n]] onwards, counts[n] of them, heaviest first. They
- * name joints. Every node has one or more; they sum to about 1. */
-typedef struct {
-    int32_t *starts, *counts;
-    ost_influence *items;
-} ost_node_weights;
-
-/* Solves for every bone. Faint weights fade to exactly zero, without a step. */
+/* Solves for every bone. Faint weights fade to exactly zero, without a step. Every node gets one
+ * influence or more, heaviest first, which sum to about 1. */
 OST_MUST_USE ost_status ost_diffuse_heat(const ost_supernodal *factor, const ost_entries *sources,
                                          const ost_bones *bones, const ost_ownership *owners,
                                          ost_node_weights *weights, ost_progress *progress,

@@ -10,6 +10,7 @@ import numpy as np
 from osteo._auto_weights import auto_weights
 from osteo._errors import InputError
 from osteo._report import Finding, Report, counted
+from osteo._skeleton import Skeleton
 from osteo._weights import Weights
 from osteo.io import _obj
 from osteo.io._character import Character
@@ -74,13 +75,15 @@ class Asset:
         return f"<osteo.io.Asset: {characters} from {self._document.path.name!r}>"
 
 
-def load(path: str | os.PathLike[str], *, skeleton: str | os.PathLike[str] | None = None) -> Asset:
+def load(
+    path: str | os.PathLike[str], *, skeleton: str | os.PathLike[str] | Skeleton | None = None
+) -> Asset:
     """Reads a .glb, .gltf, .vrm or .obj file.
 
     Args:
         path: With no skinned mesh and no `skeleton`, the asset has no characters.
-        skeleton: A glTF file whose skeleton and its animations are added to the asset, for all its
-            meshes, which must have no skin yet. They start with no weights.
+        skeleton: A `Skeleton`, or a glTF file whose skeleton and animations are taken. It is added
+            to the asset for all its meshes, which must have no skin yet, and get no weights.
 
     Raises:
         InputError: A file is missing, damaged or of a kind that Osteo does not read.
@@ -88,11 +91,7 @@ def load(path: str | os.PathLike[str], *, skeleton: str | os.PathLike[str] | Non
     document = _read(Path(path))
     deform = None
     if skeleton is not None:
-        source = _read(Path(skeleton))
-        with blaming(source.path), expecting_gltf():
-            rig = rigs.main_rig(source)
-            deform = read_skins.weighted_joints(source, rig)
-            bones = attach.extract(source, rig)
+        bones, deform = _bones(skeleton)
         with blaming(document.path), expecting_gltf():
             deform = {node for old, node in attach.attach(document, bones).items() if old in deform}
     with blaming(document.path), expecting_gltf():
@@ -102,6 +101,16 @@ def load(path: str | os.PathLike[str], *, skeleton: str | os.PathLike[str] | Non
 def check_output_name(path: Path) -> None:
     if path.suffix.lower() not in GLTF_SUFFIXES:
         raise InputError(f"{path}: the output's name must end in .glb, .gltf or .vrm")
+
+
+def _bones(skeleton: str | os.PathLike[str] | Skeleton) -> tuple[attach.Bones, set[int]]:
+    """With the nodes that deform."""
+    if isinstance(skeleton, Skeleton):
+        return attach.from_skeleton(skeleton), set(np.flatnonzero(skeleton.deform).tolist())
+    source = _read(Path(skeleton))
+    with blaming(source.path), expecting_gltf():
+        rig = rigs.main_rig(source)
+        return attach.extract(source, rig), read_skins.weighted_joints(source, rig)
 
 
 def _read(path: Path) -> Document:

@@ -47,21 +47,10 @@ def run(folder: Path) -> None:
 
 def _unweighted_asset(path: Path, skeleton: osteo.Skeleton, parts: dict[str, Surface]) -> Asset:
     document = build.empty_document(path)
-    local = skeleton.joint_matrices(space="local")
-    rest = rotations.from_matrix(local[:, :3, :3])
-    for joint, (name, parent) in enumerate(zip(skeleton.names, skeleton.parents, strict=True)):
-        document.add(
-            "nodes",
-            {
-                "name": name,
-                "translation": local[joint, :3, 3].tolist(),
-                "rotation": np.roll(rest[joint], -1).tolist(),
-            },
-        )
-        if parent < 0:
-            document.item("scenes", 0)["nodes"].append(joint)
-        else:
-            document.item("nodes", int(parent)).setdefault("children", []).append(joint)
+    rest = rotations.from_matrix(skeleton.joint_matrices(space="local")[:, :3, :3])
+    for node in build.joint_nodes(skeleton):
+        document.add("nodes", node)
+    document.item("scenes", 0)["nodes"] += np.flatnonzero(skeleton.parents < 0).tolist()
     joints = list(range(len(skeleton)))
     skin = build.add_skin(document, joints, np.linalg.inv(skeleton.joint_matrices()).astype(float))
 

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._report import Finding, listed
+from osteo._skeleton import Skeleton
 from osteo.io._gltf import accessors, build, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.nodes import Tree
@@ -52,6 +53,14 @@ def extract(source: Document, rig: Rig) -> Bones:
         if channels:
             animations.append((animation.get("name", "animation"), channels))
     return Bones(nodes, roots, rig.nodes, rig.rest, animations)
+
+
+def from_skeleton(skeleton: Skeleton) -> Bones:
+    nodes, roots = (
+        dict(enumerate(build.joint_nodes(skeleton))),
+        np.flatnonzero(skeleton.parents < 0),
+    )
+    return Bones(nodes, roots.tolist(), list(nodes), skeleton.joint_matrices(), [])
 
 
 def attach(document: Document, bones: Bones) -> dict[int, int]:

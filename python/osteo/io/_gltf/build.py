@@ -6,9 +6,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from numpy.typing import NDArray
 
+from osteo import rotations
 from osteo._arrays import Doubles
+from osteo._skeleton import Skeleton
 from osteo.io._gltf import accessors
 from osteo.io._gltf.document import Document, Json
 
@@ -31,6 +34,25 @@ def empty_document(path: Path) -> Document:
         "scenes": [{"nodes": []}],
     }
     return Document(path, tree)
+
+
+def joint_nodes(skeleton: Skeleton) -> list[Json]:
+    """A node for each joint, at rest. Children are given by their joint's index."""
+    local = skeleton.joint_matrices(space="local")
+    turns = rotations.from_matrix(local[:, :3, :3])
+    scales = np.einsum("jrc,jrc->jc", rotations.to_matrix(turns), local[:, :3, :3])
+    nodes: list[Json] = [
+        {
+            "name": name,
+            "translation": matrix[:3, 3].tolist(),
+            "rotation": np.roll(turn, -1).tolist(),
+        }
+        | ({} if np.allclose(scale, 1, 0, 1e-9) else {"scale": scale.tolist()})
+        for name, matrix, turn, scale in zip(skeleton.names, local, turns, scales, strict=True)
+    ]
+    for joint in np.flatnonzero(skeleton.parents >= 0).tolist():
+        nodes[skeleton.parents[joint]].setdefault("children", []).append(joint)
+    return nodes
 
 
 def add_material(

@@ -1,0 +1,36 @@
+#include "bind.h"
+
+typedef struct {
+    void *thing;
+    ost_memory memory;
+    PyObject *owner;
+} wrapped;
+
+static void destroy(PyObject *capsule)
+{
+    wrapped *held = PyCapsule_GetPointer(capsule, PyCapsule_GetName(capsule));
+    ost_memory_release(&held->memory);
+    Py_XDECREF(held->owner);
+    PyMem_Free(held);
+}
+
+PyObject *bind_wrap(const char *name, void *thing, ost_memory *memory, PyObject *owner)
+{
+    if (!memory->kept)
+        return PyErr_Format(PyExc_RuntimeError, "this result has been taken already");
+    wrapped *held = PyMem_Malloc(sizeof *held);
+    PyObject *capsule = held ? PyCapsule_New(held, name, destroy) : NULL;
+    if (!capsule) {
+        PyMem_Free(held);
+        return PyErr_NoMemory();
+    }
+    *held = (wrapped){thing, *memory, Py_XNewRef(owner)};
+    *memory = (ost_memory){0};
+    return capsule;
+}
+
+void *bind_unwrap(const char *name, PyObject *object)
+{
+    const wrapped *held = PyCapsule_GetPointer(object, name);
+    return held ? held->thing : NULL;
+}

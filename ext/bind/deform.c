@@ -1,0 +1,144 @@
+#include "bind.h"
+
+#include "deform/bounded_weights.h"
+#include "deform/deformer.h"
+
+static const char DEFORMER[] = "osteo._core.deformer", MEMBRANE[] = "osteo._core.membrane";
+
+typedef struct {
+    ost_deformer_problem problem;
+    ost_deformer *deformer;
+    ost_memory *memory;
+} building;
+
+static ost_status build(void *context, ost_progress *progress, ost_memory *memory, ost_error *error)
+{
+    building *task = context;
+    task->memory = memory;
+    return ost_build_deformer(&task->problem, &task->deformer, progress, memory, error);
+}
+
+static PyObject *deformer_to_python(void *context)
+{
+    building *task = context;
+    PyObject *capsule = bind_wrap(DEFORMER, task->deformer, task->memory, NULL);
+    if (!capsule)
+        return NULL;
+    const ost_deformer *deformer = task->deformer;
+    return Py_BuildValue("NNi", capsule,
+                         bind_copy(deformer->states, NPY_UINT8, deformer->vertex_count, 0),
+                         deformer->system.roughened);
+}
+
+static PyObject *build_deformer(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    building state = {0};
+    ost_deformer_problem *problem = &state.problem;
+    PyObject *handles, *groups, *region, *mirror, *how;
+    int with_basis;
+    if (!PyArg_ParseTuple(args, "O&(OOip)OiOO", bind_mesh, &problem->mesh, &handles, &groups,
+                          &problem->groups.count, &with_basis, &region, &problem->order, &mirror,
+                          &how))
+        return NULL;
+    problem->with_basis = with_basis;
+    problem->handle_count = BIND_ANY;
+    problem->handles = bind_input(handles, NPY_INT32, &problem->handle_count, 1);
+    problem->groups.of_handle = bind_input(groups, NPY_INT32, &problem->handle_count, 1);
+    if (region != Py_None)
+        problem->region = bind_input(region, NPY_BOOL, &problem->mesh.vertex_count, 1);
+    const ost_plane *plane =
+        mirror == Py_None ? NULL : bind_input(mirror, NPY_FLOAT64, &(int32_t){2}, 3);
+    if (PyErr_Occurred())
+        return NULL;
+    if (plane)
+        problem->mirror = *plane, problem->mirrored = true;
+    return bind_run_task(&(bind_task){build, deformer_to_python, &state, sizeof state}, args, how);
+}
+
+static PyObject *build_membrane(PyObject *Py_UNUSED(module), PyObject *capsule)
+{
+    const ost_deformer *deformer = bind_unwrap(DEFORMER, capsule);
+    if (!deformer)
+        return NULL;
+    ost_polyharmonic *membrane;
+    bind_call call;
+    bind_begin(&call, NULL);
+    ost_status status =
+        ost_build_membrane(deformer, &membrane, &call.progress, &call.memory, &call.error);
+    PyObject *result =
+        bind_resume(&call, status) ? bind_wrap(MEMBRANE, membrane, &call.memory, capsule) : NULL;
+    ost_memory_release(&call.memory);
+    return result;
+}
+
+static PyObject *deform(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *capsule, *goals, *membrane, *out;
+    int by_matrices;
+    ost_deformation job = {0};
+    if (!PyArg_ParseTuple(args, "OOpiOO", &capsule, &goals, &by_matrices, &job.arap_iterations,
+                          &membrane, &out))
+        return NULL;
+    const ost_deformer *deformer = bind_unwrap(DEFORMER, capsule);
+    if (!deformer)
+        return NULL;
+    if (job.arap_iterations > 0)
+        job.membrane = bind_unwrap(MEMBRANE, membrane);
+    if (job.membrane && job.membrane->patch != &deformer->patch)
+        return PyErr_Format(PyExc_TypeError, "the membrane is another deformer's");
+    if (by_matrices)
+        job.matrices = bind_input(goals, NPY_FLOAT64, &(int32_t){deformer->groups.count}, 16);
+    else
+        job.positions = bind_input(goals, NPY_FLOAT64, &(int32_t){deformer->handles.count}, 3);
+    job.vertices = bind_output(out, NPY_FLOAT64, &(int32_t){deformer->vertex_count}, 3);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_deform(deformer, &job, &call.progress, &call.memory, &call.error));
+}
+
+typedef struct {
+    ost_bounded_problem problem;
+    ost_bounded_solution solution;
+} bounding;
+
+static ost_status bound(void *context, ost_progress *progress, ost_memory *memory, ost_error *error)
+{
+    bounding *task = context;
+    return ost_bounded_weights(&task->problem, &task->solution, progress, memory, error);
+}
+
+static PyObject *bounded_to_python(void *context)
+{
+    const ost_bounded_solution *solution = &((bounding *)context)->solution;
+    const ost_weights *table = &solution->weights;
+    return Py_BuildValue(
+        "NNNNi", bind_copy(table->joints, NPY_INT32, table->vertex_count, table->width),
+        bind_copy(table->values, NPY_FLOAT32, table->vertex_count, table->width),
+        bind_copy(solution->rides, NPY_UINT8, table->vertex_count, 0),
+        bind_copy(solution->unsettled, NPY_BOOL, table->joint_count, 0), solution->roughened);
+}
+
+static PyObject *bounded_weights(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    bounding state = {0};
+    ost_bounded_problem *problem = &state.problem;
+    PyObject *holders, *how;
+    if (!PyArg_ParseTuple(args, "O&O&OiiO", bind_mesh, &problem->mesh, bind_skeleton,
+                          &problem->skeleton, &holders, &problem->max_influences,
+                          &problem->most_rounds, &how))
+        return NULL;
+    problem->holders = bind_input(holders, NPY_INT32, &problem->mesh.vertex_count, 1);
+    if (!problem->holders)
+        return NULL;
+    return bind_run_task(&(bind_task){bound, bounded_to_python, &state, sizeof state}, args, how);
+}
+
+PyMethodDef bind_deform_functions[] = {
+    {"build_deformer", build_deformer, METH_VARARGS, NULL},
+    {"build_membrane", build_membrane, METH_O, NULL},
+    {"deform", deform, METH_VARARGS, NULL},
+    {"bounded_weights", bounded_weights, METH_VARARGS, NULL},
+    {0},
+};

@@ -1,0 +1,62 @@
+#include "geom/grid.h"
+
+typedef struct {
+    int64_t x, y, z;
+} cell;
+
+/* The odd shift keeps planes of symmetry off the cells' walls. */
+static cell cell_of(const ost_grid *grid, ost_vec3 point, double nudge)
+{
+    ost_vec3 p = ost_scale(ost_sub(point, grid->origin), 1 / grid->cell_size);
+    double shift = 0.37 + nudge / grid->cell_size;
+    return (cell){(int64_t)ost_clamp(floor(p.x + shift), -1e18, 1e18),
+                  (int64_t)ost_clamp(floor(p.y + shift), -1e18, 1e18),
+                  (int64_t)ost_clamp(floor(p.z + shift), -1e18, 1e18)};
+}
+
+static uint64_t slot_of(const ost_grid *grid, cell c)
+{
+    uint64_t hash = (uint64_t)c.x * 0x9E3779B97F4A7C15U;
+    hash = ((hash ^ (hash >> 29)) + (uint64_t)c.y) * 0xBF58476D1CE4E5B9U;
+    hash = ((hash ^ (hash >> 29)) + (uint64_t)c.z) * 0x94D049BB133111EBU;
+    return (hash >> 32) & grid->mask;
+}
+
+ost_status ost_reserve_grid(ost_grid *grid, int64_t most, ost_memory *memory)
+{
+    for (grid->mask = 15; grid->mask < 2 * (uint64_t)most;)
+        grid->mask = 2 * grid->mask + 1;
+    grid->slots = OST_TEMP(memory, int32_t, (int64_t)grid->mask + 1);
+    return memory->failed ? OST_NO_MEMORY : OST_OK;
+}
+
+void ost_grid_insert(ost_grid *grid, int32_t point)
+{
+    uint64_t s = slot_of(grid, cell_of(grid, grid->points[point], 0));
+    while (grid->slots[s])
+        s = (s + 1) & grid->mask;
+    grid->slots[s] = point + 1;
+}
+
+static int search_cell(const ost_grid *grid, cell c, ost_vec3 place, int32_t *found, int count)
+{
+    uint64_t s = slot_of(grid, c);
+    for (; grid->slots[s] && count < OST_MOST_NEAR; s = (s + 1) & grid->mask) {
+        if (ost_distance(grid->points[grid->slots[s] - 1], place) <= grid->tolerance)
+            found[count++] = grid->slots[s] - 1;
+    }
+    return count;
+}
+
+int ost_grid_search(const ost_grid *grid, ost_vec3 place, int32_t found[OST_MOST_NEAR])
+{
+    cell low = cell_of(grid, place, -grid->tolerance), high = cell_of(grid, place, grid->tolerance);
+    int count = 0;
+    for (int64_t x = low.x; x <= high.x; x++) {
+        for (int64_t y = low.y; y <= high.y; y++) {
+            for (int64_t z = low.z; z <= high.z; z++)
+                count = search_cell(grid, (cell){x, y, z}, place, found, count);
+        }
+    }
+    return count;
+}

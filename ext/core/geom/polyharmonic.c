@@ -1,0 +1,261 @@
+#include "geom/polyharmonic.h"
+
+#include "base/pool.h"
+#include "sparse/cholesky.h"
+
+/* Tried in turn, until the factor is accurate. An equilateral triangle has a slack of a third. */
+static const double SLACKS[] = {1e-5, 3e-3, 0.1};
+static const double ACCURACY = 1e-5;
+enum { MOST_PASSES = 6, GRAIN = 8192 };
+
+/* ---- Assembly ---- */
+
+/* A sparse vector by member. `slot` is where a member is listed, if it is. */
+typedef struct {
+    int32_t count;
+    int32_t *members, *slot;
+    double *values;
+} column;
+
+static void add_to(column *sum, int32_t member, double value)
+{
+    int32_t at = sum->slot[member];
+    if (at >= sum->count || sum->members[at] != member) {
+        at = sum->slot[member] = sum->count++;
+        sum->members[at] = member;
+        sum->values[at] = 0;
+    }
+    sum->values[at] += value;
+}
+
+/* The matrix's column for member `m`, in one of the two vectors. */
+static const column *column_of(const ost_polyharmonic *system, int32_t m, column pair[2])
+{
+    const ost_patch *patch = system->patch;
+    pair[0].count = 0;
+    add_to(&pair[0], m, system->metric.areas[m]);
+    for (int power = 0; power < system->order; power++) {
+        column *from = &pair[power % 2], *to = &pair[1 - power % 2];
+        to->count = 0;
+        for (int32_t e = 0; e < from->count; e++) {
+            int32_t at = from->members[e];
+            double value = from->values[e] / system->metric.areas[at], diagonal = 0;
+            for (int32_t i = patch->first_neighbour[at]; i < patch->first_neighbour[at + 1]; i++) {
+                add_to(to, patch->neighbours[i], -system->metric.weights[i] * value);
+                diagonal += system->metric.weights[i];
+            }
+            add_to(to, at, diagonal * value);
+        }
+    }
+    add_to(&pair[system->order % 2], m, ost_spring(system, m));
+    return &pair[system->order % 2];
+}
+
+/* Goes by rows, so that each column's come out rising. With no `matrix` it only counts. */
+static ost_status lay_entries(const ost_polyharmonic *system, column pair[2], int32_t *next,
+                              const ost_symmetric *matrix, ost_error *error)
+{
+    int64_t total = 0;
+    for (int32_t row = 0; row < system->patch->free_count; row++) {
+        const column *entries = column_of(system, row, pair);
+        for (int32_t e = 0; e < entries->count; e++) {
+            if (entries->members[e] > row)
+                continue;
+            int32_t at = next[entries->members[e]]++;
+            if (matrix)
+                matrix->rows[at] = row, matrix->values[at] = entries->values[e];
+        }
+        total += entries->count;
+        if (total > OST_MAX_ELEMENTS)
+            return OST_FAIL(error, "the system is too large: the mesh is too dense for this order, "
+                                   "or one vertex has thousands of edges");
+    }
+    return OST_OK;
+}
+
+static ost_status assemble(const ost_polyharmonic *system, ost_symmetric *matrix,
+                           ost_memory *memory, ost_error *error)
+{
+    int32_t count = system->patch->count, size = system->patch->free_count;
+    column pair[2];
+    for (int i = 0; i < 2; i++)
+        pair[i] = (column){0, OST_TEMP(memory, int32_t, count), OST_TEMP(memory, int32_t, count),
+                           OST_TEMP(memory, double, count)};
+    int32_t *next = OST_TEMP(memory, int32_t, size);
+    *matrix = (ost_symmetric){.size = size, .starts = OST_KEEP(memory, int32_t, size + 1)};
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    OST_TRY(lay_entries(system, pair, next, NULL, error));
+    for (int32_t c = 0; c < size; c++) {
+        matrix->starts[c + 1] = matrix->starts[c] + next[c];
+        next[c] = matrix->starts[c];
+    }
+    matrix->rows = OST_KEEP(memory, int32_t, matrix->starts[size]);
+    matrix->values = OST_KEEP(memory, double, matrix->starts[size]);
+    return memory->failed ? OST_NO_MEMORY : lay_entries(system, pair, next, matrix, error);
+}
+
+/* ---- Solving ---- */
+
+typedef struct {
+    const ost_polyharmonic *system;
+    const ost_polyharmonic_space *space;
+    const ost_quad *loads, *from;
+    ost_quad *to;
+} correction;
+
+static void bend(void *context, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const correction *job = context;
+    const ost_patch_metric *metric = &job->system->metric;
+    for (int64_t m = begin; m < end; m++)
+        job->to[m] = ost_quad_scale(ost_patch_laplacian(job->system->patch, metric, job->from, m),
+                                    1 / metric->areas[m]);
+}
+
+static void find_residual(void *context, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const correction *job = context;
+    const ost_polyharmonic *system = job->system;
+    for (int64_t m = begin; m < end; m++) {
+        ost_quad force = ost_patch_laplacian(system->patch, &system->metric, job->from, m);
+        force = ost_quad_add(force, job->space->values[m], ost_spring(system, m));
+        job->space->step[system->solver.place[m]] =
+            ost_quad_add(job->loads ? job->loads[m] : (ost_quad){{0}}, force, -1);
+    }
+}
+
+/* Moves the free values by the solution for their residual. That is worked out from L and M, not
+ * from their product, whose rounding errors are what a second pass corrects. */
+static void correct(const ost_polyharmonic *system, const ost_quad *loads,
+                    const ost_polyharmonic_space *space)
+{
+    const ost_patch *patch = system->patch;
+    correction job = {system, space, loads, space->values, NULL};
+    for (int power = 1; power < system->order; power++, job.from = job.to) {
+        job.to = space->bent[power - 1];
+        ost_loop_run(
+            &(ost_loop){.body = bend, .context = &job, .count = patch->count, .grain = GRAIN});
+    }
+    ost_loop_run(&(ost_loop){
+        .body = find_residual, .context = &job, .count = patch->free_count, .grain = GRAIN});
+    ost_solve_quads(&system->solver, space->step);
+    for (int32_t m = 0; m < patch->free_count; m++)
+        space->values[m] = ost_quad_add(space->values[m], space->step[system->solver.place[m]], 1);
+}
+
+ost_status ost_reserve_polyharmonic(const ost_polyharmonic *system, ost_polyharmonic_space *space,
+                                    ost_memory *memory)
+{
+    space->values = OST_TEMP(memory, ost_quad, system->patch->count);
+    for (int power = 1; power < system->order; power++)
+        space->bent[power - 1] = OST_TEMP(memory, ost_quad, system->patch->count);
+    space->step = OST_TEMP(memory, ost_quad, system->solver.length);
+    return memory->failed ? OST_NO_MEMORY : OST_OK;
+}
+
+void ost_improve_polyharmonic(const ost_polyharmonic *system, const ost_quad *loads,
+                              const ost_polyharmonic_space *space)
+{
+    for (int pass = 0; pass < system->passes; pass++)
+        correct(system, loads, space);
+}
+
+void ost_solve_polyharmonic(const ost_polyharmonic *system, const ost_quad *loads,
+                            const ost_polyharmonic_space *space)
+{
+    /* From the mean of the fixed values, an even shift is exact however large it is. */
+    const ost_patch *patch = system->patch;
+    ost_quad sum = {{0}};
+    for (int32_t m = patch->free_count; m < patch->count; m++)
+        sum = ost_quad_add(sum, space->values[m], 1);
+    ost_quad mean = ost_quad_scale(sum, 1 / ost_max(patch->count - patch->free_count, 1));
+    for (int32_t m = 0; m < patch->free_count; m++)
+        space->values[m] = mean;
+    ost_improve_polyharmonic(system, loads, space);
+}
+
+void ost_fill_polyharmonic(const ost_polyharmonic *system, const ost_quad *loads,
+                           const ost_polyharmonic_space *space, ost_quad *field)
+{
+    const ost_patch *patch = system->patch;
+    for (int32_t m = patch->free_count; m < patch->count; m++)
+        space->values[m] = field[patch->node[m]];
+    ost_solve_polyharmonic(system, loads, space);
+    for (int32_t m = 0; m < patch->free_count; m++)
+        field[patch->node[m]] = space->values[m];
+}
+
+/* ---- Factoring ---- */
+
+/* Sets `passes` to what it takes to get from 0 to a solution that is 1 throughout, or to 0. */
+static ost_status count_passes(ost_polyharmonic *system, ost_memory *memory)
+{
+    const ost_patch *patch = system->patch;
+    ost_polyharmonic_space space;
+    ost_quad *loads = OST_TEMP(memory, ost_quad, patch->free_count);
+    OST_TRY(ost_reserve_polyharmonic(system, &space, memory));
+    for (int32_t m = 0; m < patch->free_count; m++)
+        loads[m].lane[0] = ost_spring(system, m);
+    for (int32_t m = patch->free_count; m < patch->count; m++)
+        space.values[m].lane[0] = 1;
+    for (int pass = 1; pass <= MOST_PASSES && !system->passes; pass++) {
+        correct(system, loads, &space);
+        bool accurate = true;
+        for (int32_t m = 0; m < patch->free_count; m++)
+            accurate &= fabs(space.values[m].lane[0] - 1) < ACCURACY;
+        system->passes = accurate ? pass : 0;
+    }
+    return OST_OK;
+}
+
+/* Succeeds with no `passes` if the factor is of no use. `scratch` holds the matrix. */
+static ost_status attempt(ost_polyharmonic *system, double slack, ost_progress *progress,
+                          ost_memory *memory, ost_memory *scratch, ost_error *error)
+{
+    ost_symmetric matrix;
+    OST_TRY(ost_measure_patch(system->patch, slack, &system->metric, memory));
+    OST_TRY(assemble(system, &matrix, scratch, error));
+    OST_TRY(ost_progress_update(progress, 0.1));
+    ost_status status = ost_factor_matrix(&matrix, &system->solver.factor, memory, error);
+    ost_memory_release(scratch);
+    if (status != OST_OK)
+        return status == OST_SINGULAR ? OST_OK : status;
+    OST_TRY(ost_prepare_quad_solver(&system->solver, memory));
+    return count_passes(system, memory);
+}
+
+static void release(void *memory)
+{
+    ost_memory_release(memory);
+}
+
+ost_status ost_factor_polyharmonic(ost_polyharmonic *system, ost_progress *progress,
+                                   ost_memory *memory, ost_error *error)
+{
+    system->passes = 0;
+    if (system->patch->free_count == 0)
+        return ost_measure_patch(system->patch, SLACKS[0], &system->metric, memory);
+    ost_memory *own = OST_KEEP(memory, ost_memory, 1); /* A failed factor must not be kept. */
+    if (own)
+        ost_memory_adopt(memory, own, release);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (size_t i = 0; i < sizeof SLACKS / sizeof *SLACKS && !system->passes; i++) {
+        ost_memory scratch = {0};
+        ost_memory_release(own);
+        ost_status status = attempt(system, SLACKS[i], progress, own, &scratch, error);
+        ost_memory_release(&scratch);
+        ost_memory_drop_temporaries(own);
+        OST_TRY(status);
+        system->roughened = i > 0;
+    }
+    if (!system->passes)
+        return OST_FAIL(error,
+                        "the system of order %d cannot be solved accurately for %d vertices; "
+                        "use a lower order or a smaller region",
+                        system->order, system->patch->free_count);
+    return OST_OK;
+}

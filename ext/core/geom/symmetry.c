@@ -1,0 +1,79 @@
+#include "geom/symmetry.h"
+
+#include "base/check.h"
+#include "geom/grid.h"
+
+static const double TOLERANCE = 1e-4; /* In the surface's frame: 0.14 mm on a human. */
+
+/* Nodes in one place, as on closed lips, are told apart by where their neighbours lie. */
+static const double PULL_OF_NEIGHBOURS = 1e-3;
+
+static ost_status find_leanings(const ost_surface *surface, ost_vec3 **leanings, ost_memory *memory)
+{
+    ost_vec3 *sums = *leanings = OST_TEMP(memory, ost_vec3, surface->node_count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t e = 0; e < surface->edges.count; e++) {
+        ost_edge ends = surface->edges.ends[e];
+        ost_vec3 along = ost_sub(surface->points[ends.high], surface->points[ends.low]);
+        sums[ends.low] = ost_add(sums[ends.low], along);
+        sums[ends.high] = ost_sub(sums[ends.high], along);
+    }
+    return OST_OK;
+}
+
+ost_status ost_find_partners(const ost_surface *surface, ost_plane plane, int32_t *partners,
+                             ost_memory *memory)
+{
+    const ost_vec3 *points = surface->points;
+    ost_vec3 *leanings, on_plane = ost_to_surface_frame(surface, plane.point);
+    ost_grid grid = {.points = points, .tolerance = TOLERANCE, .cell_size = 8 * TOLERANCE};
+    int32_t near[OST_MOST_NEAR];
+    OST_TRY(find_leanings(surface, &leanings, memory));
+    OST_TRY(ost_reserve_grid(&grid, surface->node_count, memory));
+    for (int32_t n = 0; n < surface->node_count; n++) {
+        if (ost_grid_search(&grid, points[n], near) < OST_MOST_NEAR) /* Else it is in a heap. */
+            ost_grid_insert(&grid, n);
+    }
+
+    for (int32_t n = 0; n < surface->node_count; n++) {
+        ost_vec3 image = ost_add(on_plane, ost_reflect(ost_sub(points[n], on_plane), plane.normal));
+        ost_vec3 leaning = ost_reflect(leanings[n], plane.normal);
+        double least = INFINITY;
+        partners[n] = -1;
+        for (int i = 0, count = ost_grid_search(&grid, image, near); i < count; i++) {
+            double miss = ost_distance(points[near[i]], image) +
+                          PULL_OF_NEIGHBOURS * ost_distance(leanings[near[i]], leaning);
+            if (miss < least)
+                least = miss, partners[n] = near[i];
+        }
+    }
+    for (int32_t n = 0; n < surface->node_count; n++) {
+        if (partners[n] >= 0 && partners[partners[n]] != n)
+            partners[n] = -1;
+    }
+    return OST_OK;
+}
+
+ost_status ost_find_images(const ost_mesh *mesh, ost_plane plane, int32_t *images,
+                           ost_memory *memory, ost_error *error)
+{
+    ost_surface surface;
+    OST_TRY(ost_check_mesh(mesh, error));
+    OST_TRY(ost_check_finite("mirror", (const double *)&plane, 2, 3, error));
+    OST_TRY(ost_build_surface(mesh, &surface, memory));
+    int32_t *partners = OST_TEMP(memory, int32_t, surface.node_count);
+    int32_t *vertex = OST_TEMP(memory, int32_t, surface.node_count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    OST_TRY(ost_find_partners(&surface, plane, partners, memory));
+    for (int32_t v = 0; v < mesh->vertex_count; v++) {
+        if (surface.node[v] >= 0)
+            vertex[surface.node[v]] = v;
+    }
+    for (int32_t v = 0; v < mesh->vertex_count; v++) {
+        int32_t partner = surface.node[v] < 0 ? -1 : partners[surface.node[v]];
+        images[v] = partner < 0 ? -1 : vertex[partner];
+    }
+    return OST_OK;
+}
