@@ -32,13 +32,15 @@ wheel: dist/.wheel
 extension: wheel
 	$(BIN)/python tools/build_extension.py
 
+# The test of handles shows a character of the corpus, which is not ours to publish.
 screenshots: extension setup .venv/.group-test
-	OSTEO_SCREENSHOTS=$(CURDIR)/docs/images $(BIN)/python -m pytest tests/extension/test_window.py
+	OSTEO_SCREENSHOTS=$(CURDIR)/docs/images $(BIN)/python -m pytest tests/extension/test_window.py \
+		-k "not handles"
 
 cross: build/lint/.ready | cholmod
 	$(LINT)/python tools/cross_compile.py
 
-bench: setup .venv/.group-blender
+bench: setup .venv/.group-blender .venv/.group-test
 	$(BIN)/python -m bench $(BENCH_ARGS)
 
 lint: build/lint/.ready | cholmod
@@ -49,9 +51,9 @@ lint: build/lint/.ready | cholmod
 	$(LINT)/python tools/lint_c.py
 
 format: build/lint/.ready
+	$(LINT)/clang-format -i $(C_FILES)
 	$(LINT)/ruff format .
 	$(LINT)/ruff check --fix .
-	$(LINT)/clang-format -i $(C_FILES)
 
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 sanitize: setup .venv/.group-test .venv/.group-wheel

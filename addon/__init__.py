@@ -14,10 +14,10 @@ _registered = ExitStack()
 
 
 def _features() -> list[ModuleType]:
-    from . import ik, weights
+    from . import deform, ik, weights
     from .frame import findings
 
-    return [weights, ik, findings]
+    return [weights, ik, deform, findings]
 
 
 def register() -> None:

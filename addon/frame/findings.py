@@ -22,7 +22,7 @@ class Entry:
     """A finding about a rig and its meshes as a whole, and each mesh's part in it."""
 
     summary: osteo.Finding
-    rig: Handle
+    rig: Handle  # Or, where there is none, the main mesh.
     parts: Mapping[Handle, osteo.Finding]
 
     @property
@@ -62,7 +62,7 @@ class OSTEO_OT_select_finding(OsteoOperator):
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
-        return None if current() else "Nothing has been found; run Auto Weights first"
+        return None if current() else "Nothing has been found yet"
 
     def run(self, context: Context) -> None:
         found = [entry for entry in current() if entry.summary.kind == self.kind and entry.element]

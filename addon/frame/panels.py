@@ -24,6 +24,12 @@ def paragraph(layout: UILayout, context: Context, text: str, margin: int = 45) -
         lines.label(text=line, translate=False)
 
 
+def add_setting(undo: ExitStack, owner: type, name: str, kind: type) -> None:
+    """A group of properties on every block of a type, such as Scene. It is saved with them."""
+    setattr(owner, name, bpy.props.PointerProperty(type=kind))
+    undo.callback(delattr, owner, name)
+
+
 def add_key(
     undo: ExitStack, keymap: str, operator: str, key: str, menu: str = "", **held: bool
 ) -> None:

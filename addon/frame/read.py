@@ -58,6 +58,14 @@ def rest_points(skin: Object) -> Floats:
     return column(keys.reference_key.points if keys else skin.data.vertices, "co", np.float32, 3)
 
 
+def flags(skin: Object, name: str) -> Bools:
+    """A boolean attribute of the vertices; all False if it is missing."""
+    attribute = skin.data.attributes.get(name)
+    if attribute is None or (attribute.domain, attribute.data_type) != ("POINT", "BOOLEAN"):
+        return np.zeros(len(skin.data.vertices), bool)
+    return column(attribute.data, "value", bool)
+
+
 def mesh(skin: Object, points: NDArray[Any], matrix: Any, kept: Bools | None = None) -> osteo.Mesh:
     """The object's faces on `points`, moved by `matrix`. Its reports count Blender's faces.
 

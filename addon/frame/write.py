@@ -1,6 +1,6 @@
 """Osteo's results as plain Blender data. Each change can be taken back, should a later one fail."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object, VertexGroup
 from mathutils import Matrix
+from numpy.typing import NDArray
 
 import osteo
 from osteo._arrays import Bools, Floats, Indices
@@ -27,6 +28,9 @@ class Changes:
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure:
             self._undo.close()
+
+    def on_failure(self, undo: Callable[..., object], *arguments: object) -> None:
+        self._undo.callback(undo, *arguments)
 
     def set(self, holder: Any, name: str, value: object) -> None:
         before = getattr(holder, name)
@@ -49,6 +53,10 @@ class Changes:
                 self.set(skin, name, getattr(skin, name))
             self.set(skin, "parent", rig)
             skin.parent_type, skin.matrix_parent_inverse = "OBJECT", inverse
+        self.deform(skin, rig)
+
+    def deform(self, skin: Object, rig: Object) -> None:
+        """Sees that an Armature modifier moves the mesh."""
         ours = [m for m in skin.modifiers if m.type == "ARMATURE" and m.object == rig]
         if ours:
             self.set(ours[0], "use_vertex_groups", True)
@@ -57,6 +65,17 @@ class Changes:
             modifier = skin.modifiers.new("Armature", "ARMATURE")
             self._undo.callback(skin.modifiers.remove, modifier)
             modifier.object = rig
+
+    def attribute(self, skin: Object, name: str, values: NDArray[Any]) -> None:
+        """Sets one on the vertices, and makes it if it is missing."""
+        attributes = skin.data.attributes
+        if name in attributes:
+            before = read.column(attributes[name].data, "value", values.dtype.type)
+            self._undo.callback(lambda: attributes[name].data.foreach_set("value", before))
+        else:
+            attributes.new(name, "BOOLEAN" if values.dtype == bool else "INT", "POINT")
+            self._undo.callback(lambda: attributes.remove(attributes[name]))
+        attributes[name].data.foreach_set("value", values)
 
     def add_groups(self, skin: Object, names: Sequence[str]) -> None:
         """Those that are missing."""

@@ -8,10 +8,12 @@ from click.testing import CliRunner
 from osteo.cli import main
 
 
-@pytest.mark.parametrize("script", ["drive_auto_weights.py", "drive_drag_pose.py"])
-def test_a_tool_by_mouse_and_keys(program, archive, tmp_path, script):
+@pytest.mark.parametrize("tool", ["auto_weights", "drag_pose", "handles"])
+def test_a_tool_by_mouse_and_keys(program, archive, tmp_path, tool, request, monkeypatch):
+    if tool == "handles":
+        monkeypatch.setenv("OSTEO_CORPUS", str(request.getfixturevalue("corpus")))
     assert CliRunner().invoke(main, ["demo", "-o", str(tmp_path)]).exit_code == 0
     program.call("--command", "extension", "install-file", "-r", "user_default", "-e", archive)
     pictures = os.environ.get("OSTEO_SCREENSHOTS", "")
-    output = program.script(script, tmp_path / "demo.glb", pictures, window=True)
+    output = program.script(f"drive_{tool}.py", tmp_path / "demo.glb", pictures, window=True)
     assert "Traceback" not in output  # Blender only prints an error in a panel's drawing.

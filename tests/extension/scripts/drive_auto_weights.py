@@ -7,7 +7,19 @@ import bpy
 
 sys.path.append(str(Path(__file__).parent))
 import host
-from window import in_view, move, picture, play, press, running, settle, show_demo, until, view
+from window import (
+    in_view,
+    move,
+    picture,
+    play,
+    press,
+    running,
+    settle,
+    show_demo,
+    show_tab,
+    until,
+    view,
+)
 
 
 def state():
@@ -70,8 +82,7 @@ def scenario():
     with in_view():
         unbound_demo()
     before = state()
-    yield from settle()
-    view()[1]["UI"].active_panel_category = "Osteo"
+    yield from show_tab()
     yield from move(400, 500)
     yield from settle()
     yield from escape_while_it_works(before)

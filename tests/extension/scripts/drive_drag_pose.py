@@ -7,7 +7,19 @@ import bpy
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 sys.path.append(str(Path(__file__).parent))
-from window import in_view, move, picture, play, press, running, settle, show_demo, until, view
+from window import (
+    in_view,
+    move,
+    picture,
+    play,
+    press,
+    running,
+    settle,
+    show_demo,
+    show_tab,
+    until,
+    view,
+)
 
 
 def rig():
@@ -54,8 +66,7 @@ def scenario():
         bpy.ops.osteo.pin_bones()
         choose("hand.R")
         bpy.ops.ed.undo_push(message="Pinned")
-    yield from settle()
-    view()[1]["UI"].active_panel_category = "Osteo"
+    yield from show_tab()
     rest, hand, head, feet = (
         channels(),
         tail("hand.R"),

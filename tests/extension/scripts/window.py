@@ -63,6 +63,12 @@ def picture(name):
         )
 
 
+def show_tab():
+    """The sidebar must have been drawn once."""
+    yield from settle()
+    view()[1]["UI"].active_panel_category = "Osteo"
+
+
 def show_demo():
     """Returns its armature, at rest."""
     for thing in list(bpy.data.objects):

@@ -1,0 +1,72 @@
+"""Deformation by handles: the operators, and their panel."""
+
+from contextlib import ExitStack
+from typing import Any
+
+from bpy.types import Context, Scene
+
+from ..frame.operators import sentence
+from ..frame.panels import OsteoPanel, add_setting, paragraph
+from . import editing, finishing, live, stored, to_bones
+
+
+class OSTEO_PT_deform(OsteoPanel):
+    bl_label = "Deform"
+    bl_order = 20
+
+    def draw(self, context: Context) -> None:
+        layout, state = self.layout, context.scene.osteo_deform
+        buttons = layout.column(align=True)
+        row = buttons.row(align=True)
+        row.operator("osteo.add_handle", text="Handle", icon="SPHERE")
+        row.operator("osteo.add_handle", text="Anchor", icon="PINNED").anchor = True
+        row = buttons.row(align=True)
+        row.operator("osteo.set_handle_region", icon="SELECT_SET", depress=state.has_region)
+        if state.has_region:
+            row.operator("osteo.set_handle_region", text="", icon="X").clear = True
+        if not state.meshes:
+            return
+
+        if trouble := stored.staleness(state) or live.failure():
+            box = layout.box()
+            box.alert = True
+            paragraph(box, context, sentence(trouble))
+            box.operator("osteo.bind_handles", icon="FILE_REFRESH")
+        elif context.mode == "EDIT_MESH":
+            paragraph(layout, context, "Move the empties in Object Mode")
+        options = layout.column(align=True)
+        for name in ("order", "arap_iterations", "use_mirror_x"):
+            options.prop(state, name)
+
+        ends = layout.column(align=True)
+        for target, text, icon in (
+            ("SHAPE_KEY", "Apply as Shape Key", "SHAPEKEY_DATA"),
+            ("MESH", "Apply to Mesh", "CHECKMARK"),
+        ):
+            ends.operator("osteo.apply_handles", text=text, icon=icon).target = target
+        ends.operator("osteo.handles_to_bones", icon="BONE_DATA")
+        ends.operator("osteo.cancel_handles", text="Cancel", icon="X")
+
+
+def _menu_entries(menu: Any, context: Context) -> None:
+    menu.layout.separator()
+    menu.layout.operator("osteo.add_handle", text="Osteo Handle")
+    menu.layout.operator("osteo.add_handle", text="Osteo Anchor").anchor = True
+
+
+CLASSES = [
+    *stored.CLASSES,
+    editing.OSTEO_OT_add_handle,
+    editing.OSTEO_OT_set_handle_region,
+    editing.OSTEO_OT_bind_handles,
+    finishing.OSTEO_OT_apply_handles,
+    finishing.OSTEO_OT_cancel_handles,
+    to_bones.OSTEO_OT_handles_to_bones,
+    OSTEO_PT_deform,
+]
+MENUS = {"VIEW3D_MT_hook": _menu_entries}
+
+
+def register(undo: ExitStack) -> None:
+    add_setting(undo, Scene, "osteo_deform", stored.OSTEO_PG_deform)
+    live.register(undo)

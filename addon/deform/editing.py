@@ -1,0 +1,192 @@
+"""Operators that set a deformation up: handles, anchors, the region, and binding again."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Object, Operator
+
+import osteo
+from osteo._arrays import Bools
+
+from ..frame import findings, read, write
+from ..frame.handles import Handle
+from ..frame.operators import LongOperator, OsteoOperator, Task
+from . import live, members, stored
+from .problem import Problem
+
+
+def needs_handles(context: Context) -> str | None:
+    return None if context.scene.osteo_deform.meshes else "Add a handle first"
+
+
+def _needs_mesh(context: Context) -> str | None:
+    thing = context.active_object
+    if thing and thing.type == "MESH" and context.mode in ("OBJECT", "EDIT_MESH"):
+        return None
+    return "Select some vertices of a mesh in Edit Mode"
+
+
+def _selection(skins: Sequence[Object], sources: Sequence[Object]) -> list[Bools]:
+    chosen = [read.column(s.data.vertices, "select", bool) & (s in sources) for s in skins]
+    if not any(mask.any() for mask in chosen):
+        raise osteo.InputError("no vertex is selected")
+    return chosen
+
+
+def _sources(context: Context) -> list[Object]:
+    """The meshes whose selection counts. Out of sight, a mesh's vertices are often all selected."""
+    return list(context.objects_in_mode) if context.mode == "EDIT_MESH" else [context.active_object]
+
+
+def publish(operator: Operator, context: Context, task: Problem, report: osteo.Report) -> None:
+    entries = []
+    for finding in report:
+        marked = np.zeros(sum(map(len, task.points)), bool)
+        marked[finding.vertices] = True
+        parts = {
+            Handle.of(skin): replace(finding, vertices=np.flatnonzero(own).astype(np.int32))
+            for skin, own in zip(task.skins, task.split(marked), strict=True)
+            if own.any()
+        }
+        entries.append(findings.Entry(finding, Handle.of(task.skins[0]), parts))
+    findings.publish(operator, context, entries)
+
+
+def _show(operator: Operator, context: Context) -> None:
+    state = context.scene.osteo_deform
+    live.show(state)
+    task = Problem.of(state)
+    if any(group.any() for group in task.groups):
+        publish(operator, context, task, live.deformer_for(task).report)
+
+
+class OSTEO_OT_add_handle(OsteoOperator):
+    """Make an empty that moves the selected vertices, and the surface around them smoothly.
+    Other selected meshes, such as eyes and clothes, ride along"""
+
+    bl_idname = "osteo.add_handle"
+    bl_label = "Add Handle"
+
+    name: StringProperty(name="Name", description="Of the empty", options={"SKIP_SAVE"})
+    anchor: BoolProperty(
+        name="Anchor",
+        description="Hold the selected vertices where they are",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        return str(properties.bl_rna.properties["anchor"].description) if properties.anchor else ""
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return _needs_mesh(context)
+
+    def run(self, context: Context) -> None:
+        state, sources = context.scene.osteo_deform, _sources(context)
+        skins = members.wanted_meshes(context)
+        with write.outside_edit_mode(context), write.Changes() as changes:
+            chosen = _selection(skins, sources)
+            members.take_in(changes, state, skins)
+            live.show(state)
+            used = {name for skin in skins for name in skin.data.attributes.keys()}  # noqa: SIM118
+            used |= {handle.attribute for handle in state.handles}
+            name = next(n for i in range(len(used) + 1) if (n := f".osteo_handle_{i}") not in used)
+            for skin, mask in zip(skins, chosen, strict=True):
+                for other in state.handles:  # A vertex has one handle: the newest.
+                    if ((held := read.flags(skin, other.attribute)) & mask).any():
+                        changes.attribute(skin, other.attribute, held & ~mask)
+                changes.attribute(skin, name, mask)
+            self._add(changes, context, name, np.concatenate(chosen))
+            _show(self, context)
+
+    def _add(self, changes: write.Changes, context: Context, attribute: str, chosen: Bools) -> None:
+        """It starts where its vertices are now, which other handles may have moved."""
+        state = context.scene.osteo_deform
+        task = Problem.of(state)
+        shown = [read.column(stored.preview(e).points, "co", np.float32, 3) for e in state.meshes]
+        points = np.vstack(list(map(read.transformed, task.places, shown)))[chosen]
+        name = self.name or ("Anchor" if self.anchor else "Handle")
+        empty = members.add_empty(changes, context, name, points)
+        empty.empty_display_type = "CUBE" if self.anchor else "SPHERE"
+        empty.lock_location = empty.lock_rotation = empty.lock_scale = [self.anchor] * 3
+        handle = state.handles.add()
+        changes.on_failure(state.handles.remove, len(state.handles) - 1)
+        handle.empty, handle.attribute = empty, attribute
+        handle.rest = task.rest[chosen].mean(axis=0)
+
+
+class OSTEO_OT_set_handle_region(OsteoOperator):
+    """Let the handles move only the selected vertices. The rest stay fixed, and cost no time"""
+
+    bl_idname = "osteo.set_handle_region"
+    bl_label = "Set Region"
+
+    clear: BoolProperty(
+        name="Clear", description="Let the handles move everything again", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return None if context.scene.osteo_deform.has_region else _needs_mesh(context)
+
+    def run(self, context: Context) -> None:
+        state, sources = context.scene.osteo_deform, _sources(context)
+        skins = members.wanted_meshes(context)
+        with write.outside_edit_mode(context), write.Changes() as changes:
+            if not self.clear:
+                for skin, mask in zip(skins, _selection(skins, sources), strict=True):
+                    changes.attribute(skin, stored.REGION, mask)
+                members.take_in(changes, state, skins)
+            changes.set(state, "has_region", not self.clear)
+            if state.meshes:
+                _show(self, context)
+
+
+class OSTEO_OT_bind_handles(LongOperator):
+    """Bind the handles again after an edit, and take in the selected meshes too"""
+
+    bl_idname = "osteo.bind_handles"
+    bl_label = "Bind Again"
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return needs_handles(context)
+
+    def prepare(self, context: Context) -> Task[osteo.BiharmonicDeformer]:
+        state = context.scene.osteo_deform
+        if not stored.is_there(state.meshes[0].skin):
+            raise osteo.OsteoError("the handles' own mesh has been deleted; cancel them")
+        with write.outside_edit_mode(context):
+            task = Problem.of(state, members.wanted_meshes(context))
+            if not any(group.any() for group in task.groups):
+                raise osteo.InputError("no handle has a vertex left; cancel them, and start anew")
+            skins = list(map(Handle.of, task.skins))
+            return Task(task.binding(), partial(self._apply, skins, task.fingerprint()))
+
+    def _apply(
+        self,
+        handles: list[Handle],
+        fingerprint: object,
+        context: Context,
+        deformer: osteo.BiharmonicDeformer,
+    ) -> None:
+        state = context.scene.osteo_deform
+        with write.outside_edit_mode(context):
+            skins = [handle.get() for handle in handles]
+            for index in reversed(range(len(state.meshes))):
+                entry = state.meshes[index]
+                if entry.skin not in skins:
+                    state.meshes.remove(index)
+                    continue
+                entry.topology = stored.topology(entry.skin)
+                if stored.preview(entry) is None:
+                    members.add_preview(entry)
+            with write.Changes() as changes:
+                members.take_in(changes, state, skins)
+                live.remember(fingerprint, deformer)
+                _show(self, context)

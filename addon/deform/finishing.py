@@ -1,0 +1,93 @@
+"""Operators that end a deformation, in a shape or with no trace."""
+
+from typing import Any
+
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.types import Context
+from mathutils import Matrix
+
+from ..frame import findings, read, write
+from ..frame.operators import OsteoOperator
+from . import live, members, stored
+from .editing import needs_handles
+
+
+class OSTEO_OT_apply_handles(OsteoOperator):
+    """Keep the shape that the handles give. Other shape keys do what they did before"""
+
+    bl_idname = "osteo.apply_handles"
+    bl_label = "Apply Handles"
+
+    target: EnumProperty(
+        name="To",
+        items=[
+            ("SHAPE_KEY", "New Shape Key", "On each mesh that has moved"),
+            ("MESH", "Mesh", "The mesh itself, and all its shape keys with it"),
+        ],
+    )
+    name: StringProperty(name="Name", description="Of the shape key", default="Shape")
+    keep_handles: BoolProperty(
+        name="Keep Handles",
+        description="Put the handles back at rest, ready for another shape",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return needs_handles(context)
+
+    def run(self, context: Context) -> None:
+        state = context.scene.osteo_deform
+        with write.outside_edit_mode(context):
+            context.view_layer.update()
+            live.show(state)
+            for index, entry in enumerate(state.meshes):
+                shape = read.column(stored.preview(entry).points, "co", np.float32, 3)
+                moves = shape - read.rest_points(entry.skin)
+                if self.target == "MESH":
+                    _move_mesh(entry, moves)
+                elif moves.any() or index == 0:
+                    self._keep_key(entry)
+            if not self.keep_handles:
+                members.release(state)
+                return
+            for handle in stored.handles(state):
+                if self.target == "MESH":
+                    handle.rest = handle.empty.matrix_local.translation
+                handle.empty.matrix_basis = Matrix.Translation(handle.rest)
+            live.show(state)
+
+    def _keep_key(self, entry: Any) -> None:
+        key = stored.preview(entry)
+        key.name, key.value = self.name or "Shape", float(not self.keep_handles)
+        entry.key, entry.had_keys = "", True
+        entry.skin.active_shape_key_index = entry.skin.data.shape_keys.key_blocks.find(key.name)
+        if self.keep_handles:
+            entry.skin.active_shape_key_index = 0
+            members.add_preview(entry)
+
+
+def _move_mesh(entry: Any, moves: Any) -> None:
+    data = entry.skin.data
+    others = [key.points for key in data.shape_keys.key_blocks if key != stored.preview(entry)]
+    for points in (*others, data.vertices):
+        points.foreach_set("co", (read.column(points, "co", np.float32, 3) + moves).ravel())
+    data.update()
+
+
+class OSTEO_OT_cancel_handles(OsteoOperator):
+    """Remove the handles, and leave the meshes exactly as they were"""
+
+    bl_idname = "osteo.cancel_handles"
+    bl_label = "Cancel Handles"
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return needs_handles(context)
+
+    def run(self, context: Context) -> None:
+        stored.check_version(context.scene.osteo_deform)
+        with write.outside_edit_mode(context):
+            members.release(context.scene.osteo_deform)
+        findings.publish(self, context, [])

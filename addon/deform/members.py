@@ -1,0 +1,105 @@
+"""Takes meshes and handles into a deformation, and lets them go as they were."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object
+
+import osteo
+from osteo._arrays import Doubles
+
+from ..frame import read
+from ..frame.write import Changes
+from . import live, stored
+
+
+def wanted_meshes(context: Context) -> list[Object]:
+    """Those that are in it already, then the active one, then the others that are selected."""
+    state = context.scene.osteo_deform
+    stored.check_version(state)
+    things = [entry.skin for entry in state.meshes if stored.is_there(entry.skin)]
+    chosen = [*context.selected_objects, *(context.objects_in_mode or ())]
+    chosen.sort(key=lambda thing: thing != context.active_object)
+    skins = list(dict.fromkeys(thing for thing in things + chosen if thing.type == "MESH"))
+    owners: dict[Any, Object] = {}
+    for skin in skins:
+        if skin.library or skin.data.library or skin.data.override_library:
+            raise osteo.InputError(f'"{skin.name}" is linked from another file; make it local')
+        if skin.data.shape_keys and not skin.data.shape_keys.use_relative:
+            raise osteo.InputError(f'"{skin.name}" has absolute shape keys; make them relative')
+        if (other := owners.setdefault(skin.data, skin)) != skin:
+            raise osteo.InputError(
+                f'"{skin.name}" and "{other.name}" share one mesh; deselect one, or unlink them'
+            )
+    return skins
+
+
+def take_in(changes: Changes, state: Any, skins: Sequence[Object]) -> None:
+    """Gives each that has none an entry and a shape key."""
+    changes.set(state, "version", stored.VERSION)
+    for skin in skins:
+        entry = next((entry for entry in state.meshes if entry.skin == skin), None)
+        if entry is None:
+            entry = state.meshes.add()
+            changes.on_failure(state.meshes.remove, len(state.meshes) - 1)
+            entry.skin, entry.topology = skin, stored.topology(skin)
+            entry.had_keys, entry.was_solo = bool(skin.data.shape_keys), skin.show_only_shape_key
+            changes.set(skin, "show_only_shape_key", False)
+            add_preview(entry)
+            changes.on_failure(_remove_key, skin, entry.key, entry.had_keys)
+
+
+def add_preview(entry: Any) -> None:
+    skin, active = entry.skin, entry.skin.active_shape_key_index
+    if not skin.data.shape_keys:
+        skin.shape_key_add(name="Basis", from_mix=False)
+    key = skin.shape_key_add(name="Osteo Handles", from_mix=False)
+    key.points.foreach_set("co", read.rest_points(skin).ravel())
+    key.value, entry.key, skin.active_shape_key_index = 1, key.name, active
+
+
+def add_empty(changes: Changes, context: Context, name: str, points: Doubles) -> Object:
+    """Among those points, which are in the first mesh's space."""
+    first = context.scene.osteo_deform.meshes[0].skin
+    empty = bpy.data.objects.new(name, None)
+    changes.on_failure(bpy.data.objects.remove, empty)
+    first.users_collection[0].objects.link(empty)
+    empty.parent, empty.location, empty.show_in_front = first, points.mean(axis=0), True
+    whole = float(np.linalg.norm(np.ptp(np.array(first.bound_box), axis=0)))
+    spread = float(np.sqrt(points.var(axis=0).sum()))
+    empty.empty_display_size = float(np.clip(spread, whole / 200, whole / 30))
+    return empty
+
+
+def release(state: Any) -> None:
+    """Removes all that the deformation added to the scene. Its options stay for the next."""
+    names = [stored.REGION, *(handle.attribute for handle in state.handles)]
+    for entry in state.meshes:
+        if (skin := entry.skin) is None:
+            continue
+        _remove_key(skin, entry.key if stored.preview(entry) else "", entry.had_keys)
+        skin.show_only_shape_key = entry.was_solo
+        for name in names:
+            if name in skin.data.attributes:
+                skin.data.attributes.remove(skin.data.attributes[name])
+    empties = [handle.empty for handle in state.handles if handle.empty]
+    state.meshes.clear()
+    state.handles.clear()
+    state.has_region, state.shown = False, ""
+    for empty in empties:
+        bpy.data.objects.remove(empty)
+    live.remember(None, None)
+
+
+def _remove_key(skin: Object, name: str, had_keys: bool) -> None:
+    if name:
+        active = skin.active_shape_key.name
+        skin.shape_key_remove(skin.data.shape_keys.key_blocks[name])
+        skin.active_shape_key_index = max(skin.data.shape_keys.key_blocks.find(active), 0)
+    if not had_keys and skin.data.shape_keys and len(skin.data.shape_keys.key_blocks) == 1:
+        points = read.rest_points(skin)
+        skin.shape_key_clear()
+        skin.data.vertices.foreach_set("co", points.ravel())
+    skin.data.update()

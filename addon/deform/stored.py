@@ -1,0 +1,120 @@
+"""What a scene keeps of a deformation that is under way. It is saved, and undone, with the scene.
+
+Format 1. `Scene.osteo_deform` holds the groups below. Each handle's vertices, and the region's,
+are a boolean attribute on each mesh. The result is shown in a shape key, so the mesh is untouched.
+"""
+
+import zlib
+from typing import Any
+
+import numpy as np
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+from bpy.types import Context, Object, PropertyGroup
+
+import osteo
+
+from ..frame import read
+
+VERSION = 1
+REGION = ".osteo_region"
+
+
+def _changed(settings: Any, context: Context) -> None:
+    from . import live
+
+    live.catch_up(settings.id_data)
+
+
+class OSTEO_PG_deformed_mesh(PropertyGroup):
+    skin: PointerProperty(type=Object)
+    topology: StringProperty(description="A checksum of its faces when it was bound")
+    key: StringProperty(description="The shape key that shows the result")
+    had_keys: BoolProperty()
+    was_solo: BoolProperty(description="Whether only its active shape key was shown")
+
+
+class OSTEO_PG_handle(PropertyGroup):
+    empty: PointerProperty(type=Object)
+    attribute: StringProperty()
+    rest: FloatVectorProperty(description="Its place at rest, in the space of the first mesh")
+
+
+class OSTEO_PG_deform(PropertyGroup):
+    version: IntProperty()
+    meshes: CollectionProperty(type=OSTEO_PG_deformed_mesh)
+    handles: CollectionProperty(type=OSTEO_PG_handle)
+    has_region: BoolProperty()
+    shown: StringProperty(description="A checksum of the handles and options that the keys show")
+
+    order: IntProperty(
+        name="Smoothness",
+        description="1 stretches like a membrane, 2 bends like a plate, and 3 is rounder still",
+        default=2,
+        min=1,
+        max=3,
+        options=set(),
+        update=_changed,
+    )
+    arap_iterations: IntProperty(
+        name="Rigidity",
+        description="Steps that keep the surface from shrinking where handles are turned far",
+        min=0,
+        soft_max=30,
+        max=1000,
+        options=set(),
+        update=_changed,
+    )
+    use_mirror_x: BoolProperty(
+        name="Mirror X",
+        description="Apply the handles to both sides of the first mesh",
+        options=set(),
+        update=_changed,
+    )
+
+
+CLASSES = [OSTEO_PG_deformed_mesh, OSTEO_PG_handle, OSTEO_PG_deform]
+
+
+def is_there(thing: Object | None) -> bool:
+    """A deleted object lives on while we point to it, but in no collection."""
+    return thing is not None and bool(thing.users_collection)
+
+
+def handles(state: Any) -> list[Any]:
+    return [handle for handle in state.handles if is_there(handle.empty)]
+
+
+def preview(entry: Any) -> Any:
+    """The mesh's shape key, if it is still there."""
+    keys = entry.skin.data.shape_keys if entry.skin else None
+    return keys.key_blocks[entry.key] if keys and keys.key_blocks.find(entry.key) > 0 else None
+
+
+def topology(skin: Object) -> str:
+    corners = skin.data.attributes.get(".corner_vert")
+    checksum = zlib.crc32(read.column(corners.data, "value", np.int32).data) if corners else 0
+    return f"{len(skin.data.vertices)} {len(skin.data.polygons)} {checksum:08x}"
+
+
+def check_version(state: Any) -> None:
+    if state.version > VERSION:
+        raise osteo.OsteoError("these handles were made by a newer Osteo; update it to use them")
+
+
+def staleness(state: Any) -> str | None:
+    """Why the meshes must be bound again, if they must."""
+    for entry in state.meshes:
+        if not is_there(entry.skin):
+            return "the handles are stale: one of their meshes has been deleted"
+        if entry.topology != topology(entry.skin):
+            return f'the handles are stale: the topology of "{entry.skin.name}" has changed'
+        if preview(entry) is None:
+            return f'the handles are stale: "{entry.skin.name}" has lost the shape key {entry.key}'
+    return None
