@@ -5,9 +5,14 @@ import sys
 import bpy
 
 import osteo
-from bench import ik, skinning, weights
+from bench import biharmonic, ik, skinning, weights
 
-BENCHMARKS = {"weights": weights.rows, "skinning": skinning.rows, "ik": ik.rows}
+BENCHMARKS = {
+    "weights": weights.rows,
+    "skinning": skinning.rows,
+    "ik": ik.rows,
+    "biharmonic": biharmonic.rows,
+}
 
 
 def main() -> None:
@@ -20,4 +25,5 @@ def main() -> None:
     print(*rows, sep="\n")
 
 
-main()
+if __name__ == "__main__":
+    main()
