@@ -24,7 +24,7 @@ class OSTEO_PT_deform(OsteoPanel):
         row.operator("osteo.set_handle_region", icon="SELECT_SET", depress=state.has_region)
         if state.has_region:
             row.operator("osteo.set_handle_region", text="", icon="X").clear = True
-        if not state.meshes:
+        if not stored.is_under_way(state):
             return
 
         if trouble := stored.staleness(state) or live.failure():

@@ -16,11 +16,11 @@ from ..frame import findings, read, write
 from ..frame.handles import Handle
 from ..frame.operators import LongOperator, OsteoOperator, Task
 from . import live, members, stored
-from .problem import Problem
+from .problem import Problem, frame_of
 
 
 def needs_handles(context: Context) -> str | None:
-    return None if context.scene.osteo_deform.meshes else "Add a handle first"
+    return None if stored.is_under_way(context.scene.osteo_deform) else "Add a handle first"
 
 
 def _needs_mesh(context: Context) -> str | None:
@@ -108,15 +108,15 @@ class OSTEO_OT_add_handle(OsteoOperator):
         """It starts where its vertices are now, which other handles may have moved."""
         state = context.scene.osteo_deform
         task = Problem.of(state)
-        shown = [read.column(stored.preview(e).points, "co", np.float32, 3) for e in state.meshes]
-        points = np.vstack(list(map(read.transformed, task.places, shown)))[chosen]
+        points = members.shown_points(state)[chosen]
         name = self.name or ("Anchor" if self.anchor else "Handle")
         empty = members.add_empty(changes, context, name, points)
+        empty.matrix_basis = frame_of(task.rest[chosen], points).T.tolist()
         empty.empty_display_type = "CUBE" if self.anchor else "SPHERE"
         empty.lock_location = empty.lock_rotation = empty.lock_scale = [self.anchor] * 3
         handle = state.handles.add()
         changes.on_failure(state.handles.remove, len(state.handles) - 1)
-        handle.empty, handle.attribute = empty, attribute
+        handle.empty, handle.attribute, handle.is_anchor = empty, attribute, self.anchor
         handle.rest = task.rest[chosen].mean(axis=0)
 
 
@@ -179,13 +179,16 @@ class OSTEO_OT_bind_handles(LongOperator):
         with write.outside_edit_mode(context):
             skins = [handle.get() for handle in handles]
             for index in reversed(range(len(state.meshes))):
-                entry = state.meshes[index]
-                if entry.skin not in skins:
+                if state.meshes[index].skin not in skins:
                     state.meshes.remove(index)
-                    continue
-                entry.topology = stored.topology(entry.skin)
-                if stored.preview(entry) is None:
-                    members.add_preview(entry)
+                elif stored.preview(state.meshes[index]) is None:
+                    members.add_preview(state.meshes[index])
+            before = [(entry.topology, entry.shape) for entry in state.meshes]
+            for entry in state.meshes:
+                stored.note_as_bound(entry)
+            pairs = zip(before, state.meshes, strict=True)
+            if any(faces == e.topology and shape != e.shape for (faces, shape), e in pairs):
+                members.recentre(context)
             with write.Changes() as changes:
                 members.take_in(changes, state, skins)
                 live.remember(fingerprint, deformer)

@@ -5,11 +5,10 @@ from typing import Any
 import numpy as np
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context
-from mathutils import Matrix
 
 from ..frame import findings, read, write
 from ..frame.operators import OsteoOperator
-from . import live, members, stored
+from . import live, members, problem, stored
 from .editing import needs_handles
 
 
@@ -41,31 +40,38 @@ class OSTEO_OT_apply_handles(OsteoOperator):
         state = context.scene.osteo_deform
         with write.outside_edit_mode(context):
             context.view_layer.update()
-            live.show(state)
+            live.bring_up_to_date(state)
+            name, frames = self._free_name(state), []
+            for handle in stored.handles(state):
+                frames.append(np.eye(4))
+                now = problem.relative(handle.empty, state.meshes[0].skin)[:3, 3]
+                frames[-1][:3, 3] = handle.rest = now if self.target == "MESH" else handle.rest
             for index, entry in enumerate(state.meshes):
                 shape = read.column(stored.preview(entry).points, "co", np.float32, 3)
                 moves = shape - read.rest_points(entry.skin)
                 if self.target == "MESH":
                     _move_mesh(entry, moves)
                 elif moves.any() or index == 0:
-                    self._keep_key(entry)
-            if not self.keep_handles:
+                    self._keep_key(entry, name)
+            if self.keep_handles:
+                members.place_empties(context, frames)
+                live.show(state)
+            else:
                 members.release(state)
-                return
-            for handle in stored.handles(state):
-                if self.target == "MESH":
-                    handle.rest = handle.empty.matrix_local.translation
-                handle.empty.matrix_basis = Matrix.Translation(handle.rest)
-            live.show(state)
 
-    def _keep_key(self, entry: Any) -> None:
+    def _free_name(self, state: Any) -> str:
+        """One for all the meshes, as engines pair their shapes by name."""
+        used = {key.name for e in state.meshes for key in e.skin.data.shape_keys.key_blocks}
+        return write.free_name(self.name or "Shape", used)
+
+    def _keep_key(self, entry: Any, name: str) -> None:
         key = stored.preview(entry)
-        key.name, key.value = self.name or "Shape", float(not self.keep_handles)
-        entry.key, entry.had_keys = "", True
-        entry.skin.active_shape_key_index = entry.skin.data.shape_keys.key_blocks.find(key.name)
+        key.name, key.value = name, float(not self.keep_handles)
+        entry.key, entry.written, entry.had_keys = "", "", True
         if self.keep_handles:
-            entry.skin.active_shape_key_index = 0
             members.add_preview(entry)
+        else:
+            entry.skin.active_shape_key_index = entry.skin.data.shape_keys.key_blocks.find(name)
 
 
 def _move_mesh(entry: Any, moves: Any) -> None:
@@ -74,6 +80,7 @@ def _move_mesh(entry: Any, moves: Any) -> None:
     for points in (*others, data.vertices):
         points.foreach_set("co", (read.column(points, "co", np.float32, 3) + moves).ravel())
     data.update()
+    stored.note_as_bound(entry)
 
 
 class OSTEO_OT_cancel_handles(OsteoOperator):

@@ -29,6 +29,8 @@ class _Memory:
 
 _memory = _Memory()
 
+PAUSED = "paused"  # In place of a checksum, while an operator moves the empties.
+
 
 def failure() -> str:
     """Why the meshes do not follow at present, if that is not for being stale."""
@@ -52,9 +54,7 @@ def deformer_for(task: Problem) -> osteo.BiharmonicDeformer:
 
 def show(state: Any) -> None:
     """Raises `OsteoError`, with the keys as they were, if it cannot."""
-    stored.check_version(state)
-    if reason := stored.staleness(state):
-        raise osteo.OsteoError(f"{reason}; bind them again")
+    stored.check_fresh(state)
     task, shapes = Problem.of(state), None
     if any(group.any() for group in task.groups):
         deformer = deformer_for(task)
@@ -64,15 +64,24 @@ def show(state: Any) -> None:
         shapes = task.shapes(moved - _memory.rest)
     for entry, points in zip(state.meshes, shapes or task.points, strict=True):
         stored.preview(entry).points.foreach_set("co", points.ravel())
+        entry.written = stored.checksum(points)
         entry.skin.data.update_tag()
     state.shown = _checksum(state)
     _memory.failed_on = _memory.failure = ""
 
 
+def bring_up_to_date(state: Any) -> None:
+    """As `show`, but what the user has sculpted into a key since then is kept."""
+    stored.check_fresh(state)
+    if state.shown != _checksum(state):
+        show(state)
+
+
 def _checksum(state: Any) -> str:
     options = state.order, state.arap_iterations, state.use_mirror_x
     names = [handle.attribute for handle in stored.handles(state)]
-    moves = np.round(problem.matrices(state), 12)
+    places = [problem.relative(entry.skin, state.meshes[0].skin) for entry in state.meshes]
+    moves = np.vstack([np.round(problem.matrices(state), 12), np.round(places, 4) + 0])
     return f"{zlib.crc32(repr((options, names)).encode() + moves.tobytes()):08x}"
 
 
@@ -80,7 +89,9 @@ def _checksum(state: Any) -> str:
 def catch_up(scene: Scene, depsgraph: object = None) -> None:
     """Writing a key brings this handler back, and then nothing has moved."""
     state = scene.osteo_deform
-    if not state.meshes or bpy.app.is_job_running("RENDER"):
+    if not stored.is_under_way(state) or bpy.app.is_job_running("RENDER"):
+        return
+    if state.shown == PAUSED:
         return
     if any(entry.skin is None or entry.skin.data.is_editmode for entry in state.meshes):
         return

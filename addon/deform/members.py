@@ -12,13 +12,17 @@ from osteo._arrays import Doubles
 
 from ..frame import read
 from ..frame.write import Changes
-from . import live, stored
+from . import live, problem, stored
+
+_PREVIEW = "Osteo Handles"
 
 
 def wanted_meshes(context: Context) -> list[Object]:
     """Those that are in it already, then the active one, then the others that are selected."""
     state = context.scene.osteo_deform
     stored.check_version(state)
+    if state.meshes and not stored.is_under_way(state):
+        _forget(state)
     things = [entry.skin for entry in state.meshes if stored.is_there(entry.skin)]
     chosen = [*context.selected_objects, *(context.objects_in_mode or ())]
     chosen.sort(key=lambda thing: thing != context.active_object)
@@ -44,7 +48,8 @@ def take_in(changes: Changes, state: Any, skins: Sequence[Object]) -> None:
         if entry is None:
             entry = state.meshes.add()
             changes.on_failure(state.meshes.remove, len(state.meshes) - 1)
-            entry.skin, entry.topology = skin, stored.topology(skin)
+            entry.skin = skin
+            stored.note_as_bound(entry)
             entry.had_keys, entry.was_solo = bool(skin.data.shape_keys), skin.show_only_shape_key
             changes.set(skin, "show_only_shape_key", False)
             add_preview(entry)
@@ -52,12 +57,63 @@ def take_in(changes: Changes, state: Any, skins: Sequence[Object]) -> None:
 
 
 def add_preview(entry: Any) -> None:
+    """Or finds it again: it may have been renamed, or have come with a piece that was split off."""
     skin, active = entry.skin, entry.skin.active_shape_key_index
     if not skin.data.shape_keys:
         skin.shape_key_add(name="Basis", from_mix=False)
-    key = skin.shape_key_add(name="Osteo Handles", from_mix=False)
+    keys = skin.data.shape_keys.key_blocks
+    if _PREVIEW in keys and keys.find(_PREVIEW) > 0:
+        entry.key, entry.had_keys = _PREVIEW, entry.had_keys and len(keys) > 2
+        return
+    for key in keys[1:] if entry.written else ():
+        if stored.checksum(read.column(key.points, "co", np.float32, 3)) == entry.written:
+            entry.key = key.name
+            return
+    key = skin.shape_key_add(name=_PREVIEW, from_mix=False)
     key.points.foreach_set("co", read.rest_points(skin).ravel())
     key.value, entry.key, skin.active_shape_key_index = 1, key.name, active
+
+
+def shown_points(state: Any) -> Doubles:
+    """What the keys show, in the first mesh's space."""
+    first = state.meshes[0].skin
+    return np.vstack(
+        [
+            read.transformed(
+                problem.relative(entry.skin, first),
+                read.column(stored.preview(entry).points, "co", np.float32, 3),
+            )
+            for entry in state.meshes
+        ]
+    )
+
+
+def place_empties(context: Context, frames: Sequence[Doubles]) -> None:
+    """In the first mesh's space, whatever they have been parented to."""
+    state = context.scene.osteo_deform
+    first, empties = state.meshes[0].skin, [handle.empty for handle in stored.handles(state)]
+    state.shown = live.PAUSED
+    pairs = sorted(zip(empties, frames, strict=True), key=lambda p: -len(p[0].children_recursive))
+    for empty, frame in pairs:
+        if empty.parent == first and empty.parent_type == "OBJECT":
+            empty.matrix_parent_inverse.identity()
+            empty.matrix_basis = frame.T.tolist()
+        else:
+            context.view_layer.update()
+            empty.matrix_world = (np.array(first.matrix_world, float) @ frame).T.tolist()
+    context.view_layer.update()
+    state.shown = ""
+
+
+def recentre(context: Context) -> None:
+    """After the basis has moved, as by Apply Transform: fits the handles to what the keys show."""
+    state = context.scene.osteo_deform
+    task, shown, frames = problem.Problem.of(state), shown_points(state), []
+    for handle, group in zip(stored.handles(state), task.groups, strict=True):
+        rest, moved = (task.rest[group], shown[group]) if group.any() else (shown[:1], shown[:1])
+        handle.rest = rest.mean(axis=0)
+        frames.append(problem.frame_of(rest, moved))
+    place_empties(context, frames)
 
 
 def add_empty(changes: Changes, context: Context, name: str, points: Doubles) -> Object:
@@ -85,12 +141,16 @@ def release(state: Any) -> None:
             if name in skin.data.attributes:
                 skin.data.attributes.remove(skin.data.attributes[name])
     empties = [handle.empty for handle in state.handles if handle.empty]
-    state.meshes.clear()
-    state.handles.clear()
-    state.has_region, state.shown = False, ""
+    _forget(state)
     for empty in empties:
         bpy.data.objects.remove(empty)
     live.remember(None, None)
+
+
+def _forget(state: Any) -> None:
+    state.meshes.clear()
+    state.handles.clear()
+    state.has_region, state.shown = False, ""
 
 
 def _remove_key(skin: Object, name: str, had_keys: bool) -> None:

@@ -13,6 +13,7 @@ import osteo
 from osteo._arrays import Bools, Doubles, Floats
 from osteo._deformer import building
 from osteo._jobs import Work
+from osteo._mesh import mirror_images, point_ids
 
 from ..frame import read
 from . import stored
@@ -26,6 +27,7 @@ class Problem:
     points: list[Floats]  # At rest, each in its own space.
     places: list[Doubles]  # From there to the first one's.
     groups: list[Bools]
+    anchors: list[bool]
     region: Bools | None
     order: int
     mirror: str | None
@@ -40,8 +42,9 @@ class Problem:
         return cls(
             skins,
             [read.rest_points(skin) for skin in skins],
-            [_relative(skin, skins[0]) for skin in skins],
+            [relative(skin, skins[0]) for skin in skins],
             [mask(handle.attribute) for handle in stored.handles(state)],
+            [handle.is_anchor for handle in stored.handles(state)],
             mask(stored.REGION) if state.has_region else None,
             state.order,
             "x" if state.use_mirror_x else None,
@@ -69,8 +72,22 @@ class Problem:
             self.mirror,
         )
 
+    def holdings(self) -> list[Bools]:
+        """The groups, with each point of the surface and all its twins in the newest that has it.
+        An anchor gives way to the mirror image of a handle."""
+        ids = point_ids(self.meshes)
+        holder = np.full(len(ids), -1)
+        for index, group in enumerate(self.groups):
+            holder[ids[group]] = index
+        if self.mirror:
+            images, anchored = mirror_images(self.meshes, self.mirror), np.array(self.anchors)
+            moving = (holder[ids] >= 0) & ~anchored[holder[ids]]
+            facing = ids[images[moving & (images >= 0)]]
+            holder[facing[anchored[holder[facing]]]] = -1
+        return [holder[ids] == index for index in range(len(self.groups))]
+
     def binding(self) -> Work[osteo.BiharmonicDeformer]:
-        return building(self.meshes, self.groups, self.region, self.order, self.mirror)
+        return building(self.meshes, self.holdings(), self.region, self.order, self.mirror)
 
     def split(self, by_vertex: Any) -> list[Any]:
         """Each mesh's rows."""
@@ -89,14 +106,14 @@ def matrices(state: Any) -> Doubles:
     handles, first = stored.handles(state), state.meshes[0].skin
     moves = np.empty((len(handles), 4, 4))
     for move, handle in zip(moves, handles, strict=True):
-        move[:], rest = _relative(handle.empty, first), np.array(handle.rest, float)
+        move[:], rest = relative(handle.empty, first), np.array(handle.rest, float)
         move[:3, 3] -= move[:3, :3] @ rest
         if np.abs(move - np.eye(4)).max() < 1e-6 * min(1, handle.empty.empty_display_size * 10):
             move[:] = np.eye(4)
     return moves
 
 
-def _relative(thing: Object, first: Object) -> Doubles:
+def relative(thing: Object, first: Object) -> Doubles:
     if thing == first:
         return np.eye(4)
     if thing.parent == first and thing.parent_type == "OBJECT" and not thing.constraints:
@@ -105,3 +122,13 @@ def _relative(thing: Object, first: Object) -> Doubles:
         left, right = np.linalg.pinv(np.array(first.matrix_world, float)), thing.matrix_world
     product: Doubles = left @ np.array(right, float)
     return product
+
+
+def frame_of(rest: Doubles, moved: Doubles) -> Doubles:
+    """Where an empty must stand to take these points from rest to there, as near as it can."""
+    before, after = rest - rest.mean(axis=0), moved - moved.mean(axis=0)
+    stiffness = (1e-4 * np.sum(before**2) + 1e-30) * np.eye(3)  # Where the points do not say.
+    frame = np.eye(4)
+    frame[:3, :3] += np.linalg.solve(before.T @ before + stiffness, before.T @ (after - before)).T
+    frame[:3, 3] = moved.mean(axis=0)
+    return frame

@@ -19,6 +19,7 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup
 
 import osteo
+from osteo._arrays import Floats
 
 from ..frame import read
 
@@ -35,7 +36,9 @@ def _changed(settings: Any, context: Context) -> None:
 class OSTEO_PG_deformed_mesh(PropertyGroup):
     skin: PointerProperty(type=Object)
     topology: StringProperty(description="A checksum of its faces when it was bound")
+    shape: StringProperty(description="A checksum of its basis then")
     key: StringProperty(description="The shape key that shows the result")
+    written: StringProperty(description="A checksum of that key, to find it by if it is renamed")
     had_keys: BoolProperty()
     was_solo: BoolProperty(description="Whether only its active shape key was shown")
 
@@ -43,6 +46,7 @@ class OSTEO_PG_deformed_mesh(PropertyGroup):
 class OSTEO_PG_handle(PropertyGroup):
     empty: PointerProperty(type=Object)
     attribute: StringProperty()
+    is_anchor: BoolProperty()
     rest: FloatVectorProperty(description="Its place at rest, in the space of the first mesh")
 
 
@@ -87,6 +91,14 @@ def is_there(thing: Object | None) -> bool:
     return thing is not None and bool(thing.users_collection)
 
 
+def is_under_way(state: Any) -> bool:
+    """A new scene may start with a copy of another's settings, but not of its objects."""
+    if not state.meshes:
+        return False
+    first = state.meshes[0].skin
+    return not is_there(first) or state.id_data in first.users_scene
+
+
 def handles(state: Any) -> list[Any]:
     return [handle for handle in state.handles if is_there(handle.empty)]
 
@@ -103,6 +115,14 @@ def topology(skin: Object) -> str:
     return f"{len(skin.data.vertices)} {len(skin.data.polygons)} {checksum:08x}"
 
 
+def checksum(points: Floats) -> str:
+    return f"{zlib.crc32(points.data):08x}"
+
+
+def note_as_bound(entry: Any) -> None:
+    entry.topology, entry.shape = topology(entry.skin), checksum(read.rest_points(entry.skin))
+
+
 def check_version(state: Any) -> None:
     if state.version > VERSION:
         raise osteo.OsteoError("these handles were made by a newer Osteo; update it to use them")
@@ -115,6 +135,15 @@ def staleness(state: Any) -> str | None:
             return "the handles are stale: one of their meshes has been deleted"
         if entry.topology != topology(entry.skin):
             return f'the handles are stale: the topology of "{entry.skin.name}" has changed'
+        if entry.shape != checksum(read.rest_points(entry.skin)):
+            return f'the handles are stale: the vertices of "{entry.skin.name}" have been moved'
         if preview(entry) is None:
             return f'the handles are stale: "{entry.skin.name}" has lost the shape key {entry.key}'
     return None
+
+
+def check_fresh(state: Any) -> None:
+    check_version(state)
+    if reason := staleness(state):
+        advice = "bind them again" if is_there(state.meshes[0].skin) else "cancel them"
+        raise osteo.OsteoError(f"{reason}; {advice}")

@@ -1,5 +1,6 @@
 """Turns handles into an armature with bounded biharmonic weights."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -11,7 +12,7 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 import osteo
-from osteo._arrays import Bools, Doubles, Indices
+from osteo._arrays import Bools, Doubles
 from osteo._biharmonic_weights import bounding
 from osteo._mesh import mirror_images
 
@@ -54,9 +55,7 @@ class OSTEO_OT_handles_to_bones(LongOperator):
 
     def prepare(self, context: Context) -> Task[list[osteo.Weights]]:
         state = context.scene.osteo_deform
-        stored.check_version(state)
-        if reason := stored.staleness(state):
-            raise osteo.OsteoError(f"{reason}; bind them again")
+        stored.check_fresh(state)
         context.view_layer.update()
         task = problem.Problem.of(state)
         if not (bones := _bones(state, task)):
@@ -75,6 +74,7 @@ class OSTEO_OT_handles_to_bones(LongOperator):
         solved: list[osteo.Weights],
     ) -> None:
         skins = [handle.get() for handle in handles]
+        warnings = [*solved[0].report.warnings, *_losses(context.scene.osteo_deform)]
         with write.Changes() as changes:
             rig = _add_armature(changes, context, skins[0], bones)
             names = dict(enumerate(bone.name for bone in bones))
@@ -86,7 +86,6 @@ class OSTEO_OT_handles_to_bones(LongOperator):
                     changes.parent(skin, rig, read.parent_frame(skin, rig))
                 skin.modifiers.move(skin.modifiers.find(skin.modifiers.active.name), _place(skin))
         members.release(context.scene.osteo_deform)
-        warnings = solved[0].report.warnings
         findings.publish(self, context, [findings.Entry(w, Handle.of(rig), {}) for w in warnings])
 
 
@@ -96,7 +95,7 @@ def _place(skin: Object) -> int:
 
 
 def _bones(state: Any, task: problem.Problem) -> list[_Bone]:
-    pairs = zip(stored.handles(state), task.groups, problem.matrices(state), strict=True)
+    pairs = zip(stored.handles(state), task.holdings(), problem.matrices(state), strict=True)
     bones = [
         _Bone(h.empty.name, group, np.array(h.rest, float), 2 * h.empty.empty_display_size, move)
         for h, group, move in pairs
@@ -110,7 +109,7 @@ def _bones(state: Any, task: problem.Problem) -> list[_Bone]:
         found = images >= 0
         region = None if region is None else region | (found & region[images])
         for bone in list(bones):
-            image = found & _with_twins(bone.vertices, images)[images] & ~_with_twins(taken, images)
+            image = found & bone.vertices[images] & ~taken
             if image.any():
                 move, head = _FLIP @ bone.move @ _FLIP, bone.head * (-1, 1, 1)
                 bones.append(_Bone(f"{bone.name}.mirror", image, head, bone.length, move))
@@ -122,16 +121,18 @@ def _bones(state: Any, task: problem.Problem) -> list[_Bone]:
 
     used = {group.name for skin in task.skins for group in skin.vertex_groups}
     for bone in bones:
-        stem = bone.name.encode()[:56].decode(errors="ignore")
-        choices = (stem, *(f"{stem}.{number:03}" for number in range(1, len(used) + 2)))
-        bone.name = next(name for name in choices if name not in used)
+        bone.name = write.free_name(bone.name, used)
         used.add(bone.name)
     return bones
 
 
-def _with_twins(vertices: Bools, images: Indices) -> Bools:
-    """Twins across a seam have the same image."""
-    return vertices | ((images >= 0) & np.isin(images, images[vertices]))
+def _losses(state: Any) -> Iterator[osteo.Finding]:
+    if any(m.type == "ARMATURE" for entry in state.meshes for m in entry.skin.modifiers):
+        message = "another armature deforms the mesh too, and exporters write only one of the two"
+        yield osteo.Finding(kind="other_armatures", message=message, severity="warning")
+    if any(h.empty.animation_data and h.empty.animation_data.action for h in stored.handles(state)):
+        message = "the empties' animation is not carried over to the bones; undo to keep it"
+        yield osteo.Finding(kind="lost_animation", message=message, severity="warning")
 
 
 def _add_armature(

@@ -1,6 +1,6 @@
 """Osteo's results as plain Blender data. Each change can be taken back, should a later one fail."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -124,6 +124,13 @@ def outside_edit_mode(context: Context) -> Iterator[None]:
             bpy.ops.object.mode_set(mode="EDIT")
         for thing in unselected:
             thing.select_set(False)
+
+
+def free_name(wanted: str, used: Collection[str]) -> str:
+    """With a number added if need be, and short enough that Blender will not cut it."""
+    stem = wanted.encode()[:56].decode(errors="ignore")
+    choices = (stem, *(f"{stem}.{number:03}" for number in range(1, len(used) + 1)))
+    return next(name for name in choices if name not in used)
 
 
 def _fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:

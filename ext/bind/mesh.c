@@ -54,6 +54,20 @@ static PyObject *cast_rays(PyObject *Py_UNUSED(module), PyObject *args)
     return bind_end(&call, ost_cast_rays(&mesh, &rays, &call.memory, &call.error));
 }
 
+static PyObject *find_nodes(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_mesh mesh;
+    PyObject *out;
+    if (!PyArg_ParseTuple(args, "O&O", bind_mesh, &mesh, &out))
+        return NULL;
+    int32_t *nodes = bind_output(out, NPY_INT32, &mesh.vertex_count, 1);
+    if (!nodes)
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_find_nodes(&mesh, nodes, &call.memory, &call.error));
+}
+
 static PyObject *find_images(PyObject *Py_UNUSED(module), PyObject *args)
 {
     ost_mesh mesh;
@@ -74,5 +88,6 @@ PyMethodDef bind_mesh_functions[] = {
     {"triangulate", triangulate, METH_VARARGS, NULL},
     {"cast_rays", cast_rays, METH_VARARGS, NULL},
     {"find_images", find_images, METH_VARARGS, NULL},
+    {"find_nodes", find_nodes, METH_VARARGS, NULL},
     {0},
 };

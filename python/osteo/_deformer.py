@@ -94,6 +94,10 @@ class BiharmonicDeformer:
             arap_iterations: As for `solve`.
         """
         goals = _arrays.doubles("matrices", matrices, (self._group_count, 4, 4))
+        if len(wrong := np.flatnonzero(np.abs(goals[:, 3] - (0, 0, 0, 1)).max(axis=1) > 1e-4)):
+            raise InputError(
+                f"the last row of matrices[{wrong[0]}] must be 0 0 0 1; is it transposed?"
+            )
         return self._deform(goals, True, arap_iterations)
 
     def __repr__(self) -> str:

@@ -95,6 +95,15 @@ def join(meshes: Sequence[Mesh]) -> MeshArrays:
     return vertices, np.concatenate(triangles), np.concatenate(ids)
 
 
+def point_ids(meshes: Sequence[Mesh]) -> Indices:
+    """For each vertex of the meshes joined, a number that only its twins across seams share."""
+    arrays = join(meshes)
+    ids = np.empty(len(arrays[0]), np.int32)
+    _core.find_nodes(arrays, ids)
+    ids[ids < 0] = ids.max(initial=-1) + 1 + np.arange(np.count_nonzero(ids < 0))
+    return ids
+
+
 def mirror_images(meshes: Sequence[Mesh], mirror: str | ArrayLike) -> Indices:
     """For each vertex of the meshes joined, one at its mirror image, or -1."""
     arrays = join(meshes)

@@ -290,3 +290,74 @@ def test_a_mirror_and_a_region_get_bones_of_their_own():
     assert skin.parent.data.bones.keys() == ["Top", "Top.mirror", "Fixed"]
     assert_near(scenes.evaluated(skin)[held], shown[held])
     assert shown[170, 0] == pytest.approx(0.6)
+
+
+def test_a_new_scene_leaves_the_handles_of_the_old_alone(skin):
+    pull()
+    old, shown = bpy.context.scene, scenes.evaluated(skin)
+    bpy.ops.scene.new(type="EMPTY")
+    assert not bpy.ops.osteo.cancel_handles.poll()
+    hold_ends(scenes.add_mesh(TUBE, "Other"))
+    bpy.ops.osteo.cancel_handles()
+    bpy.context.window.scene = old
+    assert_near(scenes.evaluated(skin), shown)
+    assert len(state().handles) == 2
+
+
+def test_applying_a_transform_is_stale_and_binding_again_keeps_the_shape(skin):
+    skin.scale, skin.location = (2, 2, 2), (1, 0, 0)
+    top().location.x, top().rotation_euler.z = 0.5, 0.4
+    shown = scenes.evaluated(skin)
+    scenes.select(skin)
+    bpy.ops.object.transform_apply()
+    assert_near(scenes.evaluated(skin), shown)
+    with pytest.raises(RuntimeError, match="stale"):
+        bpy.ops.osteo.apply_handles()
+    bpy.ops.osteo.bind_handles()
+    np.testing.assert_allclose(scenes.evaluated(skin), shown, atol=1e-3)
+
+
+def test_handles_may_meet_at_a_seam():
+    vertices, faces = shapes.soup(TUBE)
+    skin = scenes.add_mesh((vertices, faces))
+    upper = np.repeat(vertices[faces][..., 1].mean(axis=1) > 1, 3)
+    add(skin, ~upper, anchor=True)
+    add(skin, upper, name="Top")
+    top().location.x += 1
+    assert_near((scenes.evaluated(skin) - vertices)[:, 0], vertices[:, 1] > 0.95)
+    assert bpy.ops.osteo.handles_to_bones() == {"FINISHED"}
+
+
+def test_an_anchor_gives_way_to_the_image_of_a_handle():
+    skin, chosen = scenes.add_mesh(TUBE), np.arange(len(Y)) == 160
+    add(skin, ~chosen, anchor=True)
+    add(skin, chosen, name="Top")
+    state().use_mirror_x = True
+    top().location.x += 0.1
+    assert_near(scenes.evaluated(skin)[[160, 168], 0], (0.3, -0.3))
+
+
+def test_a_renamed_preview_is_found_again(skin):
+    pull()
+    skin.data.shape_keys.key_blocks[1].name = "Mine"
+    bpy.ops.osteo.bind_handles()
+    assert_near(scenes.evaluated(skin), expected())
+
+
+def test_what_is_sculpted_into_the_preview_is_applied_under_one_name():
+    skin, eye = with_a_smile(), scenes.add_mesh(shapes.cube(0.05, (0, 1, 0.25)), "Eye")
+    hold_ends(skin, eye)
+    pull()
+    skin.data.shape_keys.key_blocks["Osteo Handles"].data[0].co.z = 7
+    bpy.ops.osteo.apply_handles(name="Smile")
+    assert keys(skin)["Smile.001"][0, 2] == 7
+    assert list(keys(eye)) == ["Basis", "Smile.001"]
+
+
+@pytest.mark.parametrize("target", ["SHAPE_KEY", "MESH"])
+def test_kept_handles_come_to_rest_whatever_their_parent(skin, target):
+    skin.location.x, place = 3, top().location.copy()
+    top().parent, top().location = None, (3.5, place.y, 0)
+    shown = scenes.evaluated(skin)
+    bpy.ops.osteo.apply_handles(target=target, keep_handles=True)
+    assert_near(scenes.evaluated(skin), shown if target == "MESH" else TUBE[0] + (3, 0, 0))

@@ -324,6 +324,8 @@ def test_bad_positions():
             deformer.solve(positions)
     with pytest.raises(InputError, match=r"shape \(4, 3\)"):
         deformer.solve(rest[:3])
+    with pytest.raises(InputError, match="transposed"):
+        deformer.drag([matrix(shift=(1, 0, 0)).T] * 4)
     with pytest.raises(InputError, match="arap_iterations"):
         deformer.solve(rest, arap_iterations=-1)
     with pytest.raises(InputError, match=r"matrices\[0\]"):

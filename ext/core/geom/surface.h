@@ -46,3 +46,7 @@ static inline ost_vec3 ost_to_surface_frame(const ost_surface *surface, ost_vec3
     const double reach = 1e15; /* Beyond this nothing can be told apart, and squares stay finite. */
     return ost_confine(ost_scale(ost_sub(point, surface->origin), 1 / surface->unit), reach);
 }
+
+/* Checks the mesh. `nodes` is caller-owned, and gets surface.node. */
+OST_MUST_USE ost_status ost_find_nodes(const ost_mesh *mesh, int32_t *nodes, ost_memory *memory,
+                                       ost_error *error);
