@@ -26,6 +26,13 @@ def tube(radius=0.1, length=2.0, rings=21, sides=16, closed=True):
     return loft(np.stack([radius * np.cos(angle), y, radius * np.sin(angle)], axis=-1), closed)
 
 
+def ball(radius=1.0, centre=(0, 0, 0), rings=12, sides=16):
+    """With its poles on Y."""
+    angle, tilt = np.meshgrid(np.arange(sides) * 2 * np.pi / sides, np.linspace(0.1, 3.04, rings))
+    points = np.stack([np.sin(tilt) * np.cos(angle), -np.cos(tilt), np.sin(tilt) * np.sin(angle)], -1)
+    return loft(radius * points + centre)
+
+
 def two_bones(scale=1.0, offset=(0, 0, 0), tip=2.0):
     """A from y=0 to 1, and its child B from there to the tip."""
     points = np.outer([0, 1, tip], [0, 1, 0]) * scale + offset
@@ -61,6 +68,23 @@ def joined(*meshes):
     starts = np.cumsum([0] + [len(vertices) for vertices, _ in meshes])
     faces = [faces + start for (_, faces), start in zip(meshes, starts, strict=False)]
     return np.vstack([vertices for vertices, _ in meshes]), np.vstack(faces)
+
+
+def edges(mesh):
+    """(edges, 2)."""
+    return np.unique(np.sort(mesh[1][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1), axis=0)
+
+
+def largest_step(mesh, weights):
+    """Of any weight along any edge."""
+    dense, (a, b) = weights.to_dense(), edges(mesh).T
+    return np.abs(dense[a] - dense[b]).max()
+
+
+def rows_of(*meshes):
+    """Where each one's vertices are, once they are joined."""
+    ends = np.cumsum([len(vertices) for vertices, _ in meshes])
+    return [np.arange(end - len(mesh[0]), end) for mesh, end in zip(meshes, ends, strict=True)]
 
 
 def soup(mesh):

@@ -1,7 +1,6 @@
 """Operators that set a deformation up: handles, anchors, the region, and binding again."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -42,26 +41,13 @@ def _sources(context: Context) -> list[Object]:
     return list(context.objects_in_mode) if context.mode == "EDIT_MESH" else [context.active_object]
 
 
-def publish(operator: Operator, context: Context, task: Problem, report: osteo.Report) -> None:
-    entries = []
-    for finding in report:
-        marked = np.zeros(sum(map(len, task.points)), bool)
-        marked[finding.vertices] = True
-        parts = {
-            Handle.of(skin): replace(finding, vertices=np.flatnonzero(own).astype(np.int32))
-            for skin, own in zip(task.skins, task.split(marked), strict=True)
-            if own.any()
-        }
-        entries.append(findings.Entry(finding, Handle.of(task.skins[0]), parts))
-    findings.publish(operator, context, entries)
-
-
 def _show(operator: Operator, context: Context) -> None:
     state = context.scene.osteo_deform
     live.show(state)
     task = Problem.of(state)
     if any(group.any() for group in task.groups):
-        publish(operator, context, task, live.deformer_for(task).report)
+        report = live.deformer_for(task).report
+        findings.publish(operator, context, findings.spread(report, task.skins[0], task.skins))
 
 
 class OSTEO_OT_add_handle(OsteoOperator):

@@ -12,6 +12,7 @@ from bpy.types import Scene
 import osteo
 from osteo._arrays import Doubles
 
+from ..frame.panels import add_handlers
 from . import problem, stored
 from .problem import Problem
 
@@ -111,12 +112,6 @@ def _forget(*_: object) -> None:
 
 
 def register(undo: ExitStack) -> None:
-    lists = bpy.app.handlers
-    for handlers, handler in (
-        (lists.depsgraph_update_post, catch_up),
-        (lists.frame_change_post, catch_up),
-        (lists.load_post, _forget),
-    ):
-        handlers.append(handler)
-        undo.callback(handlers.remove, handler)
+    add_handlers(undo, catch_up, "depsgraph_update_post", "frame_change_post")
+    add_handlers(undo, _forget, "load_post")
     undo.callback(_forget)

@@ -13,7 +13,7 @@ import osteo
 from osteo._arrays import Bools, Doubles, Floats
 from osteo._deformer import building
 from osteo._jobs import Work
-from osteo._mesh import mirror_images, point_ids
+from osteo._mesh import connections, mirror_images
 
 from ..frame import read
 from . import stored
@@ -75,7 +75,7 @@ class Problem:
     def holdings(self) -> list[Bools]:
         """The groups, with each point of the surface and all its twins in the newest that has it.
         An anchor gives way to the mirror image of a handle."""
-        ids = point_ids(self.meshes)
+        ids = connections(self.meshes)[0]
         holder = np.full(len(ids), -1)
         for index, group in enumerate(self.groups):
             holder[ids[group]] = index

@@ -5,6 +5,8 @@ from typing import Any
 import bpy
 from bpy.types import Object
 
+POINT_SHADER = "POINT_UNIFORM_COLOR" if bpy.app.version >= (4, 5) else "UNIFORM_COLOR"
+
 
 def selectable_bones(rig: Object) -> Any:
     """The collection whose items have `select` and `hide` for Pose Mode."""

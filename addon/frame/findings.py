@@ -1,15 +1,17 @@
 """What the last operator found, in a panel with buttons that select it. Nothing of it is saved."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 
 import bmesh
 import bpy
+import numpy as np
 from bpy.props import StringProperty
 from bpy.types import Context, Object, Operator
 
 import osteo
+from osteo._arrays import Indices
 
 from . import compat
 from .handles import Handle
@@ -34,17 +36,36 @@ class Entry:
         return "bones" if len(self.summary.joints) else "objects" if self.parts else None
 
 
+_ICONS = {"error": "CANCEL", "warning": "ERROR", "note": "INFO"}
 _entries: list[Entry] = []
 
 
 def publish(operator: Operator, context: Context, entries: Sequence[Entry]) -> None:
     """Replaces the panel's list. Warnings also go to the status bar."""
-    _entries[:] = sorted(entries, key=lambda entry: entry.summary.severity == "note")
+    _entries[:] = sorted(entries, key=lambda entry: list(_ICONS).index(entry.summary.severity))
     for entry in _entries:
         if entry.summary.severity != "note":
             operator.report({"WARNING"}, sentence(entry.summary.message))
     for area in context.screen.areas if context.screen else ():
         area.tag_redraw()
+
+
+def spread(report: Iterable[osteo.Finding], rig: Object, skins: Sequence[Object]) -> list[Entry]:
+    """From findings whose indices run over the meshes end to end."""
+    entries = []
+    for finding in report:
+        parts, vertex, face = {}, 0, 0
+        for skin in skins:
+            vertices = _within(finding.vertices, vertex, vertex := vertex + len(skin.data.vertices))
+            faces = _within(finding.faces, face, face := face + len(skin.data.polygons))
+            if len(vertices) or len(faces):
+                parts[Handle.of(skin)] = replace(finding, vertices=vertices, faces=faces)
+        entries.append(Entry(finding, Handle.of(rig), parts))
+    return entries
+
+
+def _within(indices: Indices, start: int, end: int) -> Indices:
+    return indices[(indices >= start) & (indices < end)] - np.int32(start)
 
 
 def current() -> list[Entry]:
@@ -133,7 +154,7 @@ class OSTEO_PT_findings(OsteoPanel):
     def draw(self, context: Context) -> None:
         for entry in current():
             row = self.layout.box().row()
-            row.label(icon="INFO" if entry.summary.severity == "note" else "ERROR")
+            row.label(icon=_ICONS[entry.summary.severity])
             paragraph(row, context, sentence(entry.summary.message), margin=115)
             if entry.element:
                 button = row.operator("osteo.select_finding", text="", icon="RESTRICT_SELECT_OFF")

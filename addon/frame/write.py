@@ -105,7 +105,7 @@ class Changes:
         joints, values = weights.joints[rows, slots], weights.values[rows, slots]
         for joint, name in names.items():
             own = joints == joint
-            _fill(skin.vertex_groups[name], rows[own], values[own])
+            fill(skin.vertex_groups[name], rows[own], values[own])
 
 
 @contextmanager
@@ -133,7 +133,7 @@ def free_name(wanted: str, used: Collection[str]) -> str:
     return next(name for name in choices if name not in used)
 
 
-def _fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
+def fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
     """A call sets one value, so the many vertices that are wholly on the bone go in one."""
     add, whole = group.add, values == 1
     if whole.any():
@@ -144,4 +144,4 @@ def _fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
 
 def _restore(group: VertexGroup, chosen: Bools, vertices: Indices, values: Floats) -> None:
     group.remove(np.flatnonzero(chosen).tolist())
-    _fill(group, vertices, values)
+    fill(group, vertices, values)

@@ -1,11 +1,12 @@
-"""Skin weights: the operator, and the places in the interface that lead to it."""
+"""Skin weights: the operators, and the places in the interface that lead to them."""
 
 from contextlib import ExitStack
 from typing import Any
 
-from bpy.types import Context, Menu
+from bpy.types import Context, Menu, Mesh
 
-from ..frame.panels import OsteoPanel, add_key, paragraph
+from ..frame.panels import OsteoPanel, add_key, add_setting, paragraph
+from . import brush, canvas, edit, marking, stored_marks, transfer
 from .auto_weights import OSTEO_OT_auto_weights
 
 _AUTO = OSTEO_OT_auto_weights.bl_idname
@@ -22,8 +23,48 @@ class OSTEO_PT_weights(OsteoPanel):
         buttons.operator(_AUTO, text="Selected Bones", icon="BONE_DATA").only_selected_bones = True
         vertices = buttons.operator(_AUTO, text="Selected Vertices", icon="VERTEXSEL")
         vertices.only_selected_vertices = True
+        row = self.layout.row(align=True)
+        row.operator("osteo.transfer_weights", text="Transfer", icon="MOD_DATA_TRANSFER")
+        row.operator("osteo.check_weights", text="Check", icon="VIEWZOOM")
         if advice := OSTEO_OT_auto_weights.needs(context):
             paragraph(self.layout, context, advice)
+
+
+class OSTEO_PT_edit_weights(OsteoPanel):
+    bl_label = "Edit"
+    bl_parent_id = "OSTEO_PT_weights"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        buttons = self.layout.grid_flow(row_major=True, columns=2, align=True)
+        for tool in edit.TOOLS:
+            button = buttons.operator(tool.bl_idname, text=tool.bl_label.split()[0])
+            button.only_selected_vertices = _is_masked(context)
+
+
+class OSTEO_PT_marks(OsteoPanel):
+    bl_label = "Marks"
+    bl_parent_id = "OSTEO_PT_weights"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        if context.mode == "PAINT_WEIGHT":
+            tool = layout.operator("wm.tool_set_by_id", text="Heat Brush", icon="BRUSH_DATA")
+            tool.name = brush.HeatBrush.bl_idname
+        buttons = layout.grid_flow(row_major=True, columns=2, align=True)
+        for mode, text, _ in marking.MODES:
+            buttons.operator("osteo.mark_vertices", text=text).mode = mode
+        layout.operator_menu_enum("osteo.set_shell_kind", "kind")
+        layout.operator("osteo.clear_marks", icon="X")
+
+
+def _is_masked(context: Context) -> bool:
+    """Like Blender's own tools, ours follow the selection where that is in sight."""
+    data = context.active_object.data if context.mode == "PAINT_WEIGHT" else None
+    return context.mode == "EDIT_MESH" or bool(
+        data and (data.use_paint_mask or data.use_paint_mask_vertex)
+    )
 
 
 class OSTEO_MT_parent(Menu):
@@ -64,16 +105,28 @@ class OSTEO_MT_parent(Menu):
 def _menu_entry(menu: Any, context: Context) -> None:
     menu.layout.separator()
     menu.layout.operator_context = "INVOKE_DEFAULT"
-    masked = context.mode == "EDIT_MESH"
-    if context.mode == "PAINT_WEIGHT":  # Like the tools beside it, it follows the masks.
-        data = context.active_object.data
-        masked = data.use_paint_mask or data.use_paint_mask_vertex
+    masked = _is_masked(context)
+    if context.mode == "PAINT_WEIGHT":
         bones = menu.layout.operator(_AUTO, text="Osteo Auto Weights: Selected Bones")
         bones.only_selected_bones, bones.only_selected_vertices = True, masked
     menu.layout.operator(_AUTO, text="Osteo Auto Weights").only_selected_vertices = masked
 
 
-CLASSES = [OSTEO_OT_auto_weights, OSTEO_PT_weights, OSTEO_MT_parent]
+CLASSES = [
+    *stored_marks.CLASSES,
+    OSTEO_OT_auto_weights,
+    *edit.TOOLS,
+    edit.OSTEO_OT_check_weights,
+    transfer.OSTEO_OT_transfer_weights,
+    marking.OSTEO_OT_mark_vertices,
+    marking.OSTEO_OT_set_shell_kind,
+    marking.OSTEO_OT_clear_marks,
+    brush.OSTEO_OT_paint_marks,
+    OSTEO_PT_weights,
+    OSTEO_PT_edit_weights,
+    OSTEO_PT_marks,
+    OSTEO_MT_parent,
+]
 MENUS = dict.fromkeys(
     ("VIEW3D_MT_object_parent", "VIEW3D_MT_paint_weight", "VIEW3D_MT_edit_mesh_weights"),
     _menu_entry,
@@ -81,5 +134,8 @@ MENUS = dict.fromkeys(
 
 
 def register(undo: ExitStack) -> None:
+    add_setting(undo, Mesh, "osteo_marks", stored_marks.OSTEO_PG_marks)
+    canvas.register(undo)
+    brush.register(undo)
     for keymap in ("Object Mode", "Pose"):
         add_key(undo, keymap, "wm.call_menu", "P", OSTEO_MT_parent.__name__, ctrl=True)

@@ -18,7 +18,7 @@ from osteo._report import counted
 from ..frame import findings, read, write
 from ..frame.handles import Handle
 from ..frame.operators import LongOperator, Task
-from . import mirror, report, selection
+from . import mirror, report, selection, stored_marks
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class OSTEO_OT_auto_weights(LongOperator):
         bones = self._chosen_bones(rig, skeleton)
         skins, to_unlink = selection.sort_duplicates(context, found)
         meshes: list[osteo.Mesh] = []
-        targets, existing = [], []
+        targets, existing, marked = [], [], []
         for skin in skins:
             own = self._existing(skin, skeleton, bones)
             halves, unlink = mirror.halves(skin, rig), skin in to_unlink
@@ -124,6 +124,8 @@ class OSTEO_OT_auto_weights(LongOperator):
                 swaps = [half.swapped for half in halves[1:]]
                 targets.append(_Target(Handle.of(skin), len(meshes), own, unlink, swaps))
             for half in halves:
+                if stored_marks.sets(skin):
+                    marked.append((skin, sum(len(mesh.vertices) for mesh in meshes), half.swapped))
                 meshes.append(half.mesh)
                 existing.append(mirror.swap_sides(own, skeleton.names) if half.swapped else own)
         if not targets:
@@ -134,10 +136,17 @@ class OSTEO_OT_auto_weights(LongOperator):
             )
 
         keeps = any(part.roles[skeleton.deform].any() or not part.chosen.all() for part in existing)
+        marks = osteo.Marks(meshes, skeleton) if marked else None
+        for skin, start, swapped in marked:
+            assert marks is not None
+            stored_marks.load(
+                marks, skin, rig, start, mirror.other_side(skeleton.names) if swapped else None
+            )
         work = weighting(
             meshes,
             skeleton,
             self.max_influences or None,
+            marks=marks,
             curves=None if self.ignore_tails else read.bendy_bones(context, rig),
             existing=existing if keeps else None,
         )
@@ -158,6 +167,7 @@ class OSTEO_OT_auto_weights(LongOperator):
         chosen = np.ones(count, bool)
         if self.only_selected_vertices:
             chosen = read.column(skin.data.vertices, "select", bool)
+        chosen &= ~stored_marks.fixed(skin)
         free = bones & ~locked
         if not chosen.any():  # It only holds the seams of the others.
             free = skeleton.deform
@@ -192,13 +202,15 @@ class OSTEO_OT_auto_weights(LongOperator):
 
         count = sum(int(target.existing.chosen.sum()) for target in plan.targets)
         self.report({"INFO"}, f'Weighted {counted(count, "vertex", "vertices")} to "{rig.name}"')
-        weights = {target.skin: solved[target.place] for target in plan.targets}
-        entries = report.entries(plan.rig, plan.skeleton, weights)
+        weights = {target.skin.get(): solved[target.place] for target in plan.targets}
+        entries = report.entries(rig, plan.skeleton, weights)
         for target in plan.targets:
             own, *images = solved[target.place :][: 1 + len(target.images_swapped)]
             pairs = zip(images, target.images_swapped, strict=True)
             mirrors = all(mirror.reproduces(own, *pair, names) for pair in pairs)
-            for finding in report.about_object(target.skin.get(), rig, target.unlink, mirrors):
+            skin = target.skin.get()
+            about = report.about_object(skin, rig, target.unlink, mirrors)
+            for finding in (*about, *stored_marks.orphans(skin, rig)):
                 entries.append(findings.Entry(finding, plan.rig, {target.skin: finding}))
             if (target.existing.roles == Role.UNTOUCHED).any():
                 entries += report.uneven_sums(plan.rig, target.skin, own, target.existing.chosen)

@@ -12,7 +12,7 @@ from osteo._arrays import Bools
 from osteo._report import counted
 from osteo._weights_report import summarize
 
-from ..frame.findings import Entry
+from ..frame.findings import Entry, spread
 from ..frame.handles import Handle
 from . import selection
 
@@ -29,12 +29,16 @@ _ABOUT_OBJECTS: dict[str, tuple[Literal["note", "warning"], str]] = {
 
 
 def entries(
-    rig: Handle, skeleton: osteo.Skeleton, weights: Mapping[Handle, osteo.Weights]
+    rig: Object, skeleton: osteo.Skeleton, weights: Mapping[Object, osteo.Weights]
 ) -> list[Entry]:
-    found = [Entry(finding, rig, {}) for finding in _stray_tails(skeleton)]
+    found = spread(_stray_tails(skeleton), rig, [])
     for summary in summarize(list(weights.values()), skeleton):
         message = summary.message.replace("deforming joint", "deforming bone")
-        found.append(Entry(replace(summary, message=message), rig, dict(_parts(summary, weights))))
+        [entry] = spread([replace(summary, message=message)], rig, list(weights))
+        if len(summary.faces):  # Each mesh's own report has its faces.
+            own = {Handle.of(skin): w.report.find(summary.kind) for skin, w in weights.items()}
+            entry = replace(entry, parts={skin: part for skin, part in own.items() if part})
+        found.append(entry)
     return found
 
 
@@ -80,19 +84,3 @@ def _stray_tails(skeleton: osteo.Skeleton) -> Iterator[osteo.Finding]:
     if len(stray) > max(3, len(set(aimed))):
         message = f"{len(stray)} bones do not point at their children; try Ignore Tails"
         yield osteo.Finding(kind="stray_tails", message=message, severity="warning", joints=stray)
-
-
-def _parts(
-    summary: osteo.Finding, weights: Mapping[Handle, osteo.Weights]
-) -> Iterator[tuple[Handle, osteo.Finding]]:
-    if summary.kind != "shells":
-        own = {skin: part.report.find(summary.kind) for skin, part in weights.items()}
-        yield from ((skin, finding) for skin, finding in own.items() if finding)
-        return
-    # A mesh that is a single shell, among others, has no such finding of its own.
-    shells = np.concatenate([part.report.shells for part in weights.values()])
-    largest = int(np.bincount(shells[shells >= 0]).argmax())
-    for skin, part in weights.items():
-        islands = np.flatnonzero(~np.isin(part.report.shells, (-1, largest))).astype(np.int32)
-        if len(islands):
-            yield skin, replace(summary, vertices=islands)

@@ -34,7 +34,7 @@ def find(context: Context) -> Selection | str:
         return Selection(active, skins, parenting=True)
     if len(rigs) == 1:
         return Selection(rigs[0], skins, parenting=True)
-    bound_to = {_rig_of(skin) for skin in skins}
+    bound_to = {rig_of(skin) for skin in skins}
     if not rigs and len(bound_to) == 1 and None not in bound_to:
         return Selection(bound_to.pop(), skins, parenting=False)
     return "Select the armature too, last" if on_objects else "Bind the mesh in Object Mode first"
@@ -73,9 +73,9 @@ def sort_duplicates(context: Context, selection: Selection) -> tuple[list[Object
         solved.append(skin)
         others = context.blend_data.objects if skin.data.users > 1 else []
         bound = [
-            o for o in others if o.data == skin.data and o not in selection.skins and _rig_of(o)
+            o for o in others if o.data == skin.data and o not in selection.skins and rig_of(o)
         ]
-        if sharing or not all(_same_place(skin, rig, other, _rig_of(other)) for other in bound):
+        if sharing or not all(_same_place(skin, rig, other, rig_of(other)) for other in bound):
             to_unlink.append(skin)
     return solved, to_unlink
 
@@ -84,7 +84,7 @@ def rigs_of(skin: Object) -> list[Object]:
     return [m.object for m in skin.modifiers if m.type == "ARMATURE" and m.object]
 
 
-def _rig_of(skin: Object) -> Object | None:
+def rig_of(skin: Object) -> Object | None:
     """Of several, one that is being posed; else the parent; else the one added last."""
     rigs = reversed(rigs_of(skin))
     return max(rigs, key=lambda rig: (rig.mode == "POSE", rig == skin.parent), default=None)

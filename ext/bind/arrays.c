@@ -40,6 +40,13 @@ PyObject *bind_copy(const void *data, int type, int32_t rows, int32_t width)
     return (PyObject *)array;
 }
 
+PyObject *bind_copy_weights(const ost_weights *table)
+{
+    return Py_BuildValue("NN",
+                         bind_copy(table->joints, NPY_INT32, table->vertex_count, table->width),
+                         bind_copy(table->values, NPY_FLOAT32, table->vertex_count, table->width));
+}
+
 int bind_mesh(PyObject *object, void *mesh)
 {
     PyObject *vertices, *triangles, *weld_ids;
@@ -94,4 +101,12 @@ int bind_weights(PyObject *object, void *weights)
 int bind_writable_weights(PyObject *object, void *weights)
 {
     return convert_weights(object, weights, NPY_ARRAY_CARRAY);
+}
+
+bool bind_weights_fit(const ost_weights *table, int32_t vertex_count, int32_t joint_count)
+{
+    bool fits = table->vertex_count == vertex_count && table->joint_count == joint_count;
+    if (!fits)
+        PyErr_SetString(PyExc_TypeError, "the weights are for another mesh or skeleton");
+    return fits;
 }

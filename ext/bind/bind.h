@@ -18,8 +18,8 @@
 #include "geom/skeleton.h"
 
 /* Each file's functions, which module.c gathers. */
-extern PyMethodDef bind_deform_functions[], bind_draw_functions[], bind_ik_functions[],
-    bind_job_functions[], bind_mesh_functions[], bind_rotation_functions[],
+extern PyMethodDef bind_deform_functions[], bind_draw_functions[], bind_edit_functions[],
+    bind_ik_functions[], bind_job_functions[], bind_mesh_functions[], bind_rotation_functions[],
     bind_skeleton_functions[], bind_skin_functions[], bind_weights_functions[];
 
 /* ---- Arrays (arrays.c) ---- */
@@ -40,6 +40,13 @@ int bind_mesh(PyObject *object, void *mesh);
 int bind_skeleton(PyObject *object, void *skeleton);
 int bind_weights(PyObject *object, void *weights);
 int bind_writable_weights(PyObject *object, void *weights);
+int bind_edit(PyObject *object, void *edit); /* edit.c */
+
+/* False with TypeError set, unless the table is for those counts. */
+bool bind_weights_fit(const ost_weights *table, int32_t vertex_count, int32_t joint_count);
+
+/* The joints and the values of a table, as a new tuple. */
+PyObject *bind_copy_weights(const ost_weights *table);
 
 /* ---- Calls into the core (call.c) ---- */
 

@@ -113,11 +113,10 @@ static PyObject *bounded_to_python(void *context)
 {
     const ost_bounded_solution *solution = &((bounding *)context)->solution;
     const ost_weights *table = &solution->weights;
-    return Py_BuildValue(
-        "NNNNi", bind_copy(table->joints, NPY_INT32, table->vertex_count, table->width),
-        bind_copy(table->values, NPY_FLOAT32, table->vertex_count, table->width),
-        bind_copy(solution->rides, NPY_UINT8, table->vertex_count, 0),
-        bind_copy(solution->unsettled, NPY_BOOL, table->joint_count, 0), solution->roughened);
+    return Py_BuildValue("NNNi", bind_copy_weights(table),
+                         bind_copy(solution->rides, NPY_UINT8, table->vertex_count, 0),
+                         bind_copy(solution->unsettled, NPY_BOOL, table->joint_count, 0),
+                         solution->roughened);
 }
 
 static PyObject *bounded_weights(PyObject *Py_UNUSED(module), PyObject *args)

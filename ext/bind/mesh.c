@@ -57,15 +57,16 @@ static PyObject *cast_rays(PyObject *Py_UNUSED(module), PyObject *args)
 static PyObject *find_nodes(PyObject *Py_UNUSED(module), PyObject *args)
 {
     ost_mesh mesh;
-    PyObject *out;
-    if (!PyArg_ParseTuple(args, "O&O", bind_mesh, &mesh, &out))
+    PyObject *out[2];
+    if (!PyArg_ParseTuple(args, "O&OO", bind_mesh, &mesh, &out[0], &out[1]))
         return NULL;
-    int32_t *nodes = bind_output(out, NPY_INT32, &mesh.vertex_count, 1);
-    if (!nodes)
+    int32_t *nodes = bind_output(out[0], NPY_INT32, &mesh.vertex_count, 1);
+    int32_t *shells = bind_output(out[1], NPY_INT32, &mesh.vertex_count, 1);
+    if (!shells)
         return NULL;
     bind_call call;
     bind_begin(&call, NULL);
-    return bind_end(&call, ost_find_nodes(&mesh, nodes, &call.memory, &call.error));
+    return bind_end(&call, ost_find_nodes(&mesh, nodes, shells, &call.memory, &call.error));
 }
 
 static PyObject *find_images(PyObject *Py_UNUSED(module), PyObject *args)

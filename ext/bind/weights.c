@@ -1,6 +1,7 @@
 #include "bind.h"
 
-#include "weights/auto_weights.h"
+#include "weights/brush.h"
+#include "weights/transfer.h"
 
 static PyObject *tidy_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
@@ -29,30 +30,52 @@ static PyObject *quantize_weights(PyObject *Py_UNUSED(module), PyObject *args)
     return bind_end(&call, ost_quantize_weights(&weights, total, out, &call.memory, &call.error));
 }
 
+static const char CANVAS[] = "osteo._core.canvas";
+
 typedef struct {
     ost_weights_problem problem;
-    ost_weights_solution solution;
+    ost_weights_solution *solution;
+    int for_painting;
+    ost_memory *memory;
 } weighting;
 
 static ost_status solve(void *context, ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     weighting *task = context;
-    return ost_auto_weights(&task->problem, &task->solution, progress, memory, error);
+    task->memory = memory;
+    task->solution = OST_KEEP(memory, ost_weights_solution, 1);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    OST_TRY(ost_auto_weights(&task->problem, task->solution, progress, memory, error));
+    return task->for_painting ? ost_prepare_canvas(&task->solution->canvas, memory) : OST_OK;
 }
 
 static PyObject *solution_to_python(void *context)
 {
-    const ost_mesh *mesh = &((weighting *)context)->problem.mesh;
-    const ost_weights_solution *solution = &((weighting *)context)->solution;
-    const ost_weights *weights = &solution->weights;
-    return Py_BuildValue(
-        "NNNNNNd", bind_copy(weights->joints, NPY_INT32, mesh->vertex_count, weights->width),
-        bind_copy(weights->values, NPY_FLOAT32, mesh->vertex_count, weights->width),
-        bind_copy(solution->vertex_faults, NPY_UINT8, mesh->vertex_count, 0),
-        bind_copy(solution->face_faults, NPY_UINT8, mesh->triangle_count, 0),
-        bind_copy(solution->shell, NPY_INT32, mesh->vertex_count, 0),
-        bind_copy(solution->rigid_joint, NPY_INT32, solution->shell_count, 0),
-        solution->outside_distance);
+    const weighting *task = context;
+    const ost_mesh *mesh = &task->problem.mesh;
+    const ost_weights_solution *solution = task->solution;
+    if (task->for_painting)
+        return bind_wrap(CANVAS, task->solution, task->memory, NULL);
+    return Py_BuildValue("NNNNNd", bind_copy_weights(&solution->weights),
+                         bind_copy(solution->vertex_faults, NPY_UINT8, mesh->vertex_count, 0),
+                         bind_copy(solution->face_faults, NPY_UINT8, mesh->triangle_count, 0),
+                         bind_copy(solution->shell, NPY_INT32, mesh->vertex_count, 0),
+                         bind_copy(solution->kinds, NPY_UINT8, solution->shell_count, 0),
+                         solution->outside_distance);
+}
+
+static int bind_marks(PyObject *object, void *marks)
+{
+    ost_marks *out = marks;
+    PyObject *vertices, *joints, *values;
+    if (!PyArg_ParseTuple(object, "OOO", &vertices, &joints, &values))
+        return 0;
+    out->count = BIND_ANY;
+    out->rows = (int32_t *)bind_input(vertices, NPY_INT32, &out->count, 1);
+    out->columns = (int32_t *)bind_input(joints, NPY_INT32, &out->count, 1);
+    out->values = (double *)bind_input(values, NPY_FLOAT64, &out->count, 1);
+    return !PyErr_Occurred();
 }
 
 static bool read_curves(PyObject *object, ost_curves *curves)
@@ -86,9 +109,14 @@ static PyObject *auto_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
     weighting state = {0};
     ost_weights_problem *problem = &state.problem;
-    PyObject *curves, *existing, *how;
-    if (!PyArg_ParseTuple(args, "O&O&iOOO", bind_mesh, &problem->mesh, bind_skeleton,
-                          &problem->skeleton, &problem->max_influences, &curves, &existing, &how))
+    PyObject *curves, *existing, *kinds, *how;
+    if (!PyArg_ParseTuple(args, "O&O&iOOO&OpO", bind_mesh, &problem->mesh, bind_skeleton,
+                          &problem->skeleton, &problem->max_influences, &curves, &existing,
+                          bind_marks, &problem->marks, &kinds, &state.for_painting, &how))
+        return NULL;
+    if (kinds != Py_None)
+        problem->kinds = bind_input(kinds, NPY_UINT8, &problem->mesh.vertex_count, 1);
+    if (PyErr_Occurred())
         return NULL;
     if ((curves != Py_None && !read_curves(curves, &problem->curves)) ||
         (existing != Py_None && !read_existing(existing, problem)))
@@ -96,9 +124,67 @@ static PyObject *auto_weights(PyObject *Py_UNUSED(module), PyObject *args)
     return bind_run_task(&(bind_task){solve, solution_to_python, &state, sizeof state}, args, how);
 }
 
+static PyObject *brush(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *capsule, *out;
+    ost_edit edit;
+    ost_marks marks;
+    int erasing;
+    if (!PyArg_ParseTuple(args, "O&OO&pO", bind_edit, &edit, &capsule, bind_marks, &marks, &erasing,
+                          &out))
+        return NULL;
+    const ost_weights_solution *automatic = bind_unwrap(CANVAS, capsule);
+    bool *changed = bind_output(out, NPY_BOOL, &edit.weights.vertex_count, 1);
+    if (!changed || !bind_weights_fit(&edit.weights, automatic->weights.vertex_count,
+                                      automatic->weights.joint_count))
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(
+        &call, ost_brush(automatic, &edit, &marks, erasing, changed, &call.memory, &call.error));
+}
+
+typedef struct {
+    ost_transfer_problem problem;
+    ost_transfer_solution solution;
+} transferring;
+
+static ost_status transfer(void *context, ost_progress *progress, ost_memory *memory,
+                           ost_error *error)
+{
+    transferring *task = context;
+    return ost_transfer_weights(&task->problem, &task->solution, progress, memory, error);
+}
+
+static PyObject *transfer_to_python(void *context)
+{
+    const ost_transfer_solution *solution = &((transferring *)context)->solution;
+    return Py_BuildValue("NNd", bind_copy_weights(&solution->weights),
+                         bind_copy(solution->matched, NPY_BOOL, solution->weights.vertex_count, 0),
+                         solution->least_gap);
+}
+
+static PyObject *transfer_weights(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    transferring state = {0};
+    ost_transfer_problem *problem = &state.problem;
+    PyObject *how;
+    if (!PyArg_ParseTuple(args, "O&O&O&dddiO", bind_mesh, &problem->source, bind_weights,
+                          &problem->weights, bind_mesh, &problem->target, &problem->max_distance,
+                          &problem->max_angle, &problem->max_step, &problem->max_influences,
+                          &how) ||
+        !bind_weights_fit(&problem->weights, problem->source.vertex_count,
+                          problem->weights.joint_count))
+        return NULL;
+    return bind_run_task(&(bind_task){transfer, transfer_to_python, &state, sizeof state}, args,
+                         how);
+}
+
 PyMethodDef bind_weights_functions[] = {
     {"tidy_weights", tidy_weights, METH_VARARGS, NULL},
     {"quantize_weights", quantize_weights, METH_VARARGS, NULL},
     {"auto_weights", auto_weights, METH_VARARGS, NULL},
+    {"brush", brush, METH_VARARGS, NULL},
+    {"transfer_weights", transfer_weights, METH_VARARGS, NULL},
     {0},
 };

@@ -78,20 +78,20 @@ def indices(name: str, value: ArrayLike, shape: Shape) -> Indices:
     return contiguous(array, np.int32)
 
 
-def selection(name: str, value: ArrayLike, count: int) -> Indices:
-    """Vertex indices, from those or from a mask."""
-    array = whole_numbers(name, value, ("vertices",))
+def selection(name: str, value: ArrayLike, count: int, things: str = "vertices") -> Indices:
+    """Indices, from those or from a mask."""
+    array = whole_numbers(name, value, (things,))
     if array.dtype == bool:
         return where(numbers(name, array, (count,)))
     wrong = (array < 0) | (array >= count)
-    _reject_any(name, array, wrong, f"is out of range for {count} vertices")
+    _reject_any(name, array, wrong, f"is out of range for {count} {things}")
     return contiguous(array, np.int32)
 
 
-def mask(name: str, value: ArrayLike, count: int) -> Bools:
-    """By vertex, from a mask or from indices."""
+def mask(name: str, value: ArrayLike, count: int, things: str = "vertices") -> Bools:
+    """From a mask or from indices."""
     chosen = np.zeros(count, bool)
-    chosen[selection(name, value, count)] = True
+    chosen[selection(name, value, count, things)] = True
     return chosen
 
 

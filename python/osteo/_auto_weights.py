@@ -11,6 +11,7 @@ import numpy as np
 from osteo import _arrays, _core, _existing
 from osteo._arrays import Doubles
 from osteo._jobs import Work
+from osteo._marks import NO_MARKS, Marks
 from osteo._mesh import Mesh, as_list, join
 from osteo._skeleton import Skeleton
 from osteo._weights import Weights, table_width
@@ -22,6 +23,7 @@ def auto_weights(
     mesh: Mesh,
     skeleton: Skeleton,
     *,
+    marks: Marks | None = None,
     max_influences: int | None = 4,
     progress: Callable[[float], object] | None = None,
 ) -> Weights: ...
@@ -30,6 +32,7 @@ def auto_weights(
     mesh: Sequence[Mesh],
     skeleton: Skeleton,
     *,
+    marks: Marks | None = None,
     max_influences: int | None = 4,
     progress: Callable[[float], object] | None = None,
 ) -> list[Weights]: ...
@@ -37,6 +40,7 @@ def auto_weights(
     mesh: Mesh | Sequence[Mesh],
     skeleton: Skeleton,
     *,
+    marks: Marks | None = None,
     max_influences: int | None = 4,
     progress: Callable[[float], object] | None = None,
 ) -> Weights | list[Weights]:
@@ -49,6 +53,7 @@ def auto_weights(
         mesh: In the skeleton's model space and rest pose. Several are solved together, with the
             seams between them closed, and give a list.
         skeleton: Only its deforming joints get weight.
+        marks: What must belong to which joint, and how shells are to be weighted.
         max_influences: The most joints that one vertex may have; `None` for no limit.
         progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
             Ctrl-C, cancels the call.
@@ -58,7 +63,9 @@ def auto_weights(
     """
     meshes = as_list(mesh)
     _arrays.instance("skeleton", skeleton, Skeleton)
-    weights = weighting(meshes, skeleton, max_influences).run(progress) if meshes else []
+    weights = (
+        weighting(meshes, skeleton, max_influences, marks=marks).run(progress) if meshes else []
+    )
     return weights[0] if isinstance(mesh, Mesh) else weights
 
 
@@ -67,6 +74,7 @@ def weighting(
     skeleton: Skeleton,
     max_influences: int | None,
     *,
+    marks: Marks | None = None,
     curves: Mapping[int, Doubles] | None = None,
     existing: Sequence[_existing.Existing] | None = None,
 ) -> Work[list[Weights]]:
@@ -76,6 +84,7 @@ def weighting(
         meshes: One or more.
         skeleton: As there.
         max_influences: As there.
+        marks: As there.
         curves: For joints that are not straight, the (points, 3) that they run through.
         existing: For each mesh. The rows of the result then sum to 1 only if those kept allow it.
     """
@@ -87,7 +96,21 @@ def weighting(
         pieces = joints, np.vstack([np.hstack([p[:-1], p[1:]]) for p in curves.values()])
     width = table_width(max_influences, len(skeleton))
     kept = _existing.join(existing) if existing else None
+    entries, kinds = NO_MARKS, None
+    if marks is not None:
+        _arrays.instance("marks", marks, Marks)._check_fit(meshes, skeleton)
+        entries, kinds = marks._entries(), marks._kinds.copy() if marks._kinds.any() else None
     return Work(
-        partial(_core.auto_weights, join(meshes), skeleton._arrays, width, pieces, kept),
+        partial(
+            _core.auto_weights,
+            join(meshes),
+            skeleton._arrays,
+            width,
+            pieces,
+            kept,
+            entries,
+            kinds,
+            False,
+        ),
         lambda solution: split_solution(solution, meshes, skeleton, kept and kept[3]),
     )

@@ -110,7 +110,7 @@ def _holders(handles: Mapping[Any, ArrayLike], skeleton: Skeleton, count: int) -
 
 
 def _split(meshes: Sequence[Mesh], skeleton: Skeleton, solution: Any) -> list[Weights]:
-    joints, values, states, unsettled, roughened = solution
+    (joints, values), states, unsettled, roughened = solution
     unused = skeleton.deform & (np.bincount(joints[values > 0], minlength=len(skeleton)) == 0)
     warnings = [*skeleton_warnings(skeleton, _arrays.where(unused)), *_cut_off(skeleton, unsettled)]
     return [

@@ -25,15 +25,19 @@ BatchArrays: TypeAlias = tuple[bool, tuple[Any, ...], tuple[Any, ...], tuple[Any
 How: TypeAlias = Callable[[float], object] | EllipsisType | None
 # form, first and second Euler axis
 RotationForm: TypeAlias = tuple[int, int, int]
-# joints, values, vertex faults, triangle faults, shells, rigid joints, outside distance
-WeightsSolution: TypeAlias = tuple[Indices, Floats, Bytes, Bytes, Indices, Indices, float]
+# the table, vertex faults, triangle faults, shells, their kinds, outside distance
+WeightsSolution: TypeAlias = tuple[tuple[Indices, Floats], Bytes, Bytes, Indices, Bytes, float]
+# vertices, joints, values
+MarksArrays: TypeAlias = tuple[Indices, Indices, Doubles]
+# the weights, locked joints, chosen vertices, the limit of influences, and the result
+EditArrays: TypeAlias = tuple[WeightsArrays, Bools, Bools, int, WeightsArrays]
 
 def set_thread_count(count: int, /) -> None: ...
 def thread_count() -> int: ...
 def choose_kernels(allow_avx2: bool, /) -> bool: ...
 def check_mesh(mesh: MeshArrays, /) -> None: ...
 def triangulate(vertices: Doubles, sizes: Indices, corners: Indices, out: Indices, /) -> None: ...
-def find_nodes(mesh: MeshArrays, out: Indices, /) -> None: ...
+def find_nodes(mesh: MeshArrays, nodes: Indices, shells: Indices, /) -> None: ...
 def find_images(mesh: MeshArrays, mirror: Doubles, out: Indices, /) -> None: ...
 def to_quaternions(form: RotationForm, values: Doubles, out: Doubles, /) -> None: ...
 def from_quaternions(form: RotationForm, quaternions: Doubles, out: Doubles, /) -> None: ...
@@ -51,9 +55,43 @@ def auto_weights(
     max_influences: int,
     curves: tuple[Indices, Doubles] | None,
     existing: ExistingArrays | None,
+    marks: MarksArrays,
+    kinds: Bytes | None,
+    for_painting: bool,
     how: How,
     /,
-) -> Any: ...  # WeightsSolution
+) -> Any: ...  # WeightsSolution, or a canvas
+def brush(
+    edit: EditArrays, canvas: object, marks: MarksArrays, erasing: bool, changed: Bools, /
+) -> None: ...
+def transfer_weights(
+    source: MeshArrays,
+    weights: WeightsArrays,
+    target: MeshArrays,
+    max_distance: float,
+    max_angle: float,
+    max_step: float,
+    max_influences: int,
+    how: How,
+    /,
+) -> Any: ...  # the table, which vertices matched, and the least gap
+def smooth_weights(edit: EditArrays, mesh: MeshArrays, radius: float, /) -> None: ...
+def mirror_weights(
+    edit: EditArrays,
+    mesh: MeshArrays,
+    mirror: Doubles,
+    images: Indices,
+    source: int,
+    unpaired: Bools,
+    /,
+) -> None: ...
+def limit_weights(edit: EditArrays, mesh: MeshArrays, skeleton: SkeletonArrays, /) -> None: ...
+def prune_weights(edit: EditArrays, threshold: float, /) -> None: ...
+def round_weights(edit: EditArrays, total: int, /) -> None: ...
+def normalize_weights(edit: EditArrays, /) -> None: ...
+def inspect(
+    mesh: MeshArrays, weights: WeightsArrays, skeleton: SkeletonArrays, /
+) -> tuple[Bytes, Bytes, Bools, float, float]: ...
 def build_deformer(
     mesh: MeshArrays,
     handles: tuple[Indices, Indices, int, bool],  # with groups, their count, and whether a basis
@@ -81,7 +119,7 @@ def bounded_weights(
     max_iterations: int,
     how: How,
     /,
-) -> Any: ...  # joints, values, each vertex's state, unsettled joints, and as above
+) -> Any: ...  # the table, each vertex's state, unsettled joints, and as above
 def poll_job(job: object, /) -> tuple[float, bool]: ...
 def cancel_job(job: object, /) -> None: ...
 def job_result(job: object, /) -> Any: ...

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from osteo._arrays import Bytes, where
-from osteo._report import Finding, counted
+from osteo._report import Finding, about_vertices, counted
 
 # ost_ride of ext/core/deform/riders.h, and a flag beside it.
 _RIDERS = {
@@ -25,9 +25,7 @@ def findings(states: Bytes, roughened: bool) -> Iterator[Finding]:
             kind="unmirrored_vertices", message=message, severity="warning", vertices=lonely
         )
     for kind, (ride, words) in _RIDERS.items():
-        if len(vertices := where(states % _UNMIRRORED == ride)):
-            message = f"{counted(len(vertices), 'vertex', 'vertices')} {words}"
-            yield Finding(kind=kind, message=message, vertices=vertices)
+        yield from about_vertices(kind, states % _UNMIRRORED == ride, words)
     if roughened:
         message = "very thin or tiny faces were taken as larger, to keep the solve accurate"
         yield Finding(kind="thin_faces", message=message)

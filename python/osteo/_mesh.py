@@ -62,6 +62,12 @@ class Mesh:
     def __repr__(self) -> str:
         return f"<osteo.Mesh: {len(self.vertices)} vertices, {len(self.triangles)} triangles>"
 
+    def _face_sizes(self) -> Indices:
+        """How many triangles each of the caller's faces was cut into."""
+        if self._face_of_triangle is None:
+            return np.ones(len(self.triangles), np.int32)
+        return np.bincount(self._face_of_triangle).astype(np.int32)
+
     def _faces_of(self, triangles: Indices) -> Indices:
         """The caller's own indices for the faces that these triangles were cut from."""
         if self._face_of_triangle is None:
@@ -95,13 +101,15 @@ def join(meshes: Sequence[Mesh]) -> MeshArrays:
     return vertices, np.concatenate(triangles), np.concatenate(ids)
 
 
-def point_ids(meshes: Sequence[Mesh]) -> Indices:
-    """For each vertex of the meshes joined, a number that only its twins across seams share."""
+def connections(meshes: Sequence[Mesh]) -> tuple[Indices, Indices]:
+    """For each vertex of the meshes joined: a number that only its twins across seams share, and
+    one that only its shell shares."""
     arrays = join(meshes)
-    ids = np.empty(len(arrays[0]), np.int32)
-    _core.find_nodes(arrays, ids)
-    ids[ids < 0] = ids.max(initial=-1) + 1 + np.arange(np.count_nonzero(ids < 0))
-    return ids
+    points, shells = np.empty((2, len(arrays[0])), np.int32)
+    _core.find_nodes(arrays, points, shells)
+    for ids in (points, shells):
+        ids[ids < 0] = ids.max(initial=-1) + 1 + np.arange(np.count_nonzero(ids < 0))
+    return points, shells
 
 
 def mirror_images(meshes: Sequence[Mesh], mirror: str | ArrayLike) -> Indices:

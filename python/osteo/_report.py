@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
-from osteo._arrays import Indices
+from osteo._arrays import Indices, where
 
 
 def _nothing() -> Indices:
@@ -22,7 +25,8 @@ class Finding:
     Attributes:
         kind: A fixed word to branch on, such as "degenerate_faces".
         message: A sentence for people. Its wording may change.
-        severity: "note" if it was dealt with; "warning" if the result needs a look.
+        severity: "note" if it was dealt with; "warning" if the result needs a look; "error",
+            from `check_weights` alone, if it will show in an engine.
         vertices: Indices into the mesh's vertices.
         faces: Indices into the faces as they were given.
         joints: Indices into the skeleton.
@@ -31,7 +35,7 @@ class Finding:
 
     kind: str
     message: str
-    severity: Literal["note", "warning"] = "note"
+    severity: Literal["note", "warning", "error"] = "note"
     vertices: Indices = field(default_factory=_nothing, repr=False)
     faces: Indices = field(default_factory=_nothing, repr=False)
     joints: Indices = field(default_factory=_nothing, repr=False)
@@ -46,7 +50,7 @@ class Report:
     """Findings, which iterating gives in turn and `str` lists a line each.
 
     Attributes:
-        findings: Warnings come first.
+        findings: Errors come first, and then warnings.
         shells: For each vertex the connected part that it lies on, or -1 if it is loose. Meshes
             that were solved together share one numbering. Empty if no mesh was looked at.
     """
@@ -56,8 +60,13 @@ class Report:
 
     @property
     def warnings(self) -> tuple[Finding, ...]:
-        """The findings that need a look."""
+        """The findings that need a look, errors among them."""
         return tuple(finding for finding in self.findings if finding.severity != "note")
+
+    @property
+    def errors(self) -> tuple[Finding, ...]:
+        """The findings that must be mended."""
+        return tuple(finding for finding in self.findings if finding.severity == "error")
 
     def find(self, kind: str) -> Finding | None:
         """The finding of that kind, if there is one."""
@@ -71,6 +80,33 @@ class Report:
 
     def __str__(self) -> str:
         return "\n".join(map(str, self.findings)) or "nothing to report"
+
+
+def about_vertices(
+    kind: str,
+    chosen: NDArray[Any],
+    words: str,
+    severity: Literal["note", "warning", "error"] = "note",
+) -> list[Finding]:
+    """One that counts the vertices of a mask, such as "3 vertices with no weight"; or none."""
+    vertices = where(chosen)
+    message = f"{counted(len(vertices), 'vertex', 'vertices')} {words}"
+    finding = Finding(kind=kind, message=message, severity=severity, vertices=vertices)
+    return [finding] if len(vertices) else []
+
+
+def merged(reports: Sequence[Report], sizes: Sequence[int]) -> list[Finding]:
+    """One of each kind, for meshes of those sizes end to end. It counts all their vertices."""
+    by_kind: dict[str, Finding] = {}
+    for report, start in zip(reports, accumulate(sizes, initial=0), strict=False):
+        for finding in report:
+            first = by_kind.setdefault(finding.kind, replace(finding, vertices=_nothing()))
+            chief = finding if (finding.value or 0) > (first.value or 0) else first
+            vertices = np.concatenate([first.vertices, finding.vertices + np.int32(start)])
+            count = counted(len(vertices), "vertex", "vertices")
+            message = re.sub(r"^[\d,]+ vert(ex|ices)", count, chief.message)
+            by_kind[finding.kind] = replace(chief, vertices=vertices, message=message)
+    return list(by_kind.values())
 
 
 def counted(count: int, thing: str, things: str = "") -> str:

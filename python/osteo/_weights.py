@@ -8,15 +8,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _arrays, _core
-from osteo._arrays import Floats, Indices
+from osteo._arrays import Bools, Floats, Indices
 from osteo._errors import InputError
-from osteo._report import Finding, Report, counted
+from osteo._report import Finding, Report, about_vertices
 
 if TYPE_CHECKING:
     from osteo._core import WeightsArrays
 
 _MOST_JOINTS = 2**24
 _MOST_PADDING = 16
+_SUM_TOLERANCE = 1e-3
 
 
 class Weights:
@@ -30,6 +31,8 @@ class Weights:
         values: (vertices, k), not negative.
         joint_count: How many joints the skeleton has. Default: the highest index and one.
         max_influences: Keep only this many of each vertex's heaviest. Default: all k.
+        locked: Joints whose values are kept as given, as indices or a mask. The others are scaled
+            to what those leave. They yield only if they sum to over 1, or there are no others.
 
     Raises:
         InputError: A shape is wrong, an index is out of range, or a value is negative or not
@@ -47,6 +50,7 @@ class Weights:
         *,
         joint_count: int | None = None,
         max_influences: int | None = None,
+        locked: ArrayLike = (),
     ) -> None:
         indices = _arrays.indices("joints", joints, ("vertices", "k"))
         shares = _arrays.contiguous(_arrays.numbers("values", values, indices.shape), np.float32)
@@ -60,23 +64,40 @@ class Weights:
             raise InputError(f"joint_count is {count}, but may be {_MOST_JOINTS} at most")
 
         width = table_width(max_influences, count) or given
-        tidy = np.empty((rows, width), np.int32), np.empty((rows, width), np.float32)
-        _core.tidy_weights((indices, shares, given, count), (*tidy, width, count))
-        self._keep(*tidy, count, _report_empty_rows(tidy[1]))
+        if np.size(locked) and width < given and (np.count_nonzero(shares, axis=1) > width).any():
+            raise InputError("max_influences could drop a locked joint; use limit_weights for that")
+        held = _arrays.mask("locked", locked, count, "joints") if np.size(locked) else None
+        tidy = empty_table(rows, width if held is None else given, count)
+        _core.tidy_weights((indices, shares, given, count), tidy)
+        sums = shares.sum(axis=1, dtype=float)
+        if held is not None:
+            tidy = _around_locks(tidy, (indices, shares), held, width)
+        uneven = (np.abs(sums - 1) > _SUM_TOLERANCE) & (sums > 0)
+        scaled = about_vertices("uneven_sums", uneven, "with weights that did not sum to 1")
+        self._keep(*tidy[:2], count, Report((*unweighted(tidy[1]), *scaled)))
 
     @classmethod
-    def from_dense(cls, array: ArrayLike, *, max_influences: int | None = None) -> Weights:
+    def from_dense(
+        cls, array: ArrayLike, *, max_influences: int | None = None, locked: ArrayLike = ()
+    ) -> Weights:
         """From a (vertices, joints) array, tidied in the same way.
 
         Args:
             array: Not negative.
             max_influences: Default: as many as any vertex has.
+            locked: As above.
         """
         dense = _arrays.numbers("array", array, ("vertices", "joints"))
         if max_influences is None:
             max_influences = int(np.count_nonzero(dense, axis=1).max(initial=1))
         joints = np.broadcast_to(np.arange(dense.shape[1], dtype=np.int32), dense.shape)
-        return cls(joints, dense, joint_count=dense.shape[1] or 1, max_influences=max_influences)
+        return cls(
+            joints,
+            dense,
+            joint_count=dense.shape[1] or 1,
+            max_influences=max_influences,
+            locked=locked,
+        )
 
     @property
     def joints(self) -> Indices:
@@ -135,12 +156,29 @@ def table_width(max_influences: int | None, joint_count: int) -> int:
     return min(limit, max(joint_count, _MOST_PADDING))
 
 
-def _report_empty_rows(values: Floats) -> Report:
-    empty = np.flatnonzero(values[:, 0] == 0).astype(np.int32)
-    if not len(empty):
-        return Report()
-    message = f"{counted(len(empty), 'vertex', 'vertices')} with no weight"
-    finding = Finding(
-        kind="unweighted_vertices", message=message, severity="warning", vertices=empty
+def empty_table(rows: int, width: int, joint_count: int) -> WeightsArrays:
+    return (
+        np.empty((rows, width), np.int32),
+        np.empty((rows, width), np.float32),
+        width,
+        joint_count,
     )
-    return Report((finding,))
+
+
+def unweighted(values: Floats) -> list[Finding]:
+    return about_vertices("unweighted_vertices", values[:, 0] == 0, "with no weight", "warning")
+
+
+def _around_locks(
+    tidy: WeightsArrays, given: tuple[Indices, Floats], locked: Bools, width: int
+) -> WeightsArrays:
+    """Puts back the locked values that tidying scaled."""
+    joints, values, columns, count = tidy
+    values = values * given[1].sum(axis=1, keepdims=True)
+    for slot in range(columns):
+        rows = np.flatnonzero(locked[joints[:, slot]] & (values[:, slot] > 0))
+        values[rows, slot] = (given[1][rows] * (given[0][rows] == joints[rows, slot, None])).sum(1)
+    result = empty_table(len(joints), max(columns, width), count)
+    everything = np.ones(len(joints), bool)
+    _core.normalize_weights(((joints, values, columns, count), locked, everything, width, result))
+    return result

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,6 +28,12 @@ _FAULTS = {
     "flipped_faces": (0, 4, "{faces} wound the wrong way, taken as facing out"),
     "non_manifold_edges": (4, 8, "{faces} meeting three or more to an edge, worked around"),
 }
+# By ost_kind, of ext/core/weights/follow.h.
+_RIDERS = {
+    2: ("rigid_shells", "bound rigidly"),
+    3: ("following_shells", "following the surface under them"),
+    4: ("hanging_shells", "hanging from where they are attached"),
+}
 _ADVICE = "check that mesh and skeleton have the same position, scale and up axis"
 
 
@@ -34,7 +41,7 @@ def split_solution(
     solution: WeightsSolution, meshes: Sequence[Mesh], skeleton: Skeleton, roles: Bytes | None
 ) -> list[Weights]:
     """The weights of each mesh, with a report in that mesh's own indices."""
-    joints, values, vertex_faults, face_faults, shells, rigid_joints, outside = solution
+    (joints, values), vertex_faults, face_faults, shells, kinds, outside = solution
     frozen(shells)
     unused = skeleton.deform & (np.bincount(joints[values > 0], minlength=len(skeleton)) == 0)
     if roles is not None:
@@ -46,7 +53,7 @@ def split_solution(
         triangles = slice(first_triangle, first_triangle + len(mesh.triangles))
         first_vertex, first_triangle = rows.stop, triangles.stop
 
-        findings = [*warnings, *_shell_notes(shells[rows], rigid_joints, skeleton)]
+        findings = [*warnings, *_shell_notes(shells[rows], kinds, joints[rows, 0], skeleton)]
         for kind, (vertex_flag, face_flag, _) in _FAULTS.items():
             vertices = where(vertex_faults[rows] & vertex_flag > 0)
             faces = mesh._faces_of(where(face_faults[triangles] & face_flag > 0))
@@ -59,26 +66,29 @@ def split_solution(
 
 
 def summarize(weights: Sequence[Weights], skeleton: Skeleton) -> list[Finding]:
-    """One finding of each kind for meshes that were solved together. Only the words are of use."""
+    """One finding of each kind for meshes that were solved together. Their vertices run over the
+    meshes end to end; their faces are of no use."""
     by_kind: dict[str, list[Finding]] = {}
-    for part in weights:
+    for part, start in zip(weights, accumulate(map(len, weights), initial=0), strict=False):
         for finding in part.report:
-            by_kind.setdefault(finding.kind, []).append(finding)
+            moved = replace(finding, vertices=finding.vertices + np.int32(start))
+            by_kind.setdefault(finding.kind, []).append(moved)
+
+    def vertices_of(kind: str) -> Indices:
+        return np.concatenate([np.empty(0, np.int32), *(f.vertices for f in by_kind.get(kind, []))])
 
     shells = np.concatenate([part.report.shells for part in weights])
     joints = np.concatenate([part.joints[:, 0] for part in weights])
-    rigid_joints = np.full(shells.max(initial=0) + 1, -1, np.int32)
-    start = 0
-    for part in weights:
-        if rigid := part.report.find("rigid_shells"):
-            rigid_joints[shells[start + rigid.vertices]] = joints[start + rigid.vertices]
-        start += len(part)
+    kinds = np.zeros(shells.max(initial=0) + 1, np.uint8)
+    for number, (kind, _) in _RIDERS.items():
+        kinds[shells[vertices_of(kind)]] = number
 
-    summary = [*weights[0].report.warnings, *_shell_notes(shells, rigid_joints, skeleton)]
+    summary = [*weights[0].report.warnings, *_shell_notes(shells, kinds, joints, skeleton)]
     for kind in _FAULTS:
         if found := by_kind.get(kind):
-            counts = sum(len(f.vertices) for f in found), sum(len(f.faces) for f in found)
-            summary.append(replace(found[0], message=_describe_fault(kind, *counts)))
+            vertices = vertices_of(kind)
+            message = _describe_fault(kind, len(vertices), sum(len(f.faces) for f in found))
+            summary.append(replace(found[0], message=message, vertices=vertices))
     return summary
 
 
@@ -106,16 +116,20 @@ def skeleton_warnings(skeleton: Skeleton, unused: Indices, outside: float = 0) -
         yield Finding(kind="unused_joints", message=message, severity="warning", joints=unused)
 
 
-def _shell_notes(shells: Indices, rigid_joints: Indices, skeleton: Skeleton) -> Iterator[Finding]:
-    sizes = np.bincount(shells[shells >= 0], minlength=len(rigid_joints))
+def _shell_notes(
+    shells: Indices, kinds: Bytes, joints: Indices, skeleton: Skeleton
+) -> Iterator[Finding]:
+    """`joints` is each vertex's heaviest."""
+    sizes = np.bincount(shells[shells >= 0], minlength=len(kinds))
     if np.count_nonzero(sizes) > 1:
         message = counted(int(np.count_nonzero(sizes)), "separate shell")
         islands = where((shells >= 0) & (shells != sizes.argmax()))
         yield Finding(kind="shells", message=message, vertices=islands)
-    rigid = (sizes > 0) & (rigid_joints >= 0)
-    if rigid.any():
-        joints = np.unique(rigid_joints[rigid])
-        names = listed([skeleton.names[joint] for joint in joints])
-        message = f"{counted(int(rigid.sum()), 'small shell')} bound rigidly, to {names}"
-        vertices = where((shells >= 0) & rigid[shells])
-        yield Finding(kind="rigid_shells", message=message, vertices=vertices, joints=joints)
+    for number, (kind, words) in _RIDERS.items():
+        if not (chosen := (sizes > 0) & (kinds == number)).any():
+            continue
+        vertices = where((shells >= 0) & chosen[shells])
+        used = np.unique(joints[vertices])
+        names = listed([skeleton.names[joint] for joint in used])
+        message = f"{counted(int(chosen.sum()), 'shell')} {words}, on {names}"
+        yield Finding(kind=kind, message=message, vertices=vertices, joints=used)

@@ -30,7 +30,7 @@ def test_findings_are_listed_with_warnings_first(addon):
     assert [entry.summary.message for entry in addon.frame.findings.current()] == [
         "1 deforming bone got no weight: Prop",
         "3 separate shells",
-        "1 small shell bound rigidly, to B",
+        "2 shells bound rigidly, on A, B",
         "1 face wound the wrong way, taken as facing out",
     ]
     bpy.ops.wm.read_homefile(use_empty=True)

@@ -206,6 +206,7 @@ def test_a_targets_rotation_is_taken_as_blender_decomposes_it(arm, scale):
 
 
 def test_a_target_is_followed_live_until_stopped(arm):
+    handlers = list(bpy.app.handlers.frame_change_post)
     target = empty("Target", (1, 1, 0))
     bpy.ops.osteo.solve_to_target(target="Target", follow=True, use_rotation=False)
     target.location = 0.5, 1.2, 0.6
@@ -215,7 +216,7 @@ def test_a_target_is_followed_live_until_stopped(arm):
     target.location.x = -1
     bpy.context.view_layer.update()
     assert at(arm, "lower")[0] == pytest.approx(0.5, abs=1e-4)
-    assert not bpy.app.handlers.frame_change_post
+    assert bpy.app.handlers.frame_change_post == handlers
 
 
 @pytest.mark.parametrize("method", METHODS)

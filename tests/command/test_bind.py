@@ -135,7 +135,7 @@ def test_the_summary_counts_all_meshes_and_names_stay_text(tmp_path):
     file.save(tmp_path / "in.glb")
     assert bind("in.glb", "-o", "out.glb").stdout.splitlines()[1:] == [
         "  note: 3 separate shells",
-        r"  note: 2 small shells bound rigidly, to [red]\x1b[2J\nB",
+        r"  note: 2 shells bound rigidly, on [red]\x1b[2J\nB",
         "  note: 72 vertices on seams, kept together",
     ]
 

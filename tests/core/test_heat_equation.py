@@ -24,8 +24,9 @@ def test_a_limit_keeps_the_heaviest(limit):
     limited = shapes.bind(mesh, skeleton, max_influences=limit)
     assert full.joints.shape[1] > limit
     assert_array_equal(limited.joints, full.joints[:, :limit])
-    kept = full.values[:, :limit]
-    assert_allclose(limited.values, kept / kept.sum(axis=1, keepdims=True), atol=1e-6)
+    kept = full.values[:, :limit].astype(float)
+    kept = np.minimum(kept, 2 * (kept - full.values[:, limit, None]))  # Thinned, to leave no step.
+    assert_allclose(limited.values, kept / kept.sum(axis=1, keepdims=True), atol=1e-4)
 
 
 def test_the_order_of_joints_changes_nothing():
@@ -45,6 +46,9 @@ def test_a_wall_hides_a_nearer_bone_only_within_one_shell():
     skeleton = osteo.Skeleton(heads, [-1, -1], tails=heads)
     top = np.flatnonzero((np.abs(vertices - [0, 0.5, 0]) < 1e-9).all(axis=1))
     lid = shapes.moved(shapes.cube(0.02), (0, 0.1, 0))
-    dense = shapes.bind(shapes.joined(slab, lid), skeleton).to_dense()
+    both = shapes.joined(slab, lid)
+    marks = osteo.Marks(osteo.Mesh(*both), skeleton)
+    marks.set_kind([len(vertices)], "skin")  # Or it would take its weights from the slab.
+    dense = shapes.bind(both, skeleton, marks=marks).to_dense()
     assert 0.2 < dense[top, 0] < 0.8  # Nothing heats it directly: it takes after the rim.
     assert_array_equal(dense[-8:, 1], 1)

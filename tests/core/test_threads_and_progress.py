@@ -91,7 +91,8 @@ def test_a_signal_is_handled_during_the_call_with_no_progress_given():
         import signal, osteo, shapes
         from osteo import _core
         mesh = osteo.Mesh(*shapes.tube(rings=1500, sides=128))
-        arguments = [(mesh._arrays, shapes.chain(30)._arrays, 4, None, None, None)] * 50
+        work = osteo._auto_weights.weighting([mesh], shapes.chain(30), 4)
+        arguments = [(*work.call.args, None)] * 50
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         results = []
         try:

@@ -4,6 +4,7 @@
 #include "deform/bounds.h"
 #include "deform/pins.h"
 #include "deform/riders.h"
+#include "geom/rows.h"
 
 /* A weight under this is dropped, and one under twice this is thinned, so that there is no step. */
 static const double FAINT = 10 * OST_BOUND_TOLERANCE;
@@ -120,17 +121,11 @@ static void solve_joints(void *context, int64_t begin, int64_t end, int worker)
 static ost_status write_table(const weighting *job, const ost_entries *entries, ost_memory *memory)
 {
     const ost_bounded_problem *problem = job->problem;
-    int32_t count = problem->mesh.vertex_count, width = 1;
-    int32_t *joints = OST_TEMP(memory, int32_t, problem->skeleton.count);
-    if (memory->failed)
-        return OST_NO_MEMORY;
-    for (int32_t j = 0; j < problem->skeleton.count; j++)
-        joints[j] = j;
+    int32_t count = problem->mesh.vertex_count;
     ost_node_weights rows;
-    OST_TRY(ost_gather_influences(entries, job->slots.count, joints, &rows, memory));
-    for (int32_t slot = 0; slot < job->slots.count; slot++)
-        width = rows.counts[slot] > width ? rows.counts[slot] : width;
-    width = problem->max_influences > 0 ? problem->max_influences : width;
+    OST_TRY(
+        ost_gather_influences(entries, job->slots.count, problem->skeleton.count, &rows, memory));
+    int32_t width = problem->max_influences > 0 ? problem->max_influences : ost_longest_row(&rows);
     ost_weights *table = &job->solution->weights;
     *table = (ost_weights){count, width, problem->skeleton.count,
                            OST_KEEP(memory, int32_t, (int64_t)count *width),
@@ -148,6 +143,7 @@ static ost_status write_table(const weighting *job, const ost_entries *entries, 
                 (ost_influence){ost_nearest_joint(&job->surface, &problem->skeleton, point), 1};
         }
         ost_sort_influences(row, rows.counts[slot]);
+        rows.counts[slot] = ost_limit_row(ost_row_of(&rows, slot), width);
         ost_store_row(row, rows.counts[slot], table, v);
         job->solution->rides[v] = job->riders.rides[slot];
     }

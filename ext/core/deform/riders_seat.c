@@ -6,7 +6,6 @@
 /* Radii, in the surface's frame. A solid shell is rigid up to 21 cm across on a human, and any
  * shell up to 1.4 cm. Between the two, a sheet such as a brow must bend with the skin. */
 static const double LARGEST_SOLID = 0.075, LARGEST_SPECK = 0.005;
-static const double FLATTEST_SOLID = 0.6;
 
 /* A follower is tied to its seat by one over the square of the gap, taken between these. */
 static const double LEAST_GAP = 1e-3, WIDEST_GAP = 1;
@@ -39,7 +38,7 @@ static ost_ride ride_of(const ost_shell *shell, int32_t nodes_in_region)
 {
     if (nodes_in_region < shell->node_count)
         return nodes_in_region > 0 ? OST_FOLLOWS : OST_STILL;
-    double largest = ost_flatness(shell) < FLATTEST_SOLID ? LARGEST_SOLID : LARGEST_SPECK;
+    double largest = ost_is_solid(shell) ? LARGEST_SOLID : LARGEST_SPECK;
     return shell->radius < largest ? OST_RIGID : OST_FOLLOWS;
 }
 

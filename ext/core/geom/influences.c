@@ -31,30 +31,6 @@ void ost_sort_influences(ost_influence *row, int32_t count)
     }
 }
 
-ost_status ost_gather_influences(const ost_entries *entries, int32_t node_count,
-                                 const int32_t *joints, ost_node_weights *weights,
-                                 ost_memory *memory)
-{
-    int64_t most = (int64_t)entries->count + node_count;
-    *weights = (ost_node_weights){OST_KEEP(memory, int32_t, node_count + 1),
-                                  OST_KEEP(memory, int32_t, node_count),
-                                  OST_KEEP(memory, ost_influence, most > INT32_MAX ? -1 : most)};
-    if (memory->failed)
-        return OST_NO_MEMORY;
-
-    int32_t *starts = weights->starts;
-    for (int32_t e = 0; e < entries->count; e++)
-        starts[entries->rows[e] + 1]++;
-    for (int32_t n = 0; n < node_count; n++)
-        starts[n + 1] = starts[n] + (starts[n + 1] > 0 ? starts[n + 1] : 1);
-    for (int32_t e = 0; e < entries->count; e++) {
-        int32_t n = entries->rows[e];
-        weights->items[starts[n] + weights->counts[n]++] =
-            (ost_influence){joints[entries->columns[e]], (float)entries->values[e]};
-    }
-    return OST_OK;
-}
-
 void ost_store_row(const ost_influence *row, int32_t count, const ost_weights *weights,
                    int32_t vertex)
 {

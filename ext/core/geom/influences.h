@@ -1,6 +1,7 @@
 /* Skin weights: the table that features share, and the work on one vertex's row of it. */
 #pragma once
-#include "sparse/entries.h"
+#include "base/memory.h"
+#include "base/status.h"
 
 /* `width` influences for each vertex, heaviest first, padded with joint 0 and weight 0. A row sums
  * to 1, or is all padding. */
@@ -17,18 +18,6 @@ typedef struct {
     int32_t joint;
     float value;
 } ost_influence;
-
-/* The influences of node n are items[starts[n]] onwards, counts[n] of them. */
-typedef struct {
-    int32_t *starts, *counts;
-    ost_influence *items;
-} ost_node_weights;
-
-/* From a matrix of nodes by bones, unsorted. A node with no entry still has room for one.
- *   joints   by bone */
-OST_MUST_USE ost_status ost_gather_influences(const ost_entries *entries, int32_t node_count,
-                                              const int32_t *joints, ost_node_weights *weights,
-                                              ost_memory *memory);
 
 /* Heaviest first; of equals, the lower joint first. */
 void ost_sort_influences(ost_influence *row, int32_t count);

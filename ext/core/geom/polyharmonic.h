@@ -28,9 +28,15 @@ typedef struct {
 OST_MUST_USE ost_status ost_factor_polyharmonic(ost_polyharmonic *system, ost_progress *progress,
                                                 ost_memory *memory, ost_error *error);
 
+/* On a speck a spring would be lost in rounding beside the stiffness, so it has a floor. */
 static inline double ost_spring(const ost_polyharmonic *system, int64_t m)
 {
-    return system->tethers ? system->tethers[m] * system->metric.areas[m] : 0;
+    if (!system->tethers || system->tethers[m] == 0)
+        return 0;
+    double area = system->metric.areas[m], least = 1e-9;
+    for (int power = 1; power < system->order; power++)
+        least /= area;
+    return ost_max(system->tethers[m] * area, least);
 }
 
 /* For one solve at a time. */

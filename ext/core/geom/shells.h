@@ -22,3 +22,9 @@ static inline double ost_flatness(const ost_shell *shell)
     return ost_mat3_dot(&shell->facing, &shell->facing) /
            ost_max(shell->area * shell->area, 1e-200);
 }
+
+/* As against a sheet. */
+static inline bool ost_is_solid(const ost_shell *shell)
+{
+    return ost_flatness(shell) < 0.6;
+}

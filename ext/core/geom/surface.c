@@ -200,13 +200,15 @@ ost_status ost_build_surface(const ost_mesh *mesh, ost_surface *surface, ost_mem
     return OST_OK;
 }
 
-ost_status ost_find_nodes(const ost_mesh *mesh, int32_t *nodes, ost_memory *memory,
+ost_status ost_find_nodes(const ost_mesh *mesh, int32_t *nodes, int32_t *shells, ost_memory *memory,
                           ost_error *error)
 {
     ost_surface surface;
     OST_TRY(ost_check_mesh(mesh, error));
     OST_TRY(ost_build_surface(mesh, &surface, memory));
-    for (int32_t v = 0; v < mesh->vertex_count; v++)
+    for (int32_t v = 0; v < mesh->vertex_count; v++) {
         nodes[v] = surface.node[v];
+        shells[v] = nodes[v] < 0 ? -1 : surface.shell[nodes[v]];
+    }
     return OST_OK;
 }

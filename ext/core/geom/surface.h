@@ -47,6 +47,6 @@ static inline ost_vec3 ost_to_surface_frame(const ost_surface *surface, ost_vec3
     return ost_confine(ost_scale(ost_sub(point, surface->origin), 1 / surface->unit), reach);
 }
 
-/* Checks the mesh. `nodes` is caller-owned, and gets surface.node. */
-OST_MUST_USE ost_status ost_find_nodes(const ost_mesh *mesh, int32_t *nodes, ost_memory *memory,
-                                       ost_error *error);
+/* Checks the mesh. `nodes` and `shells` are caller-owned, by vertex; -1 for a loose one. */
+OST_MUST_USE ost_status ost_find_nodes(const ost_mesh *mesh, int32_t *nodes, int32_t *shells,
+                                       ost_memory *memory, ost_error *error);

@@ -1,11 +1,15 @@
 #include "weights/auto_weights.h"
 
+#include <string.h>
+
 #include "base/pool.h"
 #include "geom/laplacian.h"
 #include "sparse/cholesky.h"
 #include "sparse/fixed_rows.h"
 #include "weights/outside.h"
-#include "weights/rigid.h"
+#include "weights/parts.h"
+#include "weights/reach.h"
+#include "weights/sides.h"
 #include "weights/table.h"
 
 /* Ordering the matrix needs only its pattern, so it runs beside the work on its values. */
@@ -23,8 +27,8 @@ typedef struct {
     ost_memory *memory;
     ost_error *error;
 
-    ost_surface surface;
-    ost_bones bones;
+    ost_surface *surface;
+    ost_bones *bones;
     ost_constraints constraints;
     ost_sight sight;
     double *areas;
@@ -32,7 +36,8 @@ typedef struct {
     ost_symmetric matrix;
     ost_entries sources;
     ordering order;
-    ost_node_weights node_weights;
+    ost_node_weights marks;
+    ost_shell_kinds kinds;
 } binding;
 
 static ost_status next_stage(binding *job, double end)
@@ -50,22 +55,29 @@ static void order_matrix(void *context, int64_t begin, int64_t end, int worker)
 
 static ost_status assemble(binding *job)
 {
-    ost_surface *surface = &job->surface;
+    ost_surface *surface = job->surface;
     ost_memory *memory = job->memory;
     job->areas = OST_KEEP(memory, double, surface->node_count);
     job->owners = OST_KEEP(memory, ost_ownership, surface->node_count);
+    ost_bones as_given = *job->bones; /* Fitting them would hide that they are outside the mesh. */
+    as_given.segments = OST_KEEP(memory, ost_segment, as_given.segment_count);
     if (memory->failed)
         return OST_NO_MEMORY;
+    memcpy(as_given.segments, job->bones->segments, (size_t)as_given.segment_count * sizeof(ost_segment));
     OST_TRY(ost_laplacian_values(surface, &job->matrix, job->areas, memory));
     OST_TRY(next_stage(job, 0.2));
     OST_TRY(ost_build_sight(surface, &job->sight, memory));
     OST_TRY(next_stage(job, 0.45));
-    OST_TRY(ost_find_owners(surface, &job->sight, &job->bones, job->constraints.bars, job->owners,
-                            job->progress, memory));
+    ost_withdraw_controls(&job->sight, job->bones);
+    ost_owner_search search = {surface, &job->sight, job->bones, job->constraints.bars, NULL, NULL};
+    OST_TRY(ost_prepare_search(&search, memory));
+    OST_TRY(ost_fit_bones(&search, job->areas, job->owners, memory));
+    OST_TRY(ost_find_owners(&search, search.nodes, surface->node_count, job->owners, job->progress,
+                            memory));
     OST_TRY(next_stage(job, 0.5));
 
     double outside;
-    OST_TRY(ost_measure_outside(&job->sight.surface, &job->bones, job->owners, job->areas,
+    OST_TRY(ost_measure_outside(&job->sight, &as_given, job->owners, job->areas,
                                 surface->node_count, &outside, memory));
     job->solution->outside_distance = outside * surface->unit;
     OST_TRY(ost_add_heat(surface, job->areas, job->owners, &job->matrix, &job->sources, memory));
@@ -77,7 +89,7 @@ static ost_status assemble(binding *job)
 
 static ost_status assemble_and_order(binding *job)
 {
-    OST_TRY(ost_laplacian_pattern(&job->surface, &job->matrix, job->memory));
+    OST_TRY(ost_laplacian_pattern(job->surface, &job->matrix, job->memory));
     job->order.pattern = &job->matrix;
     ost_loop aside = {.body = order_matrix, .context = &job->order, .count = 1, .grain = 1};
     ost_loop_start(&aside);
@@ -91,28 +103,92 @@ static ost_status assemble_and_order(binding *job)
     return job->order.status;
 }
 
-static ost_status solve(binding *job)
+static ost_status diffuse(binding *job)
 {
     OST_TRY(assemble_and_order(job));
-    OST_TRY(next_stage(job, 0.8));
+    OST_TRY(next_stage(job, 0.75));
     ost_supernodal factor;
     OST_TRY(ost_cholesky_factor(job->order.cholesky, &job->matrix, &factor, job->error));
-    OST_TRY(next_stage(job, 0.95));
-    OST_TRY(ost_diffuse_heat(&factor, &job->sources, &job->bones, job->owners, &job->node_weights,
-                             job->progress, job->memory));
-    return ost_bind_rigid_shells(&job->surface, job->areas, job->constraints.fixed,
-                                 job->problem->skeleton.count, &job->node_weights,
-                                 job->solution->rigid_joint, job->memory);
+    OST_TRY(next_stage(job, 0.85));
+    return ost_diffuse_heat(&factor, &job->sources, &job->constraints.known, job->bones,
+                            job->owners, &job->solution->node_weights, job->progress, job->memory);
 }
 
-static ost_status write_solution(binding *job)
+/* Those on skin, or those on the other shells. */
+static ost_status apply_marks(binding *job, bool on_skin)
 {
-    const ost_surface *surface = &job->surface;
-    for (int32_t v = 0; v < job->problem->mesh.vertex_count; v++)
-        job->solution->shell[v] = surface->node[v] < 0 ? -1 : surface->shell[surface->node[v]];
-    ost_solved_surface solved = {job->problem, surface,           &job->sight.surface,
-                                 &job->bones,  &job->constraints, &job->node_weights};
-    return ost_write_table(&solved, &job->solution->weights, job->progress, job->memory);
+    bool *seeds = OST_TEMP(job->memory, bool, job->surface->node_count), any = false;
+    if (job->memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t n = 0; n < job->surface->node_count; n++)
+        any |= seeds[n] = job->marks.counts[n] > 0 &&
+                          (job->kinds.kinds[job->surface->shell[n]] == OST_KIND_SKIN) == on_skin;
+    ost_canvas *canvas = &job->solution->canvas;
+    if (!any)
+        return OST_OK;
+    if (!canvas->graph.node)
+        OST_TRY(ost_prepare_canvas(canvas, job->memory));
+    ost_stroke stroke = {.marks = &job->marks, .seeds = seeds, .fixed = job->constraints.fixed};
+    return ost_paint(canvas, &stroke, &job->solution->node_weights, &(ost_progress){0}, job->memory,
+                     job->error);
+}
+
+/* Marks, overrides and kept weights may well be lopsided on purpose. */
+static ost_status weight_shells(binding *job)
+{
+    const ost_weights_problem *problem = job->problem;
+    ost_node_weights *weights = &job->solution->node_weights;
+    ost_owned_surface owned = {job->surface, &job->sight, job->bones, job->owners, job->areas};
+    job->solution->canvas =
+        (ost_canvas){job->surface, job->bones, job->owners, job->kinds.kinds, {0}};
+    OST_TRY(ost_sort_shells(&owned, &job->kinds, job->memory));
+    ost_sides sides = {0};
+    if (problem->existing.mesh_count == 0)
+        OST_TRY(ost_find_sides(job->surface, &problem->skeleton, &sides, job->memory, job->error));
+    bool by_hand = problem->marks.count > 0 || problem->kinds;
+    if (sides.joints && by_hand)
+        OST_TRY(ost_even_out_sides(&sides, weights, job->memory));
+    OST_TRY(apply_marks(job, true));
+    OST_TRY(next_stage(job, 0.95));
+    OST_TRY(ost_weight_parts(&owned, job->constraints.fixed, &job->kinds, weights, job->progress,
+                             job->memory, job->error));
+    if (sides.joints && !by_hand)
+        OST_TRY(ost_even_out_sides(&sides, weights, job->memory));
+    return apply_marks(job, false);
+}
+
+static ost_status read_problem(binding *job)
+{
+    const ost_weights_problem *problem = job->problem;
+    ost_memory *memory = job->memory;
+    ost_surface *surface = job->surface = OST_KEEP(memory, ost_surface, 1);
+    job->bones = OST_KEEP(memory, ost_bones, 1);
+    OST_TRY(memory->failed ? OST_NO_MEMORY : ost_build_surface(&problem->mesh, surface, memory));
+    OST_TRY(ost_find_bones(&problem->skeleton, &problem->curves, surface, job->bones, memory,
+                           job->error));
+    OST_TRY(ost_find_constraints(&problem->existing, surface, job->bones, &job->constraints, memory,
+                                 job->error));
+    OST_TRY(ost_read_marks(&problem->marks, problem->mesh.vertex_count, surface, job->bones,
+                           &job->marks, memory, job->error));
+    *job->solution = (ost_weights_solution){
+        .vertex_faults = surface->vertex_faults,
+        .face_faults = surface->face_faults,
+        .shell = OST_KEEP(memory, int32_t, problem->mesh.vertex_count),
+        .shell_count = surface->shell_count,
+        .kinds = job->kinds.kinds = OST_KEEP(memory, uint8_t, surface->shell_count),
+        .canvas = {.surface = surface, .bones = job->bones},
+    };
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t v = 0; v < problem->mesh.vertex_count; v++) {
+        int32_t shell = job->solution->shell[v] =
+            surface->node[v] < 0 ? -1 : surface->shell[surface->node[v]];
+        if (problem->kinds && problem->kinds[v] > OST_KIND_HANGS)
+            return OST_REJECT(job->error, "vertex %d has no kind of shell that is known", v);
+        if (problem->kinds && problem->kinds[v] && shell >= 0)
+            job->kinds.kinds[shell] = problem->kinds[v];
+    }
+    return OST_OK;
 }
 
 ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solution *solution,
@@ -123,26 +199,18 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
     job.error = error;
     OST_TRY(ost_check_mesh(&problem->mesh, error));
     OST_TRY(next_stage(&job, 0.1));
-    OST_TRY(ost_build_surface(&problem->mesh, &job.surface, memory));
-    OST_TRY(ost_find_bones(&problem->skeleton, &problem->curves, &job.surface, &job.bones, memory,
-                           error));
-    OST_TRY(ost_find_constraints(&problem->existing, &job.surface, &job.bones, &job.constraints,
-                                 memory, error));
-    *solution = (ost_weights_solution){
-        .vertex_faults = job.surface.vertex_faults,
-        .face_faults = job.surface.face_faults,
-        .shell = OST_KEEP(memory, int32_t, problem->mesh.vertex_count),
-        .shell_count = job.surface.shell_count,
-        .rigid_joint = OST_KEEP(memory, int32_t, job.surface.shell_count),
-    };
-    if (memory->failed)
-        return OST_NO_MEMORY;
+    OST_TRY(read_problem(&job));
     OST_TRY(next_stage(&job, 0.15));
-
-    ost_status status = job.surface.node_count > 0 ? solve(&job) : OST_OK;
-    ost_cholesky_free(job.order.cholesky);
-    OST_TRY(status);
+    if (job.surface->node_count > 0) {
+        ost_status status = diffuse(&job);
+        ost_cholesky_free(job.order.cholesky);
+        OST_TRY(status);
+        OST_TRY(next_stage(&job, 0.9));
+        OST_TRY(weight_shells(&job));
+    }
     OST_TRY(next_stage(&job, 1));
-    OST_TRY(write_solution(&job));
+    ost_solved_surface solved = {problem,   job.surface,      &job.sight.surface,
+                                 job.bones, &job.constraints, &solution->node_weights};
+    OST_TRY(ost_write_table(&solved, &solution->weights, progress, memory));
     return next_stage(&job, 1);
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include "base/progress.h"
 #include "weights/existing.h"
+#include "weights/paint.h"
 
 typedef struct {
     ost_mesh mesh;
@@ -9,6 +10,8 @@ typedef struct {
     int32_t max_influences; /* 0 for no limit. */
     ost_curves curves;
     ost_existing existing;
+    ost_marks marks;
+    const uint8_t *kinds; /* By vertex, or NULL: an ost_kind for its shell. The last one counts. */
 } ost_weights_problem;
 
 typedef struct {
@@ -18,8 +21,12 @@ typedef struct {
     uint8_t *vertex_faults, *face_faults;
     int32_t *shell; /* By vertex; -1 if it is loose. */
     int32_t shell_count;
-    int32_t *rigid_joint;    /* By shell: the one joint that it was given to, or -1. */
+    uint8_t *kinds;          /* By shell: an ost_kind. */
     double outside_distance; /* In the mesh's units; 0 unless the skeleton is outside the mesh. */
+
+    /* For painting on afterwards, once it is prepared. */
+    ost_canvas canvas;
+    ost_node_weights node_weights;
 } ost_weights_solution;
 
 /* Checks the problem and solves it. The solution's arrays belong to `memory`. Reentrant. */

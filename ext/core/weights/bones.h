@@ -3,15 +3,26 @@
 #include "geom/skeleton.h"
 #include "geom/surface.h"
 
+/* What is in doubt about a segment, for reach.c to settle. */
+typedef enum {
+    OST_SEGMENT_PLAIN,
+    OST_SEGMENT_END,  /* A guess at where a joint with no child leads. */
+    OST_SEGMENT_FREE, /* The same, where even its parent gives no hint. */
+    OST_SEGMENT_ROOT, /* A guess from a joint that no other carries: perhaps only a control. */
+    OST_SEGMENT_LIMB, /* The start of a limb, which may lie deep in the trunk. */
+} ost_doubt;
+
 typedef struct {
     ost_vec3 start, end;
     int32_t bone;
+    ost_doubt doubt;
 } ost_segment;
 
 /* Bones are the deforming joints, numbered depth first so that neighbours solve together. */
 typedef struct {
-    int32_t count;
+    int32_t count, joint_count;
     int32_t *joint;    /* By bone. */
+    int32_t *parent;   /* By bone: the nearest one above it, or -1. */
     int32_t *of_joint; /* -1 for a joint that does not deform. */
     int32_t segment_count;
     ost_segment *segments;
@@ -32,3 +43,5 @@ OST_MUST_USE ost_status ost_find_bones(const ost_skeleton *skeleton, const ost_c
 
 /* The bone nearest to `point`, whatever lies between them. `barred` is by bone, or NULL. */
 int32_t ost_nearest_bone(const ost_bones *bones, const bool *barred, ost_vec3 point);
+
+ost_vec3 ost_nearest_on_bone(const ost_bones *bones, int32_t bone, ost_vec3 point);

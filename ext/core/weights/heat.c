@@ -2,8 +2,6 @@
 
 #include "base/pool.h"
 
-static const double STRENGTH = 4;
-
 /* A node that sees no bone takes after its neighbours, unless its whole shell is blind. */
 static const double HIDDEN_HEAT = 1e-3;
 
@@ -32,8 +30,8 @@ ost_status ost_add_heat(const ost_surface *surface, const double *areas,
 
     for (int32_t n = 0; n < surface->node_count; n++) {
         double distance = ost_max(owners[n].distance, LEAST_DISTANCE);
-        heat[n] =
-            STRENGTH * areas[n] / (distance * distance) * (owners[n].hidden ? HIDDEN_HEAT : 1);
+        heat[n] = OST_HEAT_STRENGTH * areas[n] / (distance * distance) *
+                  (owners[n].hidden ? HIDDEN_HEAT : 1);
         totals[surface->shell[n]].heat += heat[n];
         totals[surface->shell[n]].stiffness += *ost_diagonal(laplacian, n);
     }
@@ -58,25 +56,28 @@ static void trim_rows(void *context, int64_t begin, int64_t end, int worker)
     (void)worker;
     const trimming *job = context;
     for (int64_t n = begin; n < end; n++) {
-        ost_influence *row = job->weights->items + job->weights->starts[n];
-        int32_t count = job->weights->counts[n], kept = 0;
-        if (count == 0) /* It is fixed, or over a thousand bones share it evenly. */
-            row[count++] = (ost_influence){job->bones->joint[job->owners[n].bones[0]], 1};
-        ost_sort_influences(row, count);
-        double faint = FAINT * row[0].value;
-        for (; kept < count && row[kept].value > faint; kept++)
-            row[kept].value = (float)ost_min(row[kept].value, 2 * (row[kept].value - faint));
-        job->weights->counts[n] = kept;
+        if (job->weights->counts[n] == 0) /* Over a thousand bones share it evenly. */
+            ost_give_wholly(job->weights, (int32_t)n, job->bones->joint[job->owners[n].bones[0]]);
+        ost_row row = ost_row_of(job->weights, n);
+        ost_sort_influences(row.items, row.count);
+        job->weights->counts[n] = ost_thin_row(row, FAINT * row.items[0].value);
     }
 }
 
 ost_status ost_diffuse_heat(const ost_supernodal *factor, const ost_entries *sources,
-                            const ost_bones *bones, const ost_ownership *owners,
-                            ost_node_weights *weights, ost_progress *progress, ost_memory *memory)
+                            const ost_entries *known, const ost_bones *bones,
+                            const ost_ownership *owners, ost_node_weights *weights,
+                            ost_progress *progress, ost_memory *memory)
 {
     ost_entries solution;
     OST_TRY(ost_solve_local(factor, sources, bones->count, FLOOR, &solution, progress, memory));
-    OST_TRY(ost_gather_influences(&solution, factor->size, bones->joint, weights, memory));
+    if (known->count > 0) {
+        ost_entries_part parts[2] = {{.found = solution}, {.found = *known}};
+        OST_TRY(ost_join_parts(OST_OK, parts, 2, &solution, memory));
+    }
+    for (int32_t e = 0; e < solution.count; e++)
+        solution.columns[e] = bones->joint[solution.columns[e]];
+    OST_TRY(ost_gather_influences(&solution, factor->size, bones->joint_count, weights, memory));
     trimming job = {bones, owners, weights};
     ost_loop_run(
         &(ost_loop){.body = trim_rows, .context = &job, .count = factor->size, .grain = 4096});

@@ -1,41 +1,24 @@
 #include "weights/outside.h"
 
 static const double NEAR_ENOUGH = 0.1;
+/* Meshes have holes and clothes are open, so it takes only half of the ways out to be barred. */
+static const double ENCLOSED = 0.5;
 enum { SAMPLES = 5 };
 
-/* Meshes have holes and clothes are open, so it takes only half of the ways out to be barred. The
- * corners of a dodecahedron spread them evenly. */
-static bool is_enclosed(const ost_bvh *surface, ost_vec3 point)
-{
-    const double golden = 1.618033988749895, reach = 100;
-    int barred = 0;
-    for (int i = 0; i < 20; i++) {
-        double a = i & 1 ? -1 : 1, b = i & 2 ? -1 : 1;
-        ost_vec3 ways[5] = {{a, b, 1},
-                            {a, b, -1},
-                            {0, a / golden, b * golden},
-                            {a / golden, b * golden, 0},
-                            {a * golden, 0, b / golden}};
-        ost_ray ray = {point, ost_add_scaled(point, ways[i / 4], reach), OST_ANY_GROUP, -1, 0};
-        barred += ost_ray_is_blocked(surface, &ray);
-    }
-    return barred >= 10;
-}
-
 /* 0 if the segment is enclosed or near anywhere. */
-static double gap_to(const ost_bvh *surface, const ost_segment *segment)
+static double gap_to(const ost_sight *sight, const ost_segment *segment)
 {
     double gap = INFINITY;
     for (int i = 0; i < SAMPLES; i++) {
         ost_vec3 point = ost_lerp(segment->start, segment->end, (double)i / (SAMPLES - 1));
-        gap = ost_min(gap, ost_nearest_point(surface, point).distance);
-        if (gap < NEAR_ENOUGH || is_enclosed(surface, point))
+        gap = ost_min(gap, ost_nearest_point(&sight->surface, point).distance);
+        if (gap < NEAR_ENOUGH || ost_enclosure(sight, point) >= ENCLOSED)
             return 0;
     }
     return gap;
 }
 
-ost_status ost_measure_outside(const ost_bvh *surface, const ost_bones *bones,
+ost_status ost_measure_outside(const ost_sight *sight, const ost_bones *bones,
                                const ost_ownership *owners, const double *areas, int32_t node_count,
                                double *distance, ost_memory *memory)
 {
@@ -51,7 +34,7 @@ ost_status ost_measure_outside(const ost_bvh *surface, const ost_bones *bones,
     for (int32_t s = 0; s < bones->segment_count; s++) {
         int32_t b = bones->segments[s].bone;
         if (owned[b] > 0 && gaps[b] > 0)
-            gaps[b] = ost_min(gaps[b], gap_to(surface, &bones->segments[s]));
+            gaps[b] = ost_min(gaps[b], gap_to(sight, &bones->segments[s]));
     }
 
     double balance = 0, least = INFINITY;

@@ -11,7 +11,9 @@ static const double LEAST_FACING = 1.0 / 3;
 /* A bone shares a node until it is this much farther than the nearest. */
 static const double TIE = 0.002;
 
-/* With its nearest bone hidden, a node looks at others up to this many times as far. */
+/* With its nearest bone hidden, a node looks at others up to this many times as far. A bone that
+ * lies behind another shell counts as that much farther: a thigh in its own leg, seen from a tunic.
+ */
 static const double SEARCH = 1.25;
 
 enum {
@@ -24,7 +26,7 @@ typedef struct {
     const ost_sight *sight;
     const ost_bones *bones;
     ost_bars bars;
-    int32_t *nodes; /* With near ones together. */
+    const int32_t *nodes;
     ost_influence *rankings;
     ost_vec3 *inside, *normals;
     ost_ownership *owners;
@@ -107,6 +109,17 @@ static void list_bones(const search *job, const ost_influence *ranking, int32_t 
         list->count--;
 }
 
+static void set_back_the_covered(const search *job, int32_t node, shortlist *list)
+{
+    shortlist before = *list;
+    list->count = 0;
+    for (int i = 0; i < before.count; i++) {
+        before.best[i].distance *=
+            ost_view_is_clear(job->sight, node, before.best[i].point) ? 1 : SEARCH;
+        consider(list, before.best[i]);
+    }
+}
+
 /* Shares the node between the nearest on the list that it sees and those tied with it. With no
  * `sight` it sees them all. Returns false if it sees none. */
 static bool share(const shortlist *list, const ost_sight *sight, int32_t node, ost_ownership *owner)
@@ -153,6 +166,8 @@ static void choose_owners(void *context, int64_t begin, int64_t end, int worker)
         int32_t node = job->nodes[i];
         shortlist list;
         list_bones(job, ranking, node, false, &list);
+        if (list.count > 1 && job->surface->shell_count > 1)
+            set_back_the_covered(job, node, &list);
         ost_ownership *owner = &job->owners[node];
         *owner = (ost_ownership){0};
         if (!share(&list, job->sight, node, owner)) {
@@ -162,47 +177,48 @@ static void choose_owners(void *context, int64_t begin, int64_t end, int worker)
     }
 }
 
-static void order_nodes(const search *job, bool *listed)
+static void order_nodes(const ost_bvh *bvh, bool *listed, int32_t *nodes)
 {
-    const ost_bvh *bvh = &job->sight->surface;
     int32_t count = 0;
     for (int32_t i = 0; i < bvh->triangle_count; i++) {
         for (int k = 0; k < 3; k++) {
             int32_t node = bvh->triangles[bvh->order[i]].v[k];
             if (!listed[node])
-                job->nodes[count++] = node;
+                nodes[count++] = node;
             listed[node] = true;
         }
     }
 }
 
-ost_status ost_find_owners(ost_surface *surface, const ost_sight *sight, const ost_bones *bones,
-                           ost_bars bars, ost_ownership *owners, ost_progress *progress,
-                           ost_memory *memory)
+static ost_status run(const ost_owner_search *shared, search *job, ost_loop *loop,
+                      ost_progress *progress, ost_memory *memory)
 {
-    int workers = ost_thread_count();
-    search job = {
-        .surface = surface,
-        .sight = sight,
-        .bones = bones,
-        .bars = bars,
-        .nodes = OST_TEMP(memory, int32_t, surface->node_count),
-        .rankings = OST_TEMP(memory, ost_influence, (int64_t)workers * bones->segment_count),
-        .inside = OST_TEMP(memory, ost_vec3, surface->node_count),
-        .normals = OST_TEMP(memory, ost_vec3, surface->node_count),
-        .owners = owners,
-    };
-    bool *listed = OST_TEMP(memory, bool, surface->node_count);
+    job->surface = shared->surface, job->sight = shared->sight, job->bones = shared->bones;
+    job->bars = shared->bars, job->normals = shared->normals;
+    loop->context = job, loop->grain = CLUSTER, loop->worker_limit = ost_thread_count();
+    job->rankings =
+        OST_TEMP(memory, ost_influence, (int64_t)loop->worker_limit * shared->bones->segment_count);
+    return memory->failed ? OST_NO_MEMORY : ost_loop_run_with_progress(loop, progress);
+}
+
+ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory)
+{
+    int32_t count = shared->surface->node_count;
+    bool *listed = OST_TEMP(memory, bool, count);
+    shared->nodes = OST_TEMP(memory, int32_t, count);
+    shared->normals = OST_TEMP(memory, ost_vec3, count);
+    search job = {.nodes = shared->nodes, .inside = OST_TEMP(memory, ost_vec3, count)};
     if (memory->failed)
         return OST_NO_MEMORY;
-    order_nodes(&job, listed);
+    order_nodes(&shared->sight->surface, listed, shared->nodes);
+    OST_TRY(run(shared, &job, &(ost_loop){.body = find_inside, .count = count}, &(ost_progress){0},
+                memory));
+    return ost_outward_normals(shared->surface, job.inside, shared->normals, memory);
+}
 
-    ost_loop first = {.context = &job, .count = surface->node_count, .grain = CLUSTER};
-    first.worker_limit = workers;
-    ost_loop second = first;
-    first.body = find_inside;
-    second.body = choose_owners;
-    ost_loop_run(&first);
-    OST_TRY(ost_outward_normals(surface, job.inside, job.normals, memory));
-    return ost_loop_run_with_progress(&second, progress);
+ost_status ost_find_owners(const ost_owner_search *shared, const int32_t *nodes, int32_t count,
+                           ost_ownership *owners, ost_progress *progress, ost_memory *memory)
+{
+    search job = {.nodes = nodes, .owners = owners};
+    return run(shared, &job, &(ost_loop){.body = choose_owners, .count = count}, progress, memory);
 }

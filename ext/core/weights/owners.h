@@ -20,8 +20,21 @@ typedef struct {
     const int32_t *set; /* By node. */
 } ost_bars;
 
-/* `owners` is caller-owned, by node. Marks flipped faces on the surface. */
-OST_MUST_USE ost_status ost_find_owners(ost_surface *surface, const ost_sight *sight,
-                                        const ost_bones *bones, ost_bars bars,
-                                        ost_ownership *owners, ost_progress *progress,
-                                        ost_memory *memory);
+typedef struct {
+    /* Set these, then prepare. */
+    ost_surface *surface;
+    const ost_sight *sight;
+    const ost_bones *bones;
+    ost_bars bars;
+
+    int32_t *nodes; /* All of them, with near ones together. */
+    ost_vec3 *normals;
+} ost_owner_search;
+
+/* The arrays are temporaries. Marks flipped faces on the surface. */
+OST_MUST_USE ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory);
+
+/* For `count` of the nodes; it is quickest with near ones together. `owners` is by node. */
+OST_MUST_USE ost_status ost_find_owners(const ost_owner_search *shared, const int32_t *nodes,
+                                        int32_t count, ost_ownership *owners,
+                                        ost_progress *progress, ost_memory *memory);

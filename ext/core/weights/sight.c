@@ -94,3 +94,27 @@ bool ost_node_sees(const ost_sight *sight, int32_t node, ost_vec3 target)
     ray.skip_point = -1;
     return sight->walls.triangle_count == 0 || !ost_ray_is_blocked(&sight->walls, &ray);
 }
+
+bool ost_view_is_clear(const ost_sight *sight, int32_t node, ost_vec3 target)
+{
+    ost_ray ray = {sight->surface.points[node], target, OST_ANY_GROUP, node, PATIENCE};
+    return !ost_ray_is_blocked(&sight->surface, &ray);
+}
+
+/* The corners of a dodecahedron spread the ways evenly. */
+double ost_enclosure(const ost_sight *sight, ost_vec3 point)
+{
+    const double golden = 1.618033988749895, reach = 100;
+    int barred = 0;
+    for (int i = 0; i < 20; i++) {
+        double a = i & 1 ? -1 : 1, b = i & 2 ? -1 : 1;
+        ost_vec3 ways[5] = {{a, b, 1},
+                            {a, b, -1},
+                            {0, a / golden, b * golden},
+                            {a / golden, b * golden, 0},
+                            {a * golden, 0, b / golden}};
+        ost_ray ray = {point, ost_add_scaled(point, ways[i / 4], reach), OST_ANY_GROUP, -1, 0};
+        barred += ost_ray_is_blocked(&sight->surface, &ray);
+    }
+    return barred / 20.0;
+}

@@ -71,9 +71,11 @@ ost_status ost_write_table(const ost_solved_surface *solved, ost_weights *table,
 {
     const ost_weights_problem *problem = solved->problem;
     int32_t old_width = problem->existing.mesh_count ? problem->existing.table.width : 0;
-    int32_t longest = old_width > 1 ? old_width : 1, count = problem->mesh.vertex_count;
-    for (int32_t n = 0; n < solved->surface->node_count; n++)
-        longest = solved->weights->counts[n] > longest ? solved->weights->counts[n] : longest;
+    const ost_node_weights *rows = solved->weights;
+    for (int32_t n = 0; n < rows->node_count; n++)
+        rows->counts[n] = ost_limit_row(ost_row_of(rows, n), problem->max_influences);
+    int32_t longest = ost_longest_row(rows), count = problem->mesh.vertex_count;
+    longest = old_width > longest ? old_width : longest;
     int32_t width = (problem->max_influences > 0 ? problem->max_influences : longest) + old_width;
 
     writing job = {solved, table, NULL, longest, 2 * ((int64_t)longest + old_width)};

@@ -12,6 +12,14 @@ from osteo.cli._terminal import Commands, count_or_all
 __all__ = ["main"]
 
 _FILE = click.Path(path_type=Path, readable=False)
+_MAX_INFLUENCES = click.option(
+    "--max-influences",
+    callback=count_or_all,
+    metavar="N|all",
+    default="4",
+    show_default=True,
+    help="The most joints on one vertex.",
+)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -28,6 +36,12 @@ def main() -> None:
     "--skeleton", type=_FILE, help="A glTF file with the skeleton for an unskinned INPUT."
 )
 @click.option(
+    "--from",
+    "body",
+    type=_FILE,
+    help="Transfer the weights of this glTF character, such as a body to its clothes.",
+)
+@click.option(
     "--include",
     multiple=True,
     metavar="PATTERN",
@@ -40,14 +54,7 @@ def main() -> None:
     metavar="PATTERN",
     help="Give no weight to the joints that match. May be repeated.",
 )
-@click.option(
-    "--max-influences",
-    callback=count_or_all,
-    metavar="N|all",
-    default="4",
-    show_default=True,
-    help="The most joints on one vertex.",
-)
+@_MAX_INFLUENCES
 @click.option(
     "--bits",
     type=click.Choice(["8", "16", "32"]),
@@ -61,6 +68,7 @@ def bind(
     output: Path | None,
     in_place: bool,
     skeleton: Path | None,
+    body: Path | None,
     include: tuple[str, ...],
     exclude: tuple[str, ...],
     max_influences: int | None,
@@ -70,17 +78,33 @@ def bind(
 ) -> None:
     """Replace a character's skin weights with automatic ones.
 
-    INPUT is a .glb, .gltf or .vrm; or, with --skeleton, an unskinned one or an .obj.
+    INPUT is a .glb, .gltf or .vrm; or, with --skeleton or --from, an unskinned one or an .obj.
     Everything else in the file is kept.
     """
     if in_place == (output is not None):
         raise click.UsageError("Give either -o OUTPUT or --in-place.")
+    if body and (skeleton or include or exclude):
+        raise click.UsageError("--from decides the joints: leave out --skeleton and the patterns.")
     from osteo.cli import _bind
 
     options = _bind.Options(
-        skeleton, include, exclude, max_influences, int(bits or 0) or None, strict
+        skeleton, body, include, exclude, max_influences, int(bits or 0) or None, strict
     )
     _bind.run(source, output, options, quiet=quiet)
+
+
+@main.command()
+@click.argument("sources", metavar="INPUT...", type=_FILE, nargs=-1, required=True)
+@_MAX_INFLUENCES
+@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@click.option("--strict", is_flag=True, help="Fail on a warning too.")
+def check(
+    *, sources: tuple[Path, ...], max_influences: int | None, as_json: bool, strict: bool
+) -> None:
+    """List the faults in characters' weights and meshes, and fail on an error."""
+    from osteo.cli import _check
+
+    raise SystemExit(_check.run(sources, max_influences, as_json=as_json, strict=strict))
 
 
 @main.command()

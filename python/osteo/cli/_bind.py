@@ -9,9 +9,11 @@ from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 
+import numpy as np
+
 import osteo
 import osteo.io
-from osteo._report import counted, listed
+from osteo._report import counted, listed, merged
 from osteo._weights_report import summarize
 from osteo.cli._inputs import characters_of, refuse_to_overwrite
 from osteo.cli._terminal import progress_bar, say
@@ -24,6 +26,7 @@ class Options:
     """All that decides what is written."""
 
     skeleton: Path | None = None
+    body: Path | None = None
     include: Sequence[str] = ()
     exclude: Sequence[str] = ()
     max_influences: int | None = 4
@@ -45,8 +48,8 @@ def run(source: Path, output: Path | None, options: Options, *, quiet: bool) -> 
     started = time.perf_counter()
     if output:
         refuse_to_overwrite(output, source, "use --in-place to overwrite it")
-    if options.skeleton:
-        refuse_to_overwrite(output or source, options.skeleton)
+    if other := options.skeleton or options.body:
+        refuse_to_overwrite(output or source, other)
     with progress_bar(f"Binding {source.name}", quiet=quiet) as progress:
         outcome = bind_file(source, output or source, options, progress)
     if not quiet:
@@ -64,6 +67,8 @@ def bind_file(
 ) -> Outcome:
     check_output_name(output)
     asset = osteo.io.load(source, skeleton=options.skeleton)
+    if options.body and not asset.characters:
+        asset = osteo.io.load(source, skeleton=options.body)
     characters = characters_of(asset, source, "give it a skeleton with --skeleton")
     with blaming(source):
         skeletons = _choose_joints([character.skeleton for character in characters], options)
@@ -73,6 +78,9 @@ def bind_file(
 
     findings = []
     for index, (character, skeleton) in enumerate(zip(characters, skeletons, strict=True)):
+        if options.body:
+            findings += _transfer(options.body, character, options, partial(report, index))
+            continue
         if not skeleton.deform.any():
             message = f"{listed(character.mesh_names)} has no joint chosen, so its weights stay"
             findings.append(osteo.Finding(kind="skipped_skeletons", message=message))
@@ -95,6 +103,31 @@ def bind_file(
     write_atomically(output, parts)
     vertices = sum(len(weights) for character in characters for weights in character.weights)
     return Outcome(vertices, sum(int(skeleton.deform.sum()) for skeleton in skeletons), findings)
+
+
+def _transfer(
+    path: Path, character: osteo.io.Character, options: Options, progress: Callable[[float], object]
+) -> list[osteo.Finding]:
+    """From the largest character there, whose joints are found here by name."""
+    bodies = characters_of(osteo.io.load(path), path, "--from needs one with weights")
+    body = max(bodies, key=lambda one: sum(map(len, one.weights)))
+    index = {name: joint for joint, name in enumerate(character.skeleton.names)}
+    pairs = zip(body.skeleton.names, body.skeleton.deform, strict=True)
+    if missing := [name for name, deforms in pairs if deforms and name not in index]:
+        raise osteo.InputError(f"{path}: the input's skeleton lacks its joints {listed(missing)}")
+    joints = np.array([index.get(name, 0) for name in body.skeleton.names])
+    weights = [
+        osteo.Weights(joints[w.joints], w.values, joint_count=len(index)) for w in body.weights
+    ]
+    with blaming(path):
+        character.weights = osteo.transfer_weights(
+            body.meshes,
+            weights,
+            character.meshes,
+            max_influences=options.max_influences,
+            progress=progress,
+        )
+    return merged([part.report for part in character.weights], list(map(len, character.weights)))
 
 
 def _choose_joints(skeletons: list[osteo.Skeleton], options: Options) -> list[osteo.Skeleton]:

@@ -1,0 +1,180 @@
+"""Operators that edit the weights of the selected meshes, or check them."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
+from bpy.types import Context
+
+import osteo
+from osteo._arrays import Bools
+from osteo._mesh import connections
+from osteo._report import merged
+
+from ..frame import findings, write
+from ..frame.operators import OsteoOperator
+from .skins import Skins, needs_skins
+
+
+class _Tool(OsteoOperator):
+    """Subclasses define `edit`."""
+
+    only_selected_vertices: BoolProperty(
+        name="Selected Vertices",
+        description="Change only the selected vertices, and their twins across seams",
+        options={"SKIP_SAVE"},
+    )
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return needs_skins(context)
+
+    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+        raise NotImplementedError
+
+    def run(self, context: Context) -> None:
+        skins = Skins.selected(context)
+        chosen = skins.chosen(self.only_selected_vertices)
+        if not chosen.all():
+            points = connections(skins.meshes)[0]
+            chosen = np.isin(points, points[chosen])
+        results = self.edit(skins, chosen)
+        with write.outside_edit_mode(context), write.Changes() as changes:
+            skins.write(changes, results, chosen)
+        found = merged([part.report for part in results], list(map(len, results)))
+        findings.publish(self, context, findings.spread(found, skins.rig, skins.objects))
+
+
+class OSTEO_OT_smooth_weights(_Tool):
+    """Even out the weights, by as much on dense faces as on coarse ones, without opening seams"""
+
+    bl_idname = "osteo.smooth_weights"
+    bl_label = "Smooth Weights"
+
+    radius: FloatProperty(name="Radius", default=0.02, min=0, step=0.1, unit="LENGTH")
+
+    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+        return osteo.smooth_weights(
+            skins.meshes, skins.weights, radius=self.radius, vertices=chosen, locked=skins.locked
+        )
+
+
+class OSTEO_OT_mirror_weights(_Tool):
+    """Copy the weights from one side of the armature to the other"""
+
+    bl_idname = "osteo.mirror_weights"
+    bl_label = "Mirror Weights"
+
+    axis: EnumProperty(name="Axis", items=[(a, a, f"The armature's own {a}") for a in "XYZ"])
+    source: EnumProperty(
+        name="From",
+        items=[
+            ("POSITIVE", "Positive", "On X, usually the character's left"),
+            ("NEGATIVE", "Negative", "On X, usually the character's right"),
+            ("BOTH", "Both", "Give each side the mean of the two"),
+        ],
+    )
+
+    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+        frame = np.array(skins.rig.matrix_world, float)
+        return osteo.mirror_weights(
+            skins.meshes,
+            skins.weights,
+            skins.skeleton,
+            mirror=np.array([frame[:3, 3], frame[:3, "XYZ".index(self.axis)]]),
+            source=self.source.lower(),
+            vertices=chosen,
+            locked=skins.locked,
+        )
+
+
+class OSTEO_OT_limit_weights(_Tool):
+    """Leave each vertex a few bones, and fade the others out so that there is no step"""
+
+    bl_idname = "osteo.limit_weights"
+    bl_label = "Limit Weights"
+
+    max_influences: IntProperty(name="Influences", default=4, min=1, soft_max=8)
+
+    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+        return osteo.limit_weights(
+            skins.meshes,
+            skins.weights,
+            skins.skeleton,
+            max_influences=self.max_influences,
+            vertices=chosen,
+            locked=skins.locked,
+        )
+
+
+class OSTEO_OT_prune_weights(_Tool):
+    """Drop small weights, and give them to the vertex's other bones"""
+
+    bl_idname = "osteo.prune_weights"
+    bl_label = "Prune Weights"
+
+    threshold: FloatProperty(name="Threshold", default=0.01, min=0, max=1, step=0.1, precision=3)
+
+    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+        return osteo.prune_weights(skins.weights, threshold=self.threshold, locked=skins.locked)
+
+
+class OSTEO_OT_normalize_weights(_Tool):
+    """Make each vertex's weights sum to 1, and leave locked groups as they are"""
+
+    bl_idname = "osteo.normalize_weights"
+    bl_label = "Normalize Weights"
+
+    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+        return skins.weights
+
+
+class OSTEO_OT_quantize_weights(_Tool):
+    """Round the weights to what an engine will store, so that they still sum to 1"""
+
+    bl_idname = "osteo.quantize_weights"
+    bl_label = "Quantize Weights"
+
+    bits: EnumProperty(name="Bits", items=[("8", "8", "256 levels"), ("16", "16", "65,536 levels")])
+
+    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+        return osteo.quantize_weights(skins.weights, bits=int(self.bits), locked=skins.locked)
+
+
+class OSTEO_OT_check_weights(OsteoOperator):
+    """List the faults in the weights and faces of the selected meshes"""
+
+    bl_idname = "osteo.check_weights"
+    bl_label = "Check Weights"
+    bl_options = {"REGISTER"}
+
+    max_influences: IntProperty(
+        name="Influences",
+        description="The most bones that the engine allows one vertex, or 0 for no limit",
+        default=4,
+        min=0,
+        soft_max=8,
+    )
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return needs_skins(context)
+
+    def run(self, context: Context) -> None:
+        skins = Skins.selected(context, to_write=False)
+        report = osteo.check_weights(
+            skins.meshes, skins.weights, skins.skeleton, max_influences=self.max_influences or None
+        )
+        findings.publish(self, context, findings.spread(report, skins.rig, skins.objects))
+        if not report.warnings:
+            self.report({"INFO"}, "No faults found")
+
+
+TOOLS = [
+    OSTEO_OT_smooth_weights,
+    OSTEO_OT_mirror_weights,
+    OSTEO_OT_limit_weights,
+    OSTEO_OT_prune_weights,
+    OSTEO_OT_normalize_weights,
+    OSTEO_OT_quantize_weights,
+]

@@ -1,0 +1,111 @@
+"""The Transfer Weights operator."""
+
+from functools import partial
+from math import pi, radians
+
+import numpy as np
+from bpy.props import FloatProperty, IntProperty
+from bpy.types import Context, Object
+
+import osteo
+from osteo._report import merged
+from osteo._tables import Joined
+from osteo._transfer import transferring
+
+from ..frame import findings, read, write
+from ..frame.handles import Handle
+from ..frame.operators import LongOperator, Task
+from . import selection
+from .skins import Skins
+
+
+def _targets(context: Context) -> list[Object]:
+    return [t for t in context.selected_objects if t.type == "MESH" and t != context.active_object]
+
+
+class OSTEO_OT_transfer_weights(LongOperator):
+    """Bind the selected meshes, such as clothes, with the weights of the active one"""
+
+    bl_idname = "osteo.transfer_weights"
+    bl_label = "Transfer Weights"
+
+    max_distance: FloatProperty(
+        name="Distance",
+        description="The widest gap to copy across, or 0 to choose it from the body's size",
+        min=0,
+        unit="LENGTH",
+    )
+    max_angle: FloatProperty(
+        name="Angle",
+        description="The most that the two surfaces may face apart by",
+        default=radians(30),
+        min=0,
+        max=pi,
+        unit="ROTATION",
+    )
+    max_step: FloatProperty(
+        name="Step",
+        description="On loose cloth, the most that a weight should change along an edge",
+        default=0.2,
+        min=0,
+        max=1,
+    )
+    max_influences: IntProperty(
+        name="Influences",
+        description="The most bones that may move one vertex, or 0 for no limit",
+        default=4,
+        min=0,
+        soft_max=8,
+    )
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        body = context.active_object
+        if context.mode == "OBJECT" and body and selection.rigs_of(body) and body.type == "MESH":
+            return None if _targets(context) else "Select the clothes, and then the body"
+        return "In Object Mode, select the clothes, and then a body that is bound"
+
+    def prepare(self, context: Context) -> Task[list[osteo.Weights]]:
+        context.view_layer.update()
+        rig = selection.rig_of(context.active_object)
+        selection.check(selection.Selection(rig, _targets(context), parenting=True))
+        body, clothes = Skins(rig, [context.active_object]), Skins(rig, _targets(context))
+        if any(skin.data == context.active_object.data for skin in clothes.objects):
+            raise osteo.InputError("a selected object shares its mesh with the body; deselect it")
+        work = transferring(
+            Joined(body.weights, body.meshes, body.skeleton),
+            clothes.meshes,
+            self.max_distance or None,
+            min(self.max_angle, pi),
+            self.max_step,
+            self.max_influences or None,
+        )
+        return Task(
+            work, partial(self._apply, Handle.of(rig), list(map(Handle.of, _targets(context))))
+        )
+
+    def _apply(
+        self, rig: Handle, targets: list[Handle], context: Context, solved: list[osteo.Weights]
+    ) -> None:
+        objects = [target.get() for target in targets]
+        clothes = Skins(rig.get(), objects)
+        results = solved
+        if clothes.locked.any():
+            results = [
+                _around(new, skin, clothes)
+                for new, skin in zip(solved, clothes.objects, strict=True)
+            ]
+        with write.outside_edit_mode(context), write.Changes() as changes:
+            clothes.write(changes, results, clothes.chosen(only_selected=False))
+            for skin in objects:
+                changes.parent(skin, clothes.rig, read.parent_frame(skin, clothes.rig))
+        found = merged([part.report for part in solved], list(map(len, solved)))
+        findings.publish(self, context, findings.spread(found, clothes.rig, clothes.objects))
+
+
+def _around(new: osteo.Weights, skin: Object, clothes: Skins) -> osteo.Weights:
+    """The mesh's locked weights, and the rest from the new."""
+    locked, (joints, values) = clothes.locked, read.weights(skin, clothes.skeleton.names)
+    values = np.hstack([values * locked[joints], new.values * ~locked[new.joints]])
+    joints = np.hstack([joints, new.joints])
+    return osteo.Weights(joints, values, joint_count=len(locked), locked=locked)

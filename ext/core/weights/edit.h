@@ -1,0 +1,83 @@
+/* Tools that change weights. Each keeps sums at 1, twins across a seam alike, and locked joints as
+ * they are. */
+#pragma once
+#include "base/progress.h"
+#include "geom/rows.h"
+#include "geom/skeleton.h"
+#include "geom/symmetry.h"
+
+typedef struct {
+    ost_weights weights; /* Tidy. */
+    const bool *locked;  /* By joint. */
+    const bool *chosen;  /* By vertex. One twin stands for all. The others are not changed. */
+    int32_t limit;       /* Of influences. A vertex keeps its locked ones, and one more. */
+    ost_weights result;  /* Caller-owned; wider than `weights`, and than the limit. */
+} ost_edit;
+
+/* ---- On a surface (edit_surface.c, limit.c) ---- */
+
+/* One implicit step of diffusion, (M + radius^2 L) w' = M w, so density does not matter. */
+OST_MUST_USE ost_status ost_smooth_weights(const ost_edit *edit, const ost_mesh *mesh,
+                                           double radius, ost_progress *progress,
+                                           ost_memory *memory, ost_error *error);
+
+typedef struct {
+    ost_plane plane;
+    const int32_t *images; /* By joint. */
+    int source;            /* 1 or -1 for the side that the normal points to or from; 0 for both. */
+    bool *unpaired;        /* Caller-owned, by vertex: it should have changed, but has no image. */
+} ost_mirroring;
+
+OST_MUST_USE ost_status ost_mirror_weights(const ost_edit *edit, const ost_mesh *mesh,
+                                           const ost_mirroring *mirroring, ost_memory *memory,
+                                           ost_error *error);
+
+/* Spreads the loss over the neighbours, so that there is no step. Symmetric weights stay so. */
+OST_MUST_USE ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
+                                          const ost_skeleton *skeleton, ost_memory *memory,
+                                          ost_error *error);
+
+/* ---- Row by row (edit.c) ---- */
+
+/* The heaviest joint that is not locked is always kept. */
+OST_MUST_USE ost_status ost_prune_weights(const ost_edit *edit, double threshold,
+                                          ost_memory *memory, ost_error *error);
+
+/* To multiples of 1 / total. Where locked weights are not such, the heaviest other makes it up. */
+OST_MUST_USE ost_status ost_round_weights(const ost_edit *edit, int32_t total, ost_memory *memory,
+                                          ost_error *error);
+
+/* Here rows need only be sorted and name each joint once. Locked weights are scaled only if they
+ * sum to over 1, or if there are no others. */
+OST_MUST_USE ost_status ost_normalize_weights(const ost_edit *edit, ost_memory *memory,
+                                              ost_error *error);
+
+/* ---- For the tools themselves ---- */
+
+/* Checks the weights, and finds the mean row of each node's vertices.
+ *   left_out   by joint, or NULL */
+OST_MUST_USE ost_status ost_rows_of_nodes(const ost_surface *surface, const ost_weights *weights,
+                                          const bool *left_out, ost_node_weights *rows,
+                                          ost_memory *memory, ost_error *error);
+
+typedef struct {
+    ost_surface surface;
+    ost_node_weights rows;
+    bool *chosen; /* By node. */
+} ost_edited_surface;
+
+/* Checks the mesh and the weights, and puts them by node. `left_out` is as above. */
+OST_MUST_USE ost_status ost_begin_edit(const ost_edit *edit, const ost_mesh *mesh,
+                                       const bool *left_out, ost_edited_surface *edited,
+                                       ost_memory *memory, ost_error *error);
+
+/* Writes a vertex of the result: its locked weights, and the rest from `fresh`, scaled to what they
+ * leave. If that has nothing to give, it keeps its row.
+ *   space   room for `fresh` and a row of the weights */
+void ost_store_around_locks(const ost_edit *edit, int32_t vertex, ost_row fresh,
+                            ost_influence *space);
+
+/* Writes the whole result, from `rows` where `changed`, which is by node. */
+OST_MUST_USE ost_status ost_store_edit(const ost_edit *edit, const ost_surface *surface,
+                                       const ost_node_weights *rows, const bool *changed,
+                                       ost_memory *memory);

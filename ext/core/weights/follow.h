@@ -1,0 +1,34 @@
+/* Weights for shells that take them from another surface, not from the bones. */
+#pragma once
+#include "base/progress.h"
+#include "geom/rows.h"
+#include "geom/surface.h"
+
+/* How a shell gets its weights. python/osteo/_marks.py has the same numbers. */
+typedef enum {
+    OST_KIND_AUTOMATIC,
+    OST_KIND_SKIN,    /* From the bones. */
+    OST_KIND_RIGID,   /* Wholly from one joint. */
+    OST_KIND_FOLLOWS, /* From what is under it. */
+    OST_KIND_HANGS,   /* From where it is attached. */
+} ost_kind;
+
+typedef struct {
+    const ost_surface *surface;
+    const bool *carries, *rides; /* By shell. No shell does both. */
+    const uint8_t *kinds;        /* By shell. One that rides and does not hang follows. */
+    const bool *fixed;           /* By node, or NULL: these keep their rows. */
+    /* The riders' rows are from the bones, and are kept where the surface nearest to them has none
+     * of their main joint: that is the other leg, or the body ends there. */
+    bool wary;
+} ost_following;
+
+/* Replaces the rows of the riders. Does nothing if no shell carries. */
+OST_MUST_USE ost_status ost_follow(const ost_following *following, ost_node_weights *weights,
+                                   ost_progress *progress, ost_memory *memory, ost_error *error);
+
+/* A node at this gap or less touches a surface, if the least gap of its shell is `least`. */
+static inline double ost_contact_gap(double least)
+{
+    return 1.5 * least + 0.003;
+}

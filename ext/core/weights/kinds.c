@@ -1,0 +1,142 @@
+#include "weights/kinds.h"
+
+#include "base/pool.h"
+#include "geom/seat.h"
+
+/* A shell wraps a bone if it fills this share of what the best shell fills of the bone's view. */
+static const double WRAPPING = 0.25;
+/* It is a garment if this much of it lies over another that wraps. */
+static const double COVERING = 0.7;
+/* A part hangs if most of it is farther than this from those: 2 cm on a human. */
+static const double DANGLING = 0.015;
+
+enum { MOST_SAMPLES = 256 };
+
+typedef struct {
+    const ost_owned_surface *owned;
+    ost_shell_kinds *result;
+    ost_groups nodes; /* By shell. */
+    ost_bvh wrapping; /* The shells that wrap. */
+} sorting;
+
+/* About the solid angle that the node fills, as its bone sees it. */
+static double angle_of(const ost_owned_surface *owned, int32_t node)
+{
+    double distance = ost_max(owned->owners[node].distance, 1e-6);
+    return owned->owners[node].hidden ? 0 : ost_min(owned->areas[node] / (distance * distance), 1);
+}
+
+/* Goes through the shells twice: for the most that any fills of each bone's view, then to compare.
+ */
+static ost_status find_wrapping(const sorting *job, ost_memory *memory)
+{
+    const ost_owned_surface *owned = job->owned;
+    double *most = OST_TEMP(memory, double, owned->bones->count);
+    double *filled = OST_TEMP(memory, double, owned->bones->count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t step = 0; step < 2 * owned->surface->shell_count; step++) {
+        int32_t s = step % owned->surface->shell_count;
+        const int32_t *first = job->nodes.items + job->nodes.starts[s],
+                      *last = job->nodes.items + job->nodes.starts[s + 1];
+        for (const int32_t *n = first; n < last; n++)
+            filled[owned->owners[*n].bones[0]] += angle_of(owned, *n);
+        bool wraps = false;
+        for (const int32_t *n = first; n < last; n++) {
+            int32_t bone = owned->owners[*n].bones[0];
+            most[bone] = ost_max(most[bone], filled[bone]);
+            wraps |= filled[bone] > WRAPPING * most[bone];
+            filled[bone] = 0;
+        }
+        job->result->wraps[s] = wraps;
+    }
+    return OST_OK;
+}
+
+typedef struct {
+    const int32_t *nodes;
+    int64_t total, count;
+} sample;
+
+static sample sample_of(const sorting *job, int64_t shell)
+{
+    int64_t total = job->result->shells[shell].node_count;
+    return (sample){job->nodes.items + job->nodes.starts[shell], total,
+                    total < MOST_SAMPLES ? total : MOST_SAMPLES};
+}
+
+static int32_t node_at(sample from, int64_t i)
+{
+    return from.nodes[i * from.total / from.count];
+}
+
+/* Whether most of it has another shell that wraps between it and its bones. */
+static bool covers(const sorting *job, int64_t shell)
+{
+    const ost_owned_surface *owned = job->owned;
+    sample from = sample_of(job, shell);
+    double balance = 0;
+    for (int64_t i = 0; i < from.count; i++) {
+        int32_t n = node_at(from, i);
+        ost_vec3 point = owned->surface->points[n];
+        ost_ray ray = {ost_nearest_on_bone(owned->bones, owned->owners[n].bones[0], point), point,
+                       OST_ANY_GROUP, n, 1000};
+        int32_t hit = ost_first_hit(&job->wrapping, &ray).triangle;
+        bool covering =
+            hit >= 0 && owned->surface->shell[job->wrapping.triangles[hit].v[0]] != shell;
+        balance += owned->areas[n] * (covering - COVERING);
+    }
+    return balance > 0;
+}
+
+/* Whether only a small part of it touches anything. */
+static bool dangles(const sorting *job, int64_t shell)
+{
+    const ost_owned_surface *owned = job->owned;
+    sample from = sample_of(job, shell);
+    double balance = 0;
+    for (int64_t i = 0; i < from.count; i++) {
+        int32_t n = node_at(from, i);
+        double gap = ost_nearest_point(&job->wrapping, owned->surface->points[n]).distance;
+        balance += owned->areas[n] * ((gap > DANGLING) - 0.5);
+    }
+    return balance > 0;
+}
+
+static void sort_shells(void *context, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const sorting *job = context;
+    for (int64_t s = begin; s < end; s++) {
+        uint8_t *kind = &job->result->kinds[s];
+        if (job->result->chosen[s])
+            continue;
+        if (job->wrapping.triangle_count == 0)
+            *kind = OST_KIND_SKIN;
+        else if (job->result->wraps[s])
+            *kind = covers(job, s) ? OST_KIND_FOLLOWS : OST_KIND_SKIN;
+        else
+            *kind = dangles(job, s) ? OST_KIND_HANGS : OST_KIND_FOLLOWS;
+    }
+}
+
+ost_status ost_sort_shells(const ost_owned_surface *owned, ost_shell_kinds *kinds,
+                           ost_memory *memory)
+{
+    const ost_surface *surface = owned->surface;
+    sorting job = {.owned = owned, .result = kinds};
+    kinds->chosen = OST_KEEP(memory, bool, surface->shell_count);
+    kinds->wraps = OST_KEEP(memory, bool, surface->shell_count);
+    OST_TRY(ost_measure_shells(surface, &kinds->shells, memory));
+    for (int32_t s = 0; s < surface->shell_count; s++)
+        kinds->chosen[s] = kinds->kinds[s] != OST_KIND_AUTOMATIC;
+    if (surface->shell_count > 1) {
+        OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
+                                 &job.nodes, memory));
+        OST_TRY(find_wrapping(&job, memory));
+        OST_TRY(ost_build_seating(surface, kinds->wraps, &job.wrapping, memory));
+    }
+    ost_loop_run(&(ost_loop){
+        .body = sort_shells, .context = &job, .count = surface->shell_count, .grain = 8});
+    return OST_OK;
+}

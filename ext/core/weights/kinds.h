@@ -1,0 +1,26 @@
+/* Sorts shells into skin, and the parts that go with it: clothes, hair, eyes, rivets. */
+#pragma once
+#include "base/groups.h"
+#include "geom/shells.h"
+#include "weights/follow.h"
+#include "weights/owners.h"
+
+typedef struct {
+    ost_shell *shells;
+    uint8_t *kinds; /* An ost_kind for each shell. */
+    bool *chosen;   /* The caller gave that kind. */
+    bool *wraps;    /* It goes around some bone, as skin and garments do. */
+} ost_shell_kinds;
+
+typedef struct {
+    const ost_surface *surface;
+    const ost_sight *sight;
+    const ost_bones *bones;
+    const ost_ownership *owners;
+    const double *areas;
+} ost_owned_surface;
+
+/* Fills in `kinds` where it is OST_KIND_AUTOMATIC, and allocates the rest. No shell is made rigid
+ * yet: that takes its weights. */
+OST_MUST_USE ost_status ost_sort_shells(const ost_owned_surface *owned, ost_shell_kinds *kinds,
+                                        ost_memory *memory);

@@ -1,0 +1,199 @@
+#include "weights/sides.h"
+
+#include <string.h>
+
+#include "base/groups.h"
+
+static const double TOLERANCE = 1e-3; /* Between joints, in the surface's frame. */
+static const double LEAST_MATCHED = 0.8;
+enum { MOST_PLANES = 32, MOST_SIBLINGS = 1024 };
+
+typedef struct {
+    const ost_skeleton *skeleton;
+    int32_t *order;
+    ost_groups children; /* By parent plus one. */
+    int32_t *sizes;      /* How many joints deform in each subtree. */
+    double tolerance;
+} family;
+
+static int32_t sibling_count(const family *tree, int32_t parent)
+{
+    int32_t count = tree->children.starts[parent + 2] - tree->children.starts[parent + 1];
+    return count < MOST_SIBLINGS ? count : MOST_SIBLINGS;
+}
+
+static const int32_t *children_of(const family *tree, int32_t parent)
+{
+    return tree->children.items + tree->children.starts[parent + 1];
+}
+
+static ost_vec3 image_of(ost_plane plane, ost_vec3 point)
+{
+    return ost_add(plane.point, ost_reflect(ost_sub(point, plane.point), plane.normal));
+}
+
+/* Of joints in one place, the tails decide. */
+static int32_t find_image(const family *tree, ost_plane plane, int32_t joint, int32_t among)
+{
+    const ost_skeleton *skeleton = tree->skeleton;
+    ost_vec3 head = image_of(plane, skeleton->heads[joint]),
+             tail = image_of(plane, skeleton->tails[joint]);
+    int32_t best = -1;
+    double least = INFINITY;
+    for (int32_t i = 0; i < sibling_count(tree, among); i++) {
+        int32_t other = children_of(tree, among)[i];
+        double miss = ost_distance(skeleton->tails[other], tail);
+        if (ost_distance(skeleton->heads[other], head) <= tree->tolerance && miss < least &&
+            skeleton->deform[other] == skeleton->deform[joint] &&
+            !tree->sizes[other] == !tree->sizes[joint])
+            least = miss, best = other;
+    }
+    return best;
+}
+
+/* Returns how many deforming joints have an image. The others get -1. */
+static int32_t match(const family *tree, ost_plane plane, int32_t *images)
+{
+    const ost_skeleton *skeleton = tree->skeleton;
+    int32_t count = 0;
+    for (int32_t i = 0; i < skeleton->count; i++) {
+        int32_t joint = tree->order[i], parent = skeleton->parents[joint];
+        images[joint] = find_image(tree, plane, joint,
+                                   parent >= 0 && images[parent] >= 0 ? images[parent] : parent);
+    }
+    for (int32_t j = 0; j < skeleton->count; j++) {
+        if (images[j] >= 0 && images[images[j]] != j)
+            images[j] = -1;
+        count += images[j] >= 0 && skeleton->deform[j];
+    }
+    return count;
+}
+
+/* Halfway between two siblings that could be each other's image. */
+static bool propose(const family *tree, int32_t a, int32_t b, ost_plane *plane)
+{
+    const ost_skeleton *skeleton = tree->skeleton;
+    bool apart = ost_distance(skeleton->heads[a], skeleton->heads[b]) > tree->tolerance;
+    const ost_vec3 *points = apart ? skeleton->heads : skeleton->tails;
+    *plane = (ost_plane){ost_lerp(points[a], points[b], 0.5),
+                         ost_normalize(ost_sub(points[a], points[b]))};
+    int32_t parent = skeleton->parents[a];
+    double off =
+        parent < 0 ? 0 : ost_dot(ost_sub(skeleton->heads[parent], plane->point), plane->normal);
+    return a < b && tree->sizes[a] > 0 && tree->sizes[b] > 0 && fabs(off) <= tree->tolerance &&
+           ost_distance(points[a], points[b]) > tree->tolerance;
+}
+
+/* `images` is work space. Returns how many joints the best plane matches. */
+static int32_t find_plane(const family *tree, int32_t *images, ost_plane *best)
+{
+    int32_t most = 0, tried = 0;
+    for (int32_t joint = 0; joint < tree->skeleton->count; joint++) {
+        int32_t parent = tree->skeleton->parents[joint];
+        for (int32_t i = 0; i < sibling_count(tree, parent) && tried < MOST_PLANES; i++) {
+            ost_plane plane;
+            if (!propose(tree, joint, children_of(tree, parent)[i], &plane))
+                continue;
+            int32_t count = match(tree, plane, images);
+            tried++;
+            if (count > most)
+                most = count, *best = plane;
+        }
+    }
+    return most;
+}
+
+/* From all the pairs: two hips alone are too close together to aim a plane by. */
+static ost_plane refine(const ost_skeleton *skeleton, const int32_t *images, ost_plane plane)
+{
+    ost_vec3 across = {0, 0, 0}, middle = plane.point;
+    double count = 0;
+    for (int32_t j = 0; j < skeleton->count; j++) {
+        if (images[j] < 0)
+            continue;
+        ost_vec3 way = ost_sub(skeleton->heads[j], skeleton->heads[images[j]]);
+        across = ost_add_scaled(across, way, ost_dot(way, plane.normal));
+        middle = ost_lerp(middle, skeleton->heads[j], 1 / ++count);
+    }
+    return (ost_plane){middle, ost_length(across) > 0 ? ost_normalize(across) : plane.normal};
+}
+
+static ost_status pair_nodes(const ost_surface *surface, ost_plane plane, ost_sides *sides,
+                             ost_memory *memory)
+{
+    bool *lopsided = OST_TEMP(memory, bool, surface->shell_count);
+    int32_t *nodes = sides->nodes = OST_KEEP(memory, int32_t, surface->node_count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    OST_TRY(ost_find_partners(surface, plane, nodes, memory));
+    for (int32_t n = 0; n < surface->node_count; n++)
+        lopsided[surface->shell[n]] |= nodes[n] < 0;
+    for (int32_t n = 0; n < surface->node_count; n++) {
+        if (nodes[n] >= 0 && (lopsided[surface->shell[n]] || lopsided[surface->shell[nodes[n]]]))
+            nodes[n] = -1;
+    }
+    return OST_OK;
+}
+
+ost_status ost_find_sides(const ost_surface *surface, const ost_skeleton *skeleton,
+                          ost_sides *sides, ost_memory *memory, ost_error *error)
+{
+    *sides = (ost_sides){0};
+    family tree = {.skeleton = skeleton, .tolerance = TOLERANCE * surface->unit};
+    int32_t *images = OST_KEEP(memory, int32_t, skeleton->count), deforming = 0;
+    tree.sizes = OST_TEMP(memory, int32_t, skeleton->count);
+    OST_TRY(memory->failed ? OST_NO_MEMORY
+                           : ost_check_skeleton(skeleton, &tree.order, memory, error));
+    for (int32_t i = skeleton->count - 1; i >= 0; i--) {
+        int32_t joint = tree.order[i], parent = skeleton->parents[joint];
+        deforming += skeleton->deform[joint];
+        tree.sizes[joint] += skeleton->deform[joint];
+        if (parent >= 0)
+            tree.sizes[parent] += tree.sizes[joint];
+        images[joint] = parent + 1;
+    }
+    OST_TRY(ost_group_by_key(images, NULL, skeleton->count, skeleton->count + 1, &tree.children,
+                             memory));
+
+    ost_plane plane = {0};
+    if (find_plane(&tree, images, &plane) < ost_max(LEAST_MATCHED * deforming, 1))
+        return OST_OK;
+    match(&tree, plane, images);
+    plane = refine(skeleton, images, plane);
+    for (int32_t j = 0; j < skeleton->count; j++)
+        images[j] = images[j] < 0 ? j : images[j];
+    sides->joints = images;
+    return pair_nodes(surface, plane, sides, memory);
+}
+
+double ost_asymmetry(const ost_sides *sides, const ost_node_weights *weights, int32_t node)
+{
+    ost_row own = ost_row_of(weights, node), other = ost_row_of(weights, sides->nodes[node]);
+    double shared = 0;
+    for (int32_t i = 0; i < own.count; i++)
+        shared +=
+            ost_min(own.items[i].value, ost_weight_in(other, sides->joints[own.items[i].joint]));
+    return ost_row_sum(own) + ost_row_sum(other) - 2 * shared;
+}
+
+ost_status ost_even_out_sides(const ost_sides *sides, ost_node_weights *weights, ost_memory *memory)
+{
+    ost_node_weights before = *weights;
+    weights->starts = OST_KEEP(memory, int32_t, before.node_count);
+    weights->counts = OST_KEEP(memory, int32_t, before.node_count);
+    int64_t most = 2 * ost_count_influences(&before) + before.node_count;
+    weights->items = OST_KEEP(memory, ost_influence, most > INT32_MAX ? -1 : most);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t n = 0, next = 0; n < before.node_count; n++) {
+        ost_row own = ost_row_of(&before, n), row = {weights->items + next, own.count};
+        memcpy(row.items, own.items, (size_t)own.count * sizeof *own.items);
+        if (sides->nodes[n] >= 0)
+            row.count =
+                ost_mix_with_image(row, ost_row_of(&before, sides->nodes[n]), sides->joints);
+        weights->starts[n] = next;
+        weights->counts[n] = row.count;
+        next += row.count > 0 ? row.count : 1;
+    }
+    return OST_OK;
+}

@@ -1,0 +1,90 @@
+"""The weights of several meshes as one table, and back."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import accumulate, pairwise
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from osteo import _arrays
+from osteo._arrays import Floats, Indices
+from osteo._errors import InputError
+from osteo._mesh import Mesh, as_list
+from osteo._report import Finding, Report
+from osteo._skeleton import Skeleton
+from osteo._weights import Weights, unweighted
+
+if TYPE_CHECKING:
+    from osteo._core import WeightsArrays
+
+OneOrMany = TypeVar("OneOrMany", Weights, Sequence[Weights])
+
+
+class Joined:
+    """Checked against their meshes and their skeleton, where those are given."""
+
+    def __init__(
+        self,
+        weights: Weights | Sequence[Weights],
+        mesh: Mesh | Sequence[Mesh] | None = None,
+        skeleton: Skeleton | None = None,
+    ) -> None:
+        many = weights if isinstance(weights, Sequence) else [weights]
+        self.parts = [_arrays.instance("weights", part, Weights) for part in many]
+        if not self.parts:
+            raise InputError("weights is an empty sequence")
+        self.meshes = [] if mesh is None else as_list(mesh)
+        sizes, wanted = list(map(len, self.parts)), [len(m.vertices) for m in self.meshes]
+        if mesh is not None and sizes != wanted:
+            spelt = [" + ".join(map(str, counts)) or "0" for counts in (sizes, wanted)]
+            raise InputError(f"the weights are for {spelt[0]} vertices, but there are {spelt[1]}")
+        self.joint_count = max(part.joint_count for part in self.parts)
+        if skeleton is not None:
+            count = len(_arrays.instance("skeleton", skeleton, Skeleton))
+            if self.joint_count > count:
+                raise InputError(f"the weights are for {self.joint_count} joints, not {count}")
+            self.joint_count = count
+        self.ranges = [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]
+
+        width = max(part.joints.shape[1] for part in self.parts)
+        joints = np.zeros((sum(sizes), width), np.int32)
+        values = np.zeros((sum(sizes), width), np.float32)
+        for part, rows in zip(self.parts, self.ranges, strict=True):
+            joints[rows, : part.joints.shape[1]] = part.joints
+            values[rows, : part.joints.shape[1]] = part.values
+        self.arrays: WeightsArrays = (joints, values, width, self.joint_count)
+
+
+def split(
+    table: tuple[Indices, Floats],
+    joint_count: int,
+    ranges: Iterable[slice],
+    findings: Callable[[slice], Iterable[Finding]] = lambda rows: (),
+) -> list[Weights]:
+    """`findings` gives those about some rows, in their own indices."""
+    joints, values = np.ascontiguousarray(table[0]), np.ascontiguousarray(table[1])
+    return [
+        Weights._adopt(
+            joints[rows],
+            values[rows],
+            joint_count,
+            Report((*unweighted(values[rows]), *findings(rows))),
+        )
+        for rows in ranges
+    ]
+
+
+def trimmed(table: WeightsArrays, width: int) -> tuple[Indices, Floats]:
+    """Without the empty columns beyond `width`."""
+    joints, values, columns, _ = table
+    while columns > width and not values[:, columns - 1].any():
+        columns -= 1
+    return joints[:, :columns], values[:, :columns]
+
+
+def like(given: OneOrMany, parts: list[Weights]) -> OneOrMany:
+    if isinstance(given, Weights):
+        return parts[0]
+    return parts

@@ -1,0 +1,108 @@
+"""Heat-diffusion painting."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import osteo
+import shapes
+
+TUBE, BONES = shapes.tube(rings=81, sides=24), shapes.two_bones()
+MESH, Y = osteo.Mesh(*TUBE), TUBE[0][:, 1]
+PLAIN = osteo.auto_weights(MESH, BONES)
+
+
+def ring(y):
+    return np.flatnonzero(np.isclose(Y, y))
+
+
+def by_rebinding(mark):
+    marks = osteo.Marks(MESH, BONES)
+    mark(marks)
+    return shapes.bind(TUBE, marks=marks)
+
+
+def by_painting(mark):
+    painter = osteo.HeatPainter(MESH, PLAIN, BONES)
+    mark(painter.marks)
+    changed = painter.update()
+    shapes.assert_valid(painter.weights, BONES)
+    differs = (painter.weights.to_dense() != PLAIN.to_dense()).any(axis=1)
+    assert set(np.flatnonzero(differs)) <= set(changed)
+    assert len(changed) < len(Y) / 2
+    return painter.weights
+
+
+@pytest.mark.parametrize("solve", [by_rebinding, by_painting])
+class TestMarks:
+    def test_assigned_vertices_are_wholly_the_joints_and_the_rest_blends(self, solve):
+        weights = solve(lambda marks: marks.assign(ring(1.05), "A"))
+        share = weights.to_dense()[:, 0]
+        assert_array_equal(share[ring(1.05)], 1)
+        assert share[ring(1.1)].min() > PLAIN.to_dense()[ring(1.1), 0].max() + 0.4
+        assert shapes.largest_step(TUBE, weights) < 0.25
+        assert_array_equal(share[Y > 1.6], 0)
+
+    def test_barred_vertices_get_none_even_deep_in_its_ground(self, solve):
+        weights = solve(lambda marks: marks.bar(np.r_[ring(1), ring(0.9)[:1]], "A"))
+        assert not weights.to_dense()[np.r_[ring(1), ring(0.9)[:1]], 0].any()
+        assert_array_equal(weights.to_dense()[Y < 0.3, 0], 1)
+
+    def test_a_fixed_ring_fades_as_the_heat_equation_says(self, solve):
+        """On a tube of radius r, a change dies away as exp(-2 y / r)."""
+        halves = osteo.Weights.from_dense(np.ones((len(Y), 2)))
+        share = solve(lambda marks: marks.fix(ring(0.4), halves)).to_dense()[:, 1]
+        assert_allclose(share[Y < 0.7], 0.5 * np.exp(-20 * np.abs(Y[Y < 0.7] - 0.4)), atol=0.015)
+
+
+def test_a_rebind_gives_what_the_brush_showed():
+    painter = osteo.HeatPainter(MESH, PLAIN, BONES)
+    for vertex in ring(1.2)[:8]:
+        painter.marks.assign([vertex], "A")
+        painter.update()
+    painter.marks.bar(ring(0.9)[12:16], "A")
+    painter.update()
+    rebound = osteo.auto_weights(MESH, BONES, marks=painter.marks)
+    assert_allclose(painter.weights.to_dense(), rebound.to_dense(), atol=0.03)
+
+
+def test_erasing_goes_back_to_the_automatic_weights():
+    painter = osteo.HeatPainter(MESH, PLAIN, BONES)
+    painter.marks.assign(ring(1.2), "A")
+    painter.update()
+    painter.marks.erase(Y > 1)
+    painter.update()
+    assert_allclose(painter.weights.to_dense(), PLAIN.to_dense(), atol=0.01)
+    assert not len(painter.update())
+    assert "on 0 of" in repr(painter.marks)
+
+
+def test_hand_work_away_from_a_stroke_stays():
+    by_hand = osteo.Weights.from_dense(np.random.default_rng(0).random((len(Y), 2)))
+    painter = osteo.HeatPainter(MESH, by_hand, BONES)
+    painter.marks.assign(ring(1.8), "A")
+    painter.update()
+    assert_array_equal(painter.weights.to_dense()[Y < 1.3], by_hand.to_dense()[Y < 1.3])
+
+
+def test_a_new_mark_replaces_what_it_contradicts():
+    def mark(marks):
+        marks.bar(ring(1), "A")
+        marks.assign(ring(1), "A")
+        marks.assign(ring(0.5), "A")
+        marks.bar(ring(0.5), "A")
+
+    share = by_rebinding(mark).to_dense()[:, 0]
+    assert_array_equal([share[ring(1)], 1 - share[ring(0.5)]], 1)
+
+
+def test_marks_that_do_not_fit_are_refused():
+    marks = osteo.Marks(MESH, BONES.with_deform([True, False]))
+    with pytest.raises(osteo.InputError, match="'B' does not deform"):
+        marks.assign([0], "B")
+    with pytest.raises(osteo.InputError, match="vertices"):
+        marks.bar([len(Y)], "A")
+    with pytest.raises(osteo.InputError, match="hangs"):
+        marks.set_kind([0], "hair")
+    with pytest.raises(osteo.InputError, match="the marks are for 1946 vertices"):
+        shapes.bind(shapes.tube(), marks=marks)
