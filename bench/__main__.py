@@ -5,10 +5,11 @@ import sys
 import bpy
 
 import osteo
-from bench import biharmonic, ik, skinning, weights
+from bench import biharmonic, brush, ik, skinning, weights
 
 BENCHMARKS = {
     "weights": weights.rows,
+    "brush": brush.rows,
     "skinning": skinning.rows,
     "ik": ik.rows,
     "biharmonic": biharmonic.rows,

@@ -29,7 +29,9 @@ def tube(radius=0.1, length=2.0, rings=21, sides=16, closed=True):
 def ball(radius=1.0, centre=(0, 0, 0), rings=12, sides=16):
     """With its poles on Y."""
     angle, tilt = np.meshgrid(np.arange(sides) * 2 * np.pi / sides, np.linspace(0.1, 3.04, rings))
-    points = np.stack([np.sin(tilt) * np.cos(angle), -np.cos(tilt), np.sin(tilt) * np.sin(angle)], -1)
+    points = np.stack(
+        [np.sin(tilt) * np.cos(angle), -np.cos(tilt), np.sin(tilt) * np.sin(angle)], -1
+    )
     return loft(radius * points + centre)
 
 

@@ -18,7 +18,7 @@ from . import stored_marks
 from .skins import Skins
 
 # While a stroke is under way, smaller changes than this wait for its end.
-_VISIBLE = 0.01
+_VISIBLE = 0.02
 
 
 class Canvas:
@@ -51,11 +51,8 @@ class Canvas:
 
     def active_joint(self, skin: Object) -> int:
         group = skin.vertex_groups.active
-        joint = (
-            self.skeleton.names.index(group.name)
-            if group and group.name in self.skeleton.names
-            else -1
-        )
+        names = self.skeleton.names
+        joint = names.index(group.name) if group and group.name in names else -1
         if joint < 0 or not self.skeleton.deform[joint]:
             raise osteo.InputError("make the group of a deforming bone the active one")
         if self.locked[joint]:
@@ -91,24 +88,18 @@ class Canvas:
         """Only the entries that differ: Blender takes them one at a time."""
         rows = np.flatnonzero(self._pending)
         padding = ((0, 0), (0, max(weights.joints.shape[1] - self._shown[0].shape[1], 0)))
-        shown_joints, shown_values = self._shown = (
-            np.pad(self._shown[0], padding),
-            np.pad(self._shown[1], padding),
-        )
+        self._shown = np.pad(self._shown[0], padding), np.pad(self._shown[1], padding)
+        shown_joints, shown_values = self._shown
         padding = ((0, 0), (0, shown_joints.shape[1] - weights.joints.shape[1]))
-        joints, values = (
-            np.pad(weights.joints[rows], padding),
-            np.pad(weights.values[rows], padding),
-        )
+        joints = np.pad(weights.joints[rows], padding)
+        values = np.pad(weights.values[rows], padding)
         old_joints, old_values = shown_joints[rows], shown_values[rows]
         same = joints[:, :, None] == old_joints[:, None, :]
         change = np.abs(values - (same * old_values[:, None, :]).sum(axis=2)) * (values > 0)
         gone = (old_values > 0) & ~(same & (values[:, :, None] > 0)).any(axis=1)
         due = (np.maximum(change, old_values * gone) > least).any(axis=1, keepdims=True)
-        shown_joints[rows[due[:, 0]]], shown_values[rows[due[:, 0]]] = (
-            joints[due[:, 0]],
-            values[due[:, 0]],
-        )
+        shown_joints[rows] = np.where(due, joints, old_joints)
+        shown_values[rows] = np.where(due, values, old_values)
 
         groups, active = skin.vertex_groups, skin.vertex_groups.active_index
         to_set, to_drop = due & (values > 0) & ((change > 0) | (least == 0)), due & gone

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, TypeVar, cast
 
 import numpy as np
 
@@ -85,6 +85,4 @@ def trimmed(table: WeightsArrays, width: int) -> tuple[Indices, Floats]:
 
 
 def like(given: OneOrMany, parts: list[Weights]) -> OneOrMany:
-    if isinstance(given, Weights):
-        return parts[0]
-    return parts
+    return cast("OneOrMany", parts[0] if isinstance(given, Weights) else parts)

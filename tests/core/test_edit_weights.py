@@ -59,7 +59,9 @@ def assert_symmetric(weights, images):
     assert_allclose(dense[images][:, [0, 2, 1]], dense, atol=1e-6, rtol=0)
 
 
-@pytest.mark.parametrize("names", [("arm.L", "arm.R"), ("L_arm", "R_arm"), ("LeftArm", "RightArm"), "ab"])
+@pytest.mark.parametrize(
+    "names", [("arm.L", "arm.R"), ("L_arm", "R_arm"), ("LeftArm", "RightArm"), "ab"]
+)
 def test_a_symmetric_character_binds_limits_and_mirrors_symmetrically(names):
     shape, skeleton, images = t_shape(names)
     mesh, weights = osteo.Mesh(*shape), shapes.bind(shape, skeleton)
@@ -122,7 +124,9 @@ def test_limiting_leaves_a_smaller_step_than_cutting_off_and_says_what_it_moved(
     assert limited.joints.shape[1] == 4
     disc = points, faces
     assert shapes.largest_step(disc, limited) < shapes.largest_step(disc, cut)
-    before, after = (osteo.skin(points, w, skeleton.skinning_matrices(lifted)) for w in (full, limited))
+    before, after = (
+        osteo.skin(points, w, skeleton.skinning_matrices(lifted)) for w in (full, limited)
+    )
     moved = np.linalg.norm(after - before, axis=1).max()
     assert limited.report.find("displacement").value == pytest.approx(moved, rel=1e-4)
 
@@ -178,7 +182,13 @@ TOOLS = st.one_of(
         source=st.sampled_from(["positive", "negative", "both"]),
         vertices=st.none() | SOME,
     ),
-    tool(osteo.limit_weights, SOUP, after=[BONES], max_influences=st.integers(1, 5), vertices=st.none() | SOME),
+    tool(
+        osteo.limit_weights,
+        SOUP,
+        after=[BONES],
+        max_influences=st.integers(1, 5),
+        vertices=st.none() | SOME,
+    ),
     tool(osteo.prune_weights, threshold=st.floats(0, 1)),
     tool(osteo.quantize_weights, bits=st.sampled_from([8, 16])),
     tool(paint, how=st.sampled_from(["assign", "bar"]), vertices=SOME, joint=st.integers(0, 5)),

@@ -64,7 +64,11 @@ def figure_with_long_hair():
     arm = points + (0.23, 0.08, 0), faces
     share, across = shapes.grid(12, 2)[0].T[:2] / [[11], [1]]
     out = np.minimum(share / 0.3, 1)
-    path = [0.07 + 0.145 * out + 0.03 * across, 0.83 - 0.6 * share, np.full(24, -0.07) + 0.02 * (1 - out)]
+    path = [
+        0.07 + 0.145 * out + 0.03 * across,
+        0.83 - 0.6 * share,
+        np.full(24, -0.07) + 0.02 * (1 - out),
+    ]
     skeleton = osteo.Skeleton(
         [(0, 0, 0), (0, 0.65, 0), (0.23, 0.58, 0)],
         [-1, 0, 0],
@@ -99,7 +103,9 @@ def test_a_kind_can_be_chosen_and_is_reported(kind, finding, on_the_arm):
     marks = osteo.Marks(osteo.Mesh(*mesh), skeleton)
     marks.set_kind(hair[-1:], kind)
     weights = shapes.bind(mesh, skeleton, marks=marks)
-    listing = [f.kind for f in weights.report if f.kind.endswith("_shells") and hair[0] in f.vertices]
+    listing = [
+        f.kind for f in weights.report if f.kind.endswith("_shells") and hair[0] in f.vertices
+    ]
     assert listing == ([finding] if finding else [])
     dense = weights.to_dense()[hair]
     if kind == "rigid":
@@ -115,3 +121,14 @@ def test_a_sleeve_bends_with_the_arm_under_it():
     dense = weights.to_dense()
     assert_allclose(dense[len(arm[0]) :], dense[5 * 16 : 16 * 16], atol=0.02)
     assert len(weights.report.find("following_shells").vertices) == len(sleeve[0])
+
+
+def test_an_eyeball_turns_with_its_joint_though_its_lid_has_the_same_centre():
+    parts, _ = head()
+    centre = 0.9 * EYES[0]
+    heads = [(0, -0.2, 0), centre, centre]
+    skeleton = osteo.Skeleton(
+        heads, [-1, 0, 0], tails=[(0, 0.8, 0), EYES[0], EYES[0] + (0, 0.1, 0)]
+    )
+    dense = shapes.bind(shapes.joined(*parts), skeleton).to_dense()
+    assert_array_equal(dense[shapes.rows_of(*parts)[1], 1], 1)

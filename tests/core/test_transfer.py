@@ -59,7 +59,9 @@ def test_seams_stay_closed_across_meshes():
     vertices, faces = shapes.soup(skirt())
     halves = [osteo.Mesh(points, faces[: len(faces) // 2]) for points in np.split(vertices, 2)]
     body, weights = legs()
-    dense = np.vstack([w.to_dense() for w in osteo.transfer_weights(osteo.Mesh(*body), weights, halves)])
+    dense = np.vstack(
+        [w.to_dense() for w in osteo.transfer_weights(osteo.Mesh(*body), weights, halves)]
+    )
     _, first, twin = np.unique(skirt()[1], return_index=True, return_inverse=True)
     assert_array_equal(dense, dense[first][twin.ravel()])
 
@@ -111,7 +113,7 @@ def test_a_real_skirt_does_not_split_in_a_stride(dressed):
     skeleton, (mesh, _, weights) = dressed[0], dressed[1]("skirt")
     assert shapes.largest_step((mesh.vertices, mesh.triangles), weights) <= 0.2
     turns = {}
-    for name, angle in (("upperleg01.L", 0.5), ("upperleg01.R", -0.5)):
+    for name, angle in (("thigh_l", 0.5), ("thigh_r", -0.5)):
         frame = osteo.rotations.to_matrix(skeleton.orientations[skeleton.index(name)])
         turns[name] = osteo.rotations.from_vector(angle * frame[0])
     posed = osteo.skin(mesh.vertices, weights, skeleton.skinning_matrices(skeleton.pose(turns)))

@@ -63,7 +63,8 @@ static ost_status assemble(binding *job)
     as_given.segments = OST_KEEP(memory, ost_segment, as_given.segment_count);
     if (memory->failed)
         return OST_NO_MEMORY;
-    memcpy(as_given.segments, job->bones->segments, (size_t)as_given.segment_count * sizeof(ost_segment));
+    memcpy(as_given.segments, job->bones->segments,
+           (size_t)as_given.segment_count * sizeof(ost_segment));
     OST_TRY(ost_laplacian_values(surface, &job->matrix, job->areas, memory));
     OST_TRY(next_stage(job, 0.2));
     OST_TRY(ost_build_sight(surface, &job->sight, memory));

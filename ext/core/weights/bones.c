@@ -69,7 +69,8 @@ static ost_doubt doubt_of(const laying *job, int32_t joint)
     bool carried = parent >= 0 && job->facts[parent].carrier >= 0;
     if (skeleton->tails_are_guessed && !facts.aimed && !facts.leads_on)
         return carried && skeleton->parents[parent] >= 0 ? OST_SEGMENT_END : OST_SEGMENT_FREE;
-    if (carried && facts.leads_on && skeleton->deform[joint] && ost_distance(skeleton->tails[parent], skeleton->heads[joint]) > 0)
+    if (carried && facts.leads_on && skeleton->deform[joint] &&
+        ost_distance(skeleton->tails[parent], skeleton->heads[joint]) > 0)
         return OST_SEGMENT_LIMB;
     return doubt_along(job, facts.carrier);
 }

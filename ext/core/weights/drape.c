@@ -68,7 +68,8 @@ static bool find_steps(const draping *job, const ost_node_weights *rows)
     return any;
 }
 
-/* The steep nodes, and more rings around them each round: the springs that hold a step may be far. */
+/* The steep nodes, and more rings around them each round: the springs that hold a step may be far.
+ */
 static void ease(const draping *job, int round)
 {
     const ost_surface *surface = job->task->surface;

@@ -10,6 +10,11 @@ static const double COVERING = 0.7;
 /* A part hangs if most of it is farther than this from those: 2 cm on a human. */
 static const double DANGLING = 0.015;
 
+/* A small part is set in the body if this share of its ways out are barred. */
+static const double ENCLOSED = 0.7;
+/* A ball faces all ways alike, and its radius varies by less than this factor. */
+static const double BALL_FLATNESS = 0.42, BALL_RADII = 1.3;
+
 enum { MOST_SAMPLES = 256 };
 
 typedef struct {
@@ -103,12 +108,51 @@ static bool dangles(const sorting *job, int64_t shell)
     return balance > 0;
 }
 
+static bool is_ball_around(const sorting *job, int64_t shell, ost_vec3 centre)
+{
+    const ost_shell *shape = &job->result->shells[shell];
+    if (ost_distance(centre, shape->middle) > shape->radius || ost_flatness(shape) > BALL_FLATNESS)
+        return false;
+    sample from = sample_of(job, shell);
+    double least = INFINITY, most = 0;
+    for (int64_t i = 0; i < from.count; i++) {
+        double radius = ost_distance(centre, job->owned->surface->points[node_at(from, i)]);
+        least = ost_min(least, radius), most = ost_max(most, radius);
+    }
+    return most < BALL_RADII * least;
+}
+
+/* An eyeball turns with the end bone at its centre. A tooth goes with the owner of its gum, even
+ * where the heat of the other jaw reaches that. */
+static int32_t holder_of(const sorting *job, int64_t shell)
+{
+    const ost_bones *bones = job->owned->bones;
+    const ost_shell *shape = &job->result->shells[shell];
+    if (2 * shape->radius > OST_SMALL_SHELL)
+        return -1;
+    for (int32_t s = 0; s < bones->segment_count; s++) {
+        int32_t bone = bones->segments[s].bone;
+        bool is_end = bone + 1 == bones->count || bones->parent[bone + 1] != bone;
+        if (is_end && is_ball_around(job, shell, bones->segments[s].start))
+            return bones->joint[bone];
+    }
+    if (job->result->wraps[shell] || !ost_is_solid(shape) ||
+        ost_enclosure(&job->wrapping, shape->middle) < ENCLOSED)
+        return -1;
+    ost_seat seat = ost_find_seat(&job->wrapping, shape->middle);
+    int corner = seat.shares[1] > seat.shares[0];
+    corner = seat.shares[2] > seat.shares[corner] ? 2 : corner;
+    const ost_ownership *owner = &job->owned->owners[seat.triangle.v[corner]];
+    return owner->hidden ? -1 : bones->joint[owner->bones[0]];
+}
+
 static void sort_shells(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
     const sorting *job = context;
     for (int64_t s = begin; s < end; s++) {
         uint8_t *kind = &job->result->kinds[s];
+        job->result->holders[s] = job->wrapping.triangle_count > 0 ? holder_of(job, s) : -1;
         if (job->result->chosen[s])
             continue;
         if (job->wrapping.triangle_count == 0)
@@ -127,6 +171,7 @@ ost_status ost_sort_shells(const ost_owned_surface *owned, ost_shell_kinds *kind
     sorting job = {.owned = owned, .result = kinds};
     kinds->chosen = OST_KEEP(memory, bool, surface->shell_count);
     kinds->wraps = OST_KEEP(memory, bool, surface->shell_count);
+    kinds->holders = OST_KEEP(memory, int32_t, surface->shell_count);
     OST_TRY(ost_measure_shells(surface, &kinds->shells, memory));
     for (int32_t s = 0; s < surface->shell_count; s++)
         kinds->chosen[s] = kinds->kinds[s] != OST_KIND_AUTOMATIC;

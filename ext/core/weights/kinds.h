@@ -5,11 +5,15 @@
 #include "weights/follow.h"
 #include "weights/owners.h"
 
+/* Across, for a shell to be small: 14 cm on a human. */
+#define OST_SMALL_SHELL 0.1
+
 typedef struct {
     ost_shell *shells;
-    uint8_t *kinds; /* An ost_kind for each shell. */
-    bool *chosen;   /* The caller gave that kind. */
-    bool *wraps;    /* It goes around some bone, as skin and garments do. */
+    uint8_t *kinds;   /* An ost_kind for each shell. */
+    bool *chosen;     /* The caller gave that kind. */
+    bool *wraps;      /* It goes around some bone, as skin and garments do. */
+    int32_t *holders; /* The joint that it is set in, like an eye or a tooth; or -1. */
 } ost_shell_kinds;
 
 typedef struct {

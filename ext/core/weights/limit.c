@@ -1,14 +1,16 @@
 /* Keeping each vertex's heaviest leaves a step wherever two joints swap places. This makes the
  * *change* smooth instead (after Landreneau and Schaefer 2010): each node in turn takes on the mean
  * change of its neighbours, and is cut to the limit again. So a joint fades before it is dropped.
- */
+ * A neighbour counts for more where the step to it is steep, which brings the worst step down. */
 #include "geom/patch.h"
 #include "weights/edit.h"
 #include "weights/sides.h"
 
-enum { RINGS = 4, SWEEPS = 40 };
+enum { RINGS = 4, SWEEPS = 60 };
 static const double STAY = 0.1;    /* The pull back to no change, beside 1 for each neighbour. */
-static const double DAMPING = 0.7; /* All nodes move at once, so a whole step would swing. */
+static const double DAMPING = 0.4; /* All nodes move at once, so a whole step would swing. */
+static const double STEEP = 0.05;  /* The step at which a neighbour counts double. */
+static const double FAVOUR = 0.8;
 static const double TIE = 1e-6, SYMMETRIC = 1e-4;
 
 typedef struct {
@@ -16,8 +18,9 @@ typedef struct {
     int32_t *limits; /* By node, less its locked joints. */
     ost_sides sides;
     ost_patch patch;
-    ost_node_weights now, next; /* Laid out like the rows at the start, joint for joint. */
+    ost_node_weights now, next, give; /* Laid out like the rows at the start, joint for joint. */
     ost_influence *space;
+    double favour;
 } limiting;
 
 static void relax(const limiting *job, int32_t m)
@@ -27,16 +30,56 @@ static void relax(const limiting *job, int32_t m)
             end = patch->first_neighbour[m + 1];
     ost_row start = ost_row_of(&job->at.rows, node), now = ost_row_of(&job->now, node);
     for (int32_t i = 0; i < start.count; i++) {
-        double change = 0;
+        double change = 0, stiffness = STAY;
         for (int32_t k = first; k < end; k++) {
             int32_t other = patch->node[patch->neighbours[k]], joint = start.items[i].joint;
-            change += ost_weight_in(ost_row_of(&job->now, other), joint) -
-                      ost_weight_in(ost_row_of(&job->at.rows, other), joint);
+            double theirs = ost_weight_in(ost_row_of(&job->now, other), joint) -
+                            ost_weight_in(ost_row_of(&job->at.rows, other), joint);
+            double step = (theirs - (now.items[i].value - start.items[i].value)) / STEEP;
+            change += (1 + step * step) * theirs, stiffness += 1 + step * step;
         }
-        double wanted = start.items[i].value + change / (end - first + STAY);
+        double wanted = start.items[i].value + change / stiffness;
+        ost_row_of(&job->give, node).items[i].value = (float)(1 / stiffness);
         ost_row_of(&job->next, node).items[i].value =
             (float)(now.items[i].value + DAMPING * (wanted - now.items[i].value));
     }
+}
+
+/* An entry's value, or its mean with that of the same joint's image on the partner. */
+static double evened(const limiting *job, const ost_node_weights *rows, int32_t node,
+                     int32_t partner, int32_t slot)
+{
+    ost_influence own = ost_row_of(rows, node).items[slot];
+    if (partner < 0)
+        return own.value;
+    return (own.value + ost_weight_in(ost_row_of(rows, partner), job->sides.joints[own.joint])) / 2;
+}
+
+/* Keeps the first of the sorted slots in `space`. What they lack goes most to those that mind
+ * least. */
+static void share_out(const limiting *job, int32_t node, int32_t partner, int32_t kept)
+{
+    ost_row now = ost_row_of(&job->now, node);
+    double lack = ost_row_sum(ost_row_of(&job->at.rows, node)), give = 0;
+    for (int32_t i = 0; i < kept; i++) {
+        lack -= job->space[i].value =
+            (float)evened(job, &job->next, node, partner, job->space[i].joint);
+        give += evened(job, &job->give, node, partner, job->space[i].joint);
+    }
+    for (int32_t i = 0; i < kept; i++) {
+        int32_t slot = job->space[i].joint;
+        double share = evened(job, &job->give, node, partner, slot) / give;
+        now.items[slot].value = (float)ost_max(job->space[i].value + share * lack, 0);
+    }
+}
+
+/* Where many joints tie at one point, each of a node's joints is dropped by some neighbour, and
+ * none can fade. Favouring some in the early sweeps splits that point into several milder ones. */
+static double favour_of(const limiting *job, int32_t joint)
+{
+    if (job->sides.joints && job->sides.joints[joint] < joint)
+        joint = job->sides.joints[joint];
+    return 1 + job->favour * (fmod(joint * 0.6180339887, 1) - 0.5);
 }
 
 /* The nearest row that keeps the limit and the sum. Joints that tie for the last place both go. */
@@ -45,12 +88,10 @@ static void cut(const limiting *job, int32_t node)
     ost_row wanted = ost_row_of(&job->next, node), now = ost_row_of(&job->now, node);
     int32_t partner = job->sides.joints ? job->sides.nodes[node] : -1, kept = job->limits[node];
     for (int32_t i = 0; i < wanted.count; i++) {
-        double value = wanted.items[i].value;
-        if (partner >= 0)
-            value = (value + ost_weight_in(ost_row_of(&job->next, partner),
-                                           job->sides.joints[wanted.items[i].joint])) /
-                    2;
-        job->space[i] = (ost_influence){i, (float)value};
+        double value = evened(job, &job->next, node, partner, i);
+        value /=
+            sqrt(sqrt(evened(job, &job->give, node, partner, i))); /* What dropping it costs. */
+        job->space[i] = (ost_influence){i, (float)(value * favour_of(job, wanted.items[i].joint))};
         now.items[i].value = 0;
     }
     ost_sort_influences(job->space, wanted.count);
@@ -58,14 +99,7 @@ static void cut(const limiting *job, int32_t node)
         for (double last = job->space[kept].value + TIE; job->space[kept - 1].value <= last;)
             kept--;
     }
-    double sum = ost_row_sum(ost_row_of(&job->at.rows, node)), shift = 0;
-    for (kept = kept < wanted.count ? kept : wanted.count; kept > 0; kept--) {
-        shift = (sum - ost_row_sum((ost_row){job->space, kept})) / kept;
-        if (job->space[kept - 1].value + shift > 0)
-            break;
-    }
-    for (int32_t i = 0; i < kept; i++)
-        now.items[job->space[i].joint].value = (float)(job->space[i].value + shift);
+    share_out(job, node, partner, kept < wanted.count ? kept : wanted.count);
 }
 
 static ost_status find_limits(const ost_edit *edit, limiting *job, ost_memory *memory)
@@ -126,9 +160,12 @@ ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
                          (int64_t)ost_longest_row(&job.at.rows) + 2 * (int64_t)edit->weights.width);
     OST_TRY(ost_copy_rows(&job.at.rows, &job.now, memory));
     OST_TRY(ost_copy_rows(&job.at.rows, &job.next, memory));
+    OST_TRY(ost_copy_rows(&job.at.rows, &job.give, memory));
     keep_symmetric_pairs(&job);
-    for (int i = 0; i < SWEEPS; i++)
+    for (int i = 1; i <= SWEEPS; i++) {
+        job.favour = edit->limit > 2 ? FAVOUR * ost_max(1 - 1.5 * i / SWEEPS, 0) : 0;
         sweep(&job);
+    }
     OST_TRY(ost_store_edit(edit, &job.at.surface, &job.now, job.at.chosen, memory));
 
     const ost_weights *table = &edit->weights;

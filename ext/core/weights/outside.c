@@ -12,7 +12,7 @@ static double gap_to(const ost_sight *sight, const ost_segment *segment)
     for (int i = 0; i < SAMPLES; i++) {
         ost_vec3 point = ost_lerp(segment->start, segment->end, (double)i / (SAMPLES - 1));
         gap = ost_min(gap, ost_nearest_point(&sight->surface, point).distance);
-        if (gap < NEAR_ENOUGH || ost_enclosure(sight, point) >= ENCLOSED)
+        if (gap < NEAR_ENOUGH || ost_enclosure(&sight->surface, point) >= ENCLOSED)
             return 0;
     }
     return gap;

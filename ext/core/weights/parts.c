@@ -1,8 +1,8 @@
 #include "weights/parts.h"
 
-/* A small shell, 14 cm across on a human, is rigid if this share of it is on one joint. So is a
+/* A small shell is rigid if this share of it is on one joint. So is a
  * solid one of any size, such as a helmet or a robot's forearm, at the greater share. */
-static const double SMALL = 0.1, SHARE_IF_SMALL = 0.7, SHARE_IF_SOLID = 0.85;
+static const double SHARE_IF_SMALL = 0.7, SHARE_IF_SOLID = 0.85;
 
 typedef struct {
     const ost_owned_surface *owned;
@@ -48,9 +48,11 @@ static void stiffen(const stiffening *job, int32_t shell)
         any_fixed |= job->fixed[*n];
     double share;
     int32_t joint = main_joint(job, shell, &share);
-    bool rigid = (2 * kinds->shells[shell].radius <= SMALL && share >= SHARE_IF_SMALL) ||
+    bool rigid = (2 * kinds->shells[shell].radius <= OST_SMALL_SHELL && share >= SHARE_IF_SMALL) ||
                  (ost_is_solid(&kinds->shells[shell]) && share >= SHARE_IF_SOLID &&
                   job->owned->surface->shell_count > 1);
+    if (!rigid && kinds->holders[shell] >= 0)
+        rigid = true, joint = kinds->holders[shell];
     rigid = kinds->chosen[shell] ? kinds->kinds[shell] == OST_KIND_RIGID : rigid;
     if (!rigid || any_fixed)
         return;

@@ -102,7 +102,7 @@ bool ost_view_is_clear(const ost_sight *sight, int32_t node, ost_vec3 target)
 }
 
 /* The corners of a dodecahedron spread the ways evenly. */
-double ost_enclosure(const ost_sight *sight, ost_vec3 point)
+double ost_enclosure(const ost_bvh *surface, ost_vec3 point)
 {
     const double golden = 1.618033988749895, reach = 100;
     int barred = 0;
@@ -114,7 +114,7 @@ double ost_enclosure(const ost_sight *sight, ost_vec3 point)
                             {a / golden, b * golden, 0},
                             {a * golden, 0, b / golden}};
         ost_ray ray = {point, ost_add_scaled(point, ways[i / 4], reach), OST_ANY_GROUP, -1, 0};
-        barred += ost_ray_is_blocked(&sight->surface, &ray);
+        barred += ost_ray_is_blocked(surface, &ray);
     }
     return barred / 20.0;
 }

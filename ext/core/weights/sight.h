@@ -19,5 +19,5 @@ bool ost_node_sees(const ost_sight *sight, int32_t node, ost_vec3 target);
 /* Whether no shell at all is in the way. */
 bool ost_view_is_clear(const ost_sight *sight, int32_t node, ost_vec3 target);
 
-/* The share of the ways out from a point that the surface bars. */
-double ost_enclosure(const ost_sight *sight, ost_vec3 point);
+/* The share of the ways out from a point that a surface bars. */
+double ost_enclosure(const ost_bvh *surface, ost_vec3 point);

@@ -1,0 +1,102 @@
+"""Marks on a mesh. tests/extension drives the brush itself."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import shapes
+from scenes import add_armature, add_mesh, auto_weights, bpy, groups, select_vertices, snapshot
+
+TUBE = shapes.tube(rings=41)
+RING = np.isclose(TUBE[0][:, 1], 1.2)
+
+
+@pytest.fixture
+def skin():
+    skin = add_mesh(TUBE)
+    auto_weights(skin, add_armature(shapes.two_bones()))
+    return skin
+
+
+def mark(skin, chosen, mode, group="A"):
+    select_vertices(skin, chosen)
+    skin.vertex_groups.active = skin.vertex_groups[group]
+    assert bpy.ops.osteo.mark_vertices(mode=mode) == {"FINISHED"}
+
+
+def share(skin, name="A"):
+    return groups(skin, [name])[:, 0]
+
+
+@pytest.mark.parametrize(("mode", "group"), [("ASSIGN", "A"), ("BAR", "B")])
+def test_marks_show_at_once_and_outlive_saving_and_a_rebind(skin, tmp_path, mode, group):
+    plain = share(skin)
+    mark(skin, RING, mode, group)
+    shown = share(skin)
+    assert_array_equal(shown[RING], 1)
+    assert_allclose(shown + share(skin, "B"), 1, atol=1e-6)
+    assert (shown - plain)[np.roll(RING, -16)].min() > 0.2
+
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "marked.blend"))
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "marked.blend"))
+    skin = bpy.data.objects["Skin"]
+    skin.vertex_groups.clear()
+    auto_weights(skin)
+    assert_allclose(share(skin), shown, atol=0.02)
+    bpy.ops.osteo.clear_marks()
+    auto_weights(skin)
+    assert_array_equal(share(skin), plain)
+    assert not [name for name in skin.data.attributes.keys() if "osteo" in name]  # noqa: SIM118
+
+
+def test_fixed_hand_work_outlives_a_rebind(skin):
+    for group, value in zip(skin.vertex_groups, (0.25, 0.75), strict=True):
+        group.add(np.flatnonzero(RING).tolist(), value, "REPLACE")
+    mark(skin, RING, "FIX")
+    auto_weights(skin)
+    assert_array_equal(share(skin)[RING], 0.25)
+    mark(skin, RING, "ERASE")
+    assert share(skin)[RING].max() < 0.05
+
+
+def test_a_stroke_sees_weights_that_were_painted_since_the_last(skin):
+    mark(skin, RING, "ASSIGN")
+    near = np.flatnonzero(RING)[0] + 32
+    skin.vertex_groups["A"].add([int(near)], 1, "REPLACE")
+    skin.vertex_groups["B"].remove([int(near)])
+    mark(skin, np.arange(len(RING)) == near + 16 * 3 + 8, "BAR")
+    assert share(skin)[near] > 0.9
+
+
+def test_marks_follow_a_renamed_bone_and_a_changed_mesh(skin):
+    mark(skin, RING, "ASSIGN")
+    skin.parent.data.bones["A"].name = "Thigh"
+    select_vertices(skin, TUBE[0][:, 1] < 0.2)
+    bpy.ops.object.mode_set(mode="EDIT")
+    bpy.ops.mesh.delete(type="VERT")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    auto_weights(skin)
+    assert_array_equal(share(skin, "Thigh")[RING[TUBE[0][:, 1] >= 0.2]], 1)
+
+
+def test_a_shell_keeps_its_kind():
+    sleeve = shapes.moved(shapes.tube(0.11, 1, closed=False), (0, 0.3, 0))
+    skin = add_mesh(shapes.joined(TUBE, sleeve))
+    auto_weights(skin, add_armature(shapes.two_bones()))
+    assert share(skin)[len(RING) :].min() < 0.1
+    select_vertices(skin, np.arange(len(skin.data.vertices)) == len(RING))
+    bpy.ops.osteo.set_shell_kind(kind="RIGID")
+    auto_weights(skin)
+    assert_array_equal(share(skin)[len(RING) :], 1)
+
+
+def test_a_locked_group_or_newer_marks_are_refused(skin):
+    select_vertices(skin, RING)
+    skin.vertex_groups.active.lock_weight = True
+    before = snapshot()
+    with pytest.raises(RuntimeError, match="is locked"):
+        bpy.ops.osteo.mark_vertices()
+    skin.data.osteo_marks.version = 99
+    with pytest.raises(RuntimeError, match="newer Osteo"):
+        bpy.ops.osteo.auto_weights()
+    assert snapshot() == before

@@ -1,0 +1,101 @@
+"""The operators that edit, transfer and check weights."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import osteo
+import shapes
+from scenes import (
+    add_armature,
+    add_mesh,
+    auto_weights,
+    bpy,
+    evaluated,
+    groups,
+    select,
+    select_vertices,
+    set_groups,
+    snapshot,
+)
+
+TUBE, BONES = shapes.tube(), shapes.chain(6)
+NAMES, MESH = list(BONES.names), osteo.Mesh(*TUBE)
+ROUGH = osteo.Weights.from_dense(np.random.default_rng(0).random((len(TUBE[0]), 6)) ** 4 + 1e-3)
+TOOLS = {
+    "smooth": ({"radius": 0.1}, lambda **k: osteo.smooth_weights(MESH, ROUGH, radius=0.1, **k)),
+    "mirror": (
+        {"axis": "Z"},
+        lambda **k: osteo.mirror_weights(MESH, ROUGH, BONES, mirror="z", **k),
+    ),
+    "limit": ({}, lambda **k: osteo.limit_weights(MESH, ROUGH, BONES, **k)),
+    "prune": ({"threshold": 0.1}, lambda **k: osteo.prune_weights(ROUGH, threshold=0.1, **k)),
+    "quantize": ({}, lambda **k: osteo.quantize_weights(ROUGH, **k)),
+}
+
+
+@pytest.fixture
+def skin():
+    skin, rig = add_mesh(TUBE), add_armature(BONES)
+    skin.modifiers.new("Armature", "ARMATURE").object = rig
+    set_groups(skin, [*NAMES, "Mask"], np.c_[ROUGH.to_dense(), np.full(len(ROUGH), 0.5)])
+    select(skin)
+    return skin
+
+
+@pytest.mark.parametrize("mode", ["OBJECT", "EDIT", "WEIGHT_PAINT"])
+@pytest.mark.parametrize("tool", TOOLS)
+def test_a_tool_does_what_the_api_does(skin, tool, mode):
+    options, call = TOOLS[tool]
+    skin.vertex_groups[2].lock_weight = True
+    bpy.ops.object.mode_set(mode=mode)
+    assert getattr(bpy.ops.osteo, f"{tool}_weights")(**options) == {"FINISHED"}
+    assert skin.mode == mode
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert_allclose(groups(skin, NAMES), call(locked=[2]).to_dense(), atol=2e-4)
+    assert_array_equal(groups(skin, NAMES)[:, 2], ROUGH.to_dense()[:, 2])
+    assert_array_equal(groups(skin, ["Mask"]), 0.5)
+
+
+def test_only_selected_vertices_change(skin):
+    chosen = TUBE[0][:, 1] > 1
+    select_vertices(skin, chosen)
+    bpy.ops.osteo.smooth_weights(radius=0.2, only_selected_vertices=True)
+    assert_array_equal((groups(skin, NAMES) != ROUGH.to_dense()).any(axis=1), chosen)
+
+
+def test_check_finds_bad_sums_and_normalize_mends_them(skin, addon):
+    skin.vertex_groups[0].add([5, 6], 0.5, "ADD")
+    before = snapshot()
+    bpy.ops.osteo.check_weights(max_influences=0)
+    assert snapshot() == before
+    bpy.ops.osteo.select_finding(kind="uneven_sums")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert [vertex.index for vertex in skin.data.vertices if vertex.select] == [5, 6]
+
+    bpy.ops.osteo.normalize_weights()
+    assert_allclose(groups(skin, NAMES).sum(axis=1), 1, atol=1e-6)
+    bpy.ops.osteo.check_weights(max_influences=0)
+    assert "error" not in [entry.summary.severity for entry in addon.frame.findings.current()]
+
+
+def test_clothes_take_the_weights_of_a_posed_body_and_move_with_it():
+    body, rig = add_mesh(TUBE), add_armature(shapes.two_bones())
+    auto_weights(body, rig)
+    rig.pose.bones["B"].rotation_quaternion = 1, 0.5, 0, 0
+    points, faces = shapes.tube(0.101, closed=False)
+    sleeve = add_mesh((points - (3, 0, 0), faces), "Sleeve")
+    sleeve.location.x = 3
+    select(sleeve, body)
+    assert bpy.ops.osteo.transfer_weights() == {"FINISHED"}
+    assert sleeve.parent == rig
+    assert_allclose(evaluated(sleeve), evaluated(body)[:-2], atol=3e-3)
+
+
+def test_transfer_from_a_body_with_no_weights_changes_nothing(skin):
+    skin.vertex_groups.clear()
+    select(add_mesh(shapes.tube(0.11), "Sleeve"), skin)
+    before = snapshot()
+    with pytest.raises(RuntimeError, match="weight"):
+        bpy.ops.osteo.transfer_weights()
+    assert snapshot() == before
