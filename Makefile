@@ -47,23 +47,26 @@ lint: build/lint/.ready | cholmod
 	$(LINT)/ruff check .
 	$(LINT)/ruff format --check .
 	$(LINT)/mypy
-	$(LINT)/clang-format --dry-run --Werror $(C_FILES)
+	$(LINT)/clang-format --dry-run --Werror $(C_FILES) tests/*.c
 	$(LINT)/python tools/lint_c.py
 
 format: build/lint/.ready
-	$(LINT)/clang-format -i $(C_FILES)
+	$(LINT)/clang-format -i $(C_FILES) tests/*.c
 	$(LINT)/ruff format .
 	$(LINT)/ruff check --fix .
 
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
+FAILING_ALLOCATOR := -fPIC $(CURDIR)/tests/failing_allocator.c -Wl,--wrap=calloc,--wrap=free
 sanitize: setup .venv/.group-test .venv/.group-wheel
 	rm -rf build/sanitized
-	CFLAGS="$(SANITIZERS) -g -fno-omit-frame-pointer -fno-wrapv" LDFLAGS="$(SANITIZERS)" \
+	CFLAGS="$(SANITIZERS) -g -fno-omit-frame-pointer -fno-wrapv" \
+		LDFLAGS="$(SANITIZERS) $(FAILING_ALLOCATOR)" \
 		$(BIN)/python -m build --quiet --outdir build/sanitized
 	$(BIN)/pip install --quiet --no-deps --target build/sanitized build/sanitized/*.whl
-	PYTHONPATH=$(CURDIR)/build/sanitized PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+	PYTHONPATH=$(CURDIR)/build/sanitized PYTHONMALLOC=malloc \
+		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" \
-		$(BIN)/python -m pytest --capture=sys tests/core
+		$(BIN)/python -m pytest --capture=sys tests/core $(PYTEST_ARGS)
 
 clean:
 	rm -rf .venv build dist python/*.egg-info python/osteo/*.so
@@ -79,7 +82,7 @@ cholmod:
 	@touch $@
 
 .venv/.built: $(BUILD_INPUTS) | cholmod .venv/.made
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --editable ".[formats]"
 	@touch $@
 
 .PRECIOUS: .venv/.group-%

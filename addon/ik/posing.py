@@ -10,7 +10,7 @@ from bpy.types import Context, Event, Object, UILayout
 
 import osteo
 from osteo._arrays import Doubles
-from osteo._report import counted
+from osteo._words import counted
 
 from ..frame import actions, keys, read
 from ..frame.operators import OsteoOperator, sentence

@@ -13,7 +13,7 @@ import osteo
 from osteo._arrays import Bools
 from osteo._auto_weights import weighting
 from osteo._existing import Existing, Role
-from osteo._report import counted
+from osteo._words import counted
 
 from ..frame import findings, read, write
 from ..frame.handles import Handle
@@ -167,7 +167,11 @@ class OSTEO_OT_auto_weights(LongOperator):
         chosen = np.ones(count, bool)
         if self.only_selected_vertices:
             chosen = read.column(skin.data.vertices, "select", bool)
-        chosen &= ~stored_marks.fixed(skin)
+        if (
+            fixed := stored_marks.fixed(skin)
+        ).any():  # One that has lost its weights gets new ones.
+            joints, values = read.weights(skin, skeleton.names)
+            chosen &= ~(fixed & (values * skeleton.deform[joints]).any(axis=1))
         free = bones & ~locked
         if not chosen.any():  # It only holds the seams of the others.
             free = skeleton.deform

@@ -26,6 +26,7 @@ _COLOURS = {"assigned": (1, 1, 1, 1), "barred": (0, 0, 0, 1), "fixed": (1, 0.3, 
 class Surface:
     """The mesh as it is seen, in world space."""
 
+    uid: int
     points: Doubles
     triangles: Indices
     tree: BVHTree
@@ -39,7 +40,7 @@ class Surface:
         local = local if len(local) == len(skin.data.vertices) else read.rest_points(skin)
         points = read.transformed(skin.matrix_world, local)
         tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist(), all_triangles=True)
-        return cls(points, triangles, tree)
+        return cls(skin.session_uid, points, triangles, tree)
 
     def around(self, place: Doubles, triangle: int, radius: float) -> Indices:
         """Those within the radius that are joined to the triangle there: not the next finger."""
@@ -79,14 +80,13 @@ class OSTEO_OT_paint_marks(OsteoOperator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        skin = context.active_object
         if event.type == self._button and event.value == "RELEASE":
             with canvas.writing(context):
-                return self._attempt(lambda: self._canvas.finish(skin, self._rig))
+                return self._attempt(lambda: self._canvas.finish(self._rig))
         moved = event.type == "MOUSEMOVE"
         outcome = self._attempt(lambda: self._dab(context, event)) if moved else None
         if outcome == {"CANCELLED"} or event.type == "ESC":
-            self._canvas.take_back(skin)
+            self._canvas.take_back()
             return {"CANCELLED"}
         return {"RUNNING_MODAL"}
 
@@ -95,8 +95,9 @@ class OSTEO_OT_paint_marks(OsteoOperator):
         return {"CANCELLED"}
 
     def _begin(self, context: Context, event: Event) -> None:
-        self._canvas, skin, self._rig = canvas.open_on(context)
-        if self._canvas.surface is None:
+        self._canvas, self._rig = canvas.open_on(context)
+        surface, skin = self._canvas.surface, context.active_object
+        if surface is None or surface.uid != skin.session_uid:
             self._canvas.surface = Surface.of(context, skin)
         self._dab(context, event)
 
@@ -112,7 +113,7 @@ class OSTEO_OT_paint_marks(OsteoOperator):
         edge = view3d_utils.region_2d_to_location_3d(*view, mouse + Vector((self.radius, 0)), place)
         vertices = surface.around(np.array(place, float), triangle, (edge - place).length)
         with canvas.writing(context):
-            self._canvas.mark(context.active_object, vertices, self._mode)
+            self._canvas.mark(context.active_object, {context.active_object: vertices}, self._mode)
 
 
 class HeatBrush(WorkSpaceTool):
@@ -151,11 +152,12 @@ def _draw_marks() -> None:
     if context.mode != "PAINT_WEIGHT" or not (sheet and sheet.fresh and sheet.surface):
         return
     skin, marks, names = context.active_object, sheet.painter.marks, sheet.skeleton.names
-    if skin.session_uid != sheet.uid:
+    if skin.session_uid != sheet.surface.uid:
         return
     name = getattr(skin.vertex_groups.active, "name", None)
     joint = names.index(name) if name in names else -2
-    masks = marks._owners == joint, marks._barred.get(joint, np.False_), marks._fixed
+    rows, barred = sheet.place_of(skin).rows, marks._barred.get(joint, np.zeros_like(marks._fixed))
+    masks = marks._owners[rows] == joint, barred[rows], marks._fixed[rows]
     view = context.region_data
     nearer = np.array(view.view_rotation @ Vector((0, 0, view.view_distance / 200)))
     shader = gpu.shader.from_builtin(compat.POINT_SHADER)

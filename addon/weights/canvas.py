@@ -1,7 +1,7 @@
-"""The painter of the mesh that is being marked. It is slow to make, so it outlives a stroke."""
+"""The painter of the character being marked. It is slow to make, so it outlives a stroke."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -12,28 +12,32 @@ from bpy.types import Context, Object
 import osteo
 from osteo._arrays import Indices
 
+from ..frame.handles import Handle
 from ..frame.panels import add_handlers
-from ..frame.write import Changes, fill
-from . import stored_marks
-from .skins import Skins
+from ..frame.write import Changes
+from . import selection, stored_marks
+from .shown import Shown
+from .skins import Place, Skins
 
 # While a stroke is under way, smaller changes than this wait for its end.
 _VISIBLE = 0.02
 
 
 class Canvas:
-    """Holds no Blender data. `fresh` is whether the mesh is as this last read or wrote it."""
+    """All the visible meshes of a rig, as they are solved together. It holds no Blender data.
+
+    `fresh` is whether they are as this last read or wrote them.
+    """
 
     def __init__(self, skins: Skins, key: object, before: "Canvas | None") -> None:
-        [skin], [mesh], [weights] = skins.objects, skins.meshes, skins.weights
-        self.uid, self.key, self.fresh = skin.session_uid, key, True
-        self.skeleton, self.locked, self.written = skins.skeleton, skins.locked, weights
+        self.things, self.key, self.fresh = list(map(Handle.of, skins.objects)), key, True
+        self.skeleton, self.locks, self.places = skins.skeleton, skins.locks, skins.places
         self.surface: Any = None  # The brush's, for as long as this is fresh.
-        marks = osteo.Marks(mesh, self.skeleton)
-        stored_marks.load(marks, skin, skins.rig)
-        if (fixed := stored_marks.fixed(skin)).any():
+        self.written = weights = skins.weights
+        marks = marks_of(skins)
+        if (fixed := skins.spread(list(map(stored_marks.fixed, skins.objects)))).any():
             marks.fix(fixed, weights)
-        self.painter: osteo.HeatPainter[osteo.Weights]
+        self.painter: osteo.HeatPainter[Sequence[osteo.Weights]]
         if (
             before
             and before.key == key
@@ -42,75 +46,80 @@ class Canvas:
             self.painter = before.painter
             self.painter._restart(weights, marks)
         else:
-            most = max(4, int(np.count_nonzero(weights.values, axis=1).max(initial=0)))
-            self.painter = osteo.HeatPainter(
-                mesh, weights, self.skeleton, marks=marks, max_influences=most
+            most = max(
+                4, *(int(np.count_nonzero(w.values, axis=1).max(initial=0)) for w in weights)
             )
-        self._pending = np.zeros(len(weights), bool)
-        self._shown = weights.joints.copy(), weights.values.copy()
+            self.painter = osteo.HeatPainter(
+                skins.meshes, weights, self.skeleton, marks=marks, max_influences=most
+            )
+        self._pending = np.zeros(len(fixed), bool)
+        self._shown = [Shown(part) for part in weights[: len(self.things)]]
+
+    def place_of(self, skin: Object) -> Place:
+        return next(p for p in self.places if self.things[p.owner].get().data == skin.data)
 
     def active_joint(self, skin: Object) -> int:
-        group = skin.vertex_groups.active
-        names = self.skeleton.names
+        group, names = skin.vertex_groups.active, self.skeleton.names
         joint = names.index(group.name) if group and group.name in names else -1
         if joint < 0 or not self.skeleton.deform[joint]:
             raise osteo.InputError("make the group of a deforming bone the active one")
-        if self.locked[joint]:
+        if group.lock_weight:
             raise osteo.InputError(f'the group "{group.name}" is locked')
         return joint
 
-    def mark(self, skin: Object, vertices: Indices, mode: str) -> None:
+    def mark(self, active: Object, vertices: Mapping[Object, Indices], mode: str) -> None:
         """Marks, solves and shows."""
-        marks = self.painter.marks
-        if mode == "ERASE":
-            marks.erase(vertices)
-        elif mode == "FIX":
-            marks.fix(vertices, self.painter.weights)
-            self.painter._restart(self.painter.weights, marks)  # They have those weights already.
-        else:
-            (marks.assign if mode == "ASSIGN" else marks.bar)(vertices, self.active_joint(skin))
-        self._pending[self.painter.update(locked=self.locked)] = True
-        self._write(skin, self.painter.weights, _VISIBLE)
+        marks, joint = (
+            self.painter.marks,
+            self.active_joint(active) if mode in ("ASSIGN", "BAR") else 0,
+        )
+        chosen = {self.place_of(skin).owner: indices for skin, indices in vertices.items()}
+        for owner, rows, sides in reversed(
+            self.places
+        ):  # On the mirror plane, the mesh itself wins.
+            own = rows.start + chosen[owner] if owner in chosen else None
+            if own is not None and mode == "FIX":
+                marks.fix(own, self.painter.weights)
+                self.painter._restart(self.painter.weights, marks)  # They have those already.
+            elif own is not None and mode == "ERASE":
+                marks.erase(own)
+            elif own is not None:
+                (marks.assign if mode == "ASSIGN" else marks.bar)(own, int(sides[joint]))
+        locked = np.any([self.locks[owner] for owner in chosen], axis=0)
+        self._pending[self.painter.update(locked=locked)] = True
+        self._write(self.painter.weights, _VISIBLE)
 
-    def finish(self, skin: Object, rig: Object) -> None:
-        self._write(skin, self.painter.weights, 0)
+    def finish(self, rig: Object) -> None:
+        self._write(self.painter.weights, 0)
         with Changes() as changes:
-            stored_marks.save(changes, self.painter.marks, skin, rig, self.skeleton.names)
+            for thing, place in zip(self.things, self.places, strict=False):
+                stored_marks.save(changes, self.painter.marks, place.rows, thing.get(), rig)
         self.written = self.painter.weights
         self._pending[:] = False
 
-    def take_back(self, skin: Object) -> None:
+    def take_back(self) -> None:
         """To where the last stroke ended."""
-        self._write(skin, self.written, 0)
+        self._write(self.written, 0)
         self.fresh = False
 
-    def _write(self, skin: Object, weights: osteo.Weights, least: float) -> None:
-        """Only the entries that differ: Blender takes them one at a time."""
-        rows = np.flatnonzero(self._pending)
-        padding = ((0, 0), (0, max(weights.joints.shape[1] - self._shown[0].shape[1], 0)))
-        self._shown = np.pad(self._shown[0], padding), np.pad(self._shown[1], padding)
-        shown_joints, shown_values = self._shown
-        padding = ((0, 0), (0, shown_joints.shape[1] - weights.joints.shape[1]))
-        joints = np.pad(weights.joints[rows], padding)
-        values = np.pad(weights.values[rows], padding)
-        old_joints, old_values = shown_joints[rows], shown_values[rows]
-        same = joints[:, :, None] == old_joints[:, None, :]
-        change = np.abs(values - (same * old_values[:, None, :]).sum(axis=2)) * (values > 0)
-        gone = (old_values > 0) & ~(same & (values[:, :, None] > 0)).any(axis=1)
-        due = (np.maximum(change, old_values * gone) > least).any(axis=1, keepdims=True)
-        shown_joints[rows] = np.where(due, joints, old_joints)
-        shown_values[rows] = np.where(due, values, old_values)
+    def _write(self, weights: Sequence[osteo.Weights], least: float) -> None:
+        for thing, shown, (owner, rows, _) in zip(
+            self.things, self._shown, self.places, strict=False
+        ):
+            if len(due := np.flatnonzero(self._pending[rows])):
+                names = [
+                    None if held else n
+                    for n, held in zip(self.skeleton.names, self.locks[owner], strict=True)
+                ]
+                shown.update(thing.get(), names, weights[owner], due, least)
 
-        groups, active = skin.vertex_groups, skin.vertex_groups.active_index
-        to_set, to_drop = due & (values > 0) & ((change > 0) | (least == 0)), due & gone
-        for joint in np.unique(np.concatenate([joints[to_set], old_joints[to_drop]])):
-            if self.locked[joint]:
-                continue
-            group = groups.get(name := self.skeleton.names[joint]) or groups.new(name=name)
-            group.remove(rows[(to_drop & (old_joints == joint)).any(axis=1)].tolist())
-            own = to_set & (joints == joint)
-            fill(group, rows[own.any(axis=1)].astype(np.int32), values[own])
-        groups.active_index = active
+
+def marks_of(skins: Skins) -> osteo.Marks:
+    """All that are stored, but the fixed ones."""
+    marks = osteo.Marks(skins.meshes, skins.skeleton)
+    for owner, rows, sides in reversed(skins.places):
+        stored_marks.load(marks, skins.objects[owner], skins.rig, rows.start, sides)
+    return marks
 
 
 _canvas: list[Canvas] = []
@@ -121,21 +130,28 @@ def current() -> Canvas | None:
     return _canvas[0] if _canvas else None
 
 
-def open_on(context: Context) -> tuple[Canvas, Object, Object]:
-    """With the active mesh and its armature."""
-    skin, found = context.active_object, Skins.selected(context)
-    skins, before = Skins(found.rig, [skin]), current()
-    unchanged = before and before.fresh and before.uid == skin.session_uid
+def open_on(context: Context) -> tuple[Canvas, Object]:
+    """With the active mesh's armature."""
+    rig, before = Skins.selected(context).rig, current()
+    bound = (
+        thing
+        for thing in context.view_layer.objects
+        if thing.type == "MESH" and rig in selection.rigs_of(thing) and selection.is_local(thing)
+    )
+    things = {context.active_object, *(thing for thing in bound if thing.visible_get())}
+    skins = Skins(rig, sorted(things, key=lambda thing: thing.session_uid))
     if not (
         before
-        and unchanged
-        and np.array_equal(before.locked, skins.locked)
+        and before.fresh
+        and before.things == list(map(Handle.of, skins.objects))
+        and np.array_equal(before.locks, skins.locks)
         and before.skeleton.names == skins.skeleton.names
     ):
-        [mesh], rig = skins.meshes, skins.skeleton
-        arrays = mesh.vertices, mesh.triangles, rig.heads, rig.tails, rig.parents, rig.deform
+        bones = skins.skeleton
+        arrays: list[Any] = [bones.heads, bones.tails, bones.parents, bones.deform]
+        arrays += (array for mesh in skins.meshes for array in (mesh.vertices, mesh.triangles))
         _canvas[:] = [Canvas(skins, [zlib.crc32(array.data) for array in arrays], before)]
-    return _canvas[0], skin, skins.rig
+    return _canvas[0], rig
 
 
 @contextmanager

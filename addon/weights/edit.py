@@ -29,7 +29,7 @@ class _Tool(OsteoOperator):
     def needs(cls, context: Context) -> str | None:
         return needs_skins(context)
 
-    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+    def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
         raise NotImplementedError
 
     def run(self, context: Context) -> None:
@@ -38,10 +38,13 @@ class _Tool(OsteoOperator):
         if not chosen.all():
             points = connections(skins.meshes)[0]
             chosen = np.isin(points, points[chosen])
-        results = self.edit(skins, chosen)
+        distinct = {locked.tobytes(): locked for locked in skins.locks}
+        edited = {key: self.edit(skins, chosen, locked) for key, locked in distinct.items()}
+        results = [edited[locked.tobytes()][index] for index, locked in enumerate(skins.locks)]
         with write.outside_edit_mode(context), write.Changes() as changes:
             skins.write(changes, results, chosen)
-        found = merged([part.report for part in results], list(map(len, results)))
+            found = skins.short_of_one(results)
+        found += merged([part.report for part in results], list(map(len, results)))
         findings.publish(self, context, findings.spread(found, skins.rig, skins.objects))
 
 
@@ -53,9 +56,9 @@ class OSTEO_OT_smooth_weights(_Tool):
 
     radius: FloatProperty(name="Radius", default=0.02, min=0, step=0.1, unit="LENGTH")
 
-    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+    def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
         return osteo.smooth_weights(
-            skins.meshes, skins.weights, radius=self.radius, vertices=chosen, locked=skins.locked
+            skins.meshes, skins.weights, radius=self.radius, vertices=chosen, locked=locked
         )
 
 
@@ -75,7 +78,7 @@ class OSTEO_OT_mirror_weights(_Tool):
         ],
     )
 
-    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+    def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
         frame = np.array(skins.rig.matrix_world, float)
         return osteo.mirror_weights(
             skins.meshes,
@@ -84,7 +87,7 @@ class OSTEO_OT_mirror_weights(_Tool):
             mirror=np.array([frame[:3, 3], frame[:3, "XYZ".index(self.axis)]]),
             source=self.source.lower(),
             vertices=chosen,
-            locked=skins.locked,
+            locked=locked,
         )
 
 
@@ -96,14 +99,14 @@ class OSTEO_OT_limit_weights(_Tool):
 
     max_influences: IntProperty(name="Influences", default=4, min=1, soft_max=8)
 
-    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+    def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
         return osteo.limit_weights(
             skins.meshes,
             skins.weights,
             skins.skeleton,
             max_influences=self.max_influences,
             vertices=chosen,
-            locked=skins.locked,
+            locked=locked,
         )
 
 
@@ -115,8 +118,8 @@ class OSTEO_OT_prune_weights(_Tool):
 
     threshold: FloatProperty(name="Threshold", default=0.01, min=0, max=1, step=0.1, precision=3)
 
-    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
-        return osteo.prune_weights(skins.weights, threshold=self.threshold, locked=skins.locked)
+    def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
+        return osteo.prune_weights(skins.weights, threshold=self.threshold, locked=locked)
 
 
 class OSTEO_OT_normalize_weights(_Tool):
@@ -125,7 +128,7 @@ class OSTEO_OT_normalize_weights(_Tool):
     bl_idname = "osteo.normalize_weights"
     bl_label = "Normalize Weights"
 
-    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
+    def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
         return skins.weights
 
 
@@ -137,8 +140,8 @@ class OSTEO_OT_quantize_weights(_Tool):
 
     bits: EnumProperty(name="Bits", items=[("8", "8", "256 levels"), ("16", "16", "65,536 levels")])
 
-    def edit(self, skins: Skins, chosen: Bools) -> Sequence[osteo.Weights]:
-        return osteo.quantize_weights(skins.weights, bits=int(self.bits), locked=skins.locked)
+    def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
+        return osteo.quantize_weights(skins.weights, bits=int(self.bits), locked=locked)
 
 
 class OSTEO_OT_check_weights(OsteoOperator):
@@ -163,7 +166,10 @@ class OSTEO_OT_check_weights(OsteoOperator):
     def run(self, context: Context) -> None:
         skins = Skins.selected(context, to_write=False)
         report = osteo.check_weights(
-            skins.meshes, skins.weights, skins.skeleton, max_influences=self.max_influences or None
+            skins.meshes[: len(skins.objects)],
+            skins.weights[: len(skins.objects)],
+            skins.skeleton,
+            max_influences=self.max_influences or None,
         )
         findings.publish(self, context, findings.spread(report, skins.rig, skins.objects))
         if not report.warnings:

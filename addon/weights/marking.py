@@ -1,20 +1,20 @@
 """Operators that mark the selected vertices, and that say how their shells are weighted."""
 
-import numpy as np
 from bpy.props import EnumProperty
 from bpy.types import Context
 
 import osteo
+from osteo._arrays import where
 
 from ..frame import read, write
 from ..frame.operators import OsteoOperator
-from . import canvas, stored_marks
+from . import canvas, selection, stored_marks
 from .skins import Skins, needs_skins
 
 MODES = [
     ("ASSIGN", "Assign", "They belong to the active group's bone, which claims the surface nearby"),
     ("BAR", "Bar", "They get no weight from the active group's bone"),
-    ("FIX", "Fix", "They keep the weights that they have, whatever is solved"),
+    ("FIX", "Fix", "Auto Weights and the brush leave their weights as they are"),
     ("ERASE", "Erase", "Take their marks away, and go back to automatic weights nearby"),
 ]
 
@@ -39,14 +39,17 @@ class OSTEO_OT_mark_vertices(OsteoOperator):
         return needs_active_skin(context)
 
     def run(self, context: Context) -> None:
+        edited = context.objects_in_mode if context.mode == "EDIT_MESH" else []
+        edited = {context.active_object, *(skin for skin in edited if selection.rigs_of(skin))}
         with write.outside_edit_mode(context):
-            chosen = read.column(context.active_object.data.vertices, "select", bool)
-            if not chosen.any():
+            masks = {skin: read.column(skin.data.vertices, "select", bool) for skin in edited}
+            chosen = {skin: where(mask) for skin, mask in masks.items() if mask.any()}
+            if not chosen:
                 raise osteo.InputError("no vertex is selected")
-            sheet, skin, rig = canvas.open_on(context)
+            sheet, rig = canvas.open_on(context)
             with canvas.writing(context):
-                sheet.mark(skin, np.flatnonzero(chosen).astype(np.int32), self.mode)
-                sheet.finish(skin, rig)
+                sheet.mark(context.active_object, chosen, self.mode)
+                sheet.finish(rig)
 
 
 class OSTEO_OT_set_shell_kind(OsteoOperator):
@@ -72,14 +75,12 @@ class OSTEO_OT_set_shell_kind(OsteoOperator):
 
     def run(self, context: Context) -> None:
         skins = Skins.selected(context)
-        skins.chosen(only_selected=True)
         with write.outside_edit_mode(context), write.Changes() as changes:
-            for skin, mesh in zip(skins.objects, skins.meshes, strict=True):
-                marks = osteo.Marks(mesh, skins.skeleton)
-                stored_marks.load(marks, skin, skins.rig)
-                marks._fixed = stored_marks.fixed(skin)
-                marks.set_kind(read.column(skin.data.vertices, "select", bool), self.kind.lower())
-                stored_marks.save(changes, marks, skin, skins.rig, skins.skeleton.names)
+            marks = canvas.marks_of(skins)
+            marks._fixed = skins.spread(list(map(stored_marks.fixed, skins.objects)))
+            marks.set_kind(skins.chosen(only_selected=True), self.kind.lower())
+            for skin, place in zip(skins.objects, skins.places, strict=False):
+                stored_marks.save(changes, marks, place.rows, skin, skins.rig)
 
 
 class OSTEO_OT_clear_marks(OsteoOperator):
@@ -94,8 +95,6 @@ class OSTEO_OT_clear_marks(OsteoOperator):
 
     def run(self, context: Context) -> None:
         skins = Skins.selected(context).objects
-        counts = [len(stored_marks.sets(skin)) for skin in skins]
         with write.outside_edit_mode(context):
-            for skin, count in zip(skins, counts, strict=True):
-                stored_marks.remove(skin, range(count))
-                skin.data.update()
+            for skin in [skin for skin in skins if stored_marks.sets(skin)]:
+                stored_marks.clear(skin)

@@ -9,8 +9,8 @@ from bpy.types import Object
 
 import osteo
 from osteo._arrays import Bools
-from osteo._report import counted
 from osteo._weights_report import summarize
+from osteo._words import counted
 
 from ..frame.findings import Entry, spread
 from ..frame.handles import Handle

@@ -1,121 +1,133 @@
-"""Marks, as a mesh keeps them. They are saved, undone and subdivided with it.
+"""Marks, as a mesh keeps them. They are saved, undone, subdivided and joined with it.
 
-Format 1. `Mesh.osteo_marks` lists sets of vertices, each a boolean attribute with a meaning.
+Format 1. A set of vertices is a boolean attribute named `.osteo_marks_<meaning>`, followed, if it
+is about a bone, by `_` and the CRC-32 of the bone's name, which itself might not fit.
+`Mesh.osteo_marks` has the version, and where each such bone was, to find it by if it is renamed.
 """
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+import re
+import zlib
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
-from bpy.props import CollectionProperty, FloatVectorProperty, IntProperty, StringProperty
+from bpy.props import CollectionProperty, FloatVectorProperty, IntProperty
 from bpy.types import Object, PropertyGroup
 
 import osteo
 from osteo._arrays import Bools, Indices
 from osteo._marks import KINDS
-from osteo._report import listed
+from osteo._words import listed
 
 from ..frame import read
-from ..frame.write import Changes, free_name
+from ..frame.write import Changes
 
 VERSION = 1
 ASSIGNED, BARRED, FIXED = "assigned", "barred", "fixed"
+_NAME = re.compile(r"\.osteo_marks_([a-z]+)(?:_([0-9a-f]{8}))?")
 
 
-class OSTEO_PG_mark_set(PropertyGroup):
-    attribute: StringProperty()
-    meaning: StringProperty(description="assigned, barred, fixed, or a kind of shell")
-    bone: StringProperty()
-    head: FloatVectorProperty(description="The bone's, to find it by if it is renamed")
+class OSTEO_PG_marked_bone(PropertyGroup):
+    head: FloatVectorProperty()
 
 
 class OSTEO_PG_marks(PropertyGroup):
     version: IntProperty()
-    sets: CollectionProperty(type=OSTEO_PG_mark_set)
+    bones: CollectionProperty(type=OSTEO_PG_marked_bone)
 
 
-CLASSES = [OSTEO_PG_mark_set, OSTEO_PG_marks]
+CLASSES = [OSTEO_PG_marked_bone, OSTEO_PG_marks]
 
 
-def sets(skin: Object) -> Any:
+class Stored(NamedTuple):
+    attribute: str
+    meaning: str  # Assigned, barred, fixed, or a kind of shell.
+    key: str | None  # Of its bone.
+
+
+def sets(skin: Object) -> list[Stored]:
     if skin.data.osteo_marks.version > VERSION:
         raise osteo.OsteoError(f'the marks of "{skin.name}" are from a newer Osteo; update it')
-    return skin.data.osteo_marks.sets
+    matches = filter(None, map(_NAME.fullmatch, skin.data.attributes.keys()))
+    return [Stored(match[0], match[1], match[2]) for match in matches]
 
 
 def fixed(skin: Object) -> Bools:
-    masks = [read.flags(skin, one.attribute) for one in sets(skin) if one.meaning == FIXED]
-    return masks[0] if masks else np.zeros(len(skin.data.vertices), bool)
+    return read.flags(skin, _attribute(FIXED))
 
 
-def _joint(one: Any, rig: Object) -> int:
-    """-1 if its bone is gone, or does not deform."""
-    bones = rig.data.bones
-    if (joint := bones.find(one.bone)) < 0:
-        heads = read.column(bones, "head_local", np.float32, 3)
-        there = np.flatnonzero(
-            (heads == one.head[:]).all(axis=1) & read.column(bones, "use_deform", bool)
-        )
-        joint = there[0] if len(there) == 1 else -1
-    return int(joint) if joint >= 0 and bones[joint].use_deform else -1
-
-
-def load(
-    marks: osteo.Marks, skin: Object, rig: Object, start: int = 0, sides: Indices | None = None
-) -> None:
+def load(marks: osteo.Marks, skin: Object, rig: Object, start: int, sides: Indices | None) -> None:
     """All but the fixed ones. The mesh's vertices begin at `start`; `sides` swaps its joints."""
+    joints = _joints(skin, rig)
     for one in sets(skin):
         vertices = start + np.flatnonzero(read.flags(skin, one.attribute))
         if one.meaning in KINDS:
             marks.set_kind(vertices, one.meaning)
-        elif one.meaning != FIXED and (joint := _joint(one, rig)) >= 0:
-            mark = marks.assign if one.meaning == ASSIGNED else marks.bar
-            mark(vertices, joint if sides is None else int(sides[joint]))
+        elif one.key in joints:
+            joint = joints[one.key] if sides is None else int(sides[joints[one.key]])
+            if marks._skeleton.deform[joint]:
+                (marks.assign if one.meaning == ASSIGNED else marks.bar)(vertices, joint)
 
 
 def orphans(skin: Object, rig: Object) -> Iterator[osteo.Finding]:
-    if names := sorted({one.bone for one in sets(skin) if one.bone and _joint(one, rig) < 0}):
-        message = (
-            f'"{skin.name}" has marks for bones that are gone or do not deform: {listed(names)}'
-        )
+    names = {_key(bone.name): bone.name for bone in (*skin.data.osteo_marks.bones, *rig.data.bones)}
+    lost = {one.key for one in sets(skin) if one.key} - _joints(skin, rig).keys()
+    if lost:
+        whose = listed(sorted(names.get(key, "one unknown") for key in lost))
+        message = f'"{skin.name}" has marks for bones that are gone or do not deform: {whose}'
         yield osteo.Finding(kind="orphaned_marks", message=message, severity="warning")
 
 
-def save(
-    changes: Changes, marks: osteo.Marks, skin: Object, rig: Object, names: Sequence[str]
-) -> None:
-    """`marks` are for this mesh alone. Those for bones that are gone stay as they were."""
-    owners = marks._owners
-    masks = {(ASSIGNED, names[joint]): owners == joint for joint in np.unique(owners[owners >= 0])}
-    masks |= {(BARRED, names[joint]): barred for joint, barred in marks._barred.items()}
-    masks |= {(kind, ""): marks._kinds == number for number, kind in enumerate(KINDS) if number}
-    masks[FIXED, ""] = marks._fixed
-    stored, unused = sets(skin), []
-    for index, one in enumerate(stored):
-        joint = _joint(one, rig) if one.bone else -1
-        if one.bone and joint < 0:
+def save(changes: Changes, marks: osteo.Marks, rows: slice, skin: Object, rig: Object) -> None:
+    """The mesh has those rows of the marks. Sets for bones that are gone stay as they were."""
+    owners, bones, joints = marks._owners[rows], rig.data.bones, _joints(skin, rig)
+    masks = {(ASSIGNED, int(joint)): owners == joint for joint in np.unique(owners[owners >= 0])}
+    masks |= {(BARRED, joint): barred[rows] for joint, barred in marks._barred.items()}
+    masks |= {
+        (kind, -1): marks._kinds[rows] == number for number, kind in enumerate(KINDS) if number
+    }
+    masks[FIXED, -1] = marks._fixed[rows]
+    unused = {one.attribute for one in sets(skin) if not one.key or one.key in joints}
+    stored = skin.data.osteo_marks
+    for (meaning, joint), mask in masks.items():
+        if not mask.any():
             continue
-        one.bone = names[joint] if one.bone else ""
-        mask = masks.pop((one.meaning, one.bone), None)
-        if mask is None or not mask.any():
-            unused.append(index)
-        else:
-            changes.attribute(skin, one.attribute, mask)
-    for (meaning, bone), mask in masks.items():
-        if mask.any():
-            one = stored.add()
-            changes.on_failure(stored.remove, len(stored) - 1)
-            used = {*skin.data.attributes.keys(), *(other.attribute for other in stored)}
-            one.attribute, one.meaning, one.bone = free_name(".osteo_marks", used), meaning, bone
-            one.head = rig.data.bones[bone].head_local if bone else (0, 0, 0)
-            changes.attribute(skin, one.attribute, mask)
-    skin.data.osteo_marks.version = VERSION
-    remove(skin, unused)
+        name = bones[joint].name if joint >= 0 else None
+        changes.attribute(skin, _attribute(meaning, name), mask)
+        changes.set(stored, "version", VERSION)
+        unused.discard(_attribute(meaning, name))
+        if name:
+            known = stored.bones.get(name) or stored.bones.add()
+            known.name, known.head = name, bones[joint].head_local
+    for attribute in unused:
+        skin.data.attributes.remove(skin.data.attributes[attribute])
 
 
-def remove(skin: Object, indices: Sequence[int]) -> None:
-    stored, attributes = sets(skin), skin.data.attributes
-    for index in sorted(indices, reverse=True):
-        if stored[index].attribute in attributes:
-            attributes.remove(attributes[stored[index].attribute])
-        stored.remove(index)
+def clear(skin: Object) -> None:
+    for one in sets(skin):
+        skin.data.attributes.remove(skin.data.attributes[one.attribute])
+    skin.data.property_unset("osteo_marks")
+    skin.data.update()
+
+
+def _key(bone: str) -> str:
+    return f"{zlib.crc32(bone.encode()):08x}"
+
+
+def _attribute(meaning: str, bone: str | None = None) -> str:
+    return f".osteo_marks_{meaning}" + (f"_{_key(bone)}" if bone else "")
+
+
+def _joints(skin: Object, rig: Object) -> dict[str | None, int]:
+    """Those that deform, by key."""
+    bones = rig.data.bones
+    heads, deform = (
+        read.column(bones, "head_local", np.float32, 3),
+        read.column(bones, "use_deform", bool),
+    )
+    joints: dict[str | None, int] = {_key(b.name): j for j, b in enumerate(bones) if deform[j]}
+    for known in skin.data.osteo_marks.bones:
+        there = np.flatnonzero((heads == known.head[:]).all(axis=1) & deform)
+        if known.name not in bones and len(there) == 1:
+            joints[_key(known.name)] = int(there[0])
+    return joints

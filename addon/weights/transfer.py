@@ -8,7 +8,8 @@ from bpy.props import FloatProperty, IntProperty
 from bpy.types import Context, Object
 
 import osteo
-from osteo._report import merged
+from osteo._arrays import Bools
+from osteo._report import about_vertices, merged
 from osteo._tables import Joined
 from osteo._transfer import transferring
 
@@ -68,8 +69,10 @@ class OSTEO_OT_transfer_weights(LongOperator):
     def prepare(self, context: Context) -> Task[list[osteo.Weights]]:
         context.view_layer.update()
         rig = selection.rig_of(context.active_object)
-        selection.check(selection.Selection(rig, _targets(context), parenting=True))
-        body, clothes = Skins(rig, [context.active_object]), Skins(rig, _targets(context))
+        found = selection.Selection(rig, _targets(context), parenting=True)
+        selection.check(found)
+        solved, to_unlink = selection.sort_duplicates(context, found)
+        body, clothes = Skins(rig, [context.active_object]), Skins(rig, solved, share=False)
         if any(skin.data == context.active_object.data for skin in clothes.objects):
             raise osteo.InputError("a selected object shares its mesh with the body; deselect it")
         work = transferring(
@@ -80,32 +83,43 @@ class OSTEO_OT_transfer_weights(LongOperator):
             self.max_step,
             self.max_influences or None,
         )
-        return Task(
-            work, partial(self._apply, Handle.of(rig), list(map(Handle.of, _targets(context))))
-        )
+        own, shared, children = (list(map(Handle.of, x)) for x in (solved, to_unlink, found.skins))
+        return Task(work, partial(self._apply, Handle.of(rig), own, shared, children))
 
     def _apply(
-        self, rig: Handle, targets: list[Handle], context: Context, solved: list[osteo.Weights]
+        self,
+        rig: Handle,
+        targets: list[Handle],
+        to_unlink: list[Handle],
+        children: list[Handle],
+        context: Context,
+        solved: list[osteo.Weights],
     ) -> None:
-        objects = [target.get() for target in targets]
-        clothes = Skins(rig.get(), objects)
-        results = solved
-        if clothes.locked.any():
-            results = [
-                _around(new, skin, clothes)
-                for new, skin in zip(solved, clothes.objects, strict=True)
-            ]
+        clothes, own = (
+            Skins(rig.get(), [t.get() for t in targets], share=False),
+            solved[: len(targets)],
+        )
+        results = [
+            _around(new, skin, locked, clothes.skeleton) if locked.any() else new
+            for new, skin, locked in zip(own, clothes.objects, clothes.locks, strict=True)
+        ]
         with write.outside_edit_mode(context), write.Changes() as changes:
+            for target in to_unlink:
+                changes.make_single_user(target.get())
             clothes.write(changes, results, clothes.chosen(only_selected=False))
-            for skin in objects:
+            for skin in (child.get() for child in children):
                 changes.parent(skin, clothes.rig, read.parent_frame(skin, clothes.rig))
-        found = merged([part.report for part in solved], list(map(len, solved)))
+        found = merged([part.report for part in own], list(map(len, own)))
+        left = np.concatenate([part.values[:, 0] == 0 for part in results])
+        found += about_vertices("locked_out", left, "left with no weight by locks", "warning")
         findings.publish(self, context, findings.spread(found, clothes.rig, clothes.objects))
 
 
-def _around(new: osteo.Weights, skin: Object, clothes: Skins) -> osteo.Weights:
+def _around(
+    new: osteo.Weights, skin: Object, locked: Bools, skeleton: osteo.Skeleton
+) -> osteo.Weights:
     """The mesh's locked weights, and the rest from the new."""
-    locked, (joints, values) = clothes.locked, read.weights(skin, clothes.skeleton.names)
+    joints, values = read.weights(skin, skeleton.names)
     values = np.hstack([values * locked[joints], new.values * ~locked[new.joints]])
     joints = np.hstack([joints, new.joints])
     return osteo.Weights(joints, values, joint_count=len(locked), locked=locked)

@@ -1,32 +1,14 @@
 """Osteo weights, poses and deforms characters.
 
 Angles are radians, quaternions are `wxyz` and matrices act on column vectors, all as in Blender.
-Files are read and written by `osteo.io`, which is imported separately.
+Files are read and written by `osteo.io`, and folders of them by `osteo.batch`. Those two are
+imported separately.
 """
 
-from osteo import ik, rotations
-from osteo._auto_weights import auto_weights
-from osteo._biharmonic_weights import biharmonic_weights
-from osteo._check import check_weights
-from osteo._deformer import BiharmonicDeformer
-from osteo._edit import (
-    limit_weights,
-    mirror_weights,
-    prune_weights,
-    quantize_weights,
-    smooth_weights,
-)
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from osteo._errors import InputError, OsteoError
-from osteo._marks import Marks
-from osteo._mesh import Mesh
-from osteo._painter import HeatPainter
-from osteo._pose import Pose
-from osteo._report import Finding, Report
-from osteo._runtime import set_thread_count, thread_count
-from osteo._skeleton import Skeleton
-from osteo._skinning import skin
-from osteo._transfer import transfer_weights
-from osteo._weights import Weights
 
 __version__ = "0.1.0"
 
@@ -57,3 +39,17 @@ __all__ = [
     "thread_count",
     "transfer_weights",
 ]
+
+if TYPE_CHECKING:
+    from osteo._api import *  # noqa: F403
+else:
+    # NumPy and the core load at first use, so the command starts at once.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'osteo' has no attribute {name!r}")
+        if name in ("ik", "rotations"):
+            return import_module(f"osteo.{name}")
+        return globals().setdefault(name, getattr(import_module("osteo._api"), name))
+
+    def __dir__() -> list[str]:
+        return __all__

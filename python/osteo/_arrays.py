@@ -14,6 +14,7 @@ from typing import Any, SupportsIndex, TypeAlias, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from osteo import _startup  # noqa: F401
 from osteo._errors import InputError
 
 Bools: TypeAlias = NDArray[np.bool_]
@@ -79,8 +80,9 @@ def indices(name: str, value: ArrayLike, shape: Shape) -> Indices:
 
 
 def selection(name: str, value: ArrayLike, count: int, things: str = "vertices") -> Indices:
-    """Indices, from those or from a mask."""
-    array = whole_numbers(name, value, (things,))
+    """Indices, from one or several or from a mask."""
+    one = isinstance(value, int | np.integer) and not isinstance(value, bool)
+    array = whole_numbers(name, np.atleast_1d(value) if one else value, (things,))
     if array.dtype == bool:
         return where(numbers(name, array, (count,)))
     wrong = (array < 0) | (array >= count)

@@ -14,10 +14,11 @@ from osteo._arrays import Bools, Indices
 from osteo._errors import InputError
 from osteo._jobs import Work
 from osteo._mesh import Mesh, as_list, join, row_ranges
-from osteo._report import Finding, Report, counted, listed
+from osteo._report import Finding, Report
 from osteo._skeleton import Skeleton
 from osteo._weights import Weights, table_width
 from osteo._weights_report import skeleton_warnings
+from osteo._words import counted, listed
 
 _ITERATIONS = 100
 

@@ -10,10 +10,11 @@ import numpy as np
 from osteo import _arrays, _core
 from osteo._arrays import Bytes, Indices
 from osteo._mesh import Mesh, join
-from osteo._report import Finding, Report, about_vertices, counted, listed
+from osteo._report import Finding, Report, about_vertices
 from osteo._skeleton import Skeleton
 from osteo._tables import Joined
 from osteo._weights import Weights
+from osteo._words import counted, listed
 
 # The flags of ext/core/weights/inspect.h and ext/core/geom/surface.h.
 _TORN, _STRAY, _ASYMMETRIC, _ABRUPT = 8, 16, 32, 64

@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from osteo._arrays import Bytes, where
-from osteo._report import Finding, about_vertices, counted
+from osteo._report import Finding, about_vertices
+from osteo._words import counted
 
 # ost_ride of ext/core/deform/riders.h, and a flag beside it.
 _RIDERS = {

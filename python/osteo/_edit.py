@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from osteo._core import EditArrays
 
 _SOURCES = {"positive": 1, "negative": -1, "both": 0}
+_LEAST_ROOM = 4  # For influences: weights that were blocked in have only one.
 _TEST_BEND = np.radians(30)
 
 
@@ -37,7 +38,7 @@ class Edit:
         self, joined: Joined, vertices: ArrayLike | None, locked: ArrayLike, limit: int = 0
     ) -> None:
         joints, _, width, joint_count = joined.arrays
-        self.joined, self.limit = joined, limit or width
+        self.joined, self.limit = joined, limit or max(width, _LEAST_ROOM)
         chosen = np.ones(len(joints), bool)
         self.arrays: EditArrays = (
             joined.arrays,
@@ -66,7 +67,7 @@ def smooth_weights(
 
     Args:
         mesh: At rest.
-        weights: Left unchanged. The result has no more influences than their table is wide.
+        weights: Left unchanged. The result has as many influences as they do, or up to four.
         radius: The distance over which a step fades by a factor of e, in the mesh's units.
         vertices: Only these and their twins change: indices or a mask, over the meshes end to end.
         locked: Joints that keep their weights: indices or a mask.
@@ -105,6 +106,11 @@ def mirror_weights(
     plane = _arrays.plane("mirror", mirror)
     side = _SOURCES[_arrays.one_of("source", source, _SOURCES)]
     images, unpaired = _sides.joint_images(skeleton, plane), np.empty_like(edit.arrays[2])
+    joints, values = edit.joined.arrays[:2]
+    for joint in np.flatnonzero(skeleton.deform & ~skeleton.deform[images]):
+        if values[joints == joint].any():
+            own, other = skeleton.names[joint], skeleton.names[images[joint]]
+            raise InputError(f"{own!r} has weight, but its other side {other!r} does not deform")
     _core.mirror_weights(edit.arrays, join(edit.joined.meshes), plane, images, side, unpaired)
     words = "with no mirror image, left as they were"
     results = edit.results(

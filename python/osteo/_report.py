@@ -12,6 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osteo._arrays import Indices, where
+from osteo._words import counted
 
 
 def _nothing() -> Indices:
@@ -107,14 +108,3 @@ def merged(reports: Sequence[Report], sizes: Sequence[int]) -> list[Finding]:
             message = re.sub(r"^[\d,]+ vert(ex|ices)", count, chief.message)
             by_kind[finding.kind] = replace(chief, vertices=vertices, message=message)
     return list(by_kind.values())
-
-
-def counted(count: int, thing: str, things: str = "") -> str:
-    """Such as "1 face" and "2,000 faces"."""
-    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
-
-
-def listed(names: Sequence[str], most: int = 5) -> str:
-    """The first few names, and how many more there are."""
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest

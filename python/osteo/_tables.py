@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -85,4 +85,5 @@ def trimmed(table: WeightsArrays, width: int) -> tuple[Indices, Floats]:
 
 
 def like(given: OneOrMany, parts: list[Weights]) -> OneOrMany:
-    return cast("OneOrMany", parts[0] if isinstance(given, Weights) else parts)
+    result: Any = parts[0] if isinstance(given, Weights) else parts
+    return result  # type: ignore[no-any-return]

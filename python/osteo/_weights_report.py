@@ -12,9 +12,10 @@ import numpy as np
 from osteo._arrays import Bytes, Indices, frozen, where
 from osteo._existing import Role
 from osteo._mesh import Mesh
-from osteo._report import Finding, Report, counted, listed
+from osteo._report import Finding, Report
 from osteo._skeleton import Skeleton
 from osteo._weights import Weights
+from osteo._words import counted, listed
 
 if TYPE_CHECKING:
     from osteo._core import WeightsSolution

@@ -4,8 +4,18 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import osteo
 import shapes
-from scenes import add_armature, add_mesh, auto_weights, bpy, groups, select_vertices, snapshot
+from scenes import (
+    add_armature,
+    add_mesh,
+    auto_weights,
+    bpy,
+    groups,
+    select,
+    select_vertices,
+    snapshot,
+)
 
 TUBE = shapes.tube(rings=41)
 RING = np.isclose(TUBE[0][:, 1], 1.2)
@@ -100,3 +110,40 @@ def test_a_locked_group_or_newer_marks_are_refused(skin):
     with pytest.raises(RuntimeError, match="newer Osteo"):
         bpy.ops.osteo.auto_weights()
     assert snapshot() == before
+
+
+def test_marks_keep_a_seam_between_objects_closed_and_outlive_joining_them():
+    half = shapes.tube(length=1, closed=False)
+    low, high = add_mesh(half, "Low"), add_mesh(shapes.moved(half, (0, 1, 0)), "High")
+    auto_weights(low, high, add_armature(shapes.two_bones()))
+    mark(low, half[0][:, 1] > 0.9, "ASSIGN", "B")
+    assert_array_equal(share(high, "B")[:16], 1)
+    mark(high, np.isclose(half[0][:, 1], 0.5), "BAR", "B")
+    select(high, low)
+    bpy.ops.object.join()
+    auto_weights(low)
+    heights = np.array([vertex.co.y for vertex in low.data.vertices]).round(2)
+    assert_array_equal([share(low, "B")[heights == 0.95], share(low)[heights == 1.5]], 1)
+
+
+def test_erasing_on_a_part_goes_back_to_what_the_body_under_it_gave(skin):
+    """Alone, the plate would go to B, which is nearer."""
+    rig = add_armature(
+        osteo.Skeleton(
+            [(0, 0, 0), (0.3, 0, 0)], [-1, 0], tails=[(0, 2, 0), (0.3, 2, 0)], names=["A", "B"]
+        )
+    )
+    other = add_mesh(shapes.moved(shapes.tube(0.02), (0.3, 0, 0)), "Other")
+    plate = add_mesh(shapes.cube(0.01, (0.16, 1, 0)), "Plate")
+    auto_weights(skin, other, plate, rig)
+    assert_array_equal(share(plate), 1)
+    for mode in ("FIX", "ERASE"):
+        mark(plate, np.arange(8) == 0, mode)
+    assert_array_equal(share(plate), 1)
+
+
+def test_a_fixed_vertex_that_has_lost_its_weights_gets_new_ones(skin):
+    mark(skin, RING, "FIX")
+    skin.vertex_groups.clear()
+    auto_weights(skin)
+    assert_allclose(groups(skin, "AB").sum(axis=1), 1, atol=1e-6)

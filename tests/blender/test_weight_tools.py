@@ -13,6 +13,7 @@ from scenes import (
     bpy,
     evaluated,
     groups,
+    link,
     select,
     select_vertices,
     set_groups,
@@ -99,3 +100,56 @@ def test_transfer_from_a_body_with_no_weights_changes_nothing(skin):
     with pytest.raises(RuntimeError, match="weight"):
         bpy.ops.osteo.transfer_weights()
     assert snapshot() == before
+
+
+def test_a_lock_holds_only_on_its_own_mesh(skin):
+    other = add_mesh(shapes.moved(TUBE, (1, 0, 0)), "Other")
+    other.modifiers.new("Armature", "ARMATURE").object = bpy.data.objects["Rig"]
+    set_groups(other, NAMES, ROUGH.to_dense())
+    skin.vertex_groups[2].lock_weight = True
+    select(skin, other)
+    bpy.ops.osteo.prune_weights(threshold=0.1)
+    assert_allclose(
+        groups(other, NAMES), osteo.prune_weights(ROUGH, threshold=0.1).to_dense(), atol=1e-5
+    )
+    assert_array_equal(groups(skin, NAMES)[:, 2], ROUGH.to_dense()[:, 2])
+
+
+def test_mirror_modifiers_count_on_the_body_and_on_its_clothes():
+    def along_x(mesh, name):
+        thing = add_mesh((mesh[0][:, [1, 2, 0]], mesh[1]), name)
+        thing.modifiers.new("Mirror", "MIRROR")
+        return thing
+
+    names, tails = ["arm.L", "arm.R"], [(2, 0, 0), (-2, 0, 0)]
+    rig = add_armature(
+        osteo.Skeleton([(0.1, 0, 0), (-0.1, 0, 0)], [-1, -1], tails=tails, names=names)
+    )
+    body = along_x(shapes.tube(closed=False), "Body")
+    auto_weights(body, rig)
+    select(body)
+    bpy.ops.osteo.smooth_weights(radius=0.1)
+    assert_allclose(groups(body, names)[:16], 0.5, atol=1e-3)
+
+    cuff = shapes.tube(0.105, 0.3, closed=False)
+    glove, right = (
+        along_x(shapes.moved(cuff, (0, 1.6, 0)), "Glove"),
+        along_x(shapes.moved(cuff, (0, -1.9, 0)), "Right"),
+    )
+    right.modifiers.clear()
+    select(glove, right, body)
+    bpy.ops.osteo.transfer_weights()
+    assert_array_equal(groups(right, names)[:, 1], 1)
+    rest = evaluated(glove)
+    rig.pose.bones["arm.L"].location = 0, 1, 0
+    assert_array_equal(np.linalg.norm(evaluated(glove) - rest, axis=1) > 0.5, rest[:, 0] > 0)
+
+
+def test_linked_clothes_in_two_places_get_weights_of_their_own():
+    body, band = add_mesh(TUBE), add_mesh(shapes.tube(0.105, 0.2, closed=False), "Band")
+    auto_weights(body, add_armature(shapes.two_bones()))
+    copy = link("Copy", band.data)
+    copy.location.y = 1.6
+    select(band, copy, body)
+    bpy.ops.osteo.transfer_weights()
+    assert_array_equal([groups(band, ["A"]), groups(copy, ["B"])], 1)

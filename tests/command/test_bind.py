@@ -56,12 +56,12 @@ def test_the_input_is_overwritten_only_on_request(source):
     ("arguments", "message"),
     [
         (["gone.glb"], "gone.glb: cannot be read: No such file"),
-        (["."], "it is a folder"),
+        (["."], "the output must be a folder"),
         (["plain.glb"], "no skinned mesh; give it a skeleton with --skeleton"),
         (["plain.glb", "--skeleton", "in.glb", "-o", "in.glb"], "the output is also an input"),
         (["in.glb", "--exclude", "*"], "leave no deforming joint"),
         (["in.glb", "--include", "DEF-*"], "'DEF-*' matches none of A, B"),
-        (["in.glb", "-o", "out.fbx"], "must end in .glb"),
+        (["in.glb", "-o", "out.obj"], "must end in one of .glb"),
         (["in.glb", "-o", "in.glb/out.glb"], "cannot be written"),
     ],
 )

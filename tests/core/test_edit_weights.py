@@ -24,6 +24,21 @@ def test_smoothing_fades_a_step_over_its_radius_at_any_density(rings):
     assert_allclose(smooth.to_dense()[:, 1], exact, atol=0.01)
 
 
+def test_weights_that_were_blocked_in_are_smoothed():
+    tube = shapes.tube()
+    hard = osteo.Weights.from_dense(np.eye(2)[(tube[0][:, 1] > 1).astype(int)])
+    assert (
+        shapes.largest_step(tube, osteo.smooth_weights(osteo.Mesh(*tube), hard, radius=0.2)) < 0.3
+    )
+
+
+def test_mirroring_onto_a_joint_that_does_not_deform_is_refused():
+    shape, skeleton, _ = t_shape()
+    lopsided = skeleton.with_deform([True, True, False])
+    with pytest.raises(osteo.InputError, match=r"'arm\.R' does not deform"):
+        osteo.mirror_weights(osteo.Mesh(*shape), shapes.bind(shape, lopsided), lopsided)
+
+
 def test_only_the_chosen_vertices_change():
     tube = shapes.tube()
     weights, chosen = step_at_the_middle(tube), tube[0][:, 0] > 0

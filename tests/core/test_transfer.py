@@ -66,6 +66,11 @@ def test_seams_stay_closed_across_meshes():
     assert_array_equal(dense, dense[first][twin.ravel()])
 
 
+def test_a_patch_of_the_source_with_no_weights_is_passed_over():
+    holed = osteo.Weights.from_dense(ramp(TUBE[0]) * (np.abs(TUBE[0][:, 1:2] - 1) > 0.25))
+    transfer(TUBE, holed, shapes.cube(0.02, (0.12, 1, 0)))
+
+
 def test_a_target_far_away_is_still_bound_and_gets_a_warning():
     weights = transfer(*legs(), shapes.moved(skirt(), (0, 0, 50)))
     assert [finding.kind for finding in weights.report.warnings] == ["no_match"]

@@ -47,6 +47,12 @@ def gltf(text):
     return lambda _: b'{"asset": {"version": "2.0"}, ' + text + b"}"
 
 
+def linked(uri):
+    return gltf(
+        b'"bufferViews": [{"buffer": 0, "byteLength": 1}], "buffers": [{"uri": "%s"}]' % uri
+    )
+
+
 BYTE_FAULTS = {
     "the file is empty": lambda data: b"",
     r"cut short: it has 500 of \d+ bytes": lambda data: data[:500],
@@ -57,10 +63,10 @@ BYTE_FAULTS = {
     "it is not glTF": lambda data: b"Kaydara FBX Binary  \0",
     "JSON but not glTF": lambda data: b'{"name": 1}',
     "nested too deeply": gltf(b'"extras": ' + b"[" * 100000 + b"]" * 100000),
-    "compressed with Draco": gltf(b'"extensionsUsed": ["KHR_draco_mesh_compression"]'),
-    "gone.bin.*No such file": gltf(b'"buffers": [{"uri": "gone.bin"}]'),
-    "up.bin.*not in the file's own folder": gltf(b'"buffers": [{"uri": "../up.bin"}]'),
-    "https.*not in the file's own folder": gltf(b'"buffers": [{"uri": "https://example.com/a"}]'),
+    "only a Git LFS pointer": lambda data: b"version https://git-lfs.github.com/spec/v1\n",
+    "gone.bin.*No such file": linked(b"gone.bin"),
+    "up.bin.*not in the file's own folder": linked(b"../up.bin"),
+    "https.*is remote": linked(b"https://example.com/a"),
 }
 
 

@@ -1,7 +1,5 @@
 import numpy as np
-import pytest
 
-import osteo.io
 from gltf_kit import File, rebind
 
 
@@ -29,9 +27,7 @@ def test_a_character_is_bound_near_its_artists_weights(character, tmp_path):
 
 def test_a_sample_is_bound_or_passes_through(sample, tmp_path):
     if "KHR_draco_mesh_compression" in File(sample).tree.get("extensionsUsed", []):
-        with pytest.raises(osteo.InputError, match="Draco"):
-            osteo.io.load(sample)
-        return
+        return  # Its layout changes; see test_compression.py.
     before, after = bind_and_compare(sample, tmp_path)
     assert len([after.dense(*pair) for pair in after.skinned()]) == len(before.skinned())
 

@@ -1,4 +1,9 @@
+import os
 import re
+import shutil
+import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,6 +36,20 @@ def test_the_examples_run(page, folder_with_demo, monkeypatch):
     for block in examples(page):
         exec(block, names)
     assert names["osteo"] is osteo
+
+
+def test_the_commands_of_the_pipeline_run(folder_with_demo):
+    page, folder = (ROOT / "docs" / "pipeline.md").read_text(), folder_with_demo
+    shutil.copytree(folder / "dist", folder / "assets")
+    (folder / "osteo.toml").write_text(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0])
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    script = "".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL)).replace("8786", port)
+    script = script.replace("--no-dashboard", "--no-dashboard --dashboard-address 127.0.0.1:0")
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    command = ["bash", "-ec", f"trap 'kill $(jobs -p)' EXIT\n{script}"]
+    subprocess.run(command, cwd=folder, env=os.environ | {"PATH": path}, check=True, timeout=200)
+    assert all((folder / name).exists() for name in ("bound.html", "for-the-engine/demo/demo.glb"))
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -28,15 +28,16 @@ static void update_factor(ost_contacts *set)
 static void close_gaps(ost_contacts *set, double *forces)
 {
     update_factor(set);
-    int32_t count =
-        set->pressing_count < OST_MOST_CONTACTS ? set->pressing_count : OST_MOST_CONTACTS;
-    for (int32_t i = 0; i < count; i++) {
+    int32_t count = set->pressing_count;
+    for (int32_t i = 0; i < count && i < OST_MOST_CONTACTS; i++) {
         double sum = -set->gaps[set->pressing[i]];
         for (int32_t k = 0; k < i; k++)
             sum -= set->factor[i][k] * forces[k];
         forces[i] = sum / set->factor[i][i];
     }
-    for (int32_t i = count - 1; i >= 0; i--) {
+    for (int32_t i = OST_MOST_CONTACTS - 1; i >= 0; i--) {
+        if (i >= count)
+            continue;
         forces[i] /= set->factor[i][i];
         for (int32_t k = 0; k < i; k++)
             forces[k] -= set->factor[i][k] * forces[i];

@@ -45,6 +45,24 @@ static ost_status build_all(const ost_surface *surface, ost_bvh *bvh, ost_memory
     return ost_build_seating(surface, all, bvh, memory);
 }
 
+static ost_status leave_out_the_unweighted(transferring *job)
+{
+    ost_bvh *bvh = &job->seating;
+    ost_triangle *kept = OST_KEEP(job->memory, ost_triangle, bvh->triangle_count);
+    if (job->memory->failed)
+        return OST_NO_MEMORY;
+    int32_t count = 0;
+    for (int32_t t = 0; t < bvh->triangle_count; t++) {
+        const int32_t *v = bvh->triangles[t].v, *counts = job->source_rows.counts;
+        if (counts[v[0]] && counts[v[1]] && counts[v[2]])
+            kept[count++] = bvh->triangles[t];
+    }
+    if (count == 0 || count == bvh->triangle_count)
+        return OST_OK;
+    bvh->triangles = kept, bvh->triangle_count = count;
+    return ost_build_bvh(bvh, job->memory);
+}
+
 static ost_status read_source(transferring *job, ost_error *error)
 {
     ost_surface *source = &job->source;
@@ -62,7 +80,8 @@ static ost_status read_source(transferring *job, ost_error *error)
     for (int32_t n = 0; n < source->node_count; n++)
         inside[n] = shells[source->shell[n]].middle;
     OST_TRY(ost_outward_normals(source, inside, job->source_normals, job->memory));
-    return build_all(source, &job->seating, job->memory);
+    OST_TRY(build_all(source, &job->seating, job->memory));
+    return leave_out_the_unweighted(job);
 }
 
 static void find_seats(void *context, int64_t begin, int64_t end, int worker)

@@ -1,25 +1,19 @@
-"""The `osteo` command. Each subcommand has a module, which is loaded when it runs."""
+"""The `osteo` command. What a subcommand needs is loaded when it runs."""
 
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import click
 
 from osteo import __version__
-from osteo.cli._terminal import Commands, count_or_all
+from osteo.cli import _options
+from osteo.cli._options import FILE
+from osteo.cli._terminal import Commands
 
 __all__ = ["main"]
-
-_FILE = click.Path(path_type=Path, readable=False)
-_MAX_INFLUENCES = click.option(
-    "--max-influences",
-    callback=count_or_all,
-    metavar="N|all",
-    default="4",
-    show_default=True,
-    help="The most joints on one vertex.",
-)
 
 
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -29,17 +23,15 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("source", metavar="INPUT", type=_FILE)
-@click.option("-o", "--output", type=_FILE, help="The .glb, .gltf or .vrm to write.")
-@click.option("--in-place", is_flag=True, help="Overwrite INPUT.")
-@click.option(
-    "--skeleton", type=_FILE, help="A glTF file with the skeleton for an unskinned INPUT."
-)
+@_options.inputs
+@click.option("-o", "--output", type=_options.OUTPUT, help="The file, or the folder, to write.")
+@click.option("--in-place", is_flag=True, help="Overwrite each INPUT.")
+@click.option("--skeleton", type=FILE, help="A file with the skeleton for an unskinned INPUT.")
 @click.option(
     "--from",
-    "body",
-    type=_FILE,
-    help="Transfer the weights of this glTF character, such as a body to its clothes.",
+    "transfer_from",
+    type=FILE,
+    help="Transfer the weights of this character, such as a body to its clothes.",
 )
 @click.option(
     "--include",
@@ -54,62 +46,55 @@ def main() -> None:
     metavar="PATTERN",
     help="Give no weight to the joints that match. May be repeated.",
 )
-@_MAX_INFLUENCES
+@_options.max_influences
 @click.option(
     "--bits",
     type=click.Choice(["8", "16", "32"]),
     help="The size of a stored weight.  [default: as in INPUT, or 32]",
 )
-@click.option("--strict", is_flag=True, help="On a warning, write nothing and fail.")
-@click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors.")
-def bind(
-    *,
-    source: Path,
-    output: Path | None,
-    in_place: bool,
-    skeleton: Path | None,
-    body: Path | None,
-    include: tuple[str, ...],
-    exclude: tuple[str, ...],
-    max_influences: int | None,
-    bits: str | None,
-    strict: bool,
-    quiet: bool,
-) -> None:
-    """Replace a character's skin weights with automatic ones.
+@_options.writing
+@_options.running
+def bind(*, bits: str | None, **options: Any) -> None:
+    """Replace characters' skin weights with automatic ones.
 
-    INPUT is a .glb, .gltf or .vrm; or, with --skeleton or --from, an unskinned one or an .obj.
-    Everything else in the file is kept.
+    INPUT is a file, a folder or a pattern: glTF, FBX, USD or .blend; or, with --skeleton or --from,
+    also OBJ, PLY or STL. Everything else in a file is kept.
     """
-    if in_place == (output is not None):
+    inputs, output = options["inputs"], options["output"]
+    if options["in_place"] == (output is not None):
         raise click.UsageError("Give either -o OUTPUT or --in-place.")
-    if body and (skeleton or include or exclude):
+    if options["transfer_from"] and any(options[k] for k in ("skeleton", "include", "exclude")):
         raise click.UsageError("--from decides the joints: leave out --skeleton and the patterns.")
-    from osteo.cli import _bind
+    from osteo.batch import _commands
+    from osteo.cli import _many
 
-    options = _bind.Options(
-        skeleton, body, include, exclude, max_influences, int(bits or 0) or None, strict
-    )
-    _bind.run(source, output, options, quiet=quiet)
+    alone = _commands.is_file_name(inputs, output or inputs[0])
+    _many.write_files(_commands.bind, "Binding", alone=alone, bits=bits and int(bits), **options)
 
 
 @main.command()
-@click.argument("sources", metavar="INPUT...", type=_FILE, nargs=-1, required=True)
-@_MAX_INFLUENCES
-@click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
+@_options.inputs
+@_options.max_influences
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("--strict", is_flag=True, help="Fail on a warning too.")
-def check(
-    *, sources: tuple[Path, ...], max_influences: int | None, as_json: bool, strict: bool
-) -> None:
+@_options.running
+def check(*, as_json: bool, **options: Any) -> None:
     """List the faults in characters' weights and meshes, and fail on an error."""
-    from osteo.cli import _check
+    from osteo import batch
+    from osteo.cli import _many
 
-    raise SystemExit(_check.run(sources, max_influences, as_json=as_json, strict=strict))
+    tell = (lambda _: None) if as_json else partial(_many.tell_of_check, options["quiet"])
+    run = _many.work_through(batch.check, "Checking", tell, **options)
+    if as_json:
+        click.echo(run._as_json(), nl=False)
+    elif len(run) > 1 and not options["quiet"]:
+        click.echo(run)
+    raise SystemExit(1 if run.failures else 0)
 
 
 @main.command()
-@click.argument("source", metavar="INPUT", type=_FILE)
-@click.option("-o", "--output", type=_FILE, required=True, help="The .png or .jpg to write.")
+@click.argument("source", metavar="INPUT", type=FILE)
+@click.option("-o", "--output", type=FILE, required=True, help="The .png or .jpg to write.")
 @click.option(
     "--size",
     type=click.IntRange(64, 2048),
@@ -128,7 +113,7 @@ def preview(*, source: Path, output: Path, size: int) -> None:
 @click.option(
     "-o",
     "--output",
-    type=_FILE,
+    type=FILE,
     default="osteo-demo",
     show_default=True,
     help="The folder for demo.glb and demo.png.",

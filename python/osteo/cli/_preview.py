@@ -2,102 +2,16 @@
 
 from __future__ import annotations
 
-import colorsys
-from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
-import osteo
 import osteo.io
-from osteo import rotations
-from osteo._arrays import Doubles, Indices
-from osteo._mesh import join
-from osteo.cli import _picture
-from osteo.cli._inputs import characters_of
+from osteo._pictures import characters, panels
 from osteo.cli._terminal import say
-from osteo.io import Character
-
-_UNWEIGHTED = (0.25, 0.25, 0.25)
-_MOST_BEND, _CHAIN_BEND = np.radians(35), np.radians(170)
 
 
 def run(source: Path, output: Path, height: int) -> None:
-    _picture.check_name(output)
+    panels.check_name(output)
     asset = osteo.io.load(source)
-    characters = characters_of(asset, source, "bind it first")
-    view = _picture.view_of(np.vstack([m.vertices for c in characters for m in c.meshes]))
-    if "VRM" in asset._document.extensions():  # Before VRM 1.0, characters faced -Z.
-        view = view * [-1, 1, -1]
-    panels = [
-        weights_panel("Weights at rest", characters, [c.skeleton.pose() for c in characters]),
-        weights_panel("Test pose", characters, [bent_pose(c, view[2]) for c in characters]),
-    ]
-    _picture.save(_picture.draw(panels, view, height), output)
+    asset._needs_characters("bind it first")
+    panels.save(characters.preview(asset, height), output)
     say(f"{output}: a preview of {source.name}")
-
-
-def weights_panel(
-    caption: str, characters: Sequence[Character], poses: Sequence[osteo.Pose]
-) -> _picture.Panel:
-    """Each joint has a colour, and each vertex mixes those by its weights."""
-    meshes, colours, bones = [], [], []
-    for character, pose in zip(characters, poses, strict=True):
-        skeleton = character.skeleton
-        matrices, palette = skeleton.skinning_matrices(pose), _palette(skeleton)
-        for mesh, weights in zip(character.meshes, character.weights, strict=True):
-            meshes.append(osteo.Mesh(osteo.skin(mesh.vertices, weights, matrices), mesh.triangles))
-            mixed = np.einsum("vk,vkc->vc", weights.values, palette[weights.joints])
-            colours.append(np.where(weights.values[:, :1] > 0, mixed, _UNWEIGHTED))
-        ends = np.stack([skeleton.heads, skeleton.tails], axis=1)
-        posed = ends @ matrices[:, :3, :3].transpose(0, 2, 1) + matrices[:, None, :3, 3]
-        bones.append(posed[skeleton.deform])
-    vertices, triangles, _ = join(meshes)
-    return _picture.Panel(caption, vertices, triangles, np.vstack(colours), np.vstack(bones))
-
-
-def bent_pose(character: Character, towards_viewer: Doubles) -> osteo.Pose:
-    """Bends every deforming joint where it can be seen: limbs most, and the trunk hardly at all."""
-    skeleton = character.skeleton
-    order = _parents_first(skeleton.parents)
-    carried = np.zeros(len(skeleton))  # The share of the vertices that each joint takes along.
-    for weights in character.weights:
-        carried += np.bincount(weights.joints.ravel(), weights.values.ravel(), len(skeleton))
-    carried /= max(carried.sum(), 1)
-    above, below = skeleton.deform.astype(int), np.zeros(len(skeleton), int)
-    for joint in order:
-        if (parent := skeleton.parents[joint]) >= 0:
-            above[joint] += above[parent]
-    for joint in reversed(order):
-        if (parent := skeleton.parents[joint]) >= 0:
-            carried[parent] += carried[joint]
-            below[parent] = max(below[parent], below[joint] + skeleton.deform[joint])
-
-    angles = np.minimum(_MOST_BEND, 1.5 * _CHAIN_BEND / np.maximum(above + below, 1))
-    angles *= skeleton.deform * (1 - carried) ** 2
-    # Bones that stick out droop; upright ones zigzag.
-    along = skeleton.tails - skeleton.heads
-    droop = np.cross(along, [0, -1, 0]) @ towards_viewer
-    upright = np.abs(droop) <= 0.3 * np.linalg.norm(along, axis=1)
-    angles *= np.where(upright, (-1.0) ** above * (1 + (above % 2)) * 0.75, np.sign(droop))
-    axes = towards_viewer @ rotations.to_matrix(skeleton.orientations)
-    return osteo.Pose(rotations.from_vector(axes * angles[:, None]))
-
-
-def _parents_first(parents: Indices) -> list[int]:
-    children: dict[int, list[int]] = {}
-    for joint, parent in enumerate(parents.tolist()):
-        children.setdefault(parent, []).append(joint)
-    order, waiting = [], children.get(-1, [])[::-1]
-    while waiting:
-        order.append(waiting.pop())
-        waiting += children.get(order[-1], [])[::-1]
-    return order
-
-
-def _palette(skeleton: osteo.Skeleton) -> Doubles:
-    """Hues a golden angle apart down each limb, so that neighbours differ."""
-    colours = np.empty((len(skeleton), 3))
-    for rank, joint in enumerate(_parents_first(skeleton.parents)):
-        colours[joint] = colorsys.hsv_to_rgb(rank * 0.381966 % 1, 0.72 - 0.16 * (rank % 2), 0.98)
-    return colours

@@ -30,15 +30,6 @@ class Commands(click.Group):
             raise click.ClickException("there is not enough memory") from None
 
 
-def count_or_all(ctx: click.Context, parameter: click.Parameter, text: str) -> int | None:
-    """Reads an option that is a count, or "all" for no limit."""
-    if text.lower() == "all":
-        return None
-    if not text.isdecimal() or int(text) < 1:
-        raise click.BadParameter(f"{text!r} is neither a count of 1 or more nor 'all'.")
-    return int(text)
-
-
 def plain(text: str) -> str:
     """One line with no control characters: names from files must not steer the terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
@@ -48,7 +39,7 @@ def say(text: str, *, warning: bool = False) -> None:
     stream = sys.stderr if warning else sys.stdout
     encoding = stream.encoding or "utf-8"
     line = plain(text).encode(encoding, "backslashreplace").decode(encoding)
-    click.secho(line, err=warning, fg="yellow" if warning else None)
+    click.secho(line, file=stream, fg="yellow" if warning else None)
 
 
 @contextmanager
@@ -61,6 +52,8 @@ def progress_bar(label: str, *, quiet: bool = False) -> Iterator[Callable[[float
     from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+    with Progress(
+        *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
         task = bar.add_task(plain(label), total=1)
         yield lambda fraction: bar.update(task, completed=fraction)

@@ -1,4 +1,4 @@
-"""Characters in files: glTF (.glb, .gltf, .vrm) in and out, and OBJ in."""
+"""Characters in files: glTF, FBX, USD and .blend in and out, and OBJ, PLY and STL in."""
 
 from osteo.io._asset import Asset, load
 from osteo.io._character import Character

@@ -7,18 +7,19 @@ from pathlib import Path
 
 import numpy as np
 
+from osteo import _formats
 from osteo._auto_weights import auto_weights
 from osteo._errors import InputError
-from osteo._report import Finding, Report, counted
+from osteo._files import blaming, write_atomically
+from osteo._report import Finding, Report
 from osteo._skeleton import Skeleton
 from osteo._weights import Weights
-from osteo.io import _obj
+from osteo._words import counted
+from osteo.io import _obj, _scans
+from osteo.io._blender import scene
 from osteo.io._character import Character
-from osteo.io._files import blaming, write_atomically
 from osteo.io._gltf import attach, container, images, read_skins, rigs, write_skins
 from osteo.io._gltf.document import Document, expecting_gltf
-
-GLTF_SUFFIXES = (".glb", ".gltf", ".vrm")
 
 
 class Asset:
@@ -29,8 +30,16 @@ class Asset:
 
     __module__ = "osteo.io"
 
-    def __init__(self, document: Document, bindings: list[read_skins.Binding]) -> None:
-        self._document, self._bindings = document, bindings
+    def __init__(
+        self,
+        document: Document,
+        bindings: list[read_skins.Binding],
+        origin: scene.Scene | None = None,
+    ) -> None:
+        self._document, self._bindings, self._origin = document, bindings, origin
+        for binding in bindings if origin else ():
+            assert origin
+            origin.adopt(document, binding)
 
     @property
     def characters(self) -> tuple[Character, ...]:
@@ -38,13 +47,13 @@ class Asset:
         return tuple(binding.character for binding in self._bindings)
 
     def save(self, path: str | os.PathLike[str], *, bits: int | None = None) -> Report:
-        """Writes one whole file, or nothing: .glb, .gltf or .vrm by the path's ending.
+        """Writes one whole file, or nothing: glTF, FBX, USD or .blend by the path's ending.
 
         glTF allows no vertex without weight, so any such gets automatic weights.
 
         Args:
             path: May be the file that was loaded. Missing folders are made.
-            bits: 8, 16 or 32 for each weight. Default: as in the file, or 32.
+            bits: 8, 16 or 32 for each weight, in glTF. Default: as in the file, or 32.
 
         Returns:
             What had to be repaired, and images that could not be found.
@@ -53,22 +62,37 @@ class Asset:
             InputError: The path has another ending.
             OsteoError: The file cannot be written.
         """
-        parts, report = self._encode(Path(path), bits)
-        write_atomically(Path(path), parts)
+        files, report = self._encode(Path(path), bits)
+        for name, parts in files.items():
+            write_atomically(name, parts)
         return report
 
-    def _encode(self, path: Path, bits: int | None) -> tuple[list[bytes | memoryview], Report]:
-        check_output_name(path)
+    def _encode(self, path: Path, bits: int | None) -> tuple[scene.Files, Report]:
+        _formats.check_output_name(path)
         if bits not in (None, 8, 16, 32):
             raise InputError(f"bits must be 8, 16 or 32, not {bits!r}")
-        document = self._document.copy()
-        findings = list(document.findings)
+        document, as_gltf = self._document.copy(), path.suffix.lower() in _formats.GLTF
+        findings, glb = list(document.findings), path if as_gltf else path.with_suffix(".glb")
         with blaming(document.path), expecting_gltf():
             tables = [_without_empty_rows(b.character, findings) for b in self._bindings]
+            if self._origin:
+                made = path.with_suffix(".glb") if as_gltf else path
+                files = self._origin.with_weights(document, self._bindings, tables, made)
+                if as_gltf:
+                    files = {path: _recoded(b"".join(files[made]), path, bits)}
+                return files, Report(tuple(findings))
             write_skins.write(document, self._bindings, tables, bits)
             findings += images.carry_along(document, path)
             findings += container.orphaned_buffers(document, path)
-            return container.encode(document, path), Report(tuple(findings))
+            parts = container.encode(document, glb)
+            return {path: parts} if as_gltf else scene.from_gltf(parts, path), Report(
+                tuple(findings)
+            )
+
+    def _needs_characters(self, advice: str) -> tuple[Character, ...]:
+        if not self._bindings:
+            raise InputError(f"{self._document.path}: it has no skinned mesh; {advice}")
+        return self.characters
 
     def __repr__(self) -> str:
         characters = counted(len(self._bindings), "character")
@@ -76,49 +100,79 @@ class Asset:
 
 
 def load(
-    path: str | os.PathLike[str], *, skeleton: str | os.PathLike[str] | Skeleton | None = None
+    path: str | os.PathLike[str],
+    *,
+    skeleton: str | os.PathLike[str] | Skeleton | None = None,
+    allow_outside: bool = False,
 ) -> Asset:
-    """Reads a .glb, .gltf, .vrm or .obj file.
+    """Reads glTF, OBJ, PLY or STL; or, through Blender, FBX, USD or .blend.
 
     Args:
         path: With no skinned mesh and no `skeleton`, the asset has no characters.
-        skeleton: A `Skeleton`, or a glTF file whose skeleton and animations are taken. It is added
-            to the asset for all its meshes, which must have no skin yet, and get no weights.
+        skeleton: A `Skeleton`, or a file whose skeleton and animations are taken. It is added to
+            the asset for all its meshes, which must have no skin yet, and get no weights.
+        allow_outside: Follow links to local files that are not in the file's folder or below it.
 
     Raises:
         InputError: A file is missing, damaged or of a kind that Osteo does not read.
+        OsteoError: The file needs a library, or Blender, which is not there.
     """
-    document = _read(Path(path))
-    deform = None
+    return load_for_weights(Path(path), skeleton, allow_outside, whole=True)
+
+
+def load_for_weights(
+    path: Path,
+    skeleton: str | os.PathLike[str] | Skeleton | None,
+    allow_outside: bool,
+    *,
+    whole: bool = False,
+) -> Asset:
+    """`load`, but by default without the animations and materials of a file that Blender opens."""
+    deform, origin = None, None
+    if skeleton is None and path.suffix.lower() in _formats.THROUGH_BLENDER:
+        with blaming(path), expecting_gltf():
+            document, origin = scene.read(path, whole=whole)
+    else:
+        document = _read(path, allow_outside)
     if skeleton is not None:
-        bones, deform = _bones(skeleton)
-        with blaming(document.path), expecting_gltf():
+        bones, deform = _bones(skeleton, allow_outside)
+        with blaming(path), expecting_gltf():
             deform = {node for old, node in attach.attach(document, bones).items() if old in deform}
-    with blaming(document.path), expecting_gltf():
-        return Asset(document, read_skins.read(document, deform))
+    with blaming(path), expecting_gltf():
+        return Asset(document, read_skins.read(document, deform), origin)
 
 
-def check_output_name(path: Path) -> None:
-    if path.suffix.lower() not in GLTF_SUFFIXES:
-        raise InputError(f"{path}: the output's name must end in .glb, .gltf or .vrm")
-
-
-def _bones(skeleton: str | os.PathLike[str] | Skeleton) -> tuple[attach.Bones, set[int]]:
+def _bones(
+    skeleton: str | os.PathLike[str] | Skeleton, allow_outside: bool
+) -> tuple[attach.Bones, set[int]]:
     """With the nodes that deform."""
     if isinstance(skeleton, Skeleton):
         return attach.from_skeleton(skeleton), set(np.flatnonzero(skeleton.deform).tolist())
-    source = _read(Path(skeleton))
+    source = _read(Path(skeleton), allow_outside)
     with blaming(source.path), expecting_gltf():
         rig = rigs.main_rig(source)
         return attach.extract(source, rig), read_skins.weighted_joints(source, rig)
 
 
-def _read(path: Path) -> Document:
+def _read(path: Path, allow_outside: bool) -> Document:
+    suffix = path.suffix.lower()
     with blaming(path):
-        if path.suffix.lower() == ".obj":
-            return _obj.read(path)
+        if suffix == ".obj":
+            return _obj.read(path, allow_outside=allow_outside)
+        if suffix in (".ply", ".stl"):
+            return _scans.read_ply(path) if suffix == ".ply" else _scans.read_stl(path)
         with expecting_gltf():
-            return container.read(path)
+            if suffix in _formats.THROUGH_BLENDER:
+                return scene.read(path, whole=True, bind=False)[0]
+            return container.read(path, allow_outside=allow_outside)
+
+
+def _recoded(glb: bytes, path: Path, bits: int | None) -> list[bytes | memoryview]:
+    """Blender's export, in the form and with the bits that were asked for."""
+    document = container.decode_file(glb, path)
+    bindings = read_skins.read(document)
+    write_skins.write(document, bindings, [list(b.character.weights) for b in bindings], bits)
+    return container.encode(document, path)
 
 
 def _without_empty_rows(character: Character, findings: list[Finding]) -> list[Weights]:

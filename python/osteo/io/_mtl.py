@@ -9,11 +9,11 @@ from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
 from osteo._errors import InputError
+from osteo._files import note_read
 from osteo._report import Finding
-from osteo.io._files import is_within
+from osteo._text import statements
 from osteo.io._gltf import build
 from osteo.io._gltf.document import Document
-from osteo.io._text import statements
 
 # Such as "-s 1 1 1", "-clamp on" or "-imfchan r", before a texture's name.
 _OPTIONS = re.compile(r"^(-(imfchan|type)\s+\S+\s+|-\w+\s+((on|off|[-+.\d][-+.\de]*)\s+)*)+")
@@ -64,8 +64,10 @@ class Library:
         folder, given = self._document.path.parent, PurePosixPath(name.replace("\\", "/"))
         for path in (folder / given, folder / given.name):
             with suppress(OSError):
-                if is_within(path, folder) and path.is_file():
-                    return path
+                if self._document.may_read(path):
+                    note_read(path)
+                    if path.is_file():
+                        return path
         return None
 
     def _image(self, statement: str) -> str | None:

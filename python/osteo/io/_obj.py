@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._mesh import Mesh
+from osteo._text import statements
 from osteo.io import _mtl
 from osteo.io._gltf import build
 from osteo.io._gltf.document import Document
-from osteo.io._text import statements
 
 _KINDS = {"v": "vertex", "vt": "texture coordinate", "vn": "normal"}
 
@@ -35,7 +35,7 @@ class _Contents:
     libraries: list[str] = field(default_factory=list)
 
 
-def read(path: Path) -> Document:
+def read(path: Path, *, allow_outside: bool) -> Document:
     """Keeps positions, texture coordinates, normals, colours, and materials' base colours."""
     contents = _sort_statements(path)
     rows = contents.rows
@@ -56,6 +56,7 @@ def read(path: Path) -> Document:
     face_of_triangle = np.repeat(np.arange(len(sizes)), sizes - 2)
 
     document = build.empty_document(path)
+    document.allow_outside = allow_outside
     materials = _mtl.Library(document, contents.libraries)
     for name, by_material in contents.groups.items():
         primitives = []
@@ -117,8 +118,7 @@ def _colours(vertices: _Rows) -> Doubles | None:
     if not all(len(words) >= 6 for words in vertices.words):
         return None
     colours = _numbers(_Rows([words[3:6] for words in vertices.words], vertices.lines), "v", 3, 3)
-    colours = np.clip(colours / (255 if colours.max(initial=0) > 2 else 1), 0, 1)
-    return np.where(colours <= 0.04045, colours / 12.92, ((colours + 0.055) / 1.055) ** 2.4)
+    return build.linear_colours(colours / (255 if colours.max(initial=0) > 2 else 1))
 
 
 def _corners(rows: dict[str, _Rows], sizes: NDArray[Any]) -> NDArray[np.int64]:

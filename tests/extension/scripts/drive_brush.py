@@ -16,6 +16,10 @@ def weights(skin):
     return np.array([sum(e.weight for e in v.groups if e.group == own) for v in skin.data.vertices])
 
 
+def marks(skin):
+    return [one.name.split("_")[2] for one in skin.data.attributes if "osteo" in one.name]
+
+
 def pixel(point):
     region = view()[1]["WINDOW"]
     x, y = location_3d_to_region_2d(region, view()[0].spaces.active.region_3d, point)
@@ -60,7 +64,7 @@ def steps():
     yield from press("ESC")
     yield from release()
     assert np.abs(weights(skin) - plain).max() < 1e-4
-    assert not skin.data.osteo_marks.sets
+    assert not marks(skin)
 
     yield from stroke(*line)
     yield from release()
@@ -78,7 +82,7 @@ def steps():
     yield from release()
     skin = bpy.data.objects[name]
     assert (weights(skin) - plain).min() < -0.7
-    assert [one.meaning for one in skin.data.osteo_marks.sets] == ["barred"]
+    assert marks(skin) == ["barred"]
 
 
 play(steps())

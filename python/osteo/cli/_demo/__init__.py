@@ -10,12 +10,12 @@ import numpy as np
 import osteo
 from osteo import rotations
 from osteo._mesh import join
-from osteo._report import counted
+from osteo._pictures import panels
+from osteo._pictures.characters import weights_panel
 from osteo._weights_report import summarize
-from osteo.cli import _picture
+from osteo._words import counted
 from osteo.cli._demo import figure, motion
 from osteo.cli._demo.surfaces import Surface
-from osteo.cli._preview import weights_panel
 from osteo.cli._terminal import progress_bar, say
 from osteo.io import Asset, Character
 from osteo.io._gltf import build, read_skins
@@ -75,9 +75,9 @@ def _draw(character: Character, parts: list[Surface], path: Path) -> None:
     vertices, triangles, _ = join(character.meshes)
     colours = np.vstack([part.colours for part in parts])
     posed = weights_panel("", [character], [motion.wave(skeleton, 0.2 * motion.DURATION)])
-    panels = [
-        _picture.Panel("The mesh as it comes", vertices, triangles, colours),
+    views = [
+        panels.Panel("The mesh as it comes", vertices, triangles, colours),
         weights_panel("Automatic weights", [character], [skeleton.pose()]),
-        _picture.Panel("Posed", posed.vertices, triangles, colours),
+        panels.Panel("Posed", posed.vertices, triangles, colours),
     ]
-    _picture.save(_picture.draw(panels, _picture.view_of(vertices), 720), path)
+    panels.save(panels.draw(views, panels.view_of(vertices), 720), path)

@@ -15,9 +15,6 @@ VERTEX_DATA, INDEX_DATA = 34962, 34963  # A buffer view's target.
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "MAT2": 4, "VEC4": 4, "MAT3": 9, "MAT4": 16}
 
-# An accessor with no view is zeros, so a tiny file could ask for any amount of memory.
-_MOST_IMPLIED_ROWS = 2**24
-
 
 def component_type(accessor: Json) -> np.dtype[Any]:
     return np.dtype(_COMPONENTS[accessor["componentType"]])
@@ -29,7 +26,7 @@ def stored(document: Document, index: int) -> NDArray[Any]:
     shape = count_in(accessor, "count", what), _WIDTHS[accessor["type"]]
     if "bufferView" in accessor:
         return _window(document, accessor, component_type(accessor), shape, what)
-    if shape[0] > _MOST_IMPLIED_ROWS:
+    if shape[0] > document.allowance:
         raise InputError(f"{what} has no data, yet a count of {shape[0]}")
     return np.zeros(shape, component_type(accessor))
 
@@ -40,6 +37,7 @@ def read(document: Document, index: int, width: int | None = None) -> NDArray[An
     accessor = document.item("accessors", index)
     if width is not None and values.shape[1] != width:
         raise InputError(f"{what} is {accessor['type']}, where {width} numbers each are needed")
+    document.spend(values.size, what)
     if sparse := accessor.get("sparse"):
         count = count_in(sparse, "count", f"{what}.sparse")
         kind = component_type(sparse["indices"])

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from osteo._arrays import Doubles
 from osteo._errors import InputError
-from osteo._report import Finding, listed
+from osteo._report import Finding
 from osteo._skeleton import Skeleton
+from osteo._words import listed
 from osteo.io._gltf import accessors, build, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.nodes import Tree

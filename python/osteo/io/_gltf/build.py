@@ -55,6 +55,11 @@ def joint_nodes(skeleton: Skeleton) -> list[Json]:
     return nodes
 
 
+def linear_colours(srgb: Doubles) -> Doubles:
+    srgb = np.clip(srgb, 0, 1)
+    return np.where(srgb <= 0.04045, srgb / 12.92, ((srgb + 0.055) / 1.055) ** 2.4)
+
+
 def add_material(
     document: Document, name: str, colour: Sequence[float], image: str | None = None
 ) -> int:

@@ -7,44 +7,56 @@ import struct
 from pathlib import Path
 
 from osteo._errors import InputError
-from osteo._report import Finding, listed
-from osteo.io._files import is_within, read_bytes
-from osteo.io._gltf import uris
+from osteo._files import read_bytes
+from osteo._formats import READ
+from osteo._report import Finding
+from osteo._text import decode
+from osteo._words import listed
+from osteo.io._gltf import compression, uris
 from osteo.io._gltf.document import Document, Json, count_in
-from osteo.io._text import decode
 
 _MAGIC, _JSON, _BINARY = b"glTF", b"JSON", b"BIN\0"
-_COMPRESSION = {
-    "KHR_draco_mesh_compression": "Draco",
-    "EXT_meshopt_compression": "meshopt",
-    "KHR_meshopt_compression": "meshopt",
-}
+
+# docs/files.md gives these limits.
+_LEAST_ALLOWANCE, _ALLOWANCE_PER_BYTE = 2**21, 200
+_MOST = {"nodes": 200_000, "skins": 2_000}
 
 
-def read(path: Path) -> Document:
+def read(path: Path, *, allow_outside: bool = False) -> Document:
     """Tells the two forms apart by content, whatever the file is called."""
-    data = read_bytes(path)
+    return decode_file(read_bytes(path), path, allow_outside=allow_outside)
+
+
+def decode_file(data: bytes, path: Path, *, allow_outside: bool = False) -> Document:
     if not data:
         raise InputError("the file is empty")
     text, binary, extra = _split_glb(memoryview(data)) if data[:4] == _MAGIC else (data, None, b"")
-    document = Document(path, _parse(text), extra_chunks=extra)
-    for extension in document.extensions():
-        if name := _COMPRESSION.get(extension):
+    document = Document(path, _parse(text), extra_chunks=extra, allow_outside=allow_outside)
+    for kind, most in _MOST.items():
+        if len(document.all(kind)) > most:
             raise InputError(
-                f"it is compressed with {name} ({extension}), which Osteo cannot read; "
-                "export it without compression"
+                f"it has {len(document.all(kind)):,} {kind}, and the limit is {most:,}"
             )
 
-    buffers = [_read_buffer(document, i, binary) for i in range(len(document.all("buffers")))]
-    for index, view in enumerate(document.all("bufferViews")):
-        what = f"bufferViews[{index}]"
-        document.item("buffers", view["buffer"])
-        buffer = buffers[view["buffer"]]
+    buffers: dict[object, memoryview] = {}  # By URI; a meshopt file also has one with no data.
+
+    def cut(view: Json, what: str) -> memoryview:
+        uri = document.item("buffers", view["buffer"]).get("uri", view["buffer"])
+        if uri not in buffers:
+            buffers[uri] = _read_buffer(document, view["buffer"], binary)
         start = count_in(view, "byteOffset", what, 0)
         end = start + count_in(view, "byteLength", what)
-        if end > len(buffer):
-            raise InputError(f"{what} ends at byte {end}, but its buffer has only {len(buffer)}")
-        document.views.append(buffer[start:end])
+        if end > len(buffers[uri]):
+            size = len(buffers[uri])
+            raise InputError(f"{what} ends at byte {end}, but its buffer has only {size}")
+        return buffers[uri][start:end]
+
+    for index, view in enumerate(document.all("bufferViews")):
+        document.views.append(cut(compression.meshopt_part(view) or view, f"bufferViews[{index}]"))
+    size = len(text) + sum(map(len, buffers.values()))
+    document.allowance = _LEAST_ALLOWANCE + _ALLOWANCE_PER_BYTE * size
+    document.spend(sum(map(len, document.views)) // 4, "bufferViews")  # Each is written out whole.
+    compression.expand(document)
     return document
 
 
@@ -116,8 +128,10 @@ def _split_glb(data: memoryview) -> tuple[bytes, memoryview | None, bytes]:
 
 def _parse(data: bytes) -> Json:
     text = decode(data).rstrip("\x00\x1a")
+    if text.startswith("version https://git-lfs"):
+        raise InputError("it is only a Git LFS pointer; fetch the file with git lfs pull")
     if not text.lstrip().startswith("{"):
-        raise InputError("it is not glTF; Osteo reads .glb, .gltf, .vrm and .obj")
+        raise InputError(f"it is not glTF; Osteo reads {', '.join(READ)}")
     try:
         tree: Json = json.loads(text, strict=False)
     except json.JSONDecodeError as error:
@@ -141,8 +155,10 @@ def _read_buffer(document: Document, index: int, binary: memoryview | None) -> m
         if uris.is_data(uri):
             return memoryview(uris.decode_data(uri))
         path = uris.local_path(uri, folder)
-        if path is None or not is_within(path, folder):
-            raise InputError("it is not in the file's own folder")
+        if path is None:
+            raise InputError("it is remote, and Osteo reads only local files")
+        if not document.may_read(path):
+            raise InputError("it is not in the file's own folder; --allow-outside permits that")
         return memoryview(read_bytes(path))
     except InputError as error:
         raise InputError(f"buffers[{index}] ({uri[:80]!r}): {error}") from None

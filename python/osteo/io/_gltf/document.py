@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -10,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from osteo._errors import InputError
+from osteo._files import is_within
 from osteo._report import Finding
 
 Json: TypeAlias = dict[str, Any]
@@ -24,6 +26,25 @@ class Document:
     views: list[memoryview] = field(default_factory=list)
     extra_chunks: bytes = b""  # Of a .glb, after its JSON and its buffer.
     findings: list[Finding] = field(default_factory=list)
+    allow_outside: bool = False
+    allowance: float = math.inf  # How many more numbers may be read from it.
+
+    def may_read(self, path: Path) -> bool:
+        return self.allow_outside or is_within(path, self.path.parent)
+
+    def spend(self, numbers: int, what: str) -> None:
+        """Compression, and accessors with no data, let a tiny file ask for any amount of memory."""
+        if numbers > self.allowance:
+            raise InputError(
+                f"{what} asks for {numbers:,} numbers, far more than a file of this size can hold"
+            )
+        self.allowance -= numbers
+
+    def drop_extension(self, name: str) -> None:
+        for key in ("extensionsUsed", "extensionsRequired"):
+            self.json[key] = [other for other in self.json.get(key, []) if other != name]
+            if not self.json[key]:
+                del self.json[key]
 
     def all(self, kind: str) -> list[Json]:
         """A top-level list, such as "nodes". An empty one is left out of the file."""

@@ -7,8 +7,9 @@ from pathlib import Path
 from urllib.parse import quote
 
 from osteo._errors import InputError
-from osteo._report import Finding, counted, listed
-from osteo.io._files import is_within, read_bytes
+from osteo._files import read_bytes
+from osteo._report import Finding
+from osteo._words import counted, listed
 from osteo.io._gltf import uris
 from osteo.io._gltf.document import Document
 
@@ -36,7 +37,7 @@ def carry_along(document: Document, destination: Path) -> list[Finding]:
         if path is None or stays:
             continue
         try:
-            data = read_bytes(path) if is_within(path, folder) else b""
+            data = read_bytes(path) if document.may_read(path) else b""
         except (InputError, ValueError):
             missing.append(image["uri"])
             continue

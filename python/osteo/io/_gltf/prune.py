@@ -57,14 +57,24 @@ def remove_accessors(document: Document, candidates: set[int]) -> None:
     for view in sorted(touched):
         _move_survivors(document, view)
 
-    dead_views = touched - {holder[key] for holder, key in _view_references(document.json)}
-    for view in dead_views:
+    if _is_understood(document):
+        _renumber(document, "accessors", dead, list(accessor_references(document)))
+    remove_views(document, touched)
+
+
+def remove_views(document: Document, candidates: set[int]) -> None:
+    """Likewise."""
+    dead = candidates - {holder[key] for holder, key in _view_references(document.json)}
+    for view in dead:
         document.views[view] = memoryview(bytes(4))
         document.all("bufferViews")[view] = {"buffer": 0, "byteLength": 4}
-    if all(name.startswith(_UNDERSTOOD) for name in document.extensions()):
-        _renumber(document, "accessors", dead, list(accessor_references(document)))
-        _renumber(document, "bufferViews", dead_views, list(_view_references(document.json)))
-        document.views = [data for i, data in enumerate(document.views) if i not in dead_views]
+    if dead and _is_understood(document):
+        _renumber(document, "bufferViews", dead, list(_view_references(document.json)))
+        document.views = [data for i, data in enumerate(document.views) if i not in dead]
+
+
+def _is_understood(document: Document) -> bool:
+    return all(name.startswith(_UNDERSTOOD) for name in document.extensions())
 
 
 def _view_references(tree: Any) -> Iterator[Reference]:

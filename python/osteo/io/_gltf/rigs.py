@@ -22,7 +22,7 @@ from osteo.io._gltf.document import Document
 from osteo.io._gltf.nodes import Tree
 
 # Blender's exporter gives this joint the vertices that have no weight.
-_PLACEHOLDER = "neutral_bone"
+PLACEHOLDER = "neutral_bone"
 
 
 @dataclass
@@ -42,7 +42,7 @@ class Rig:
     def skeleton(self, document: Document, deforming: set[int]) -> Skeleton:
         """`deforming` holds nodes. If it has none of this rig's, all deform."""
         names = [document.item("nodes", n).get("name") or f"node_{n}" for n in self.nodes]
-        real = np.array([name != _PLACEHOLDER for name in names])
+        real = np.array([name != PLACEHOLDER for name in names])
         joint = {node: index for index, node in enumerate(self.nodes)}
         turns = rotations.from_matrix(self.rest[:, :3, :3])
         deform = real & [node in deforming for node in self.nodes]

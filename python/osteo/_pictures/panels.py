@@ -13,7 +13,7 @@ from PIL import Image, ImageDraw, ImageFont
 import osteo
 from osteo import _core, rotations
 from osteo._arrays import Doubles, Indices
-from osteo.io._files import write_atomically
+from osteo._files import write_atomically
 
 _BACKGROUND, _INK = (34, 37, 43), (222, 226, 232)
 _OVERSAMPLING = 2
@@ -62,10 +62,14 @@ def check_name(path: Path) -> None:
         raise osteo.InputError(f"{path}: the picture's name must end in .png, .jpg or .webp")
 
 
-def save(picture: Image.Image, path: Path) -> None:
+def encode(picture: Image.Image, suffix: str) -> bytes:
     encoded = io.BytesIO()
-    picture.save(encoded, _FORMATS[path.suffix.lower()])
-    write_atomically(path, [encoded.getvalue()])
+    picture.save(encoded, _FORMATS[suffix.lower()])
+    return encoded.getvalue()
+
+
+def save(picture: Image.Image, path: Path) -> None:
+    write_atomically(path, [encode(picture, path.suffix)])
 
 
 def _box(points: Doubles) -> tuple[Doubles, Doubles]:

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from osteo.io._files import read_bytes
+from osteo._files import read_bytes
 
 
 def decode(data: bytes) -> str:

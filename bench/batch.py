@@ -1,0 +1,97 @@
+"""`osteo bind` on a folder, beside a Blender script that does the same; each on all processors."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import cycle, islice
+from pathlib import Path
+
+import psutil
+
+import osteo
+from bench.timing import median_seconds, row
+
+_OSTEO = [sys.executable, "-m", "osteo"]
+_PEER = """
+import sys, bpy
+for source, output in zip(sys.argv[1::2], sys.argv[2::2]):
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=source, disable_bone_shape=True)
+    for rig in [thing for thing in bpy.data.objects if thing.type == "ARMATURE"]:
+        bpy.ops.object.select_all(action="DESELECT")
+        for skin in [thing for thing in bpy.data.objects if thing.find_armature() == rig]:
+            skin.vertex_groups.clear()
+            skin.select_set(True)
+        bpy.context.view_layer.objects.active = rig
+        bpy.ops.object.parent_set(type="ARMATURE_AUTO")
+    bpy.ops.export_scene.gltf(filepath=output)
+"""
+
+
+def rows() -> Iterator[str]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        models = sorted(Path(os.environ.get("OSTEO_CORPUS", name), "characters").glob("*.glb"))
+        if not models:
+            subprocess.run([*_OSTEO, "demo", "-o", name], check=True)
+            models = [folder / "demo.glb"]
+        files = _fill(folder / "few", models, 92)
+        theirs = median_seconds(lambda: _in_blender(files, folder), 1)
+        ours = median_seconds(lambda: _bind(folder / "few"), 3)
+        rates = [f"{60 * len(files) / seconds:,.0f} files a minute" for seconds in (ours, theirs)]
+        yield row(
+            f"`osteo bind`, {len(files)} files: {rates[0]}", ours, theirs, f"Blender, {rates[1]}"
+        )
+        for count in (200, 2000):
+            _fill(folder / str(count), models, count)
+            megabytes = _peak(folder / str(count))
+            yield f"| Peak memory of all processes, {count:,} files | {megabytes} MB | | |"
+
+
+def _fill(folder: Path, models: list[Path], count: int) -> list[Path]:
+    folder.mkdir()
+    for index, model in enumerate(islice(cycle(models), count)):
+        (folder / f"{index}.glb").symlink_to(model.absolute())
+    return sorted(folder.iterdir())
+
+
+def _command(folder: Path) -> list[str]:
+    return [*_OSTEO, "bind", str(folder), "-o", f"{folder}-out", "--force"]
+
+
+def _bind(folder: Path) -> None:
+    subprocess.run(_command(folder), check=True, capture_output=True)
+
+
+def _in_blender(files: list[Path], folder: Path) -> None:
+    """One process for each processor, which stays open for its share of the files."""
+    width, quiet = osteo.thread_count(), subprocess.DEVNULL
+    pairs = [(str(file), str(folder / file.name)) for file in files]
+    shares = [[name for pair in pairs[first::width] for name in pair] for first in range(width)]
+    for peer in [
+        subprocess.Popen([sys.executable, "-c", _PEER, *s], stdout=quiet, stderr=quiet)
+        for s in shares
+    ]:
+        peer.wait()
+    if not all(Path(output).exists() for _, output in pairs):
+        raise SystemExit("Blender did not write every file, so its time means nothing")
+
+
+def _peak(folder: Path) -> int:
+    batch, most = (
+        psutil.Popen(_command(folder), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
+        0,
+    )
+    while batch.poll() is None:
+        with suppress(psutil.Error):
+            most = max(most, sum(one.memory_info().rss for one in (batch, *batch.children())))
+        time.sleep(0.02)
+    if batch.returncode:
+        raise SystemExit("the batch failed")
+    shutil.rmtree(f"{folder}-out")
+    return most // 10**6

@@ -1,0 +1,28 @@
+"""The endings of the files that Osteo knows, and the libraries that some need."""
+
+from __future__ import annotations
+
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+from osteo._errors import InputError, OsteoError
+
+GLTF = (".glb", ".gltf", ".vrm")
+THROUGH_BLENDER = (".fbx", ".usd", ".usda", ".usdc", ".usdz", ".blend")
+BARE_MESHES = (".obj", ".ply", ".stl")
+WRITTEN = (*GLTF, *THROUGH_BLENDER)
+READ = (*WRITTEN, *BARE_MESHES)
+
+
+def check_output_name(path: Path) -> None:
+    if path.suffix.lower() not in WRITTEN:
+        raise InputError(f"{path}: the output's name must end in one of {', '.join(WRITTEN)}")
+
+
+def library(module: str, package: str, purpose: str) -> Any:
+    """An optional one."""
+    try:
+        return import_module(module)
+    except ImportError:
+        raise OsteoError(f"{purpose} needs a library: pip install {package}") from None

@@ -1,0 +1,1 @@
+"""Pictures of characters, for the command and for reports. The only user of Pillow."""

@@ -1,0 +1,25 @@
+"""Pieces of messages."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+
+
+def counted(count: int, thing: str, things: str = "") -> str:
+    """Such as "1 face" and "2,000 faces"."""
+    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest
+
+
+def suggestion(name: str, names: Iterable[str]) -> str:
+    """Such as "; did you mean 'jobs'?", or nothing."""
+    from difflib import get_close_matches
+
+    folded = {known.casefold(): known for known in names}
+    near = get_close_matches(name.casefold(), folded, 1)
+    return f"; did you mean {folded[near[0]]!r}?" if near else ""

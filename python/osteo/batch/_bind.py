@@ -1,0 +1,132 @@
+"""Binds one file."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import osteo
+from osteo._files import blaming
+from osteo._formats import check_output_name
+from osteo._report import merged
+from osteo._weights_report import summarize
+from osteo._words import listed
+from osteo.batch._job import Desk, Job
+from osteo.io import Character
+from osteo.io._asset import load_for_weights
+
+
+def process(job: Job, desk: Desk) -> None:
+    options, outside, body = job.options, job.options["allow_outside"], None
+    assert job.output
+    check_output_name(job.output)
+    with desk.stage("read"):
+        asset = load_for_weights(job.source, options["skeleton"], outside)
+        if path := options["transfer_from"]:
+            bodies = load_for_weights(Path(path), None, outside)._needs_characters(
+                "--from needs one with weights"
+            )
+            body = max(bodies, key=lambda one: sum(map(len, one.weights)))
+            asset = asset if asset.characters else load_for_weights(job.source, path, outside)
+    characters = asset._needs_characters("give it a skeleton with --skeleton")
+    skeletons = _choose_joints([character.skeleton for character in characters], options)
+
+    def report(done: int, fraction: float) -> None:
+        desk.progress((done + fraction) / len(characters))
+
+    with desk.stage("solve"):
+        for index, (character, skeleton) in enumerate(zip(characters, skeletons, strict=True)):
+            progress = partial(report, index)
+            if body:
+                desk.findings += _transfer(body, character, options, progress)
+            else:
+                desk.findings += _weight(character, skeleton, options, progress)
+            desk.joints += int((body.skeleton if body else skeleton).deform.sum())
+    desk.asset = asset
+    desk.write(asset, job.output, bits=options["bits"], strict=options["strict"])
+
+
+def _weight(
+    character: Character,
+    skeleton: osteo.Skeleton,
+    options: Mapping[str, Any],
+    progress: Callable[[float], object],
+) -> list[osteo.Finding]:
+    if not skeleton.deform.any():
+        message = f"{listed(character.mesh_names)} has no joint chosen, so its weights stay"
+        return [osteo.Finding(kind="skipped_skeletons", message=message)]
+    character.weights = osteo.auto_weights(
+        character.meshes, skeleton, max_influences=options["max_influences"], progress=progress
+    )
+    lone = skeleton.deform.sum() == 1 and len(skeleton) > 2 and not options["include"]
+    return [*([_one_joint(skeleton)] if lone else []), *summarize(character.weights, skeleton)]
+
+
+def _transfer(
+    body: Character,
+    character: Character,
+    options: Mapping[str, Any],
+    progress: Callable[[float], object],
+) -> list[osteo.Finding]:
+    """The body's joints are found by name."""
+    path = Path(options["transfer_from"])
+    index = {name: joint for joint, name in enumerate(character.skeleton.names)}
+    pairs = zip(body.skeleton.names, body.skeleton.deform, strict=True)
+    if missing := [name for name, deforms in pairs if deforms and name not in index]:
+        raise osteo.InputError(f"{path}: the input's skeleton lacks its joints {listed(missing)}")
+    joints = np.array([index.get(name, 0) for name in body.skeleton.names])
+    weights = [
+        osteo.Weights(joints[w.joints], w.values, joint_count=len(index)) for w in body.weights
+    ]
+    with blaming(path):
+        character.weights = osteo.transfer_weights(
+            body.meshes,
+            weights,
+            character.meshes,
+            max_influences=options["max_influences"],
+            progress=progress,
+        )
+    return merged([part.report for part in character.weights], list(map(len, character.weights)))
+
+
+def _choose_joints(
+    skeletons: list[osteo.Skeleton], options: Mapping[str, Any]
+) -> list[osteo.Skeleton]:
+    include, exclude = options["include"], options["exclude"]
+    names = [name for skeleton in skeletons for name in skeleton.names]
+    for flag, patterns in (("--include", include), ("--exclude", exclude)):
+        for pattern in patterns:
+            if not any(_matches(name, [pattern]) for name in names):
+                raise osteo.InputError(f"{flag} {pattern!r} matches none of {listed(names, 8)}")
+
+    chosen = []
+    for skeleton in skeletons:
+        deform = [
+            (_matches(name, include) if include else bool(default)) and not _matches(name, exclude)
+            for name, default in zip(skeleton.names, skeleton.deform, strict=True)
+        ]
+        chosen.append(skeleton.with_deform(deform))
+    if not any(skeleton.deform.any() for skeleton in chosen):
+        raise osteo.InputError(
+            f"--include and --exclude leave no deforming joint among {listed(names)}"
+        )
+    return chosen
+
+
+def _one_joint(skeleton: osteo.Skeleton) -> osteo.Finding:
+    """Most likely the input's weights are only a placeholder."""
+    message = (
+        f"of {len(skeleton)} joints only {skeleton.names[skeleton.deform.argmax()]} deforms; "
+        "--include '*' binds to all"
+    )
+    return osteo.Finding(kind="single_joint", message=message, severity="warning")
+
+
+def _matches(name: str, patterns: Sequence[str]) -> bool:
+    """As a shell would, in any case of letters. A name matches itself, brackets and all."""
+    return any(name == p or fnmatchcase(name.casefold(), p.casefold()) for p in patterns)

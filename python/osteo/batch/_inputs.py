@@ -1,0 +1,115 @@
+"""Which files are meant, and where each one's output goes."""
+
+from __future__ import annotations
+
+import glob
+import os
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import TypeAlias
+
+from osteo import _formats
+from osteo._errors import InputError
+from osteo._files import refuse_to_overwrite
+
+Name: TypeAlias = str | os.PathLike[str]
+Pair: TypeAlias = tuple[Path, Path | None]  # An input and its output.
+
+
+def as_paths(inputs: Name | Iterable[Name]) -> list[Path]:
+    return [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
+
+
+def is_pattern(path: Path) -> bool:
+    return not os.path.lexists(path) and any(sign in str(path) for sign in "*?[")
+
+
+def is_one_file(given: Sequence[Path]) -> bool:
+    return len(given) == 1 and not os.path.isdir(given[0]) and not is_pattern(given[0])  # noqa: PTH112
+
+
+def find(
+    given: Sequence[Path], endings: Sequence[str], skip: Iterable[Path] = ()
+) -> dict[Path, Path]:
+    """Each file, with its place below the deepest folder that holds all that was given.
+
+    Folders and patterns pass over hidden files, and over the files and folders in `skip`.
+    """
+    skipped, found, roots = {os.path.realpath(path) for path in skip}, dict[Path, Path](), []
+    for path in given:
+        if is_pattern(path):
+            root = Path(*takewhile(lambda part: not any(s in part for s in "*?["), path.parts))
+            matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
+            files = [
+                f for m in matches if _is_kept(m, root, skipped) for f in _walk(m, endings, skipped)
+            ]
+        elif os.path.isdir(path):  # noqa: PTH112
+            root, files = path, list(_walk(path, endings, skipped))
+        else:
+            root, files = path.parent, [path]
+        if not files:
+            raise InputError(f"{path}: there is no file there that ends in {', '.join(endings)}")
+        roots.append(_absolute(root))
+        found |= {_absolute(file): file for file in files}
+    if not found:
+        raise InputError("no input was given")
+    try:
+        top = os.path.commonpath(roots)
+    except ValueError:
+        raise InputError("the inputs are on different drives; give one drive's at a time") from None
+    return {file: absolute.relative_to(top) for absolute, file in found.items()}
+
+
+def pair(
+    given: Sequence[Path],
+    output: Path,
+    form: str | None,
+    others: Sequence[Path],
+    endings: Sequence[str] = _formats.READ,
+) -> list[Pair]:
+    """Outputs in a folder. `others` are the files that the options name."""
+    if output.is_file() or (output.suffix.lower() in _formats.WRITTEN and not output.is_dir()):
+        raise InputError(f"{output}: for several inputs, the output must be a folder")
+    places = find(given, endings, [output, *others])
+    inputs = {os.path.realpath(path): path for path in (*places, *others)}
+    pairs: dict[str, tuple[Path, Path]] = {}
+    for source, place in places.items():
+        kept = not form and place.suffix.lower() in _formats.WRITTEN
+        target = output / (place if kept else place.with_suffix(f".{form or 'glb'}"))
+        key = unicodedata.normalize("NFC", str(target)).casefold()  # As macOS and Windows do.
+        if key in pairs:
+            raise InputError(
+                f"{pairs[key][0]} and {source} would both be written to {target}; rename one, or "
+                "run them apart"
+            )
+        if clash := inputs.get(os.path.realpath(target)):
+            refuse_to_overwrite(target, clash, "choose another folder")
+        pairs[key] = source, target
+    return list(pairs.values())
+
+
+def _absolute(path: Path) -> Path:
+    return Path(os.path.abspath(path))  # noqa: PTH100 (Links are not followed.)
+
+
+def _is_kept(match: Path, root: Path, skipped: set[str]) -> bool:
+    between = takewhile(lambda folder: folder != root, (match, *match.parents))
+    return skipped.isdisjoint(map(os.path.realpath, between))
+
+
+def _walk(top: Path, endings: Sequence[str], skipped: set[str]) -> Iterator[Path]:
+    """A folder that cannot be listed is given itself, so that it fails in its turn."""
+    waiting, seen = [top], set(skipped) - {os.path.realpath(top)}
+    while waiting:
+        path = waiting.pop()
+        if not os.path.isdir(path):  # noqa: PTH112
+            if path.suffix.lower() in endings and os.path.realpath(path) not in skipped:
+                yield path
+        elif (real := os.path.realpath(path)) not in seen:
+            seen.add(real)
+            try:
+                waiting += sorted((p for p in path.iterdir() if p.name[0] != "."), reverse=True)
+            except OSError:
+                yield path

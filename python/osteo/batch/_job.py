@@ -1,0 +1,171 @@
+"""One file's work, as it is sent to a worker and done there."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import osteo
+from osteo._files import digest, noting_reads, write_atomically
+from osteo.batch._journal import Entry
+from osteo.batch._results import Outcome
+
+if TYPE_CHECKING:
+    from osteo.io import Asset
+
+Answer: TypeAlias = tuple[Outcome, Entry | None]  # With what the journal should now say.
+
+_MOST_LISTED = 20  # Indices of one finding.
+
+
+@dataclass(frozen=True)
+class Job:
+    """Paths are as the user gave them, from `folder`. `options` is all that decides the result."""
+
+    command: str  # The module of this package whose `process` does it.
+    source: Path
+    output: Path | None
+    options: Mapping[str, Any]
+    folder: Path
+    timeout: float | None
+    picture: bool
+    known: Entry | None = None
+
+    @property
+    def recipe(self) -> str:
+        words = osteo.__version__, self.command, self.source.name, sorted(self.options.items())
+        return hashlib.sha256(ascii(words).encode()).hexdigest()
+
+    def failure(self, reason: str, seconds: float = 0) -> Answer:
+        timings = {"total": seconds}
+        return Outcome(
+            input=self.source, output=self.output, status="failed", reason=reason, timings=timings
+        ), None
+
+
+@dataclass
+class Desk:
+    """What a command's `process(job, desk)` fills in. It raises `OsteoError` to fail."""
+
+    progress: Callable[[float], object]
+    asset: Asset | None = None
+    findings: list[osteo.Finding] = field(default_factory=list)
+    joints: int = 0
+    timings: dict[str, float] = field(default_factory=dict)
+
+    @contextmanager
+    def stage(self, name: str) -> Iterator[None]:
+        started = time.perf_counter()
+        yield
+        self.timings[name] = time.perf_counter() - started
+
+    def write(self, asset: Asset, output: Path, *, bits: int | None, strict: bool) -> None:
+        with self.stage("write"):
+            files, report = asset._encode(output, bits)
+            self.findings += report
+            if strict and (warnings := osteo.Report(tuple(self.findings)).warnings):
+                raise osteo.InputError(f"not written, because of --strict: {reasons(warnings)}")
+            for path, parts in files.items():
+                write_atomically(path, parts)
+
+
+def reasons(findings: Sequence[osteo.Finding]) -> str:
+    return "; ".join(finding.message for finding in findings)
+
+
+def perform(job: Job, progress: Callable[[float], object]) -> Answer:
+    started, desk, reason = time.perf_counter(), Desk(progress), None
+    try:
+        os.chdir(job.folder)
+        if job.known and _is_current(job, job.known):
+            return _skip(job, job.known, started), None
+        with noting_reads() as digests:
+            import_module(f"osteo.batch._{job.command}").process(job, desk)
+    except osteo.OsteoError as error:
+        reason = str(error).removeprefix(f"{job.source}: ")
+    except MemoryError:
+        reason = "there is not enough memory"
+    except OSError as error:
+        reason = f"{error.filename}: {error.strerror}"
+    except Exception as error:  # noqa: BLE001 (A fault of ours must not stop the other files.)
+        reason = f"Osteo itself failed, with {type(error).__name__}: {error}"
+
+    characters = desk.asset.characters if desk.asset else ()
+    counts = {"vertices": sum(len(w) for c in characters for w in c.weights), "joints": desk.joints}
+    findings = list(map(_spell, desk.findings))
+    outcome = Outcome(
+        input=job.source,
+        output=job.output,
+        status="failed" if reason else "done",
+        reason=reason,
+        picture=_picture(lambda: desk.asset) if job.picture else None,
+        timings=desk.timings | {"total": time.perf_counter() - started},
+        vertices=counts["vertices"],
+        joints=desk.joints,
+        _findings=findings,
+    )
+    if reason or not job.output:
+        return outcome, None
+    known = {_relative(path, job): value for path, value in digests.items()} | {
+        "": digest(job.output)
+    }
+    return outcome, {"recipe": job.recipe, "digests": known, "findings": findings, **counts}
+
+
+def _relative(path: Path, job: Job) -> str:
+    """To the input, so that both folders can be moved."""
+    with suppress(ValueError):
+        return os.path.relpath(path, job.source.parent)
+    return str(path.absolute())
+
+
+def _is_current(job: Job, known: Entry) -> bool:
+    """The digest with no name is the output's."""
+    assert job.output
+    return known["recipe"] == job.recipe and all(
+        digest(Path(os.path.normpath(job.source.parent / name)) if name else job.output) == value
+        for name, value in known["digests"].items()
+    )
+
+
+def _skip(job: Job, known: Entry, started: float) -> Outcome:
+    def load() -> Asset:
+        from osteo.io._asset import load_for_weights
+
+        assert job.output
+        return load_for_weights(job.output, None, allow_outside=False)
+
+    return Outcome(
+        input=job.source,
+        output=job.output,
+        status="skipped",
+        picture=_picture(load) if job.picture else None,
+        timings={"total": time.perf_counter() - started},
+        vertices=known["vertices"],
+        joints=known["joints"],
+        _findings=known["findings"],
+    )
+
+
+def _picture(load: Callable[[], Asset | None]) -> bytes | None:
+    from osteo._pictures.characters import thumbnail
+
+    with suppress(osteo.OsteoError, MemoryError):
+        if (asset := load()) and asset.characters:
+            return thumbnail(asset)
+    return None
+
+
+def _spell(finding: osteo.Finding) -> dict[str, Any]:
+    entry = {key: getattr(finding, key) for key in ("kind", "severity", "message", "value")}
+    for name in ("vertices", "faces", "joints"):
+        if len(indices := getattr(finding, name)):
+            entry[name] = {"count": len(indices), "first": indices[:_MOST_LISTED].tolist()}
+    return entry

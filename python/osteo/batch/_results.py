@@ -1,0 +1,123 @@
+"""What became of each file."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import osteo
+from osteo._errors import InputError
+from osteo._files import write_atomically
+
+if TYPE_CHECKING:
+    from osteo._report import Report
+
+REPORT_VERSION = 1  # Of docs/report.schema.json.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """One file of a run.
+
+    Attributes:
+        input: As it was found.
+        output: `None` for a command that writes nothing.
+        status: "done"; "skipped" if its output was up to date; or "failed".
+        reason: Why it failed, in one line.
+        timings: Seconds in "total", and in each of "read", "solve" and "write" that was reached.
+        vertices: How many were weighted or checked.
+        joints: How many deform them.
+        picture: A JPEG of it in a test pose, if pictures were asked for and there is one.
+    """
+
+    __module__ = "osteo.batch"
+
+    input: Path
+    output: Path | None
+    status: Literal["done", "skipped", "failed"]
+    reason: str | None = None
+    timings: Mapping[str, float] = field(default_factory=dict)
+    vertices: int = 0
+    joints: int = 0
+    picture: bytes | None = field(default=None, repr=False)
+    _findings: list[dict[str, Any]] = field(default_factory=list, repr=False)
+
+    @property
+    def report(self) -> Report:
+        """Its findings, without their indices."""
+        keys = "kind", "severity", "message", "value"
+        return osteo.Report(tuple(osteo.Finding(**{k: f[k] for k in keys}) for f in self._findings))
+
+
+@dataclass(frozen=True)
+class Run:
+    """Outcomes in the order of the inputs, which iterating gives in turn.
+
+    Attributes:
+        command: Such as "bind".
+        outcomes: One for each file.
+        seconds: From start to end.
+    """
+
+    __module__ = "osteo.batch"
+
+    command: str
+    outcomes: tuple[Outcome, ...] = field(repr=False)
+    seconds: float
+
+    @property
+    def failures(self) -> tuple[Outcome, ...]:
+        """Those that failed."""
+        return tuple(outcome for outcome in self if outcome.status == "failed")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes a report: .json for scripts, or .html for people."""
+        check_report_name(target := Path(path))
+        if target.suffix.lower() == ".json":
+            write_atomically(target, [self._as_json().encode()])
+        else:
+            from osteo.batch import _sheet
+
+            write_atomically(
+                target, (part.encode("utf-8", "replace") for part in _sheet.page(self))
+            )
+
+    def __len__(self) -> int:
+        return len(self.outcomes)
+
+    def __iter__(self) -> Iterator[Outcome]:
+        return iter(self.outcomes)
+
+    def __str__(self) -> str:
+        statuses = [outcome.status for outcome in self]
+        words = {"done": "done", "skipped": "up to date", "failed": "failed"}
+        counts = (f"{statuses.count(s):,} {words[s]}" for s in words if s in statuses)
+        return f"{', '.join(counts)} in {self.seconds:.1f} s"
+
+    def _as_json(self) -> str:
+        files = [
+            {
+                "input": str(outcome.input),
+                "output": outcome.output and str(outcome.output),
+                "status": outcome.status,
+                "reason": outcome.reason,
+                "timings": {stage: round(time, 4) for stage, time in outcome.timings.items()},
+                "vertices": outcome.vertices,
+                "joints": outcome.joints,
+                "findings": outcome._findings,
+            }
+            for outcome in self
+        ]
+        head = {"version": REPORT_VERSION, "osteo": osteo.__version__, "command": self.command}
+        return (
+            json.dumps(head | {"seconds": round(self.seconds, 3), "files": files}, indent=1) + "\n"
+        )
+
+
+def check_report_name(path: Path) -> None:
+    if path.suffix.lower() not in (".json", ".html"):
+        raise InputError(f"{path}: a report's name must end in .json or .html")

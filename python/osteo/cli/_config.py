@@ -1,0 +1,74 @@
+"""Options from a TOML file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from osteo._errors import InputError
+from osteo._files import blaming, read_bytes
+from osteo._text import decode
+from osteo._words import suggestion
+
+_VERSION = 1
+
+
+def read_config(ctx: click.Context, parameter: click.Parameter, path: Path | None) -> None:
+    """Makes them the command's defaults. Those at the top count for every command that has them."""
+    if path is None:
+        return
+    import tomllib
+
+    with blaming(path):
+        try:
+            tree = tomllib.loads(
+                decode(read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
+            )
+        except (ValueError, RecursionError) as error:
+            hint = (
+                "; write a Windows path in single quotes"
+                if "\\" in str(error) or "hex" in str(error)
+                else ""
+            )
+            raise InputError(f"it is not valid TOML: {error}{hint}") from None
+        if (version := tree.pop("version", _VERSION)) != _VERSION:
+            raise InputError(f"its version is {version!r}, and this Osteo reads {_VERSION}")
+        group, own = ctx.find_root().command, _by_name(ctx.command)
+        assert isinstance(group, click.Group)
+        tables = {
+            name: tree.pop(name) for name in group.commands if isinstance(tree.get(name), dict)
+        }
+        anywhere = {name for command in group.commands.values() for name in _by_name(command)}
+        ctx.default_map = {}
+        for table, known in ((tree, anywhere), (tables.get(str(ctx.command.name), {}), set(own))):
+            for key, value in table.items():
+                if (name := key.replace("_", "-").lower()) not in known:
+                    raise InputError(f"there is no option {key!r}{suggestion(name, own)}")
+                if option := own.get(name):
+                    ctx.default_map[str(option.name)] = _value(ctx, option, key, value, path.parent)
+
+
+def _by_name(command: click.Command) -> dict[str, click.Parameter]:
+    options = (p for p in command.params if p.expose_value)
+    return {max(option.opts, key=len).removeprefix("--"): option for option in options}
+
+
+def _value(ctx: click.Context, option: click.Parameter, key: str, value: Any, folder: Path) -> Any:
+    """As if it were typed, but with paths from the file's own folder."""
+    many = option.multiple or option.nargs == -1
+    items = value if many and isinstance(value, list) else [value]
+    if any(isinstance(item, dict | list) for item in items):
+        raise InputError(f"{key} must be {'a list of plain values' if many else 'one value'}")
+    words = [str(item) for item in items]
+    if isinstance(option.type, click.Path):
+        slashes = [word.replace("\\", "/") for word in words]
+        words = [
+            str(folder / Path(word).expanduser()) + "/" * word.endswith("/") for word in slashes
+        ]
+    try:
+        converted = option.type_cast_value(ctx, words if many else words[0])
+    except click.BadParameter as error:
+        raise InputError(f"{key}: {error.message}") from None
+    return converted if getattr(option, "is_flag", False) else words if many else words[0]

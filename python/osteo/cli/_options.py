@@ -1,0 +1,89 @@
+"""Options that several subcommands have."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import reduce
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import click
+
+from osteo._formats import WRITTEN
+from osteo.cli._config import read_config
+
+Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+FILE = click.Path(path_type=Path, readable=False)
+OUTPUT = click.Path(readable=False)  # As text, in which a last slash makes it a folder.
+
+
+class _CountOrAll(click.ParamType):  # type: ignore[type-arg]  # Generic only from click 8.4.
+    name = "N|all"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        text = str(value)
+        if text.lower() == "all":
+            return None
+        if not text.isdecimal() or int(text) < 1:
+            self.fail(f"{text!r} is neither a count of 1 or more nor 'all'.", param, ctx)
+        return int(text)
+
+
+def _together(*options: Decorator) -> Decorator:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
+
+
+inputs: Decorator = click.argument("inputs", metavar="INPUT...", type=FILE, nargs=-1, required=True)
+max_influences: Decorator = click.option(
+    "--max-influences",
+    type=_CountOrAll(),
+    metavar="N|all",
+    default="4",
+    show_default=True,
+    help="The most joints on one vertex.",
+)
+writing = _together(
+    click.option(
+        "--format",
+        type=click.Choice([suffix[1:] for suffix in WRITTEN], case_sensitive=False),
+        help="For the outputs in a folder.  [default: the input's, or glb]",
+    ),
+    click.option("--strict", is_flag=True, help="On a warning, write nothing and fail."),
+    click.option("--force", is_flag=True, help="Also make the outputs that are up to date."),
+)
+running = _together(
+    click.option("--allow-outside", is_flag=True, help="Follow links out of a file's own folder."),
+    click.option(
+        "-j",
+        "--jobs",
+        type=click.IntRange(1),
+        metavar="N",
+        help="How many files at once.  [default: one for each processor]",
+    ),
+    click.option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead."),
+    click.option(
+        "--timeout",
+        type=click.FloatRange(0),
+        metavar="SECONDS",
+        default=600,
+        show_default=True,
+        help="For each file; 0 for no limit.",
+    ),
+    click.option(
+        "--report",
+        "reports",
+        type=FILE,
+        multiple=True,
+        help="Write a .json report, or an .html contact sheet. May be repeated.",
+    ),
+    click.option(
+        "--config",
+        type=FILE,
+        callback=read_config,
+        is_eager=True,
+        expose_value=False,
+        help="Take options from this TOML file.",
+    ),
+    click.option("-q", "--quiet", is_flag=True, help="Print only warnings and errors."),
+)

@@ -1,0 +1,1 @@
+"""FBX, USD and .blend, by way of a Blender in another process."""

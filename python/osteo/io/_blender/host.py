@@ -1,0 +1,62 @@
+"""Finds a Blender, and has it run script.py."""
+
+from __future__ import annotations
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from osteo._errors import InputError, OsteoError
+
+_FLAGS = ("--background", "--factory-startup", "--disable-autoexec", "--python-exit-code", "1")
+
+
+def command() -> list[str]:
+    """What runs a script in Blender."""
+    program = os.environ.get("OSTEO_BLENDER") or getattr(
+        getattr(sys.modules.get("bpy"), "app", None), "binary_path", ""
+    )
+    if not program and ("bpy" in sys.modules or find_spec("bpy")):
+        return [sys.executable]
+    if found := shutil.which(program or "blender"):
+        return [str(Path(found).absolute()), *_FLAGS, "--python"]
+    if program:
+        raise OsteoError(f"OSTEO_BLENDER is {program!r}, which is no program")
+    raise OsteoError(
+        "FBX, USD and .blend need Blender: pip install bpy, or put blender on the PATH, or set "
+        "OSTEO_BLENDER to it"
+    )
+
+
+@contextmanager
+def workspace() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="osteo-", ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+def run(folder: Path, **request: object) -> dict[str, Any]:
+    """The script finds the request, and any other files, in its own folder."""
+    script = shutil.copy(Path(__file__).with_name("script.py"), folder)
+    (folder / "request.json").write_text(json.dumps(request))
+    try:
+        result = subprocess.run(
+            [*command(), script], stdin=subprocess.DEVNULL, capture_output=True, check=False
+        )
+    except OSError as error:
+        raise OsteoError(f"Blender cannot be started: {error.strerror}") from None
+    # Some versions crash as they exit, so the answer counts and not the exit code.
+    if not (folder / "answer.json").exists():
+        last = result.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise OsteoError(f"Blender stopped with code {result.returncode}: {last[:200]}")
+    answer: dict[str, Any] = json.loads((folder / "answer.json").read_text())
+    if "error" in answer:
+        raise InputError(answer["error"])
+    return answer

@@ -1,0 +1,140 @@
+"""A scene that Blender has opened for us, as a glTF document and a way back."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from osteo._arrays import Indices
+from osteo._errors import InputError
+from osteo._files import digest, note_read, read_bytes
+from osteo._report import Finding
+from osteo._skeleton import Skeleton
+from osteo._weights import Weights
+from osteo._words import listed
+from osteo.io._blender import host
+from osteo.io._gltf import accessors, container, prune
+from osteo.io._gltf.document import Document
+from osteo.io._gltf.read_skins import Binding
+from osteo.io._gltf.rigs import PLACEHOLDER
+
+_NUMBER = "_OSTEO_VERTEX"
+Files = dict[Path, list[bytes | memoryview]]  # The main one comes last.
+
+
+@dataclass(frozen=True)
+class Scene:
+    """`answer` is what `script.describe` returned."""
+
+    path: Path
+    digest: str
+    answer: dict[str, Any]
+    numbers: dict[int, Indices]  # By glTF accessor of positions: each one's mesh and vertex.
+
+    def adopt(self, document: Document, binding: Binding) -> None:
+        """Gives the character what glTF could not carry."""
+        character, old = binding.character, binding.character.skeleton
+        numbers = self._numbers(document, binding)
+        real = np.array(old.names) != PLACEHOLDER
+        character.weights = [
+            Weights(
+                w.joints,
+                w.values * real[w.joints] * ~np.isin(own[:, :1], self.answer["blank"]),
+                joint_count=len(old),
+            )
+            for w, own in zip(character.weights, numbers, strict=True)
+        ]
+        used = np.concatenate([w.joints[w.values > 0] for w in character.weights])
+        deform, tails = np.isin(np.arange(len(old)), used) if len(used) else real, None
+        if self.path.suffix.lower() == ".blend":  # The other formats have neither flags nor tails.
+            bones = self.answer["bones"][max(numbers[0][0, 0], 0)]
+            rows = np.array([bones.get(name, [0, 0, 0, 0]) for name in old.names])
+            deform, tails = rows[:, 0] > 0, old.heads + rows[:, [1, 3, 2]] * [1, 1, -1]
+        character._skeleton = Skeleton(
+            old.heads,
+            old.parents,
+            names=old.names,
+            tails=tails,
+            orientations=old.orientations,
+            scales=old.scales,
+            deform=deform,
+        )
+
+    def with_weights(
+        self,
+        document: Document,
+        bindings: Sequence[Binding],
+        tables: list[list[Weights]],
+        path: Path,
+    ) -> Files:
+        """Has Blender open the file again, set the weights, and save it."""
+        if digest(self.path) != self.digest:
+            raise InputError("it has changed since it was read")
+        names: list[str] = []
+        columns: list[tuple[Any, ...]] = [(np.empty(0, int),) * 3 + (np.empty(0),)]
+        for binding, parts in zip(bindings, tables, strict=True):
+            for own, weights in zip(self._numbers(document, binding), parts, strict=True):
+                rows, slots = np.nonzero(weights.values)
+                joints = len(names) + weights.joints[rows, slots]
+                columns.append((own[rows, 0], own[rows, 1], joints, weights.values[rows, slots]))
+            names += binding.character.skeleton.names
+        mesh, vertices, joints, values = map(np.concatenate, zip(*columns, strict=True))
+        with host.workspace() as folder:
+            np.savez(
+                folder / "weights.npz", mesh=mesh, vertices=vertices, joints=joints, values=values
+            )
+            used = [name if j in joints else "" for j, name in enumerate(names)]
+            return _save(folder, self.path.absolute(), path, names=used)
+
+    def _numbers(self, document: Document, binding: Binding) -> list[Indices]:
+        primitives = (part.primitives(document)[0] for part in binding.parts)
+        return [self.numbers[primitive["attributes"]["POSITION"]] for primitive in primitives]
+
+
+def read(path: Path, *, whole: bool, bind: bool = True) -> tuple[Document, Scene]:
+    """Without `whole`, the document has only nodes, meshes and skins, which is much quicker."""
+    if not read_bytes(path):
+        raise InputError("the file is empty")
+    before = digest(path)
+    with host.workspace() as folder:
+        answer = host.run(folder, source=str(path.absolute()), whole=whole, bind=bind)
+        document = container.decode_file((folder / "scene.glb").read_bytes(), path)
+    for name in answer["files"]:
+        note_read(Path(name))
+    if answer["kept"]:
+        message = (
+            f"only the Blender extension keeps the locks and marks of {listed(answer['kept'])}"
+        )
+        document.findings.append(Finding(kind="ignored_marks", message=message, severity="warning"))
+
+    primitives, dead, numbers = list(document.primitives()), set(), []
+    for attributes in (primitive["attributes"] for primitive in primitives):
+        rows = np.full((len(accessors.stored(document, attributes["POSITION"])), 2), -1)
+        if (index := attributes.pop(_NUMBER, None)) is not None:
+            rows = accessors.read(document, index, 2)
+            dead.add(index)
+        numbers.append(rows.astype(np.int32))
+    prune.remove_accessors(document, dead)
+    positions = (primitive["attributes"]["POSITION"] for primitive in primitives)
+    return document, Scene(path, before, answer, dict(zip(positions, numbers, strict=True)))
+
+
+def from_gltf(glb: Sequence[bytes | memoryview], path: Path) -> Files:
+    with host.workspace() as folder:
+        (folder / "scene.glb").write_bytes(b"".join(glb))
+        return _save(folder, folder / "scene.glb", path, bind=False)
+
+
+def _save(folder: Path, source: Path, path: Path, **request: object) -> Files:
+    main = folder / "out" / path.with_suffix(path.suffix.lower()).name
+    main.parent.mkdir()
+    host.run(
+        folder, source=str(source), output=str(main), destination=str(path.absolute()), **request
+    )
+    beside = (file for file in main.parent.glob("*_textures/*") if path.suffix.lower() != ".usdz")
+    files: Files = {path.parent / f.relative_to(main.parent): [f.read_bytes()] for f in beside}
+    return files | {path: [main.read_bytes()]}

@@ -1,0 +1,11 @@
+import pytest
+from click.testing import CliRunner
+
+from osteo.cli import main
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """The command, in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words: CliRunner().invoke(main, list(map(str, words)), catch_exceptions=False)

@@ -1,0 +1,86 @@
+"""The core's entry points, with no Python to check what they get. `make sanitize` runs these too.
+
+OSTEO_FUZZ_ROUNDS makes a longer run.
+"""
+
+import contextlib
+import ctypes
+import os
+
+import numpy as np
+import pytest
+
+import osteo
+from core_calls import FUNCTIONS, recorded
+from osteo import _core
+
+ROUNDS = int(os.environ.get("OSTEO_FUZZ_ROUNDS", "150"))
+WHOLE = [-(2**31), -2, -1, 0, 1, 2, 3, 7, 255, 2**31 - 1]
+REAL = [np.nan, np.inf, -np.inf, 0, -1, 1e-300, 1e-30, 1e29, -1e29, 1e300]
+
+
+def copied(value):
+    if isinstance(value, tuple):
+        return tuple(map(copied, value))
+    return value.copy() if isinstance(value, np.ndarray) else value
+
+
+def mutated(value, random):
+    if isinstance(value, tuple) and value:
+        place = random.integers(len(value))
+        return (*value[:place], mutated(value[place], random), *value[place + 1 :])
+    if random.random() < 0.03:
+        return [None, "text", (), np.zeros(3), 1][random.integers(5)]
+    if isinstance(value, np.ndarray) and value.size:
+        if random.random() < 0.15:
+            return [value[:-1], value[:0], value[..., ::2], np.concatenate([value, value])][
+                random.integers(4)
+            ]
+        odd = {"f": REAL, "b": [0, 1]}.get(value.dtype.kind, WHOLE)
+        places = random.integers(value.size, size=random.choice([1, 3, value.size]))
+        with np.errstate(all="ignore"):
+            new = random.choice([random.choice(odd), value.flat[random.integers(value.size)]])
+            value.flat[places] = np.array(new).astype(value.dtype)
+    elif isinstance(value, int):  # Not huge: a count of iterations is rightly obeyed.
+        return int(random.choice(WHOLE[:-1]))
+    elif isinstance(value, float):
+        return float(random.choice(REAL))
+    return value
+
+
+@pytest.mark.parametrize("name", sorted(FUNCTIONS))
+def test_any_arguments_give_a_result_or_an_exception(name):
+    calls, random = recorded()[name], np.random.default_rng(list(name.encode()))
+    assert calls, "add a use of it to core_calls.py"
+    for index in range(ROUNDS):
+        arguments = copied(calls[index % len(calls)])
+        for _ in range(random.integers(1, 4)):
+            arguments = mutated(arguments, random)
+        with contextlib.suppress(osteo.OsteoError, TypeError, ValueError, MemoryError):
+            getattr(_core, name)(*arguments)
+
+
+@pytest.mark.parametrize("name", sorted(FUNCTIONS))
+def test_each_allocation_can_fail_with_no_leak(name, threads):
+    library = ctypes.CDLL(_core.__file__)
+    if not hasattr(library, "fail_allocation"):
+        pytest.skip("needs the build of make sanitize")
+    threads(1)
+
+    def attempt(arguments, doomed):
+        """Whether it succeeded, and how many allocations it asked for."""
+        arguments, before, succeeded = copied(arguments), library.live_blocks(), False
+        library.fail_allocation(ctypes.c_long(doomed))
+        try:
+            with contextlib.suppress(MemoryError):
+                getattr(_core, name)(*arguments)
+                succeeded = True
+        finally:
+            count = library.fail_allocation(ctypes.c_long(-1))
+        assert library.live_blocks() == before, doomed
+        return succeeded, count
+
+    for arguments in recorded()[name]:
+        succeeded, count = attempt(arguments, -1)
+        assert succeeded
+        assert [doomed for doomed in range(count) if attempt(arguments, doomed)[0]] == []

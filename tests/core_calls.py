@@ -1,0 +1,92 @@
+"""Real calls of every function of the core, recorded from small uses of the API."""
+
+import functools
+from unittest import mock
+
+import numpy as np
+
+import osteo
+import shapes
+from osteo import _core
+from osteo._existing import Existing
+from osteo._mesh import mirror_images
+
+NOT_COMPUTATIONS = {"set_thread_count", "thread_count", "choose_kernels"}
+NOT_COMPUTATIONS |= {"probe_ik", "poll_job", "cancel_job", "job_result"}
+FUNCTIONS = {name for name in dir(_core) if name[0] != "_"} - NOT_COMPUTATIONS
+
+
+def weights(mesh, skeleton):
+    marks = osteo.Marks(mesh, skeleton)
+    marks.assign([9], 0)
+    marks.bar([20], 1)
+    marks.set_kind([len(mesh.vertices) - 2], "hangs")
+    result = osteo.auto_weights(mesh, skeleton, marks=marks)
+    count = len(result)
+    kept = Existing(result.joints, result.values, np.uint8([1, 0, 0, 3]), np.arange(count) > 9)
+    curves = {1: np.outer([0.5, 0.7, 1], [0.1, 1, 0])}
+    osteo._auto_weights.weighting([mesh], skeleton, 2, curves=curves, existing=[kept]).run()
+    painter = osteo.HeatPainter(mesh, result, skeleton)
+    painter.marks.assign([12], 1)
+    painter.update()
+    osteo.smooth_weights(mesh, result, radius=0.3)
+    osteo.mirror_weights(mesh, result, skeleton)
+    osteo.limit_weights(mesh, result, skeleton, max_influences=1)
+    osteo.quantize_weights(osteo.prune_weights(result))
+    osteo.Weights(result.joints, result.values, locked=[0])
+    osteo.check_weights(mesh, result, skeleton)
+    osteo.transfer_weights(mesh, result, osteo.Mesh(mesh.vertices * [1.5, 1, 1.5], mesh.triangles))
+    _core.quantize_weights(result._arrays, 255, np.empty_like(result.joints))
+    for method in ("linear", "dual_quaternion"):
+        matrices = skeleton.skinning_matrices(skeleton.pose())
+        osteo.skin(mesh.vertices, result, matrices, method=method, normals=mesh.vertices)
+
+
+def deformation(mesh, skeleton):
+    deformer = osteo.BiharmonicDeformer(mesh, [0, 1, 30])
+    deformer.solve(mesh.vertices[[0, 1, 30]] * 1.1, arap_iterations=2)
+    osteo.BiharmonicDeformer(mesh, [[0, 1], [30]], mirror="x").drag([np.eye(4)] * 2)
+    osteo.biharmonic_weights(mesh, skeleton)
+    mirror_images([mesh], "x")
+
+
+def posing(mesh, skeleton):
+    for method in ("jacobian", "ccd"):
+        limits = {1: osteo.ik.Limit((0, 1), (0, 0), None)}
+        solver = osteo.ik.Solver(skeleton, [3], limits=limits, method=method)
+        solver.solve([[1, 1, 0]])
+        solver.track([[[1, 1, 0]], [[1, 1, 0.1]]])
+    osteo.ik.TwoBone(skeleton, 0, 1).solve([0.5, 0.5, 0])
+    osteo.ik.LookAt(skeleton, {1: 1, 2: 2}, forward=(0, 0, 1), up=(0, 1, 0)).solve([1, 1, 1])
+    skeleton.pose_from_matrices(skeleton.joint_matrices(skeleton.pose()))
+    osteo.Skeleton(skeleton.heads, skeleton.parents)
+    turn = osteo.rotations.from_euler([1, 2, 3])
+    osteo.rotations.to_matrix(osteo.rotations.multiply(turn, turn))
+
+
+def drawing(mesh, skeleton):
+    pixels = np.zeros((8, 8, 3), np.uint8)
+    _core.draw_mesh(osteo.Mesh(mesh.vertices * 4, mesh.triangles)._arrays, mesh.vertices, pixels, 8)
+    _core.cast_rays(
+        mesh._arrays, np.full((1, 3), 1.0), np.zeros((1, 3)), np.empty(1), np.empty((1, 3))
+    )
+
+
+USES = [weights, deformation, posing, drawing]
+
+
+@functools.cache
+def recorded():
+    """By function, the arguments of a few calls."""
+    calls = {name: [] for name in FUNCTIONS}
+
+    def recorder(name, function):
+        return lambda *arguments: (calls[name].append(arguments), function(*arguments))[1]
+
+    with mock.patch.multiple(_core, **{n: recorder(n, getattr(_core, n)) for n in FUNCTIONS}):
+        sleeve = shapes.tube(0.11, 1, 3, 6, closed=False)
+        points, faces = shapes.joined(shapes.tube(rings=6, sides=6), sleeve, shapes.cube(0.05))
+        mesh = osteo.Mesh(np.vstack([points, [1, 1, 1]]), [*faces.tolist(), [0, 1, 2, 3, 4]])
+        for use in USES:
+            use(mesh, shapes.chain(4))
+    return {name: found[:2] + found[2:][-2:] for name, found in calls.items()}
