@@ -2,7 +2,7 @@
 
 /* A point is in open air if less than this share of its ways out are barred, and it is farther
  * from the surface than this share of its segment: a bone in a fin is neither. */
-static const double ENCLOSED = 0.7, GRAZING = 0.05;
+static const double ENCLOSED = 0.7, GRAZING = 0.02;
 enum { POINTS = 5 };
 
 /* An end runs to the middle of its surface, and half as far again. */

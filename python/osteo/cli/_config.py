@@ -33,7 +33,7 @@ def read_config(ctx: click.Context, parameter: click.Parameter, path: Path | Non
                 else ""
             )
             raise InputError(f"it is not valid TOML: {error}{hint}") from None
-        if (version := tree.pop("version", _VERSION)) != _VERSION:
+        if str(version := tree.pop("version", _VERSION)) != str(_VERSION):
             raise InputError(f"its version is {version!r}, and this Osteo reads {_VERSION}")
         group, own = ctx.find_root().command, _by_name(ctx.command)
         assert isinstance(group, click.Group)
