@@ -83,6 +83,9 @@ cholmod:
 
 .venv/.built: $(BUILD_INPUTS) | cholmod .venv/.made
 	$(BIN)/pip install --quiet --editable ".[formats]"
+	@# These may need a C++ compiler or have no wheel here, and all else works without them.
+	-$(BIN)/pip install --quiet "meshoptimizer>=0.2.30a0"
+	-$(BIN)/pip install --quiet --only-binary mujoco "mujoco>=3.2"
 	@touch $@
 
 .PRECIOUS: .venv/.group-%

@@ -14,10 +14,10 @@ _registered = ExitStack()
 
 
 def _features() -> list[ModuleType]:
-    from . import deform, ik, weights
+    from . import deform, faces, ik, weights
     from .frame import findings
 
-    return [weights, ik, deform, findings]
+    return [weights, ik, deform, faces, findings]
 
 
 def register() -> None:

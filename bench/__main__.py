@@ -5,7 +5,7 @@ import sys
 import bpy
 
 import osteo
-from bench import batch, biharmonic, brush, ik, skinning, weights
+from bench import batch, biharmonic, brush, ik, shapes, skinning, weights
 
 BENCHMARKS = {
     "weights": weights.rows,
@@ -13,6 +13,7 @@ BENCHMARKS = {
     "skinning": skinning.rows,
     "ik": ik.rows,
     "biharmonic": biharmonic.rows,
+    "shapes": shapes.rows,
     "batch": batch.rows,
 }
 

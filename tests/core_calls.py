@@ -5,7 +5,7 @@ from unittest import mock
 
 import numpy as np
 
-import osteo
+import osteo._auto_weights
 import shapes
 from osteo import _core
 from osteo._existing import Existing
@@ -72,7 +72,34 @@ def drawing(mesh, skeleton):
     )
 
 
-USES = [weights, deformation, posing, drawing]
+def faces(mesh, skeleton):
+    deltas = {"a": mesh.vertices * 0.1, "b": ([1, 5], np.ones((2, 3)))}
+    single = mesh.vertices.astype(np.float32)
+    blend = osteo.BlendShapes(single, deltas, normals=single, normal_deltas=deltas)
+    blend.evaluate({"a": [0, 1]}, normals=True)
+    carried = osteo.transfer_shapes(mesh, blend, mesh)
+    carried.evaluate({"b": 1}, osteo.auto_weights(mesh, skeleton), skeleton.skinning_matrices())
+    _core.measure_gaps(mesh._arrays, mesh.vertices + 1, np.empty(len(single)))
+
+
+def curves(mesh, skeleton):
+    osteo.bezier.evaluate(skeleton.heads, [0.2, 0.4], derivative=1)
+    osteo.bezier.split(skeleton.heads, 0.3)
+    spline = osteo.bezier.Spline.through(mesh.vertices[[0, 9, 20]])
+    spline.parameters_at([0.1])
+    spline.nearest([0, 0, 0])
+    spline.frames([0.5])
+    osteo.ik.AlongSpline(skeleton, 0, 3, stretch=True).solve(spline, twist=1)
+    keys = np.eye(4)[:3]
+    handles = ([-1, 0.5, 1.5], keys), ([0.5, 1.5, 3], keys)
+    tracks = {
+        0: osteo.Track([0, 1, 2], keys),
+        1: osteo.Track([0, 1, 2], keys, interpolation="bezier", handles=handles),
+    }
+    osteo.Clip(skeleton, rotations=tracks).sample([0.5, 1.7])
+
+
+USES = [weights, deformation, posing, drawing, faces, curves]
 
 
 @functools.cache

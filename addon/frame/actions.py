@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Object, Scene
 from mathutils import Quaternion
+from numpy.typing import NDArray
 
 import osteo
 
 from . import compat
 from .keys import Channels
+from .write import Changes
 
 
 def check_can_bake(rig: Object) -> None:
@@ -57,6 +60,33 @@ def new_action(
                 }
                 values |= {f: v if f < first else factor * v + shift for f, v in held.items()}
             _replace_keys(curve, values, factor, shift)
+
+
+def start_action(changes: Changes, owner: Any, name: str) -> None:
+    """Gives an object or its shape keys an empty action. The one that it had is kept in the
+    file."""
+    check_can_bake(owner)
+    animation, action = owner.animation_data_create(), bpy.data.actions.new(name)
+    changes.on_failure(bpy.data.actions.remove, action)
+    if source := animation.action:
+        changes.set(source, "use_fake_user", True)
+    changes.set(animation, "action", action)
+
+
+def set_keys(owner: Any, path: str, group: str, frames: NDArray[Any], values: NDArray[Any]) -> None:
+    """Linear ones, in an action that has none for that property. `values` is (frames, numbers)."""
+    for index, column in enumerate(values.T):
+        curve = compat.animation_curve(owner, path, index, group)
+        curve.keyframe_points.add(len(frames))
+        curve.keyframe_points.foreach_set(
+            "co", np.column_stack([frames, column]).astype(np.float32).ravel()
+        )
+        curve.keyframe_points.foreach_set("interpolation", np.ones(len(frames), np.int32))
+        curve.update()
+
+
+def frame_rate(scene: Scene) -> float:
+    return float(scene.render.fps / scene.render.fps_base)
 
 
 def _respelling(

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 import bpy
+from bpy.props import StringProperty
 from bpy.types import Context, Event, Operator
 
 import osteo
@@ -59,6 +60,29 @@ class OsteoOperator(Operator):
             self.report({"ERROR"}, sentence(message))
             return {"CANCELLED"}
         return {"FINISHED"}
+
+
+class FileOperator(OsteoOperator):
+    """From the interface, it first asks for its file."""
+
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
+
+    @property
+    def path(self) -> str:
+        if not self.filepath:
+            raise osteo.InputError("choose a file")
+        return str(bpy.path.abspath(self.filepath))
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
+class DialogOperator(OsteoOperator):
+    """From the interface, it first asks for its options."""
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        return set(context.window_manager.invoke_props_dialog(self))
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,15 @@ def transformed(matrix: Any, points: NDArray[Any]) -> Doubles:
     return moved
 
 
+def is_local(skin: Object) -> bool:
+    return not (skin.library or skin.data.library or skin.data.override_library)
+
+
+def check_local(skin: Object) -> None:
+    if not is_local(skin):
+        raise osteo.InputError(f'"{skin.name}" is linked from another file; make it local first')
+
+
 def carrying_bone(thing: Object, rig: Object) -> PoseBone | None:
     """The bone of the rig that the object, or one of its ancestors, is parented to."""
     while thing.parent and thing.parent != rig:

@@ -8,6 +8,7 @@ from bpy.types import Context, UILayout
 from ..frame.panels import OsteoPanel, add_key, paragraph
 from . import live
 from .aims import OSTEO_OT_look_at, OSTEO_OT_plant_feet
+from .curves import OSTEO_OT_fit_to_curve, OSTEO_OT_make_ribbon
 from .drag import OSTEO_OT_drag_pose
 from .posing import posing_needs
 from .pull import OSTEO_OT_pin_bones, pinned
@@ -19,6 +20,7 @@ _ICONS = {
     OSTEO_OT_solve_to_target: "CON_KINEMATIC",
     OSTEO_OT_look_at: "HIDE_OFF",
     OSTEO_OT_plant_feet: "CON_FLOOR",
+    OSTEO_OT_fit_to_curve: "CON_SPLINEIK",
 }
 
 
@@ -35,6 +37,7 @@ class OSTEO_PT_pose(OsteoPanel):
 
     def draw(self, context: Context) -> None:
         _buttons(self.layout.column(align=True))
+        self.layout.operator(OSTEO_OT_make_ribbon.bl_idname, icon="SURFACE_NSURFACE")
         if advice := posing_needs(context):
             paragraph(self.layout, context, advice)
         elif names := pinned(context.active_object):
@@ -48,7 +51,7 @@ def _menu_entries(menu: Any, context: Context) -> None:
     _buttons(menu.layout)
 
 
-CLASSES = [*_ICONS, live.OSTEO_OT_stop_following, OSTEO_PT_pose]
+CLASSES = [*_ICONS, OSTEO_OT_make_ribbon, live.OSTEO_OT_stop_following, OSTEO_PT_pose]
 MENUS = {"VIEW3D_MT_pose_ik": _menu_entries}
 
 

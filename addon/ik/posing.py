@@ -40,6 +40,7 @@ class Plan:
     solve: Callable[[Samples], osteo.ik.Result]
     watched: Sequence[Object] = ()
     warnings: list[str] = field(default_factory=list)
+    record: Callable[[], object] = lambda: None  # Is called at each frame, to note anything else.
 
 
 @contextmanager
@@ -77,6 +78,7 @@ def sample(context: Context, puppet: Puppet, plan: Plan, frames: Sequence[int] |
     for frame in frames or [0]:
         if frames:
             context.scene.frame_set(frame)
+        plan.record()
         poses.append(puppet.matrices())
         channels.append(keys.current(rig, plan.written))
         inverse = rig.matrix_world.inverted_safe()

@@ -12,6 +12,7 @@ from bpy.types import Context, Object
 import osteo
 from osteo._arrays import Indices
 
+from ..frame import read
 from ..frame.handles import Handle
 from ..frame.panels import add_handlers
 from ..frame.write import Changes
@@ -136,7 +137,7 @@ def open_on(context: Context) -> tuple[Canvas, Object]:
     bound = (
         thing
         for thing in context.view_layer.objects
-        if thing.type == "MESH" and rig in selection.rigs_of(thing) and selection.is_local(thing)
+        if thing.type == "MESH" and rig in selection.rigs_of(thing) and read.is_local(thing)
     )
     things = {context.active_object, *(thing for thing in bound if thing.visible_get())}
     skins = Skins(rig, sorted(things, key=lambda thing: thing.session_uid))

@@ -49,18 +49,11 @@ def check(selection: Selection) -> None:
                 f'the armature is a child of "{above.name}"; clear its parent first'
             )
     for skin in selection.skins:
-        if not is_local(skin):
-            raise osteo.InputError(
-                f'"{skin.name}" is linked from another file; make it local first'
-            )
+        read.check_local(skin)
     if not any(bone.use_deform for bone in selection.rig.data.bones):
         raise osteo.InputError(
             f'"{selection.rig.name}" has no deforming bone; turn on Deform for some'
         )
-
-
-def is_local(skin: Object) -> bool:
-    return not (skin.library or skin.data.library or skin.data.override_library)
 
 
 def sort_duplicates(context: Context, selection: Selection) -> tuple[list[Object], list[Object]]:

@@ -13,13 +13,15 @@
 #include <numpy/arrayobject.h>
 
 #include "base/job.h"
+#include "deform/skin.h"
 #include "geom/influences.h"
 #include "geom/mesh.h"
 #include "geom/skeleton.h"
 
 /* Each file's functions, which module.c gathers. */
-extern PyMethodDef bind_deform_functions[], bind_draw_functions[], bind_edit_functions[],
-    bind_ik_functions[], bind_job_functions[], bind_mesh_functions[], bind_rotation_functions[],
+extern PyMethodDef bind_anim_functions[], bind_curve_functions[], bind_shape_functions[],
+    bind_deform_functions[], bind_draw_functions[], bind_edit_functions[], bind_ik_functions[],
+    bind_job_functions[], bind_mesh_functions[], bind_rotation_functions[],
     bind_skeleton_functions[], bind_skin_functions[], bind_weights_functions[];
 
 /* ---- Arrays (arrays.c) ---- */
@@ -41,6 +43,9 @@ int bind_skeleton(PyObject *object, void *skeleton);
 int bind_weights(PyObject *object, void *weights);
 int bind_writable_weights(PyObject *object, void *weights);
 int bind_edit(PyObject *object, void *edit); /* edit.c */
+
+/* From the arguments of `skin`, in skin.c. With None for weights, it has no matrices. */
+bool bind_skinning(PyObject *args, ost_skinning *skinning);
 
 /* False with TypeError set, unless the table is for those counts. */
 bool bind_weights_fit(const ost_weights *table, int32_t vertex_count, int32_t joint_count);
@@ -76,6 +81,9 @@ PyObject *bind_end(bind_call *call, ost_status status);
 /* Takes over all of `memory`, in which `thing` lives. `name` must be static. `owner` is kept alive
  * as long, and may be NULL. */
 PyObject *bind_wrap(const char *name, void *thing, ost_memory *memory, PyObject *owner);
+
+/* As bind_end, but returns `thing`, wrapped with the call's memory. */
+PyObject *bind_end_with(bind_call *call, ost_status status, const char *name, void *thing);
 
 /* NULL with an exception set, unless `object` was wrapped under that name. */
 void *bind_unwrap(const char *name, PyObject *object);

@@ -29,6 +29,14 @@ PyObject *bind_wrap(const char *name, void *thing, ost_memory *memory, PyObject 
     return capsule;
 }
 
+PyObject *bind_end_with(bind_call *call, ost_status status, const char *name, void *thing)
+{
+    PyObject *result =
+        bind_resume(call, status) ? bind_wrap(name, thing, &call->memory, NULL) : NULL;
+    ost_memory_release(&call->memory);
+    return result;
+}
+
 void *bind_unwrap(const char *name, PyObject *object)
 {
     const wrapped *held = PyCapsule_GetPointer(object, name);

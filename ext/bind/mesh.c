@@ -84,7 +84,24 @@ static PyObject *find_images(PyObject *Py_UNUSED(module), PyObject *args)
     return bind_end(&call, ost_find_images(&mesh, *plane, images, &call.memory, &call.error));
 }
 
+static PyObject *measure_gaps(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_mesh mesh;
+    PyObject *given, *out;
+    int32_t count = BIND_ANY;
+    if (!PyArg_ParseTuple(args, "O&OO", bind_mesh, &mesh, &given, &out))
+        return NULL;
+    const ost_vec3 *points = bind_input(given, NPY_FLOAT64, &count, 3);
+    double *gaps = bind_output(out, NPY_FLOAT64, &count, 1);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_measure_gaps(&mesh, points, count, gaps, &call.memory, &call.error));
+}
+
 PyMethodDef bind_mesh_functions[] = {
+    {"measure_gaps", measure_gaps, METH_VARARGS, NULL},
     {"check_mesh", check_mesh, METH_VARARGS, NULL},
     {"triangulate", triangulate, METH_VARARGS, NULL},
     {"cast_rays", cast_rays, METH_VARARGS, NULL},

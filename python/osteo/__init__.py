@@ -14,6 +14,8 @@ __version__ = "0.1.0"
 
 __all__ = [
     "BiharmonicDeformer",
+    "BlendShapes",
+    "Clip",
     "Finding",
     "HeatPainter",
     "InputError",
@@ -23,10 +25,14 @@ __all__ = [
     "Pose",
     "Report",
     "Skeleton",
+    "Socket",
+    "Track",
     "Weights",
     "auto_weights",
+    "bezier",
     "biharmonic_weights",
     "check_weights",
+    "face",
     "ik",
     "limit_weights",
     "mirror_weights",
@@ -37,17 +43,20 @@ __all__ = [
     "skin",
     "smooth_weights",
     "thread_count",
+    "transfer_shapes",
     "transfer_weights",
+    "unskin",
 ]
 
 if TYPE_CHECKING:
+    from osteo import bezier, face, ik, rotations
     from osteo._api import *  # noqa: F403
 else:
     # NumPy and the core load at first use, so the command starts at once.
     def __getattr__(name: str) -> object:
         if name not in __all__:
             raise AttributeError(f"module 'osteo' has no attribute {name!r}")
-        if name in ("ik", "rotations"):
+        if name in ("bezier", "face", "ik", "rotations"):
             return import_module(f"osteo.{name}")
         return globals().setdefault(name, getattr(import_module("osteo._api"), name))
 

@@ -1,9 +1,9 @@
 """What `osteo` offers, apart from its errors."""
 
-from osteo import ik, rotations
 from osteo._auto_weights import auto_weights
 from osteo._biharmonic_weights import biharmonic_weights
 from osteo._check import check_weights
+from osteo._clip import Clip
 from osteo._deformer import BiharmonicDeformer
 from osteo._edit import (
     limit_weights,
@@ -18,13 +18,19 @@ from osteo._painter import HeatPainter
 from osteo._pose import Pose
 from osteo._report import Finding, Report
 from osteo._runtime import set_thread_count, thread_count
+from osteo._shape_transfer import transfer_shapes
+from osteo._shapes import BlendShapes
 from osteo._skeleton import Skeleton
-from osteo._skinning import skin
+from osteo._skinning import skin, unskin
+from osteo._socket import Socket
+from osteo._track import Track
 from osteo._transfer import transfer_weights
 from osteo._weights import Weights
 
 __all__ = [
     "BiharmonicDeformer",
+    "BlendShapes",
+    "Clip",
     "Finding",
     "HeatPainter",
     "Marks",
@@ -32,19 +38,21 @@ __all__ = [
     "Pose",
     "Report",
     "Skeleton",
+    "Socket",
+    "Track",
     "Weights",
     "auto_weights",
     "biharmonic_weights",
     "check_weights",
-    "ik",
     "limit_weights",
     "mirror_weights",
     "prune_weights",
     "quantize_weights",
-    "rotations",
     "set_thread_count",
     "skin",
     "smooth_weights",
     "thread_count",
+    "transfer_shapes",
     "transfer_weights",
+    "unskin",
 ]

@@ -64,6 +64,13 @@ def doubles(name: str, value: ArrayLike, shape: Shape) -> Doubles:
     return contiguous(numbers(name, value, shape), np.float64)
 
 
+def finite(name: str, value: ArrayLike, shape: Shape) -> NDArray[Any]:
+    """`numbers`, for those that the core does not check."""
+    array = numbers(name, value, shape)
+    _reject_any(name, array, ~(np.abs(array) <= 1e30), "is not finite")
+    return array
+
+
 def whole_numbers(name: str, value: ArrayLike, shape: Shape) -> NDArray[Any]:
     array = numbers(name, value, shape)
     if array.dtype.kind == "f":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,16 @@ READ = (*WRITTEN, *BARE_MESHES)
 
 def check_output_name(path: Path) -> None:
     if path.suffix.lower() not in WRITTEN:
-        raise InputError(f"{path}: the output's name must end in one of {', '.join(WRITTEN)}")
+        raise InputError(
+            f"{path}: the output's name must end in one of {', '.join(WRITTEN)}, or in / for a "
+            "folder"
+        )
+
+
+def names_a_folder(output: str | os.PathLike[str]) -> bool:
+    """It is one, or ends in a slash, or has no ending."""
+    exists = os.path.isdir(output)  # noqa: PTH112 (It never raises.)
+    return exists or os.fspath(output).endswith(("/", os.sep)) or not Path(output).suffix
 
 
 def library(module: str, package: str, purpose: str) -> Any:

@@ -112,6 +112,17 @@ def connections(meshes: Sequence[Mesh]) -> tuple[Indices, Indices]:
     return points, shells
 
 
+def vertex_normals(mesh: Mesh, points: Doubles) -> Doubles:
+    """Of its faces on those points, smooth across seams; zero for a loose vertex."""
+    ids, (a, b, c) = connections([mesh])[0], points[mesh.triangles.T]
+    areas = np.repeat(np.cross(b - a, c - a), 3, axis=0)
+    sums = np.column_stack(
+        [np.bincount(ids[mesh.triangles.ravel()], x, len(ids)) for x in areas.T]
+    )[ids]
+    normals: Doubles = sums / np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-300)
+    return normals
+
+
 def mirror_images(meshes: Sequence[Mesh], mirror: str | ArrayLike) -> Indices:
     """For each vertex of the meshes joined, one at its mirror image, or -1."""
     arrays = join(meshes)

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _arrays
+from osteo import rotations as turns
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 
@@ -76,6 +77,36 @@ class Pose:
     def scales(self, values: ArrayLike) -> None:
         self._assign(2, "scales", values)
 
+    def blend(self, other: Pose, amount: ArrayLike) -> Pose:
+        """That far from this pose to the other, with rotations going the shorter way.
+
+        Args:
+            other: Its leading axes broadcast with this one's.
+            amount: A number; or (..., joints), for a mask.
+        """
+        share = self._share(other, amount)
+        return Pose(
+            turns.slerp(self.rotations, other.rotations, share[..., 0]),
+            self.translations + share * (other.translations - self.translations),
+            self.scales + share * (other.scales - self.scales),
+        )
+
+    def add(self, other: Pose, amount: ArrayLike = 1.0, *, reference: Pose | None = None) -> Pose:
+        """This pose and then that much of the other's change from `reference`, by default rest."""
+        share = self._share(other, amount)
+        base = (
+            Pose([[1, 0, 0, 0]])
+            if reference is None
+            else _arrays.instance("reference", reference, Pose)
+        )
+        change = turns.multiply(turns.inverse(base.rotations), other.rotations)
+        growth = other.scales / np.where(base.scales == 0, 1, base.scales)
+        return Pose(
+            turns.multiply(self.rotations, turns.from_vector(share * turns.to_vector(change))),
+            self.translations + share * (other.translations - base.translations),
+            self.scales * (1 + share * (growth - 1)),
+        )
+
     def __len__(self) -> int:
         if self.rotations.ndim == 2:
             raise TypeError("a single pose has no length")
@@ -89,6 +120,17 @@ class Pose:
         if len(axes) > self.rotations.ndim - 2 or any(axis is ... for axis in axes):
             raise InputError("an index picks among poses; to pick joints, index the pose's arrays")
         return Pose(*(part[index] for part in self._parts))
+
+    def _share(self, other: Pose, amount: ArrayLike) -> Doubles:
+        share: Doubles = _arrays.finite("amount", amount, (...,))[..., None]
+        shapes = self.scales.shape, _arrays.instance("other", other, Pose).scales.shape, share.shape
+        try:
+            np.broadcast_shapes(*shapes)
+        except ValueError:
+            raise InputError(
+                f"the poses and the amount do not fit: {[s[:-1] for s in shapes]}"
+            ) from None
+        return share
 
     def _assign(self, part: int, name: str, values: ArrayLike) -> None:
         array = self._parts[part]

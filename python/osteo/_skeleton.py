@@ -145,6 +145,14 @@ class Skeleton:
             raise InputError(f"there is no joint {index}: the skeleton has {len(self)}")
         return index
 
+    def below(self, joint: Joint) -> Bools:
+        """(joints,): which are that joint, or hang from it."""
+        mask: Bools = np.arange(len(self)) == self.index(joint)
+        count = 0
+        while count < (count := int(mask.sum())):
+            mask |= mask[self.parents] & (self.parents >= 0)
+        return mask
+
     def with_deform(self, deform: ArrayLike) -> Skeleton:
         """The same skeleton with other joints deforming. Guessed tails are guessed again."""
         return Skeleton(

@@ -22,7 +22,9 @@ __all__ = [
     "from_euler",
     "from_matrix",
     "from_vector",
+    "inverse",
     "multiply",
+    "slerp",
     "to_euler",
     "to_matrix",
     "to_vector",
@@ -79,6 +81,18 @@ def multiply(left: ArrayLike, right: ArrayLike) -> Doubles:
     a, b = (np.ascontiguousarray(np.broadcast_to(q, products.shape)) for q in factors)
     _core.multiply_rotations(a.reshape(-1, 4), b.reshape(-1, 4), products.reshape(-1, 4))
     return products
+
+
+def inverse(quaternions: ArrayLike) -> Doubles:
+    """The opposite turns."""
+    opposite: Doubles = _arrays.doubles("quaternions", quaternions, (..., 4)) * [1, -1, -1, -1]
+    return opposite
+
+
+def slerp(start: ArrayLike, end: ArrayLike, amount: ArrayLike) -> Doubles:
+    """That far from one to the other, the shorter way. All three broadcast together."""
+    way = to_vector(multiply(inverse(start), end))
+    return multiply(start, from_vector(way * _arrays.numbers("amount", amount, (...,))[..., None]))
 
 
 def _euler(order: _Order) -> RotationForm:

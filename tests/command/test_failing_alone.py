@@ -90,6 +90,14 @@ def test_a_file_that_runs_too_long_fails_alone(run, stuck):
     assert failures() == {"stuck.fbx": "it ran past the timeout of 5 s"}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="there is no cap elsewhere")
+def test_a_file_that_takes_too_much_memory_fails_alone(run):
+    with Path("in/big.glb").open("wb") as stream:
+        stream.truncate(10**9)
+    run("bind", "in", "-o", "out", "--max-memory", "500", "--report", "r.json")
+    assert failures() == {"big.glb": "there is not enough memory within 500 MB"}
+
+
 def test_a_killed_worker_fails_one_file(stuck):
     Path("in/stuck.fbx").write_bytes(bytes(10**6))  # The largest goes first.
     batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"])

@@ -31,6 +31,15 @@ def test_draco_is_read_and_written_plain(corpus, tmp_path):
     assert distance(*shown) < 1e-5
 
 
+def test_draco_that_claims_millions_of_faces_is_refused_unread(corpus, tmp_path):
+    data = bytearray((corpus / "gltf" / "draco_skinned_enemy.glb").read_bytes())
+    start = data.index(b"DRACO") + 12
+    data[start : start + 8] = b"\xff\xff\xff\x1f" * 2
+    (tmp_path / "in.glb").write_bytes(data)
+    with pytest.raises(osteo.InputError, match="far more than a file of this size"):
+        osteo.io.load(tmp_path / "in.glb")
+
+
 @pytest.fixture
 def packed(corpus, tmp_path):
     program = shutil.which("gltfpack") or pytest.skip("needs gltfpack")

@@ -154,3 +154,33 @@ def test_with_no_blender_the_message_says_how_to_get_one(monkeypatch):
     monkeypatch.setenv("PATH", "")
     with pytest.raises(osteo.OsteoError, match="need Blender: pip install bpy, or put blender on"):
         asset.save("out.fbx")
+
+
+def test_takes_keep_their_names_and_their_own_shape_keys():
+    asset = osteo.io.load(skinned_tube().save(Path("in.glb")))
+    [tube], skeleton = asset.shapes, asset.characters[0].skeleton
+    asset.shapes = [tube.with_target("Bulge", tube.vertices * [2, 1, 2])]
+    for name, value in (("Bow|Idle", 0.25), ("Sword|Idle", 0.75)):
+        turns = osteo.Track([0, 1], [(1, 0, 0, 0), (1, value, 0, 0)])
+        bulge = {"Bulge": osteo.Track([0, 1], [0, value])}
+        asset.add_clip(osteo.Clip(skeleton, rotations={"B": turns}, shapes=bulge, name=name))
+    asset.save("in.fbx")
+    assert bind("in.fbx", "-o", "out.fbx").exit_code == 0
+    ends = {c.name: c.sample_shapes(1)["Bulge"] for c in osteo.io.load("out.fbx").clips}
+    assert ends == pytest.approx({"Bow|Idle": 0.25, "Sword|Idle": 0.75}, abs=1e-3)
+    assert "only Bow|Idle is kept" in bind("out.fbx", "-o", "out.usdc").stderr
+
+
+def test_an_fbx_keeps_its_units_and_axes():
+    axes = {"axis_up": "Z", "axis_forward": "Y", "apply_scale_options": "FBX_SCALE_ALL"}
+    bpy.ops.export_scene.fbx(filepath="in.fbx", **axes)
+    assert bind("in.fbx", "-o", "out.fbx").exit_code == 0
+    from io_scene_fbx import parse_fbx
+
+    before, after = (
+        next(one for one in parse_fbx.parse(name)[0].elems if one.id == b"GlobalSettings")
+        .elems[1]
+        .elems[:9]
+        for name in ("in.fbx", "out.fbx")
+    )
+    assert before == after

@@ -13,7 +13,7 @@ typedef struct {
     const ost_skinning *skinning;
     ost_skin_kernel kernel;
     ost_palette_entry *palette;
-    int64_t first_output;  /* Of this pose. */
+    int64_t pose, first_output;
     ost_vec3 from, to;     /* Precise points are taken relative to these, before and after. */
     bool *chunk_is_faulty; /* Checking costs as much as skinning, unless it is done on the way. */
 } pass;
@@ -61,9 +61,9 @@ static bool is_sound(const ost_skin_block *block, int32_t joint_count)
            (!block->normals || all_finite(block->normals, 3 * block->count));
 }
 
-static bool skin_precisely(const pass *job, ost_skin_block block, int64_t first)
+static bool skin_precisely(const pass *job, ost_skin_block block, const ost_vec3 *points,
+                           int64_t first)
 {
-    const ost_vec3 *points = (const ost_vec3 *)job->skinning->points + first;
     ost_vec3 *moved = (ost_vec3 *)job->skinning->moved_points + job->first_output + first;
     float before[BLOCK][3], after[BLOCK][3];
     for (int32_t v = 0; v < block.count; v++) {
@@ -84,24 +84,25 @@ static bool skin_precisely(const pass *job, ost_skin_block block, int64_t first)
     return true;
 }
 
-static bool skin_block(const pass *job, int64_t first, int32_t count)
+static bool skin_block(const pass *job, const ost_span *span, int64_t offset)
 {
     const ost_skinning *skinning = job->skinning;
+    int64_t first = span->first + offset;
     const ost_weights *weights = &skinning->weights;
     ost_skin_block block = {
         .palette = job->palette,
-        .count = count,
+        .count = (int32_t)(span->count - offset < BLOCK ? span->count - offset : BLOCK),
         .width = weights->width,
         .joints = weights->joints + first * weights->width,
         .values = weights->values + first * weights->width,
     };
     if (skinning->normals) {
-        block.normals = skinning->normals + 3 * first;
+        block.normals = span->normals + 3 * offset;
         block.moved_normals = skinning->moved_normals + 3 * (job->first_output + first);
     }
     if (skinning->precise)
-        return skin_precisely(job, block, first);
-    block.points = (const float *)skinning->points + 3 * first;
+        return skin_precisely(job, block, (const ost_vec3 *)span->points + offset, first);
+    block.points = (const float *)span->points + 3 * offset;
     block.moved_points = (float *)skinning->moved_points + 3 * (job->first_output + first);
     if (!is_sound(&block, weights->joint_count))
         return false;
@@ -113,9 +114,23 @@ static void skin_chunk(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
     const pass *job = context;
-    for (int64_t first = begin; first < end; first += BLOCK) {
-        if (!skin_block(job, first, (int32_t)(end - first < BLOCK ? end - first : BLOCK)))
-            job->chunk_is_faulty[begin / CHUNK] = true;
+    const ost_skinning *skinning = job->skinning;
+    double points[3 * OST_SPAN];
+    float normals[3 * OST_SPAN];
+    for (int64_t first = begin; first < end; first += OST_SPAN) {
+        ost_span span = {job->pose, first,
+                         (int32_t)(end - first < OST_SPAN ? end - first : OST_SPAN), points,
+                         normals};
+        if (skinning->fetch) {
+            skinning->fetch(skinning->context, &span);
+        } else {
+            span.points = (char *)skinning->points + first * (skinning->precise ? 24 : 12);
+            span.normals = skinning->normals ? (float *)skinning->normals + 3 * first : NULL;
+        }
+        for (int64_t offset = 0; offset < span.count; offset += BLOCK) {
+            if (!skin_block(job, &span, offset))
+                job->chunk_is_faulty[begin / CHUNK] = true;
+        }
     }
 }
 
@@ -137,8 +152,9 @@ static ost_status name_the_fault(const ost_skinning *skinning, ost_error *error)
     OST_TRY(skinning->precise ? ost_check_finite("vertices", skinning->points, count, 3, error)
                               : check_floats("vertices", skinning->points, count, error));
     OST_TRY(check_floats("normals", skinning->normals, count, error));
-    return ost_check_indices("weights.joints", weights->joints, count, weights->width,
-                             weights->joint_count, "matrices", error);
+    OST_TRY(ost_check_indices("weights.joints", weights->joints, count, weights->width,
+                              weights->joint_count, "matrices", error));
+    return OST_REJECT(error, "the vertices are too far out to be skinned");
 }
 
 static ost_skin_kernel choose_kernel(bool dual_quaternion)
@@ -183,7 +199,7 @@ ost_status ost_skin(const ost_skinning *skinning, ost_memory *memory, ost_error 
     job.palette = entries + 1;
 
     for (int64_t pose = 0; pose < skinning->pose_count && count > 0; pose++) {
-        job.first_output = pose * count;
+        job.pose = pose, job.first_output = pose * count;
         fill_palette(&job, skinning->matrices + pose * joint_count);
         ost_loop_run(
             &(ost_loop){.body = skin_chunk, .context = &job, .count = count, .grain = CHUNK});

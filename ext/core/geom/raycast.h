@@ -13,3 +13,8 @@ typedef struct {
 
 OST_MUST_USE ost_status ost_cast_rays(const ost_mesh *mesh, const ost_rays *rays,
                                       ost_memory *memory, ost_error *error);
+
+/* `gaps` is caller-owned: how far each point is from the mesh, or infinity if that has no face. */
+OST_MUST_USE ost_status ost_measure_gaps(const ost_mesh *mesh, const ost_vec3 *points,
+                                         int32_t count, double *gaps, ost_memory *memory,
+                                         ost_error *error);

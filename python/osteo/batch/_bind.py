@@ -34,7 +34,9 @@ def process(job: Job, desk: Desk) -> None:
             body = max(bodies, key=lambda one: sum(map(len, one.weights)))
             asset = asset if asset.characters else load_for_weights(job.source, path, outside)
     characters = asset._needs_characters("give it a skeleton with --skeleton")
-    skeletons = _choose_joints([character.skeleton for character in characters], options)
+    skeletons = _choose_joints(
+        [character.skeleton for character in characters], options, desk.findings
+    )
 
     def report(done: int, fraction: float) -> None:
         desk.progress((done + fraction) / len(characters))
@@ -95,14 +97,18 @@ def _transfer(
 
 
 def _choose_joints(
-    skeletons: list[osteo.Skeleton], options: Mapping[str, Any]
+    skeletons: list[osteo.Skeleton], options: Mapping[str, Any], findings: list[osteo.Finding]
 ) -> list[osteo.Skeleton]:
     include, exclude = options["include"], options["exclude"]
     names = [name for skeleton in skeletons for name in skeleton.names]
-    for flag, patterns in (("--include", include), ("--exclude", exclude)):
-        for pattern in patterns:
-            if not any(_matches(name, [pattern]) for name in names):
-                raise osteo.InputError(f"{flag} {pattern!r} matches none of {listed(names, 8)}")
+    for pattern in (*include, *exclude):
+        if any(_matches(name, [pattern]) for name in names):
+            continue
+        if pattern in include:
+            raise osteo.InputError(f"--include {pattern!r} matches none of {listed(names, 8)}")
+        findings.append(
+            osteo.Finding(kind="unused_patterns", message=f"--exclude {pattern!r} matches no joint")
+        )
 
     chosen = []
     for skeleton in skeletons:

@@ -36,6 +36,7 @@ def bind(
     jobs: int | None = None,
     executor: Executor | None = None,
     timeout: float | None = 600,
+    max_memory: int | None = None,
     pictures: bool = False,
     progress: Callable[[float], object] | None = None,
     on_outcome: Callable[[Outcome], object] | None = None,
@@ -60,6 +61,7 @@ def bind(
         jobs: How many processes. Default: one for each processor.
         executor: Runs the files instead, wherever the same paths lead to them.
         timeout: Seconds for each file; `None` for no limit.
+        max_memory: Megabytes for each process, on Linux. Default: no limit.
         pictures: Draw each character, for a report in HTML.
         progress: Is called on this thread with a fraction. An exception from it stops the run.
         on_outcome: Is called likewise, as each file ends.
@@ -82,7 +84,7 @@ def bind(
         "strict": strict,
         "allow_outside": allow_outside,
     }
-    settings = Settings(jobs, executor, timeout, pictures, progress, on_outcome)
+    settings = Settings(jobs, executor, timeout, max_memory, pictures, progress, on_outcome)
     given, others = _inputs.as_paths(inputs), [Path(p) for p in (skeleton, transfer_from) if p]
     if in_place == (output is not None):
         raise InputError("give either an output or in_place")
@@ -106,6 +108,7 @@ def check(
     jobs: int | None = None,
     executor: Executor | None = None,
     timeout: float | None = 600,
+    max_memory: int | None = None,
     pictures: bool = False,
     progress: Callable[[float], object] | None = None,
     on_outcome: Callable[[Outcome], object] | None = None,
@@ -119,15 +122,14 @@ def check(
         "strict": strict,
         "allow_outside": allow_outside,
     }
-    settings = Settings(jobs, executor, timeout, pictures, progress, on_outcome)
+    settings = Settings(jobs, executor, timeout, max_memory, pictures, progress, on_outcome)
     sources = _inputs.find(_inputs.as_paths(inputs), _formats.WRITTEN)
     return run("check", [(source, None) for source in sources], options, settings)
 
 
 def is_file_name(given: Sequence[Path], output: Name) -> bool:
     """As against a folder's."""
-    as_folder = os.fspath(output).endswith(("/", os.sep)) or os.path.isdir(output)  # noqa: PTH112
-    return _inputs.is_one_file(given) and bool(Path(output).suffix) and not as_folder
+    return _inputs.is_one_file(given) and not _formats.names_a_folder(output)
 
 
 def _write(

@@ -13,6 +13,7 @@ from typing import TypeAlias
 from osteo import _formats
 from osteo._errors import InputError
 from osteo._files import refuse_to_overwrite
+from osteo.batch._journal import JOURNAL
 
 Name: TypeAlias = str | os.PathLike[str]
 Pair: TypeAlias = tuple[Path, Path | None]  # An input and its output.
@@ -40,8 +41,9 @@ def find(
     skipped, found, roots = {os.path.realpath(path) for path in skip}, dict[Path, Path](), []
     for path in given:
         if is_pattern(path):
-            root = Path(*takewhile(lambda part: not any(s in part for s in "*?["), path.parts))
-            matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
+            root = next((above for above in path.parents if not is_pattern(above)), Path())
+            below = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
+            matches = (root / name for name in sorted(below))
             files = [
                 f for m in matches if _is_kept(m, root, skipped) for f in _walk(m, endings, skipped)
             ]
@@ -107,6 +109,8 @@ def _walk(top: Path, endings: Sequence[str], skipped: set[str]) -> Iterator[Path
         if not os.path.isdir(path):  # noqa: PTH112
             if path.suffix.lower() in endings and os.path.realpath(path) not in skipped:
                 yield path
+        elif path != top and os.path.lexists(path / JOURNAL):  # An earlier run's output.
+            continue
         elif (real := os.path.realpath(path)) not in seen:
             seen.add(real)
             try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import os
+import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -13,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import osteo
-from osteo._files import digest, noting_reads, write_atomically
+from osteo._files import digest, note_read, noting_reads, write_atomically
 from osteo.batch._journal import Entry
 from osteo.batch._results import Outcome
 
@@ -35,6 +36,7 @@ class Job:
     options: Mapping[str, Any]
     folder: Path
     timeout: float | None
+    max_memory: int | None
     picture: bool
     known: Entry | None = None
 
@@ -74,6 +76,8 @@ class Desk:
                 raise osteo.InputError(f"not written, because of --strict: {reasons(warnings)}")
             for path, parts in files.items():
                 write_atomically(path, parts)
+                if path != output:
+                    note_read(path)  # So that it is missed if it goes.
 
 
 def reasons(findings: Sequence[osteo.Finding]) -> str:
@@ -84,6 +88,7 @@ def perform(job: Job, progress: Callable[[float], object]) -> Answer:
     started, desk, reason = time.perf_counter(), Desk(progress), None
     try:
         os.chdir(job.folder)
+        _cap_memory(job.max_memory)
         if job.known and _is_current(job, job.known):
             return _skip(job, job.known, started), None
         with noting_reads() as digests:
@@ -91,7 +96,9 @@ def perform(job: Job, progress: Callable[[float], object]) -> Answer:
     except osteo.OsteoError as error:
         reason = str(error).removeprefix(f"{job.source}: ")
     except MemoryError:
-        reason = "there is not enough memory"
+        reason = "there is not enough memory" + f" within {job.max_memory} MB" * bool(
+            job.max_memory
+        )
     except OSError as error:
         reason = f"{error.filename}: {error.strerror}"
     except Exception as error:  # noqa: BLE001 (A fault of ours must not stop the other files.)
@@ -117,6 +124,16 @@ def perform(job: Job, progress: Callable[[float], object]) -> Answer:
         "": digest(job.output)
     }
     return outcome, {"recipe": job.recipe, "digests": known, "findings": findings, **counts}
+
+
+def _cap_memory(megabytes: int | None) -> None:
+    """Of this process, and of a Blender that it starts."""
+    if sys.platform == "linux":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_DATA)[1]
+        soft = hard if megabytes is None else min(megabytes * 10**6, hard % 2**63)
+        resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
 
 
 def _relative(path: Path, job: Job) -> str:

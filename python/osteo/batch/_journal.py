@@ -16,7 +16,7 @@ from osteo._files import write_atomically
 
 Entry: TypeAlias = dict[str, Any]
 
-_NAME, _VERSION = ".osteo-journal.jsonl", 1
+JOURNAL, _VERSION = ".osteo-journal.jsonl", 1
 _FIELDS = {
     "output": str,
     "recipe": str,
@@ -29,7 +29,7 @@ _FIELDS = {
 
 class Journal:
     def __init__(self, folder: Path) -> None:
-        self._path, self._entries = folder / _NAME, dict[str, Entry]()
+        self._path, self._entries = folder / JOURNAL, dict[str, Entry]()
         lines: list[bytes] = []
         with suppress(OSError):
             lines = self._path.read_bytes().splitlines(keepends=True)

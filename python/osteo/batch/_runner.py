@@ -29,13 +29,15 @@ class Settings:
     jobs: int | None
     executor: Executor | None
     timeout: float | None
+    max_memory: int | None
     pictures: bool
     progress: Callable[[float], object] | None
     on_outcome: Callable[[Outcome], object] | None
 
     def __post_init__(self) -> None:
-        if self.jobs is not None and (type(self.jobs) is not int or self.jobs < 1):
-            raise InputError(f"jobs must be a count of 1 or more, not {self.jobs!r}")
+        for name, count in (("jobs", self.jobs), ("max_memory", self.max_memory)):
+            if count is not None and (type(count) is not int or count < 1):
+                raise InputError(f"{name} must be a count of 1 or more, not {count!r}")
         if self.jobs and self.executor:
             raise InputError("give jobs or an executor, not both")
         if self.timeout is not None and not self.timeout > 0:
@@ -58,7 +60,15 @@ def run(
         for source, output in sorted(pairs, key=lambda pair: -_size(pair[0])):
             known = journal.take(output) if journal and output and not force else None
             yield Job(
-                command, source, output, options, folder, settings.timeout, settings.pictures, known
+                command,
+                source,
+                output,
+                options,
+                folder,
+                settings.timeout,
+                settings.max_memory,
+                settings.pictures,
+                known,
             )
 
     with closing(_events(jobs(), len(pairs), settings)) as events:

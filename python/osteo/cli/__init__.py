@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 from osteo import __version__
 from osteo.cli import _options
@@ -60,7 +61,12 @@ def bind(*, bits: str | None, **options: Any) -> None:
     INPUT is a file, a folder or a pattern: glTF, FBX, USD or .blend; or, with --skeleton or --from,
     also OBJ, PLY or STL. Everything else in a file is kept.
     """
+    for typed, other in (("output", "in_place"), ("in_place", "output")):
+        source = click.get_current_context().get_parameter_source
+        if options[typed] and source(other) == ParameterSource.DEFAULT_MAP != source(typed):
+            options[other] = None
     inputs, output = options["inputs"], options["output"]
+    options["in_place"] = bool(options["in_place"])
     if options["in_place"] == (output is not None):
         raise click.UsageError("Give either -o OUTPUT or --in-place.")
     if options["transfer_from"] and any(options[k] for k in ("skeleton", "include", "exclude")):
@@ -76,7 +82,7 @@ def bind(*, bits: str | None, **options: Any) -> None:
 @_options.inputs
 @_options.max_influences
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-@click.option("--strict", is_flag=True, help="Fail on a warning too.")
+@click.option("--strict/--no-strict", help="Fail on a warning too.")
 @_options.running
 def check(*, as_json: bool, **options: Any) -> None:
     """List the faults in characters' weights and meshes, and fail on an error."""
@@ -90,6 +96,29 @@ def check(*, as_json: bool, **options: Any) -> None:
     elif len(run) > 1 and not options["quiet"]:
         click.echo(run)
     raise SystemExit(1 if run.failures else 0)
+
+
+@main.command()
+@click.argument("source", metavar="INPUT", type=FILE)
+@click.option(
+    "--faces",
+    required=True,
+    metavar="N,N,...",
+    callback=_options.counts,
+    help="The triangles of each level, over all meshes.",
+)
+@click.option(
+    "-o",
+    "--output",
+    type=_options.OUTPUT,
+    help="A folder, or a name to add _lod1 and so on to.  [default: INPUT]",
+)
+@_options.allow_outside
+def lod(*, source: Path, faces: list[int], output: str | None, allow_outside: bool) -> None:
+    """Make levels of detail that keep UV seams, weights, shapes and animations."""
+    from osteo.cli import _lod
+
+    _lod.run(source, output, faces, allow_outside=allow_outside)
 
 
 @main.command()

@@ -30,6 +30,13 @@ class _CountOrAll(click.ParamType):  # type: ignore[type-arg]  # Generic only fr
         return int(text)
 
 
+def counts(ctx: click.Context, parameter: click.Parameter, text: str) -> list[int]:
+    words = [word.strip() for word in text.split(",")]
+    if not all(word.isdecimal() and int(word) > 0 and len(word) < 10 for word in words):
+        raise click.BadParameter(f"{text!r} is not counts with commas between, like 8000,3000.")
+    return list(map(int, words))
+
+
 def _together(*options: Decorator) -> Decorator:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
@@ -43,17 +50,20 @@ max_influences: Decorator = click.option(
     show_default=True,
     help="The most joints on one vertex.",
 )
+allow_outside: Decorator = click.option(
+    "--allow-outside", is_flag=True, help="Follow links out of a file's own folder."
+)
 writing = _together(
     click.option(
         "--format",
         type=click.Choice([suffix[1:] for suffix in WRITTEN], case_sensitive=False),
         help="For the outputs in a folder.  [default: the input's, or glb]",
     ),
-    click.option("--strict", is_flag=True, help="On a warning, write nothing and fail."),
+    click.option("--strict/--no-strict", help="On a warning, write nothing and fail."),
     click.option("--force", is_flag=True, help="Also make the outputs that are up to date."),
 )
 running = _together(
-    click.option("--allow-outside", is_flag=True, help="Follow links out of a file's own folder."),
+    allow_outside,
     click.option(
         "-j",
         "--jobs",
@@ -69,6 +79,9 @@ running = _together(
         default=600,
         show_default=True,
         help="For each file; 0 for no limit.",
+    ),
+    click.option(
+        "--max-memory", type=click.IntRange(1), metavar="MB", help="For each process, on Linux."
     ),
     click.option(
         "--report",

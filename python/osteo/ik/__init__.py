@@ -1,9 +1,10 @@
 """Inverse kinematics: poses that put parts of a skeleton where they are wanted.
 
 Goals are in the skeleton's model space. Every solver has `solve`, for independent problems, and
-`track`, for the frames of one motion, and gives a `Result`.
+gives a `Result`. Those that could jump also have `track`, for the frames of one motion.
 """
 
+from osteo.ik._along_spline import AlongSpline
 from osteo.ik._batch import Result
 from osteo.ik._chain import Effector, Limit
 from osteo.ik._feet import FootPlanter
@@ -11,4 +12,13 @@ from osteo.ik._look_at import LookAt
 from osteo.ik._solver import Solver
 from osteo.ik._two_bone import TwoBone
 
-__all__ = ["Effector", "FootPlanter", "Limit", "LookAt", "Result", "Solver", "TwoBone"]
+__all__ = [
+    "AlongSpline",
+    "Effector",
+    "FootPlanter",
+    "Limit",
+    "LookAt",
+    "Result",
+    "Solver",
+    "TwoBone",
+]

@@ -3,27 +3,32 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from osteo import _formats
 from osteo._auto_weights import auto_weights
+from osteo._clip import Clip
 from osteo._errors import InputError
 from osteo._files import blaming, write_atomically
+from osteo._mesh import Mesh
 from osteo._report import Finding, Report
+from osteo._shapes import BlendShapes
 from osteo._skeleton import Skeleton
 from osteo._weights import Weights
 from osteo._words import counted
 from osteo.io import _obj, _scans
 from osteo.io._blender import scene
 from osteo.io._character import Character
+from osteo.io._contents import Contents
 from osteo.io._gltf import attach, container, images, read_skins, rigs, write_skins
 from osteo.io._gltf.document import Document, expecting_gltf
 
 
 class Asset:
-    """A loaded file. Saving it changes the skin weights and keeps everything else.
+    """A loaded file. Saving it writes its weights, shapes and new clips, and keeps all else.
 
     Assets come from `osteo.io.load`.
     """
@@ -37,14 +42,50 @@ class Asset:
         origin: scene.Scene | None = None,
     ) -> None:
         self._document, self._bindings, self._origin = document, bindings, origin
-        for binding in bindings if origin else ():
-            assert origin
-            origin.adopt(document, binding)
+        self._contents, row = Contents(document, bindings), 0
+        for binding in bindings:
+            binding.character._contents = self._contents
+            binding.character._rows = range(row, row := row + len(binding.parts))
+            if origin:
+                origin.adopt(document, binding)
 
     @property
     def characters(self) -> tuple[Character, ...]:
         """One for each skeleton that moves a mesh. Skins that share joints are one skeleton."""
         return tuple(binding.character for binding in self._bindings)
+
+    @property
+    def meshes(self) -> tuple[Mesh, ...]:
+        """The characters', in order, and then those with no skin, where their nodes put them."""
+        return self._contents.meshes
+
+    @property
+    def mesh_names(self) -> tuple[str, ...]:
+        """One for each mesh."""
+        return tuple(part.name for part in self._contents.parts)
+
+    @property
+    def shapes(self) -> tuple[BlendShapes, ...]:
+        """One for each mesh, perhaps with no shape in it. They can be set."""
+        return self._contents.shapes
+
+    @shapes.setter
+    def shapes(self, shapes: Sequence[BlendShapes]) -> None:
+        self._contents.set_shapes(range(len(self.meshes)), shapes)
+
+    @property
+    def clips(self) -> tuple[Clip, ...]:
+        """One for each animation and each character that it moves, or for its shapes alone."""
+        return self._contents.clips
+
+    @property
+    def report(self) -> Report:
+        """What was found while it was read or made."""
+        return Report(tuple(self._document.findings))
+
+    def add_clip(self, clip: Clip) -> None:
+        """For a character's skeleton, or for shapes alone. It replaces one of the same name."""
+        self._contents.add_clip(clip)
 
     def save(self, path: str | os.PathLike[str], *, bits: int | None = None) -> Report:
         """Writes one whole file, or nothing: glTF, FBX, USD or .blend by the path's ending.
@@ -75,19 +116,32 @@ class Asset:
         findings, glb = list(document.findings), path if as_gltf else path.with_suffix(".glb")
         with blaming(document.path), expecting_gltf():
             tables = [_without_empty_rows(b.character, findings) for b in self._bindings]
-            if self._origin:
+            if self._origin and not self._contents.is_changed:
                 made = path.with_suffix(".glb") if as_gltf else path
-                files = self._origin.with_weights(document, self._bindings, tables, made)
+                files = self._origin.with_weights(document, self._bindings, tables, made, findings)
                 if as_gltf:
                     files = {path: _recoded(b"".join(files[made]), path, bits)}
                 return files, Report(tuple(findings))
             write_skins.write(document, self._bindings, tables, bits)
+            self._contents.write(document)
             findings += images.carry_along(document, path)
             findings += container.orphaned_buffers(document, path)
             parts = container.encode(document, glb)
-            return {path: parts} if as_gltf else scene.from_gltf(parts, path), Report(
-                tuple(findings)
+            files = {path: parts} if as_gltf else scene.from_gltf(parts, path, findings)
+            return files, Report(tuple(findings))
+
+    def _as_saved(self) -> Asset:
+        """With all its changes in its document."""
+        document = self._document.copy()
+        with blaming(document.path), expecting_gltf():
+            write_skins.write(
+                document,
+                self._bindings,
+                [_without_empty_rows(c, []) for c in self.characters],
+                None,
             )
+            self._contents.write(document)
+            return Asset(document, read_skins.read(document))
 
     def _needs_characters(self, advice: str) -> tuple[Character, ...]:
         if not self._bindings:

@@ -3,23 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from osteo import _arrays
+from osteo._clip import Clip
 from osteo._errors import InputError
 from osteo._mesh import Mesh
 from osteo._pose import Pose
+from osteo._shapes import BlendShapes
 from osteo._skeleton import Skeleton
+from osteo._skinning import Method
+from osteo._track import Track
 from osteo._weights import Weights
+
+if TYPE_CHECKING:
+    from osteo.io._contents import Contents
 
 
 class Character:
-    """A skeleton and the meshes that it moves, as found in a file. Only `weights` can be set.
+    """A skeleton and the meshes that it moves. Only `weights` and `shapes` can be set.
 
     Meshes and skeleton are in the bind pose, at the size and place at which a viewer shows them.
     Characters come from `osteo.io.load`.
     """
 
     __module__ = "osteo.io"
+    _contents: Contents  # The asset's, in which its meshes have those rows.
+    _rows: range
 
     def __init__(
         self,
@@ -72,6 +85,44 @@ class Character:
                     f"but there are {len(mesh.vertices)} and {len(self._skeleton)}"
                 )
         self._weights = tuple(weights)
+
+    @property
+    def shapes(self) -> tuple[BlendShapes, ...]:
+        """One for each mesh, perhaps with no shape in it. `Asset.save` writes these."""
+        return self._contents.shapes[self._rows.start : self._rows.stop]
+
+    @shapes.setter
+    def shapes(self, shapes: Sequence[BlendShapes]) -> None:
+        self._contents.set_shapes(self._rows, shapes)
+
+    @property
+    def clips(self) -> tuple[Clip, ...]:
+        """Those of the asset that move its skeleton, or only shapes."""
+        return tuple(
+            c for c in self._contents.clips if c.skeleton is None or c.skeleton is self._skeleton
+        )
+
+    def bake(self, clip: Clip, times: ArrayLike, *, method: Method = "linear") -> tuple[Track, ...]:
+        """For each mesh, where its vertices are at those times, with shapes and skinning."""
+        when = _arrays.finite("times", times, ("frames",))
+        posed = (
+            _arrays.instance("clip", clip, Clip)
+            if clip.skeleton is not None
+            else Clip(self._skeleton)
+        )
+        matrices, values = (
+            self._skeleton.skinning_matrices(posed.sample(when)),
+            clip.sample_shapes(when),
+        )
+        tracks = []
+        for shapes, weights in zip(self.shapes, self._weights, strict=True):
+            own = {name: value for name, value in values.items() if name in shapes.names}
+            tracks.append(
+                Track(
+                    when, shapes.evaluate(own, weights, matrices, method=method).astype(np.float32)
+                )
+            )
+        return tuple(tracks)
 
     def __repr__(self) -> str:
         return f"<osteo.io.Character: {len(self._meshes)} meshes, {len(self._skeleton)} joints>"

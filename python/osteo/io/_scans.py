@@ -28,8 +28,10 @@ def read_ply(path: Path) -> Document:
     plyfile, data = library("plyfile", "plyfile", "PLY"), read_bytes(path)
     if b"format binary" not in data[:200]:
         data = _as_ascii(data)
-    for name, count in re.findall(rb"element\s+(\S+)\s+(\d+)", data.partition(b"end_header")[0]):
-        if len(count) > 18 or int(count) > len(data):
+    for name, count in re.findall(
+        rb"(?:^|[\r\n])[ \t]*element\s+(\S+)\s+\+?([\d_]+)", data.partition(b"end_header")[0]
+    ):
+        if len(count) > 18 or int(b"0" + count.replace(b"_", b"")) > len(data):
             raise InputError(f"it is too short for {count.decode()} of {name.decode('latin1')}")
     with _expecting("PLY"):
         ply = plyfile.PlyData.read(io.BytesIO(data), mmap=False)
@@ -70,7 +72,8 @@ def _expecting(form: str) -> Iterator[None]:
     except (OsteoError, MemoryError):
         raise
     except Exception as error:  # The libraries raise all kinds on a damaged file.
-        raise InputError(f"not valid {form}: {str(error)[:200] or 'it ends early'}") from error
+        words = str(error.args[-1] if type(error) is RuntimeError and error.args else error)
+        raise InputError(f"not valid {form}: {words[:200] or 'it ends early'}") from error
 
 
 def _ply_attributes(vertices: NDArray[Any]) -> dict[str, NDArray[Any]]:

@@ -44,7 +44,10 @@ def workspace() -> Iterator[Path]:
 
 def run(folder: Path, **request: object) -> dict[str, Any]:
     """The script finds the request, and any other files, in its own folder."""
-    script = shutil.copy(Path(__file__).with_name("script.py"), folder)
+    script, _ = (
+        shutil.copy(Path(__file__).with_name(name), folder)
+        for name in ("script.py", "script_files.py")
+    )
     (folder / "request.json").write_text(json.dumps(request))
     try:
         result = subprocess.run(

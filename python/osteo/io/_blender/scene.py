@@ -70,6 +70,7 @@ class Scene:
         bindings: Sequence[Binding],
         tables: list[list[Weights]],
         path: Path,
+        findings: list[Finding],
     ) -> Files:
         """Has Blender open the file again, set the weights, and save it."""
         if digest(self.path) != self.digest:
@@ -88,7 +89,7 @@ class Scene:
                 folder / "weights.npz", mesh=mesh, vertices=vertices, joints=joints, values=values
             )
             used = [name if j in joints else "" for j, name in enumerate(names)]
-            return _save(folder, self.path.absolute(), path, names=used)
+            return _save(folder, self.path.absolute(), path, findings, names=used)
 
     def _numbers(self, document: Document, binding: Binding) -> list[Indices]:
         primitives = (part.primitives(document)[0] for part in binding.parts)
@@ -123,18 +124,22 @@ def read(path: Path, *, whole: bool, bind: bool = True) -> tuple[Document, Scene
     return document, Scene(path, before, answer, dict(zip(positions, numbers, strict=True)))
 
 
-def from_gltf(glb: Sequence[bytes | memoryview], path: Path) -> Files:
+def from_gltf(glb: Sequence[bytes | memoryview], path: Path, findings: list[Finding]) -> Files:
     with host.workspace() as folder:
         (folder / "scene.glb").write_bytes(b"".join(glb))
-        return _save(folder, folder / "scene.glb", path, bind=False)
+        return _save(folder, folder / "scene.glb", path, findings, bind=False)
 
 
-def _save(folder: Path, source: Path, path: Path, **request: object) -> Files:
+def _save(
+    folder: Path, source: Path, path: Path, findings: list[Finding], **request: object
+) -> Files:
+    """Adds what was lost to the findings."""
     main = folder / "out" / path.with_suffix(path.suffix.lower()).name
     main.parent.mkdir()
-    host.run(
+    answer = host.run(
         folder, source=str(source), output=str(main), destination=str(path.absolute()), **request
     )
+    findings += (Finding(kind=k, message=m, severity="warning") for k, m in answer["warnings"])
     beside = (file for file in main.parent.glob("*_textures/*") if path.suffix.lower() != ".usdz")
     files: Files = {path.parent / f.relative_to(main.parent): [f.read_bytes()] for f in beside}
     return files | {path: [main.read_bytes()]}

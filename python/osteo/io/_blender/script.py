@@ -5,7 +5,8 @@ that was opened, with its quads, materials and shape keys.
 """
 
 import json
-import shutil
+import sys
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -13,39 +14,10 @@ import bpy
 import numpy as np
 
 HERE = Path(__file__).parent
+sys.path.insert(0, str(HERE))
+files: Any = import_module("script_files")
+
 NUMBER = "_OSTEO_VERTEX"  # The mesh's and the vertex's.
-
-
-def call(operator: Any, **options: object) -> None:
-    """With those of the options that this Blender has."""
-    try:
-        known = operator.get_rna_type().properties.keys()
-    except KeyError:
-        raise RuntimeError(f"this Blender was built without {operator.idname_py()}") from None
-    if operator(**{name: options[name] for name in options if name in known}) != {"FINISHED"}:
-        raise RuntimeError("it gave up")
-
-
-def open_file(path: str) -> None:
-    suffix = Path(path).suffix.lower()
-    if suffix == ".blend":
-        call(bpy.ops.wm.open_mainfile, filepath=path, load_ui=False, use_scripts=False)
-        if bpy.context.object and bpy.context.object.mode != "OBJECT":
-            bpy.ops.object.mode_set(mode="OBJECT")
-        return
-    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    if suffix == ".fbx":
-        call(bpy.ops.import_scene.fbx, filepath=path, anim_offset=0)
-        for action in bpy.data.actions:  # Or each trip would add the object's name once more.
-            action.name = action.name.rpartition("|")[2] or action.name
-    elif suffix == ".glb":
-        call(bpy.ops.import_scene.gltf, filepath=path, disable_bone_shape=True)
-    else:
-        call(bpy.ops.wm.usd_import, filepath=path)
-    if bpy.data.actions and not suffix.startswith(".usd"):
-        ranges = np.array([action.frame_range for action in bpy.data.actions]).round()
-        scene = bpy.context.scene
-        scene.frame_start, scene.frame_end = int(ranges.min()), int(ranges.max())
 
 
 def rig_of(skin: Any) -> Any:
@@ -91,7 +63,7 @@ def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
                 name=bones[0].name
             )
             group.add(range(len(data.vertices)), 1, "REPLACE")
-    export_gltf(HERE / "scene.glb", whole=whole, export_attributes=True)
+    files.export_gltf(HERE / "scene.glb", whole=whole, export_attributes=True)
     bones = [
         {
             bone.name: [
@@ -102,24 +74,7 @@ def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
         }
         for rig in map(rig_of, skins)
     ]
-    files = [bpy.path.abspath(block.filepath) for block in (*bpy.data.images, *bpy.data.libraries)]
-    return {"bones": bones, "blank": blank, "kept": kept, "files": list(filter(None, files))}
-
-
-def export_gltf(path: Path, *, whole: bool, **options: object) -> None:
-    call(
-        bpy.ops.export_scene.gltf,
-        filepath=str(path),
-        use_active_scene=True,
-        export_all_influences=True,
-        export_animations=whole,
-        export_morph=whole,
-        export_normals=whole,
-        export_texcoords=whole,
-        export_materials="EXPORT" if whole else "NONE",
-        export_extras=whole,
-        **options,
-    )
+    return {"bones": bones, "blank": blank, "kept": kept}
 
 
 def set_weights(skins: list[Any], names: list[str]) -> None:
@@ -134,6 +89,11 @@ def set_weights(skins: list[Any], names: list[str]) -> None:
         for group in skin.vertex_groups:
             if group.name in bones and (bones[group.name].use_deform or group.name in names):
                 group.remove(touched)
+        if any(modifier.type == "MIRROR" for modifier in skin.modifiers):  # It needs both sides'.
+            for name in (
+                b.name for b in bones if b.use_deform and b.name not in skin.vertex_groups
+            ):
+                skin.vertex_groups.new(name=name)
         for joint in np.unique(joints[own]):
             group = skin.vertex_groups.get(names[joint]) or skin.vertex_groups.new(
                 name=names[joint]
@@ -146,86 +106,24 @@ def set_weights(skins: list[Any], names: list[str]) -> None:
                 group.add((vertex,), value, "REPLACE")
 
 
-def save_file(path: Path, destination: Path) -> None:
-    """To `path`, for it to be moved to `destination`."""
-    suffix = path.suffix.lower()
-    if suffix == ".blend":
-        keep_links(destination.parent)
-        call(bpy.ops.wm.save_as_mainfile, filepath=str(path), copy=True, relative_remap=False)
-    elif suffix == ".fbx":
-        call(
-            bpy.ops.export_scene.fbx,
-            filepath=str(path),
-            add_leaf_bones=False,
-            use_mesh_modifiers=False,  # Applying them would drop the shape keys.
-            use_custom_props=True,
-            bake_anim_use_nla_strips=False,
-            bake_anim_simplify_factor=0,
-            path_mode="COPY",
-            embed_textures=True,
-        )
-    elif suffix == ".glb":
-        # Applying modifiers drops shape keys.
-        export_gltf(path, whole=True, export_apply=not bpy.data.shape_keys)
-    else:
-        gather_images(path.with_name(f"{path.stem}_textures"))
-        textures = "NEW" if suffix == ".usdz" else "KEEP"
-        call(
-            bpy.ops.wm.usd_export,
-            filepath=str(path),
-            export_animation=bool(bpy.data.actions),
-            export_textures=textures == "NEW",
-            export_textures_mode=textures,
-            convert_world_material=False,
-        )
-
-
-def keep_links(folder: Path) -> None:
-    """Makes relative paths lead to the same files from there."""
-    kinds = ("images", "libraries", "sounds", "fonts", "movieclips", "cache_files", "volumes")
-    for block in (block for kind in kinds for block in getattr(bpy.data, kind)):
-        key = "filepath_raw" if hasattr(block, "filepath_raw") else "filepath"
-        if getattr(block, key).startswith("//") and not block.library:
-            setattr(
-                block, key, bpy.path.relpath(bpy.path.abspath(block.filepath), start=str(folder))
-            )
-
-
-def gather_images(folder: Path) -> None:
-    for index, image in enumerate(bpy.data.images):
-        source = Path(bpy.path.abspath(image.filepath))
-        if not (image.packed_file or source.is_file()):
-            continue
-        folder.mkdir(exist_ok=True)
-        name = f"{index}_{bpy.path.clean_name(Path(image.name).stem)}"
-        copy = folder / (name + (source.suffix or f".{image.file_format.lower()}"))
-        if image.packed_file:
-            copy.write_bytes(image.packed_file.data)
-            image.unpack(method="REMOVE")
-        else:
-            shutil.copyfile(source, copy)
-        image.filepath_raw = str(copy)
-
-
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     step = "open"
     try:
-        open_file(request["source"])
+        source = files.Source(Path(request["source"]))
         step = "convert"
         skins = find_skins() if request.get("bind", True) else []
         if "output" not in request:
-            return describe(skins, request["whole"])
+            return describe(skins, request["whole"]) | {"files": source.links()}
         if "names" in request:
             set_weights(skins, request["names"])
-        save_file(Path(request["output"]), Path(request["destination"]))
+        return {
+            "warnings": list(source.save(Path(request["output"]), Path(request["destination"])))
+        }
     except (RuntimeError, TypeError, ValueError) as error:
-        lines = [
-            line
-            for line in str(error).splitlines()
-            if line.strip() and not line.startswith("Location")
-        ]
-        return {"error": f"Blender cannot {step} it: {lines[-1].removeprefix('Error: ')[:300]}"}
-    return {}
+        lines = [line for line in str(error).splitlines() if line.strip()]
+        last = next(line for line in lines[::-1] + ["it failed"] if not line.startswith("Location"))
+        cause = last.removeprefix("Error: ").partition(", see console")[0]
+        return {"error": f"Blender cannot {step} it: {cause[:300]}"}
 
 
 if __name__ == "__main__":

@@ -31,8 +31,10 @@ def stored(document: Document, index: int) -> NDArray[Any]:
     return np.zeros(shape, component_type(accessor))
 
 
-def read(document: Document, index: int, width: int | None = None) -> NDArray[Any]:
-    """(count, width) values. Normalised integers become floats."""
+def read(
+    document: Document, index: int, width: int | None = None, *, raw: bool = False
+) -> NDArray[Any]:
+    """(count, width) values. Unless `raw`, normalised integers become floats."""
     values, what = stored(document, index), f"accessors[{index}]"
     accessor = document.item("accessors", index)
     if width is not None and values.shape[1] != width:
@@ -47,7 +49,7 @@ def read(document: Document, index: int, width: int | None = None) -> NDArray[An
         values = values.copy()
         shape = count, values.shape[1]
         values[rows] = _window(document, sparse["values"], values.dtype, shape, what)
-    if accessor.get("normalized") and values.dtype.kind != "f":
+    if accessor.get("normalized") and values.dtype.kind != "f" and not raw:
         values = np.maximum(values / np.float32(np.iinfo(values.dtype).max), -1, dtype=np.float32)
     return values
 
@@ -59,17 +61,39 @@ def add(
     target: int | None = None,
     normalized: bool = False,
     bounds: bool = False,
+    sparse: bool = False,
 ) -> int:
-    """A new accessor of (count, width) values, in a view of its own."""
+    """A new accessor of (count, width) values, in a view of its own. It may be `sparse`."""
     code = next(code for code, name in _COMPONENTS.items() if np.dtype(name) == values.dtype)
-    view = document.add_view(values.tobytes(), **({"target": target} if target else {}))
-    accessor: Json = {"bufferView": view, "componentType": code, "count": len(values)}
+    accessor: Json = {"componentType": code, "count": len(values)}
+    if sparse and len(rows := np.flatnonzero(values.any(axis=1))) < 0.7 * len(values):
+        rows = rows if len(rows) else np.zeros(1, int)  # Some readers want data of some kind.
+        indices = {
+            "bufferView": document.add_view(rows.astype("<u4").tobytes()),
+            "componentType": 5125,
+        }
+        patch = {"bufferView": document.add_view(values[rows].tobytes())}
+        accessor["sparse"] = {"count": len(rows), "indices": indices, "values": patch}
+    else:
+        accessor["bufferView"] = add_view(document, values, target)
     accessor["type"] = {width: name for name, width in _WIDTHS.items()}[values.shape[1]]
     if normalized:
         accessor["normalized"] = True
     if bounds:
         _set_bounds(accessor, values)
     return document.add("accessors", accessor)
+
+
+def add_view(document: Document, values: NDArray[Any], target: int | None) -> int:
+    """The rows of vertex data are padded to four bytes."""
+    rows, settings = (
+        np.ascontiguousarray(values).view(np.uint8),
+        {"target": target} if target else {},
+    )
+    if target == VERTEX_DATA and (padding := -rows.shape[1] % 4):
+        rows = np.pad(rows, ((0, 0), (0, padding)))
+        settings["byteStride"] = rows.shape[1]
+    return document.add_view(rows.tobytes(), **settings)
 
 
 def overwrite(document: Document, index: int, values: NDArray[Any]) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import numpy as np
@@ -70,12 +71,13 @@ def _expand_primitive(document: Document, primitive: Json, part: Json) -> None:
         f"the Draco data of bufferViews[{part['bufferView']}]",
         document.views[part["bufferView"]],
     )
+    document.spend(3 * _claimed_size(bytes(data[:32])), what)
     try:
         mesh = draco.decode(bytes(data))
     except MemoryError:
         raise
-    except Exception as error:  # noqa: BLE001 (The library's errors have no common base.)
-        raise InputError(f"{what} is damaged: {error}") from None
+    except Exception:  # noqa: BLE001 (The library's errors have no common base.)
+        raise InputError(f"{what} is damaged") from None
     for name, number in part["attributes"].items():
         if (attribute := mesh.get_attribute_by_unique_id(number)) is None:
             raise InputError(f"{what} has no {name}")
@@ -91,6 +93,15 @@ def _expand_primitive(document: Document, primitive: Json, part: Json) -> None:
             primitive["mode"] = 4
 
 
+def _claimed_size(header: bytes) -> int:
+    """The most vertices or faces, which the decoder would allocate for unasked; 0 if they are not
+    at the start, as after metadata."""
+    if len(header) < 32 or header[:8] != b"DRACO\2\2\1" or header[10] & 0x80:
+        return 0
+    counts = re.findall(rb"[\x80-\xff]*[\0-\x7f]", header[11 + (header[8] == 1) :])[:2]
+    return max((sum((byte & 127) << 7 * i for i, byte in enumerate(c)) for c in counts), default=0)
+
+
 def _fill(document: Document, index: int, values: NDArray[Any], target: int) -> None:
     accessor = document.item("accessors", index)
     document.spend(values.size, f"accessors[{index}]")
@@ -99,11 +110,6 @@ def _fill(document: Document, index: int, values: NDArray[Any], target: int) -> 
         values = np.round(values * np.iinfo(kind).max)
     with np.errstate(invalid="ignore"):
         values = np.ascontiguousarray(values, kind)
-    rows = values.view(np.uint8)
-    settings = {"target": target}
-    if target == accessors.VERTEX_DATA and (padding := -rows.shape[1] % 4):
-        rows = np.pad(rows, ((0, 0), (0, padding)))
-        settings["byteStride"] = rows.shape[1]
     accessor.pop("byteOffset", None)
-    accessor.update(bufferView=document.add_view(rows.tobytes(), **settings), count=len(values))
+    accessor.update(bufferView=accessors.add_view(document, values, target), count=len(values))
     accessors.overwrite(document, index, values)  # For its bounds.

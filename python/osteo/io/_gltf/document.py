@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -61,6 +61,12 @@ class Document:
     def add(self, kind: str, item: Json) -> int:
         self.json.setdefault(kind, []).append(item)
         return len(self.json[kind]) - 1
+
+    def keep_only(self, kind: str, wanted: Callable[[Json], bool]) -> None:
+        """For things that nothing refers to by index."""
+        self.json[kind] = list(filter(wanted, self.all(kind)))
+        if not self.json[kind]:
+            del self.json[kind]
 
     def add_view(self, data: bytes, **settings: int) -> int:
         self.views.append(memoryview(data))

@@ -26,12 +26,13 @@ class Tree:
                 self.parents[child] = index
 
         self.order: list[int] = []  # Parents first.
-        self.world = np.empty((len(nodes), 4, 4))
+        self.local, self.world = np.empty((2, len(nodes), 4, 4))
         waiting = [index for index in reversed(range(len(nodes))) if self.parents[index] < 0]
         while waiting:
             index = waiting.pop()
             self.order.append(index)
             local, parent = _local_matrix(nodes[index], f"nodes[{index}]"), self.parents[index]
+            self.local[index] = local
             with np.errstate(all="ignore"):
                 self.world[index] = local if parent < 0 else self.world[parent] @ local
             if not (np.abs(self.world[index]) < 1e30).all():

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from osteo import _arrays
-from osteo._arrays import Indices
+from osteo._arrays import Doubles, Indices
 from osteo._errors import InputError
 from osteo._mesh import Mesh
 from osteo._weights import Weights
 from osteo.io._character import Character
 from osteo.io._gltf import accessors, rigs
 from osteo.io._gltf.document import Document, Json
+from osteo.io._gltf.nodes import Tree
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 
@@ -24,8 +25,9 @@ class Part:
     """Primitives that share their vertices, and so their weights."""
 
     name: str
-    skin: int
+    skin: int  # -1 for none.
     slots: Indices  # The character's joint in each slot of the skin.
+    matrix: Doubles  # From its vertices' space to model space.
     places: list[tuple[int, int]] = field(default_factory=list)  # Mesh, and primitive in it.
 
     def primitives(self, document: Document) -> list[Json]:
@@ -38,26 +40,30 @@ class Binding:
 
     character: Character
     parts: list[Part]
+    rig: rigs.Rig
 
 
 def read(document: Document, deforming: set[int] | None = None) -> list[Binding]:
     """`deforming` holds nodes. By default they are those that carry weight."""
-    bindings = []
+    bindings, users = [], _first_users(document)
     for rig in rigs.find_rigs(document):
-        if not (parts := _parts(document, rig)):
+        if not (parts := _parts(document, rig, users)):
             continue
-        meshes = [_mesh(document, rig, part) for part in parts]
+        meshes = [read_mesh(document, part) for part in parts]
         weights = [_weights(document, rig, part) for part in parts]
         skeleton = rig.skeleton(document, _used(rig, weights) if deforming is None else deforming)
         names = [part.name for part in parts]
         character = Character(skeleton, rig.saved_pose(skeleton), meshes, names, weights)
-        bindings.append(Binding(character, parts))
+        bindings.append(Binding(character, parts, rig))
     return bindings
 
 
 def weighted_joints(document: Document, rig: rigs.Rig) -> set[int]:
     """As nodes."""
-    return _used(rig, [_weights(document, rig, part) for part in _parts(document, rig)])
+    return _used(
+        rig,
+        [_weights(document, rig, part) for part in _parts(document, rig, _first_users(document))],
+    )
 
 
 def weight_attributes(primitive: Json) -> dict[str, int]:
@@ -72,41 +78,72 @@ def _used(rig: rigs.Rig, weights: list[Weights]) -> set[int]:
     return {rig.nodes[j] for part in weights for j in np.unique(part.joints[part.values > 0])}
 
 
-def _parts(document: Document, rig: rigs.Rig) -> list[Part]:
-    first_user: dict[int, Json] = {}  # A mesh has one set of weights, however many nodes show it.
-    for node in document.all("nodes"):
-        if "mesh" in node and "skin" in node:
-            document.item("skins", node["skin"])
-            first_user.setdefault(node["mesh"], node)
-
-    parts: dict[object, Part] = {}
-    for index, node in first_user.items():
-        mesh, skin = document.item("meshes", index), node["skin"]
-        for place, primitive in enumerate(mesh["primitives"] if skin in rig.to_model else []):
-            position = primitive["attributes"].get("POSITION")
-            if position is None or len(accessors.stored(document, position)) == 0:
-                continue
-            key = skin, position, frozenset(weight_attributes(primitive).items())
-            if key not in parts:
-                name = str(node.get("name") or mesh.get("name") or f"mesh_{index}")
-                parts[key] = Part(name, skin, rig.joints_of(document, skin))
-            parts[key].places.append((index, place))
+def unskinned_parts(document: Document) -> list[Part]:
+    """Each where its first node puts it."""
+    world, none, parts = Tree(document).world, np.empty(0, np.int32), dict[object, Part]()
+    for node in _first_users(document):
+        if "skin" not in document.item("nodes", node):
+            _add_parts(document, node, Part("", -1, none, world[node]), parts)
     return list(parts.values())
 
 
-def _mesh(document: Document, rig: rigs.Rig, part: Part) -> Mesh:
-    primitives, matrix = part.primitives(document), rig.to_model[part.skin]
+def _first_users(document: Document) -> list[int]:
+    """A mesh has one set of weights, however many nodes show it. Those with a skin come first."""
+    users: dict[int, int] = {}
+    for index, node in sorted(
+        enumerate(document.all("nodes")), key=lambda pair: "skin" not in pair[1]
+    ):
+        if "mesh" in node:
+            if "skin" in node:
+                document.item("skins", node["skin"])
+            users.setdefault(node["mesh"], index)
+    return list(users.values())
+
+
+def _parts(document: Document, rig: rigs.Rig, users: list[int]) -> list[Part]:
+    parts: dict[object, Part] = {}
+    for node in users:
+        if (skin := document.all("nodes")[node].get("skin")) in rig.to_model:
+            _add_parts(
+                document,
+                node,
+                Part("", skin, rig.joints_of(document, skin), rig.to_model[skin]),
+                parts,
+            )
+    return list(parts.values())
+
+
+def _add_parts(document: Document, user: int, blank: Part, parts: dict[object, Part]) -> None:
+    node = document.item("nodes", user)
+    mesh = document.item("meshes", node["mesh"])
+    for place, primitive in enumerate(mesh["primitives"]):
+        position = primitive["attributes"].get("POSITION")
+        if position is None or len(accessors.stored(document, position)) == 0:
+            continue
+        key = (
+            blank.skin if blank.skin >= 0 else ~user,
+            position,
+            frozenset(weight_attributes(primitive).items()),
+        )
+        name = str(node.get("name") or mesh.get("name") or f"mesh_{node['mesh']}")
+        parts.setdefault(key, replace(blank, name=name, places=[])).places.append(
+            (node["mesh"], place)
+        )
+
+
+def read_mesh(document: Document, part: Part) -> Mesh:
+    primitives, matrix = part.primitives(document), part.matrix
     try:
         points = accessors.read(document, primitives[0]["attributes"]["POSITION"], 3)
         with np.errstate(all="ignore"):
             vertices = points @ matrix[:3, :3].T + matrix[:3, 3]
-        faces = np.concatenate([_triangles(document, p, len(points)) for p in primitives])
+        faces = np.concatenate([triangles(document, p, len(points)) for p in primitives])
         return Mesh(vertices, faces[:, ::-1] if np.linalg.det(matrix) < 0 else faces)
     except InputError as error:
         raise InputError(f"mesh {part.name!r}: {error}") from None
 
 
-def _triangles(document: Document, primitive: Json, count: int) -> Indices:
+def triangles(document: Document, primitive: Json, count: int) -> Indices:
     """None for points and lines."""
     corners = np.arange(count, dtype=np.int32)
     if "indices" in primitive:

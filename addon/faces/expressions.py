@@ -1,0 +1,139 @@
+"""Operators that set the values of shape keys: presets and lip sync."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, FloatProperty, StringProperty
+from bpy.types import Context
+
+import osteo
+from osteo import face
+from osteo._words import suggestion
+
+from ..frame import actions, read
+from ..frame.operators import DialogOperator, FileOperator
+from ..frame.write import Changes
+from . import shape_keys
+
+
+def _presets(path: str, names: list[str]) -> dict[str, dict[str, float]]:
+    return face.load_presets(bpy.path.abspath(path)) if path else face.default_presets(names)
+
+
+def _search(operator: Any, context: Context, text: str) -> list[str]:
+    try:
+        return list(_presets(operator.presets, []))
+    except osteo.OsteoError:
+        return []
+
+
+class OSTEO_OT_set_expression(DialogOperator):
+    """Set the shape keys of the selected meshes from a preset, or layer it over what they show"""
+
+    bl_idname = "osteo.set_expression"
+    bl_label = "Set Expression"
+
+    presets: StringProperty(
+        name="Presets", description="A JSON file, or none for Osteo's own", subtype="FILE_PATH"
+    )
+    name: StringProperty(name="Expression", default="happy", search=_search)
+    amount: FloatProperty(name="Amount", default=1, soft_min=0, soft_max=1, subtype="FACTOR")
+    mode: EnumProperty(
+        name="Mode",
+        items=[
+            ("OVERRIDE", "Override", "Take the place of the values in the mask"),
+            ("ADD", "Add", "Add to the values in the mask"),
+        ],
+    )
+    mask: StringProperty(
+        name="Mask", description="Patterns for the keys to touch, such as mouth*, jaw*", default="*"
+    )
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return shape_keys.needs_keys(context)
+
+    def run(self, context: Context) -> None:
+        skins = shape_keys.selected(context)
+        names = shape_keys.names(skins)
+        presets = _presets(self.presets, names)
+        if self.name not in presets:
+            raise osteo.InputError(
+                f"there is no preset {self.name!r}{suggestion(self.name, presets)}"
+            )
+        if not self.presets and not any(presets.values()):
+            raise osteo.InputError("Osteo's own presets need ARKit's shapes; choose a file")
+        mask = [pattern.strip() for pattern in self.mask.split(",")]
+        layer = face.Layer(
+            face.respell(presets[self.name], names), self.amount, mode=self.mode.lower(), mask=mask
+        )
+        with Changes() as changes:
+            for skin in skins:
+                read.check_local(skin)
+                blocks = shape_keys.blocks(skin)
+                values = face.mix({block.name: block.value for block in blocks}, layer, clamp=False)
+                for block in (block for block in blocks if layer._share(block.name)):
+                    changes.set(block, "value", float(values[block.name]))
+                    if context.tool_settings.use_keyframe_insert_auto:
+                        block.keyframe_insert("value")
+
+
+class OSTEO_OT_save_expression(FileOperator):
+    """Add the values of the shape keys to a file of presets"""
+
+    bl_idname = "osteo.save_expression"
+    bl_label = "Save Expression"
+    bl_options = {"REGISTER"}
+
+    name: StringProperty(name="Expression", default="Expression")
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return shape_keys.needs_keys(context)
+
+    def run(self, context: Context) -> None:
+        path = Path(bpy.path.ensure_ext(self.path, ".json"))
+        presets = face.load_presets(path) if path.exists() else {}
+        blocks = (b for skin in shape_keys.selected(context)[::-1] for b in shape_keys.blocks(skin))
+        presets[self.name] = {block.name: round(block.value, 6) for block in blocks if block.value}
+        face.save_presets(path, presets)
+
+
+class OSTEO_OT_lip_sync(FileOperator):
+    """Key the shape keys of the selected meshes from timed phonemes or Rhubarb's cues"""
+
+    bl_idname = "osteo.lip_sync"
+    bl_label = "Lip Sync"
+
+    visemes: StringProperty(
+        name="Visemes", description="A JSON table, or none to go by the names of the keys"
+    )
+    overlap: FloatProperty(name="Overlap", default=0.1, min=0, max=1, unit="TIME_ABSOLUTE")
+    amount: FloatProperty(name="Amount", default=1, min=0, soft_max=1, subtype="FACTOR")
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return shape_keys.needs_keys(context)
+
+    def run(self, context: Context) -> None:
+        skins, fps = shape_keys.selected(context), actions.frame_rate(context.scene)
+        names = shape_keys.names(skins)
+        table = _presets(self.visemes, names) if self.visemes else face.default_visemes(names)
+        table = {viseme: face.respell(values, names) for viseme, values in table.items()}
+        clip = face.lip_sync(
+            face.load_cues(self.path), table, overlap=self.overlap, amount=self.amount, fps=fps
+        )
+        frames = context.scene.frame_current + fps * clip.times
+        with Changes() as changes:
+            for skin in skins:
+                if blocks := [
+                    block for block in shape_keys.blocks(skin) if block.name in clip.shapes
+                ]:
+                    read.check_local(skin)
+                    actions.start_action(changes, skin.data.shape_keys, Path(self.path).stem)
+                for block in blocks:
+                    values = clip.shapes[block.name].values[:, None]
+                    actions.set_keys(
+                        block.id_data, block.path_from_id("value"), "Lip Sync", frames, values
+                    )

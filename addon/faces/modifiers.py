@@ -1,0 +1,186 @@
+"""Applying modifiers to a mesh that has shape keys, and levels of detail made that way.
+
+The basis decides the new topology. The mesh and its keys stay the same data, so their names,
+ranges, drivers and animation need no copying.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+from bpy.props import IntProperty, StringProperty
+from bpy.types import Context, Object
+from mathutils.kdtree import KDTree
+
+import osteo
+from osteo._arrays import Doubles
+from osteo._report import about_vertices
+
+from ..frame import findings, read
+from ..frame.operators import DialogOperator, OsteoOperator
+from ..frame.write import Changes
+from . import shape_keys
+from .scratch import Scratch, scratch_copy
+
+# The switch by which each merges vertices that come together.
+_MERGING = {
+    "MIRROR": "use_mirror_merge",
+    "ARRAY": "use_merge_vertices",
+    "SCREW": "use_merge_vertices",
+}
+# These choose their vertices by shape, so even the same count would not be the same vertices.
+_BY_SHAPE = {"BOOLEAN", "DECIMATE", "REMESH", "WELD"}
+
+
+def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Finding]:
+    """All is worked out before the mesh is touched."""
+    blocks, found = shape_keys.blocks(skin), []
+    with scratch_copy(context, skin) as scratch:
+        base, targets = (
+            read.rest_points(skin).astype(float),
+            [shape_keys.points(b).astype(float) for b in blocks],
+        )
+        for name in names:
+            scratch.enable([name])
+            base, targets, notes = _step(scratch, scratch.thing.modifiers[name], base, targets)
+            found += notes
+        _replace_geometry(skin.data, scratch.thing.data)
+    for block, points in zip(
+        skin.data.shape_keys.key_blocks if blocks else (), (base, *targets), strict=False
+    ):
+        block.points.foreach_set("co", points.astype(np.float32).ravel())
+    for name in names:
+        skin.modifiers.remove(skin.modifiers[name])
+    skin.data.update()
+    return found
+
+
+def _step(
+    scratch: Scratch, modifier: Any, base: Doubles, targets: list[Doubles]
+) -> tuple[Doubles, list[Doubles], list[osteo.Finding]]:
+    new, data, found = scratch.evaluate(base), scratch.baked(), []
+    source = read.mesh(scratch.thing, base, np.eye(4))
+    merges = modifier.type in _MERGING and getattr(modifier, _MERGING[modifier.type])
+    if merges:
+        setattr(modifier, _MERGING[modifier.type], False)
+    unmerged, moved = scratch.evaluate(base), None
+    if modifier.type not in _BY_SHAPE:
+        moved = [scratch.evaluate(points) for points in targets]
+    scratch.replace_mesh(data)
+
+    if moved is None or any(len(points) != len(unmerged) for points in moved):
+        shapes = osteo.BlendShapes(
+            base, {str(i): points - base for i, points in enumerate(targets)}
+        )
+        carried = (
+            osteo.transfer_shapes(source, shapes, read.mesh(scratch.thing, new, np.eye(4)))
+            if targets
+            else shapes
+        )
+        moved = [new + carried.deltas(name) for name in carried.names]
+        message = f'"{modifier.name}" gives each key other vertices, so the keys were transferred'
+        found += [osteo.Finding(kind="transferred_keys", message=message)] * bool(targets)
+    elif merges and len(new) != len(unmerged):
+        moved, parted = _merged(new, unmerged, moved)
+        words = f'that a key pulls off the seam of "{modifier.name}", now held on it'
+        found += about_vertices("parted_vertices", parted, words, "warning")
+    return new, moved, found
+
+
+def _merged(new: Doubles, unmerged: Doubles, moved: list[Doubles]) -> tuple[list[Doubles], Any]:
+    """Each new vertex gets the mean move of those that became it. Also, where those differ."""
+    tree, owners = KDTree(len(new)), np.empty(len(unmerged), int)
+    for index, point in enumerate(new):
+        tree.insert(point, index)
+    tree.balance()
+    taken = np.zeros(len(new), bool)
+    for index, point in enumerate(unmerged):  # Of several in one place, each in turn.
+        nearest = sorted(found for _, found, _ in tree.find_range(point, 1e-9)) or [
+            tree.find(point)[1]
+        ]
+        owners[index] = next((found for found in nearest if not taken[found]), nearest[0])
+        taken[owners[index]] = True
+    counts, results, parted = (
+        np.bincount(owners, minlength=len(new)).clip(1),
+        [],
+        np.zeros(len(new), bool),
+    )
+    for points in moved:
+        moves = points - unmerged
+        means = np.column_stack([np.bincount(owners, axis, len(new)) / counts for axis in moves.T])
+        parted[owners[np.abs(moves - means[owners]).max(axis=1) > 1e-5 * np.ptp(new)]] = True
+        results.append(new + means)
+    return results, parted
+
+
+def _replace_geometry(data: Any, fresh: Any) -> None:
+    """Through a BMesh that still has the layers of the keys, so that Blender resizes them."""
+    edited = bmesh.new()
+    edited.from_mesh(data)
+    bmesh.ops.delete(edited, geom=edited.verts[:])
+    edited.from_mesh(fresh)
+    edited.to_mesh(data)
+    edited.free()
+    data.vertices.foreach_set("co", read.column(fresh.vertices, "co", np.float32, 3).ravel())
+    for material in fresh.materials[len(data.materials) :]:
+        data.materials.append(material and material.original)
+
+
+class OSTEO_OT_apply_modifiers(OsteoOperator):
+    """Apply the mesh's modifiers, apart from armatures and hidden ones, and keep its shape keys"""
+
+    bl_idname = "osteo.apply_modifiers"
+    bl_label = "Apply Modifiers"
+
+    modifier: StringProperty(
+        name="Only", description="The one modifier to apply", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return shape_keys.needs_mesh(context)
+
+    def run(self, context: Context) -> None:
+        skin = context.active_object
+        read.check_local(skin)
+        if skin.data.users - skin.data.use_fake_user > 1:
+            raise osteo.InputError(f'"{skin.name}" shares its mesh; make it single-user first')
+        usual = [m.name for m in skin.modifiers if m.show_viewport and m.type != "ARMATURE"]
+        names = [self.modifier] if self.modifier else usual
+        if not names or names[0] not in skin.modifiers:
+            raise osteo.InputError(f'"{skin.name}" has no such modifier to apply')
+        found = apply(context, skin, names)
+        findings.publish(self, context, findings.spread(found, skin, [skin]))
+
+
+class OSTEO_OT_make_lod(DialogOperator):
+    """Make a decimated copy of the selected meshes, with their weights and shape keys"""
+
+    bl_idname = "osteo.make_lod"
+    bl_label = "Make Level of Detail"
+
+    faces: IntProperty(name="Triangles", description="Over all the meshes", default=3000, min=4)
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return shape_keys.needs_mesh(context)
+
+    def run(self, context: Context) -> None:
+        skins = shape_keys.selected(context)
+        ratio = self.faces / max(sum(len(skin.data.loop_triangles) for skin in skins), 1)
+        with Changes() as changes:
+            for skin in skins:
+                copy = skin.copy()
+                copy.data, copy.name = skin.data.copy(), f"{skin.name} LOD"
+                changes.on_failure(bpy.data.meshes.remove, copy.data)
+                changes.on_failure(bpy.data.objects.remove, copy)
+                context.collection.objects.link(copy)
+                modifier = copy.modifiers.new("Decimate", "DECIMATE")
+                modifier.ratio, modifier.use_collapse_triangulate = min(ratio, 1), True
+                apply(context, copy, [modifier.name])
+                changes.on_failure(skin.select_set, True)
+                skin.select_set(False)
+                if skin == context.active_object:
+                    context.view_layer.objects.active = copy

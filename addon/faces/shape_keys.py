@@ -1,0 +1,109 @@
+"""Shape keys as blend shapes, and back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object
+from numpy.typing import NDArray
+
+import osteo
+from osteo._arrays import Floats
+
+from ..frame import read
+from ..frame.write import Changes
+
+
+def needs_mesh(context: Context) -> str | None:
+    skin = context.active_object
+    return (
+        None
+        if context.mode == "OBJECT" and skin and skin.type == "MESH"
+        else "Select a mesh, in Object Mode"
+    )
+
+
+def needs_keys(context: Context) -> str | None:
+    return needs_mesh(context) or (
+        None if blocks(context.active_object) else "The mesh has no shape keys"
+    )
+
+
+def blocks(skin: Object) -> list[Any]:
+    """All but the basis."""
+    return list(skin.data.shape_keys.key_blocks)[1:] if skin.data.shape_keys else []
+
+
+def names(skins: Iterable[Object]) -> list[str]:
+    return list(dict.fromkeys(block.name for skin in skins for block in blocks(skin)))
+
+
+def selected(context: Context) -> list[Object]:
+    """The active mesh first, and no linked duplicate of one before it."""
+    things = [context.active_object, *context.selected_objects]
+    first = {thing.data: thing for thing in reversed(things) if thing.type == "MESH"}
+    return list(dict.fromkeys(thing for thing in things if first.get(thing.data) == thing))
+
+
+def points(block: Any) -> Floats:
+    return read.column(block.points, "co", np.float32, 3)
+
+
+def deltas(skin: Object, block: Any) -> Floats:
+    """What it adds at 1, through its vertex group."""
+    moves: Floats = points(block) - points(block.relative_key)
+    if block.vertex_group in skin.vertex_groups:
+        moves *= read.weights(skin, [block.vertex_group])[1][:, :1]
+    return moves
+
+
+def shapes(
+    skin: Object, matrix: Any = None, only: Sequence[Any] | None = None
+) -> osteo.BlendShapes:
+    """In the object's own space, or moved by `matrix`."""
+    if blocks(skin) and not skin.data.shape_keys.use_relative:
+        raise osteo.InputError(f'the shape keys of "{skin.name}" are absolute; make them relative')
+    frame = np.eye(4) if matrix is None else np.array(matrix, float)
+    table = {block.name: deltas(skin, block) @ frame[:3, :3].T for block in only or blocks(skin)}
+    return osteo.BlendShapes(read.transformed(frame, read.rest_points(skin)), table)
+
+
+def write(changes: Changes, skin: Object, moves: Mapping[str, NDArray[Any]]) -> list[Any]:
+    """Adds keys at 0, or replaces those of the same names."""
+    read.check_local(skin)
+    if moves and not skin.data.shape_keys:
+        skin.shape_key_add(name="Basis")
+        changes.on_failure(skin.shape_key_clear)
+    base, written = read.rest_points(skin), []
+    for name, own in moves.items():
+        keys = skin.data.shape_keys
+        if (block := keys.key_blocks.get(name)) == keys.reference_key:
+            raise osteo.InputError(f'"{name}" is the basis of "{skin.name}"')
+        if block:
+            changes.on_failure(block.points.foreach_set, "co", points(block).ravel())
+            changes.set(block, "relative_key", keys.reference_key)
+            changes.set(block, "vertex_group", "")
+        else:
+            block = skin.shape_key_add(name=name, from_mix=False)
+            block.value = 0
+            changes.on_failure(skin.shape_key_remove, block)
+        block.points.foreach_set("co", (base + own).astype(np.float32).ravel())
+        written.append(block)
+    skin.data.update()
+    return written
+
+
+def drive(changes: Changes, block: Any, expression: str, sources: Sequence[Any]) -> None:
+    """By the values of other keys, as v0, v1 and so on. It is simple, so it needs no Python."""
+    block.driver_remove("value")
+    driver = block.driver_add("value").driver
+    changes.on_failure(block.driver_remove, "value")
+    for index, source in enumerate(sources):
+        variable = driver.variables.new()
+        variable.name, target = f"v{index}", variable.targets[0]
+        target.id_type, target.id, target.data_path = (
+            "KEY",
+            source.id_data,
+            source.path_from_id("value"),
+        )
+    driver.expression = expression

@@ -1,0 +1,130 @@
+#include "bind.h"
+
+#include <string.h>
+
+#include "geom/bezier.h"
+#include "ik/along_spline.h"
+
+static const char SPLINE[] = "osteo.spline";
+
+static PyObject *evaluate_bezier(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_bezier_query query = {.rows = BIND_ANY, .count = BIND_ANY};
+    PyObject *points, *places, *values;
+    if (!PyArg_ParseTuple(args, "Oii(ii)OO", &points, &query.columns, &query.dimension,
+                          &query.derivatives[0], &query.derivatives[1], &places, &values))
+        return NULL;
+    query.points =
+        bind_input(points, NPY_FLOAT64, &query.rows, (int64_t)query.columns * query.dimension);
+    query.places = bind_input(places, NPY_FLOAT64, &query.count, 4);
+    query.values = bind_output(values, NPY_FLOAT64, &query.count, query.dimension);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_evaluate_bezier(&query, &call.memory, &call.error));
+}
+
+/* In place. */
+static PyObject *keep_bezier_after(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *object;
+    int32_t order = BIND_ANY, dimension;
+    ost_parameter at;
+    if (!PyArg_ParseTuple(args, "Oidd", &object, &dimension, &at.t, &at.rest))
+        return NULL;
+    double *points = bind_output(object, NPY_FLOAT64, &order, dimension);
+    if (points && order > 0)
+        ost_casteljau(points, order, dimension, at, 0);
+    return points ? Py_NewRef(Py_None) : NULL;
+}
+
+/* Gives the spline and its length. */
+static PyObject *build_spline(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_spline given = {.segment_count = BIND_ANY};
+    PyObject *points;
+    if (!PyArg_ParseTuple(args, "Oi", &points, &given.order) ||
+        !(given.points =
+              bind_input(points, NPY_FLOAT64, &given.segment_count, 3 * (int64_t)given.order)))
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    ost_spline *spline = OST_KEEP(&call.memory, ost_spline, 1);
+    PyObject *result = NULL;
+    if (bind_resume(&call, spline ? ost_measure_spline(&given, &call.memory, &call.error)
+                                  : OST_NO_MEMORY) &&
+        spline) {
+        *spline = given;
+        result = Py_BuildValue("Nd", bind_wrap(SPLINE, spline, &call.memory, points),
+                               given.lengths[given.step_count]);
+    }
+    ost_memory_release(&call.memory);
+    return result;
+}
+
+/* python/osteo/bezier/_spline.py has the same numbers. Those from 0 up are derivatives. */
+enum { PARAMETER = -1, NEAREST = -2, TANGENT = -3, NORMAL = -4 };
+
+static void ask(const ost_spline *spline, int question, const double *in, double *out)
+{
+    if (question == PARAMETER || question == NEAREST) {
+        *out = question == PARAMETER ? ost_spline_parameter(spline, *in)
+                                     : ost_spline_nearest(spline, (ost_vec3){in[0], in[1], in[2]});
+        return;
+    }
+    ost_vec3 answer = question == TANGENT  ? ost_spline_tangent(spline, *in)
+                      : question == NORMAL ? ost_spline_normal(spline, *in)
+                                           : ost_spline_at(spline, *in, question);
+    memcpy(out, &answer, sizeof answer);
+}
+
+static PyObject *ask_spline(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *capsule, *given, *answers;
+    int question;
+    if (!PyArg_ParseTuple(args, "OiOO", &capsule, &question, &given, &answers))
+        return NULL;
+    int32_t count = BIND_ANY;
+    int64_t in_width = question == NEAREST ? 3 : 1,
+            out_width = question == NEAREST || question == PARAMETER ? 1 : 3;
+    const ost_spline *spline = bind_unwrap(SPLINE, capsule);
+    const double *in = bind_input(given, NPY_FLOAT64, &count, in_width);
+    double *out = bind_output(answers, NPY_FLOAT64, &count, out_width);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    for (int64_t i = 0; i < count; i++)
+        ask(spline, question, in + i * in_width, out + i * out_width);
+    return bind_end(&call, OST_OK);
+}
+
+static PyObject *fit_to_spline(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_spline_fit fit = {.bone_count = BIND_ANY};
+    PyObject *capsule, *points, *placed, *turns;
+    int stretch;
+    if (!PyArg_ParseTuple(args, "OOpdOO", &capsule, &points, &stretch, &fit.twist, &placed, &turns))
+        return NULL;
+    const ost_spline *spline = bind_unwrap(SPLINE, capsule);
+    fit.stretch = stretch;
+    fit.turns = bind_output(turns, NPY_FLOAT64, &fit.bone_count, 4);
+    int32_t count = fit.bone_count + 1;
+    fit.points = bind_input(points, NPY_FLOAT64, &count, 3);
+    fit.placed = bind_output(placed, NPY_FLOAT64, &count, 3);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_fit_to_spline(&fit, spline, &call.error));
+}
+
+PyMethodDef bind_curve_functions[] = {
+    {"evaluate_bezier", evaluate_bezier, METH_VARARGS, NULL},
+    {"keep_bezier_after", keep_bezier_after, METH_VARARGS, NULL},
+    {"build_spline", build_spline, METH_VARARGS, NULL},
+    {"ask_spline", ask_spline, METH_VARARGS, NULL},
+    {"fit_to_spline", fit_to_spline, METH_VARARGS, NULL},
+    {0},
+};

@@ -1,0 +1,31 @@
+/* Bezier segments end to end, in space. The parameter runs from 0 to the count of segments. */
+#pragma once
+#include "base/memory.h"
+#include "base/status.h"
+#include "math/vec3.h"
+
+enum { OST_SPLINE_STEPS = 32, OST_HIGHEST_SPLINE_ORDER = 32 };
+
+typedef struct {
+    /* Set these, then measure. */
+    int32_t segment_count, order;
+    const ost_vec3 *points; /* By segment. */
+
+    /* At each of `step_count` + 1 even steps of the parameter. */
+    int64_t step_count;
+    double *lengths; /* From the start. */
+    ost_vec3 *places, *tangents;
+    ost_vec3 *normals; /* Carried along with no twist (Wang et al. 2008), from any first one. */
+} ost_spline;
+
+OST_MUST_USE ost_status ost_measure_spline(ost_spline *spline, ost_memory *memory,
+                                           ost_error *error);
+
+/* These take any number, and keep it within the spline. */
+ost_vec3 ost_spline_at(const ost_spline *spline, double t, int32_t derivative);
+ost_vec3 ost_spline_tangent(const ost_spline *spline, double t);
+ost_vec3 ost_spline_normal(const ost_spline *spline, double t);
+double ost_spline_parameter(const ost_spline *spline, double length);
+
+/* The parameter of its point nearest to `point`. */
+double ost_spline_nearest(const ost_spline *spline, ost_vec3 point);

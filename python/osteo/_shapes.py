@@ -1,0 +1,356 @@
+"""Blend shapes."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from types import MappingProxyType
+from typing import Any, Literal, TypeAlias, overload
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osteo import _arrays, _core
+from osteo._arrays import Doubles, Floats, Indices
+from osteo._errors import InputError
+from osteo._shape_rules import Rules
+from osteo._skinning import Method, Points, Skinning
+from osteo._weights import Weights
+from osteo._words import suggestion
+
+Deltas: TypeAlias = ArrayLike | tuple[ArrayLike, ArrayLike]
+Sparse: TypeAlias = tuple[Indices, Floats]
+Values: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
+
+
+class BlendShapes:
+    """A base and named changes to it, of which only what moves is kept. It cannot be changed.
+
+    Args:
+        vertices: (vertices, 3). float32 is fastest, and gives float32.
+        shapes: By name, (vertices, 3) deltas; or a tuple of vertex indices and their deltas.
+        normals: (vertices, 3), for the base.
+        normal_deltas: As `shapes`, for those that have any.
+        inbetweens: By shape, another shape and a value between 0 and 1. At that value, the other
+            gives way wholly to this one.
+        correctives: By shape, the others whose product it follows.
+
+    Raises:
+        InputError: A shape is for another count of vertices, or a rule names no shape.
+    """
+
+    __module__ = "osteo"
+
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        shapes: Mapping[str, Deltas],
+        *,
+        normals: ArrayLike | None = None,
+        normal_deltas: Mapping[str, Deltas] | None = None,
+        inbetweens: Mapping[str, tuple[str, float]] | None = None,
+        correctives: Mapping[str, Sequence[str]] | None = None,
+    ) -> None:
+        given = _arrays.finite("vertices", vertices, ("vertices", 3))
+        kind = np.float32 if given.dtype.type is np.float32 else np.float64
+        self._vertices: Points = _arrays.frozen(np.array(given, kind, order="C"))
+        self._shapes = _sparse("shapes", shapes, len(given))
+        self._indices = {name: index for index, name in enumerate(self._shapes)}
+        self._normals = None
+        if normals is not None:
+            rows = _arrays.finite("normals", normals, (len(given), 3))
+            self._normals = _arrays.frozen(np.array(rows, np.float32, order="C"))
+        elif normal_deltas:
+            raise InputError("normal_deltas need normals")
+        self._normal_deltas = _sparse("normal_deltas", normal_deltas or {}, len(given))
+        for name in self._normal_deltas:
+            self.index(name)
+        self._rules = Rules(self.index, inbetweens or {}, correctives or {})
+
+    @property
+    def vertices(self) -> Points:
+        """(vertices, 3), read-only: the base."""
+        return self._vertices
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of all the shapes, in order."""
+        return tuple(self._shapes)
+
+    @property
+    def inbetweens(self) -> Mapping[str, tuple[str, float]]:
+        """As given."""
+        return MappingProxyType(self._rules.inbetweens)
+
+    @property
+    def correctives(self) -> Mapping[str, tuple[str, ...]]:
+        """As given."""
+        return MappingProxyType(self._rules.correctives)
+
+    def index(self, name: str) -> int:
+        """Its place among `names`. An unknown one raises `InputError`, with the nearest."""
+        if name not in self._indices:
+            raise InputError(
+                f"there is no shape named {name!r}{suggestion(str(name), self._shapes)}"
+            )
+        return self._indices[name]
+
+    def deltas(self, name: str) -> Floats:
+        """A new (vertices, 3) array."""
+        self.index(name)
+        return dense(self._shapes[name], len(self._vertices))
+
+    def amounts(self, values: Values) -> Doubles:
+        """(..., shapes): how much of each is added, once in-betweens and correctives have theirs.
+
+        Args:
+            values: By name; those left out are 0. Arrays, as for the frames of a clip, broadcast
+                together. Or an array of shape (..., shapes).
+        """
+        if not isinstance(values, Mapping):
+            return self._rules.apply(
+                _arrays.finite("values", values, (..., len(self))).astype(float)
+            )
+        columns = list(map(self.index, values))
+        if all(isinstance(value, int | float) for value in values.values()):
+            given = np.array(list(values.values()), float)
+        else:
+            arrays = [_arrays.numbers(f"values[{k!r}]", v, (...,)) for k, v in values.items()]
+            try:
+                given = np.stack(np.broadcast_arrays(*arrays), axis=-1)
+            except ValueError:
+                raise InputError("the values are for different counts of frames") from None
+        if not (sound := np.abs(given) <= 1e30).all():
+            raise InputError(f"values[{list(values)[np.nonzero(~sound)[-1][0]]!r}] is not finite")
+        amounts = np.zeros((*given.shape[:-1], len(self)))
+        amounts[..., columns] = given
+        return self._rules.apply(amounts)
+
+    @overload
+    def evaluate(
+        self,
+        values: Values,
+        weights: Weights | None = None,
+        matrices: ArrayLike | None = None,
+        *,
+        method: Method = "linear",
+        normals: Literal[False] = False,
+    ) -> Points: ...
+    @overload
+    def evaluate(
+        self,
+        values: Values,
+        weights: Weights | None = None,
+        matrices: ArrayLike | None = None,
+        *,
+        method: Method = "linear",
+        normals: Literal[True],
+    ) -> tuple[Points, Floats]: ...
+    def evaluate(
+        self,
+        values: Values,
+        weights: Weights | None = None,
+        matrices: ArrayLike | None = None,
+        *,
+        method: Method = "linear",
+        normals: bool = False,
+    ) -> Points | tuple[Points, Floats]:
+        """(..., vertices, 3): the base with the shapes added, and skinned in the same pass.
+
+        Args:
+            values: As for `amounts`. Any size will do, not only 0 to 1.
+            weights: As for `skin`. Without them, nothing is skinned.
+            matrices: As for `skin`. Their leading axes broadcast with the values'.
+            method: As for `skin`.
+            normals: Also return normals, of length 1.
+        """
+        if normals and self._normals is None:
+            raise InputError("these shapes were made without normals")
+        if (weights is None) != (matrices is None):
+            raise InputError("give both weights and matrices, or neither")
+        amounts = self.amounts(values)
+        job = Skinning(
+            self._vertices,
+            weights,
+            matrices,
+            method,
+            self._normals if normals else None,
+            amounts.shape[:-1],
+        )
+        spread = np.broadcast_to(amounts, (*job.batch, len(self))).reshape(
+            math.prod(job.batch), len(self)
+        )
+        _core.morph(
+            self._packed,
+            self._packed_normals if normals else None,
+            np.ascontiguousarray(spread),
+            job.arguments,
+        )
+        return job.result()
+
+    def with_target(
+        self,
+        name: str,
+        positions: ArrayLike,
+        *,
+        inbetween: tuple[str, float] | None = None,
+        corrects: Sequence[str] = (),
+    ) -> BlendShapes:
+        """These and one more, or one replaced, from where all the vertices should be.
+
+        Args:
+            name: Of the new shape.
+            positions: (vertices, 3), such as a sculpt or the result of a `BiharmonicDeformer`.
+            inbetween: The shape, and its value, that this stands for.
+            corrects: The shapes that, all at 1, should give `positions`.
+        """
+        target = _arrays.finite(f"the target {name!r}", positions, ("vertices", 3))
+        if len(target) != len(self._vertices):
+            raise InputError(_miscount(f"the target {name!r}", len(target), len(self._vertices)))
+        amounts = self._rules.apply(self.amounts({}) + np.isin(self.names, corrects))
+        amounts[np.equal(self.names, name) if len(self) else []] = 0
+        base = self.vertices.astype(float)
+        for index in np.flatnonzero(amounts):
+            vertices, deltas = self._shapes[self.names[index]]
+            base[vertices] += amounts[index] * deltas
+        rules: dict[str, Any] = {
+            "inbetweens": {name: inbetween} if inbetween else {},
+            "correctives": {name: corrects} if corrects else {},
+        }
+        return self._changed({name: without_noise(target - base, target)}, {}, **rules)
+
+    def without(self, *names: str) -> BlendShapes:
+        """These but for some, and but for the in-betweens and correctives that depend on them."""
+        gone = {self.names[self.index(name)] for name in names}
+        gone |= {name for name, (main, _) in self.inbetweens.items() if main in gone}
+        gone |= {name for name, drivers in self.correctives.items() if gone.intersection(drivers)}
+        return self._changed({}, {}, gone=gone)
+
+    def split(self, name: str, *, falloff: float, mirror: str | ArrayLike = "x") -> BlendShapes:
+        """These and two more, `name` + "Left" and + "Right", which add up to that one.
+
+        Args:
+            name: Of the shape.
+            falloff: The width of the band in which one gives way to the other, in the mesh's units.
+            mirror: As for `mirror_weights`. Its positive side is the left.
+        """
+        self.index(name)
+        (point, normal), width = (
+            _arrays.plane("mirror", mirror),
+            _arrays.number("falloff", falloff, 0),
+        )
+        with np.errstate(over="ignore"):
+            t = np.clip(0.5 + (self._vertices - point) @ normal / max(width, 1e-300), 0, 1)
+        left = (t * t * (3 - 2 * t))[:, None]
+
+        def halves(table: Mapping[str, Sparse]) -> dict[str, Deltas]:
+            whole = [dense(table[name], len(t))] if name in table else []
+            return {
+                name + side: share * d
+                for d in whole
+                for side, share in (("Left", left), ("Right", 1 - left))
+            }
+
+        return self._changed(halves(self._shapes), halves(self._normal_deltas))
+
+    def __len__(self) -> int:
+        return len(self._shapes)
+
+    def __repr__(self) -> str:
+        return f"<osteo.BlendShapes: {len(self)} shapes on {len(self._vertices)} vertices>"
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if not key.startswith("_packed")}
+
+    def _changed(
+        self,
+        shapes: Mapping[str, Deltas],
+        normal_deltas: Mapping[str, Deltas],
+        *,
+        gone: Iterable[str] = (),
+        inbetweens: Mapping[str, tuple[str, float]] | None = None,
+        correctives: Mapping[str, Sequence[str]] | None = None,
+    ) -> BlendShapes:
+        def kept(table: Mapping[str, Any], replaced: Iterable[str]) -> dict[str, Any]:
+            out = {*gone, *replaced}
+            return {name: value for name, value in table.items() if name not in out}
+
+        return BlendShapes(
+            self._vertices,
+            kept(self._shapes, ()) | dict(shapes),
+            normals=self._normals,
+            normal_deltas=kept(self._normal_deltas, shapes) | dict(normal_deltas),
+            inbetweens=kept(self.inbetweens, shapes) | dict(inbetweens or {}),
+            correctives=kept(self.correctives, shapes) | dict(correctives or {}),
+        )
+
+    @cached_property
+    def _packed(self) -> object:
+        return _core.build_shapes(len(self._vertices), *end_to_end(self._shapes, self.names))
+
+    @cached_property
+    def _packed_normals(self) -> object:
+        return _core.build_shapes(len(self._vertices), *end_to_end(self._normal_deltas, self.names))
+
+
+_NOTHING: Sparse = (np.empty(0, np.int32), np.empty((0, 3), np.float32))
+
+
+def end_to_end(
+    table: Mapping[str, Sparse], names: Sequence[str]
+) -> tuple[Indices, Indices, Floats]:
+    """How many entries each has, and all their vertices and deltas."""
+    parts = [*(table.get(name, _NOTHING) for name in names), _NOTHING]
+    counts = np.array([len(vertices) for vertices, _ in parts[:-1]], np.int32)
+    return counts, np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
+
+
+def dense(shape: Sparse, count: int) -> Floats:
+    deltas = np.zeros((count, 3), np.float32)
+    deltas[shape[0]] = shape[1]
+    return deltas
+
+
+def without_noise(deltas: Doubles, positions: Points) -> Doubles:
+    """Zero where they are no more than the rounding of single-precision positions."""
+    floor = 2e-7 * np.ptp(positions, axis=0).max() if len(positions) else 0
+    cleaned: Doubles = deltas * (np.abs(deltas) > floor).any(axis=1, keepdims=True)
+    return cleaned
+
+
+def _miscount(what: str, given: int, wanted: int) -> str:
+    return (
+        f"{what} has {given} vertices, but the base has {wanted}; transfer_shapes can carry it over"
+    )
+
+
+def _sparse(argument: str, table: Mapping[str, Any], count: int) -> dict[str, Sparse]:
+    if not isinstance(table, Mapping) or not all(isinstance(name, str) for name in table):
+        raise InputError(f"{argument} must map names to deltas")
+    result = {}
+    for name, given in table.items():
+        what = f"{argument}[{name!r}]"
+        if (
+            isinstance(given, tuple)
+            and len(given) == 2
+            and (np.ndim(given[1]) == 2 or not np.size(given[1]))
+        ):
+            vertices = _arrays.selection(what, given[0], count)
+            deltas = _arrays.finite(
+                what,
+                np.reshape(given[1], (0, 3)) if not np.size(given[1]) else given[1],
+                (len(vertices), 3),
+            )
+            order = vertices.argsort()
+            vertices, deltas = vertices[order], deltas[order]
+            if (np.diff(vertices) == 0).any():
+                raise InputError(f"{what} names a vertex twice")
+        else:
+            deltas = _arrays.finite(what, given, ("vertices", 3))
+            if len(deltas) != count:
+                raise InputError(_miscount(what, len(deltas), count))
+            vertices = np.arange(count, dtype=np.int32)
+        moving = deltas.any(axis=1)
+        result[name] = vertices[moving], deltas[moving].astype(np.float32)
+    return result

@@ -1,0 +1,54 @@
+"""Single curves."""
+
+from __future__ import annotations
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osteo import _arrays, _core
+from osteo._arrays import Doubles
+from osteo._errors import InputError
+
+
+def evaluate(points: ArrayLike, t: ArrayLike, *, derivative: int = 0) -> Doubles:
+    """The curve's points, or a derivative there, with the axes of `t` first.
+
+    Args:
+        points: (degree + 1, dimension) control points, or (degree + 1,) numbers.
+        t: From 0 at the first to 1 at the last. Beyond those, the curve carries on.
+        derivative: How many times to differentiate.
+    """
+    controls, at = _controls(points), _arrays.finite("t", t, (...,)).astype(float)
+    order = _arrays.count_from("derivative", derivative, 0, 2**30)
+    places = np.stack(np.broadcast_arrays(at, 1 - at, 0, 1), axis=-1)
+    values = values_at(controls.reshape(len(controls), 1, -1), places, (order, 0))
+    return values.reshape((*at.shape, *controls.shape[1:]))
+
+
+def split(points: ArrayLike, t: float) -> tuple[Doubles, Doubles]:
+    """The control points of the curve before `t`, and after it."""
+    controls, at = _controls(points), _arrays.number("t", t, -1e30)
+    before, after = controls[::-1].copy(), controls.copy()
+    _core.keep_bezier_after(before, controls[0].size, 1 - at, at)
+    _core.keep_bezier_after(after, controls[0].size, at, 1 - at)
+    return before[::-1].copy(), after
+
+
+def values_at(grid: Doubles, places: Doubles, derivatives: tuple[int, int]) -> Doubles:
+    """`places` is (..., 4): u, 1 - u, v and 1 - v."""
+    flat = np.ascontiguousarray(places, float).reshape(-1, 4)
+    out = np.empty((len(flat), grid.shape[2]))
+    _core.evaluate_bezier(
+        np.ascontiguousarray(grid), grid.shape[1], grid.shape[2], derivatives, flat, out
+    )
+    return out.reshape(*places.shape[:-1], grid.shape[2])
+
+
+def _controls(points: ArrayLike) -> Doubles:
+    controls = _arrays.finite("points", points, (...,)).astype(float)
+    if controls.ndim not in (1, 2) or len(controls) < 2 or not controls.size:
+        raise InputError(
+            "a curve needs 2 control points or more, as (points, dimension), not shape "
+            f"{controls.shape}"
+        )
+    return controls

@@ -1,0 +1,73 @@
+"""Named sets of values: expressions, and visemes too."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from osteo import _json
+from osteo._errors import InputError
+from osteo._files import blaming
+from osteo.face._names import match_names
+
+Presets: TypeAlias = dict[str, dict[str, float]]
+
+_VERSION = 1
+# In ARKit's names, where one with no side stands for both.
+_EXPRESSIONS: Presets = {
+    "neutral": {},
+    "happy": {"mouthSmile": 0.8, "cheekSquint": 0.5, "eyeSquint": 0.3, "mouthDimple": 0.2},
+    "sad": {"browInnerUp": 0.8, "mouthFrown": 0.7, "mouthShrugLower": 0.4, "eyeBlink": 0.15},
+    "angry": {"browDown": 0.9, "noseSneer": 0.4, "eyeSquint": 0.5, "mouthPress": 0.5},
+    "surprised": {"browInnerUp": 0.8, "browOuterUp": 0.8, "eyeWide": 0.8, "jawOpen": 0.4},
+    "afraid": {"browInnerUp": 1.0, "eyeWide": 0.9, "mouthStretch": 0.6, "jawOpen": 0.2},
+    "disgusted": {"noseSneer": 0.9, "mouthUpperUp": 0.5, "browDown": 0.5, "mouthFrown": 0.4},
+    "blink": {"eyeBlink": 1.0},
+}
+
+
+def default_presets(names: Iterable[str]) -> Presets:
+    """A few expressions, made of those of ARKit's shapes that are among `names`."""
+    return from_arkit(_EXPRESSIONS, list(names))
+
+
+def load_presets(path: str | os.PathLike[str]) -> Presets:
+    """From JSON: by name, the value of each shape."""
+    with blaming(Path(path)):
+        return _checked(_json.load(Path(path), "presets", _VERSION))
+
+
+def save_presets(path: str | os.PathLike[str], presets: Mapping[str, Mapping[str, float]]) -> None:
+    """The file is written whole or not at all."""
+    _json.save(Path(path), "presets", _VERSION, _checked(presets))
+
+
+def from_arkit(presets: Presets, names: list[str]) -> Presets:
+    result = {}
+    for preset, values in presets.items():
+        sided = {
+            name + side: value for name, value in values.items() for side in ("", "Left", "Right")
+        }
+        matches = match_names(sided, names)
+        halved = {name for name in values if name + "Left" in matches}
+        result[preset] = {own: sided[name] for name, own in matches.items() if name not in halved}
+    return result
+
+
+def _checked(presets: Mapping[str, Any]) -> Presets:
+    result: Presets = {}
+    for preset, values in presets.items():
+        if not isinstance(values, Mapping):
+            raise InputError(f"{preset!r} must be a table of shapes and their values")
+        result[str(preset)] = {}
+        for name, value in values.items():
+            try:
+                number = float(value)
+            except (OverflowError, TypeError, ValueError):
+                number = float("nan")
+            if not abs(number) <= 1e30:
+                raise InputError(f"{name!r} of {preset!r} must be a number, not {value!r:.40}")
+            result[str(preset)][str(name)] = number
+    return result

@@ -1,0 +1,150 @@
+"""Lip sync."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+
+from osteo import _arrays
+from osteo._clip import Clip
+from osteo._errors import InputError
+from osteo._track import Track, frame_times, merged_times
+from osteo._words import suggestion
+from osteo.face._cues import RHUBARB
+from osteo.face._names import match_names
+from osteo.face._presets import Presets, from_arkit
+
+# The fifteen usual visemes. Each has its phonemes, in ARPAbet and the IPA, and Rhubarb's letters.
+_SOUNDS = {
+    "sil": ("sp spn pau h# _ - ʔ", "X"),
+    "PP": ("p b m em", "A"),
+    "FF": ("f v", "G"),
+    "TH": ("th dh θ ð", ""),
+    "DD": ("t d dx ɾ", ""),
+    "kk": ("k g ng hh h ɡ ŋ x", ""),
+    "CH": ("ch jh sh zh ʃ ʒ tʃ dʒ", ""),
+    "SS": ("s z", "B"),
+    "nn": ("n l en el ɫ ɲ", "H"),
+    "RR": ("r er axr ɹ ɝ ɚ ɜ", ""),
+    "aa": ("a ah aw ay ax ɑ ɐ ʌ ə aɪ aʊ aj", "D"),
+    "E": ("eh ae ey ɛ æ eɪ ej", "C"),
+    "I": ("ih iy y ix j ɪ", ""),
+    "O": ("ao ow oy ɔ ɒ oʊ ɔɪ əʊ ɔj", "E"),
+    "U": ("uw uh w ux ʊ ʉ", "F"),
+}
+_VISEME_OF = {sound.casefold(): v for v, (own, _) in _SOUNDS.items() for sound in (v, *own.split())}
+_VISEME_OF |= {
+    f"{RHUBARB}{letter}".casefold(): v for v, (_, letter) in _SOUNDS.items() if letter
+} | {"": "sil"}
+_ALIASES = {"I": "ih", "O": "oh", "U": "ou", "E": "ee", "aa": "A"}
+_FROM_ARKIT: Presets = {
+    "sil": {},
+    "PP": {"mouthPress": 0.5, "mouthRollLower": 0.3, "mouthRollUpper": 0.3},
+    "FF": {"mouthRollLower": 0.6, "mouthUpperUp": 0.25, "jawOpen": 0.05},
+    "TH": {"jawOpen": 0.15, "tongueOut": 0.25, "mouthUpperUp": 0.15},
+    "DD": {"jawOpen": 0.12, "mouthLowerDown": 0.25, "mouthUpperUp": 0.15},
+    "kk": {"jawOpen": 0.18, "mouthLowerDown": 0.25, "mouthStretch": 0.15},
+    "CH": {"mouthFunnel": 0.5, "mouthUpperUp": 0.25, "jawOpen": 0.06},
+    "SS": {"mouthStretch": 0.25, "mouthLowerDown": 0.35, "mouthUpperUp": 0.2},
+    "nn": {"jawOpen": 0.15, "mouthLowerDown": 0.15},
+    "RR": {"mouthFunnel": 0.35, "mouthPucker": 0.25, "jawOpen": 0.1},
+    "aa": {"jawOpen": 0.5, "mouthLowerDown": 0.2},
+    "E": {"jawOpen": 0.25, "mouthStretch": 0.3, "mouthLowerDown": 0.3},
+    "I": {"jawOpen": 0.12, "mouthSmile": 0.3, "mouthLowerDown": 0.3},
+    "O": {"jawOpen": 0.3, "mouthFunnel": 0.6},
+    "U": {"jawOpen": 0.08, "mouthPucker": 0.8, "mouthFunnel": 0.25},
+}
+# Lips that fail to meet are seen at once, so these prevail over their neighbours.
+_DOMINANCE = {"PP": 12.0, "FF": 6.0}
+
+
+def default_visemes(names: Iterable[str]) -> Presets:
+    """A table for `lip_sync`, to use or to edit: by viseme, the values of a mesh's own shapes.
+
+    It takes shapes named for visemes, such as "viseme_PP", "vrc.v_pp" or VRM's vowels, and makes
+    the others from ARKit's.
+
+    Raises:
+        InputError: There are neither.
+    """
+    known = list(names)
+    table = from_arkit(_FROM_ARKIT, known)
+    for viseme in _SOUNDS:
+        own = [viseme, _ALIASES.get(viseme, viseme)]
+        spellings = [prefix + name for prefix in ("viseme_", "v_", "MTH_", "") for name in own]
+        if matches := match_names(spellings, known):
+            table[viseme] = {next(iter(matches.values())): 1.0}
+    if not any(table.values()):
+        raise InputError(
+            "there are no shapes for visemes, nor ARKit's for the mouth; write a table"
+        )
+    return table
+
+
+def lip_sync(
+    cues: Iterable[tuple[float, float, str]],
+    visemes: Mapping[str, Mapping[str, float]],
+    *,
+    overlap: float = 0.1,
+    amount: float = 1.0,
+    fps: float = 60,
+    name: str = "Speech",
+) -> Clip:
+    """A clip of shapes that says the cues, and is at rest between and after them.
+
+    Args:
+        cues: Start, end and sound, as from `load_cues`. Phonemes are ARPAbet or IPA.
+        visemes: As from `default_visemes`. An entry for a sound itself goes before its viseme's.
+        overlap: The seconds in which one sound gives way to the next.
+        amount: Under 1 it mumbles.
+        fps: Keys in a second. There is also one in the middle of each cue.
+        name: The clip's.
+
+    Raises:
+        InputError: A sound is unknown, or its viseme is not in the table.
+    """
+    try:
+        starts, ends, sounds = zip(*cues, strict=True)
+    except (TypeError, ValueError):
+        raise InputError("cues must be one or more of (start, end, sound)") from None
+    spans = _arrays.finite("cues", np.column_stack([starts, ends]), ("cues", 2))
+    if (spans[:, 0] < 0).any() or (spans[:, 1] < spans[:, 0]).any():
+        raise InputError("each cue must start at 0 or later, and end no earlier")
+    overlap = max(_arrays.number("overlap", overlap, 0, 10), 1e-4)
+    times = merged_times(
+        frame_times(0, spans.max() + overlap / 2, _arrays.number("fps", fps, 1, 1000)),
+        spans.mean(axis=1),
+    )
+
+    entries = {sound: _entry(str(sound), visemes) for sound in sounds}
+    values = {shape: np.zeros(len(times)) for _, entry in entries.values() for shape in entry}
+    present, total = np.zeros((2, len(times)))
+    for (start, end), sound in zip(spans, sounds, strict=True):
+        near = slice(*np.searchsorted(times, [start - overlap / 2, end + overlap / 2]))
+        t = np.clip((times[near] - [[start], [end]]) / overlap + 0.5, 0, 1)
+        share = np.subtract(*(t * t * (3 - 2 * t)))
+        viseme, entry = entries[sound]
+        say = share * (1 + (_DOMINANCE.get(viseme, 1) - 1) * (share / share.max(initial=1e-9)) ** 2)
+        present[near] += share
+        total[near] += say
+        for shape, value in entry.items():
+            values[shape][near] += say * _arrays.number(f"visemes[{viseme!r}]", value, -1e30)
+    scale = _arrays.number("amount", amount, 0) / (total + np.maximum(1 - present, 0))
+    return Clip(shapes={shape: Track(times, scale * v) for shape, v in values.items()}, name=name)
+
+
+def _entry(sound: str, table: Mapping[str, Mapping[str, float]]) -> tuple[str, Mapping[str, float]]:
+    bare = sound.strip().casefold().rstrip("012ːʰʲʷ̩̪").lstrip("ˈˌ")  # With no stress or length.
+    viseme = _VISEME_OF.get(bare, "")
+    for key in (sound, bare.upper(), bare, viseme):
+        if key in table:
+            return viseme, table[key]
+    if viseme == "sil":
+        return viseme, {}
+    if viseme:
+        raise InputError(f"the table has no viseme {viseme!r}, for the sound {sound!r}")
+    raise InputError(
+        f"the sound {sound!r} is unknown, so add it to the "
+        f"table{suggestion(sound, [*_VISEME_OF, *table])}"
+    )

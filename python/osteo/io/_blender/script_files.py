@@ -1,0 +1,238 @@
+"""Runs inside Blender, beside script.py: its importers and exporters, set to lose the least."""
+
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+_LAYER = re.compile(r"\|(Base ?(Layer|Animation)|(Anim)?Layer ?\d*)$")
+
+
+def call(operator: Any, **options: object) -> None:
+    """With those of the options that this Blender has."""
+    try:
+        known = operator.get_rna_type().properties.keys()
+    except KeyError:
+        raise RuntimeError(f"this Blender was built without {operator.idname_py()}") from None
+    if operator(**{name: options[name] for name in options if name in known}) != {"FINISHED"}:
+        raise RuntimeError("it gave up")
+
+
+class Source:
+    """Opens it. An imported file's takes are NLA tracks of the same name on all that they move."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.suffix = path, path.suffix.lower()
+        if self.suffix == ".blend":
+            call(bpy.ops.wm.open_mainfile, filepath=str(path), load_ui=False, use_scripts=False)
+            if bpy.context.object and bpy.context.object.mode != "OBJECT":
+                bpy.ops.object.mode_set(mode="OBJECT")
+            return
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        if self.suffix == ".fbx":
+            call(bpy.ops.import_scene.fbx, filepath=str(path), anim_offset=0)
+            _sort_into_takes()
+        elif self.suffix == ".glb":
+            call(bpy.ops.import_scene.gltf, filepath=str(path), disable_bone_shape=True)
+        else:
+            call(bpy.ops.wm.usd_import, filepath=str(path))
+        if takes := _takes():
+            _play(next(iter(takes.values())))
+
+    def links(self) -> list[str]:
+        """The other files that it reads."""
+        paths = [bpy.path.abspath(one.filepath) for one in (*bpy.data.images, *bpy.data.libraries)]
+        if self.suffix.startswith(".usd"):
+            with suppress(ImportError):
+                layers = import_module("pxr.UsdUtils").ComputeAllDependencies(str(self.path))[0]
+                paths += [layer.realPath for layer in layers]
+        return list(filter(None, paths))
+
+    def save(self, path: Path, destination: Path) -> Iterator[tuple[str, str]]:
+        """To `path`, for it to be moved to `destination`. Yields the kind and words of each
+        loss."""
+        suffix = path.suffix.lower()
+        if suffix == ".blend":
+            yield from self._save_blend(path, destination)
+            return
+        meshes = [thing for thing in bpy.context.scene.objects if thing.type == "MESH"]
+        kinds = ("ARMATURE", "SUBSURF")
+        shaped = [m.name for m in meshes if any(one.type not in kinds for one in m.modifiers)]
+        if shaped and bpy.data.shape_keys:
+            yield (
+                "unapplied_modifiers",
+                f"to keep shape keys, the modifiers of {shaped[0]} are left out",
+            )
+        if hidden := [m.name for m in meshes if m.hide_render or not m.visible_get()]:
+            yield "hidden_meshes", f"hidden meshes, such as {hidden[0]}, are left out or show"
+        if suffix == ".fbx":
+            self._save_fbx(path)
+        elif suffix == ".glb":
+            export_gltf(path, whole=True, export_apply=not bpy.data.shape_keys)
+        else:
+            if len(takes := _takes()) > 1:
+                yield (
+                    "lost_animations",
+                    f"USD holds one animation, so only {next(iter(takes))} is kept",
+                )
+            _save_usd(path)
+
+    def _save_blend(self, path: Path, destination: Path) -> Iterator[tuple[str, str]]:
+        old, new = bpy.data.version[:2], bpy.app.version[:2]
+        if self.suffix == ".blend" and old[0] < new[0]:
+            versions = [".".join(map(str, version)) for version in (old, new)]
+            words = "it is from Blender {}, which may not open what {} saves".format(*versions)
+            words += "; set OSTEO_BLENDER to the right one"
+            if destination.resolve() == self.path.resolve():
+                raise RuntimeError(words)
+            yield "newer_blend", words
+        keep_links(destination.parent)
+        call(bpy.ops.wm.save_as_mainfile, filepath=str(path), copy=True, relative_remap=False)
+
+    def _save_fbx(self, path: Path) -> None:
+        if self.suffix != ".blend" and (takes := _takes()):
+            _export_by_takes(takes)
+        call(
+            bpy.ops.export_scene.fbx,
+            filepath=str(path),
+            add_leaf_bones=False,
+            use_mesh_modifiers=not bpy.data.shape_keys,
+            use_custom_props=True,
+            bake_anim_use_nla_strips=False,
+            bake_anim_use_all_actions=self.suffix == ".blend",
+            bake_anim_simplify_factor=0,
+            path_mode="COPY",
+            embed_textures=True,
+            **(_units_and_axes(self.path) if self.suffix == ".fbx" else {}),
+        )
+
+
+def export_gltf(path: Path, *, whole: bool, **options: object) -> None:
+    call(
+        bpy.ops.export_scene.gltf,
+        filepath=str(path),
+        use_active_scene=True,
+        export_all_influences=True,
+        export_animations=whole,
+        export_merge_animation="ACTION" if bpy.data.filepath else "NLA_TRACK",
+        export_morph=whole,
+        export_normals=whole,
+        export_texcoords=whole,
+        export_materials="EXPORT" if whole else "NONE",
+        export_extras=whole,
+        **options,
+    )
+
+
+def _animated() -> list[Any]:
+    return [block for block in (*bpy.data.objects, *bpy.data.shape_keys) if block.animation_data]
+
+
+def _sort_into_takes() -> None:
+    """The FBX importer names an action for its owner, its take and perhaps its layer."""
+    for block in _animated():
+        for action in (one for one in bpy.data.actions if one.name.startswith(f"{block.name}|")):
+            track = block.animation_data.nla_tracks.new()
+            track.name, track.mute = _LAYER.sub("", action.name[len(block.name) + 1 :]), True
+            track.strips.new(track.name, int(action.frame_range[0]), action)
+
+
+def _takes() -> dict[str, dict[Any, Any]]:
+    """By name, the strip for each thing that it moves."""
+    takes: dict[str, dict[Any, Any]] = {}
+    for block in _animated():
+        for track in (track for track in block.animation_data.nla_tracks if track.strips):
+            takes.setdefault(track.name, {})[block] = track.strips[0]
+    return takes
+
+
+def _play(take: dict[Any, Any]) -> None:
+    for block in _animated():
+        data, strip = block.animation_data, take.get(block)
+        data.action = strip and strip.action
+        if strip and (slot := getattr(strip, "action_slot", None)):
+            data.action_slot = slot
+    ends = [end for strip in take.values() for end in strip.action.frame_range]
+    bpy.context.scene.frame_start, bpy.context.scene.frame_end = round(min(ends)), round(max(ends))
+
+
+def _export_by_takes(takes: dict[str, dict[Any, Any]]) -> None:
+    """The exporter's own ways give a take to one object alone, and never to its shape keys. Its
+    way of baking the whole scene does neither, so that is run once for each take."""
+    exporter: Any = import_module("io_scene_fbx.export_fbx_bin")
+    bake_scene = exporter.fbx_animations
+
+    def bake_takes(scene_data: Any) -> tuple[Any, ...]:
+        results = []
+        for name, take in takes.items():
+            _play(take)
+            bpy.context.scene.name = name
+            results.append(bake_scene(scene_data))
+        stacks, moved, starts, ends = zip(*results, strict=True)
+        return (
+            [stack for own in stacks for stack in own],
+            set().union(*moved),
+            min(starts),
+            max(ends),
+        )
+
+    exporter.fbx_animations = bake_takes
+
+
+def _units_and_axes(path: Path) -> dict[str, str]:
+    """Options that write the file's own."""
+    root = import_module("io_scene_fbx.parse_fbx").parse(str(path))[0]
+    tables = (table for one in root.elems if one.id == b"GlobalSettings" for table in one.elems)
+    values = {entry.props[0].decode(): entry.props[-1] for table in tables for entry in table.elems}
+    key = tuple(
+        (values.get(f"{n}Axis"), values.get(f"{n}AxisSign")) for n in ("Up", "Front", "Coord")
+    )
+    axes = {v: k for k, v in import_module("io_scene_fbx.fbx_utils").RIGHT_HAND_AXES.items()}
+    up, forward = axes.get(key, ("Y", "-Z"))
+    scaling = "FBX_SCALE_ALL" if values.get("UnitScaleFactor") == 100 else "FBX_SCALE_NONE"
+    return {"axis_up": up, "axis_forward": forward, "apply_scale_options": scaling}
+
+
+def _save_usd(path: Path) -> None:
+    gather_images(path.with_name(f"{path.stem}_textures"))
+    textures = "NEW" if path.suffix == ".usdz" else "KEEP"
+    call(
+        bpy.ops.wm.usd_export,
+        filepath=str(path),
+        export_animation=bool(bpy.data.actions),
+        export_textures=textures == "NEW",
+        export_textures_mode=textures,
+        convert_world_material=False,
+    )
+
+
+def keep_links(folder: Path) -> None:
+    """Makes relative paths lead to the same files from there."""
+    kinds = ("images", "libraries", "sounds", "fonts", "movieclips", "cache_files", "volumes")
+    for block in (block for kind in kinds for block in getattr(bpy.data, kind)):
+        key = "filepath_raw" if hasattr(block, "filepath_raw") else "filepath"
+        if getattr(block, key).startswith("//") and not block.library:
+            setattr(
+                block, key, bpy.path.relpath(bpy.path.abspath(block.filepath), start=str(folder))
+            )
+
+
+def gather_images(folder: Path) -> None:
+    for index, image in enumerate(bpy.data.images):
+        source = Path(bpy.path.abspath(image.filepath))
+        if not (image.packed_file or source.is_file()):
+            continue
+        folder.mkdir(exist_ok=True)
+        name = f"{index}_{bpy.path.clean_name(Path(image.name).stem)}"
+        copy = folder / (name + (source.suffix or f".{image.file_format.lower()}"))
+        if image.packed_file:
+            copy.write_bytes(image.packed_file.data)
+            image.unpack(method="REMOVE")
+        else:
+            shutil.copyfile(source, copy)
+        image.filepath_raw = str(copy)

@@ -1,0 +1,118 @@
+"""What a document holds besides its skins. It is read when first asked for, and may then change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+
+from osteo import _arrays
+from osteo._clip import Clip
+from osteo._errors import InputError
+from osteo._files import blaming
+from osteo._mesh import Mesh
+from osteo._shapes import BlendShapes
+from osteo._words import suggestion
+from osteo.io._gltf import animations, morphs, read_skins
+from osteo.io._gltf.document import Document, expecting_gltf
+
+
+class Contents:
+    """The characters' meshes come first, in order."""
+
+    def __init__(self, document: Document, bindings: Sequence[read_skins.Binding]) -> None:
+        self._document, self._bindings = document, bindings
+        self._new_shapes: dict[int, BlendShapes] = {}
+        self._new_clips: dict[str, tuple[int | None, Clip]] = {}  # With its character.
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self._new_shapes or self._new_clips)
+
+    @cached_property
+    def parts(self) -> list[read_skins.Part]:
+        with self._reading():
+            return [
+                *(p for b in self._bindings for p in b.parts),
+                *read_skins.unskinned_parts(self._document),
+            ]
+
+    @cached_property
+    def meshes(self) -> tuple[Mesh, ...]:
+        skinned = [mesh for binding in self._bindings for mesh in binding.character.meshes]
+        others = self.parts[len(skinned) :]
+        with self._reading():
+            return (*skinned, *(read_skins.read_mesh(self._document, part) for part in others))
+
+    @property
+    def shapes(self) -> tuple[BlendShapes, ...]:
+        return tuple(self._new_shapes.get(i, old) for i, old in enumerate(self._stored_shapes))
+
+    def set_shapes(self, rows: range, shapes: Sequence[BlendShapes]) -> None:
+        if not isinstance(shapes, Sequence) or len(shapes) != len(rows):
+            raise InputError(f"shapes must be a sequence of {len(rows)}, one for each mesh")
+        for place, (row, new) in enumerate(zip(rows, shapes, strict=True)):
+            given, wanted = (
+                len(_arrays.instance("shapes", new, BlendShapes).vertices),
+                len(self.meshes[row].vertices),
+            )
+            if given != wanted:
+                raise InputError(
+                    f"shapes[{place}] are for {given} vertices, but {self.parts[row].name!r} has "
+                    f"{wanted}"
+                )
+        self._new_shapes.update(zip(rows, shapes, strict=True))
+
+    @property
+    def clips(self) -> tuple[Clip, ...]:
+        kept = (clip for clip in self._stored_clips if clip.name not in self._new_clips)
+        return (*kept, *(clip for _, clip in self._new_clips.values()))
+
+    def add_clip(self, clip: Clip) -> None:
+        skeleton, owner = _arrays.instance("clip", clip, Clip).skeleton, None
+        if skeleton is not None:
+            own = [binding.character.skeleton for binding in self._bindings]
+            fitting = [i for i, one in enumerate(own) if one.names == skeleton.names]
+            if not fitting:
+                raise InputError(
+                    f"the clip {clip.name!r} is for another skeleton; retarget it first"
+                )
+            owner = max(fitting, key=lambda index: own[index] is skeleton)
+        names = {name for shapes in (self.shapes if clip.shapes else ()) for name in shapes.names}
+        for name in clip.shapes:
+            if name not in names:
+                raise InputError(f"there is no shape named {name!r}{suggestion(name, names)}")
+        self._new_clips[clip.name] = owner, clip
+
+    def write(self, document: Document) -> None:
+        """Into a copy of the document."""
+        if self._new_shapes:
+            morphs.write(
+                document,
+                list(zip(self.parts, self.meshes, self._stored_shapes, self.shapes, strict=True)),
+            )
+        if self._new_clips:
+            animations.remove(document, set(self._new_clips))
+        for owner, clip in self._new_clips.values():
+            animations.write(
+                document, None if owner is None else self._stages(document)[owner], clip
+            )
+
+    @cached_property
+    def _stored_shapes(self) -> list[BlendShapes]:
+        pairs = list(zip(self.parts, self.meshes, strict=True))
+        with self._reading():
+            return [morphs.read(self._document, part, mesh) for part, mesh in pairs]
+
+    @cached_property
+    def _stored_clips(self) -> list[Clip]:
+        with self._reading():
+            return list(animations.read(self._document, self._stages(self._document)))
+
+    def _stages(self, document: Document) -> list[animations.Stage]:
+        return [animations.Stage(document, b.rig, b.character.skeleton) for b in self._bindings]
+
+    @contextmanager
+    def _reading(self) -> Iterator[None]:
+        with blaming(self._document.path), expecting_gltf():
+            yield
