@@ -14,10 +14,10 @@ _registered = ExitStack()
 
 
 def _features() -> list[ModuleType]:
-    from . import deform, faces, ik, weights
+    from . import deform, faces, ik, motion, weights
     from .frame import findings
 
-    return [weights, ik, deform, faces, findings]
+    return [weights, ik, motion, deform, faces, findings]
 
 
 def register() -> None:

@@ -48,3 +48,32 @@ FILES = {
     "windows.STL": text_stl().upper().replace(b"\n", b"\r\n"),
     "binary.stl": binary_stl(),
 }
+
+BVH = """HIERARCHY
+ROOT rig:Hips
+{
+  OFFSET 0 0 0
+  CHANNELS 3 Zrotation Xrotation Yrotation
+  JOINT Upper Back
+  {
+    OFFSET 0 1 0
+    CHANNELS 6 Xposition Yposition Zposition Zrotation Xrotation Yrotation
+    JOINT Same Place
+    {
+      OFFSET 0 0 0
+      CHANNELS 6 Yrotation Xposition Yposition Zposition Zrotation Xrotation
+      End Site
+      {
+        OFFSET 0 0 0
+      }
+    }
+  }
+
+}
+MOTION
+Frames: 2
+Frame Time: 0.5
+0 0 0 0 1 0 0 0 0 0 0 0 0 0 0
+90 90 0 0 1 0 0 0 0 0 0 0 0 0 0
+
+"""

@@ -11,6 +11,7 @@ import osteo
 import osteo.io
 from osteo._shapes import without_noise
 from osteo._skinning import undo_affine
+from osteo._words import listed
 
 from ..frame import read
 from ..frame.operators import FileOperator, OsteoOperator
@@ -19,7 +20,11 @@ from . import shape_keys
 from .scratch import Scratch, scratch_copy
 
 
-class OSTEO_OT_split_shape_key(OsteoOperator):
+class _Replacing:
+    replace: BoolProperty(name="Replace", description="Write over keys that have the same names")
+
+
+class OSTEO_OT_split_shape_key(_Replacing, OsteoOperator):
     """Make a left and a right half of the active shape key"""
 
     bl_idname = "osteo.split_shape_key"
@@ -52,10 +57,13 @@ class OSTEO_OT_split_shape_key(OsteoOperator):
                     halves = shape_keys.shapes(skin, only=own).split(
                         name, falloff=width, mirror=self.axis.lower()
                     )
-                    shape_keys.write(changes, skin, {n: halves.deltas(n) for n in halves.names[1:]})
+                    names = shape_keys.unless_taken(self, skin, halves.names[1:])
+                    shape_keys.write(changes, skin, {n: halves.deltas(n) for n in names})
 
 
-def transfer(changes: Changes, source: Object, target: Object, *, follow: bool) -> None:
+def transfer(
+    changes: Changes, source: Object, target: Object, names: list[str], *, follow: bool
+) -> None:
     """With `follow`, the new keys are driven by the source's."""
     meshes = [
         read.mesh(skin, read.rest_points(skin), skin.matrix_world) for skin in (source, target)
@@ -64,17 +72,20 @@ def transfer(changes: Changes, source: Object, target: Object, *, follow: bool) 
         meshes[0], shape_keys.shapes(source, source.matrix_world), meshes[1]
     )
     back = np.array(target.matrix_world.inverted_safe(), float)[:3, :3]
-    written = shape_keys.write(
-        changes, target, {n: carried.deltas(n) @ back.T for n in carried.names}
-    )
-    for block, original in zip(written, shape_keys.blocks(source), strict=True):
+    written = shape_keys.write(changes, target, {n: carried.deltas(n) @ back.T for n in names})
+    drivers = shape_keys.drivers(source)
+    for block in written:
+        original = source.data.shape_keys.key_blocks[block.name]
+        block.mute = original.mute
         block.slider_max, block.slider_min = 10, original.slider_min
         block.slider_max, block.value = original.slider_max, original.value
         if follow:
             shape_keys.drive(changes, block, "v0", [original])
+        elif block.name in drivers:
+            shape_keys.copy_driver(changes, block, drivers[block.name])
 
 
-class OSTEO_OT_transfer_shape_keys(OsteoOperator):
+class OSTEO_OT_transfer_shape_keys(_Replacing, OsteoOperator):
     """Give the selected meshes, such as a beard or a new topology, the shape keys of the active
     one"""
 
@@ -96,7 +107,8 @@ class OSTEO_OT_transfer_shape_keys(OsteoOperator):
         source, *targets = shape_keys.selected(context)
         with Changes() as changes:
             for target in targets:
-                transfer(changes, source, target, follow=self.follow)
+                names = shape_keys.unless_taken(self, target, shape_keys.names([source]))
+                transfer(changes, source, target, names, follow=self.follow)
 
 
 class OSTEO_OT_posed_copy(OsteoOperator):
@@ -177,12 +189,11 @@ class OSTEO_OT_make_corrective(OsteoOperator):
     def _expression(self, skin: Object) -> tuple[str, list[Any]]:
         if self.rule == "NONE":
             return "", []
-        animation = skin.data.shape_keys and skin.data.shape_keys.animation_data
-        driven = {curve.data_path for curve in animation.drivers} if animation else set()
+        driven = shape_keys.drivers(skin)
         on = [
             b
             for b in shape_keys.blocks(skin)
-            if b.value > 0 and not b.mute and b.path_from_id("value") not in driven
+            if b.value > 0 and not b.mute and b.name not in driven
         ]
         if self.rule == "COMBINATION":
             if not 0 < len(on) <= 8:
@@ -217,9 +228,11 @@ class OSTEO_OT_save_shapes(FileOperator):
             bpy.path.ensure_ext(self.path, ".shapes"), shape_keys.shapes(context.active_object)
         )
         self.report({"INFO"}, "; ".join(finding.message for finding in report))
+        if driven := list(shape_keys.drivers(context.active_object)):
+            self.report({"WARNING"}, f"The drivers of {listed(driven)} are not in the file")
 
 
-class OSTEO_OT_load_shapes(FileOperator):
+class OSTEO_OT_load_shapes(_Replacing, FileOperator):
     """Add the shapes of a file that was saved from a mesh with the same vertices"""
 
     bl_idname = "osteo.load_shapes"
@@ -237,6 +250,7 @@ class OSTEO_OT_load_shapes(FileOperator):
                 f"{len(skin.data.vertices)}"
             )
         with Changes() as changes:
-            shape_keys.write(changes, skin, {name: shapes.deltas(name) for name in shapes.names})
+            names = shape_keys.unless_taken(self, skin, shapes.names)
+            shape_keys.write(changes, skin, {name: shapes.deltas(name) for name in names})
         if shapes.inbetweens or shapes.correctives:
             self.report({"WARNING"}, "Its in-betweens and correctives are now plain shape keys")

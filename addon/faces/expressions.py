@@ -1,5 +1,6 @@
 """Operators that set the values of shape keys: presets and lip sync."""
 
+import glob
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import osteo
 from osteo import face
 from osteo._words import suggestion
 
-from ..frame import actions, read
+from ..frame import actions, compat, read
 from ..frame.operators import DialogOperator, FileOperator
 from ..frame.write import Changes
 from . import shape_keys
@@ -47,7 +48,8 @@ class OSTEO_OT_set_expression(DialogOperator):
         ],
     )
     mask: StringProperty(
-        name="Mask", description="Patterns for the keys to touch, such as mouth*, jaw*", default="*"
+        name="Mask",
+        description="The keys to touch, such as mouth*, jaw*. By default ARKit's and the presets'",
     )
 
     @classmethod
@@ -65,6 +67,10 @@ class OSTEO_OT_set_expression(DialogOperator):
         if not self.presets and not any(presets.values()):
             raise osteo.InputError("Osteo's own presets need ARKit's shapes; choose a file")
         mask = [pattern.strip() for pattern in self.mask.split(",")]
+        if not self.mask:
+            named = {n for values in presets.values() for n in values}
+            found = face.match_names(named.union(face.ARKIT_NAMES), names)
+            mask = list(map(glob.escape, found.values()))
         layer = face.Layer(
             face.respell(presets[self.name], names), self.amount, mode=self.mode.lower(), mask=mask
         )
@@ -131,9 +137,11 @@ class OSTEO_OT_lip_sync(FileOperator):
                     block for block in shape_keys.blocks(skin) if block.name in clip.shapes
                 ]:
                     read.check_local(skin)
-                    actions.start_action(changes, skin.data.shape_keys, Path(self.path).stem)
+                    actions.copy_action(changes, skin.data.shape_keys, Path(self.path).stem)
                 for block in blocks:
-                    values = clip.shapes[block.name].values[:, None]
-                    actions.set_keys(
-                        block.id_data, block.path_from_id("value"), "Lip Sync", frames, values
+                    keys = dict(zip(frames, clip.shapes[block.name].values, strict=True))
+                    keys[frames[0] - 1] = 0
+                    path = block.path_from_id("value")
+                    actions.replace_keys(
+                        compat.animation_curve(block.id_data, path, 0, "Lip Sync"), keys
                     )

@@ -32,25 +32,32 @@ _MERGING = {
 }
 # These choose their vertices by shape, so even the same count would not be the same vertices.
 _BY_SHAPE = {"BOOLEAN", "DECIMATE", "REMESH", "WELD"}
+_PHYSICS = {"CLOTH", "COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"}
 
 
 def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Finding]:
     """All is worked out before the mesh is touched."""
     blocks, found = shape_keys.blocks(skin), []
+    mirrors = any(skin.modifiers[name].type == "MIRROR" for name in names)
+    masked = [block for block in blocks if mirrors and block.vertex_group]
+    base, targets = read.rest_points(skin).astype(float), []
+    for block in blocks:
+        if block in masked:  # A mirrored group has the other side's name, and would mask it out.
+            points = shape_keys.points(block.relative_key) + shape_keys.deltas(skin, block)
+        else:
+            points = shape_keys.points(block)
+        targets.append(points.astype(float))
     with scratch_copy(context, skin) as scratch:
-        base, targets = (
-            read.rest_points(skin).astype(float),
-            [shape_keys.points(b).astype(float) for b in blocks],
-        )
         for name in names:
             scratch.enable([name])
             base, targets, notes = _step(scratch, scratch.thing.modifiers[name], base, targets)
             found += notes
         _replace_geometry(skin.data, scratch.thing.data)
-    for block, points in zip(
-        skin.data.shape_keys.key_blocks if blocks else (), (base, *targets), strict=False
-    ):
-        block.points.foreach_set("co", points.astype(np.float32).ravel())
+    if keys := skin.data.shape_keys:
+        for block, points in zip(keys.key_blocks, (base, *targets), strict=True):
+            block.points.foreach_set("co", points.astype(np.float32).ravel())
+    for block in masked:
+        block.vertex_group = ""
     for name in names:
         skin.modifiers.remove(skin.modifiers[name])
     skin.data.update()
@@ -116,10 +123,8 @@ def _merged(new: Doubles, unmerged: Doubles, moved: list[Doubles]) -> tuple[list
 
 
 def _replace_geometry(data: Any, fresh: Any) -> None:
-    """Through a BMesh that still has the layers of the keys, so that Blender resizes them."""
+    """Through a BMesh, so that Blender resizes the keys."""
     edited = bmesh.new()
-    edited.from_mesh(data)
-    bmesh.ops.delete(edited, geom=edited.verts[:])
     edited.from_mesh(fresh)
     edited.to_mesh(data)
     edited.free()
@@ -129,7 +134,7 @@ def _replace_geometry(data: Any, fresh: Any) -> None:
 
 
 class OSTEO_OT_apply_modifiers(OsteoOperator):
-    """Apply the mesh's modifiers, apart from armatures and hidden ones, and keep its shape keys"""
+    """Apply the mesh's modifiers, but not armatures, physics or hidden ones, and keep its keys"""
 
     bl_idname = "osteo.apply_modifiers"
     bl_label = "Apply Modifiers"
@@ -147,7 +152,11 @@ class OSTEO_OT_apply_modifiers(OsteoOperator):
         read.check_local(skin)
         if skin.data.users - skin.data.use_fake_user > 1:
             raise osteo.InputError(f'"{skin.name}" shares its mesh; make it single-user first')
-        usual = [m.name for m in skin.modifiers if m.show_viewport and m.type != "ARMATURE"]
+        usual = [
+            m.name
+            for m in skin.modifiers
+            if m.show_viewport and m.type not in {"ARMATURE", *_PHYSICS}
+        ]
         names = [self.modifier] if self.modifier else usual
         if not names or names[0] not in skin.modifiers:
             raise osteo.InputError(f'"{skin.name}" has no such modifier to apply')
@@ -161,7 +170,12 @@ class OSTEO_OT_make_lod(DialogOperator):
     bl_idname = "osteo.make_lod"
     bl_label = "Make Level of Detail"
 
-    faces: IntProperty(name="Triangles", description="Over all the meshes", default=3000, min=4)
+    faces: IntProperty(
+        name="Triangles",
+        description="Over all the meshes, before their modifiers",
+        default=3000,
+        min=4,
+    )
 
     @classmethod
     def needs(cls, context: Context) -> str | None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import osteo
 from osteo._arrays import Floats
+from osteo._words import listed
 
 from ..frame import read
 from ..frame.write import Changes
@@ -91,6 +92,34 @@ def write(changes: Changes, skin: Object, moves: Mapping[str, NDArray[Any]]) -> 
         written.append(block)
     skin.data.update()
     return written
+
+
+def unless_taken(operator: Any, skin: Object, wanted: Sequence[str]) -> list[str]:
+    """Those that the mesh has are left out with a warning, unless the operator may replace them."""
+    own = [] if operator.replace else names([skin])
+    if taken := [name for name in wanted if name in own]:
+        operator.report({"WARNING"}, f'"{skin.name}" keeps its own {listed(taken)}; see Replace')
+    return [name for name in wanted if name not in own]
+
+
+def drivers(skin: Object) -> dict[str, Any]:
+    """Of the values, by the names of their keys."""
+    animation = skin.data.shape_keys and skin.data.shape_keys.animation_data
+    found = {
+        b.name: animation.drivers.find(b.path_from_id("value")) for b in blocks(skin) if animation
+    }
+    return {name: curve for name, curve in found.items() if curve}
+
+
+def copy_driver(changes: Changes, block: Any, curve: Any) -> None:
+    """What followed the keys beside it follows those of the same names here."""
+    block.driver_remove("value")
+    copy = block.id_data.animation_data_create().drivers.from_existing(src_driver=curve)
+    changes.on_failure(block.driver_remove, "value")
+    for variable in copy.driver.variables:
+        for target in variable.targets:
+            if target.id == curve.id_data:
+                target.id = block.id_data
 
 
 def drive(changes: Changes, block: Any, expression: str, sources: Sequence[Any]) -> None:

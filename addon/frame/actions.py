@@ -1,12 +1,13 @@
 """Baking channels into a new action, while the frames outside the range stay as they were."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Object, Scene
+from bpy.types import Context, Object, Scene
 from mathutils import Quaternion
 from numpy.typing import NDArray
 
@@ -35,14 +36,9 @@ def new_action(
     `last_before` is what the channels held on the last of them.
     """
     animation = rig.animation_data_create()
-    source, slot = animation.action, getattr(animation, "action_slot", None)
-    action = source.copy() if source else bpy.data.actions.new(name)
-    action.name, action.use_fake_user = f"{source.name} {name}" if source else name, False
-    animation.action = action
-    if slot:
-        animation.action_slot = action.slots[slot.identifier]
-    if source and not source.users:
-        source.use_fake_user = True  # Or it would be gone from the saved file.
+    source = animation.action
+    with Changes() as changes:
+        copy_action(changes, rig, name)
     over_strips = not source and any(t.strips and not t.mute for t in animation.nla_tracks)
     if over_strips:
         animation.action_extrapolation = "NOTHING"
@@ -59,7 +55,21 @@ def new_action(
                     f: curve.evaluate(f) if curve.keyframe_points else before[index] for f in around
                 }
                 values |= {f: v if f < first else factor * v + shift for f, v in held.items()}
-            _replace_keys(curve, values, factor, shift)
+            replace_keys(curve, values, factor, shift)
+
+
+def copy_action(changes: Changes, owner: Any, name: str) -> None:
+    """Gives an object or its shape keys a copy of their action to change, or an empty one."""
+    animation = owner.animation_data_create()
+    source, slot = animation.action, getattr(animation, "action_slot", None)
+    action = source.copy() if source else bpy.data.actions.new(name)
+    changes.on_failure(bpy.data.actions.remove, action)
+    action.name, action.use_fake_user = f"{source.name} {name}" if source else name, False
+    changes.set(animation, "action", action)
+    if slot:
+        animation.action_slot = action.slots[slot.identifier]
+    if source and not source.users:
+        changes.set(source, "use_fake_user", True)  # Or it would be gone from the saved file.
 
 
 def start_action(changes: Changes, owner: Any, name: str) -> None:
@@ -83,6 +93,15 @@ def set_keys(owner: Any, path: str, group: str, frames: NDArray[Any], values: ND
         )
         curve.keyframe_points.foreach_set("interpolation", np.ones(len(frames), np.int32))
         curve.update()
+
+
+@contextmanager
+def keeping_the_frame(context: Context) -> Iterator[None]:
+    frame, subframe = context.scene.frame_current, context.scene.frame_subframe
+    try:
+        yield
+    finally:
+        context.scene.frame_set(frame, subframe=subframe)
 
 
 def frame_rate(scene: Scene) -> float:
@@ -109,7 +128,9 @@ def _frames_around(curve: Any, first: int, last: int, scene: Scene) -> list[int]
     return [*range(start, first), *range(last + 1, end + 1)]
 
 
-def _replace_keys(curve: Any, values: Mapping[int, float], factor: float, shift: float) -> None:
+def replace_keys(
+    curve: Any, values: Mapping[Any, float], factor: float = 1, shift: float = 0
+) -> None:
     """Later keys are respelled. Whatever would override the new ones goes."""
     curve.mute = False
     for modifier in list(curve.modifiers):

@@ -8,8 +8,8 @@ import osteo
 from osteo._arrays import Doubles
 
 from ..frame import read
+from ..frame.puppet import Puppet
 from .posing import Plan, PosingOperator, named_object
-from .puppet import Puppet
 
 _AXES = [
     (f"{sign}_{axis}", f"{mark}{axis}", f"The world's {mark}{axis}")

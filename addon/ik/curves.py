@@ -14,9 +14,9 @@ from osteo._arrays import Doubles
 
 from ..frame import read
 from ..frame.operators import OsteoOperator
+from ..frame.puppet import Puppet
 from ..frame.write import Changes
 from .posing import Plan, PosingOperator, Samples, named_object
-from .puppet import Puppet
 
 
 def spline_of(context: Context, thing: Object) -> bezier.Spline:
@@ -112,6 +112,8 @@ class OSTEO_OT_fit_to_curve(PosingOperator):
                 ]
             start.rotations[:, joints] = 1, 0, 0, 0  # Or each run would add its twist again.
             start.translations[:, joints[1:]] = 0
+            if self.stretch:
+                start.scales[:, joints[-1]] = 1
             result = solver.solve(list(map(bezier.Spline, placed)), twist=self.twist, start=start)
             if grows:
                 spans = (
@@ -123,6 +125,7 @@ class OSTEO_OT_fit_to_curve(PosingOperator):
                 )
                 result.pose.scales[:, joints[0]] *= np.divide(*spans)[:, None]
                 result.pose.translations[:, joints[1:]] = 0
+                result.pose.scales[:, joints[-1]] = 1
             result.reached[:] = True  # Unless it stretches, it is not meant to end there.
             return result
 
@@ -130,6 +133,7 @@ class OSTEO_OT_fit_to_curve(PosingOperator):
             *puppet.rotations(names),
             *((n, "location") for n in moved),
             *[(names[0], "scale")] * grows,
+            *[(names[-1], "scale")] * self.stretch,
         ]
         return Plan(
             written, solve, [curve], warnings, lambda: splines.append(spline_of(context, curve))
@@ -201,6 +205,10 @@ class OSTEO_OT_make_ribbon(OsteoOperator):
         """With u along the ribbon."""
         if source.type == "SURFACE":
             patch = source.data.splines[0]
+            if min(patch.point_count_u, patch.point_count_v) < 2:
+                raise osteo.InputError(
+                    f'"{source.name}" is one row of points; use a patch or a curve'
+                )
             points = read.column(patch.points, "co", np.float32, 4)[:, :3].astype(float)
             return [points.reshape(patch.point_count_v, patch.point_count_u, 3).swapaxes(0, 1)]
         spline = spline_of(context, source)

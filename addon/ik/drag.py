@@ -10,9 +10,9 @@ from mathutils import Matrix, Vector, geometry
 
 from ..frame import keys
 from ..frame.operators import OsteoOperator, sentence
+from ..frame.puppet import Puppet
 from .posing import posing_needs
 from .pull import Pull
-from .puppet import Puppet
 
 _CHAIN_KEYS = {"WHEELDOWNMOUSE": 1, "PAGE_UP": 1, "WHEELUPMOUSE": -1, "PAGE_DOWN": -1}
 _CONFIRM, _CANCEL = ("LEFTMOUSE", "RET", "NUMPAD_ENTER", "SPACE"), ("RIGHTMOUSE", "ESC")

@@ -13,8 +13,8 @@ from osteo._arrays import Doubles
 from ..frame import keys
 from ..frame.handles import Handle
 from ..frame.operators import OsteoOperator
+from ..frame.puppet import Puppet
 from .posing import Plan, busy, sample, undisturbed
-from .puppet import Puppet
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """What the posing operators share: sampling the scene, and writing a frame or a range of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -14,7 +14,7 @@ from osteo._words import counted
 
 from ..frame import actions, keys, read
 from ..frame.operators import OsteoOperator, sentence
-from .puppet import Puppet
+from ..frame.puppet import Puppet
 
 _FRAMES_CHECKED = 25
 
@@ -138,7 +138,7 @@ class PosingOperator(OsteoOperator):
         _check_watched(puppet.rig, plan, self.bake)
         if self.bake:
             actions.check_can_bake(puppet.rig)
-        with undisturbed(), _keeping_the_frame(context, self.bake):
+        with undisturbed(), actions.keeping_the_frame(context) if self.bake else nullcontext():
             samples = sample(context, puppet, plan, frames)
             result = plan.solve(samples)
             numbers = frames or [context.scene.frame_current]
@@ -204,13 +204,3 @@ def _misses(result: osteo.ik.Result, frames: Sequence[int]) -> Iterator[str]:
         if flags.any():
             first = frames[int(flags.argmax())]
             yield f"{what} on {counted(int(flags.sum()), 'frame')}, from frame {first}"
-
-
-@contextmanager
-def _keeping_the_frame(context: Context, changes: bool) -> Iterator[None]:
-    frame, subframe = context.scene.frame_current, context.scene.frame_subframe
-    try:
-        yield
-    finally:
-        if changes:
-            context.scene.frame_set(frame, subframe=subframe)

@@ -7,8 +7,8 @@ import osteo
 from osteo._arrays import Doubles
 
 from ..frame.operators import OsteoOperator
+from ..frame.puppet import Puppet
 from .posing import posing_needs
-from .puppet import Puppet
 
 # A custom property of the pose bone. Its value is the version of this format.
 PIN, PIN_VERSION = "osteo_pin", 1

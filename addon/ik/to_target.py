@@ -8,9 +8,9 @@ from bpy.types import Context, Object, UILayout
 
 import osteo
 
+from ..frame.puppet import Puppet
 from . import live
 from .posing import Plan, PosingOperator, Samples, named_object
-from .puppet import Puppet
 
 
 @dataclass

@@ -14,6 +14,10 @@ from osteo._edit import (
 )
 from osteo._marks import Marks
 from osteo._mesh import Mesh
+from osteo._motion.capsule import Capsule
+from osteo._motion.match import match_joints
+from osteo._motion.ragdoll import Ragdoll
+from osteo._motion.retarget import retarget
 from osteo._painter import HeatPainter
 from osteo._pose import Pose
 from osteo._report import Finding, Report
@@ -30,12 +34,14 @@ from osteo._weights import Weights
 __all__ = [
     "BiharmonicDeformer",
     "BlendShapes",
+    "Capsule",
     "Clip",
     "Finding",
     "HeatPainter",
     "Marks",
     "Mesh",
     "Pose",
+    "Ragdoll",
     "Report",
     "Skeleton",
     "Socket",
@@ -45,9 +51,11 @@ __all__ = [
     "biharmonic_weights",
     "check_weights",
     "limit_weights",
+    "match_joints",
     "mirror_weights",
     "prune_weights",
     "quantize_weights",
+    "retarget",
     "set_thread_count",
     "skin",
     "smooth_weights",

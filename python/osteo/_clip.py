@@ -14,6 +14,7 @@ from osteo import _arrays
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._pose import Pose
+from osteo._report import Report
 from osteo._skeleton import Skeleton
 from osteo._track import Track, frame_times, merged_times, sample_together, wrapped
 
@@ -57,7 +58,7 @@ class Clip:
                 else int
             )
             self._tracks[channel] = {index(joint): track for joint, track in checked.items()}
-        self._shapes = _checked("shapes", shapes, ())
+        self._shapes, self._report = _checked("shapes", shapes, ()), Report()
 
     @classmethod
     def from_poses(
@@ -115,6 +116,11 @@ class Clip:
     def shapes(self) -> Mapping[str, Track]:
         """By name."""
         return MappingProxyType(self._shapes)
+
+    @property
+    def report(self) -> Report:
+        """What was found while it was made, by retargeting or by a ragdoll."""
+        return self._report
 
     @cached_property
     def times(self) -> Doubles:

@@ -200,7 +200,7 @@ class BlendShapes:
         """These and one more, or one replaced, from where all the vertices should be.
 
         Args:
-            name: Of the new shape.
+            name: Of the new shape. One that is replaced keeps its rule, unless it is given another.
             positions: (vertices, 3), such as a sculpt or the result of a `BiharmonicDeformer`.
             inbetween: The shape, and its value, that this stands for.
             corrects: The shapes that, all at 1, should give `positions`.
@@ -208,6 +208,8 @@ class BlendShapes:
         target = _arrays.finite(f"the target {name!r}", positions, ("vertices", 3))
         if len(target) != len(self._vertices):
             raise InputError(_miscount(f"the target {name!r}", len(target), len(self._vertices)))
+        if not inbetween and not corrects:
+            inbetween, corrects = self.inbetweens.get(name), self.correctives.get(name, ())
         amounts = self._rules.apply(self.amounts({}) + np.isin(self.names, corrects))
         amounts[np.equal(self.names, name) if len(self) else []] = 0
         base = self.vertices.astype(float)
@@ -231,7 +233,7 @@ class BlendShapes:
         """These and two more, `name` + "Left" and + "Right", which add up to that one.
 
         Args:
-            name: Of the shape.
+            name: Of the shape. Its in-betweens are split with it.
             falloff: The width of the band in which one gives way to the other, in the mesh's units.
             mirror: As for `mirror_weights`. Its positive side is the left.
         """
@@ -244,15 +246,19 @@ class BlendShapes:
             t = np.clip(0.5 + (self._vertices - point) @ normal / max(width, 1e-300), 0, 1)
         left = (t * t * (3 - 2 * t))[:, None]
 
+        shares = {"Left": left, "Right": 1 - left}
+        stops = {n: at for n, (main, at) in self.inbetweens.items() if main == name}
+
         def halves(table: Mapping[str, Sparse]) -> dict[str, Deltas]:
-            whole = [dense(table[name], len(t))] if name in table else []
             return {
-                name + side: share * d
-                for d in whole
-                for side, share in (("Left", left), ("Right", 1 - left))
+                own + side: share * dense(table[own], len(t))
+                for own in (name, *stops)
+                if own in table
+                for side, share in shares.items()
             }
 
-        return self._changed(halves(self._shapes), halves(self._normal_deltas))
+        rules = {n + side: (name + side, at) for n, at in stops.items() for side in shares}
+        return self._changed(halves(self._shapes), halves(self._normal_deltas), inbetweens=rules)
 
     def __len__(self) -> int:
         return len(self._shapes)

@@ -290,3 +290,15 @@ def _flat(pose: Pose, matrices: Doubles) -> list[Doubles]:
     count = math.prod(pose.rotations.shape[:-2])
     parts = [part.reshape(count, *part.shape[-2:]) for part in pose._parts]
     return [*parts, matrices.reshape(count, *matrices.shape[-3:])]
+
+
+def parents_first(parents: Sequence[int]) -> list[int]:
+    """Depth first."""
+    children: dict[int, list[int]] = {}
+    for joint, parent in enumerate(parents):
+        children.setdefault(parent, []).append(joint)
+    order, waiting = [], children.get(-1, [])[::-1]
+    while waiting:
+        order.append(waiting.pop())
+        waiting += children.get(order[-1], [])[::-1]
+    return order

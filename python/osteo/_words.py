@@ -1,8 +1,17 @@
-"""Pieces of messages."""
+"""Pieces of messages and of names."""
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
+
+_SIDES = {"l": "left", "lf": "left", "r": "right", "rt": "right"}
+
+
+def words_of(name: str) -> list[str]:
+    """Such as "left", "fore", "arm" and "2" for "L_ForeArm2"."""
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\x00-\x7f]+", name)
+    return [_SIDES.get(word.lower(), word.lower()) for word in words]
 
 
 def counted(count: int, thing: str, things: str = "") -> str:

@@ -52,6 +52,8 @@ def test_a_chain_is_laid_along_a_curve(kind, stretch, connected):
         assert_allclose(np.linalg.norm(heads(rig) - (2, 0, 1), axis=1), 2, atol=2e-3)
         steps = np.linalg.norm(np.diff(heads(rig), axis=0), axis=1)
         assert_allclose(steps, 4 * np.sin(np.pi / 32) if stretch else 0.25, atol=1e-3)
+        if stretch:
+            assert_allclose(rig.pose.bones[-1].tail, (2, 2, 1), atol=2e-3)
         assert_allclose(rig.pose.bones[-1].x_axis.normalized(), (0, 0, -1), atol=1e-3)
 
 

@@ -182,3 +182,71 @@ def test_a_level_of_detail_has_the_weights_and_the_keys():
     level.data.shape_keys.key_blocks["Long"].value = 1
     assert_allclose(evaluated(level), rest * [1, 1.5, 1], atol=5e-3)
     assert snapshot()[0][:2] == before
+
+
+def area(skin):
+    data = skin.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    return sum(face.area for face in data.polygons)
+
+
+@pytest.mark.parametrize("keys", [0, 1, 2])
+def test_a_small_mesh_keeps_its_surface_and_its_hair(keys):
+    bpy.ops.mesh.primitive_monkey_add()
+    skin = bpy.context.object
+    for _ in range(keys):
+        skin.shape_key_add()
+    for kind in ("SUBSURF", "PARTICLE_SYSTEM", "COLLISION"):
+        skin.modifiers.new(kind, kind)
+    before = area(skin)
+    bpy.ops.osteo.apply_modifiers()
+    assert area(skin) == pytest.approx(before, rel=1e-5)
+    assert [m.type for m in skin.modifiers] == ["PARTICLE_SYSTEM", "COLLISION"]
+    bpy.ops.osteo.make_lod(faces=500)
+    assert area(bpy.context.object) == pytest.approx(before, rel=0.1)
+
+
+def test_a_masked_key_moves_both_sides_after_a_mirror_is_applied():
+    bpy.ops.mesh.primitive_grid_add(location=(0, 0, 0))
+    skin = bpy.context.object
+    for vertex in skin.data.vertices:
+        vertex.co.x += 2
+    skin.vertex_groups.new(name="half.L").add(range(40), 1, "REPLACE")
+    skin.vertex_groups.new(name="half.R")
+    block = add_keys(skin, lift=(0, 0, 0.3))["lift"]
+    block.vertex_group, block.value = "half.L", 1
+    skin.modifiers.new("Mirror", "MIRROR")
+    before = evaluated(skin)
+    bpy.ops.osteo.apply_modifiers()
+    assert_allclose(evaluated(skin), before, atol=1e-6)
+
+
+def test_keys_of_the_same_names_stay_unless_they_may_be_replaced_and_drivers_come_along():
+    source, target = (add_mesh(TUBE, name) for name in "AB")
+    own = add_keys(target, a=(0, 0, 1))
+    keys = add_keys(source, a=(0.1, 0, 0), fix=(0, 0.1, 0))
+    variable = keys["fix"].driver_add("value").driver.variables.new()
+    variable.targets[0].id_type, variable.targets[0].id = "KEY", source.data.shape_keys
+    variable.targets[0].data_path = 'key_blocks["a"].value'
+    source.data.shape_keys.animation_data.drivers[0].driver.type = "SUM"
+    target.select_set(True)
+    for replace, move in ((False, (0, 0.1, 1)), (True, (0.1, 0.1, 0))):
+        bpy.ops.osteo.transfer_shape_keys(replace=replace)
+        own["a"].value = 1
+        assert_allclose(evaluated(target), TUBE[0] + move, atol=1e-5)
+
+
+def test_expressions_and_lines_leave_the_rest_of_the_face_alone(tmp_path):
+    skin = add_mesh(TUBE)
+    keys = add_keys(skin, **dict.fromkeys(["NoseWide", *face.ARKIT_NAMES], 0.1))
+    keys["NoseWide"].value = keys["jawLeft"].value = 0.5
+    bpy.ops.osteo.set_expression(name="happy")
+    assert (keys["NoseWide"].value, keys["jawLeft"].value) == (0.5, 0)
+    for frame, keys["eyeBlinkLeft"].value in ((1, 0), (13, 1)):
+        keys["eyeBlinkLeft"].keyframe_insert("value", frame=frame)
+    (tmp_path / "line.txt").write_text("0 1 AA\n")
+    for start in (1, 101):
+        bpy.context.scene.frame_set(start)
+        bpy.ops.osteo.lip_sync(filepath=str(tmp_path / "line.txt"))
+    for frame, jaw in ((13, 0.5), (60, 0), (113, 0.5)):
+        bpy.context.scene.frame_set(frame)
+        assert_allclose([keys["jawOpen"].value, keys["eyeBlinkLeft"].value], [jaw, 1], atol=0.01)

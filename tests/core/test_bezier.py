@@ -158,7 +158,7 @@ def test_a_chain_lies_on_an_s_curve_with_an_even_twist(twist, stretch):
     length = np.linalg.norm(steps[0]) if stretch else 0.25
     assert_allclose(steps, length * axes[:-1, :, 1], atol=1e-9)
     if stretch:
-        assert_allclose(heads[-1] + length * axes[-1, :, 1], (-0.5, 2.6, 0), atol=1e-9)
+        assert_allclose(heads[-1] + 0.25 * axes[-1, :, 1], (-0.5, 2.6, 0), atol=1e-9)
     assert result.reached == stretch
     rolls = np.unwrap(np.arctan2(-axes[:, 2, 0], axes[:, 2, 2]))
     assert_allclose(rolls, twist * np.arange(1, 13) / 12, atol=1e-9)
@@ -188,3 +188,16 @@ def test_a_long_chain_goes_straight_on_and_frames_stand_alone():
 def test_too_few_control_points_are_refused(call):
     with pytest.raises(osteo.InputError, match=r"2 (to 32 )?(control )?points"):
         call()
+
+
+@pytest.mark.parametrize("way", [(0, 1, 0), (0.6, 0, 0.8)])
+def test_a_stretched_chains_own_tail_is_at_the_end(way):
+    chain = osteo.Skeleton(np.outer(range(3), way), range(-1, 2))
+    pose = osteo.ik.AlongSpline(chain, 0, 2, stretch=True).solve(S_CURVE).pose
+    tail = chain.skinning_matrices(pose)[2, :3] @ [*chain.tails[2], 1]
+    assert_allclose(tail, S_CURVE.evaluate(1), atol=1e-9)
+
+
+def test_a_small_step_between_long_chords_stays_small():
+    spline = bezier.Spline.through([(0, 0), (10, 0), (10, 0.1), (20, 0.1)])
+    assert np.ptp(spline.evaluate(np.linspace(0, 1, 301))[:, 1]) < 0.15

@@ -188,3 +188,11 @@ def test_lips_that_touch_keep_their_own_moves():
 def test_bad_input_is_named(call, words):
     with pytest.raises(osteo.InputError, match=words):
         call(osteo.BlendShapes(BASE, TABLE))
+
+
+def test_rules_outlast_a_new_sculpt_and_a_split():
+    base, a, half = np.random.default_rng(1).normal(size=(3, 20, 3))
+    made = osteo.BlendShapes(base, {"a": a, "half": half}, inbetweens={"half": ("a", 0.5)})
+    halves = made.with_target("half", base - half).split("a", falloff=1)
+    for values in ({"a": 0.5}, {"aLeft": 0.5, "aRight": 0.5}):
+        assert_allclose(halves.evaluate(values), base - half, atol=1e-6)

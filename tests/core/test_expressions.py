@@ -80,3 +80,16 @@ def test_the_table_can_be_edited_down_to_one_sound():
         face.lip_sync([(0, 1, "QQ")], table)
     with pytest.raises(osteo.InputError, match="no shapes for visemes"):
         face.default_visemes(["Key 1"])
+
+
+def test_a_corrective_is_not_taken_for_the_shape_that_it_is_named_after():
+    assert not face.match_names(["mouthClose", "jawOpen"], ["eyeBlink_mouthClose", "Fix_jawOpen"])
+
+
+@pytest.mark.parametrize(("sound", "like"), [("t͡ʃ", "CH"), ("ɾ̃", "D"), ("AX-H", "AH"), ("ɱ", "M")])
+def test_rarer_spellings_of_sounds_are_known(sound, like):
+    table = face.default_visemes(face.ARKIT_NAMES)
+    own, usual = (face.lip_sync([(0, 1, s)], table).shapes for s in (sound, like))
+    assert {n: t.values.max() for n, t in own.items()} == {
+        n: t.values.max() for n, t in usual.items()
+    }

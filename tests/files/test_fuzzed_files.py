@@ -10,7 +10,7 @@ import pytest
 import osteo.io
 import shapes
 from gltf_kit import skinned_tube
-from small_files import FILES
+from small_files import BVH, FILES
 
 ROUNDS = int(os.environ.get("OSTEO_FUZZ_ROUNDS", "150"))
 WORDS = [
@@ -54,5 +54,24 @@ def test_a_changed_file_is_bound_or_refused(tmp_path, name, request):
             for character in asset.characters:
                 character.weights = osteo.auto_weights(character.meshes, character.skeleton)
             asset.save(output)
+            refused -= 1
+    assert 0 < refused < ROUNDS
+
+
+@pytest.mark.parametrize(
+    ("whole", "read"),
+    [
+        (BVH, osteo.io.load_bvh),
+        ("0 0.5 AA\n0.5 0.7 M\n", osteo.face.load_cues),
+        ('{"version": 1, "presets": {"glad": {"smile": 0.5}}}', osteo.face.load_presets),
+    ],
+    ids=["bvh", "cues", "presets"],
+)
+def test_changed_text_is_read_or_refused(tmp_path, whole, read):
+    chance, refused = random.Random(whole), ROUNDS
+    for _ in range(ROUNDS):
+        (tmp_path / "file").write_bytes(mutated(whole.encode(), chance))
+        with contextlib.suppress(osteo.InputError):
+            read(tmp_path / "file")
             refused -= 1
     assert 0 < refused < ROUNDS

@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import colorsys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from PIL import Image
 
 import osteo
 from osteo import rotations
-from osteo._arrays import Doubles, Indices
+from osteo._arrays import Doubles
 from osteo._mesh import join
 from osteo._pictures import panels
+from osteo._skeleton import parents_first
 from osteo.io import Asset, Character
 
 _UNWEIGHTED = (0.25, 0.25, 0.25)
@@ -41,15 +43,26 @@ def thumbnail(asset: Asset) -> bytes:
 
 
 def weights_panel(
-    caption: str, characters: Sequence[Character], poses: Sequence[osteo.Pose]
+    caption: str,
+    characters: Sequence[Character],
+    poses: Sequence[osteo.Pose],
+    values: Mapping[str, Doubles] | None = None,
 ) -> panels.Panel:
     """Each joint has a colour, and each vertex mixes those by its weights."""
     meshes, colours, bones = [], [], []
     for character, pose in zip(characters, poses, strict=True):
         skeleton = character.skeleton
         matrices, palette = skeleton.skinning_matrices(pose), _palette(skeleton)
-        for mesh, weights in zip(character.meshes, character.weights, strict=True):
-            meshes.append(osteo.Mesh(osteo.skin(mesh.vertices, weights, matrices), mesh.triangles))
+        for index, (mesh, weights) in enumerate(
+            zip(character.meshes, character.weights, strict=True)
+        ):
+            points: Any = mesh.vertices
+            if values:
+                shapes = character.shapes[index]
+                points = shapes.evaluate(
+                    {name: values[name] for name in shapes.names if name in values}
+                )
+            meshes.append(osteo.Mesh(osteo.skin(points, weights, matrices), mesh.triangles))
             mixed = np.einsum("vk,vkc->vc", weights.values, palette[weights.joints])
             colours.append(np.where(weights.values[:, :1] > 0, mixed, _UNWEIGHTED))
         ends = np.stack([skeleton.heads, skeleton.tails], axis=1)
@@ -62,7 +75,7 @@ def weights_panel(
 def bent_pose(character: Character, towards_viewer: Doubles) -> osteo.Pose:
     """Bends every deforming joint where it can be seen: limbs most, and the trunk hardly at all."""
     skeleton = character.skeleton
-    order = _parents_first(skeleton.parents)
+    order = parents_first(skeleton.parents.tolist())
     carried = np.zeros(len(skeleton))  # The share of the vertices that each joint takes along.
     for weights in character.weights:
         carried += np.bincount(weights.joints.ravel(), weights.values.ravel(), len(skeleton))
@@ -87,20 +100,9 @@ def bent_pose(character: Character, towards_viewer: Doubles) -> osteo.Pose:
     return osteo.Pose(rotations.from_vector(axes * angles[:, None]))
 
 
-def _parents_first(parents: Indices) -> list[int]:
-    children: dict[int, list[int]] = {}
-    for joint, parent in enumerate(parents.tolist()):
-        children.setdefault(parent, []).append(joint)
-    order, waiting = [], children.get(-1, [])[::-1]
-    while waiting:
-        order.append(waiting.pop())
-        waiting += children.get(order[-1], [])[::-1]
-    return order
-
-
 def _palette(skeleton: osteo.Skeleton) -> Doubles:
     """Hues a golden angle apart down each limb, so that neighbours differ."""
     colours = np.empty((len(skeleton), 3))
-    for rank, joint in enumerate(_parents_first(skeleton.parents)):
+    for rank, joint in enumerate(parents_first(skeleton.parents.tolist())):
         colours[joint] = colorsys.hsv_to_rgb(rank * 0.381966 % 1, 0.72 - 0.16 * (rank % 2), 0.98)
     return colours

@@ -6,6 +6,7 @@ import io
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
@@ -17,7 +18,7 @@ from osteo._files import write_atomically
 
 _BACKGROUND, _INK = (34, 37, 43), (222, 226, 232)
 _OVERSAMPLING = 2
-_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP"}
+_FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".gif": "GIF"}
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Panel:
     colours: Doubles  # By vertex, from 0 to 1.
     # (bones, 2, 3), drawn over the mesh.
     bones: Doubles = field(default_factory=lambda: np.empty((0, 2, 3)))
+    framed: Doubles | None = None  # The points to keep in view, if not the vertices.
 
 
 def view_of(vertices: Doubles) -> Doubles:
@@ -44,7 +46,10 @@ def draw(panels: Sequence[Panel], view: Doubles, height: int) -> Image.Image:
     """All at one scale, and as wide as they need to be."""
     size = height * _OVERSAMPLING
     flip = view * [[1], [-1], [1]]
-    boxes = [_box(panel.vertices @ flip.T) for panel in panels]
+    boxes = [
+        _box((panel.vertices if panel.framed is None else panel.framed) @ flip.T)
+        for panel in panels
+    ]
     extents = np.array([high - low for low, high in boxes])
     scale = 0.84 * size / max(extents[:, 1].max(), extents[:, 0].max() / 1.3, 1e-300)
     widths = np.maximum(scale * extents[:, 0] + 0.1 * size, 0.45 * size).astype(int)
@@ -59,12 +64,12 @@ def draw(panels: Sequence[Panel], view: Doubles, height: int) -> Image.Image:
 
 def check_name(path: Path) -> None:
     if path.suffix.lower() not in _FORMATS:
-        raise osteo.InputError(f"{path}: the picture's name must end in .png, .jpg or .webp")
+        raise osteo.InputError(f"{path}: the picture's name must end in .png, .jpg, .webp or .gif")
 
 
-def encode(picture: Image.Image, suffix: str) -> bytes:
+def encode(picture: Image.Image, suffix: str, **options: Any) -> bytes:
     encoded = io.BytesIO()
-    picture.save(encoded, _FORMATS[suffix.lower()])
+    picture.save(encoded, _FORMATS[suffix.lower()], **options)
     return encoded.getvalue()
 
 

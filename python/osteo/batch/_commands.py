@@ -127,6 +127,123 @@ def check(
     return run("check", [(source, None) for source in sources], options, settings)
 
 
+def retarget(
+    motions: Name | Iterable[Name],
+    characters: Name | Iterable[Name],
+    output: Name,
+    *,
+    format: str | None = None,
+    clip: str | None = None,
+    match: Name | None = None,
+    save_match: Name | None = None,
+    lock_feet: bool = True,
+    fps: float | None = None,
+    strict: bool = False,
+    allow_outside: bool = False,
+    force: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    timeout: float | None = 600,
+    max_memory: int | None = None,
+    pictures: bool = False,
+    progress: Callable[[float], object] | None = None,
+    on_outcome: Callable[[Outcome], object] | None = None,
+) -> Run:
+    """Puts many motions on one character, or one on many, with an output for each.
+
+    Args:
+        motions: BVH files, or any with animations.
+        characters: The largest skeleton of each is the target.
+        output: As for `bind`, and so are the arguments that are not listed.
+        clip: The one animation to take. Default: all.
+        match: A file from `osteo.io.save_match`. Default: automatic.
+        save_match: Where to write the match that was used, for one motion and one character.
+        lock_feet: As for `osteo.retarget`.
+        fps: Likewise.
+    """
+    sources, models = _inputs.as_paths(motions), _inputs.as_paths(characters)
+    by_motion = _inputs.is_one_file(models)
+    if not by_motion and not _inputs.is_one_file(sources):
+        raise InputError("give many motions or many characters, but not both")
+    if save_match and not (by_motion and is_file_name(sources, output)):
+        raise InputError(
+            "a match can be saved only for one motion, one character and one output file"
+        )
+    options = {
+        "motion": None if by_motion else str(sources[0]),
+        "character": str(models[0]) if by_motion else None,
+        "clip": clip,
+        "match": match and os.fspath(match),
+        "save_match": save_match and os.fspath(save_match),
+        "lock_feet": lock_feet,
+        "fps": fps,
+        "strict": strict,
+        "allow_outside": allow_outside,
+    }
+    settings = Settings(jobs, executor, timeout, max_memory, pictures, progress, on_outcome)
+    given, other = (sources, models[0]) if by_motion else (models, sources[0])
+    for path in (*sources, *models, Path(output)) if save_match else ():
+        refuse_to_overwrite(Path(save_match or ""), path)
+    return _write(
+        "retarget",
+        given,
+        output,
+        format,
+        [other],
+        options,
+        settings,
+        force,
+        (*_formats.WRITTEN, *[".bvh"] * by_motion),
+    )
+
+
+def ragdoll(
+    inputs: Name | Iterable[Name],
+    output: Name,
+    *,
+    format: str | None = None,
+    clip: str | None = None,
+    start: float = 0.0,
+    duration: float = 3.0,
+    gravity: float = 9.81,
+    strict: bool = False,
+    allow_outside: bool = False,
+    force: bool = False,
+    jobs: int | None = None,
+    executor: Executor | None = None,
+    timeout: float | None = 600,
+    max_memory: int | None = None,
+    pictures: bool = False,
+    progress: Callable[[float], object] | None = None,
+    on_outcome: Callable[[Outcome], object] | None = None,
+) -> Run:
+    """Adds the animation "Ragdoll", in which each character falls to the floor that it stands on.
+
+    `clip` is the name of the animation to fall from. The rest is as for `Ragdoll.simulate` and
+    `bind`.
+    """
+    options = {
+        "clip": clip,
+        "start": start,
+        "duration": duration,
+        "gravity": gravity,
+        "strict": strict,
+        "allow_outside": allow_outside,
+    }
+    settings = Settings(jobs, executor, timeout, max_memory, pictures, progress, on_outcome)
+    return _write(
+        "ragdoll",
+        _inputs.as_paths(inputs),
+        output,
+        format,
+        [],
+        options,
+        settings,
+        force,
+        _formats.WRITTEN,
+    )
+
+
 def is_file_name(given: Sequence[Path], output: Name) -> bool:
     """As against a folder's."""
     return _inputs.is_one_file(given) and not _formats.names_a_folder(output)
@@ -141,6 +258,7 @@ def _write(
     options: Mapping[str, Any],
     settings: Settings,
     force: bool,
+    endings: Sequence[str] = _formats.READ,
 ) -> Run:
     """Into one file, or into a folder with its journal."""
     target, form = Path(output), form and form.lower().removeprefix(".")
@@ -157,7 +275,7 @@ def _write(
     for other in others:
         if not other.is_file():
             raise InputError(f"{other}: there is no such file")
-    pairs = _inputs.pair(given, target, form, others)
+    pairs = _inputs.pair(given, target, form, others, endings)
     return run(command, pairs, options, settings, Journal(target), force=force)
 
 

@@ -40,7 +40,7 @@ class Spline:
         Args:
             points: (points, 2 or 3).
             continuity: "C1" keeps the velocity across each join (Catmull-Rom). "G1" keeps only
-                the direction, and so does not overshoot where points are unevenly spaced.
+                the direction, and so overshoots less where points are unevenly spaced.
             closed: Go on from the last to the first.
         """
         given = _arrays.finite("points", points, ("points", "dimension")).astype(float)
@@ -57,8 +57,17 @@ class Spline:
         slopes = (ways[:-1] + ways[1:]) / 2
         if continuity == "G1":
             slopes /= np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1e-9)
-        handles = knots[:-1] + slopes[:-1] * sizes / 3, knots[1:] - slopes[1:] * sizes / 3
-        return cls(np.stack([knots[:-1], *handles, knots[1:]], axis=1))
+        handles = np.array([slopes[:-1], slopes[1:]]) * sizes / 3
+        if continuity == "G1":  # None swings aside by more than half of the next chord.
+            ahead = (handles * ways[1:-1]).sum(axis=2, keepdims=True) * ways[1:-1]
+            aside = np.linalg.norm(handles - ahead, axis=2, keepdims=True)
+            beside = np.pad(sizes, ((1, 1), (0, 0)), "wrap" if closed else "edge")
+            room = np.array([beside[:-2], beside[2:]]) / 2
+            handles *= np.divide(
+                room, aside, out=np.ones_like(room), where=(aside > room) & (room > 0)
+            )
+        inner = knots[:-1] + handles[0], knots[1:] - handles[1]
+        return cls(np.stack([knots[:-1], *inner, knots[1:]], axis=1))
 
     @property
     def segments(self) -> Doubles:

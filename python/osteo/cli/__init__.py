@@ -20,7 +20,7 @@ __all__ = ["main"]
 @click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="osteo")
 def main() -> None:
-    """Weight, pose and preview characters."""
+    """Weight, check, move and preview characters."""
 
 
 @main.command()
@@ -74,8 +74,10 @@ def bind(*, bits: str | None, **options: Any) -> None:
     from osteo.batch import _commands
     from osteo.cli import _many
 
-    alone = _commands.is_file_name(inputs, output or inputs[0])
-    _many.write_files(_commands.bind, "Binding", alone=alone, bits=bits and int(bits), **options)
+    alone = _many.alone(inputs, output or inputs[0])
+    _many.write_files(
+        _commands.bind, "Binding", "bound to", alone=alone, bits=bits and int(bits), **options
+    )
 
 
 @main.command()
@@ -96,6 +98,53 @@ def check(*, as_json: bool, **options: Any) -> None:
     elif len(run) > 1 and not options["quiet"]:
         click.echo(run)
     raise SystemExit(1 if run.failures else 0)
+
+
+@main.command()
+@click.argument("motions", metavar="MOTION...", type=FILE, nargs=-1, required=True)
+@click.argument("characters", metavar="CHARACTER", type=FILE)
+@_options.output
+@click.option("--clip", metavar="NAME", help="The one animation to take.  [default: all]")
+@click.option("--match", type=FILE, help="Take the match of joints from this JSON file.")
+@click.option("--save-match", type=FILE, help="Write the match to this file, to edit.")
+@click.option("--lock-feet/--no-lock-feet", default=True, help="Hold feet that are planted.")
+@click.option("--fps", type=click.FloatRange(1, 1000), help="[default: the motion's]")
+@_options.writing
+@_options.running
+def retarget(**options: Any) -> None:
+    """Put motion capture, or another character's animations, on a character.
+
+    Either MOTION or CHARACTER may be a folder or a pattern.
+    """
+    from osteo import batch
+    from osteo.cli import _many
+
+    alone = _many.alone([options["characters"]], options["output"]) and _many.alone(
+        options["motions"], options["output"]
+    )
+    _many.write_files(batch.retarget, "Retargeting", "moved by", alone=alone, **options)
+
+
+@main.command()
+@_options.inputs
+@_options.output
+@click.option("--clip", metavar="NAME", help="The animation to fall from.  [default: none]")
+@click.option(
+    "--start", type=click.FloatRange(0), default=0, metavar="SECONDS", help="The time in it."
+)
+@click.option(
+    "--duration", type=click.FloatRange(0.001, 600), default=3, metavar="SECONDS", show_default=True
+)
+@click.option("--gravity", type=float, default=9.81, show_default=True, help="In the file's units.")
+@_options.writing
+@_options.running
+def ragdoll(**options: Any) -> None:
+    """Add an animation in which the character falls as a ragdoll."""
+    from osteo import batch
+    from osteo.cli import _many
+
+    alone = _many.alone(options["inputs"], options["output"])
+    _many.write_files(batch.ragdoll, "Simulating", "moved by", alone=alone, **options)
 
 
 @main.command()
@@ -123,7 +172,10 @@ def lod(*, source: Path, faces: list[int], output: str | None, allow_outside: bo
 
 @main.command()
 @click.argument("source", metavar="INPUT", type=FILE)
-@click.option("-o", "--output", type=FILE, required=True, help="The .png or .jpg to write.")
+@click.option(
+    "-o", "--output", type=FILE, required=True, help="The .png, .jpg, .webp or .gif to write."
+)
+@click.option("--clip", metavar="NAME", help="Play this animation.  [default for a .gif: the last]")
 @click.option(
     "--size",
     type=click.IntRange(64, 2048),
@@ -131,11 +183,11 @@ def lod(*, source: Path, faces: list[int], output: str | None, allow_outside: bo
     show_default=True,
     help="The picture's height in pixels.",
 )
-def preview(*, source: Path, output: Path, size: int) -> None:
-    """Draw a character's weights in colour, at rest and in a test pose."""
+def preview(*, source: Path, output: Path, size: int, clip: str | None) -> None:
+    """Draw a character's weights in colour, at rest and in a test pose; or play a clip."""
     from osteo.cli import _preview
 
-    _preview.run(source, output, size)
+    _preview.run(source, output, size, clip)
 
 
 @main.command()

@@ -13,8 +13,14 @@ from osteo._errors import OsteoError
 from osteo._formats import library
 from osteo._words import counted
 from osteo.batch import Outcome, Run
+from osteo.batch._commands import is_file_name
 from osteo.batch._results import check_report_name
 from osteo.cli._terminal import progress_bar, say
+
+
+def alone(inputs: Sequence[Path], output: str | Path) -> Path | None:
+    """The input, if there is one and the output is a file."""
+    return inputs[0] if is_file_name(inputs, output) else None
 
 
 def work_through(
@@ -50,11 +56,15 @@ def work_through(
     return run
 
 
-def write_files(command: Callable[..., Run], doing: str, *, alone: bool, **options: Any) -> None:
-    """For a command with outputs. `alone` is whether it was given one file, and told where to."""
+def write_files(
+    command: Callable[..., Run], doing: str, done: str, *, alone: Path | None, **options: Any
+) -> None:
+    """For a command with outputs. `alone` is the input, if it was given one and told where to."""
     quiet = options["quiet"]
-    label = f"{doing} {options['inputs'][0].name}" if alone else doing
-    run = work_through(command, label, partial(_tell_of_output, alone, quiet), **options)
+    label = f"{doing} {alone.name}" if alone else doing
+    run = work_through(
+        command, label, partial(_tell_of_output, done, bool(alone), quiet), **options
+    )
     if alone and run.failures:
         [outcome] = run
         reason = str(outcome.reason)
@@ -77,19 +87,19 @@ def tell_of_check(quiet: bool, outcome: Outcome) -> None:
                 say(f"  {finding['severity']}: {finding['message']}")
 
 
-def _tell_of_output(alone: bool, quiet: bool, outcome: Outcome) -> None:
+def _tell_of_output(done: str, alone: bool, quiet: bool, outcome: Outcome) -> None:
     if outcome.status == "failed" and not alone:
         say(f"{outcome.input}: failed: {outcome.reason}", warning=True)
     if outcome.status != "done":
         return
     if not quiet:
         say(
-            f"{outcome.output}: {counted(outcome.vertices, 'vertex', 'vertices')} bound to "
+            f"{outcome.output}: {counted(outcome.vertices, 'vertex', 'vertices')} {done} "
             f"{counted(outcome.joints, 'joint')} in {outcome.timings['total']:.2f} s"
         )
     for finding in outcome._findings:
         warning, whose = finding["severity"] != "note", "  " if alone else f"{outcome.input}: "
-        if warning or (alone and not quiet):
+        if warning or (alone and not quiet and finding["kind"] != "contact"):
             say(f"{whose}{finding['severity']}: {finding['message']}", warning=warning)
 
 

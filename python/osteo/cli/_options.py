@@ -42,6 +42,9 @@ def _together(*options: Decorator) -> Decorator:
 
 
 inputs: Decorator = click.argument("inputs", metavar="INPUT...", type=FILE, nargs=-1, required=True)
+output: Decorator = click.option(
+    "-o", "--output", type=OUTPUT, required=True, help="The file, or the folder, to write."
+)
 max_influences: Decorator = click.option(
     "--max-influences",
     type=_CountOrAll(),

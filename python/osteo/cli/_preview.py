@@ -5,13 +5,20 @@ from __future__ import annotations
 from pathlib import Path
 
 import osteo.io
-from osteo._pictures import characters, panels
+from osteo._files import blaming
+from osteo._pictures import characters, film, panels
 from osteo.cli._terminal import say
+from osteo.io._asset import named_clips
 
 
-def run(source: Path, output: Path, height: int) -> None:
+def run(source: Path, output: Path, height: int, clip: str | None) -> None:
     panels.check_name(output)
     asset = osteo.io.load(source)
     asset._needs_characters("bind it first")
-    panels.save(characters.preview(asset, height), output)
+    if clip is None and output.suffix.lower() != ".gif":
+        panels.save(characters.preview(asset, height), output)
+    else:
+        with blaming(source):
+            chosen = named_clips(asset.clips, clip)[-1]
+        film.save(asset, chosen, height, output)
     say(f"{output}: a preview of {source.name}")

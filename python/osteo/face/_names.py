@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
 from osteo._errors import InputError
-from osteo._words import suggestion
+from osteo._words import suggestion, words_of
 
 _Value = TypeVar("_Value")
 
@@ -20,11 +19,28 @@ _SINGLE = (
     "browInnerUp cheekPuff jawForward jawOpen mouthClose mouthFunnel mouthPucker mouthRollLower "
     "mouthRollUpper mouthShrugLower mouthShrugUpper tongueOut"
 )
+# A name that has one of these before another's is a shape of its own.
+_NO_PREFIX = frozenset(
+    [
+        "left",
+        "right",
+        "corr",
+        "corrective",
+        "fix",
+        "combo",
+        "combination",
+        "inbetween",
+        "brow",
+        "cheek",
+        "eye",
+        "jaw",
+        "mouth",
+        "nose",
+    ]
+)
 ARKIT_NAMES = tuple(
     sorted([*_SINGLE.split(), *(n + side for n in _PAIRED.split() for side in ("Left", "Right"))])
 )
-
-_SIDES = {"l": "left", "lf": "left", "r": "right", "rt": "right"}
 
 
 def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
@@ -35,20 +51,18 @@ def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     """
     known = list(names)
     exact, spellings = set(known), dict[str, str]()
-    words = [_words(name) for name in known]
+    words = [words_of(name) for name in known]
     for skipped in range(
         max(map(len, words), default=0)
     ):  # A whole name before the end of another.
         for name, own in zip(known, words, strict=True):
-            if len(own) - skipped >= (2 if skipped else 1) and not {"left", "right"}.intersection(
-                own[:skipped]
-            ):
+            if len(own) - skipped >= (2 if skipped else 1) and _NO_PREFIX.isdisjoint(own[:skipped]):
                 for key in _keys(own[skipped:]):
                     spellings.setdefault(key, name)
     found = {
         name: [name]
         if name in exact
-        else [spellings[k] for k in _keys(_words(name)) if k in spellings]
+        else [spellings[k] for k in _keys(words_of(name)) if k in spellings]
         for name in wanted
     }
     return {name: matches[0] for name, matches in found.items() if matches}
@@ -66,11 +80,6 @@ def respell(values: Mapping[str, _Value], names: Iterable[str]) -> dict[str, _Va
         if name not in matches:
             raise InputError(f"there is no shape named {name!r}{suggestion(name, known)}")
     return {matches[name]: value for name, value in values.items()}
-
-
-def _words(name: str) -> list[str]:
-    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\x00-\x7f]+", name)
-    return [_SIDES.get(word.lower(), word.lower()) for word in words]
 
 
 def _keys(words: list[str]) -> tuple[str, str]:

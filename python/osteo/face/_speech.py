@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 
 import numpy as np
@@ -17,21 +18,21 @@ from osteo.face._presets import Presets, from_arkit
 
 # The fifteen usual visemes. Each has its phonemes, in ARPAbet and the IPA, and Rhubarb's letters.
 _SOUNDS = {
-    "sil": ("sp spn pau h# _ - ʔ", "X"),
-    "PP": ("p b m em", "A"),
-    "FF": ("f v", "G"),
+    "sil": ("sp spn pau h# epi q _ - ʔ <sil> <eps> <unk> <s> </s>", "X"),
+    "PP": ("p b m em ɱ pcl bcl", "A"),
+    "FF": ("f v β ɸ ʋ", "G"),
     "TH": ("th dh θ ð", ""),
-    "DD": ("t d dx ɾ", ""),
-    "kk": ("k g ng hh h ɡ ŋ x", ""),
-    "CH": ("ch jh sh zh ʃ ʒ tʃ dʒ", ""),
-    "SS": ("s z", "B"),
-    "nn": ("n l en el ɫ ɲ", "H"),
-    "RR": ("r er axr ɹ ɝ ɚ ɜ", ""),
-    "aa": ("a ah aw ay ax ɑ ɐ ʌ ə aɪ aʊ aj", "D"),
-    "E": ("eh ae ey ɛ æ eɪ ej", "C"),
-    "I": ("ih iy y ix j ɪ", ""),
-    "O": ("ao ow oy ɔ ɒ oʊ ɔɪ əʊ ɔj", "E"),
-    "U": ("uw uh w ux ʊ ʉ", "F"),
+    "DD": ("t d dx ɾ ʈ ɖ tcl dcl", ""),
+    "kk": ("k g ng hh h ɡ ŋ x hv eng c ɟ ç ɣ χ ɦ kcl gcl", ""),
+    "CH": ("ch jh sh zh ʃ ʒ tʃ dʒ ʧ ʤ ɕ ʑ ʂ ʐ", ""),
+    "SS": ("s z ts dz ʦ ʣ", "B"),
+    "nn": ("n l en el ɫ ɲ nx ʎ ɳ ɭ", "H"),
+    "RR": ("r er axr ɹ ɝ ɚ ɜ ʁ ʀ ɻ", ""),
+    "aa": ("a ah aw ay ax ax-h ɑ ɐ ʌ ə aɪ aʊ aj", "D"),
+    "E": ("eh ae ey ɛ æ eɪ ej eə ɛə", "C"),
+    "I": ("ih iy y ix j ɪ ɪə ɨ ᵻ", ""),
+    "O": ("ao ow oy ɔ ɒ oʊ ɔɪ əʊ ɔj ø œ ɤ", "E"),
+    "U": ("uw uh w ux ʊ ʉ ʊə ʏ ɯ ɥ ʍ", "F"),
 }
 _VISEME_OF = {sound.casefold(): v for v, (own, _) in _SOUNDS.items() for sound in (v, *own.split())}
 _VISEME_OF |= {
@@ -135,7 +136,8 @@ def lip_sync(
 
 
 def _entry(sound: str, table: Mapping[str, Mapping[str, float]]) -> tuple[str, Mapping[str, float]]:
-    bare = sound.strip().casefold().rstrip("012ːʰʲʷ̩̪").lstrip("ˈˌ")  # With no stress or length.
+    letters = "".join(c for c in sound.strip().casefold() if not unicodedata.combining(c))
+    bare = letters.rstrip("012ːʰʲʷ").lstrip("ˈˌ")  # With no stress or length.
     viseme = _VISEME_OF.get(bare, "")
     for key in (sound, bare.upper(), bare, viseme):
         if key in table:

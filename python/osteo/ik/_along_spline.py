@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from osteo import _arrays, _core, rotations
 from osteo._errors import InputError
@@ -27,7 +27,8 @@ class AlongSpline:
         skeleton: At rest.
         first: The chain's top joint, which moves to the spline's start.
         last: The one below it whose tail is the chain's end.
-        stretch: Move the joints apart or together, all alike, so that both end at one place.
+        stretch: Move the joints apart or together, all alike, so that both end at one place. The
+            last is scaled, to bring its tail there.
     """
 
     __module__ = "osteo.ik"
@@ -48,7 +49,8 @@ class AlongSpline:
         twist: ArrayLike = 0.0,
         start: Pose | None = None,
     ) -> Result:
-        """Each frame stands alone, and they still make a smooth motion.
+        """Each frame stands alone. They make a smooth motion, unless the spline comes to start
+        straight against the first bone: there the shortest turn, and so the roll, jumps.
 
         Args:
             splines: In model space: one, or one for each frame.
@@ -98,4 +100,18 @@ class AlongSpline:
         solved = skeleton.pose_from_matrices(matrices)
         pose.rotations[..., joints, :] = solved.rotations[..., joints, :]
         pose.translations[..., joints, :] = solved.translations[..., joints, :]
+        if self._stretch:
+            new, old = (
+                np.linalg.norm(p[..., -1, :] - p[..., -2, :], axis=-1) for p in (placed, points)
+            )
+            growth = np.divide(new, old, out=np.ones(batch), where=old > 0)
+            pose.scales[..., joints[-1], :] *= np.where(self._lengthwise(), growth[..., None], 1)
         return result
+
+    def _lengthwise(self) -> NDArray[np.bool_]:
+        """The last joint's axis that its bone lies on; or all three, if there is none."""
+        last = self._joints[-1]
+        frame = self._skeleton.joint_matrices()[last]
+        bone = np.abs(np.linalg.pinv(frame) @ [*self._skeleton.tails[last], 1])[:3]
+        along: NDArray[np.bool_] = bone > 1e-4 * bone.max()
+        return along if along.sum() == 1 else np.ones(3, bool)

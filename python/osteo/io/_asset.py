@@ -18,12 +18,13 @@ from osteo._report import Finding, Report
 from osteo._shapes import BlendShapes
 from osteo._skeleton import Skeleton
 from osteo._weights import Weights
-from osteo._words import counted
+from osteo._words import counted, listed, suggestion
 from osteo.io import _obj, _scans
 from osteo.io._blender import scene
+from osteo.io._bvh import load_bvh
 from osteo.io._character import Character
 from osteo.io._contents import Contents
-from osteo.io._gltf import attach, container, images, read_skins, rigs, write_skins
+from osteo.io._gltf import animations, attach, container, images, read_skins, rigs, write_skins
 from osteo.io._gltf.document import Document, expecting_gltf
 
 
@@ -182,6 +183,12 @@ def load_for_weights(
     whole: bool = False,
 ) -> Asset:
     """`load`, but by default without the animations and materials of a file that Blender opens."""
+    if isinstance(skeleton, str | os.PathLike) and Path(skeleton).suffix.lower() == ".bvh":
+        motion = load_bvh(skeleton)
+        asset = load_for_weights(path, motion.skeleton, allow_outside)
+        if motion.duration > 0:
+            asset.add_clip(motion)
+        return asset
     deform, origin = None, None
     if skeleton is None and path.suffix.lower() in _formats.THROUGH_BLENDER:
         with blaming(path), expecting_gltf():
@@ -194,6 +201,30 @@ def load_for_weights(
             deform = {node for old, node in attach.attach(document, bones).items() if old in deform}
     with blaming(path), expecting_gltf():
         return Asset(document, read_skins.read(document, deform), origin)
+
+
+def load_motions(path: Path, allow_outside: bool) -> list[Clip]:
+    """The clips of joints in any file, even one with a skeleton and no mesh."""
+    if path.suffix.lower() == ".bvh":
+        return [load_bvh(path)]
+    document = _read(path, allow_outside)
+    with blaming(path), expecting_gltf():
+        rig = rigs.main_rig(document)
+        stage = animations.Stage(
+            document, rig, rig.skeleton(document, read_skins.weighted_joints(document, rig))
+        )
+        return [clip for clip in animations.read(document, [stage]) if clip.skeleton is not None]
+
+
+def named_clips(clips: Sequence[Clip], name: str | None) -> Sequence[Clip]:
+    """The one of that name, or with none all."""
+    if not clips:
+        raise InputError("it has no animation")
+    if name is not None and name not in (names := [clip.name for clip in clips]):
+        raise InputError(
+            f"it has no animation {name!r}{suggestion(name, names) or f', but {listed(names, 8)}'}"
+        )
+    return [clip for clip in clips if name in (None, clip.name)]
 
 
 def _bones(
@@ -211,6 +242,8 @@ def _bones(
 def _read(path: Path, allow_outside: bool) -> Document:
     suffix = path.suffix.lower()
     with blaming(path):
+        if suffix == ".bvh":
+            raise InputError("BVH has no mesh; give it as the skeleton, or retarget it")
         if suffix == ".obj":
             return _obj.read(path, allow_outside=allow_outside)
         if suffix in (".ply", ".stl"):

@@ -23,6 +23,7 @@ from osteo._mesh import Mesh, join, row_ranges
 from osteo._pose import Pose
 from osteo._report import Finding
 from osteo._skinning import skin
+from osteo._words import counted
 from osteo.io._asset import Asset
 from osteo.io._gltf import accessors, prune, read_skins
 from osteo.io._gltf.document import Document, Json, expecting_gltf
@@ -59,6 +60,13 @@ def decimate(asset: Asset, faces: int) -> Asset:
     with blaming(document.path), expecting_gltf():
         whole = _gather(document, source)
         triangles, owners = _simplify(document, whole, seen, wanted)
+        lost = np.setdiff1d(whole.owners, owners)  # A primitive may not be empty.
+        spare = [np.argmax(whole.owners == index) for index in lost]
+        triangles, owners = np.vstack([triangles, whole.triangles[spare]]), np.append(owners, lost)
+        if len(lost):
+            message = f"nothing but one triangle is left of {counted(len(lost), 'part')}"
+            gone = Finding(kind="lost_parts", message=message, severity="warning", value=len(lost))
+            document.findings = [*document.findings, gone]
         _rewrite(document, whole, triangles, owners)
         document.findings = [
             *document.findings,
@@ -186,9 +194,6 @@ def _rewrite(document: Document, whole: _Whole, triangles: Indices, owners: Indi
     dead = set()
     for index, (primitive, rows) in enumerate(whole.primitives):
         own = triangles[owners == index]
-        own = (
-            own if len(own) else whole.triangles[whole.owners == index][:1]
-        )  # It may not be empty.
         used, corners = np.unique(own - rows.start, return_inverse=True)
         for table in (primitive["attributes"], *primitive.get("targets", [])):
             for name, old in table.items():

@@ -10,7 +10,7 @@ from mathutils import Matrix
 import osteo
 from osteo._arrays import Doubles
 
-from ..frame import keys, read
+from . import keys, read
 
 # These only hold a bone back. If that spoils a result, the check after it says so.
 _HARMLESS = {"LIMIT_ROTATION", "LIMIT_LOCATION", "LIMIT_SCALE", "LIMIT_DISTANCE", "FLOOR"}

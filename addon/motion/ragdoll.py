@@ -1,0 +1,313 @@
+"""A ragdoll of Blender's own rigid bodies and constraints, and baking it.
+
+Format 1. Its objects are in a collection whose property "osteo_ragdoll" is that number. Bones
+follow them by constraints named "Osteo Ragdoll".
+"""
+
+from typing import Any
+
+import bmesh
+import bpy
+import numpy as np
+from bpy.props import BoolProperty, FloatProperty
+from bpy.types import Context, Object
+from mathutils import Matrix, Quaternion, Vector
+
+import osteo
+from osteo._arrays import Doubles
+from osteo._motion.physics import overlap
+from osteo._words import listed
+
+from ..frame import actions, read
+from ..frame.operators import OsteoOperator
+from ..frame.puppet import Puppet
+from ..frame.write import Changes
+from . import baking
+
+_NAME, _KEY, _VERSION = "Osteo Ragdoll", "osteo_ragdoll", 1
+
+
+def followers(rig: Object) -> list[Any]:
+    return [bone for bone in rig.pose.bones if _NAME in bone.constraints]
+
+
+def needs_rig(context: Context) -> str | None:
+    rig = context.active_object
+    return (
+        None
+        if context.mode in ("OBJECT", "POSE") and rig and rig.type == "ARMATURE"
+        else "Select an armature"
+    )
+
+
+class OSTEO_OT_make_ragdoll(OsteoOperator):
+    """Fit rigid bodies to the character, which take over at this frame and with its speed"""
+
+    bl_idname = "osteo.make_ragdoll"
+    bl_label = "Make Ragdoll"
+
+    mass: FloatProperty(name="Mass", default=70, min=0.01, unit="MASS")
+    floor: BoolProperty(name="Floor", description="Add one, under its feet at rest", default=True)
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return needs_rig(context) or (
+            "It has a ragdoll" if followers(context.active_object) else None
+        )
+
+    def run(self, context: Context) -> None:
+        rig, scene = context.active_object, context.scene
+        skins = [
+            t
+            for t in scene.objects
+            if t.type == "MESH" and t.find_armature() == rig and t.visible_get()
+        ]
+        if not skins or rig.library:
+            raise osteo.InputError(f'"{rig.name}" needs a bound mesh, and must be local')
+        puppet, skeleton, frame = Puppet(rig), read.skeleton(rig), scene.frame_current
+        meshes = [read.mesh(s, read.rest_points(s), read.rest_matrix(s, rig)) for s in skins]
+        weights = [
+            osteo.Weights(*read.weights(s, skeleton.names), joint_count=len(skeleton))
+            for s in skins
+        ]
+        capsules = osteo.Ragdoll(meshes, weights, skeleton, mass=self.mass).capsules
+        rest = np.array(rig.matrix_world, float) @ puppet.skeleton.joint_matrices()
+        bones, places = baking.record(context, puppet, [frame - 1, frame])
+        skinning = places[:, None] @ bones @ np.linalg.pinv(rest)
+
+        with Changes() as changes:
+            builder = _Builder(changes, context, f"{rig.name} Ragdoll")
+            bodies = [
+                builder.body(skeleton.names[c.joint], c, skinning[:, c.joint], frame)
+                for c in capsules
+            ]
+            beyond = builder.join(capsules, bodies, skinning[1], skeleton)
+            if self.floor:
+                builder.floor(np.vstack([mesh.vertices for mesh in meshes]))
+            for capsule, body in zip(capsules, bodies, strict=True):
+                bone = puppet.bones[capsule.joint]
+                guide = builder.empty(
+                    f"{bone.name} Bone",
+                    np.linalg.inv(body.matrix_basis)
+                    @ skinning[1, capsule.joint]
+                    @ rest[capsule.joint],
+                )
+                guide.parent = body
+                constraint = bone.constraints.new("COPY_TRANSFORMS")
+                changes.on_failure(bone.constraints.remove, constraint)
+                constraint.name, constraint.target = _NAME, guide
+            builder.world(frame)
+        if beyond:
+            self.report(
+                {"WARNING"}, f"{listed(beyond)} start beyond their limits, which were widened"
+            )
+
+
+class _Builder:
+    def __init__(self, changes: Changes, context: Context, name: str) -> None:
+        self.changes, self.context = changes, context
+        self.collection = bpy.data.collections.new(name)
+        changes.on_failure(_remove, self.collection)
+        self.collection[_KEY], self.collection.hide_render = _VERSION, True
+        context.scene.collection.children.link(self.collection)
+
+    def empty(self, name: str, matrix: Any, data: Any = None) -> Object:
+        thing = bpy.data.objects.new(name, data)
+        self.collection.objects.link(thing)
+        thing.rotation_mode, thing.empty_display_size, thing.display_type = (
+            "QUATERNION",
+            0.02,
+            "WIRE",
+        )
+        thing.matrix_basis = Matrix(np.array(matrix).tolist())
+        return thing
+
+    def add(self, thing: Object, operator: Any, kind: str) -> None:
+        layer = self.context.view_layer
+        layer.update()
+        active, layer.objects.active = layer.objects.active, thing  # An override is not enough.
+        try:
+            with self.context.temp_override(object=thing, active_object=thing):
+                operator(type=kind)
+        finally:
+            layer.objects.active = active
+
+    def body(self, name: str, capsule: osteo.Capsule, moves: Doubles, frame: int) -> Object:
+        """It is animated up to the frame, so that it starts with that speed."""
+        way, data, ball = (
+            Vector(capsule.end - capsule.start),
+            bpy.data.meshes.new(name),
+            bmesh.new(),
+        )
+        bmesh.ops.create_uvsphere(ball, u_segments=8, v_segments=7, radius=capsule.radius)
+        for vertex in ball.verts:
+            vertex.co.z += np.copysign(way.length / 2, vertex.co.z)
+        ball.to_mesh(data)
+        ball.free()
+        rest = Matrix.LocRotScale(
+            (capsule.start + capsule.end) / 2, way.to_track_quat("Z", "Y"), None
+        )
+        thing = self.empty(name, rest, data)
+        self.add(thing, bpy.ops.rigidbody.object_add, "ACTIVE")
+        rigid = thing.rigid_body
+        rigid.collision_shape, rigid.mass, rigid.friction = "CAPSULE", capsule.mass, 0.9
+        rigid.linear_damping, rigid.angular_damping, rigid.use_deactivation = 0.1, 0.9, True
+        for when, move in zip((frame - 1, frame), moves, strict=True):
+            thing.location, turn, _ = (Matrix(move.tolist()) @ rest).decompose()
+            turn.make_compatible(thing.rotation_quaternion)
+            thing.rotation_quaternion = turn
+            for path in ("location", "rotation_quaternion"):
+                thing.keyframe_insert(path, frame=when)
+        for when, rigid.kinematic in ((frame, True), (frame + 1, False)):
+            rigid.keyframe_insert("kinematic", frame=when)
+        return thing
+
+    def constraint(self, name: str, matrix: Any, first: Object, second: Object) -> Any:
+        thing = self.empty(name, matrix)
+        self.add(thing, bpy.ops.rigidbody.constraint_add, "GENERIC")
+        made = thing.rigid_body_constraint
+        made.object1, made.object2, made.disable_collisions = first, second, True
+        return made
+
+    def join(
+        self,
+        capsules: tuple[osteo.Capsule, ...],
+        bodies: list[Object],
+        skinning: Doubles,
+        skeleton: osteo.Skeleton,
+    ) -> list[str]:
+        """Blender counts limits from the first pose. Returns the bones that start beyond theirs."""
+        beyond, posed = [], [capsule._moved(skinning) for capsule in capsules]
+        for index, (capsule, body) in enumerate(zip(capsules, bodies, strict=True)):
+            for other in range(index):
+                if other != capsule.parent and any(
+                    overlap(own[index], own[other]) for own in (capsules, posed)
+                ):
+                    self.constraint(f"{body.name} Overlap", body.matrix_basis, bodies[other], body)
+            if capsule.parent < 0:
+                continue
+            rest = Matrix.LocRotScale(
+                skeleton.heads[capsule.joint], Quaternion(capsule.orientation), None
+            )
+            joint = self.constraint(
+                f"{body.name} Joint",
+                skinning[capsule.joint] @ np.array(rest),
+                bodies[capsule.parent],
+                body,
+            )
+            ranges = capsule.limits - capsule._angles(skinning, capsules[capsule.parent])[:, None]
+            beyond += [skeleton.names[capsule.joint]] * bool((ranges * [1, -1] > 0.1).any())
+            for axis, (low, high) in zip(
+                "xyz", ranges, strict=True
+            ):  # Bullet's angles run backwards.
+                for kind, limits in (("lin", (0, 0)), ("ang", (min(-high, 0), max(-low, 0)))):
+                    setattr(joint, f"use_limit_{kind}_{axis}", True)
+                    setattr(joint, f"limit_{kind}_{axis}_lower", limits[0])
+                    setattr(joint, f"limit_{kind}_{axis}_upper", limits[1])
+        return beyond
+
+    def floor(self, points: Doubles) -> None:
+        size, data, box = (
+            float(np.ptp(points, axis=0).max()),
+            bpy.data.meshes.new("Floor"),
+            bmesh.new(),
+        )
+        bmesh.ops.create_cube(box, size=1, matrix=Matrix.Diagonal((40 * size, 40 * size, size, 1)))
+        box.to_mesh(data)
+        box.free()
+        thing = self.empty(
+            "Floor",
+            Matrix.Translation((*points.mean(axis=0)[:2], points[:, 2].min() - size / 2)),
+            data,
+        )
+        self.add(thing, bpy.ops.rigidbody.object_add, "PASSIVE")
+        thing.rigid_body.collision_shape, thing.rigid_body.friction = "BOX", 0.9
+
+    def world(self, frame: int) -> None:
+        scene = self.context.scene
+        world = scene.rigidbody_world
+        self.changes.set(world, "substeps_per_frame", max(world.substeps_per_frame, 30))
+        self.changes.set(world, "solver_iterations", max(world.solver_iterations, 40))
+        self.changes.set(
+            world.point_cache, "frame_end", max(world.point_cache.frame_end, scene.frame_end)
+        )
+        self.collection["start"] = frame
+
+
+def _remove(collection: Any) -> None:
+    owned = [
+        (thing.data, thing.animation_data and thing.animation_data.action)
+        for thing in collection.objects
+    ]
+    bpy.data.batch_remove(
+        [collection, *collection.objects, *(block for pair in owned for block in pair if block)]
+    )
+
+
+def _collection(rig: Object) -> Any:
+    guides = (bone.constraints[_NAME].target for bone in followers(rig))
+    found = next(
+        (c for guide in guides if guide for c in guide.users_collection if _KEY in c), None
+    )
+    if found and found[_KEY] > _VERSION:
+        raise osteo.OsteoError("the ragdoll is from a newer Osteo; update it")
+    return found
+
+
+class OSTEO_OT_remove_ragdoll(OsteoOperator):
+    """Take the ragdoll away, and leave the animation as it was"""
+
+    bl_idname = "osteo.remove_ragdoll"
+    bl_label = "Remove Ragdoll"
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return needs_rig(context) or (
+            None if followers(context.active_object) else "It has no ragdoll"
+        )
+
+    def run(self, context: Context) -> None:
+        _take_away(context.active_object)
+
+
+def _take_away(rig: Object) -> None:
+    collection = _collection(rig)
+    for bone in followers(rig):
+        bone.constraints.remove(bone.constraints[_NAME])
+    if collection:
+        _remove(collection)
+
+
+class OSTEO_OT_bake_ragdoll(OsteoOperator):
+    """Key the animation so far and the fall into a new action, and take the ragdoll away"""
+
+    bl_idname = "osteo.bake_ragdoll"
+    bl_label = "Bake Ragdoll"
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        return OSTEO_OT_remove_ragdoll.needs(context)
+
+    def run(self, context: Context) -> None:
+        rig, scene = context.active_object, context.scene
+        if not (collection := _collection(rig)) or not scene.rigidbody_world:
+            raise osteo.InputError("the ragdoll's objects are gone")
+        actions.check_can_bake(rig)
+        puppet, start = Puppet(rig), collection["start"]
+        frames = range(
+            min(scene.rigidbody_world.point_cache.frame_start, scene.frame_start, start),
+            scene.frame_end + 1,
+        )
+        fall = baking.record(context, puppet, frames)[0]
+        constraints = [bone.constraints[_NAME] for bone in followers(rig)]
+        with Changes() as changes:
+            for constraint in constraints:
+                changes.set(constraint, "enabled", False)
+            if earlier := frames[: start - frames.start]:
+                fall[: len(earlier)] = baking.record(context, puppet, earlier)[0]
+            poses = puppet.skeleton.pose_from_matrices(fall)
+            baking.write(
+                changes, puppet, f"{rig.name} Ragdoll", frames, poses, range(len(puppet.bones))
+            )
+        _take_away(rig)
+        scene.frame_set(scene.frame_current)

@@ -1,0 +1,154 @@
+"""Retarget, and the match of bones that it uses.
+
+Format 1. `Object.osteo_match`, on the target, has the source and a list of parts with their bones.
+"""
+
+from typing import Any
+
+import numpy as np
+from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
+from bpy.types import Context, Object, PropertyGroup, UIList
+
+import osteo
+from osteo._motion.humanoid import NEEDED, Body
+
+from ..frame import actions, findings, read
+from ..frame.operators import OsteoOperator
+from ..frame.puppet import Puppet
+from ..frame.write import Changes
+from . import baking
+
+VERSION = 1
+
+
+class OSTEO_PG_matched_part(PropertyGroup):
+    source: StringProperty(name="Source")
+    target: StringProperty(name="Target")
+
+
+class OSTEO_PG_match(PropertyGroup):
+    version: IntProperty()
+    source: PointerProperty(
+        name="Source", type=Object, poll=lambda _, thing: thing.type == "ARMATURE"
+    )
+    parts: CollectionProperty(type=OSTEO_PG_matched_part)
+    active: IntProperty(name="Part")
+
+
+class OSTEO_UL_match(UIList):
+    def draw_item(
+        self, context: Context, layout: Any, match: Any, part: Any, icon: int, owner: Any, name: str
+    ) -> None:
+        layout.alert = part.name in NEEDED and not (part.source and part.target)
+        layout.label(text=part.name, translate=False)
+        for side, rig in (("source", match.source), ("target", match.id_data)):
+            if rig:
+                layout.prop_search(part, side, rig.data, "bones", text="", icon="BLANK1")
+
+
+def _source(context: Context) -> Object | None:
+    target = context.active_object
+    others = [t for t in context.selected_objects if t.type == "ARMATURE" and t != target]
+    source = others[0] if len(others) == 1 else target.osteo_match.source
+    return None if source == target else source
+
+
+def _fill(target: Object, source: Object) -> None:
+    """With blanks for the parts that are needed and were not found."""
+    if target.osteo_match.version > VERSION:
+        raise osteo.OsteoError(f'the match of "{target.name}" is from a newer Osteo; update it')
+    skeletons = [read.skeleton(rig) for rig in (source, target)]
+    found = [{part: s.names[joint] for part, joint in Body(s).parts().items()} for s in skeletons]
+    match = target.osteo_match
+    match.version, match.source = VERSION, source
+    match.parts.clear()
+    for name in dict.fromkeys([*NEEDED, *found[1], *found[0]]):
+        part = match.parts.add()
+        part.name, part.source, part.target = name, *(own.get(name, "") for own in found)
+
+
+class _Retargeting(OsteoOperator):
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        rig = context.active_object
+        fits = (
+            context.mode in ("OBJECT", "POSE")
+            and rig
+            and rig.type == "ARMATURE"
+            and _source(context)
+        )
+        return None if fits else "Select the armature that moves, and then the one to move"
+
+
+class OSTEO_OT_match_bones(_Retargeting):
+    """Fill the list of matched bones afresh, from their names and the skeletons' shapes"""
+
+    bl_idname = "osteo.match_bones"
+    bl_label = "Match Bones"
+
+    def run(self, context: Context) -> None:
+        _fill(context.active_object, _source(context))
+
+
+class OSTEO_OT_retarget(_Retargeting):
+    """Give the active armature the motion of the other, as a new action"""
+
+    bl_idname = "osteo.retarget"
+    bl_label = "Retarget"
+
+    lock_feet: BoolProperty(name="Lock Feet", description="Hold planted feet still", default=True)
+
+    def run(self, context: Context) -> None:
+        rig, source, scene = context.active_object, _source(context), context.scene
+        assert source is not None
+        stored, target, performer = rig.osteo_match, Puppet(rig), Puppet(source)
+        if rig.library:
+            raise osteo.InputError(f'"{rig.name}" is linked from another file; override it first')
+        if stored.version > VERSION:
+            raise osteo.OsteoError(f'the match of "{rig.name}" is from a newer Osteo; update it')
+        if source.data.pose_position == "REST" or source.hide_viewport:
+            raise osteo.InputError(
+                f'"{source.name}" is in Rest Position or disabled, so it does not move'
+            )
+        listed = stored.source == source and len(stored.parts)
+        match: Any = {part.name: (part.source, part.target) for part in stored.parts}
+        match = match if listed else osteo.match_joints(read.skeleton(source), read.skeleton(rig))
+
+        action = source.animation_data and source.animation_data.action
+        first, last = (
+            map(round, action.frame_range) if action else (scene.frame_start, scene.frame_end)
+        )
+        frames = range(first, last + 1)
+        bones, places = baking.record(context, performer, frames)
+        poses = performer.skeleton.pose_from_matrices(
+            np.linalg.pinv(places[0]) @ places[:, None] @ bones
+        )
+        fps = actions.frame_rate(scene)
+        times = np.arange(len(frames)) / fps
+        clip = osteo.Clip.from_poses(performer.skeleton, times, poses)
+        result = osteo.retarget(
+            clip, target.skeleton, match=match, lock_feet=self.lock_feet, fps=fps
+        )
+        result_poses = result.sample(times)
+        turned = np.ptp(result_poses.rotations, axis=0).any(axis=1) | (
+            np.abs(result_poses.rotations[0, :, 0]) < 1 - 1e-9
+        )
+        moved = np.flatnonzero(turned).tolist()
+        target.refuse_driven(pair[1] for pair in match.values())
+        with Changes() as changes:
+            baking.write(
+                changes,
+                target,
+                f"{rig.name} {action.name if action else source.name}",
+                frames,
+                result_poses,
+                moved,
+            )
+        if not listed:
+            _fill(rig, source)
+        scene.frame_set(scene.frame_current)
+        findings.publish(
+            self,
+            context,
+            findings.spread((f for f in result.report if f.kind != "contact"), rig, []),
+        )

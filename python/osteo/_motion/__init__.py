@@ -1,0 +1,1 @@
+"""Retargeting and ragdolls: what needs to know the parts of a body."""

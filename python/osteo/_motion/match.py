@@ -1,0 +1,72 @@
+"""Which joint of one skeleton stands for which of another."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from osteo import _arrays
+from osteo._errors import InputError
+from osteo._motion.humanoid import NEEDED, Body, Parts
+from osteo._skeleton import Joint, Skeleton
+
+Match = Mapping[str, Sequence[Joint]]
+
+
+def match_joints(source: Skeleton, target: Skeleton) -> dict[str, tuple[Joint, Joint]]:
+    """By part of the body, such as "upper_arm.L", its joint in each. Edit it as you like.
+
+    A joint is given by name, or by index where its name is not its own.
+
+    Raises:
+        InputError: One lacks parts, which the message lists; or the target is not on two legs.
+    """
+    found = []
+    for name, skeleton in (("source", source), ("target", target)):
+        body = Body(_arrays.instance(name, skeleton, Skeleton))
+        found.append(body.parts())
+        if missing := [part for part in NEEDED if part not in found[-1]]:
+            raise InputError(
+                f"the {name} cannot be matched: no joint was found for {', '.join(missing)}; give "
+                "a match"
+            )
+        if name == "target" and not body.stands(found[-1]):
+            raise InputError(
+                f"the {name} cannot be matched: at rest it does not stand on two legs; give a match"
+            )
+    return {
+        part: (_spelt(source, found[0][part]), _spelt(target, joint))
+        for part, joint in found[1].items()
+        if part in found[0]
+    }
+
+
+def resolve(match: Match, source: Skeleton, target: Skeleton) -> tuple[Parts, Parts]:
+    """Checks one that may have been edited. A part with a blank joint is left out."""
+    pairs: dict[str, Any] = {}
+    for part, pair in match.items() if isinstance(match, Mapping) else [("match", None)]:
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise InputError(f"{part} must have a joint of the source and one of the target")
+        try:
+            pairs |= (
+                {}
+                if "" in pair or None in pair
+                else {part: (source.index(pair[0]), target.index(pair[1]))}
+            )
+        except InputError as error:
+            raise InputError(f"for {part}, {error}") from None
+    if missing := [part for part in NEEDED if part not in pairs]:
+        raise InputError(f"the match lacks {', '.join(missing)}")
+    seen: dict[int, str] = {}
+    for part, (_, joint) in pairs.items():
+        if (other := seen.setdefault(joint, part)) != part and {other, part} != {"hips", "chest"}:
+            raise InputError(
+                f"the target's {target.names[joint]!r} is matched as both {other} and {part}"
+            )
+    return {part: pair[0] for part, pair in pairs.items()}, {
+        part: pair[1] for part, pair in pairs.items()
+    }
+
+
+def _spelt(skeleton: Skeleton, joint: int) -> Joint:
+    return skeleton.names[joint] if skeleton.names.count(skeleton.names[joint]) == 1 else joint

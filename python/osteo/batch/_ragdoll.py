@@ -1,0 +1,31 @@
+"""Lets one file's character fall."""
+
+from __future__ import annotations
+
+import osteo
+import osteo.io
+from osteo.batch._job import Desk, Job
+from osteo.io._asset import named_clips
+
+
+def process(job: Job, desk: Desk) -> None:
+    options = job.options
+    assert job.output
+    with desk.stage("read"):
+        asset = osteo.io.load(job.source, allow_outside=options["allow_outside"])
+        one = max(asset._needs_characters("bind it first"), key=lambda one: len(one.skeleton))
+        clip = None if options["clip"] is None else named_clips(one.clips, options["clip"])[0]
+    with desk.stage("solve"):
+        ragdoll = osteo.Ragdoll(one.meshes, one.weights, one.skeleton)
+        floor = min(float(mesh.vertices[:, 1].min()) for mesh in one.meshes)
+        fall = ragdoll.simulate(
+            clip,
+            start=options["start"],
+            duration=options["duration"],
+            gravity=(0, -options["gravity"], 0),
+            floor=floor,
+        )
+        asset.add_clip(fall)
+    desk.asset, desk.joints = asset, len(ragdoll.capsules)
+    desk.findings += fall.report
+    desk.write(asset, job.output, bits=None, strict=options["strict"])

@@ -1,0 +1,47 @@
+"""Puts one file's motions on one character."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import osteo
+import osteo.io
+from osteo._files import blaming
+from osteo.batch._job import Desk, Job
+from osteo.io._asset import load_motions, named_clips
+
+
+def process(job: Job, desk: Desk) -> None:
+    options = job.options
+    assert job.output
+    motion, model = (Path(options[role] or job.source) for role in ("motion", "character"))
+    with desk.stage("read"):
+        clips = load_motions(motion, options["allow_outside"])
+        with blaming(motion):
+            chosen = named_clips(clips, options["clip"])
+        asset = osteo.io.load(model, allow_outside=options["allow_outside"])
+        skeleton = max(
+            asset._needs_characters("bind it first"), key=lambda one: len(one.skeleton)
+        ).skeleton
+    with desk.stage("solve"):
+        assert chosen[0].skeleton is not None
+        match = (
+            osteo.io.load_match(options["match"])
+            if options["match"]
+            else osteo.match_joints(chosen[0].skeleton, skeleton)
+        )
+        desk.findings += (
+            osteo.Finding(kind="match", message=f"{part}: {a} -> {b}")
+            for part, (a, b) in match.items()
+        )
+        for done, clip in enumerate(chosen, start=1):
+            result = osteo.retarget(
+                clip, skeleton, match=match, lock_feet=options["lock_feet"], fps=options["fps"]
+            )
+            desk.findings += result.report
+            asset.add_clip(result)
+            desk.progress(done / len(chosen))
+    desk.asset, desk.joints = asset, len(match)
+    desk.write(asset, job.output, bits=None, strict=options["strict"])
+    if options["save_match"]:
+        osteo.io.save_match(options["save_match"], match)

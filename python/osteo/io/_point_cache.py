@@ -1,0 +1,55 @@
+"""Vertex animation as .pc2, which Blender's Mesh Cache modifier reads."""
+
+from __future__ import annotations
+
+import os
+import struct
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from osteo import _arrays
+from osteo._errors import InputError
+from osteo._files import blaming, read_bytes, write_atomically
+from osteo._track import Interpolation, Track, frame_times
+
+# The signature, version, count of points, first frame, frames in a sample, and count of samples.
+_HEADER, _SIGNATURE = struct.Struct("<12siiffi"), b"POINTCACHE2\0"
+
+
+def save_point_cache(path: str | os.PathLike[str], track: Track, *, fps: float) -> None:
+    """Writes a track of (vertices, 3) positions, such as from `Character.bake`, at each frame."""
+    shape, rate = (
+        _arrays.instance("track", track, Track).values.shape,
+        _arrays.number("fps", fps, 1e-3, 1e4),
+    )
+    if len(shape) != 3 or shape[2] != 3:
+        raise InputError(f"the track must have keys of shape (vertices, 3), not {shape[1:]}")
+    times = frame_times(track.times[0], track.times[-1], rate)
+    frames = (track.sample(time).astype("<f4").tobytes() for time in times)
+    write_atomically(
+        Path(path),
+        chain([_HEADER.pack(_SIGNATURE, 1, shape[1], times[0] * rate, 1, len(times))], frames),
+    )
+
+
+def load_point_cache(
+    path: str | os.PathLike[str], *, fps: float, interpolation: Interpolation = "linear"
+) -> Track:
+    """The file counts in frames, so it needs their rate."""
+    rate = _arrays.number("fps", fps, 1e-3, 1e4)
+    with blaming(Path(path)):
+        data = read_bytes(Path(path))
+        if len(data) < _HEADER.size or not data.startswith(_SIGNATURE):
+            raise InputError("it is not a point cache")
+        _, _, points, start, step, count = _HEADER.unpack_from(data)
+        if min(points, count) < 1 or len(data) < _HEADER.size + 12 * points * count:
+            raise InputError(f"it is too short for {count:,} frames of {points:,} points")
+        values = np.frombuffer(data, "<f4", 3 * points * count, _HEADER.size).reshape(
+            count, points, 3
+        )
+        with np.errstate(invalid="ignore"):
+            return Track(
+                (start + step * np.arange(count)) / rate, values, interpolation=interpolation
+            )
