@@ -7,7 +7,8 @@ C_FILES := $(shell find ext -name '*.[ch]')
 PYTHON_FILES := $(shell find python -name '*.py' -o -name '*.pyi')
 BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/find_cholmod.py
 
-.PHONY: demo test test-install setup cholmod wheel extension cross screenshots bench lint format sanitize clean
+.PHONY: demo test test-install setup cholmod wheel extension cross screenshots bench lint format sanitize \
+	sanitize-threads clean
 .DELETE_ON_ERROR:
 
 demo: setup
@@ -67,6 +68,16 @@ sanitize: setup .venv/.group-test .venv/.group-wheel
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" \
 		$(BIN)/python -m pytest --capture=sys tests/core $(PYTEST_ARGS)
+
+# OpenBLAS is not instrumented, so it gets no threads of its own.
+sanitize-threads: setup .venv/.group-test .venv/.group-wheel
+	rm -rf build/threaded
+	CFLAGS="-fsanitize=thread -g" LDFLAGS=-fsanitize=thread \
+		$(BIN)/python -m build --quiet --outdir build/threaded
+	$(BIN)/pip install --quiet --no-deps --target build/threaded build/threaded/*.whl
+	PYTHONPATH=$(CURDIR)/build/threaded OPENBLAS_NUM_THREADS=1 OSTEO_THREADS=4 \
+		TSAN_OPTIONS=halt_on_error=1 LD_PRELOAD="$$($(CC) -print-file-name=libtsan.so)" \
+		$(BIN)/python tests/busy_threads.py
 
 clean:
 	rm -rf .venv build dist python/*.egg-info python/osteo/*.so

@@ -1,20 +1,19 @@
-"""python -m bench [NAME...] prints a table of the benchmarks named, or of all."""
+"""python -m bench [NAME...] runs the benchmarks named, or all, and writes their tables."""
 
+import platform
+import re
 import sys
+from pathlib import Path
 
 import bpy
 
 import osteo
-from bench import batch, biharmonic, brush, ik, shapes, skinning, weights
+from bench import batch, biharmonic, brush, growth, ik, shapes, skinning, stages, weights
 
+PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 BENCHMARKS = {
-    "weights": weights.rows,
-    "brush": brush.rows,
-    "skinning": skinning.rows,
-    "ik": ik.rows,
-    "biharmonic": biharmonic.rows,
-    "shapes": shapes.rows,
-    "batch": batch.rows,
+    module.__name__.removeprefix("bench."): module.rows
+    for module in (weights, growth, stages, brush, skinning, ik, biharmonic, shapes, batch)
 }
 
 
@@ -22,10 +21,27 @@ def main() -> None:
     names = sys.argv[1:] or list(BENCHMARKS)
     if unknown := set(names) - set(BENCHMARKS):
         sys.exit(f"no benchmark named {unknown.pop()}; there are {', '.join(BENCHMARKS)}")
-    rows = [row for name in names for row in BENCHMARKS[name]()]
-    print(f"\nBlender {bpy.app.version_string}, {osteo.thread_count()} processors\n")
-    print("| Job | Osteo | Peer | Ratio |\n|---|---|---|---|")
-    print(*rows, sep="\n")
+    machine = (
+        f"Blender {bpy.app.version_string}, and {osteo.thread_count()} cores of {_processor()}."
+    )
+    for name in names:
+        head = ["| Job | Osteo | Beside | Ratio |", "|---|---|---|---|"]
+        table = "\n".join([*head, *BENCHMARKS[name]()])
+        print(table, flush=True)
+        _write(name, table)
+    _write("machine", machine)
+
+
+def _write(name: str, text: str) -> None:
+    """In place of the paragraph under the comment of that name."""
+    before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
+    PAGE.write_text(before + mark + text + rest[rest.index("\n\n") :], "utf-8")
+
+
+def _processor() -> str:
+    listing = Path("/proc/cpuinfo")
+    found = re.search(r"model name\s*: (.*)", listing.read_text() if listing.exists() else "")
+    return found[1] if found else platform.machine()
 
 
 if __name__ == "__main__":

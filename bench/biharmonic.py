@@ -1,10 +1,8 @@
 """Deformation by handles, beside Blender's Laplacian Deform and libigl."""
 
-import multiprocessing
 import statistics
 import time
 from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 
 import bpy
@@ -14,6 +12,7 @@ from addon.frame import read
 
 import osteo
 from bench import footprint, scene
+from bench.apart import apart
 from bench.timing import median_seconds, row
 from osteo._arrays import Doubles, Indices
 
@@ -127,7 +126,6 @@ def _growth(small: osteo.Mesh) -> Iterator[str]:
     """Each in a new process, whose peak of memory is then the deformer's."""
     for mesh in (small, scene.demo_body(1_000_000)[0]):
         arrays = mesh.vertices, mesh.triangles, np.concatenate(_patches(mesh))
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            seconds, megabytes = pool.submit(footprint.of_deformer, *arrays).result()
+        seconds, megabytes = apart(footprint.of_deformer, *arrays)
         job = f"Set-up and its peak of memory, {len(mesh.vertices):,} vertices"
         yield f"| {job} | {seconds:.3g} s, {megabytes:,.0f} MB | | |"

@@ -1,7 +1,7 @@
 """The subjects of the benchmarks, as arrays and as Blender scenes."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import bpy
@@ -10,6 +10,7 @@ from bpy.types import Object
 
 import osteo
 import osteo.io
+from osteo._arrays import Doubles, Indices
 from osteo.cli._demo import figure
 from osteo.cli._demo.surfaces import wrap
 
@@ -24,20 +25,39 @@ def dense_subjects(vertex_count: int) -> Iterator[tuple[str, tuple[osteo.Mesh, o
 
 def sculpted(character: osteo.io.Character, vertex_count: int) -> tuple[osteo.Mesh, osteo.Skeleton]:
     """Welded, split in four and relaxed until it has that many vertices, and 20 units across."""
-    [mesh], rig = character.meshes, character.skeleton
-    scale = 20 / np.linalg.norm(np.ptp(mesh.vertices, axis=0))
-    _, first, twin = np.unique(np.round(mesh.vertices * scale / 2e-5), True, True, axis=0)
-    points, faces = scale * mesh.vertices[first], twin.ravel()[mesh.triangles]
+    points, faces, scale = _welded(character.meshes)
     while len(points) < vertex_count:
-        sides = np.sort(faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
-        edges, middles = np.unique(sides, axis=0, return_inverse=True)
-        six = np.hstack([faces, middles.reshape(-1, 3) + len(points)])
-        faces = six[:, [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]].reshape(-1, 3)
-        points = np.vstack([points, points[edges].mean(axis=1)])
+        points, faces = quartered(points, faces)
         around = np.zeros_like(points)
         np.add.at(around, faces, points[faces[:, [1, 2, 0]]])
         points = (points + around / np.bincount(faces.ravel())[:, None]) / 2
-    return osteo.Mesh(points, faces), _as_bones(rig, float(scale))
+    return osteo.Mesh(points, faces), _as_bones(character.skeleton, scale)
+
+
+def quartered(points: Doubles, faces: Indices) -> tuple[Doubles, Indices]:
+    sides = np.sort(faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1).astype(np.int64)
+    keys, middles = np.unique(sides @ [len(points), 1], return_inverse=True)
+    six = np.hstack([faces, middles.reshape(-1, 3) + len(points)])
+    added = points[np.array(np.divmod(keys, len(points)), int)].mean(axis=0)
+    return np.vstack([points, added]), six[:, [0, 3, 5, 3, 1, 4, 5, 4, 2, 3, 4, 5]].reshape(-1, 3)
+
+
+def corpus() -> Iterator[tuple[osteo.Mesh, osteo.Skeleton]]:
+    """Each character as one welded mesh, 20 units across: Blender's best case."""
+    folder = os.environ.get("OSTEO_CORPUS")
+    for path in sorted(Path(folder, "characters").glob("*.glb")) if folder else ():
+        character = osteo.io.load(path).characters[0]
+        points, faces, scale = _welded(character.meshes)
+        yield osteo.Mesh(points, faces), _as_bones(character.skeleton, scale)
+
+
+def _welded(meshes: Sequence[osteo.Mesh]) -> tuple[Doubles, Indices, float]:
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in meshes)])
+    points = np.vstack([mesh.vertices for mesh in meshes])
+    scale = float(20 / np.linalg.norm(np.ptp(points, axis=0)))
+    _, first, twin = np.unique(np.round(points * scale / 2e-5), True, True, axis=0)
+    faces = twin.ravel()[np.vstack([m.triangles + s for m, s in zip(meshes, starts, strict=False)])]
+    return scale * points[first], faces[(faces != np.roll(faces, 1, axis=1)).all(axis=1)], scale
 
 
 def demo_body(vertex_count: int) -> tuple[osteo.Mesh, osteo.Skeleton]:

@@ -1,4 +1,4 @@
-"""Skinning beside the Armature modifier, each on all processors."""
+"""Skinning beside the Armature modifier, each on one processor."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -10,10 +10,15 @@ from addon.frame.write import Changes
 
 import osteo
 from bench import scene
-from bench.timing import median_seconds, row
+from bench.apart import apart
+from bench.timing import median_seconds, portable_kernels, row
 
 
 def rows() -> Iterator[str]:
+    yield from apart(_on_one_core, cores=1)
+
+
+def _on_one_core() -> list[str]:
     mesh, skeleton = scene.demo_body(100_000)
     weights, points = osteo.auto_weights(mesh, skeleton), mesh.vertices.astype(np.float32)
     turns = osteo.rotations.from_vector(np.random.default_rng(0).normal(0, 0.2, (len(skeleton), 3)))
@@ -26,13 +31,28 @@ def rows() -> Iterator[str]:
     for name, turn in zip(skeleton.names, turns, strict=True):
         rig.pose.bones[name].rotation_quaternion = turn
 
-    [modifier] = skin.modifiers
+    def blenders() -> float:
+        """The modifier's own time, without the rest of the scene's update."""
+        rig.update_tag(refresh={"DATA"})
+        evaluated = skin.evaluated_get(bpy.context.evaluated_depsgraph_get())
+        return float(evaluated.modifiers[0].execution_time)
+
+    def read_and_write() -> None:
+        weights.joints.max(), weights.values.max(), points.copy()
+
+    table = []
     for method in ("linear", "dual_quaternion"):
-        modifier.use_deform_preserve_volume = method == "dual_quaternion"
+        skin.modifiers[0].use_deform_preserve_volume = method == "dual_quaternion"
+        measure = partial(
+            median_seconds, partial(osteo.skin, points, weights, matrices, method=method), 21
+        )
         times = []
-        for _ in range(21):  # The modifier's own time, without the rest of the scene's update.
-            rig.update_tag(refresh={"DATA"})
-            evaluated = skin.evaluated_get(bpy.context.evaluated_depsgraph_get())
-            times.append(evaluated.modifiers[0].execution_time)
-        ours = median_seconds(partial(osteo.skin, points, weights, matrices, method=method), 201)
-        yield row(f"`skin`, {method}, {len(points):,} vertices", ours, float(np.median(times)))
+        for _ in range(21):  # By turns, so that a slow spell of the machine falls on all alike.
+            with portable_kernels():
+                portable = measure()
+            times.append((measure(), blenders(), portable, median_seconds(read_and_write, 21)))
+        ours, *others = np.median(times, axis=0)
+        job = f"`skin`, {method.replace('_', ' ')}"
+        peers = ("Blender", "Portable", "A copy")
+        table += [row(job, ours, theirs, peer) for theirs, peer in zip(others, peers, strict=True)]
+    return table

@@ -2,7 +2,10 @@
 
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from osteo import _core
 
 
 def median_seconds(
@@ -19,9 +22,18 @@ def median_seconds(
 
 
 def row(job: str, ours: float, theirs: float, peer: str = "Blender") -> str:
-    return f"| {job} | {_spell(ours)} | {peer}: {_spell(theirs)} | {theirs / ours:.3g} |"
+    return f"| {job} | {spell(ours)} | {peer}: {spell(theirs)} | {theirs / ours:.3g} |"
 
 
-def _spell(seconds: float) -> str:
+def spell(seconds: float) -> str:
     unit, factor = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-4 else ("µs", 1e6)
     return f"{seconds * factor:.3g} {unit}"
+
+
+@contextmanager
+def portable_kernels() -> Iterator[None]:
+    _core.choose_kernels(False)
+    try:
+        yield
+    finally:
+        _core.choose_kernels(True)

@@ -1,10 +1,11 @@
-"""Automatic weights on a dense character: the call, and the whole operator."""
+"""Automatic weights beside Blender's: the call, and the whole operator."""
 
 from collections.abc import Iterator
 from functools import partial
 
 import addon
 import bpy
+import numpy as np
 
 import osteo
 from bench import scene
@@ -14,17 +15,33 @@ from bench.timing import median_seconds, row
 def rows() -> Iterator[str]:
     for name, (mesh, skeleton) in scene.dense_subjects(168_000):
         yield from _compare(f"{name}, {len(mesh.vertices):,} vertices", mesh, skeleton)
+    times = [(_ours(*pair), _blenders(*pair)) for pair in scene.corpus()]
+    if both := [(ours, theirs) for ours, theirs in times if theirs]:
+        ours, theirs = np.exp(np.log(both).mean(axis=0))
+        yield row(f"`auto_weights`: geometric mean of {len(both)} public characters", ours, theirs)
+
+
+def _ours(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> float:
+    return median_seconds(
+        lambda: osteo.auto_weights(osteo.Mesh(mesh.vertices, mesh.triangles), skeleton), 5
+    )
+
+
+def _blenders(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> float | None:
+    """None if it leaves a tenth of the vertices with no weight."""
+    fresh_scene = partial(scene.build, mesh, skeleton)
+    seconds = median_seconds(
+        lambda: bpy.ops.object.parent_set(type="ARMATURE_AUTO"), 3, fresh_scene
+    )
+    weighted = np.mean([bool(vertex.groups) for vertex in bpy.data.objects["Skin"].data.vertices])
+    return seconds if weighted > 0.9 else None
 
 
 def _compare(subject: str, mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> Iterator[str]:
     fresh_scene = partial(scene.build, mesh, skeleton)
-    theirs = median_seconds(lambda: bpy.ops.object.parent_set(type="ARMATURE_AUTO"), 3, fresh_scene)
-    if not all(vertex.groups for vertex in bpy.data.objects["Skin"].data.vertices):
+    if not (theirs := _blenders(mesh, skeleton)):
         raise SystemExit("Blender left vertices unweighted, so its time means nothing")
-    ours = median_seconds(
-        lambda: osteo.auto_weights(osteo.Mesh(mesh.vertices, mesh.triangles), skeleton), 5
-    )
-    yield row(f"`auto_weights`: {subject}", ours, theirs)
+    yield row(f"`auto_weights`: {subject}", _ours(mesh, skeleton), theirs)
 
     addon.register()
     yield row(

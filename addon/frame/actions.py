@@ -1,6 +1,7 @@
 """Baking channels into a new action, while the frames outside the range stay as they were."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -72,15 +73,15 @@ def copy_action(changes: Changes, owner: Any, name: str) -> None:
         changes.set(source, "use_fake_user", True)  # Or it would be gone from the saved file.
 
 
-def start_action(changes: Changes, owner: Any, name: str) -> None:
-    """Gives an object or its shape keys an empty action. The one that it had is kept in the
-    file."""
-    check_can_bake(owner)
-    animation, action = owner.animation_data_create(), bpy.data.actions.new(name)
-    changes.on_failure(bpy.data.actions.remove, action)
-    if source := animation.action:
-        changes.set(source, "use_fake_user", True)
-    changes.set(animation, "action", action)
+def start_action(changes: Changes, rig: Object, name: str) -> None:
+    """Gives it a new action, with what the old one had but for the bones' places and turns."""
+    check_can_bake(rig)
+    copy_action(changes, rig, name)
+    rig.animation_data.action.name = name
+    for curves in compat.curve_lists(rig.animation_data.action):
+        for curve in list(curves):
+            if re.fullmatch(r'pose\.bones\[".*"\]\.(location|rotation_\w+)', curve.data_path):
+                curves.remove(curve)
 
 
 def set_keys(owner: Any, path: str, group: str, frames: NDArray[Any], values: NDArray[Any]) -> None:

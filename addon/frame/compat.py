@@ -23,3 +23,11 @@ def animation_curve(thing: Object, path: str, index: int, group: str) -> Any:
     return action.fcurves.find(path, index=index) or action.fcurves.new(
         path, index=index, action_group=group
     )
+
+
+def curve_lists(action: Any) -> list[Any]:
+    """The collections that hold its F-curves."""
+    if bpy.app.version < (4, 4):
+        return [action.fcurves]
+    strips = (strip for layer in action.layers for strip in layer.strips)
+    return [bag.fcurves for strip in strips for bag in strip.channelbags]

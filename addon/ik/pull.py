@@ -78,9 +78,9 @@ class Pull:
         pose, goals = self._start, self._points.copy()
         for step in range(1, _STEPS + 1):
             goals[0] = self._points[0] + offset * step / _STEPS
-            pose = self._all.solve(goals, self._turns, pose).pose
+            pose = self._all.solve(goals, self._turns, start=pose).pose
         if self._pins:  # Out of reach, the pull has drawn them a little off their places.
-            pose = self._pins.solve(goals[1:], self._turns[1:], pose).pose
+            pose = self._pins.solve(goals[1:], self._turns[1:], start=pose).pose
         return pose
 
 

@@ -53,7 +53,7 @@ def make_plan(
                 if settings.use_rotation
                 else None
             )
-            return solver.track(target[:, None, :3, 3], turns, samples.start, poles=poles)
+            return solver.track(target[:, None, :3, 3], turns, start=samples.start, poles=poles)
 
         skeleton, start = puppet.skeleton, samples.start
         limb = osteo.ik.TwoBone(

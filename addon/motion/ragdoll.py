@@ -1,6 +1,6 @@
 """A ragdoll of Blender's own rigid bodies and constraints, and baking it.
 
-Format 1. Its objects are in a collection whose property "osteo_ragdoll" is that number. Bones
+Format 1. Its collection and its objects have that number as their property "osteo_ragdoll". Bones
 follow them by constraints named "Osteo Ragdoll".
 """
 
@@ -96,6 +96,8 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
                 constraint = bone.constraints.new("COPY_TRANSFORMS")
                 changes.on_failure(bone.constraints.remove, constraint)
                 constraint.name, constraint.target = _NAME, guide
+                constraint.driver_add("influence").driver.expression = f"frame >= {frame}"
+                changes.on_failure(constraint.driver_remove, "influence")
             builder.world(frame)
         if beyond:
             self.report(
@@ -114,6 +116,7 @@ class _Builder:
     def empty(self, name: str, matrix: Any, data: Any = None) -> Object:
         thing = bpy.data.objects.new(name, data)
         self.collection.objects.link(thing)
+        thing[_KEY] = _VERSION
         thing.rotation_mode, thing.empty_display_size, thing.display_type = (
             "QUATERNION",
             0.02,
@@ -121,16 +124,6 @@ class _Builder:
         )
         thing.matrix_basis = Matrix(np.array(matrix).tolist())
         return thing
-
-    def add(self, thing: Object, operator: Any, kind: str) -> None:
-        layer = self.context.view_layer
-        layer.update()
-        active, layer.objects.active = layer.objects.active, thing  # An override is not enough.
-        try:
-            with self.context.temp_override(object=thing, active_object=thing):
-                operator(type=kind)
-        finally:
-            layer.objects.active = active
 
     def body(self, name: str, capsule: osteo.Capsule, moves: Doubles, frame: int) -> Object:
         """It is animated up to the frame, so that it starts with that speed."""
@@ -148,7 +141,7 @@ class _Builder:
             (capsule.start + capsule.end) / 2, way.to_track_quat("Z", "Y"), None
         )
         thing = self.empty(name, rest, data)
-        self.add(thing, bpy.ops.rigidbody.object_add, "ACTIVE")
+        _run_on(thing, bpy.ops.rigidbody.object_add, type="ACTIVE")
         rigid = thing.rigid_body
         rigid.collision_shape, rigid.mass, rigid.friction = "CAPSULE", capsule.mass, 0.9
         rigid.linear_damping, rigid.angular_damping, rigid.use_deactivation = 0.1, 0.9, True
@@ -164,7 +157,7 @@ class _Builder:
 
     def constraint(self, name: str, matrix: Any, first: Object, second: Object) -> Any:
         thing = self.empty(name, matrix)
-        self.add(thing, bpy.ops.rigidbody.constraint_add, "GENERIC")
+        _run_on(thing, bpy.ops.rigidbody.constraint_add, type="GENERIC")
         made = thing.rigid_body_constraint
         made.object1, made.object2, made.disable_collisions = first, second, True
         return made
@@ -220,7 +213,7 @@ class _Builder:
             Matrix.Translation((*points.mean(axis=0)[:2], points[:, 2].min() - size / 2)),
             data,
         )
-        self.add(thing, bpy.ops.rigidbody.object_add, "PASSIVE")
+        _run_on(thing, bpy.ops.rigidbody.object_add, type="PASSIVE")
         thing.rigid_body.collision_shape, thing.rigid_body.friction = "BOX", 0.9
 
     def world(self, frame: int) -> None:
@@ -234,14 +227,36 @@ class _Builder:
         self.collection["start"] = frame
 
 
+def _run_on(thing: Object, operator: Any, **options: str) -> None:
+    layer = bpy.context.view_layer
+    layer.update()
+    active, layer.objects.active = layer.objects.active, thing  # An override is not enough.
+    try:
+        with bpy.context.temp_override(object=thing, active_object=thing):
+            operator(**options)
+    finally:
+        layer.objects.active = active
+
+
 def _remove(collection: Any) -> None:
-    owned = [
-        (thing.data, thing.animation_data and thing.animation_data.action)
-        for thing in collection.objects
-    ]
-    bpy.data.batch_remove(
-        [collection, *collection.objects, *(block for pair in owned for block in pair if block)]
-    )
+    """Whatever the user has put there stays."""
+    own, scene = [thing for thing in collection.objects if _KEY in thing], bpy.context.scene
+    for thing in own:  # The collection may be excluded from the view layer.
+        if thing.name not in scene.collection.objects:
+            scene.collection.objects.link(thing)
+    # Bullet keeps the constraints of deleted objects, and crashes on them.
+    for thing in (thing for thing in own if thing.rigid_body_constraint):
+        _run_on(thing, bpy.ops.rigidbody.constraint_remove)
+    for thing in (thing for thing in own if thing.rigid_body):
+        _run_on(thing, bpy.ops.rigidbody.object_remove)
+    used = {thing.data for thing in own} | {
+        t.animation_data and t.animation_data.action for t in own
+    }
+    bpy.data.batch_remove(own)
+    bpy.data.batch_remove([block for block in used if block and not block.users])
+    del collection[_KEY]
+    if not collection.objects and not collection.children:
+        bpy.data.collections.remove(collection)
 
 
 def _collection(rig: Object) -> Any:
@@ -273,6 +288,7 @@ class OSTEO_OT_remove_ragdoll(OsteoOperator):
 def _take_away(rig: Object) -> None:
     collection = _collection(rig)
     for bone in followers(rig):
+        bone.constraints[_NAME].driver_remove("influence")
         bone.constraints.remove(bone.constraints[_NAME])
     if collection:
         _remove(collection)
@@ -298,13 +314,10 @@ class OSTEO_OT_bake_ragdoll(OsteoOperator):
             min(scene.rigidbody_world.point_cache.frame_start, scene.frame_start, start),
             scene.frame_end + 1,
         )
+        cache = scene.rigidbody_world.point_cache
+        cache.frame_end = max(cache.frame_end, scene.frame_end)
         fall = baking.record(context, puppet, frames)[0]
-        constraints = [bone.constraints[_NAME] for bone in followers(rig)]
         with Changes() as changes:
-            for constraint in constraints:
-                changes.set(constraint, "enabled", False)
-            if earlier := frames[: start - frames.start]:
-                fall[: len(earlier)] = baking.record(context, puppet, earlier)[0]
             poses = puppet.skeleton.pose_from_matrices(fall)
             baking.write(
                 changes, puppet, f"{rig.name} Ragdoll", frames, poses, range(len(puppet.bones))

@@ -110,7 +110,10 @@ class OSTEO_OT_retarget(_Retargeting):
             raise osteo.InputError(
                 f'"{source.name}" is in Rest Position or disabled, so it does not move'
             )
-        listed = stored.source == source and len(stored.parts)
+        listed = len(stored.parts) and (
+            stored.source == source
+            or (stored.source and stored.source.data.bones.keys() == source.data.bones.keys())
+        )
         match: Any = {part.name: (part.source, part.target) for part in stored.parts}
         match = match if listed else osteo.match_joints(read.skeleton(source), read.skeleton(rig))
 
@@ -120,6 +123,8 @@ class OSTEO_OT_retarget(_Retargeting):
         )
         frames = range(first, last + 1)
         bones, places = baking.record(context, performer, frames)
+        if action and not source.visible_get() and not np.ptp(bones, axis=0).any():
+            raise osteo.InputError(f'"{source.name}" does not move; enable its collection')
         poses = performer.skeleton.pose_from_matrices(
             np.linalg.pinv(places[0]) @ places[:, None] @ bones
         )
@@ -146,6 +151,7 @@ class OSTEO_OT_retarget(_Retargeting):
             )
         if not listed:
             _fill(rig, source)
+        stored.source = source
         scene.frame_set(scene.frame_current)
         findings.publish(
             self,

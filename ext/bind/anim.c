@@ -66,7 +66,8 @@ static PyObject *sample_tracks(PyObject *Py_UNUSED(module), PyObject *args)
     job.out = bind_output(out, NPY_FLOAT64, &frames, job.width);
     job.count = PyTuple_Size(tracks);
     ost_memory memory = {0};
-    if (!(job.tracks = OST_KEEP(&memory, placed_track, job.count)))
+    job.tracks = OST_KEEP(&memory, placed_track, job.count);
+    if (!job.tracks)
         PyErr_NoMemory();
     for (Py_ssize_t i = 0; job.tracks && !PyErr_Occurred() && i < job.count; i++)
         read_track(PyTuple_GetItem(tracks, i), &job.tracks[i], job.width);

@@ -44,9 +44,10 @@ static PyObject *build_spline(PyObject *Py_UNUSED(module), PyObject *args)
 {
     ost_spline given = {.segment_count = BIND_ANY};
     PyObject *points;
-    if (!PyArg_ParseTuple(args, "Oi", &points, &given.order) ||
-        !(given.points =
-              bind_input(points, NPY_FLOAT64, &given.segment_count, 3 * (int64_t)given.order)))
+    if (!PyArg_ParseTuple(args, "Oi", &points, &given.order))
+        return NULL;
+    given.points = bind_input(points, NPY_FLOAT64, &given.segment_count, 3 * (int64_t)given.order);
+    if (!given.points)
         return NULL;
     bind_call call;
     bind_begin(&call, NULL);

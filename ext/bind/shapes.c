@@ -29,17 +29,19 @@ static PyObject *morph(PyObject *Py_UNUSED(module), PyObject *args)
     ost_morphing job = {0};
     PyObject *of_points, *of_normals, *amounts, *skinning;
     if (!PyArg_ParseTuple(args, "OOOO!", &of_points, &of_normals, &amounts, &PyTuple_Type,
-                          &skinning) ||
-        !(job.of_points = bind_unwrap(SHAPES, of_points)) ||
-        (of_normals != Py_None && !(job.of_normals = bind_unwrap(SHAPES, of_normals))) ||
-        !bind_skinning(skinning, &job.skinning))
+                          &skinning))
+        return NULL;
+    job.of_points = bind_unwrap(SHAPES, of_points);
+    if (job.of_points && of_normals != Py_None)
+        job.of_normals = bind_unwrap(SHAPES, of_normals);
+    if (!job.of_points || PyErr_Occurred() || !bind_skinning(skinning, &job.skinning))
         return NULL;
     const ost_shapes *first = job.of_points, *second = job.of_normals ? job.of_normals : first;
     if (first->vertex_count != job.skinning.weights.vertex_count ||
         second->vertex_count != first->vertex_count || second->shape_count != first->shape_count)
         return PyErr_Format(PyExc_TypeError, "the shapes do not fit");
-    if (!(job.amounts =
-              bind_input(amounts, NPY_FLOAT64, &job.skinning.pose_count, first->shape_count)))
+    job.amounts = bind_input(amounts, NPY_FLOAT64, &job.skinning.pose_count, first->shape_count);
+    if (!job.amounts)
         return NULL;
     bind_call call;
     bind_begin(&call, NULL);
@@ -65,9 +67,10 @@ static PyObject *build_wrap(PyObject *Py_UNUSED(module), PyObject *args)
 static PyObject *carry_by_wrap(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *capsule, *given, *carried;
-    const ost_wrap *wrap;
-    if (!PyArg_ParseTuple(args, "OOO", &capsule, &given, &carried) ||
-        !(wrap = bind_unwrap(WRAP, capsule)))
+    if (!PyArg_ParseTuple(args, "OOO", &capsule, &given, &carried))
+        return NULL;
+    const ost_wrap *wrap = bind_unwrap(WRAP, capsule);
+    if (!wrap)
         return NULL;
     int32_t sources = wrap->source_vertices, targets = wrap->target_vertices;
     const ost_vec3 *moves = bind_input(given, NPY_FLOAT64, &sources, 3);

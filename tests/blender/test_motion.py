@@ -135,8 +135,16 @@ def test_a_ragdoll_takes_over_from_a_walk_and_is_baked_lying_down(walker):
     bpy.ops.osteo.retarget()
     names, count = skeleton.names, len(bpy.data.objects)
     walking = [shown(rig, names, frame) for frame in (10, 19, 20)]
+    bpy.context.scene.frame_end = 21
+    rig.keyframe_insert("color", frame=1)
     bpy.ops.osteo.make_ragdoll()
+    bpy.data.collections["Hero Ragdoll"].objects.link(skin)
+    bpy.context.scene.frame_end = 270
     bpy.ops.osteo.bake_ragdoll()
+    rig.color[0] = 0
+    for frame in (1, 2, 3):  # Bullet steps only from one frame to the next.
+        bpy.context.scene.frame_set(frame)
+    assert rig.color[0] == 1
     assert (len(bpy.data.objects), sum(len(bone.constraints) for bone in rig.pose.bones)) == (
         count,
         0,

@@ -210,3 +210,24 @@ def test_real_motions_go_onto_real_characters(corpus, motion, model):
                 foot, found = moved[run, target.index(match["foot" + side][1])], found + 1
                 assert np.linalg.norm(foot - foot[0], axis=1).max() < 0.005 * ours
     assert found
+
+
+def test_slips_in_an_edited_match_are_refused():
+    target = biped()
+    match = osteo.match_joints(WALK.skeleton, target)
+    with pytest.raises(osteo.InputError, match=r"did you mean 'foot\.L'"):
+        osteo.retarget(WALK, target, match=match | {"foot_L": match["foot.L"]})
+    crossed = {"upper_leg.L": match["upper_leg.R"], "upper_leg.R": match["upper_leg.L"]}
+    with pytest.raises(osteo.InputError, match="opposite sides"):
+        osteo.retarget(WALK, target, match=match | crossed)
+
+
+def test_a_pose_that_lies_on_the_floor_stays_there():
+    source, target = WALK.skeleton, biped()
+    lying = source.pose(
+        {0: osteo.rotations.from_euler([-np.pi / 2, 0, 0])}, translations={0: (0, -0.85, -1)}
+    )
+    clip = osteo.Clip.from_poses(
+        source, [0], osteo.Pose(lying.rotations[None], lying.translations[None])
+    )
+    assert heads(osteo.retarget(clip, target), 0)[:, 1].max() < 0.5

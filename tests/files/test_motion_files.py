@@ -152,6 +152,8 @@ def test_a_clip_is_previewed_and_ends_in_a_fall(run):
         "-o",
         "fall.glb",
     )
+    run("ragdoll", "fall.glb", "--duration", "0.1", "-o", "twice.glb")
+    assert [c.name for c in osteo.io.load("twice.glb").clips][-2:] == ["Ragdoll", "Ragdoll 2"]
     run("preview", "fall.glb", "-o", "fall.gif", "--size", "64")
     with Image.open("fall.gif") as film:
         assert film.n_frames == 31

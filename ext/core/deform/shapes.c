@@ -126,7 +126,7 @@ static void morph_spans(void *context, int64_t begin, int64_t end, int worker)
         ost_span span = {i / spans, first,
                          (int32_t)(total - first < OST_SPAN ? total - first : OST_SPAN),
                          (char *)base->moved_points + at * (base->precise ? 8 : 4),
-                         base->normals ? base->moved_normals + at : NULL};
+                         base->moved_normals ? base->moved_normals + at : NULL};
         fetch_span(context, &span);
         for (int64_t v = 0; span.normals && v < span.count; v++) {
             float *n = span.normals + 3 * v,

@@ -1,7 +1,5 @@
 #include "deform/skin.h"
 
-#include <string.h>
-
 #include "base/check.h"
 #include "base/pool.h"
 #include "deform/skin_kernels.h"
@@ -34,31 +32,9 @@ static void fill_entry(const pass *job, const ost_mat4 *matrix, ost_palette_entr
     for (int c = 0; c < 4; c++) {
         ost_vec3 column = c < 3 ? ost_mat4_column(matrix, c)
                                 : ost_sub(ost_mat4_point(matrix, job->from), job->to);
+        set_lanes(entry->matrix[c], ost_quat_pure(column));
         set_lanes(entry->columns[c], ost_quat_multiply(ost_quat_pure(column), rotation));
     }
-}
-
-/* Exponent bits all set mean infinity or NaN; adding one to them then carries into the sign. */
-static bool all_finite(const float *values, int32_t count)
-{
-    uint32_t carried = 0;
-    for (int32_t i = 0; i < count; i++) {
-        uint32_t bits;
-        memcpy(&bits, &values[i], sizeof bits);
-        carried |= (bits & 0x7F800000U) + 0x00800000U;
-    }
-    return carried >> 31 == 0;
-}
-
-static bool is_sound(const ost_skin_block *block, int32_t joint_count)
-{
-    uint32_t negative = 0;
-    for (int64_t i = 0; i < (int64_t)block->count * block->width; i++) {
-        uint32_t joint = (uint32_t)block->joints[i];
-        negative |= joint | ((uint32_t)joint_count - 1 - joint);
-    }
-    return negative >> 31 == 0 && all_finite(block->points, 3 * block->count) &&
-           (!block->normals || all_finite(block->normals, 3 * block->count));
 }
 
 static bool skin_precisely(const pass *job, ost_skin_block block, const ost_vec3 *points,
@@ -74,9 +50,8 @@ static bool skin_precisely(const pass *job, ost_skin_block block, const ost_vec3
     }
     block.points = (const float *)before;
     block.moved_points = (float *)after;
-    if (!is_sound(&block, job->skinning->weights.joint_count))
+    if (!job->kernel(&block))
         return false;
-    job->kernel(&block);
     for (int32_t v = 0; v < block.count; v++) {
         ost_vec3 p = ost_add((ost_vec3){after[v][0], after[v][1], after[v][2]}, job->to);
         moved[v] = block.values[(int64_t)v * block.width] > 0 ? p : points[v];
@@ -91,12 +66,13 @@ static bool skin_block(const pass *job, const ost_span *span, int64_t offset)
     const ost_weights *weights = &skinning->weights;
     ost_skin_block block = {
         .palette = job->palette,
+        .joint_count = weights->joint_count,
         .count = (int32_t)(span->count - offset < BLOCK ? span->count - offset : BLOCK),
         .width = weights->width,
         .joints = weights->joints + first * weights->width,
         .values = weights->values + first * weights->width,
     };
-    if (skinning->normals) {
+    if (skinning->normals && span->normals) {
         block.normals = span->normals + 3 * offset;
         block.moved_normals = skinning->moved_normals + 3 * (job->first_output + first);
     }
@@ -104,10 +80,7 @@ static bool skin_block(const pass *job, const ost_span *span, int64_t offset)
         return skin_precisely(job, block, (const ost_vec3 *)span->points + offset, first);
     block.points = (const float *)span->points + 3 * offset;
     block.moved_points = (float *)skinning->moved_points + 3 * (job->first_output + first);
-    if (!is_sound(&block, weights->joint_count))
-        return false;
-    job->kernel(&block);
-    return true;
+    return job->kernel(&block);
 }
 
 static void skin_chunk(void *context, int64_t begin, int64_t end, int worker)
@@ -138,7 +111,7 @@ static ost_status check_floats(const char *name, const float *values, int64_t ro
                                ost_error *error)
 {
     for (int64_t v = 0; values && v < rows; v++) {
-        if (!all_finite(values + 3 * v, 3))
+        if (!ost_all_finite(values + 3 * v, 3))
             return OST_REJECT(error, "%s[%ld] holds NaN or infinity; every number must be finite",
                               name, (long)v);
     }

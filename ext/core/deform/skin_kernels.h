@@ -7,12 +7,14 @@
  * as Blender does, and so needs no rest pose and no second pass. */
 #pragma once
 #include <stdint.h>
+#include <string.h>
 
 #include "base/cpu.h"
 
 /* Quaternions here are stored xyzw, so that a point is the first three lanes either way. */
 typedef struct {
     float columns[4][4]; /* G */
+    float matrix[4][4];  /* M */
     float rotation[4];   /* q */
     float padding[4];    /* Keeps every entry on a 32-byte boundary. */
 } ost_palette_entry;
@@ -20,19 +22,44 @@ typedef struct {
 typedef struct {
     /* Entry -1 is the identity, for vertices that have no weight. */
     const ost_palette_entry *palette;
-    int32_t count, width;
-    const int32_t *joints; /* All within the palette. */
+    int32_t joint_count, count, width;
+    const int32_t *joints;
     const float *values;
     const float *points, *normals; /* (count, 3); `normals` may be NULL. */
     float *moved_points, *moved_normals;
 } ost_skin_block;
 
-typedef void (*ost_skin_kernel)(const ost_skin_block *block);
+/* Exponent bits all set mean infinity or NaN; adding one to them then carries into the sign. */
+OST_INLINE bool ost_all_finite(const float *values, int32_t count)
+{
+    uint32_t carried = 0;
+    for (int32_t i = 0; i < count; i++) {
+        uint32_t bits;
+        memcpy(&bits, &values[i], sizeof bits);
+        carried |= (bits & 0x7F800000U) + 0x00800000U;
+    }
+    return carried >> 31 == 0;
+}
 
-void ost_skin_linear(const ost_skin_block *block);
-void ost_skin_dual_quaternion(const ost_skin_block *block);
+/* Inline, so that each kernel has it in its own instructions. */
+OST_INLINE bool ost_block_is_sound(const ost_skin_block *block)
+{
+    uint32_t negative = 0;
+    for (int64_t i = 0; i < (int64_t)block->count * block->width; i++) {
+        uint32_t joint = (uint32_t)block->joints[i];
+        negative |= joint | ((uint32_t)block->joint_count - 1 - joint);
+    }
+    return negative >> 31 == 0 && ost_all_finite(block->points, 3 * block->count) &&
+           (!block->normals || ost_all_finite(block->normals, 3 * block->count));
+}
+
+/* It does nothing, and returns false, unless the block is sound. */
+typedef bool (*ost_skin_kernel)(const ost_skin_block *block);
+
+bool ost_skin_linear(const ost_skin_block *block);
+bool ost_skin_dual_quaternion(const ost_skin_block *block);
 
 #if OST_X86
-void ost_skin_linear_avx2(const ost_skin_block *block);
-void ost_skin_dual_quaternion_avx2(const ost_skin_block *block);
+bool ost_skin_linear_avx2(const ost_skin_block *block);
+bool ost_skin_dual_quaternion_avx2(const ost_skin_block *block);
 #endif

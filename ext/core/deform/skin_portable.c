@@ -38,14 +38,14 @@ static inline four unturn(four value, four rotation)
     return add_scaled((four){{0}}, sum.lane, 1 / dot(rotation.lane, rotation.lane));
 }
 
-static inline blend blend_joints(const ost_skin_block *block, int64_t vertex, bool dual)
+OST_INLINE blend blend_joints(const ost_skin_block *block, int64_t vertex, bool dual)
 {
     const int32_t *joints = block->joints + vertex * block->width;
     const float *values = block->values + vertex * block->width;
     bool weighted = values[0] > 0;
     const ost_palette_entry *first = &block->palette[weighted ? joints[0] : -1];
     blend sum = {0};
-    for (int32_t i = 0; i < block->width; i++) {
+    for (int32_t i = 0; i < block->width && (i == 0 || values[i] > 0); i++) {
         const ost_palette_entry *entry = i == 0 ? first : &block->palette[joints[i]];
         float weight = i == 0 && !weighted ? 1 : values[i];
         if (dual) {
@@ -76,8 +76,10 @@ static inline four move_normal(const four axes[3], const float normal[3])
     return add_scaled((four){{0}}, sum.lane, factor);
 }
 
-static inline void skin(const ost_skin_block *block, bool dual)
+OST_INLINE bool skin(const ost_skin_block *block, bool dual)
 {
+    if (!ost_block_is_sound(block))
+        return false;
     for (int64_t v = 0; v < block->count; v++) {
         blend sum = blend_joints(block, v, dual);
         four point = sum.columns[3];
@@ -90,14 +92,15 @@ static inline void skin(const ost_skin_block *block, bool dual)
             sum.columns[c] = unturn(sum.columns[c], sum.rotation);
         store(block->moved_normals + 3 * v, move_normal(sum.columns, block->normals + 3 * v));
     }
+    return true;
 }
 
-void ost_skin_linear(const ost_skin_block *block)
+bool ost_skin_linear(const ost_skin_block *block)
 {
-    skin(block, false);
+    return skin(block, false);
 }
 
-void ost_skin_dual_quaternion(const ost_skin_block *block)
+bool ost_skin_dual_quaternion(const ost_skin_block *block)
 {
-    skin(block, true);
+    return skin(block, true);
 }

@@ -19,6 +19,8 @@ SIDES = {".L": "left", ".R": "right"}
 ARM, LEG = ("upper_arm", "lower_arm", "hand"), ("upper_leg", "lower_leg", "foot")
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 NEEDED = ("hips", "chest", *(part + side for part in (*ARM[:2], *LEG[:2]) for side in SIDES))
+_PAIRED = (*ARM, *LEG, "shoulder", "toes", *(f"{name}_{i}" for name in FINGERS for i in (1, 2, 3)))
+PARTS = ("hips", "chest", "head", *(part + side for part in _PAIRED for side in SIDES))
 
 _CONTROLS = {
     "ik",

@@ -7,8 +7,9 @@ from typing import Any
 
 from osteo import _arrays
 from osteo._errors import InputError
-from osteo._motion.humanoid import NEEDED, Body, Parts
+from osteo._motion.humanoid import NEEDED, PARTS, Body, Parts
 from osteo._skeleton import Joint, Skeleton
+from osteo._words import suggestion
 
 Match = Mapping[str, Sequence[Joint]]
 
@@ -47,6 +48,8 @@ def resolve(match: Match, source: Skeleton, target: Skeleton) -> tuple[Parts, Pa
     for part, pair in match.items() if isinstance(match, Mapping) else [("match", None)]:
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise InputError(f"{part} must have a joint of the source and one of the target")
+        if part not in PARTS:
+            raise InputError(f"there is no part named {part!r}{suggestion(str(part), PARTS)}")
         try:
             pairs |= (
                 {}
@@ -57,6 +60,13 @@ def resolve(match: Match, source: Skeleton, target: Skeleton) -> tuple[Parts, Pa
             raise InputError(f"for {part}, {error}") from None
     if missing := [part for part in NEEDED if part not in pairs]:
         raise InputError(f"the match lacks {', '.join(missing)}")
+    for name, skeleton, side in (("source", source, 0), ("target", target, 1)):
+        arms, legs = (
+            skeleton.heads[pairs[f"{part}.L"][side]] - skeleton.heads[pairs[f"{part}.R"][side]]
+            for part in ("upper_arm", "upper_leg")
+        )
+        if arms @ legs < 0:
+            raise InputError(f"the {name}'s left arm and left leg are matched on opposite sides")
     seen: dict[int, str] = {}
     for part, (_, joint) in pairs.items():
         if (other := seen.setdefault(joint, part)) != part and {other, part} != {"hips", "chest"}:

@@ -83,6 +83,7 @@ def simulate(
     before = lead.sample(earlier := earlier[earlier < fall.start - 1e-4])
     poses = Pose(*map(np.concatenate, zip(before._parts, fallen._parts, strict=True)))
     clip = Clip.from_poses(skeleton, np.append(earlier, fall.start + times), poses, name="Ragdoll")
+    found = []
     beyond = (np.abs(wide - limits) > 1e-3).reshape(-1, 6).any(axis=1)
     if joints := [capsule.joint for capsule, out in zip(capsules[1:], beyond, strict=True) if out]:
         message = (
@@ -90,16 +91,12 @@ def simulate(
             "eased back"
         )
         value = float(np.abs(wide - limits).max())
-        clip._report = Report(
-            (
-                Finding(
-                    kind="beyond_limits",
-                    message=message,
-                    joints=np.array(joints, np.int32),
-                    value=value,
-                ),
-            )
-        )
+        which = np.array(joints, np.int32)
+        found.append(Finding(kind="beyond_limits", message=message, joints=which, value=value))
+    if 0 < 2 * (pull := float(np.linalg.norm(fall.gravity))) < world.size:
+        message = f"it is {world.size:.3g} units across, so a gravity of {pull:.3g} hardly moves it"
+        found.append(Finding(kind="weak_gravity", message=message, severity="warning"))
+    clip._report = Report(tuple(found))
     return clip
 
 

@@ -58,6 +58,7 @@ class Ragdoll:
     """
 
     __module__ = "osteo"
+    capsules: tuple[Capsule, ...]
 
     def __init__(
         self,
@@ -150,6 +151,8 @@ class Ragdoll:
         lead = Clip(self._skeleton) if clip is None else _arrays.instance("clip", clip, Clip)
         if lead.skeleton is None or lead.skeleton.names != self._skeleton.names:
             raise InputError(f"the clip {lead.name!r} is for another skeleton; retarget it first")
+        if clip is None and start:
+            raise InputError("a start needs a clip to fall from")
         fall = physics.Fall(
             _arrays.number("start", start, 0, lead.duration + 1e-6),
             _arrays.number("duration", duration, 1e-3, 600),

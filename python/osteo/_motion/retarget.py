@@ -98,7 +98,11 @@ class Performance:
         above = (
             np.mean(heads[:, source.root], axis=0) @ up > 0.6 * source.leg_length
         )  # Or it lies down.
-        own = source.axes if upright or not above else axes_of(source.across(heads[0]), up)
+        heights = (
+            heads[:, list(source.parts.values())] @ rest_up / np.linalg.norm(standing, axis=1).max()
+        )
+        flat = -0.02 < heights.min() <= heights.max() < 0.4  # On the floor of its rest pose.
+        own = source.axes if upright or flat or not above else axes_of(source.across(heads[0]), up)
         world = axes @ own.T
         self.home = world @ source.hips
         self.heads, self.tails = heads @ world.T, tails @ world.T

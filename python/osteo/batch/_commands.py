@@ -268,7 +268,8 @@ def _write(
         _formats.check_output_name(target)
         if form and target.suffix.lower() != f".{form}":
             raise InputError(f"{target}: its name does not end in .{form}, the format given")
-        refuse_to_overwrite(target, given[0], "use --in-place to overwrite it")
+        advice = ["use --in-place to overwrite it"] * (command == "bind")
+        refuse_to_overwrite(target, given[0], *advice)
         for other in others:
             refuse_to_overwrite(target, other)
         return run(command, [(given[0], target)], options, settings)

@@ -25,7 +25,7 @@ def process(job: Job, desk: Desk) -> None:
             gravity=(0, -options["gravity"], 0),
             floor=floor,
         )
-        asset.add_clip(fall)
+        asset._add_beside(fall)
     desk.asset, desk.joints = asset, len(ragdoll.capsules)
     desk.findings += fall.report
     desk.write(asset, job.output, bits=None, strict=options["strict"])

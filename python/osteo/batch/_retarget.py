@@ -39,7 +39,7 @@ def process(job: Job, desk: Desk) -> None:
                 clip, skeleton, match=match, lock_feet=options["lock_feet"], fps=options["fps"]
             )
             desk.findings += result.report
-            asset.add_clip(result)
+            asset._add_beside(result)
             desk.progress(done / len(chosen))
     desk.asset, desk.joints = asset, len(match)
     desk.write(asset, job.output, bits=None, strict=options["strict"])

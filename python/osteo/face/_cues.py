@@ -102,8 +102,11 @@ def _from_lines(text: str) -> Iterator[_Row]:
             else r"\s+"
         )
         words = [word.strip().strip('"') for word in re.split(sign, line.strip())]
-        if not any(words) or words[0].startswith("#") or (not rows and words[0].isalpha()):
+        numbers = any(re.fullmatch(r"[\d.,]+", word) for word in words[1:])
+        heading = not rows and not numbers and re.fullmatch(r"[^\W\d].*", words[0])
+        if not any(words) or heading or re.match(r"#(?![A-Z/0]+[!?]?$)", words[0]):
             continue
+        words = words[:3] if not any(words[3:]) else words
         if len(words) not in (2, 3):
             raise InputError(f"line {number}: a cue is a start, perhaps an end, and a sound")
         silent = len(words) == 2 and bool(re.fullmatch(r"[\d.,]+", words[1]))  # Its label is empty.

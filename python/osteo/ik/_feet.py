@@ -111,7 +111,7 @@ class FootPlanter:
         for leg, (limb, whole) in enumerate(self._solvers):
             bent = limb.solve(ankles[..., leg, :], start=pose).pose
             facing = rotations.from_matrix(soles[..., leg : leg + 1, :, :])
-            planted = whole.solve(ankles[..., leg : leg + 1, :], facing, bent)
+            planted = whole.solve(ankles[..., leg : leg + 1, :], facing, start=bent)
             pose.rotations = planted.pose.rotations
             result.reached[...] &= planted.reached
             result.iterations[...] += planted.iterations

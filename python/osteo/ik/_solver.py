@@ -97,8 +97,8 @@ class Solver:
         self,
         positions: ArrayLike | None = None,
         orientations: ArrayLike | None = None,
-        start: Pose | None = None,
         *,
+        start: Pose | None = None,
         poles: ArrayLike | None = None,
         progress: Callable[[float], object] | None = None,
     ) -> Result:
@@ -123,8 +123,8 @@ class Solver:
         self,
         positions: ArrayLike | None = None,
         orientations: ArrayLike | None = None,
-        start: Pose | None = None,
         *,
+        start: Pose | None = None,
         poles: ArrayLike | None = None,
         progress: Callable[[float], object] | None = None,
     ) -> Result:

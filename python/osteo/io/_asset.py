@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -87,6 +88,13 @@ class Asset:
     def add_clip(self, clip: Clip) -> None:
         """For a character's skeleton, or for shapes alone. It replaces one of the same name."""
         self._contents.add_clip(clip)
+
+    def _add_beside(self, clip: Clip) -> None:
+        """With a number after its name, if that is taken."""
+        used, own = {other.name for other in self.clips}, copy.copy(clip)
+        names = (clip.name, *(f"{clip.name} {number}" for number in range(2, len(used) + 2)))
+        own._name = next(name for name in names if name not in used)
+        self.add_clip(own)
 
     def save(self, path: str | os.PathLike[str], *, bits: int | None = None) -> Report:
         """Writes one whole file, or nothing: glTF, FBX, USD or .blend by the path's ending.

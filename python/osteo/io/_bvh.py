@@ -159,7 +159,7 @@ class _Reader:
         step = self._as_number(header[2])
         if step <= 0 and count > 1:
             raise self._fault("the Frame Time must be over 0")
-        if count == 0 or width == 0:
+        if not (count or rest.strip()) or width == 0:
             return 1, np.full((1, width), np.nan)
         try:
             values = np.array((rest if "." in rest else rest.replace(",", ".")).split(), float)
