@@ -17,7 +17,7 @@ STAGES = {
     0.2: "The tree for rays",
     0.45: "Which bone owns each vertex",
     0.5: "Heat, and what is left of the ordering",
-    0.75: "Factorisation",
+    0.75: "Factorisation, beside sorting the shells",
     0.85: "Solves",
     0.95: "Loose parts and symmetry",
     1.0: "The table of weights",

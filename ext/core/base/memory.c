@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "base/system.h"
+
 /* AddressSanitizer sees an overrun only if the array ends where the allocation does. */
 #if defined(__SANITIZE_ADDRESS__)
 enum { ALIGNMENT = 1 };
@@ -22,6 +24,7 @@ void *ost_allocate(ost_memory *memory, ost_block **list, int64_t count, size_t s
         memory->failed = true;
         return NULL;
     }
+    ost_prefer_large_pages(block, (size_t)count * size);
     block->next = *list;
     *list = block;
     char *start = (char *)(block + 1);

@@ -1,6 +1,7 @@
 /* What the core needs of the operating system, alike on POSIX and Windows. */
 #pragma once
 #include <stdbool.h>
+#include <stddef.h>
 
 #if defined(_WIN32)
 /* Laid out as SRWLOCK and CONDITION_VARIABLE, to keep windows.h out of other files. */
@@ -38,6 +39,9 @@ void ost_thread_join(ost_thread *thread);
 
 /* The processors that this process may run on. */
 int ost_processor_count(void);
+
+/* A hint for fresh memory: with small pages, touching it first costs a sixth of a dense bind. */
+void ost_prefer_large_pages(void *start, size_t size);
 
 /* Has `reset` called in every child that is forked from now on, where no other thread exists. */
 void ost_after_fork(void (*reset)(void));

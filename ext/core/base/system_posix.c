@@ -4,6 +4,8 @@
 #if !defined(_WIN32)
 #include <dlfcn.h>
 #include <sched.h>
+#include <stdint.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 void ost_lock_acquire(ost_lock *lock)
@@ -48,6 +50,18 @@ bool ost_thread_start(ost_thread *thread)
 void ost_thread_join(ost_thread *thread)
 {
     pthread_join(thread->handle, NULL);
+}
+
+void ost_prefer_large_pages(void *start, size_t size)
+{
+#if defined(MADV_HUGEPAGE)
+    enum { LARGE = 1 << 21 };
+    size_t before = (LARGE - (uintptr_t)start % LARGE) % LARGE;
+    if (size >= before + LARGE)
+        (void)madvise((char *)start + before, (size - before) / LARGE * LARGE, MADV_HUGEPAGE);
+#else
+    (void)start, (void)size;
+#endif
 }
 
 int ost_processor_count(void)

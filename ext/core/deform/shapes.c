@@ -93,7 +93,7 @@ static void add_to_floats(const float *base, span_sums sums, int32_t count, floa
             sum[k] = base[3 * v + k] + sums[v][k];
         memcpy(out + 3 * v, sum, sizeof sum);
     }
-    for (int64_t k = 0, v = count - 1; k < 3; k++)
+    for (int64_t k = 0, v = count - 1; v >= 0 && k < 3; k++)
         out[3 * v + k] = base[3 * v + k] + sums[v][k];
 }
 
@@ -110,7 +110,7 @@ static void fetch_span(const void *context, const ost_span *span)
     for (int32_t v = 0; base->precise && v < span->count; v++)
         ((ost_vec3 *)span->points)[v] = ost_add(((const ost_vec3 *)base->points)[span->first + v],
                                                 (ost_vec3){sums[v][0], sums[v][1], sums[v][2]});
-    if (!base->normals)
+    if (!base->normals || !span->normals)
         return;
     sum_span(job->of_normals, amounts, span, sums);
     add_to_floats(base->normals + 3 * span->first, sums, span->count, span->normals);

@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/system.h"
 #include "sparse/foreign_threads.h"
 
 struct ost_cholesky {
@@ -91,13 +92,16 @@ ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_symmetric *matr
                                ost_supernodal *factor, ost_error *error)
 {
     cholmod_sparse values = borrow(matrix, CHOLMOD_REAL);
+    cholmod_factor *lower = cholesky->factor;
+    cholmod_change_factor(CHOLMOD_REAL, true, true, true, true, lower, &cholesky->common);
+    OST_TRY(translate_status(&cholesky->common, error));
+    ost_prefer_large_pages(lower->x, lower->xsize * sizeof(double));
     int held = ost_foreign_threads_hold();
     cholmod_factorize(&values, cholesky->factor, &cholesky->common);
     ost_foreign_threads_restore(held);
     OST_TRY(translate_status(&cholesky->common, error));
     cholmod_free_work(&cholesky->common);
 
-    const cholmod_factor *lower = cholesky->factor;
     *factor = (ost_supernodal){
         .size = matrix->size,
         .supernode_count = (int32_t)lower->nsuper,

@@ -12,13 +12,14 @@
 #include "weights/sides.h"
 #include "weights/table.h"
 
-/* Ordering the matrix needs only its pattern, so it runs beside the work on its values. */
+/* CHOLMOD's work, which takes one thread, and so runs beside other work. */
 typedef struct {
-    const ost_symmetric *pattern;
+    const ost_symmetric *matrix;
     ost_cholesky *cholesky;
+    ost_supernodal factor;
     ost_status status;
     ost_error error;
-} ordering;
+} factoring;
 
 typedef struct {
     const ost_weights_problem *problem;
@@ -35,9 +36,10 @@ typedef struct {
     ost_ownership *owners;
     ost_symmetric matrix;
     ost_entries sources;
-    ordering order;
+    factoring order;
     ost_node_weights marks;
     ost_shell_kinds kinds;
+    ost_sides sides;
 } binding;
 
 static ost_status next_stage(binding *job, double end)
@@ -49,8 +51,16 @@ static ost_status next_stage(binding *job, double end)
 static void order_matrix(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)begin, (void)end, (void)worker;
-    ordering *order = context;
-    order->status = ost_cholesky_analyse(order->pattern, &order->cholesky, &order->error);
+    factoring *order = context;
+    order->status = ost_cholesky_analyse(order->matrix, &order->cholesky, &order->error);
+}
+
+static void factor_matrix(void *context, int64_t begin, int64_t end, int worker)
+{
+    (void)begin, (void)end, (void)worker;
+    factoring *order = context;
+    order->status =
+        ost_cholesky_factor(order->cholesky, order->matrix, &order->factor, &order->error);
 }
 
 static ost_status assemble(binding *job)
@@ -70,7 +80,10 @@ static ost_status assemble(binding *job)
     OST_TRY(ost_build_sight(surface, &job->sight, memory));
     OST_TRY(next_stage(job, 0.45));
     ost_withdraw_controls(&job->sight, job->bones);
-    ost_owner_search search = {surface, &job->sight, job->bones, job->constraints.bars, NULL, NULL};
+    ost_owner_search search = {.surface = surface,
+                               .sight = &job->sight,
+                               .bones = job->bones,
+                               .bars = job->constraints.bars};
     OST_TRY(ost_prepare_search(&search, memory));
     OST_TRY(ost_fit_bones(&search, job->areas, job->owners, memory));
     OST_TRY(ost_find_owners(&search, search.nodes, surface->node_count, job->owners, job->progress,
@@ -88,30 +101,40 @@ static ost_status assemble(binding *job)
     return ost_fix_rows(&job->matrix, kept->fixed, &kept->known, &job->sources, memory);
 }
 
-static ost_status assemble_and_order(binding *job)
+static ost_status survey_shells(binding *job)
 {
-    OST_TRY(ost_laplacian_pattern(job->surface, &job->matrix, job->memory));
-    job->order.pattern = &job->matrix;
-    ost_loop aside = {.body = order_matrix, .context = &job->order, .count = 1, .grain = 1};
-    ost_loop_start(&aside);
-    ost_status status = assemble(job);
+    const ost_weights_problem *problem = job->problem;
+    ost_owned_surface owned = {job->surface, &job->sight, job->bones, job->owners, job->areas};
+    OST_TRY(ost_sort_shells(&owned, &job->kinds, job->memory));
+    if (problem->existing.mesh_count > 0)
+        return OST_OK;
+    return ost_find_sides(job->surface, &problem->skeleton, &job->sides, job->memory, job->error);
+}
+
+static ost_status run_beside(binding *job, ost_loop *aside, ost_status (*work)(binding *))
+{
+    aside->context = &job->order, aside->count = aside->grain = 1;
+    ost_loop_start(aside);
+    ost_status status = work(job);
     if (status != OST_OK) {
-        ost_loop_abandon(&aside);
+        ost_loop_abandon(aside);
         return status;
     }
-    ost_loop_finish(&aside);
+    ost_loop_finish(aside);
     *job->error = job->order.error;
     return job->order.status;
 }
 
+/* Ordering the matrix needs only its pattern. */
 static ost_status diffuse(binding *job)
 {
-    OST_TRY(assemble_and_order(job));
+    OST_TRY(ost_laplacian_pattern(job->surface, &job->matrix, job->memory));
+    job->order.matrix = &job->matrix;
+    OST_TRY(run_beside(job, &(ost_loop){.body = order_matrix}, assemble));
     OST_TRY(next_stage(job, 0.75));
-    ost_supernodal factor;
-    OST_TRY(ost_cholesky_factor(job->order.cholesky, &job->matrix, &factor, job->error));
+    OST_TRY(run_beside(job, &(ost_loop){.body = factor_matrix}, survey_shells));
     OST_TRY(next_stage(job, 0.85));
-    return ost_diffuse_heat(&factor, &job->sources, &job->constraints.known, job->bones,
+    return ost_diffuse_heat(&job->order.factor, &job->sources, &job->constraints.known, job->bones,
                             job->owners, &job->solution->node_weights, job->progress, job->memory);
 }
 
@@ -142,10 +165,7 @@ static ost_status weight_shells(binding *job)
     ost_owned_surface owned = {job->surface, &job->sight, job->bones, job->owners, job->areas};
     job->solution->canvas =
         (ost_canvas){job->surface, job->bones, job->owners, job->kinds.kinds, {0}};
-    OST_TRY(ost_sort_shells(&owned, &job->kinds, job->memory));
-    ost_sides sides = {0};
-    if (problem->existing.mesh_count == 0)
-        OST_TRY(ost_find_sides(job->surface, &problem->skeleton, &sides, job->memory, job->error));
+    ost_sides sides = job->sides;
     bool by_hand = problem->marks.count > 0 || problem->kinds;
     if (sides.joints && by_hand)
         OST_TRY(ost_even_out_sides(&sides, weights, job->memory));

@@ -19,6 +19,7 @@ static const double SEARCH = 1.25;
 enum {
     CLUSTER = 64, /* Neighbouring nodes, which share one ranking of the segments. */
     MOST_CANDIDATES = 6,
+    MOST_REMEMBERED = 32768, /* With more nodes, few are searched twice. */
 };
 
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     ost_influence *rankings;
     ost_vec3 *inside, *normals;
     ost_ownership *owners;
+    ost_views *views;
 } search;
 
 typedef struct {
@@ -109,20 +111,59 @@ static void list_bones(const search *job, const ost_influence *ranking, int32_t 
         list->count--;
 }
 
-static void set_back_the_covered(const search *job, int32_t node, shortlist *list)
+/* The record of a ray from the node to that point: the one that was kept, or else a blank. */
+static ost_view *view_of(ost_views *views, ost_vec3 target)
+{
+    for (int i = 0; i < views->count && i < OST_KEPT_VIEWS; i++) {
+        ost_vec3 gap = ost_sub(views->kept[i].target, target);
+        if (ost_dot(gap, gap) < 1e-24)
+            return &views->kept[i];
+    }
+    ost_view *view = &views->kept[views->count++ % OST_KEPT_VIEWS];
+    *view = (ost_view){.target = target};
+    return view;
+}
+
+static bool is_clear(const ost_sight *sight, int32_t node, ost_views *views, ost_vec3 target)
+{
+    ost_view *view = view_of(views, target);
+    if (!view->knows_clear)
+        view->clear = ost_view_is_clear(sight, node, target);
+    view->knows_clear = true;
+    return view->clear;
+}
+
+static bool sees(const ost_sight *sight, int32_t node, ost_views *views, ost_vec3 target)
+{
+    ost_view *view = view_of(views, target);
+    if (!view->knows_seen)
+        view->seen = view->clear ? !ost_is_walled_off(sight, node, target)
+                                 : ost_node_sees(sight, node, target);
+    view->knows_seen = true;
+    return view->seen;
+}
+
+/* Bones that are beyond a tie with one in plain view cannot win, so they need no rays. */
+static void set_back_the_covered(const ost_sight *sight, int32_t node, ost_views *views,
+                                 shortlist *list)
 {
     shortlist before = *list;
     list->count = 0;
-    for (int i = 0; i < before.count; i++) {
-        before.best[i].distance *=
-            ost_view_is_clear(job->sight, node, before.best[i].point) ? 1 : SEARCH;
-        consider(list, before.best[i]);
+    double limit = INFINITY;
+    for (int i = 0; i < before.count && before.best[i].distance <= limit; i++) {
+        candidate next = before.best[i];
+        if (!is_clear(sight, node, views, next.point))
+            next.distance *= SEARCH;
+        else if (sees(sight, node, views, next.point))
+            limit = ost_min(limit, (1 + TIE) * next.distance + 1e-9);
+        consider(list, next);
     }
 }
 
 /* Shares the node between the nearest on the list that it sees and those tied with it. With no
  * `sight` it sees them all. Returns false if it sees none. */
-static bool share(const shortlist *list, const ost_sight *sight, int32_t node, ost_ownership *owner)
+static bool share(const shortlist *list, const ost_sight *sight, int32_t node, ost_views *views,
+                  ost_ownership *owner)
 {
     int count = 0;
     double nearest = 0, total = 0;
@@ -131,7 +172,7 @@ static bool share(const shortlist *list, const ost_sight *sight, int32_t node, o
         double part = count == 0 ? 1 : 1 - (next->distance - nearest) / (TIE * nearest + 1e-9);
         if (part <= 0)
             break;
-        if (sight && !ost_node_sees(sight, node, next->point))
+        if (sight && !sees(sight, node, views, next->point))
             continue;
         if (count == 0)
             nearest = next->distance;
@@ -166,13 +207,15 @@ static void choose_owners(void *context, int64_t begin, int64_t end, int worker)
         int32_t node = job->nodes[i];
         shortlist list;
         list_bones(job, ranking, node, false, &list);
+        ost_views passing, *views = job->views ? &job->views[node] : &passing;
+        passing.count = 0;
         if (list.count > 1 && job->surface->shell_count > 1)
-            set_back_the_covered(job, node, &list);
+            set_back_the_covered(job->sight, node, views, &list);
         ost_ownership *owner = &job->owners[node];
         *owner = (ost_ownership){0};
-        if (!share(&list, job->sight, node, owner)) {
+        if (!share(&list, job->sight, node, views, owner)) {
             owner->hidden = true;
-            share(&list, NULL, node, owner);
+            share(&list, NULL, node, views, owner);
         }
     }
 }
@@ -207,6 +250,7 @@ ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory)
     bool *listed = OST_TEMP(memory, bool, count);
     shared->nodes = OST_TEMP(memory, int32_t, count);
     shared->normals = OST_TEMP(memory, ost_vec3, count);
+    shared->views = count <= MOST_REMEMBERED ? OST_TEMP(memory, ost_views, count) : NULL;
     search job = {.nodes = shared->nodes, .inside = OST_TEMP(memory, ost_vec3, count)};
     if (memory->failed)
         return OST_NO_MEMORY;
@@ -219,6 +263,6 @@ ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory)
 ost_status ost_find_owners(const ost_owner_search *shared, const int32_t *nodes, int32_t count,
                            ost_ownership *owners, ost_progress *progress, ost_memory *memory)
 {
-    search job = {.nodes = nodes, .owners = owners};
+    search job = {.nodes = nodes, .owners = owners, .views = shared->views};
     return run(shared, &job, &(ost_loop){.body = choose_owners, .count = count}, progress, memory);
 }

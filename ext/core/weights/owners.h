@@ -20,6 +20,19 @@ typedef struct {
     const int32_t *set; /* By node. */
 } ost_bars;
 
+enum { OST_KEPT_VIEWS = 4 };
+
+typedef struct {
+    ost_vec3 target;
+    bool knows_clear, clear, knows_seen, seen;
+} ost_view;
+
+/* A node's latest rays. Most bones lie as they did when it was last searched. */
+typedef struct {
+    ost_view kept[OST_KEPT_VIEWS];
+    int32_t count;
+} ost_views;
+
 typedef struct {
     /* Set these, then prepare. */
     ost_surface *surface;
@@ -29,6 +42,7 @@ typedef struct {
 
     int32_t *nodes; /* All of them, with near ones together. */
     ost_vec3 *normals;
+    ost_views *views; /* By node, or NULL. */
 } ost_owner_search;
 
 /* The arrays are temporaries. Marks flipped faces on the surface. */

@@ -77,15 +77,30 @@ static void trim_limb(ost_segment *segment, const holding *held)
                               LIMB_TRIM * ost_min(held->distance / held->area / length, 1));
 }
 
-/* Steps of the golden ratio do not fall in with the rows of a regular mesh. */
-static int32_t choose_samples(int32_t node_count, int32_t *nodes)
+/* Steps of the golden ratio do not fall in with the rows of a regular mesh. They are listed with
+ * neighbours together, which the search is faster for. */
+static int32_t choose_samples(const ost_owner_search *search, bool *chosen, int32_t *nodes)
 {
+    int32_t node_count = search->surface->node_count, listed = 0;
     int32_t count = node_count < MOST_SAMPLES ? node_count : MOST_SAMPLES;
     for (int64_t i = 0; i < count; i++) {
         int64_t first = i * node_count / count, room = (i + 1) * node_count / count - first;
-        nodes[i] = (int32_t)(first + (int64_t)(fmod((double)i * 0.6180339887, 1) * (double)room));
+        chosen[first + (int64_t)(fmod((double)i * 0.6180339887, 1) * (double)room)] = true;
     }
-    return count;
+    for (int32_t i = 0; i < node_count; i++) {
+        if (chosen[search->nodes[i]])
+            nodes[listed++] = search->nodes[i];
+    }
+    return listed;
+}
+
+static bool has_doubt(const ost_bones *bones, int doubt)
+{
+    for (int32_t s = 0; s < bones->segment_count; s++) {
+        if ((int)bones->segments[s].doubt == doubt)
+            return true;
+    }
+    return false;
 }
 
 ost_status ost_fit_bones(const ost_owner_search *search, const double *areas, ost_ownership *owners,
@@ -93,15 +108,18 @@ ost_status ost_fit_bones(const ost_owner_search *search, const double *areas, os
 {
     const ost_bones *bones = search->bones;
     int32_t *nodes = OST_TEMP(memory, int32_t, MOST_SAMPLES);
+    bool *chosen = OST_TEMP(memory, bool, search->surface->node_count);
     ost_vec3 *onward = OST_TEMP(memory, ost_vec3, bones->segment_count);
     holding *held = OST_TEMP(memory, holding, ROUNDS * (int64_t)bones->count);
     if (memory->failed)
         return OST_NO_MEMORY;
-    int32_t count = choose_samples(search->surface->node_count, nodes);
+    int32_t count = choose_samples(search, chosen, nodes);
     for (int32_t s = 0; s < bones->segment_count; s++)
         onward[s] = ost_sub(bones->segments[s].end, bones->segments[s].start);
 
-    for (int round = 1; round <= ROUNDS; round++, held += bones->count) {
+    bool aims = has_doubt(bones, OST_SEGMENT_END) || has_doubt(bones, OST_SEGMENT_FREE);
+    int first = aims ? 1 : has_doubt(bones, OST_SEGMENT_LIMB) ? ROUNDS : ROUNDS + 1;
+    for (int round = first; round <= ROUNDS; round++, held += bones->count) {
         OST_TRY(ost_find_owners(search, nodes, count, owners, &(ost_progress){0}, memory));
         add_up(search->surface, nodes, count, areas, owners, held);
         for (int32_t s = 0; s < bones->segment_count; s++) {

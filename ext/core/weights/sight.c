@@ -89,10 +89,13 @@ bool ost_node_sees(const ost_sight *sight, int32_t node, ost_vec3 target)
 {
     ost_ray ray = {sight->surface.points[node], target, sight->surface.groups[node], node,
                    PATIENCE};
-    if (ost_ray_is_blocked(&sight->surface, &ray))
-        return false;
-    ray.skip_point = -1;
-    return sight->walls.triangle_count == 0 || !ost_ray_is_blocked(&sight->walls, &ray);
+    return !ost_ray_is_blocked(&sight->surface, &ray) && !ost_is_walled_off(sight, node, target);
+}
+
+bool ost_is_walled_off(const ost_sight *sight, int32_t node, ost_vec3 target)
+{
+    ost_ray ray = {sight->surface.points[node], target, sight->surface.groups[node], -1, PATIENCE};
+    return sight->walls.triangle_count > 0 && ost_ray_is_blocked(&sight->walls, &ray);
 }
 
 bool ost_view_is_clear(const ost_sight *sight, int32_t node, ost_vec3 target)

@@ -16,6 +16,9 @@ OST_MUST_USE ost_status ost_build_sight(const ost_surface *surface, ost_sight *s
 
 bool ost_node_sees(const ost_sight *sight, int32_t node, ost_vec3 target);
 
+/* The part of that which a flat shell's walls decide. */
+bool ost_is_walled_off(const ost_sight *sight, int32_t node, ost_vec3 target);
+
 /* Whether no shell at all is in the way. */
 bool ost_view_is_clear(const ost_sight *sight, int32_t node, ost_vec3 target);
 
