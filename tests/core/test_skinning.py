@@ -128,3 +128,17 @@ def test_a_stray_vertex_at_the_origin_costs_a_far_mesh_no_digits(stray):
     points[stray] = 0
     posed = osteo.skin(points, osteo.Weights.from_dense(np.ones((8, 1))), np.eye(4)[None])
     assert_allclose(np.delete(posed - points, stray, axis=0), 0, atol=1e-7)
+
+
+@pytest.mark.parametrize("method", ["linear", "dual_quaternion"])
+def test_a_vertex_goes_to_the_very_same_place_whatever_its_neighbours(method):
+    random = np.random.default_rng(5)
+    points, order = random.normal(size=(999, 3)).astype(np.float32), random.permutation(999)
+    dense = random.random((999, 4)) * (np.arange(4) < np.arange(999)[:, None] // 200)
+    turns = osteo.rotations.from_vector(2 * random.normal(size=(4, 3)))
+    matrices = shapes.chain(4).skinning_matrices(osteo.Pose(turns))
+    tidy, mixed = (
+        osteo.skin(points[rows], osteo.Weights.from_dense(dense[rows]), matrices, method=method)
+        for rows in (np.arange(999), order)
+    )
+    assert np.array_equal(tidy[order], mixed)

@@ -32,7 +32,6 @@ static void fill_entry(const pass *job, const ost_mat4 *matrix, ost_palette_entr
     for (int c = 0; c < 4; c++) {
         ost_vec3 column = c < 3 ? ost_mat4_column(matrix, c)
                                 : ost_sub(ost_mat4_point(matrix, job->from), job->to);
-        set_lanes(entry->matrix[c], ost_quat_pure(column));
         set_lanes(entry->columns[c], ost_quat_multiply(ost_quat_pure(column), rotation));
     }
 }

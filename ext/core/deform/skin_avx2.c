@@ -32,12 +32,28 @@ OST_AVX2_INLINE __m128 flip_if_negative(__m128 value, __m128 test)
     return _mm_xor_ps(value, _mm_and_ps(test, _mm_set1_ps(-0.0F)));
 }
 
-/* The vector part of value times the inverse of `rotation`. */
+OST_AVX2_INLINE __m256 dots(__m256 a, __m256 b)
+{
+    __m256 sum = _mm256_mul_ps(a, b);
+    sum = _mm256_add_ps(sum, _mm256_permute_ps(sum, _MM_SHUFFLE(2, 3, 0, 1)));
+    return _mm256_add_ps(sum, _mm256_permute_ps(sum, _MM_SHUFFLE(1, 0, 3, 2)));
+}
+
+/* The vector part of each value times the inverse of its rotation. */
+OST_AVX2_INLINE __m256 unturn_pair(__m256 value, __m256 rotation)
+{
+    enum { ROLL = _MM_SHUFFLE(3, 0, 2, 1) };
+    __m256 sum = _mm256_fmsub_ps(rotation, _mm256_permute_ps(value, ROLL),
+                                 _mm256_mul_ps(_mm256_permute_ps(rotation, ROLL), value));
+    sum = _mm256_fmadd_ps(value, _mm256_permute_ps(rotation, 0xFF), _mm256_permute_ps(sum, ROLL));
+    sum = _mm256_fnmadd_ps(rotation, _mm256_permute_ps(value, 0xFF), sum);
+    return _mm256_div_ps(sum, dots(rotation, rotation));
+}
+
 OST_AVX2_INLINE __m128 unturn(__m128 value, __m128 rotation)
 {
-    __m128 sum = _mm_fmadd_ps(value, _mm_permute_ps(rotation, 0xFF), cross(rotation, value));
-    sum = _mm_fnmadd_ps(rotation, _mm_permute_ps(value, 0xFF), sum);
-    return _mm_div_ps(sum, dot(rotation, rotation));
+    return _mm256_castps256_ps128(
+        unturn_pair(_mm256_set_m128(value, value), _mm256_set_m128(rotation, rotation)));
 }
 
 OST_AVX2_INLINE blend blend_joints(const ost_palette_entry *palette, const int32_t *joints,
@@ -67,9 +83,8 @@ OST_AVX2_INLINE blend blend_joints(const ost_palette_entry *palette, const int32
 
 OST_AVX2_INLINE __m128 combine(__m128 x, __m128 y, __m128 z, const float factors[3], __m128 start)
 {
-    __m128 sum = _mm_fmadd_ps(x, _mm_set1_ps(factors[0]), start);
-    sum = _mm_fmadd_ps(y, _mm_set1_ps(factors[1]), sum);
-    return _mm_fmadd_ps(z, _mm_set1_ps(factors[2]), sum);
+    __m128 sum = _mm_fmadd_ps(x, _mm_set1_ps(factors[0]), _mm_mul_ps(z, _mm_set1_ps(factors[2])));
+    return _mm_add_ps(sum, _mm_fmadd_ps(y, _mm_set1_ps(factors[1]), start));
 }
 
 /* By the inverse transpose, which the cofactors give up to length. */
@@ -112,7 +127,8 @@ OST_AVX2_INLINE void skin_with_width(ost_skin_block block, int64_t begin, int64_
 
 /* The usual case, of four joints and no normals, goes by groups of vertices. Most need fewer than
  * four, so each group pays only for as many as its own use. A point is read and written as four
- * floats, so one more vertex must follow. */
+ * floats, so one more vertex must follow. It rounds just as the general case does, or twins on a
+ * seam would part. */
 enum { GROUP = 8 };
 
 /* 0 if one has no weight. */
@@ -151,35 +167,16 @@ OST_AVX2_INLINE void store_pair(float *to, __m256 pair)
 
 /* The weights are of the vertex itself, or have been given their signs. */
 OST_AVX2_INLINE __m256 blend_and_apply(const ost_skin_block *block, int64_t v, const float *weights,
-                                       int used, bool dual)
+                                       int used)
 {
     __m256 xy = _mm256_setzero_ps(), zt = xy;
     for (int i = 0; i < used; i++) {
         const ost_palette_entry *entry = &block->palette[block->joints[4 * v + i]];
-        const float (*columns)[4] = dual ? entry->columns : entry->matrix;
         __m256 weight = _mm256_broadcast_ss(weights + i);
-        __m256 front = _mm256_loadu_ps(columns[0]), back = _mm256_loadu_ps(columns[2]);
-        xy = used == 1 ? front : _mm256_fmadd_ps(weight, front, xy);
-        zt = used == 1 ? back : _mm256_fmadd_ps(weight, back, zt);
+        xy = _mm256_fmadd_ps(weight, _mm256_loadu_ps(entry->columns[0]), xy);
+        zt = _mm256_fmadd_ps(weight, _mm256_loadu_ps(entry->columns[2]), zt);
     }
     return apply_in_halves(xy, zt, block->points + 3 * v);
-}
-
-OST_AVX2_INLINE __m256 dots(__m256 a, __m256 b)
-{
-    __m256 sum = _mm256_mul_ps(a, b);
-    sum = _mm256_add_ps(sum, _mm256_permute_ps(sum, _MM_SHUFFLE(2, 3, 0, 1)));
-    return _mm256_add_ps(sum, _mm256_permute_ps(sum, _MM_SHUFFLE(1, 0, 3, 2)));
-}
-
-OST_AVX2_INLINE __m256 unturn_pair(__m256 value, __m256 rotation)
-{
-    enum { ROLL = _MM_SHUFFLE(3, 0, 2, 1) };
-    __m256 sum = _mm256_fmsub_ps(rotation, _mm256_permute_ps(value, ROLL),
-                                 _mm256_mul_ps(_mm256_permute_ps(rotation, ROLL), value));
-    sum = _mm256_fmadd_ps(value, _mm256_permute_ps(rotation, 0xFF), _mm256_permute_ps(sum, ROLL));
-    sum = _mm256_fnmadd_ps(rotation, _mm256_permute_ps(value, 0xFF), sum);
-    return _mm256_div_ps(sum, dots(rotation, rotation));
 }
 
 /* Of two vertices. It also gives their weights the signs that bring the rotations together. */
@@ -193,6 +190,10 @@ OST_AVX2_INLINE __m256 blend_rotations(const ost_skin_block *block, int64_t v, i
                                                block->palette[joints[i]].rotation)
                           : _mm256_setzero_ps();
         products[i] = i > 0 && i < used ? _mm256_mul_ps(own[0], own[i]) : _mm256_setzero_ps();
+    }
+    if (used == 1) {
+        _mm256_storeu_ps(weights, _mm256_loadu_ps(block->values + 4 * v));
+        return _mm256_mul_ps(_mm256_permute_ps(_mm256_loadu_ps(weights), 0), own[0]);
     }
     __m256 later = used > 2 ? _mm256_hadd_ps(products[2], products[3]) : products[2];
     __m256 sums = _mm256_hadd_ps(_mm256_hadd_ps(products[0], products[1]), later);
@@ -213,8 +214,8 @@ OST_AVX2_INLINE void skin_group(const ost_skin_block *block, int64_t first, int 
         rotations[i / 2] = blend_rotations(block, first + i, used, turned + 4 * i);
     const float *weights = dual ? turned : block->values + 4 * first;
     for (int64_t i = 0; i < GROUP; i += 2) {
-        __m256 pair = fold(blend_and_apply(block, first + i, weights + 4 * i, used, dual),
-                           blend_and_apply(block, first + i + 1, weights + 4 * i + 4, used, dual));
+        __m256 pair = fold(blend_and_apply(block, first + i, weights + 4 * i, used),
+                           blend_and_apply(block, first + i + 1, weights + 4 * i + 4, used));
         store_pair(block->moved_points + 3 * (first + i),
                    dual ? unturn_pair(pair, rotations[i / 2]) : pair);
     }
@@ -226,7 +227,7 @@ OST_AVX2_INLINE void skin_by_groups(ost_skin_block block, bool dual)
     for (; !block.normals && v + GROUP < block.count; v += GROUP) {
         int used = count_used(block.values + 4 * v);
         if (used == 1)
-            skin_group(&block, v, 1, false); /* Both methods move it rigidly. */
+            skin_group(&block, v, 1, dual);
         else if (used == 2)
             skin_group(&block, v, 2, dual);
         else if (used == 3)

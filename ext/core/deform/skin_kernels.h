@@ -14,7 +14,6 @@
 /* Quaternions here are stored xyzw, so that a point is the first three lanes either way. */
 typedef struct {
     float columns[4][4]; /* G */
-    float matrix[4][4];  /* M */
     float rotation[4];   /* q */
     float padding[4];    /* Keeps every entry on a 32-byte boundary. */
 } ost_palette_entry;
