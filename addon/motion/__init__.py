@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 
-from bpy.types import Context, Object
+from bpy.types import Context, Object, UILayout
 
 from ..frame.panels import OsteoPanel, add_setting, paragraph
 from . import ragdoll, retarget
@@ -26,11 +26,21 @@ class OSTEO_PT_retarget(OsteoPanel):
                     "active",
                     rows=8,
                 )
+                _draw_part(layout, rig)
         row = layout.row(align=True)
         row.operator("osteo.match_bones", text="Match")
         row.operator("osteo.retarget")
         if advice := retarget.OSTEO_OT_retarget.needs(context):
             paragraph(layout, context, advice)
+
+
+def _draw_part(layout: UILayout, rig: Object) -> None:
+    match, column = rig.osteo_match, layout.column(align=True)
+    part = match.parts[min(max(match.active, 0), len(match.parts) - 1)]
+    column.label(text=part.name, translate=False)
+    for side, text, own in (("source", "From", match.source), ("target", "To", rig)):
+        if own:
+            column.prop_search(part, side, own.data, "bones", text=text)
 
 
 class OSTEO_PT_ragdoll(OsteoPanel):

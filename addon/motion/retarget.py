@@ -40,10 +40,8 @@ class OSTEO_UL_match(UIList):
         self, context: Context, layout: Any, match: Any, part: Any, icon: int, owner: Any, name: str
     ) -> None:
         layout.alert = part.name in NEEDED and not (part.source and part.target)
-        layout.label(text=part.name, translate=False)
-        for side, rig in (("source", match.source), ("target", match.id_data)):
-            if rig:
-                layout.prop_search(part, side, rig.data, "bones", text="", icon="BLANK1")
+        layout.label(text=part.source or f"No {part.name}", translate=False)
+        layout.label(text=part.target or f"No {part.name}", translate=False)
 
 
 def _source(context: Context) -> Object | None:

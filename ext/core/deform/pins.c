@@ -94,8 +94,8 @@ static void claim_nodes(void *context, int64_t begin, int64_t end, int worker)
                    ost_max(ost_dot(along, along), 1e-200);
         bool eligible = least < CLEARLY_NEARER * next || fabs(t - 0.5) < MIDDLE + 1e-9;
         job->nearest[n] = joint;
-        job->claims[n] =
-            (claim){least, eligible ? (int)ost_clamp(t * STRETCHES + 1e-6, 0, STRETCHES - 1) : -1};
+        job->claims[n] = (claim){
+            least, eligible ? (int)ost_clamp(t * (double)STRETCHES + 1e-6, 0, STRETCHES - 1) : -1};
     }
 }
 

@@ -81,11 +81,12 @@ ost_status ost_measure_spline(ost_spline *spline, ost_memory *memory, ost_error 
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int64_t i = 0; i <= count; i++) {
-        double t = (double)i / OST_SPLINE_STEPS;
+        double t = (double)i / (double)OST_SPLINE_STEPS;
         spline->places[i] = ost_spline_at(spline, t, 0);
         spline->tangents[i] = ost_spline_tangent(spline, t);
-        spline->lengths[i] =
-            i ? spline->lengths[i - 1] + length_between(spline, t - 1.0 / OST_SPLINE_STEPS, t) : 0;
+        spline->lengths[i] = i ? spline->lengths[i - 1] +
+                                     length_between(spline, t - 1.0 / (double)OST_SPLINE_STEPS, t)
+                               : 0;
         spline->normals[i] =
             i ? carried_normal(spline, i - 1, spline->places[i], spline->tangents[i])
               : ost_perpendicular(spline->tangents[0]);
@@ -95,8 +96,8 @@ ost_status ost_measure_spline(ost_spline *spline, ost_memory *memory, ost_error 
 
 ost_vec3 ost_spline_normal(const ost_spline *spline, double t)
 {
-    int64_t step =
-        (int64_t)ost_min(within(spline, t) * OST_SPLINE_STEPS, (double)spline->step_count - 1);
+    int64_t step = (int64_t)ost_min(within(spline, t) * (double)OST_SPLINE_STEPS,
+                                    (double)spline->step_count - 1);
     return carried_normal(spline, step, ost_spline_at(spline, t, 0), ost_spline_tangent(spline, t));
 }
 
@@ -110,8 +111,8 @@ double ost_spline_parameter(const ost_spline *spline, double length)
         *(spline->lengths[middle] <= length ? &step : &last) = middle;
     }
     /* Newton's steps, or halving where one would leave the bracket. */
-    double start = (double)step / OST_SPLINE_STEPS, low = start,
-           high = low + 1.0 / OST_SPLINE_STEPS, t = (low + high) / 2;
+    double start = (double)step / (double)OST_SPLINE_STEPS, low = start,
+           high = low + 1.0 / (double)OST_SPLINE_STEPS, t = (low + high) / 2;
     for (int i = 0; i < HALVINGS; i++) {
         double excess = spline->lengths[step] + length_between(spline, start, t) - length;
         if (fabs(excess) <= 1e-15 * length)
@@ -125,7 +126,8 @@ double ost_spline_parameter(const ost_spline *spline, double length)
 
 static double nearest_in_step(const ost_spline *spline, int64_t step, ost_vec3 point)
 {
-    double low = (double)step / OST_SPLINE_STEPS, high = low + 1.0 / OST_SPLINE_STEPS;
+    double low = (double)step / (double)OST_SPLINE_STEPS,
+           high = low + 1.0 / (double)OST_SPLINE_STEPS;
     for (int i = 0; i < HALVINGS; i++) {
         double t = (low + high) / 2;
         bool nears =
@@ -140,7 +142,8 @@ double ost_spline_nearest(const ost_spline *spline, ost_vec3 point)
     double least = INFINITY, best = 0;
     for (int64_t i = 0; i <= spline->step_count; i++) {
         if (ost_distance(spline->places[i], point) < least)
-            least = ost_distance(spline->places[i], point), best = (double)i / OST_SPLINE_STEPS;
+            least = ost_distance(spline->places[i], point),
+            best = (double)i / (double)OST_SPLINE_STEPS;
     }
     for (int64_t i = 0; i < spline->step_count; i++) {
         double ends =

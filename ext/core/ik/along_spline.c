@@ -8,7 +8,7 @@ enum { HALVINGS = 52 };
  * beyond it instead. */
 static ost_vec3 next_joint(const ost_spline *spline, ost_vec3 from, double length, double *t)
 {
-    int64_t step = (int64_t)ost_min(*t * OST_SPLINE_STEPS, (double)spline->step_count) + 1;
+    int64_t step = (int64_t)ost_min(*t * (double)OST_SPLINE_STEPS, (double)spline->step_count) + 1;
     while (step <= spline->step_count && ost_distance(spline->places[step], from) < length)
         step++;
     if (step > spline->step_count) {
@@ -20,8 +20,8 @@ static ost_vec3 next_joint(const ost_spline *spline, ost_vec3 from, double lengt
         *t = spline->segment_count + ost_max(beyond, 0);
         return ost_add_scaled(end, way, beyond);
     }
-    double low = ost_max(*t, (double)(step - 1) / OST_SPLINE_STEPS),
-           high = (double)step / OST_SPLINE_STEPS;
+    double low = ost_max(*t, (double)(step - 1) / (double)OST_SPLINE_STEPS),
+           high = (double)step / (double)OST_SPLINE_STEPS;
     for (int i = 0; i < HALVINGS; i++) {
         *t = (low + high) / 2;
         *(ost_distance(ost_spline_at(spline, *t, 0), from) < length ? &low : &high) = *t;

@@ -163,7 +163,7 @@ ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
     OST_TRY(ost_copy_rows(&job.at.rows, &job.give, memory));
     keep_symmetric_pairs(&job);
     for (int i = 1; i <= SWEEPS; i++) {
-        job.favour = edit->limit > 2 ? FAVOUR * ost_max(1 - 1.5 * i / SWEEPS, 0) : 0;
+        job.favour = edit->limit > 2 ? FAVOUR * ost_max(1 - 1.5 * i / (double)SWEEPS, 0) : 0;
         sweep(&job);
     }
     OST_TRY(ost_store_edit(edit, &job.at.surface, &job.now, job.at.chosen, memory));

@@ -18,7 +18,7 @@ static int count_in_open_air(const ost_sight *sight, const ost_segment *segment)
 {
     int count = 0;
     for (int i = 0; i < POINTS; i++) {
-        ost_vec3 point = ost_lerp(segment->start, segment->end, (i + 0.5) / POINTS);
+        ost_vec3 point = ost_lerp(segment->start, segment->end, (i + 0.5) / (double)POINTS);
         count += ost_enclosure(&sight->surface, point) < ENCLOSED &&
                  ost_nearest_point(&sight->surface, point).distance >
                      GRAZING * ost_distance(segment->start, segment->end);
