@@ -24,7 +24,7 @@ def test_the_wheel_brings_its_own_libraries_and_runs_on_the_oldest_numpy(tmp_pat
     [wheel] = (ROOT / "dist").glob("osteo-*.whl")
     oldest = ["numpy==1.24.*"] if sys.version_info[:2] == (3, 11) else []
     python = install_and_run_demo(tmp_path, wheel, *oldest)
-    script = "import osteo; print(open('/proc/self/maps').read())"
+    script = "from osteo import Mesh; print(open('/proc/self/maps').read())"
     loaded = subprocess.check_output([python, "-c", script], cwd=tmp_path, text=True).split()
     names = ("cholmod", "suitesparse", "blas", "lapack", "gfortran", "gomp", "amd-", "amd.")
     libraries = {Path(path) for path in loaded if any(name in Path(path).name for name in names)}
