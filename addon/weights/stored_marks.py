@@ -8,7 +8,7 @@ is about a bone, by `_` and the CRC-32 of the bone's name, which itself might no
 import re
 import zlib
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from bpy.props import CollectionProperty, FloatVectorProperty, IntProperty
@@ -46,7 +46,7 @@ class Stored(NamedTuple):
 
 
 def sets(skin: Object) -> list[Stored]:
-    if skin.data.osteo_marks.version > VERSION:
+    if skin.data.is_property_set("osteo_marks") and skin.data.osteo_marks.version > VERSION:
         raise osteo.OsteoError(f'the marks of "{skin.name}" are from a newer Osteo; update it')
     matches = filter(None, map(_NAME.fullmatch, skin.data.attributes.keys()))
     return [Stored(match[0], match[1], match[2]) for match in matches]
@@ -69,8 +69,13 @@ def load(marks: osteo.Marks, skin: Object, rig: Object, start: int, sides: Indic
                 (marks.assign if one.meaning == ASSIGNED else marks.bar)(vertices, joint)
 
 
+def _known_bones(skin: Object) -> list[Any]:
+    """Before Blender 5, merely reading the property would add it to the mesh."""
+    return list(skin.data.osteo_marks.bones) if skin.data.is_property_set("osteo_marks") else []
+
+
 def orphans(skin: Object, rig: Object) -> Iterator[osteo.Finding]:
-    names = {_key(bone.name): bone.name for bone in (*skin.data.osteo_marks.bones, *rig.data.bones)}
+    names = {_key(bone.name): bone.name for bone in (*_known_bones(skin), *rig.data.bones)}
     lost = {one.key for one in sets(skin) if one.key} - _joints(skin, rig).keys()
     if lost:
         whose = listed(sorted(names.get(key, "one unknown") for key in lost))
@@ -126,7 +131,7 @@ def _joints(skin: Object, rig: Object) -> dict[str | None, int]:
         read.column(bones, "use_deform", bool),
     )
     joints: dict[str | None, int] = {_key(b.name): j for j, b in enumerate(bones) if deform[j]}
-    for known in skin.data.osteo_marks.bones:
+    for known in _known_bones(skin):
         there = np.flatnonzero((heads == known.head[:]).all(axis=1) & deform)
         if known.name not in bones and len(there) == 1:
             joints[_key(known.name)] = int(there[0])

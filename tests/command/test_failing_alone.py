@@ -110,7 +110,10 @@ def test_a_killed_worker_fails_one_file(stuck):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_whole_files_and_nothing_else_and_can_go_on(stuck, stop):
+    # A background job ignores Ctrl-C, and would hand that on.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1"])
+    signal.signal(signal.SIGINT, usual)
     stuck()
     until(lambda: Path("out/.osteo-journal.jsonl").read_text().count("\n") == 6)
     processes = psutil.Process(batch.pid).children(recursive=True)

@@ -6,7 +6,7 @@ shapes and UVs. It is shown how the vertices move, so that it keeps the edges of
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from ctypes import c_float, c_size_t
 from dataclasses import dataclass
 from typing import Any
@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osteo import _arrays, _core, rotations
-from osteo._arrays import Doubles, Floats, Indices
+from osteo._arrays import Bools, Doubles, Floats, Indices
 from osteo._errors import InputError
 from osteo._files import blaming
 from osteo._formats import library
@@ -131,12 +131,16 @@ def _simplify(
         np.float32
     )
 
+    peaks = _peaks(owners, (np.linalg.norm(move[vertices], axis=1) for move in moves))
+    peaks &= peaks.sum() < faces / 5  # Or they would leave too little for the rest.
+
     # Hard edges are seams too. They are given up only if they keep the count far off.
     for seams in ((normals, uvs), (uvs,)):
         signs = np.column_stack([owners, points, *seams, movement.round(6)]) + 0.0
         _, first, same = np.unique(signs, axis=0, return_index=True, return_inverse=True)
         indices = same.ravel()[corners.ravel()].astype(np.uint32)
-        kept = _collapse(indices, points[first], attributes[first], faces)
+        locked = np.bincount(same.ravel(), peaks) > 0
+        kept = _collapse(indices, points[first], attributes[first], locked, faces)
         if len(kept) <= 3.3 * faces:
             break
         if len(seams) == 2 and normals.any():
@@ -150,8 +154,17 @@ def _simplify(
     return vertices[left].astype(np.int32), owners[left[:, 0]].astype(np.int32)
 
 
+def _peaks(owners: NDArray[Any], lengths: Iterable[Floats]) -> Bools:
+    """In each primitive, the vertex that each move takes farthest: so that an eye still shuts."""
+    peaks, starts = np.zeros(len(owners), bool), np.flatnonzero(np.diff(owners, prepend=-1))
+    for length in lengths:
+        for start, own in zip(starts, np.split(length, starts[1:]), strict=True):
+            peaks[start + own.argmax()] |= own.max() > 0
+    return peaks
+
+
 def _collapse(
-    indices: NDArray[np.uint32], points: Floats, attributes: Floats, faces: int
+    indices: NDArray[np.uint32], points: Floats, attributes: Floats, locked: Bools, faces: int
 ) -> NDArray[np.uint32]:
     package = library("meshoptimizer", '"meshoptimizer>=0.2.30a0"', "decimation")
     kept, width = np.empty_like(indices), attributes.shape[1]
@@ -164,6 +177,7 @@ def _collapse(
         attributes,
         np.ones(width, np.float32),
         *sizes,
+        vertex_lock=locked,
         target_index_count=c_size_t(min(3 * faces, len(indices))),
         target_error=c_float(1e9),
     )
