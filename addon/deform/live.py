@@ -89,6 +89,8 @@ def _checksum(state: Any) -> str:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def catch_up(scene: Scene, depsgraph: object = None) -> None:
     """Writing a key brings this handler back, and then nothing has moved."""
+    if not scene.is_property_set("osteo_deform"):  # Before Blender 5, reading it would add it.
+        return
     state = scene.osteo_deform
     if not stored.is_under_way(state) or bpy.app.is_job_running("RENDER"):
         return

@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -96,6 +98,7 @@ def test_lip_sync_makes_an_action_from_the_current_frame(tmp_path):
     assert old.use_fake_user
 
 
+@pytest.mark.skipif(not find_spec("zstandard"), reason="a distribution's Blender lacks zstandard")
 def test_keys_are_split_stored_and_transferred(tmp_path):
     skin = add_mesh(TUBE)
     keys = add_keys(skin, Up=(0, 0.1, 0))
