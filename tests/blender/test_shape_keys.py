@@ -1,5 +1,3 @@
-from importlib.util import find_spec
-
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -98,8 +96,8 @@ def test_lip_sync_makes_an_action_from_the_current_frame(tmp_path):
     assert old.use_fake_user
 
 
-@pytest.mark.skipif(not find_spec("zstandard"), reason="a distribution's Blender lacks zstandard")
 def test_keys_are_split_stored_and_transferred(tmp_path):
+    pytest.importorskip("zstandard", exc_type=ImportError)  # A distribution may leave it out.
     skin = add_mesh(TUBE)
     keys = add_keys(skin, Up=(0, 0.1, 0))
     skin.active_shape_key_index = 1
