@@ -7,7 +7,6 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import IntProperty
 from bpy.types import Context, Object
 from mathutils import Matrix
 
@@ -18,7 +17,7 @@ from osteo._mesh import mirror_images
 
 from ..frame import findings, read, write
 from ..frame.handles import Handle
-from ..frame.operators import LongOperator, Task
+from ..frame.operators import MAX_INFLUENCES, LongOperator, Task
 from . import members, problem, stored
 from .editing import needs_handles
 
@@ -41,13 +40,7 @@ class OSTEO_OT_handles_to_bones(LongOperator):
     bl_idname = "osteo.handles_to_bones"
     bl_label = "Handles to Bones"
 
-    max_influences: IntProperty(
-        name="Influences",
-        description="The most bones that may move one vertex, or 0 for no limit",
-        default=4,
-        min=0,
-        soft_max=8,
-    )
+    max_influences: MAX_INFLUENCES
 
     @classmethod
     def needs(cls, context: Context) -> str | None:

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, Generic, TypeVar
 
 import bpy
-from bpy.props import StringProperty
+from bpy.props import IntProperty, StringProperty
 from bpy.types import Context, Event, Operator
 
 import osteo
@@ -27,6 +27,14 @@ _HARMLESS = (
 )
 
 _running: list[Callable[[], None]] = []
+
+MAX_INFLUENCES: Any = IntProperty(
+    name="Influences",
+    description="The most bones that may move one vertex, or 0 for no limit",
+    default=4,
+    min=0,
+    soft_max=8,
+)
 
 
 class OsteoOperator(Operator):

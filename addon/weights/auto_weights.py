@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from bpy.props import BoolProperty, IntProperty
+from bpy.props import BoolProperty
 from bpy.types import Context, Object
 from mathutils import Matrix
 
@@ -17,7 +17,7 @@ from osteo._words import counted
 
 from ..frame import findings, read, write
 from ..frame.handles import Handle
-from ..frame.operators import LongOperator, Task
+from ..frame.operators import MAX_INFLUENCES, LongOperator, Task
 from . import mirror, report, selection, stored_marks
 
 
@@ -46,13 +46,7 @@ class OSTEO_OT_auto_weights(LongOperator):
     bl_idname = "osteo.auto_weights"
     bl_label = "Auto Weights"
 
-    max_influences: IntProperty(
-        name="Influences",
-        description="The most bones that may move one vertex, or 0 for no limit",
-        default=4,
-        min=0,
-        soft_max=8,
-    )
+    max_influences: MAX_INFLUENCES
     ignore_tails: BoolProperty(
         name="Ignore Tails",
         description="Take each bone to run to its children, for imported rigs whose bones point "

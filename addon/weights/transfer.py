@@ -4,7 +4,7 @@ from functools import partial
 from math import pi, radians
 
 import numpy as np
-from bpy.props import FloatProperty, IntProperty
+from bpy.props import FloatProperty
 from bpy.types import Context, Object
 
 import osteo
@@ -15,7 +15,7 @@ from osteo._transfer import transferring
 
 from ..frame import findings, read, write
 from ..frame.handles import Handle
-from ..frame.operators import LongOperator, Task
+from ..frame.operators import MAX_INFLUENCES, LongOperator, Task
 from . import selection
 from .skins import Skins
 
@@ -51,13 +51,7 @@ class OSTEO_OT_transfer_weights(LongOperator):
         min=0,
         max=1,
     )
-    max_influences: IntProperty(
-        name="Influences",
-        description="The most bones that may move one vertex, or 0 for no limit",
-        default=4,
-        min=0,
-        soft_max=8,
-    )
+    max_influences: MAX_INFLUENCES
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
