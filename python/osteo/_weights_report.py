@@ -44,7 +44,7 @@ def split_solution(
     """The weights of each mesh, with a report in that mesh's own indices."""
     (joints, values), vertex_faults, face_faults, shells, kinds, outside = solution
     frozen(shells)
-    unused = skeleton.deform & (np.bincount(joints[values > 0], minlength=len(skeleton)) == 0)
+    unused = skeleton.deform & (np.bincount(joints.ravel(), values.ravel(), len(skeleton)) == 0)
     if roles is not None:
         unused &= (roles == Role.FREE).any(axis=0)
     warnings = list(skeleton_warnings(skeleton, where(unused), outside))
@@ -55,12 +55,7 @@ def split_solution(
         first_vertex, first_triangle = rows.stop, triangles.stop
 
         findings = [*warnings, *_shell_notes(shells[rows], kinds, joints[rows, 0], skeleton)]
-        for kind, (vertex_flag, face_flag, _) in _FAULTS.items():
-            vertices = where(vertex_faults[rows] & vertex_flag > 0)
-            faces = mesh._faces_of(where(face_faults[triangles] & face_flag > 0))
-            if len(vertices) or len(faces):
-                message = _describe_fault(kind, len(vertices), len(faces))
-                findings.append(Finding(kind=kind, message=message, vertices=vertices, faces=faces))
+        findings += _fault_notes(mesh, vertex_faults[rows], face_faults[triangles])
         report = Report(tuple(findings), shells=shells[rows])
         weights.append(Weights._adopt(joints[rows], values[rows], len(skeleton), report))
     return weights
@@ -93,6 +88,16 @@ def summarize(weights: Sequence[Weights], skeleton: Skeleton) -> list[Finding]:
     return summary
 
 
+def _fault_notes(mesh: Mesh, by_vertex: Bytes, by_triangle: Bytes) -> Iterator[Finding]:
+    on_vertices, on_faces = (int(np.bitwise_or.reduce(flags)) for flags in (by_vertex, by_triangle))
+    for kind, (vertex_flag, face_flag, _) in _FAULTS.items():
+        if vertex_flag & on_vertices or face_flag & on_faces:
+            vertices = where(by_vertex & vertex_flag > 0)
+            faces = mesh._faces_of(where(by_triangle & face_flag > 0))
+            message = _describe_fault(kind, len(vertices), len(faces))
+            yield Finding(kind=kind, message=message, vertices=vertices, faces=faces)
+
+
 def _describe_fault(kind: str, vertices: int, faces: int) -> str:
     words = _FAULTS[kind][2]
     return words.format(
@@ -121,16 +126,19 @@ def _shell_notes(
     shells: Indices, kinds: Bytes, joints: Indices, skeleton: Skeleton
 ) -> Iterator[Finding]:
     """`joints` is each vertex's heaviest."""
-    sizes = np.bincount(shells[shells >= 0], minlength=len(kinds))
-    if np.count_nonzero(sizes) > 1:
-        message = counted(int(np.count_nonzero(sizes)), "separate shell")
+    places = shells + 1  # So that the loose vertices come first.
+    sizes = np.bincount(places, minlength=len(kinds) + 1)[1:]
+    if (count := np.count_nonzero(sizes)) > 1:
         islands = where((shells >= 0) & (shells != sizes.argmax()))
-        yield Finding(kind="shells", message=message, vertices=islands)
+        yield Finding(kind="shells", message=counted(int(count), "separate shell"), vertices=islands)
+    counts = np.bincount(kinds[sizes > 0], minlength=max(_RIDERS) + 1).tolist()
+    if not any(counts[number] for number in _RIDERS):
+        return
+    kind_of_vertex = np.concatenate([np.zeros(1, np.uint8), kinds]).take(places)
     for number, (kind, words) in _RIDERS.items():
-        if not (chosen := (sizes > 0) & (kinds == number)).any():
-            continue
-        vertices = where((shells >= 0) & chosen[shells])
-        used = np.unique(joints[vertices])
-        names = listed([skeleton.names[joint] for joint in used])
-        message = f"{counted(int(chosen.sum()), 'shell')} {words}, on {names}"
-        yield Finding(kind=kind, message=message, vertices=vertices, joints=used)
+        if counts[number]:
+            vertices = where(kind_of_vertex == number)
+            used = where(np.bincount(joints.take(vertices)))
+            names = listed([skeleton.names[joint] for joint in used.tolist()])
+            message = f"{counted(counts[number], 'shell')} {words}, on {names}"
+            yield Finding(kind=kind, message=message, vertices=vertices, joints=used)

@@ -3,7 +3,7 @@
  * A loop is cut into chunks of `grain` items whatever the thread count, so a body that writes only
  * its own items gives the same bits on any number of threads. Any thread may run loops at any
  * time, also from inside one. The caller always takes part, so a loop ends even if no thread could
- * be started. */
+ * be started. While it waits for the others, it helps with the loops that they start. */
 #pragma once
 #include <stdint.h>
 
@@ -22,6 +22,7 @@ typedef struct ost_loop {
     int64_t next_item;
     int helpers_joined, helpers_busy;
     struct ost_loop *next_loop;
+    const struct ost_loop *outer; /* The one whose body started it, if any. */
 } ost_loop;
 
 /* Call once, before any other thread uses the pool. */

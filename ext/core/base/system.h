@@ -37,6 +37,9 @@ typedef struct {
 bool ost_thread_start(ost_thread *thread);
 void ost_thread_join(ost_thread *thread);
 
+/* Lets another thread have this processor, if one is waiting for it. */
+void ost_thread_yield(void);
+
 /* The processors that this process may run on. */
 int ost_processor_count(void);
 

@@ -52,6 +52,11 @@ void ost_thread_join(ost_thread *thread)
     pthread_join(thread->handle, NULL);
 }
 
+void ost_thread_yield(void)
+{
+    sched_yield();
+}
+
 void ost_prefer_large_pages(void *start, size_t size)
 {
 #if defined(MADV_HUGEPAGE)

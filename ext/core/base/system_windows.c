@@ -47,6 +47,11 @@ void ost_thread_join(ost_thread *thread)
     CloseHandle(thread->handle);
 }
 
+void ost_thread_yield(void)
+{
+    SwitchToThread();
+}
+
 void ost_prefer_large_pages(void *start, size_t size)
 {
     (void)start, (void)size; /* They need a privilege here. */

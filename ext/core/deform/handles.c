@@ -57,7 +57,7 @@ ost_status ost_find_handles(const ost_surface *surface, const ost_slots *slots,
     if (!mirror)
         return OST_OK;
     handles->normal = mirror->normal;
-    OST_TRY(ost_find_partners(surface, *mirror, handles->partners, memory));
+    OST_TRY(ost_find_partners(surface, *mirror, NULL, handles->partners, memory));
     add_images(handles, surface->node_count);
     return OST_OK;
 }

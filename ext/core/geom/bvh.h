@@ -3,17 +3,18 @@
 #pragma once
 #include "base/memory.h"
 #include "geom/mesh.h"
+#include "math/lanes.h"
 
 enum {
-    OST_BVH_WIDTH = 4,
+    OST_BVH_WIDTH = OST_LANES,
     OST_BVH_MAX_DEPTH = 48,
     OST_ANY_GROUP = -1,
 };
 
-/* The boxes of four children side by side, to be tested in one go. A child is a leaf of `count`
+/* The boxes of eight children side by side, to be tested in one go. A child is a leaf of `count`
  * triangles from order[first], or the node `first` if count is 0, or absent if count is -1. */
 typedef struct {
-    float low[3][OST_BVH_WIDTH], high[3][OST_BVH_WIDTH];
+    float sides[2][3][OST_BVH_WIDTH]; /* Low and high, by axis. */
     int32_t first[OST_BVH_WIDTH], count[OST_BVH_WIDTH];
 } ost_bvh_node;
 
@@ -26,6 +27,12 @@ typedef struct {
 
     ost_bvh_node *nodes; /* The root is first. */
     int32_t *order;      /* The triangles, with near ones together. */
+
+    /* Copies of each leaf's triangles, side by side. A leaf has nine runs of `count` coordinates
+     * from places[9 first], and three runs of its corners' indices from corners[3 first]. They only
+     * rule triangles out: the rest are tested in double precision. */
+    float *places;
+    int32_t *corners;
 } ost_bvh;
 
 OST_MUST_USE ost_status ost_build_bvh(ost_bvh *bvh, ost_memory *memory);
@@ -42,6 +49,9 @@ typedef struct {
 /* Whether a triangle lies between the two ends. Either side of it blocks, and so do its edges;
  * one that only touches an end, or holds the ray in its plane, does not. */
 bool ost_ray_is_blocked(const ost_bvh *bvh, const ost_ray *ray);
+
+/* One such triangle, or -1. */
+int32_t ost_any_hit(const ost_bvh *bvh, const ost_ray *ray);
 
 typedef struct {
     int32_t triangle; /* -1 if the ray is clear. */
@@ -61,3 +71,9 @@ typedef struct {
 ost_vec3 ost_nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, ost_vec3 point);
 
 ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point);
+
+/* For the kernels. */
+#if OST_X86
+ost_hit ost_trace_avx2(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do);
+ost_nearest ost_nearest_point_avx2(const ost_bvh *bvh, ost_vec3 point);
+#endif

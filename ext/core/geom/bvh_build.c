@@ -1,11 +1,12 @@
 /* Top down, halving the box of the triangles' centres along its longest axis. That builds several
  * times faster than a surface-area heuristic, and we cast about one ray for two triangles. */
 #include <float.h>
+#include <string.h>
 
 #include "geom/bvh.h"
 
 enum {
-    LEAF_SIZE = 4,
+    LEAF_SIZE = OST_LANES,
     /* Deeper than this, ranges are halved by count, which ends within OST_BVH_MAX_DEPTH. */
     SPATIAL_DEPTH = OST_BVH_MAX_DEPTH - 16,
 };
@@ -25,7 +26,7 @@ typedef struct {
 
 typedef struct {
     ost_bvh *bvh;
-    item *items;
+    item *items, *spare;
     int32_t node_count;
 } builder;
 
@@ -40,15 +41,16 @@ static void include(bounds *box, const float low[3], const float high[3])
 }
 
 /* Returns where the second part starts. Neither part is empty. */
-static int32_t split(item *items, range part, int depth)
+static int32_t split(const builder *state, range part, int depth)
 {
+    item *items = state->items, *spare = state->spare;
     int32_t size = part.end - part.begin, half = part.begin + size / 2;
     if (depth >= SPATIAL_DEPTH)
         return half;
 
     /* A sample places the plane well enough. */
     bounds box = NOTHING;
-    for (int32_t i = part.begin; i < part.end; i += 1 + size / 32)
+    for (int32_t i = part.begin; i < part.end; i += 1 + size / 16)
         include(&box, items[i].centre, items[i].centre);
     int axis = 0;
     for (int a = 1; a < 3; a++) {
@@ -59,22 +61,31 @@ static int32_t split(item *items, range part, int depth)
 
     int32_t middle = part.begin;
     for (int32_t i = part.begin; i < part.end; i++) { /* With no branch to mispredict. */
-        item moved = items[i];
         bool before = items[i].centre[axis] < plane;
-        items[i] = items[middle];
-        items[middle] = moved;
+        items[middle] = spare[i - middle] = items[i];
         middle += before;
     }
+    memcpy(items + middle, spare, (size_t)(part.end - middle) * sizeof *items);
     return middle == part.begin || middle == part.end ? half : middle;
 }
 
-static bounds leaf_bounds(const builder *state, range part)
+static bounds fill_leaf(const builder *state, range part)
 {
+    const ost_bvh *bvh = state->bvh;
+    int64_t count = part.end - part.begin;
+    float *places = bvh->places + 9 * (int64_t)part.begin;
+    int32_t *corners = bvh->corners + 3 * (int64_t)part.begin;
     ost_box box = ost_empty_box();
-    for (int32_t i = part.begin; i < part.end; i++) {
-        ost_triangle triangle = state->bvh->triangles[state->items[i].triangle];
-        for (int k = 0; k < 3; k++)
-            ost_box_include(&box, state->bvh->points[triangle.v[k]]);
+    for (int64_t i = 0; i < count; i++) {
+        ost_triangle triangle = bvh->triangles[state->items[part.begin + i].triangle];
+        for (int k = 0; k < 3; k++) {
+            ost_vec3 point = bvh->points[triangle.v[k]];
+            corners[k * count + i] = triangle.v[k];
+            places[(3 * k + 0) * count + i] = (float)point.x;
+            places[(3 * k + 1) * count + i] = (float)point.y;
+            places[(3 * k + 2) * count + i] = (float)point.z;
+            ost_box_include(&box, point);
+        }
     }
     /* Wide enough for the rounding of the box, and of a ray that is tested against it. */
     double pad = 4 * FLT_EPSILON * ost_max(ost_length(box.low), ost_length(box.high));
@@ -83,8 +94,8 @@ static bounds leaf_bounds(const builder *state, range part)
         {(float)(box.high.x + pad), (float)(box.high.y + pad), (float)(box.high.z + pad)}};
 }
 
-/* Splits the largest part until there are four, or all are leaves. */
-static int divide(item *items, range whole, int depth, range parts[OST_BVH_WIDTH])
+/* Splits the largest part until there are eight, or all are leaves. */
+static int divide(const builder *state, range whole, int depth, range parts[OST_BVH_WIDTH])
 {
     int count = 1;
     parts[0] = whole;
@@ -97,7 +108,7 @@ static int divide(item *items, range whole, int depth, range parts[OST_BVH_WIDTH
         range part = parts[largest];
         if (part.end - part.begin <= LEAF_SIZE)
             break;
-        parts[largest].end = split(items, part, depth);
+        parts[largest].end = split(state, part, depth);
         parts[count++] = (range){parts[largest].end, part.end};
     }
     return whole.end > whole.begin ? count : 0;
@@ -108,7 +119,7 @@ static bounds build_node(builder *state, range whole, int depth)
 {
     ost_bvh_node *node = &state->bvh->nodes[state->node_count++];
     range parts[OST_BVH_WIDTH];
-    int count = divide(state->items, whole, depth, parts);
+    int count = divide(state, whole, depth, parts);
 
     bounds all = NOTHING;
     for (int p = 0; p < OST_BVH_WIDTH; p++) {
@@ -118,14 +129,14 @@ static bounds build_node(builder *state, range whole, int depth)
         } else if (parts[p].end - parts[p].begin <= LEAF_SIZE) {
             node->first[p] = parts[p].begin;
             node->count[p] = parts[p].end - parts[p].begin;
-            box = leaf_bounds(state, parts[p]);
+            box = fill_leaf(state, parts[p]);
         } else {
             node->first[p] = state->node_count;
             box = build_node(state, parts[p], depth + 1);
         }
         for (int a = 0; a < 3; a++) {
-            node->low[a][p] = box.low[a];
-            node->high[a][p] = box.high[a];
+            node->sides[0][a][p] = box.low[a];
+            node->sides[1][a][p] = box.high[a];
         }
         include(&all, box.low, box.high);
     }
@@ -134,12 +145,14 @@ static bounds build_node(builder *state, range whole, int depth)
 
 ost_status ost_build_bvh(ost_bvh *bvh, ost_memory *memory)
 {
-    /* A node has four children or over LEAF_SIZE triangles in its leaves, which bounds the count.
+    /* A node has eight children or over LEAF_SIZE triangles in its leaves, which bounds the count.
      * Pages that stay untouched cost nothing. */
     int32_t count = bvh->triangle_count;
-    bvh->nodes = OST_KEEP(memory, ost_bvh_node, count / 3 + 1);
+    bvh->nodes = OST_KEEP(memory, ost_bvh_node, count / 8 + 2);
     bvh->order = OST_KEEP(memory, int32_t, count);
-    builder state = {.bvh = bvh, .items = OST_TEMP(memory, item, count)};
+    bvh->places = OST_KEEP(memory, float, 9 * (int64_t)count + OST_LANES);
+    bvh->corners = OST_KEEP(memory, int32_t, 3 * (int64_t)count + OST_LANES);
+    builder state = {bvh, OST_TEMP(memory, item, count), OST_TEMP(memory, item, count), 0};
     if (memory->failed)
         return OST_NO_MEMORY;
 

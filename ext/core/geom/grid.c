@@ -4,14 +4,19 @@ typedef struct {
     int64_t x, y, z;
 } cell;
 
-/* The odd shift keeps planes of symmetry off the cells' walls. */
-static cell cell_of(const ost_grid *grid, ost_vec3 point, double nudge)
+/* Casting rounds down only what is not negative, so cells count from far away. The odd shift keeps
+ * planes of symmetry off their walls. */
+static int64_t cell_along(double place)
 {
-    ost_vec3 p = ost_scale(ost_sub(point, grid->origin), 1 / grid->cell_size);
-    double shift = 0.37 + nudge / grid->cell_size;
-    return (cell){(int64_t)ost_clamp(floor(p.x + shift), -1e18, 1e18),
-                  (int64_t)ost_clamp(floor(p.y + shift), -1e18, 1e18),
-                  (int64_t)ost_clamp(floor(p.z + shift), -1e18, 1e18)};
+    return (int64_t)ost_clamp(place + (1e12 + 0.37), -1e18, 1e18);
+}
+
+static inline cell cell_of(const ost_grid *grid, ost_vec3 point, double nudge)
+{
+    double scale = 1 / grid->cell_size;
+    ost_vec3 p = ost_sub(point, grid->origin);
+    return (cell){cell_along((p.x + nudge) * scale), cell_along((p.y + nudge) * scale),
+                  cell_along((p.z + nudge) * scale)};
 }
 
 static uint64_t slot_of(const ost_grid *grid, cell c)
@@ -30,11 +35,20 @@ ost_status ost_reserve_grid(ost_grid *grid, int64_t most, ost_memory *memory)
     return memory->failed ? OST_NO_MEMORY : OST_OK;
 }
 
+static bool is_near(const ost_grid *grid, uint64_t slot, ost_vec3 place)
+{
+    ost_vec3 gap = ost_sub(grid->points[grid->slots[slot] - 1], place);
+    return ost_dot(gap, gap) <= grid->tolerance * grid->tolerance;
+}
+
 void ost_grid_insert(ost_grid *grid, int32_t point)
 {
     uint64_t s = slot_of(grid, cell_of(grid, grid->points[point], 0));
-    while (grid->slots[s])
-        s = (s + 1) & grid->mask;
+    for (int passed = 0, near = 0; grid->slots[s]; s = (s + 1) & grid->mask) {
+        near += ++passed > OST_MOST_NEAR && is_near(grid, s, grid->points[point]);
+        if (near == OST_MOST_NEAR)
+            return;
+    }
     grid->slots[s] = point + 1;
 }
 
@@ -42,7 +56,7 @@ static int search_cell(const ost_grid *grid, cell c, ost_vec3 place, int32_t *fo
 {
     uint64_t s = slot_of(grid, c);
     for (; grid->slots[s] && count < OST_MOST_NEAR; s = (s + 1) & grid->mask) {
-        if (ost_distance(grid->points[grid->slots[s] - 1], place) <= grid->tolerance)
+        if (is_near(grid, s, place))
             found[count++] = grid->slots[s] - 1;
     }
     return count;

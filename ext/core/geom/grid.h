@@ -19,6 +19,7 @@ typedef struct {
 /* The table is a temporary, with room for `most` points. */
 OST_MUST_USE ost_status ost_reserve_grid(ost_grid *grid, int64_t most, ost_memory *memory);
 
+/* Leaves out a point of a heap that already has more than a search could list. */
 void ost_grid_insert(ost_grid *grid, int32_t point);
 
 enum { OST_MOST_NEAR = 32 };

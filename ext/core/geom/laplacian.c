@@ -43,18 +43,18 @@ void ost_measure_triangle(const ost_vec3 *points, ost_triangle triangle, ost_sla
         squares[k] = sides[k] * sides[k];
         heron *= perimeter - 2 * sides[k];
     }
-    double area = sqrt(heron) / 4;
+    double area = sqrt(heron) / 4, scale = 1 / (4 * area);
     for (int k = 0; k < 3; k++)
-        cotangents[k] = (squares[(k + 1) % 3] + squares[(k + 2) % 3] - squares[k]) / (4 * area);
+        cotangents[k] = (squares[(k + 1) % 3] + squares[(k + 2) % 3] - squares[k]) * scale;
 
-    bool obtuse = cotangents[0] < 0 || cotangents[1] < 0 || cotangents[2] < 0;
+    /* By a table, since whether a triangle is obtuse cannot be foreseen. */
+    int obtuse = ost_min(cotangents[0], ost_min(cotangents[1], cotangents[2])) < 0;
     for (int k = 0; k < 3; k++) {
         int arriving = (k + 2) % 3;
         double voronoi =
             (squares[k] * cotangents[k] + squares[arriving] * cotangents[arriving]) / 8;
-        areas[triangle.v[k]] += !obtuse                       ? voronoi
-                                : cotangents[(k + 1) % 3] < 0 ? area / 2
-                                                              : area / 4;
+        double shares[3] = {voronoi, area / 4, area / 2};
+        areas[triangle.v[k]] += shares[obtuse + (cotangents[(k + 1) % 3] < 0)];
     }
 }
 

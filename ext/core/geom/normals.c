@@ -1,107 +1,109 @@
 #include "geom/normals.h"
 
 typedef struct {
-    ost_surface *surface;
-    int32_t *across; /* By side: the other side of its edge plus one, or 0 at a patch's border. */
-    int8_t *sign;    /* By triangle: 1 if wound as its patch's first, -1 if not, 0 if unvisited. */
-    int32_t *patch;  /* The triangles of the patch in hand. */
-    int32_t patch_size;
-    bool closed;
-} walk;
+    double outwardness; /* Positive if its first triangle faces out. */
+    int32_t majority;   /* How many more are wound as that one than against it. */
+    int32_t anchor;     /* A node of it. */
+    bool open;
+} patch;
 
-static void pair_sides(walk *state)
+/* A forest of triangles. A link is twice an earlier triangle of the patch, plus one if the two are
+ * wound against each other. A patch's first triangle links to itself. Returns the link to that. */
+static int32_t link_to_first(int32_t *links, int32_t t)
 {
-    const ost_edges *edges = &state->surface->edges;
+    int32_t against = 0;
+    while (links[t] / 2 != t) {
+        links[t] = links[links[t] / 2] ^ (links[t] & 1);
+        against ^= links[t] & 1;
+        t = links[t] / 2;
+    }
+    return 2 * t + against;
+}
+
+/* Leaves each link as twice the number of its patch, and its odd bit. Returns how many there are.
+ */
+static int32_t find_patches(const ost_surface *surface, int32_t *links)
+{
+    const ost_edges *edges = &surface->edges;
+    for (int32_t t = 0; t < surface->triangle_count; t++)
+        links[t] = 2 * t;
     for (int32_t e = 0; e < edges->count; e++) {
         if (ost_side_count(edges, e) != 2)
             continue;
         const int32_t *sides = edges->sides + edges->first_side[e];
-        state->across[sides[0]] = sides[1] + 1;
-        state->across[sides[1]] = sides[0] + 1;
+        int32_t a = link_to_first(links, sides[0] / 3), b = link_to_first(links, sides[1] / 3);
+        if (a / 2 == b / 2)
+            continue;
+        /* Neighbours that are wound alike run along their shared edge in opposite ways. */
+        int32_t against = ost_side_start(surface->triangles, sides[0]) ==
+                          ost_side_start(surface->triangles, sides[1]);
+        int32_t later = a > b ? a : b;
+        links[later / 2] = (a + b - later) ^ (later & 1) ^ against;
     }
+    int32_t count = 0;
+    for (int32_t t = 0; t < surface->triangle_count; t++)
+        links[t] = links[t] / 2 == t ? 2 * count++ : links[links[t] / 2] ^ (links[t] & 1);
+    return count;
 }
 
-static void grow_patch(walk *state, int32_t seed)
+static void survey(const ost_surface *surface, const ost_vec3 *inside, const int32_t *links,
+                   patch *patches)
 {
-    const ost_triangle *triangles = state->surface->triangles;
-    state->patch[0] = seed;
-    state->patch_size = 1;
-    state->sign[seed] = 1;
-    state->closed = true;
-    for (int32_t i = 0; i < state->patch_size; i++) {
-        int32_t t = state->patch[i];
-        for (int k = 0; k < 3; k++) {
-            int32_t other = state->across[3 * t + k] - 1;
-            state->closed &= other >= 0;
-            if (other < 0 || state->sign[other / 3])
-                continue;
-            /* Neighbours that are wound alike run along their shared edge in opposite ways. */
-            bool alike = ost_side_start(triangles, other) != triangles[t].v[k];
-            state->sign[other / 3] = (int8_t)(alike ? state->sign[t] : -state->sign[t]);
-            state->patch[state->patch_size++] = other / 3;
-        }
+    const ost_edges *edges = &surface->edges;
+    for (int32_t e = 0; e < edges->count; e++) {
+        for (int32_t i = edges->first_side[e];
+             ost_side_count(edges, e) != 2 && i < edges->first_side[e + 1]; i++)
+            patches[links[edges->sides[i] / 3] / 2].open = true;
     }
-}
-
-/* 1 if the patch's first triangle faces out, else -1. */
-static int outward_sign(const walk *state, const ost_vec3 *inside)
-{
-    const ost_surface *surface = state->surface;
-    ost_vec3 anchor = surface->points[surface->triangles[state->patch[0]].v[0]];
-    double total = 0;
-    for (int32_t i = 0; i < state->patch_size; i++) {
-        ost_triangle triangle = surface->triangles[state->patch[i]];
-        ost_vec3 away = ost_sub(surface->points[triangle.v[0]], anchor);
-        if (!state->closed) {
+    for (int32_t t = 0, seen = 0; t < surface->triangle_count; t++) {
+        ost_triangle triangle = surface->triangles[t];
+        patch *own = &patches[links[t] / 2];
+        if (links[t] / 2 == seen)
+            own->anchor = triangle.v[0], seen++;
+        ost_vec3 away = ost_sub(surface->points[triangle.v[0]], surface->points[own->anchor]);
+        if (own->open) {
             away = ost_normalize(ost_sub(ost_triangle_centre(surface->points, triangle),
                                          ost_triangle_centre(inside, triangle)));
         }
-        total += state->sign[state->patch[i]] *
-                 ost_dot(ost_triangle_area_vector(surface->points, triangle), away);
+        int sign = links[t] & 1 ? -1 : 1;
+        own->majority += sign;
+        own->outwardness +=
+            sign * ost_dot(ost_triangle_area_vector(surface->points, triangle), away);
     }
-    return total < 0 ? -1 : 1;
 }
 
-static void add_patch_normals(const walk *state, int outward, ost_vec3 *normals)
+bool ost_is_closed(const ost_surface *surface)
 {
-    ost_surface *surface = state->surface;
-    int32_t majority = 0;
-    for (int32_t i = 0; i < state->patch_size; i++)
-        majority += state->sign[state->patch[i]];
-    /* Either side of an open sheet may be the one meant to be seen. */
-    int proper = state->closed || majority == 0 ? outward : majority > 0 ? 1 : -1;
-
-    for (int32_t i = 0; i < state->patch_size; i++) {
-        int32_t t = state->patch[i];
-        if (state->sign[t] != proper)
-            surface->face_faults[surface->source[t]] |= OST_FACE_FLIPPED;
-        ost_triangle triangle = surface->triangles[t];
-        ost_vec3 area = ost_triangle_area_vector(surface->points, triangle);
-        for (int k = 0; k < 3; k++) {
-            ost_vec3 *normal = &normals[triangle.v[k]];
-            *normal = ost_add_scaled(*normal, area, state->sign[t] * outward);
-        }
+    for (int32_t e = 0; e < surface->edges.count; e++) {
+        if (ost_side_count(&surface->edges, e) != 2)
+            return false;
     }
+    return true;
 }
 
 ost_status ost_outward_normals(ost_surface *surface, const ost_vec3 *inside, ost_vec3 *normals,
                                ost_memory *memory)
 {
-    walk state = {
-        .surface = surface,
-        .across = OST_TEMP(memory, int32_t, 3 * surface->triangle_count),
-        .sign = OST_TEMP(memory, int8_t, surface->triangle_count),
-        .patch = OST_TEMP(memory, int32_t, surface->triangle_count),
-    };
+    int32_t *links = OST_TEMP(memory, int32_t, surface->triangle_count);
     if (memory->failed)
         return OST_NO_MEMORY;
+    patch *patches = OST_TEMP(memory, patch, find_patches(surface, links));
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    survey(surface, inside, links, patches);
 
-    pair_sides(&state);
     for (int32_t t = 0; t < surface->triangle_count; t++) {
-        if (state.sign[t])
-            continue;
-        grow_patch(&state, t);
-        add_patch_normals(&state, outward_sign(&state, inside), normals);
+        const patch *own = &patches[links[t] / 2];
+        int sign = links[t] & 1 ? -1 : 1, outward = own->outwardness < 0 ? -1 : 1;
+        /* Either side of an open sheet may be the one meant to be seen. */
+        int proper = !own->open || own->majority == 0 ? outward : own->majority > 0 ? 1 : -1;
+        if (sign != proper)
+            surface->face_faults[surface->source[t]] |= OST_FACE_FLIPPED;
+        ost_triangle triangle = surface->triangles[t];
+        ost_vec3 area =
+            ost_scale(ost_triangle_area_vector(surface->points, triangle), sign * outward);
+        for (int k = 0; k < 3; k++)
+            normals[triangle.v[k]] = ost_add(normals[triangle.v[k]], area);
     }
     for (int32_t n = 0; n < surface->node_count; n++)
         normals[n] = ost_normalize(normals[n]);

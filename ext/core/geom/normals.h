@@ -10,3 +10,6 @@
  * Marks OST_FACE_FLIPPED on faces that are wound against their patch or into a closed one. */
 OST_MUST_USE ost_status ost_outward_normals(ost_surface *surface, const ost_vec3 *inside,
                                             ost_vec3 *normals, ost_memory *memory);
+
+/* Whether every patch is, so that `inside` is not read. */
+bool ost_is_closed(const ost_surface *surface);

@@ -17,6 +17,12 @@ static int32_t thin(ost_row row, double floor)
 
 int32_t ost_thin_row(ost_row row, double floor)
 {
+    int32_t kept = 0;
+    for (int32_t i = 0; i < row.count; i++) { /* Fewer to sort. */
+        row.items[kept] = row.items[i];
+        kept += row.items[kept].value > floor;
+    }
+    row.count = kept;
     ost_sort_influences(row.items, row.count);
     return thin(row, floor);
 }

@@ -22,8 +22,8 @@ static ost_status find_leanings(const ost_surface *surface, ost_vec3 **leanings,
     return OST_OK;
 }
 
-ost_status ost_find_partners(const ost_surface *surface, ost_plane plane, int32_t *partners,
-                             ost_memory *memory)
+ost_status ost_find_partners(const ost_surface *surface, ost_plane plane, bool *lopsided,
+                             int32_t *partners, ost_memory *memory)
 {
     const ost_vec3 *points = surface->points;
     ost_vec3 *leanings, on_plane = ost_to_surface_frame(surface, plane.point);
@@ -31,22 +31,24 @@ ost_status ost_find_partners(const ost_surface *surface, ost_plane plane, int32_
     int32_t near[OST_MOST_NEAR];
     OST_TRY(find_leanings(surface, &leanings, memory));
     OST_TRY(ost_reserve_grid(&grid, surface->node_count, memory));
-    for (int32_t n = 0; n < surface->node_count; n++) {
-        if (ost_grid_search(&grid, points[n], near) < OST_MOST_NEAR) /* Else it is in a heap. */
-            ost_grid_insert(&grid, n);
-    }
+    for (int32_t n = 0; n < surface->node_count; n++)
+        ost_grid_insert(&grid, n);
 
     for (int32_t n = 0; n < surface->node_count; n++) {
         ost_vec3 image = ost_add(on_plane, ost_reflect(ost_sub(points[n], on_plane), plane.normal));
         ost_vec3 leaning = ost_reflect(leanings[n], plane.normal);
         double least = INFINITY;
         partners[n] = -1;
+        if (lopsided && lopsided[surface->shell[n]])
+            continue;
         for (int i = 0, count = ost_grid_search(&grid, image, near); i < count; i++) {
             double miss = ost_distance(points[near[i]], image) +
                           PULL_OF_NEIGHBOURS * ost_distance(leanings[near[i]], leaning);
             if (miss < least)
                 least = miss, partners[n] = near[i];
         }
+        if (lopsided && partners[n] < 0)
+            lopsided[surface->shell[n]] = true;
     }
     for (int32_t n = 0; n < surface->node_count; n++) {
         if (partners[n] >= 0 && partners[partners[n]] != n)
@@ -66,7 +68,7 @@ ost_status ost_find_images(const ost_mesh *mesh, ost_plane plane, int32_t *image
     int32_t *vertex = OST_TEMP(memory, int32_t, surface.node_count);
     if (memory->failed)
         return OST_NO_MEMORY;
-    OST_TRY(ost_find_partners(&surface, plane, partners, memory));
+    OST_TRY(ost_find_partners(&surface, plane, NULL, partners, memory));
     for (int32_t v = 0; v < mesh->vertex_count; v++) {
         if (surface.node[v] >= 0)
             vertex[surface.node[v]] = v;

@@ -2,15 +2,27 @@
  *
  * A must be diagonally dominant with no positive entry off the diagonal, and B must not be
  * negative. A solution then obeys the maximum principle: in a region with no source it stays below
- * its values on the region's border. Each subtree of supernodes is such a region, so those whose
+ * its values on the region's border. Each subtree of panels is such a region, so those whose
  * border is below the floor are never visited, and no value above the floor is changed by that. */
 #pragma once
 #include "base/progress.h"
 #include "sparse/entries.h"
-#include "sparse/supernodal.h"
+#include "sparse/panels.h"
 
 /* `solution` gets the entries of X above `floor`, in an order that does not depend on the thread
  * count. Columns are solved eight at a time, so number them with neighbours together. */
-OST_MUST_USE ost_status ost_solve_local(const ost_supernodal *factor, const ost_entries *sources,
+OST_MUST_USE ost_status ost_solve_local(const ost_panels *factor, const ost_entries *sources,
                                         int32_t column_count, double floor, ost_entries *solution,
                                         ost_progress *progress, ost_memory *memory);
+
+/* One thread's, for the kernels. All zero between batches. */
+typedef struct {
+    ost_lanes *x;  /* By row. */
+    uint8_t *warm; /* By row: the lanes that are solved, and above the floor. */
+    bool *live;    /* By panel: may hold something other than zero. */
+} ost_local_space;
+
+#if OST_X86
+int64_t ost_substitute_avx2(const ost_panels *factor, const int32_t *parents, float floor,
+                            ost_local_space space);
+#endif

@@ -42,16 +42,16 @@ static void backward(ost_supernode block, ost_quad *x)
     backward_block(block, x);
 }
 
-/* CHOLMOD numbers supernodes in postorder, so a subtree runs from `first[s]` to s. */
+/* In postorder, a subtree runs from `first[s]` to s. */
 static void find_subtrees(const ost_supernodal *factor, int32_t *of_row, int32_t *first)
 {
     for (int32_t s = 0; s < factor->supernode_count; s++) {
         first[s] = s;
-        for (int32_t row = factor->first_column[s]; row < factor->first_column[s + 1]; row++)
+        for (int32_t row = factor->supernodes[s].rows[0]; row < ost_end_column(factor, s); row++)
             of_row[row] = s;
     }
     for (int32_t s = 0; s < factor->supernode_count; s++) {
-        ost_supernode block = ost_supernode_at(factor, s);
+        ost_supernode block = factor->supernodes[s];
         int32_t parent = block.height > block.width ? of_row[block.rows[block.width]] : s;
         first[parent] = first[s] < first[parent] ? first[s] : first[parent];
     }
@@ -61,13 +61,37 @@ static void find_subtrees(const ost_supernodal *factor, int32_t *of_row, int32_t
 static void divert_rows(ost_quad_solver *solver, ost_branch branch, int32_t *spare)
 {
     const ost_supernodal *factor = &solver->factor;
-    ost_supernode root = ost_supernode_at(factor, branch.root);
+    ost_supernode root = factor->supernodes[branch.root];
     for (int32_t r = root.width; r < root.height; r++)
         spare[root.rows[r]] = solver->length++;
-    for (int32_t i = factor->first_row[branch.first]; i < factor->first_row[branch.root + 1]; i++) {
-        if (factor->rows[i] >= factor->first_column[branch.root + 1])
-            solver->upward_rows[i] = spare[factor->rows[i]];
+    for (int32_t s = branch.first; s <= branch.root; s++) {
+        int32_t *rows = solver->upward_rows[s];
+        for (int32_t r = factor->supernodes[s].height - 1;
+             rows[r] >= ost_end_column(factor, branch.root); r--)
+            rows[r] = spare[rows[r]];
     }
+}
+
+/* Sets before[s] to the count of values in the supernodes before s. */
+static ost_status copy_rows(ost_quad_solver *solver, int64_t *before, ost_memory *memory)
+{
+    const ost_supernodal *factor = &solver->factor;
+    int64_t count = 0;
+    for (int32_t s = 0; s < factor->supernode_count; s++) {
+        ost_supernode block = factor->supernodes[s];
+        before[s + 1] = before[s] + (int64_t)block.width * block.height;
+        count += block.height;
+    }
+    int32_t *rows = OST_KEEP(memory, int32_t, count);
+    solver->upward_rows = OST_KEEP(memory, int32_t *, factor->supernode_count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t s = 0; s < factor->supernode_count; s++) {
+        ost_supernode block = factor->supernodes[s];
+        solver->upward_rows[s] = memcpy(rows, block.rows, (size_t)block.height * sizeof *rows);
+        rows += block.height;
+    }
+    return OST_OK;
 }
 
 ost_status ost_prepare_quad_solver(ost_quad_solver *solver, ost_memory *memory)
@@ -77,22 +101,22 @@ ost_status ost_prepare_quad_solver(ost_quad_solver *solver, ost_memory *memory)
     int32_t *by_row = OST_TEMP(memory, int32_t, factor->size);
     int32_t *first = OST_TEMP(memory, int32_t, count);
     solver->place = OST_KEEP(memory, int32_t, factor->size);
-    solver->upward_rows = OST_KEEP(memory, int32_t, factor->first_row[count]);
+    int64_t *before = OST_TEMP(memory, int64_t, count + 1);
     solver->branches = OST_KEEP(memory, ost_branch, count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t row = 0; row < factor->size; row++)
         solver->place[factor->original[row]] = row;
-    memcpy(solver->upward_rows, factor->rows, (size_t)factor->first_row[count] * sizeof(int32_t));
+    OST_TRY(copy_rows(solver, before, memory));
     find_subtrees(factor, by_row, first);
 
-    int32_t most = factor->first_value[count] / BRANCH_SHARE;
+    int64_t most = before[count] / BRANCH_SHARE;
     most = most > LEAST_BRANCH ? most : LEAST_BRANCH;
     solver->length = factor->size;
     solver->branches += count;
     solver->branch_count = 0;
     for (int32_t s = count - 1; s >= 0; s--) {
-        if (factor->first_value[s + 1] - factor->first_value[first[s]] > most)
+        if (before[s + 1] - before[first[s]] > most)
             continue;
         *--solver->branches = (ost_branch){first[s], s, solver->length};
         solver->branch_count++;
@@ -121,8 +145,8 @@ static void go_up(const solving *job, int32_t first, int32_t end)
 {
     const ost_supernodal *factor = &job->solver->factor;
     for (int32_t s = first; s < end; s++) {
-        ost_supernode block = ost_supernode_at(factor, s);
-        block.rows = job->solver->upward_rows + factor->first_row[s];
+        ost_supernode block = factor->supernodes[s];
+        block.rows = job->solver->upward_rows[s];
         if (any_in(job->x, block.rows, block.width))
             job->kernels.forward(block, job->x);
     }
@@ -131,7 +155,7 @@ static void go_up(const solving *job, int32_t first, int32_t end)
 static void go_down(const solving *job, int32_t first, int32_t end)
 {
     for (int32_t s = end - 1; s >= first; s--) {
-        ost_supernode block = ost_supernode_at(&job->solver->factor, s);
+        ost_supernode block = job->solver->factor.supernodes[s];
         if (any_in(job->x, block.rows, block.height))
             job->kernels.backward(block, job->x);
     }
@@ -160,7 +184,7 @@ static void through_trunk(const solving *job)
     for (int32_t b = 0; b < solver->branch_count; b++) {
         ost_branch branch = solver->branches[b];
         go_up(job, next, branch.first);
-        ost_supernode root = ost_supernode_at(&solver->factor, branch.root);
+        ost_supernode root = solver->factor.supernodes[branch.root];
         const ost_quad *spare = job->x + branch.first_spare;
         for (int32_t r = root.width; r < root.height; r++)
             job->x[root.rows[r]] = ost_quad_add(job->x[root.rows[r]], *spare++, 1);

@@ -15,14 +15,14 @@ typedef struct {
 /* Only read once it is made, so any number of threads may solve with it. */
 typedef struct {
     ost_supernodal factor;
-    int32_t *place;       /* Row of A to row of L. */
-    int32_t *upward_rows; /* factor.rows, with the branches' spare rows put in. */
-    ost_branch *branches; /* Rising. The supernodes in none of them are the trunk. */
+    int32_t *place;        /* Row of A to row of L. */
+    int32_t **upward_rows; /* By supernode: its rows, with its branch's spare ones put in. */
+    ost_branch *branches;  /* Rising. The supernodes in none of them are the trunk. */
     int32_t branch_count;
     int32_t length; /* Of a solution: the rows of L, and then the spare ones. */
 } ost_quad_solver;
 
-/* Set `factor` first. */
+/* Set `factor` first. Its supernodes are in postorder. */
 OST_MUST_USE ost_status ost_prepare_quad_solver(ost_quad_solver *solver, ost_memory *memory);
 
 /* `x` is `length` long, with row r of B, and afterwards of X, at place[r]. */

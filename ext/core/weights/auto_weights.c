@@ -4,19 +4,21 @@
 
 #include "base/pool.h"
 #include "geom/laplacian.h"
-#include "sparse/cholesky.h"
 #include "sparse/fixed_rows.h"
+#include "sparse/pieces.h"
 #include "weights/outside.h"
 #include "weights/parts.h"
 #include "weights/reach.h"
 #include "weights/sides.h"
 #include "weights/table.h"
 
-/* CHOLMOD's work, which takes one thread, and so runs beside other work. */
+/* Work on the matrix, which runs beside other work. */
 typedef struct {
     const ost_symmetric *matrix;
-    ost_cholesky *cholesky;
-    ost_supernodal factor;
+    const ost_vec3 *points;
+    ost_pieces *pieces;
+    ost_memory memory;
+    ost_panels factor;
     ost_status status;
     ost_error error;
 } factoring;
@@ -52,15 +54,16 @@ static void order_matrix(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)begin, (void)end, (void)worker;
     factoring *order = context;
-    order->status = ost_cholesky_analyse(order->matrix, &order->cholesky, &order->error);
+    order->status = ost_plan_pieces(order->matrix, order->points, &order->pieces, &order->memory,
+                                    &order->error);
 }
 
 static void factor_matrix(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)begin, (void)end, (void)worker;
     factoring *order = context;
-    order->status =
-        ost_cholesky_factor(order->cholesky, order->matrix, &order->factor, &order->error);
+    order->status = ost_factor_pieces(order->pieces, order->matrix, &order->factor, &order->memory,
+                                      &order->error);
 }
 
 static ost_status assemble(binding *job)
@@ -129,7 +132,7 @@ static ost_status run_beside(binding *job, ost_loop *aside, ost_status (*work)(b
 static ost_status diffuse(binding *job)
 {
     OST_TRY(ost_laplacian_pattern(job->surface, &job->matrix, job->memory));
-    job->order.matrix = &job->matrix;
+    job->order.matrix = &job->matrix, job->order.points = job->surface->points;
     OST_TRY(run_beside(job, &(ost_loop){.body = order_matrix}, assemble));
     OST_TRY(next_stage(job, 0.75));
     OST_TRY(run_beside(job, &(ost_loop){.body = factor_matrix}, survey_shells));
@@ -224,7 +227,7 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
     OST_TRY(next_stage(&job, 0.15));
     if (job.surface->node_count > 0) {
         ost_status status = diffuse(&job);
-        ost_cholesky_free(job.order.cholesky);
+        ost_memory_release(&job.order.memory);
         OST_TRY(status);
         OST_TRY(next_stage(&job, 0.9));
         OST_TRY(weight_shells(&job));

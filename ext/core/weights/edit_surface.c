@@ -62,7 +62,7 @@ ost_status ost_mirror_weights(const ost_edit *edit, const ost_mesh *mesh,
     OST_TRY(ost_begin_edit(edit, mesh, NULL, &job, memory, error));
     int32_t *partners = OST_KEEP(memory, int32_t, job.surface.node_count);
     OST_TRY(ost_reserve_entries(&entries, 2 * ost_count_influences(&job.rows), memory));
-    OST_TRY(ost_find_partners(&job.surface, mirroring->plane, partners, memory));
+    OST_TRY(ost_find_partners(&job.surface, mirroring->plane, NULL, partners, memory));
 
     for (int32_t n = 0; n < job.surface.node_count; n++) {
         double share = share_of_image(mirroring, &job.surface, n, partners[n]);

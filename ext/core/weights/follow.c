@@ -86,7 +86,9 @@ static ost_status prepare(riding *job, const ost_node_weights *weights, ost_entr
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < surface->node_count; n++)
         any |= is_free[n] = task->rides[surface->shell[n]] && !(task->fixed && task->fixed[n]);
-    if (any)
+    if (any && task->seating)
+        job->bvh = *task->seating;
+    else if (any)
         OST_TRY(ost_build_seating(surface, task->carries, &job->bvh, memory));
     if (job->bvh.triangle_count == 0)
         return OST_OK;
@@ -97,7 +99,7 @@ static ost_status prepare(riding *job, const ost_node_weights *weights, ost_entr
     if (memory->failed)
         return OST_NO_MEMORY;
     ost_loop loop = {
-        .body = find_seats, .context = job, .count = job->patch.free_count, .grain = 512};
+        .body = find_seats, .context = job, .count = job->patch.free_count, .grain = 64};
     OST_TRY(ost_loop_run_with_progress(&loop, progress));
     OST_TRY(tie_to_seats(job, memory));
     return list_pulls(job, weights, pulls, memory);

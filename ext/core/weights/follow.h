@@ -1,6 +1,7 @@
 /* Weights for shells that take them from another surface, not from the bones. */
 #pragma once
 #include "base/progress.h"
+#include "geom/bvh.h"
 #include "geom/rows.h"
 #include "geom/surface.h"
 
@@ -21,6 +22,7 @@ typedef struct {
     /* The riders' rows are from the bones, and are kept where the surface nearest to them has none
      * of their main joint: that is the other leg, or the body ends there. */
     bool wary;
+    const ost_bvh *seating; /* Of the shells that carry, if it is at hand; else NULL. */
 } ost_following;
 
 /* Replaces the rows of the riders. Does nothing if no shell carries. */

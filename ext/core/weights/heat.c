@@ -59,12 +59,14 @@ static void trim_rows(void *context, int64_t begin, int64_t end, int worker)
         if (job->weights->counts[n] == 0) /* Over a thousand bones share it evenly. */
             ost_give_wholly(job->weights, (int32_t)n, job->bones->joint[job->owners[n].bones[0]]);
         ost_row row = ost_row_of(job->weights, n);
-        ost_sort_influences(row.items, row.count);
-        job->weights->counts[n] = ost_thin_row(row, FAINT * row.items[0].value);
+        double heaviest = 0;
+        for (int32_t i = 0; i < row.count; i++)
+            heaviest = ost_max(heaviest, row.items[i].value);
+        job->weights->counts[n] = ost_thin_row(row, FAINT * heaviest);
     }
 }
 
-ost_status ost_diffuse_heat(const ost_supernodal *factor, const ost_entries *sources,
+ost_status ost_diffuse_heat(const ost_panels *factor, const ost_entries *sources,
                             const ost_entries *known, const ost_bones *bones,
                             const ost_ownership *owners, ost_node_weights *weights,
                             ost_progress *progress, ost_memory *memory)
@@ -80,6 +82,6 @@ ost_status ost_diffuse_heat(const ost_supernodal *factor, const ost_entries *sou
     OST_TRY(ost_gather_influences(&solution, factor->size, bones->joint_count, weights, memory));
     trimming job = {bones, owners, weights};
     ost_loop_run(
-        &(ost_loop){.body = trim_rows, .context = &job, .count = factor->size, .grain = 4096});
+        &(ost_loop){.body = trim_rows, .context = &job, .count = factor->size, .grain = 256});
     return OST_OK;
 }

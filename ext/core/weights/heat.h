@@ -21,7 +21,7 @@ OST_MUST_USE ost_status ost_add_heat(const ost_surface *surface, const double *a
 /* Solves for every bone. Faint weights fade to exactly zero, without a step. Every node gets one
  * influence or more, heaviest first, which sum to about 1.
  *   known   by bone: the weights of the rows that were fixed */
-OST_MUST_USE ost_status ost_diffuse_heat(const ost_supernodal *factor, const ost_entries *sources,
+OST_MUST_USE ost_status ost_diffuse_heat(const ost_panels *factor, const ost_entries *sources,
                                          const ost_entries *known, const ost_bones *bones,
                                          const ost_ownership *owners, ost_node_weights *weights,
                                          ost_progress *progress, ost_memory *memory);

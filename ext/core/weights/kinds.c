@@ -21,7 +21,6 @@ typedef struct {
     const ost_owned_surface *owned;
     ost_shell_kinds *result;
     ost_groups nodes; /* By shell. */
-    ost_bvh wrapping; /* The shells that wrap. */
 } sorting;
 
 /* About the solid angle that the node fills, as its bone sees it. */
@@ -86,9 +85,9 @@ static bool covers(const sorting *job, int64_t shell)
         ost_vec3 point = owned->surface->points[n];
         ost_ray ray = {ost_nearest_on_bone(owned->bones, owned->owners[n].bones[0], point), point,
                        OST_ANY_GROUP, n, 1000};
-        int32_t hit = ost_first_hit(&job->wrapping, &ray).triangle;
+        int32_t hit = ost_first_hit(&job->result->wrapping, &ray).triangle;
         bool covering =
-            hit >= 0 && owned->surface->shell[job->wrapping.triangles[hit].v[0]] != shell;
+            hit >= 0 && owned->surface->shell[job->result->wrapping.triangles[hit].v[0]] != shell;
         balance += owned->areas[n] * (covering - COVERING);
     }
     return balance > 0;
@@ -102,7 +101,7 @@ static bool dangles(const sorting *job, int64_t shell)
     double balance = 0;
     for (int64_t i = 0; i < from.count; i++) {
         int32_t n = node_at(from, i);
-        double gap = ost_nearest_point(&job->wrapping, owned->surface->points[n]).distance;
+        double gap = ost_nearest_point(&job->result->wrapping, owned->surface->points[n]).distance;
         balance += owned->areas[n] * ((gap > DANGLING) - 0.5);
     }
     return balance > 0;
@@ -137,9 +136,9 @@ static int32_t holder_of(const sorting *job, int64_t shell)
             return bones->joint[bone];
     }
     if (job->result->wraps[shell] || !ost_is_solid(shape) ||
-        ost_enclosure(&job->wrapping, shape->middle) < ENCLOSED)
+        ost_enclosure(&job->result->wrapping, shape->middle) < ENCLOSED)
         return -1;
-    ost_seat seat = ost_find_seat(&job->wrapping, shape->middle);
+    ost_seat seat = ost_find_seat(&job->result->wrapping, shape->middle);
     int corner = seat.shares[1] > seat.shares[0];
     corner = seat.shares[2] > seat.shares[corner] ? 2 : corner;
     const ost_ownership *owner = &job->owned->owners[seat.triangle.v[corner]];
@@ -152,10 +151,10 @@ static void sort_shells(void *context, int64_t begin, int64_t end, int worker)
     const sorting *job = context;
     for (int64_t s = begin; s < end; s++) {
         uint8_t *kind = &job->result->kinds[s];
-        job->result->holders[s] = job->wrapping.triangle_count > 0 ? holder_of(job, s) : -1;
+        job->result->holders[s] = job->result->wrapping.triangle_count > 0 ? holder_of(job, s) : -1;
         if (job->result->chosen[s])
             continue;
-        if (job->wrapping.triangle_count == 0)
+        if (job->result->wrapping.triangle_count == 0)
             *kind = OST_KIND_SKIN;
         else if (job->result->wraps[s])
             *kind = covers(job, s) ? OST_KIND_FOLLOWS : OST_KIND_SKIN;
@@ -179,9 +178,11 @@ ost_status ost_sort_shells(const ost_owned_surface *owned, ost_shell_kinds *kind
         OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
                                  &job.nodes, memory));
         OST_TRY(find_wrapping(&job, memory));
-        OST_TRY(ost_build_seating(surface, kinds->wraps, &job.wrapping, memory));
+        OST_TRY(ost_build_seating(surface, kinds->wraps, &kinds->wrapping, memory));
     }
-    ost_loop_run(&(ost_loop){
-        .body = sort_shells, .context = &job, .count = surface->shell_count, .grain = 8});
+    ost_loop_run(&(ost_loop){.body = sort_shells,
+                             .context = &job,
+                             .count = surface->shell_count,
+                             .grain = 1 + surface->shell_count / 64});
     return OST_OK;
 }

@@ -14,6 +14,7 @@ typedef struct {
     bool *chosen;     /* The caller gave that kind. */
     bool *wraps;      /* It goes around some bone, as skin and garments do. */
     int32_t *holders; /* The joint that it is set in, like an eye or a tooth; or -1. */
+    ost_bvh wrapping; /* Of those that wrap; empty if there is only one shell. */
 } ost_shell_kinds;
 
 typedef struct {

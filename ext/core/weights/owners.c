@@ -1,12 +1,8 @@
 #include "weights/owners.h"
 
 #include "base/pool.h"
-#include "geom/influences.h"
 #include "geom/normals.h"
-
-/* Distance is divided by (1 + cos) / 2, for the angle between the normal and the way from the
- * bone, but by no less than this. */
-static const double LEAST_FACING = 1.0 / 3;
+#include "weights/sieve.h"
 
 /* A bone shares a node until it is this much farther than the nearest. */
 static const double TIE = 0.002;
@@ -17,7 +13,7 @@ static const double TIE = 0.002;
 static const double SEARCH = 1.25;
 
 enum {
-    CLUSTER = 64, /* Neighbouring nodes, which share one ranking of the segments. */
+    CHUNK = 64,
     MOST_CANDIDATES = 6,
     MOST_REMEMBERED = 32768, /* With more nodes, few are searched twice. */
 };
@@ -28,7 +24,8 @@ typedef struct {
     const ost_bones *bones;
     ost_bars bars;
     const int32_t *nodes;
-    ost_influence *rankings;
+    ost_sieve_segment *segments;
+    ost_survivor *survivors; /* By worker, then by segment. */
     ost_vec3 *inside, *normals;
     ost_ownership *owners;
     ost_views *views;
@@ -44,27 +41,6 @@ typedef struct {
     candidate best[MOST_CANDIDATES]; /* Nearest first, one for a bone. */
     int count;
 } shortlist;
-
-/* Orders the segments by how near they can come to any of the nodes. That bound is stored negated
- * and the segment as the joint, to be sorted as influences are. */
-static const ost_influence *rank_segments(const search *job, int64_t begin, int64_t end, int worker)
-{
-    ost_box box = ost_empty_box();
-    for (int64_t i = begin; i < end; i++)
-        ost_box_include(&box, job->surface->points[job->nodes[i]]);
-    ost_vec3 centre = ost_lerp(box.low, box.high, 0.5);
-    double radius = ost_box_diagonal(box) / 2;
-
-    int32_t count = job->bones->segment_count;
-    ost_influence *ranking = job->rankings + (int64_t)worker * count;
-    for (int32_t s = 0; s < count; s++) {
-        const ost_segment *segment = &job->bones->segments[s];
-        ost_vec3 nearest = ost_nearest_on_segment(centre, segment->start, segment->end);
-        ranking[s] = (ost_influence){s, (float)(radius - ost_distance(centre, nearest))};
-    }
-    ost_sort_influences(ranking, count);
-    return ranking;
-}
 
 static void consider(shortlist *list, candidate found)
 {
@@ -82,33 +58,66 @@ static void consider(shortlist *list, candidate found)
     list->best[place] = found;
 }
 
-/* Lists the bones that may own the node, up to SEARCH times as far as the nearest. If `plain`, it
- * lists the nearest of all, whichever way the node faces. */
-static void list_bones(const search *job, const ost_influence *ranking, int32_t node, bool plain,
-                       shortlist *list)
+/* If `plain`, it is for the nearest bone of all, whichever way a node faces. */
+static ost_sieve make_sieve(const search *job, bool plain, int worker)
 {
-    const ost_bones *bones = job->bones;
-    const bool *barred = plain ? NULL : job->bars.barred;
-    if (barred)
-        barred += (int64_t)job->bars.set[node] * bones->count;
+    return (ost_sieve){
+        .bones = job->bones,
+        .segments = job->segments,
+        .plain = plain,
+        .reach = plain ? 1 : (float)SEARCH,
+        .survivors = job->survivors + (int64_t)worker * job->bones->segment_count,
+    };
+}
+
+static void set_lane(ost_lanes coordinates[3], int lane, ost_vec3 value)
+{
+    coordinates[0].lane[lane] = (float)value.x;
+    coordinates[1].lane[lane] = (float)value.y;
+    coordinates[2].lane[lane] = (float)value.z;
+}
+
+static candidate measure(const search *job, const ost_segment *segment, int32_t node, bool plain)
+{
     ost_vec3 point = job->surface->points[node];
-    list->count = 0;
-    double limit = INFINITY;
-    for (int32_t i = 0; i < bones->segment_count && -ranking[i].value <= limit; i++) {
-        const ost_segment *segment = &bones->segments[ranking[i].joint];
-        ost_vec3 nearest = ost_nearest_on_segment(point, segment->start, segment->end);
-        double distance = ost_distance(point, nearest);
-        if (!plain && distance > 0 && distance <= limit) {
-            double cosine = ost_dot(ost_sub(point, nearest), job->normals[node]) / distance;
-            distance /= ost_max((1 + cosine) / 2, LEAST_FACING);
-        }
-        if (distance > limit || (barred && barred[segment->bone]))
-            continue;
-        consider(list, (candidate){segment->bone, distance, nearest});
-        limit = (plain ? 1 : SEARCH) * list->best[0].distance + 1e-9;
+    ost_vec3 nearest = ost_nearest_on_segment(point, segment->start, segment->end);
+    double distance = ost_distance(point, nearest);
+    if (!plain && distance > 0) {
+        double cosine = ost_dot(ost_sub(point, nearest), job->normals[node]) / distance;
+        distance /= ost_max((1 + cosine) / 2, OST_LEAST_FACING);
     }
-    while (list->count > 1 && list->best[list->count - 1].distance > limit)
-        list->count--;
+    return (candidate){segment->bone, distance, nearest};
+}
+
+/* For up to eight nodes, lists the bones up to the sieve's reach. Returns how many nodes it took.
+ */
+static int list_bones(const search *job, ost_sieve *sieve, const int32_t *nodes, int64_t left,
+                      shortlist lists[OST_LANES])
+{
+    int count = left < OST_LANES ? (int)left : OST_LANES;
+    for (int l = 0; l < OST_LANES; l++) {
+        int32_t node = nodes[l < count ? l : 0];
+        set_lane(sieve->points, l, job->surface->points[node]);
+        if (!sieve->plain)
+            set_lane(sieve->normals, l, job->normals[node]);
+        if (job->bars.barred)
+            sieve->barred[l] = job->bars.barred + (int64_t)job->bars.set[node] * job->bones->count;
+        lists[l].count = 0;
+    }
+    for (int32_t i = 0, survivors = ost_sift_segments(sieve); i < survivors; i++) {
+        const ost_segment *segment = &job->bones->segments[sieve->survivors[i].segment];
+        sieve->likely = sieve->survivors[i].segment;
+        for (unsigned lanes = sieve->survivors[i].lanes; lanes; lanes &= lanes - 1) {
+            int l = ost_first_lane(lanes);
+            consider(&lists[l], measure(job, segment, nodes[l < count ? l : 0], sieve->plain));
+        }
+    }
+    for (shortlist *list = lists; list < lists + count; list++) {
+        while (list->count > 1 &&
+               list->best[list->count - 1].distance > sieve->reach * list->best[0].distance + 1e-9)
+            list->count--;
+    }
+    return count;
 }
 
 /* The record of a ray from the node to that point: the one that was kept, or else a blank. */
@@ -127,8 +136,11 @@ static ost_view *view_of(ost_views *views, ost_vec3 target)
 static bool is_clear(const ost_sight *sight, int32_t node, ost_views *views, ost_vec3 target)
 {
     ost_view *view = view_of(views, target);
-    if (!view->knows_clear)
-        view->clear = ost_view_is_clear(sight, node, target);
+    if (!view->knows_clear) {
+        int32_t shell = ost_shell_in_view(sight, node, target);
+        view->clear = shell < 0;
+        view->knows_seen |= shell == sight->surface.groups[node]; /* And it is not seen. */
+    }
     view->knows_clear = true;
     return view->clear;
 }
@@ -189,34 +201,41 @@ static bool share(const shortlist *list, const ost_sight *sight, int32_t node, o
 static void find_inside(void *context, int64_t begin, int64_t end, int worker)
 {
     const search *job = context;
-    const ost_influence *ranking = rank_segments(job, begin, end, worker);
-    for (int64_t i = begin; i < end; i++) {
-        int32_t node = job->nodes[i];
-        shortlist list;
-        list.best[0].point = job->surface->points[node];
-        list_bones(job, ranking, node, true, &list);
-        job->inside[node] = list.best[0].point;
+    ost_sieve sieve = make_sieve(job, true, worker);
+    for (int64_t i = begin; i < end; i += OST_LANES) {
+        shortlist lists[OST_LANES];
+        int count = list_bones(job, &sieve, job->nodes + i, end - i, lists);
+        for (int l = 0; l < count; l++) {
+            int32_t node = job->nodes[i + l];
+            job->inside[node] =
+                lists[l].count ? lists[l].best[0].point : job->surface->points[node];
+        }
+    }
+}
+
+static void choose_owner(const search *job, int32_t node, shortlist *list)
+{
+    ost_views passing, *views = job->views ? &job->views[node] : &passing;
+    passing.count = 0;
+    if (list->count > 1 && job->surface->shell_count > 1)
+        set_back_the_covered(job->sight, node, views, list);
+    ost_ownership *owner = &job->owners[node];
+    *owner = (ost_ownership){0};
+    if (!share(list, job->sight, node, views, owner)) {
+        owner->hidden = true;
+        share(list, NULL, node, views, owner);
     }
 }
 
 static void choose_owners(void *context, int64_t begin, int64_t end, int worker)
 {
     const search *job = context;
-    const ost_influence *ranking = rank_segments(job, begin, end, worker);
-    for (int64_t i = begin; i < end; i++) {
-        int32_t node = job->nodes[i];
-        shortlist list;
-        list_bones(job, ranking, node, false, &list);
-        ost_views passing, *views = job->views ? &job->views[node] : &passing;
-        passing.count = 0;
-        if (list.count > 1 && job->surface->shell_count > 1)
-            set_back_the_covered(job->sight, node, views, &list);
-        ost_ownership *owner = &job->owners[node];
-        *owner = (ost_ownership){0};
-        if (!share(&list, job->sight, node, views, owner)) {
-            owner->hidden = true;
-            share(&list, NULL, node, views, owner);
-        }
+    ost_sieve sieve = make_sieve(job, false, worker);
+    for (int64_t i = begin; i < end; i += OST_LANES) {
+        shortlist lists[OST_LANES];
+        int count = list_bones(job, &sieve, job->nodes + i, end - i, lists);
+        for (int l = 0; l < count; l++)
+            choose_owner(job, job->nodes[i + l], &lists[l]);
     }
 }
 
@@ -238,10 +257,14 @@ static ost_status run(const ost_owner_search *shared, search *job, ost_loop *loo
 {
     job->surface = shared->surface, job->sight = shared->sight, job->bones = shared->bones;
     job->bars = shared->bars, job->normals = shared->normals;
-    loop->context = job, loop->grain = CLUSTER, loop->worker_limit = ost_thread_count();
-    job->rankings =
-        OST_TEMP(memory, ost_influence, (int64_t)loop->worker_limit * shared->bones->segment_count);
-    return memory->failed ? OST_NO_MEMORY : ost_loop_run_with_progress(loop, progress);
+    loop->context = job, loop->grain = CHUNK, loop->worker_limit = ost_thread_count();
+    int64_t count = shared->bones->segment_count;
+    job->segments = OST_TEMP(memory, ost_sieve_segment, count);
+    job->survivors = OST_TEMP(memory, ost_survivor, loop->worker_limit * count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    ost_round_segments(shared->bones, job->segments);
+    return ost_loop_run_with_progress(loop, progress);
 }
 
 ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory)
@@ -255,8 +278,9 @@ ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory)
     if (memory->failed)
         return OST_NO_MEMORY;
     order_nodes(&shared->sight->surface, listed, shared->nodes);
-    OST_TRY(run(shared, &job, &(ost_loop){.body = find_inside, .count = count}, &(ost_progress){0},
-                memory));
+    if (!ost_is_closed(shared->surface))
+        OST_TRY(run(shared, &job, &(ost_loop){.body = find_inside, .count = count},
+                    &(ost_progress){0}, memory));
     return ost_outward_normals(shared->surface, job.inside, shared->normals, memory);
 }
 

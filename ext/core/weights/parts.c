@@ -1,5 +1,7 @@
 #include "weights/parts.h"
 
+#include <string.h>
+
 /* A small shell is rigid if this share of it is on one joint. So is a
  * solid one of any size, such as a helmet or a robot's forearm, at the greater share. */
 static const double SHARE_IF_SMALL = 0.7, SHARE_IF_SOLID = 0.85;
@@ -82,7 +84,9 @@ ost_status ost_weight_parts(const ost_owned_surface *owned, const bool *fixed,
         for (int32_t s = 0; s < surface->shell_count; s++)
             rides[s] = !carries[s] &&
                        (!garments || (kinds->wraps[s] && kinds->kinds[s] == OST_KIND_FOLLOWS));
-        ost_following following = {surface, carries, rides, kinds->kinds, fixed, garments};
+        ost_following following = {surface, carries, rides, kinds->kinds, fixed, garments, NULL};
+        if (memcmp(carries, kinds->wraps, (size_t)surface->shell_count * sizeof *carries) == 0)
+            following.seating = &kinds->wrapping;
         OST_TRY(ost_follow(&following, weights, progress, memory, error));
         for (int32_t s = 0; s < surface->shell_count; s++) {
             if (rides[s])

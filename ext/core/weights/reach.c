@@ -85,7 +85,8 @@ static int32_t choose_samples(const ost_owner_search *search, bool *chosen, int3
     int32_t count = node_count < MOST_SAMPLES ? node_count : MOST_SAMPLES;
     for (int64_t i = 0; i < count; i++) {
         int64_t first = i * node_count / count, room = (i + 1) * node_count / count - first;
-        chosen[first + (int64_t)(fmod((double)i * 0.6180339887, 1) * (double)room)] = true;
+        double turns = (double)i * 0.6180339887;
+        chosen[first + (int64_t)((turns - (double)(int64_t)turns) * (double)room)] = true;
     }
     for (int32_t i = 0; i < node_count; i++) {
         if (chosen[search->nodes[i]])

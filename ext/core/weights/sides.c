@@ -125,7 +125,7 @@ static ost_status pair_nodes(const ost_surface *surface, ost_plane plane, ost_si
     int32_t *nodes = sides->nodes = OST_KEEP(memory, int32_t, surface->node_count);
     if (memory->failed)
         return OST_NO_MEMORY;
-    OST_TRY(ost_find_partners(surface, plane, nodes, memory));
+    OST_TRY(ost_find_partners(surface, plane, lopsided, nodes, memory));
     for (int32_t n = 0; n < surface->node_count; n++)
         lopsided[surface->shell[n]] |= nodes[n] < 0;
     for (int32_t n = 0; n < surface->node_count; n++) {

@@ -5,7 +5,7 @@
 static const double FLATNESS = 1e-4, WALL_HEIGHT = 0.05;
 
 /* Tens of times what a ray through an ordinary mesh takes. */
-enum { PATIENCE = 1000 };
+enum { PATIENCE = 2000 };
 
 typedef struct {
     ost_vec3 point, normal; /* Of its largest triangle. */
@@ -98,10 +98,11 @@ bool ost_is_walled_off(const ost_sight *sight, int32_t node, ost_vec3 target)
     return sight->walls.triangle_count > 0 && ost_ray_is_blocked(&sight->walls, &ray);
 }
 
-bool ost_view_is_clear(const ost_sight *sight, int32_t node, ost_vec3 target)
+int32_t ost_shell_in_view(const ost_sight *sight, int32_t node, ost_vec3 target)
 {
     ost_ray ray = {sight->surface.points[node], target, OST_ANY_GROUP, node, PATIENCE};
-    return !ost_ray_is_blocked(&sight->surface, &ray);
+    int32_t hit = ost_any_hit(&sight->surface, &ray);
+    return hit < 0 ? -1 : sight->surface.groups[sight->surface.triangles[hit].v[0]];
 }
 
 /* The corners of a dodecahedron spread the ways evenly. */

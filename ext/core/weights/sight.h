@@ -19,8 +19,8 @@ bool ost_node_sees(const ost_sight *sight, int32_t node, ost_vec3 target);
 /* The part of that which a flat shell's walls decide. */
 bool ost_is_walled_off(const ost_sight *sight, int32_t node, ost_vec3 target);
 
-/* Whether no shell at all is in the way. */
-bool ost_view_is_clear(const ost_sight *sight, int32_t node, ost_vec3 target);
+/* Some shell that is in the way, its own or another; -1 if the view is clear. */
+int32_t ost_shell_in_view(const ost_sight *sight, int32_t node, ost_vec3 target);
 
 /* The share of the ways out from a point that a surface bars. */
 double ost_enclosure(const ost_bvh *surface, ost_vec3 point);

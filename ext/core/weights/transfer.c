@@ -201,7 +201,7 @@ static ost_status sew_on_buttons(transferring *job, ost_progress *progress, ost_
                           job->scale * ost_nearest_point(&cloth, target->points[n]).distance;
         rides[s] = balance[s] > 0;
     }
-    return ost_follow(&(ost_following){target, large, rides, kinds, NULL, false}, &job->rows,
+    return ost_follow(&(ost_following){target, large, rides, kinds, NULL, false, NULL}, &job->rows,
                       progress, job->memory, error);
 }
 

@@ -1,0 +1,213 @@
+/* Walks through the tree, testing eight boxes or triangles at a time. See math/lanes.h. */
+#pragma once
+#include <float.h>
+
+#include "geom/bvh.h"
+#include "math/lanes_vec3.h"
+
+enum { STACK_SIZE = OST_BVH_WIDTH * (OST_BVH_MAX_DEPTH + 1), ALL_LANES = (1 << OST_LANES) - 1 };
+
+/* Keeps rays from slipping between neighbours, and ends from blocking themselves. */
+static const double EDGE_MARGIN = 1e-7, END_MARGIN = 1e-5;
+
+/* Moeller and Trumbore 1997, with the division put off. Returns 1 if the ray passes by. */
+KERNEL double crossing(const ost_vec3 *points, ost_triangle triangle, ost_vec3 from, ost_vec3 along)
+{
+    ost_vec3 a = points[triangle.v[0]];
+    ost_vec3 ab = ost_sub(points[triangle.v[1]], a), ac = ost_sub(points[triangle.v[2]], a);
+    ost_vec3 normal = ost_cross(ab, ac), offset = ost_sub(from, a);
+    ost_vec3 moment = ost_cross(offset, along);
+    double whole = -ost_dot(along, normal), sign = whole < 0 ? -1 : 1;
+    double u = sign * ost_dot(ac, moment), v = -sign * ost_dot(ab, moment);
+    double t = sign * ost_dot(offset, normal);
+    whole *= sign;
+    double margin = EDGE_MARGIN * whole;
+    if (ost_min(ost_min(u, v), whole - u - v) < -margin)
+        return 1;
+    bool grazes = whole * whole <= 1e-10 * ost_dot(along, along) * ost_dot(normal, normal);
+    return !grazes && t > END_MARGIN * whole && t < (1 - END_MARGIN) * whole ? t / whole : 1;
+}
+
+typedef struct {
+    wide3 from, along;
+    wide3 inverse;      /* Of `along`. */
+    wide start, length; /* The extents of `from` and `along`. */
+    int enter[3];       /* By axis: where in a node the side that it meets first is. */
+} wide_ray;
+
+/* Never infinite, so that no slab test meets zero times infinity. */
+KERNEL wide reciprocal(double value)
+{
+    return splat((float)(1 / (fabs(value) > 1e-20 ? value : 1e-20)));
+}
+
+KERNEL wide_ray widen(ost_vec3 from, ost_vec3 along)
+{
+    wide_ray ray = {.from = splat3(from), .along = splat3(along)};
+    ray.inverse = (wide3){reciprocal(along.x), reciprocal(along.y), reciprocal(along.z)};
+    ray.start = extent3(ray.from), ray.length = extent3(ray.along);
+    ray.enter[0] = along.x < -1e-20, ray.enter[1] = along.y < -1e-20;
+    ray.enter[2] = along.z < -1e-20;
+    return ray;
+}
+
+/* How far along the ray it meets one side of each box. */
+KERNEL wide3 meet_sides(const ost_bvh_node *node, const wide_ray *ray, int leaving)
+{
+    wide3 sides = {load(node->sides[ray->enter[0] ^ leaving][0]),
+                   load(node->sides[ray->enter[1] ^ leaving][1]),
+                   load(node->sides[ray->enter[2] ^ leaving][2])};
+    return mul3(sub3(sides, ray->from), ray->inverse);
+}
+
+/* The slab test. An absent child's box is inside out, so no ray meets it. */
+KERNEL unsigned boxes_met(const ost_bvh_node *node, const wide_ray *ray)
+{
+    wide3 in = meet_sides(node, ray, 0), out = meet_sides(node, ray, 1);
+    wide enter = greater(greater(in.x, in.y), greater(in.z, splat(0)));
+    wide leave = lesser(lesser(out.x, out.y), lesser(out.z, splat(1)));
+    return ~below(mul(leave, splat(1.000001F)), enter) & ALL_LANES;
+}
+
+/* The five figures of `crossing` have one sign where there is a hit. A triangle is ruled out if
+ * they differ by more than rounding can explain. The margin overflows before they do. */
+KERNEL unsigned triangles_missed(const float *places, int64_t count, const wide_ray *ray)
+{
+    wide3 a = load3(places, count), offset = sub3(ray->from, a);
+    wide3 ab = sub3(load3(places + 3 * count, count), a);
+    wide3 ac = sub3(load3(places + 6 * count, count), a);
+    wide3 normal = cross3(ab, ac), moment = cross3(offset, ray->along);
+    wide zero = splat(0), whole = sub(zero, dot3(ray->along, normal));
+    wide u = dot3(ac, moment), v = sub(zero, dot3(ab, moment)), w = sub(whole, add(u, v));
+    wide t = dot3(offset, normal), rest = sub(whole, t);
+    wide least = lesser(lesser(lesser(u, v), lesser(t, rest)), w);
+    wide most = greater(greater(greater(u, v), greater(t, rest)), w);
+
+    wide reach = add(extent3(offset), add(extent3(ab), extent3(ac)));
+    wide volume = mul(mul(add(ray->start, reach), reach), add(ray->length, reach));
+    wide margin = mul_add(volume, splat(8 * FLT_EPSILON), splat(FLT_MIN));
+    return below(least, sub(zero, margin)) & below(margin, most);
+}
+
+KERNEL void search_leaf(const ost_bvh *bvh, int64_t first, int64_t count, const ost_ray *ray,
+                        const wide_ray *lanes, ost_hit *hit)
+{
+    const int32_t *corners = bvh->corners + 3 * first;
+    unsigned passed = equal(corners, ray->skip_point) | equal(corners + count, ray->skip_point) |
+                      equal(corners + 2 * count, ray->skip_point) |
+                      triangles_missed(bvh->places + 9 * first, count, lanes);
+    for (unsigned left = ~passed & ((1U << count) - 1); left; left &= left - 1) {
+        int i = ost_first_lane(left);
+        ost_triangle triangle = {{corners[i], corners[count + i], corners[2 * count + i]}};
+        if (ray->group != OST_ANY_GROUP && bvh->groups[triangle.v[0]] != ray->group)
+            continue;
+        double fraction = crossing(bvh->points, triangle, ray->from, ost_sub(ray->to, ray->from));
+        if (fraction < hit->fraction)
+            *hit = (ost_hit){bvh->order[first + i], fraction};
+    }
+}
+
+KERNEL ost_hit trace(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do)
+{
+    ost_hit hit = {-1, 1};
+    wide_ray lanes = widen(ray->from, ost_sub(ray->to, ray->from));
+    int32_t nodes[STACK_SIZE], missed = 0;
+    nodes[0] = 0;
+    for (int size = 1; size > 0 && (ray->patience == 0 || missed < ray->patience);) {
+        const ost_bvh_node *node = &bvh->nodes[nodes[--size]];
+        unsigned met = boxes_met(node, &lanes), inner = equal(node->count, 0);
+        for (unsigned left = met & inner; left; left &= left - 1)
+            nodes[size++] = node->first[ost_first_lane(left)];
+        for (unsigned left = met & ~inner & ~equal(node->count, -1); left; left &= left - 1) {
+            int c = ost_first_lane(left);
+            search_leaf(bvh, node->first[c], node->count[c], ray, &lanes, &hit);
+            if (any_will_do && hit.triangle >= 0)
+                return hit;
+            missed += node->count[c];
+        }
+    }
+    return hit;
+}
+
+typedef struct {
+    ost_vec3 point;
+    wide3 lanes;
+    wide slack; /* For the rounding of the point, and of what is near it. */
+    ost_nearest best;
+    double square; /* Of its distance. */
+} approach;
+
+/* No more than the square of the distance to each box, and never infinite. */
+KERNEL wide least_squares(const approach *search, wide3 low, wide3 high)
+{
+    wide3 gap = greater3(sub3(low, search->lanes), sub3(search->lanes, high));
+    wide3 slack = {search->slack, search->slack, search->slack};
+    gap = greater3(sub3(gap, slack), splat3((ost_vec3){0, 0, 0}));
+    gap = lesser3(gap, splat3((ost_vec3){1e18, 1e18, 1e18}));
+    return mul(dot3(gap, gap), splat(1 - 16 * FLT_EPSILON));
+}
+
+KERNEL void approach_leaf(const ost_bvh *bvh, int64_t first, int64_t count, approach *search)
+{
+    const float *places = bvh->places + 9 * first;
+    const int32_t *corners = bvh->corners + 3 * first;
+    wide3 a = load3(places, count), b = load3(places + 3 * count, count),
+          c = load3(places + 6 * count, count);
+    wide bounds = least_squares(search, lesser3(lesser3(a, b), c), greater3(greater3(a, b), c));
+    for (unsigned left = (1U << count) - 1;; left &= left - 1) {
+        left &= below(bounds, splat((float)ost_clamp(search->square, FLT_MIN, FLT_MAX)));
+        if (!left)
+            return;
+        int i = ost_first_lane(left);
+        ost_triangle triangle = {{corners[i], corners[count + i], corners[2 * count + i]}};
+        ost_vec3 found = ost_nearest_on_triangle(bvh->points, triangle, search->point);
+        double square = ost_dot(ost_sub(found, search->point), ost_sub(found, search->point));
+        if (square < search->square) {
+            search->best = (ost_nearest){bvh->order[first + i], found, 0};
+            search->square = square;
+        }
+    }
+}
+
+typedef struct {
+    int32_t first, count;
+    float square;
+} pending;
+
+/* Pushes the children so that the nearest comes off first. Returns the new size. */
+KERNEL int push_children(const ost_bvh_node *node, const approach *search, pending *stack, int size)
+{
+    wide bounds = least_squares(search, load3(node->sides[0][0], OST_BVH_WIDTH),
+                                load3(node->sides[1][0], OST_BVH_WIDTH));
+    float squares[OST_BVH_WIDTH];
+    store(squares, bounds);
+    unsigned left = below(bounds, splat((float)ost_clamp(search->square, FLT_MIN, FLT_MAX)));
+    int base = size;
+    for (left &= ~equal(node->count, -1); left; left &= left - 1) {
+        int c = ost_first_lane(left), place = size++;
+        for (; place > base && stack[place - 1].square < squares[c]; place--)
+            stack[place] = stack[place - 1];
+        stack[place] = (pending){node->first[c], node->count[c], squares[c]};
+    }
+    return size;
+}
+
+KERNEL ost_nearest find_nearest(const ost_bvh *bvh, ost_vec3 point)
+{
+    approach search = {.point = point, .lanes = splat3(point), .square = INFINITY};
+    search.slack = mul(extent3(search.lanes), splat(2 * FLT_EPSILON));
+    search.best = (ost_nearest){.triangle = -1, .point = point};
+    pending stack[STACK_SIZE];
+    stack[0] = (pending){0, 0, 0};
+    for (int size = 1; size > 0;) {
+        pending top = stack[--size];
+        if (top.square >= search.square)
+            continue;
+        if (top.count == 0)
+            size = push_children(&bvh->nodes[top.first], &search, stack, size);
+        else
+            approach_leaf(bvh, top.first, top.count, &search);
+    }
+    search.best.distance = sqrt(search.square);
+    return search.best;
+}

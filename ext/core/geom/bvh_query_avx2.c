@@ -1,0 +1,17 @@
+#include "geom/bvh.h"
+
+#if OST_X86
+#include "math/lanes_avx2.h"
+
+#include "geom/bvh_kernels.h"
+
+OST_AVX2 ost_hit ost_trace_avx2(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do)
+{
+    return trace(bvh, ray, any_will_do);
+}
+
+OST_AVX2 ost_nearest ost_nearest_point_avx2(const ost_bvh *bvh, ost_vec3 point)
+{
+    return find_nearest(bvh, point);
+}
+#endif

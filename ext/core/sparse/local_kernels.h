@@ -1,0 +1,82 @@
+/* Substitution through the panels, for eight right-hand sides. See math/lanes.h. */
+#pragma once
+#include "sparse/local_solve.h"
+
+KERNEL void forward(const ost_panel *panel, const int width, ost_lanes *x)
+{
+    const float *values = panel->values;
+    wide known[OST_PANEL_WIDTH];
+    for (int r = 0; r < width; r++, values += width) {
+        known[r] = load(x[panel->first + r].lane);
+        for (int c = 0; c < r; c++)
+            known[r] = mul_add(splat(values[c]), known[c], known[r]);
+        store(x[panel->first + r].lane, known[r]);
+    }
+    const int32_t *rows = panel->rows;
+    for (const int32_t *end = rows + panel->row_count; rows < end; rows++, values += width) {
+        wide sum = load(x[*rows].lane);
+        for (int c = 0; c < width; c++)
+            sum = mul_add(splat(values[c]), known[c], sum);
+        store(x[*rows].lane, sum);
+    }
+}
+
+/* Returns how many of its values end above the floor. */
+KERNEL int backward(const ost_panel *panel, const int width, ost_lanes *x, wide floor,
+                    uint8_t *warm)
+{
+    const float *values = panel->values;
+    wide sums[OST_PANEL_WIDTH];
+    for (int c = 0; c < width; c++)
+        sums[c] = mul(load(x[panel->first + c].lane), splat(values[c * width + c]));
+    for (int64_t r = panel->row_count - 1; r >= 0; r--) { /* The rows solved last come last. */
+        wide known = load(x[panel->rows[r]].lane);
+        for (int c = 0; c < width; c++)
+            sums[c] = mul_add(splat(values[(width + r) * width + c]), known, sums[c]);
+    }
+    int count = 0;
+    for (int r = width - 1; r >= 0; r--) {
+        store(x[panel->first + r].lane, sums[r]);
+        warm[panel->first + r] = (uint8_t)below(floor, sums[r]);
+        count += ost_count_lanes(warm[panel->first + r]);
+        for (int c = 0; c < r; c++)
+            sums[c] = mul_add(splat(values[r * width + c]), sums[r], sums[c]);
+    }
+    return count;
+}
+
+KERNEL bool border_is_warm(const ost_panel *panel, const uint8_t *warm)
+{
+    for (int32_t r = 0; r < panel->row_count; r++) {
+        if (warm[panel->rows[r]])
+            return true;
+    }
+    return false;
+}
+
+/* Each width gets code of its own, with its sums in registers. */
+#define BY_WIDTH(step, panel, ...)                                                                 \
+    ((panel)->width == 4   ? step(panel, 4, __VA_ARGS__)                                           \
+     : (panel)->width == 1 ? step(panel, 1, __VA_ARGS__)                                           \
+     : (panel)->width == 2 ? step(panel, 2, __VA_ARGS__)                                           \
+                           : step(panel, 3, __VA_ARGS__))
+
+KERNEL int64_t substitute(const ost_panels *factor, const int32_t *parents, float floor,
+                          ost_local_space space)
+{
+    for (int32_t p = 0; p < factor->count; p++) {
+        if (!space.live[p])
+            continue;
+        BY_WIDTH(forward, &factor->panels[p], space.x);
+        space.live[parents[p]] = true;
+    }
+    int64_t count = 0;
+    for (int32_t p = factor->count - 1; p >= 0; p--) {
+        const ost_panel *panel = &factor->panels[p];
+        if (!space.live[p] && !(space.live[parents[p]] && border_is_warm(panel, space.warm)))
+            continue;
+        space.live[p] = true;
+        count += BY_WIDTH(backward, panel, space.x, splat(floor), space.warm);
+    }
+    return count;
+}

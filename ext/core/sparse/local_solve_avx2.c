@@ -1,0 +1,18 @@
+#include "sparse/local_solve.h"
+
+#if OST_X86
+#include "math/lanes_avx2.h"
+
+#include "sparse/local_kernels.h"
+
+OST_AVX2 int64_t ost_substitute_avx2(const ost_panels *factor, const int32_t *parents, float floor,
+                                     ost_local_space space)
+{
+    /* Far from its sources a solution fades through the subnormal numbers, which are slow. */
+    unsigned before = _mm_getcsr();
+    _mm_setcsr(before | _MM_FLUSH_ZERO_ON);
+    int64_t count = substitute(factor, parents, floor, space);
+    _mm_setcsr(before);
+    return count;
+}
+#endif
