@@ -19,4 +19,4 @@ def test_importing_and_asking_for_help_load_nothing_heavy(script):
     command = [sys.executable, "-c", f"{script}; import sys; print(*sys.modules)"]
     loaded = subprocess.check_output(command, text=True).splitlines()[-1].split()
     assert "osteo" in loaded
-    assert not {"numpy", "osteo._core", "PIL", "distributed"}.intersection(loaded)
+    assert not {"numpy", "osteo._core", "osteo._files", "PIL", "rich", "distributed"} & set(loaded)

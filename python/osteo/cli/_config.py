@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,8 @@ from osteo._words import suggestion
 _VERSION = 1
 
 
-def read_config(ctx: click.Context, parameter: click.Parameter, path: Path | None) -> None:
+def read_config(ctx: click.Context, path: Path) -> None:
     """Makes them the command's defaults. Those at the top count for every command that has them."""
-    if path is None:
-        return
-    import tomllib
-
     with blaming(path):
         try:
             tree = tomllib.loads(

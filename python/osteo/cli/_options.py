@@ -10,7 +10,6 @@ from typing import Any, TypeAlias
 import click
 
 from osteo._formats import WRITTEN
-from osteo.cli._config import read_config
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -35,6 +34,13 @@ def counts(ctx: click.Context, parameter: click.Parameter, text: str) -> list[in
     if not all(word.isdecimal() and int(word) > 0 and len(word) < 10 for word in words):
         raise click.BadParameter(f"{text!r} is not counts with commas between, like 8000,3000.")
     return list(map(int, words))
+
+
+def _read_config(ctx: click.Context, parameter: click.Parameter, path: Path | None) -> None:
+    if path is not None:
+        from osteo.cli._config import read_config
+
+        read_config(ctx, path)
 
 
 def _together(*options: Decorator) -> Decorator:
@@ -96,7 +102,7 @@ running = _together(
     click.option(
         "--config",
         type=FILE,
-        callback=read_config,
+        callback=_read_config,
         is_eager=True,
         expose_value=False,
         help="Take options from this TOML file.",
