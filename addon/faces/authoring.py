@@ -9,7 +9,7 @@ from bpy.types import Context, Object
 
 import osteo
 import osteo.io
-from osteo._shapes import without_noise
+from osteo._deltas import without_noise
 from osteo._skinning import undo_affine
 from osteo._words import listed
 

@@ -6,16 +6,16 @@ A shape is a tuple of lengths. A string in it names a length that may be anythin
 
 from __future__ import annotations
 
-import operator
-from collections.abc import Callable, Iterable
 from types import EllipsisType
-from typing import Any, SupportsIndex, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from osteo import _startup  # noqa: F401
 from osteo._errors import InputError
+from osteo._expect import instance as instance
+from osteo._expect import one_of
 
 Bools: TypeAlias = NDArray[np.bool_]
 Bytes: TypeAlias = NDArray[np.uint8]
@@ -26,7 +26,6 @@ Shape: TypeAlias = tuple[int | str | EllipsisType, ...]
 
 _Array = TypeVar("_Array", bound=NDArray[Any])
 _Scalar = TypeVar("_Scalar", bound=np.generic)
-_Kind = TypeVar("_Kind")
 
 
 def numbers(name: str, value: ArrayLike, shape: Shape) -> NDArray[Any]:
@@ -119,26 +118,6 @@ def frozen_copy(array: _Array) -> _Array:
     return frozen(array.copy())
 
 
-def count_from(name: str, value: SupportsIndex, least: int, most: int) -> int:
-    try:
-        count = operator.index(value)
-    except TypeError:
-        count = least - 1
-    if not least <= count <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most}, not {value!r}")
-    return count
-
-
-def positive_count(name: str, value: SupportsIndex) -> int:
-    try:
-        count = operator.index(value)
-    except TypeError:
-        count = 0
-    if count < 1:
-        raise InputError(f"{name} must be a whole number of 1 or more, not {value!r}")
-    return count
-
-
 def number(name: str, value: ArrayLike, low: float, high: float = 1e30) -> float:
     """A single one, from `low` to `high`."""
     result = float(numbers(name, value, ()))
@@ -162,25 +141,6 @@ def plane(name: str, value: str | ArrayLike) -> Doubles:
         return np.array([np.zeros(3), np.eye(3)["xyz".index(one_of(name, value, "xyz"))]])
     point, normal = doubles(name, value, (2, 3))
     return np.array([point, direction(f"{name}[1]", normal)])
-
-
-def listener(progress: Callable[[float], object] | None) -> Callable[[float], object] | None:
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be callable, not {type(progress).__name__}")
-    return progress
-
-
-def one_of(name: str, value: str, choices: Iterable[str]) -> str:
-    allowed = list(choices)
-    if not isinstance(value, str) or value not in allowed:
-        raise InputError(f"{name} must be one of {', '.join(map(repr, allowed))}, not {value!r}")
-    return value
-
-
-def instance(name: str, value: object, kind: type[_Kind]) -> _Kind:
-    if not isinstance(value, kind):
-        raise InputError(f"{name} must be an osteo.{kind.__name__}, not {type(value).__name__}")
-    return value
 
 
 def _reject_any(name: str, array: NDArray[Any], wrong: Bools, fault: str) -> None:

@@ -9,7 +9,7 @@ from typing import Any, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _deform_report
+from osteo import _arrays, _core, _deform_report, _expect
 from osteo._arrays import Bools, Indices
 from osteo._errors import InputError
 from osteo._jobs import Work
@@ -70,7 +70,7 @@ def biharmonic_weights(
         InputError: No joint deforms, the mesh has no face, or a vertex is given to two joints.
     """
     meshes = as_list(mesh)
-    _arrays.instance("skeleton", skeleton, Skeleton)
+    _expect.instance("skeleton", skeleton, Skeleton)
     if not meshes:
         return []
     weights = bounding(meshes, skeleton, handles, max_influences, max_iterations).run(progress)
@@ -92,7 +92,7 @@ def bounding(
         skeleton._arrays,
         _holders({} if handles is None else handles, skeleton, len(arrays[0])),
         table_width(max_influences, len(skeleton)),
-        _arrays.count_from("max_iterations", max_iterations, 1, 100_000),
+        _expect.count_from("max_iterations", max_iterations, 1, 100_000),
     )
     return Work(call, partial(_split, meshes, skeleton))
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Bytes, Indices
 from osteo._mesh import Mesh, join
 from osteo._report import Finding, Report, about_vertices
@@ -43,7 +43,7 @@ def check_weights(
     values = joined.arrays[1]
     limit = values.shape[1]
     if max_influences is not None:
-        limit = _arrays.positive_count("max_influences", max_influences)
+        limit = _expect.positive_count("max_influences", max_influences)
     faults, face_faults, strays, paired, evenness = _core.inspect(
         join(joined.meshes), joined.arrays, skeleton._arrays
     )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
@@ -10,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._pose import Pose
@@ -53,7 +54,7 @@ class Clip:
         for channel, given in zip(CHANNELS, (rotations, translations, scales), strict=True):
             checked = _checked(channel, given, (CHANNELS[channel][1],))
             index = (
-                _arrays.instance("skeleton", skeleton, Skeleton).index
+                _expect.instance("skeleton", skeleton, Skeleton).index
                 if checked or skeleton is not None
                 else int
             )
@@ -72,8 +73,8 @@ class Clip:
     ) -> Clip:
         """With a linear key for each of (frames, joints) poses, where a joint moves at all."""
         when = _arrays.finite("times", times, ("frames",))
-        wanted = len(when), len(_arrays.instance("skeleton", skeleton, Skeleton))
-        if (given := _arrays.instance("poses", poses, Pose).rotations.shape[:-1]) != wanted:
+        wanted = len(when), len(_expect.instance("skeleton", skeleton, Skeleton))
+        if (given := _expect.instance("poses", poses, Pose).rotations.shape[:-1]) != wanted:
             raise InputError(f"poses must be for {wanted} frames and joints, not {given}")
         tracks: dict[str, dict[int, Track]] = {}
         for channel, (first, width) in CHANNELS.items():
@@ -233,10 +234,15 @@ class Clip:
     def __repr__(self) -> str:
         return f"<osteo.Clip: {self._name!r}, {self.duration:.3g} s>"
 
+    def _named(self, name: str) -> Clip:
+        clip = copy.copy(self)
+        clip._name = name
+        return clip
+
     def _baking_times(self, other: Clip | None = None) -> Doubles:
         """Linear keys at these follow it closely."""
         if other is not None:
-            mine, theirs = self._skeleton, _arrays.instance("other", other, Clip).skeleton
+            mine, theirs = self._skeleton, _expect.instance("other", other, Clip).skeleton
             if mine is not None and theirs is not None and mine.names != theirs.names:
                 raise InputError("the clips are for different skeletons; retarget one first")
         tracks = [
@@ -287,7 +293,7 @@ def _checked(
         raise InputError(f"{name} must map to tracks; for arrays use Clip.from_poses")
     checked = {}
     for key, track in (tracks or {}).items():
-        if _arrays.instance(f"{name}[{key!r}]", track, Track).values.shape[1:] != shape:
+        if _expect.instance(f"{name}[{key!r}]", track, Track).values.shape[1:] != shape:
             raise InputError(
                 f"{name}[{key!r}] must have keys of shape {shape}, not {track.values.shape[1:]}"
             )

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _deform_report
+from osteo import _arrays, _core, _deform_report, _expect
 from osteo._arrays import Doubles, Indices
 from osteo._errors import InputError
 from osteo._jobs import Work
@@ -109,7 +109,7 @@ class BiharmonicDeformer:
         return _core.build_membrane(self._solver)
 
     def _deform(self, goals: Doubles, by_matrices: bool, arap_iterations: int) -> Doubles:
-        steps = _arrays.count_from("arap_iterations", arap_iterations, 0, _MOST_ITERATIONS)
+        steps = _expect.count_from("arap_iterations", arap_iterations, 0, _MOST_ITERATIONS)
         out = np.empty((self._vertex_count, 3))
         _core.deform(self._solver, goals, by_matrices, steps, steps and self._membrane, out)
         return out
@@ -133,7 +133,7 @@ class BiharmonicDeformer:
             arrays,
             (self._handles, groups, self._group_count, grouped),
             None if region is None else _arrays.mask("region", region, count),
-            _arrays.count_from("order", order, 1, 3),
+            _expect.count_from("order", order, 1, 3),
             None if mirror is None else _arrays.plane("mirror", mirror),
         )
         return Work(call, self._finish)

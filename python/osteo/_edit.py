@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _sides, _tables, rotations
+from osteo import _arrays, _core, _expect, _sides, _tables, rotations
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._mesh import Mesh, join
@@ -104,7 +104,7 @@ def mirror_weights(
     """
     edit = Edit(Joined(weights, mesh, skeleton), vertices, locked)
     plane = _arrays.plane("mirror", mirror)
-    side = _SOURCES[_arrays.one_of("source", source, _SOURCES)]
+    side = _SOURCES[_expect.one_of("source", source, _SOURCES)]
     images, unpaired = _sides.joint_images(skeleton, plane), np.empty_like(edit.arrays[2])
     joints, values = edit.joined.arrays[:2]
     for joint in np.flatnonzero(skeleton.deform & ~skeleton.deform[images]):
@@ -143,7 +143,7 @@ def limit_weights(
         locked: As for `smooth_weights`.
     """
     joined = Joined(weights, mesh, skeleton)
-    limit = table_width(_arrays.positive_count("max_influences", max_influences), len(skeleton))
+    limit = table_width(_expect.positive_count("max_influences", max_influences), len(skeleton))
     edit, arrays = Edit(joined, vertices, locked, limit), join(joined.meshes)
     if pose is None:
         bends = _TEST_BEND * np.eye(3)[:, None] * skeleton.deform[:, None]

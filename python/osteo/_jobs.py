@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
-from osteo import _arrays, _core
+from osteo import _core, _expect
 
 if TYPE_CHECKING:
     from osteo._core import How
@@ -22,7 +22,7 @@ class Work(Generic[_Result]):
     finish: Callable[[Any], _Result]
 
     def run(self, progress: Callable[[float], object] | None = None) -> _Result:
-        return self.finish(self.call(_arrays.listener(progress)))
+        return self.finish(self.call(_expect.listener(progress)))
 
     def start(self) -> Job[_Result]:
         return Job(self.call(...), self.finish)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._arrays import Bools, Bytes
 from osteo._errors import InputError
 from osteo._mesh import Mesh, as_list, connections
@@ -40,7 +40,7 @@ class Marks:
     def __init__(self, mesh: Mesh | Sequence[Mesh], skeleton: Skeleton) -> None:
         if not (meshes := as_list(mesh)):
             raise InputError("mesh is an empty sequence; there is nothing to mark")
-        self._skeleton = _arrays.instance("skeleton", skeleton, Skeleton)
+        self._skeleton = _expect.instance("skeleton", skeleton, Skeleton)
         self._points, self._shells = connections(meshes)
         count = len(self._points)
         self._owners = np.full(count, -1, np.int32)
@@ -103,7 +103,7 @@ class Marks:
                 "hangs" from where it is attached; or "automatic".
         """
         shells = self._shells[_arrays.selection("vertices", vertices, len(self._shells))]
-        number = KINDS.index(_arrays.one_of("kind", kind, KINDS))
+        number = KINDS.index(_expect.one_of("kind", kind, KINDS))
         self._kinds[np.isin(self._shells, shells)] = number
 
     def __repr__(self) -> str:

@@ -8,7 +8,7 @@ from typing import Generic
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _tables
+from osteo import _arrays, _core, _expect, _tables
 from osteo._arrays import Indices
 from osteo._edit import Edit
 from osteo._marks import NO_MARKS, Marks
@@ -49,7 +49,7 @@ class HeatPainter(Generic[OneOrMany]):
     ) -> None:
         self._meshes, self._skeleton = Joined(weights, mesh, skeleton).meshes, skeleton
         self._limit = table_width(max_influences, len(skeleton)) or len(skeleton)
-        own = Marks(mesh, skeleton) if marks is None else _arrays.instance("marks", marks, Marks)
+        own = Marks(mesh, skeleton) if marks is None else _expect.instance("marks", marks, Marks)
         own._check_fit(self._meshes, skeleton)
         self._restart(weights, own)
         kinds = own._kinds if own._kinds.any() else None
@@ -62,7 +62,7 @@ class HeatPainter(Generic[OneOrMany]):
             NO_MARKS,
             kinds,
             True,
-            _arrays.listener(progress),
+            _expect.listener(progress),
         )
 
     @property

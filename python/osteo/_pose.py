@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo import rotations as turns
 from osteo._arrays import Doubles
 from osteo._errors import InputError
@@ -97,7 +97,7 @@ class Pose:
         base = (
             Pose([[1, 0, 0, 0]])
             if reference is None
-            else _arrays.instance("reference", reference, Pose)
+            else _expect.instance("reference", reference, Pose)
         )
         change = turns.multiply(turns.inverse(base.rotations), other.rotations)
         growth = other.scales / np.where(base.scales == 0, 1, base.scales)
@@ -123,7 +123,7 @@ class Pose:
 
     def _share(self, other: Pose, amount: ArrayLike) -> Doubles:
         share: Doubles = _arrays.finite("amount", amount, (...,))[..., None]
-        shapes = self.scales.shape, _arrays.instance("other", other, Pose).scales.shape, share.shape
+        shapes = self.scales.shape, _expect.instance("other", other, Pose).scales.shape, share.shape
         try:
             np.broadcast_shapes(*shapes)
         except ValueError:

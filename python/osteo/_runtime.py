@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from osteo import _core
-from osteo._arrays import positive_count
+from osteo._expect import positive_count
 from osteo._startup import MOST_THREADS, default_thread_count
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from osteo import _arrays, _core
+from osteo import _core, _expect
 from osteo._errors import InputError
 from osteo._mesh import Mesh, as_list, join, row_ranges
 from osteo._shapes import BlendShapes
@@ -37,10 +37,10 @@ def transfer_shapes(
     """
     meshes = as_list(source_mesh, "source_mesh")
     many = source_shapes if isinstance(source_shapes, Sequence) else [source_shapes]
-    parts = [_arrays.instance("source_shapes", part, BlendShapes) for part in many]
+    parts = [_expect.instance("source_shapes", part, BlendShapes) for part in many]
     if not parts or [len(p.vertices) for p in parts] != [len(m.vertices) for m in meshes]:
         raise InputError("source_shapes must have the vertices of source_mesh, one for each")
-    source, target = join(meshes), _arrays.instance("target_mesh", target_mesh, Mesh)
+    source, target = join(meshes), _expect.instance("target_mesh", target_mesh, Mesh)
     wrap, gap = _core.build_wrap(source, target._arrays)
     if np.isfinite(gap) and gap > _FAR * np.linalg.norm(np.ptp(source[0], axis=0)):
         raise InputError(
@@ -55,7 +55,7 @@ def transfer_shapes(
         _core.carry_by_wrap(wrap, moves, carried)
         moving = np.abs(carried).max(axis=1) > _FAINT * np.abs(moves).max()
         shapes[name] = np.flatnonzero(moving), carried[moving]
-        if listener := _arrays.listener(progress):
+        if listener := _expect.listener(progress):
             listener(done / len(names))
     return BlendShapes(
         target.vertices,

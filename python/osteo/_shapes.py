@@ -12,15 +12,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _arrays, _core
-from osteo._arrays import Doubles, Floats, Indices
+from osteo._arrays import Doubles, Floats
+from osteo._deltas import Deltas, Sparse, dense, end_to_end, miscount, sparse, without_noise
 from osteo._errors import InputError
 from osteo._shape_rules import Rules
 from osteo._skinning import Method, Points, Skinning
 from osteo._weights import Weights
 from osteo._words import suggestion
 
-Deltas: TypeAlias = ArrayLike | tuple[ArrayLike, ArrayLike]
-Sparse: TypeAlias = tuple[Indices, Floats]
 Values: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
 
 
@@ -55,7 +54,7 @@ class BlendShapes:
         given = _arrays.finite("vertices", vertices, ("vertices", 3))
         kind = np.float32 if given.dtype.type is np.float32 else np.float64
         self._vertices: Points = _arrays.frozen(np.array(given, kind, order="C"))
-        self._shapes = _sparse("shapes", shapes, len(given))
+        self._shapes = sparse("shapes", shapes, len(given))
         self._indices = {name: index for index, name in enumerate(self._shapes)}
         self._normals = None
         if normals is not None:
@@ -63,7 +62,7 @@ class BlendShapes:
             self._normals = _arrays.frozen(np.array(rows, np.float32, order="C"))
         elif normal_deltas:
             raise InputError("normal_deltas need normals")
-        self._normal_deltas = _sparse("normal_deltas", normal_deltas or {}, len(given))
+        self._normal_deltas = sparse("normal_deltas", normal_deltas or {}, len(given))
         for name in self._normal_deltas:
             self.index(name)
         self._rules = Rules(self.index, inbetweens or {}, correctives or {})
@@ -207,7 +206,7 @@ class BlendShapes:
         """
         target = _arrays.finite(f"the target {name!r}", positions, ("vertices", 3))
         if len(target) != len(self._vertices):
-            raise InputError(_miscount(f"the target {name!r}", len(target), len(self._vertices)))
+            raise InputError(miscount(f"the target {name!r}", len(target), len(self._vertices)))
         if not inbetween and not corrects:
             inbetween, corrects = self.inbetweens.get(name), self.correctives.get(name, ())
         amounts = self._rules.apply(self.amounts({}) + np.isin(self.names, corrects))
@@ -298,65 +297,3 @@ class BlendShapes:
     @cached_property
     def _packed_normals(self) -> object:
         return _core.build_shapes(len(self._vertices), *end_to_end(self._normal_deltas, self.names))
-
-
-_NOTHING: Sparse = (np.empty(0, np.int32), np.empty((0, 3), np.float32))
-
-
-def end_to_end(
-    table: Mapping[str, Sparse], names: Sequence[str]
-) -> tuple[Indices, Indices, Floats]:
-    """How many entries each has, and all their vertices and deltas."""
-    parts = [*(table.get(name, _NOTHING) for name in names), _NOTHING]
-    counts = np.array([len(vertices) for vertices, _ in parts[:-1]], np.int32)
-    return counts, np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
-
-
-def dense(shape: Sparse, count: int) -> Floats:
-    deltas = np.zeros((count, 3), np.float32)
-    deltas[shape[0]] = shape[1]
-    return deltas
-
-
-def without_noise(deltas: Doubles, positions: Points) -> Doubles:
-    """Zero where they are no more than the rounding of single-precision positions."""
-    floor = 2e-7 * np.ptp(positions, axis=0).max() if len(positions) else 0
-    cleaned: Doubles = deltas * (np.abs(deltas) > floor).any(axis=1, keepdims=True)
-    return cleaned
-
-
-def _miscount(what: str, given: int, wanted: int) -> str:
-    return (
-        f"{what} has {given} vertices, but the base has {wanted}; transfer_shapes can carry it over"
-    )
-
-
-def _sparse(argument: str, table: Mapping[str, Any], count: int) -> dict[str, Sparse]:
-    if not isinstance(table, Mapping) or not all(isinstance(name, str) for name in table):
-        raise InputError(f"{argument} must map names to deltas")
-    result = {}
-    for name, given in table.items():
-        what = f"{argument}[{name!r}]"
-        if (
-            isinstance(given, tuple)
-            and len(given) == 2
-            and (np.ndim(given[1]) == 2 or not np.size(given[1]))
-        ):
-            vertices = _arrays.selection(what, given[0], count)
-            deltas = _arrays.finite(
-                what,
-                np.reshape(given[1], (0, 3)) if not np.size(given[1]) else given[1],
-                (len(vertices), 3),
-            )
-            order = vertices.argsort()
-            vertices, deltas = vertices[order], deltas[order]
-            if (np.diff(vertices) == 0).any():
-                raise InputError(f"{what} names a vertex twice")
-        else:
-            deltas = _arrays.finite(what, given, ("vertices", 3))
-            if len(deltas) != count:
-                raise InputError(_miscount(what, len(deltas), count))
-            vertices = np.arange(count, dtype=np.int32)
-        moving = deltas.any(axis=1)
-        result[name] = vertices[moving], deltas[moving].astype(np.float32)
-    return result

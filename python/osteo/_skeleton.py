@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Bools, Doubles, Indices
 from osteo._errors import InputError
 from osteo._pose import Pose
+from osteo._words import suggestion
 
 if TYPE_CHECKING:
     from osteo._core import SkeletonArrays
@@ -227,7 +228,7 @@ class Skeleton:
         return pose
 
     def _matrices(self, pose: Pose | None, space: int) -> Doubles:
-        pose = self.pose() if pose is None else _arrays.instance("pose", pose, Pose)
+        pose = self.pose() if pose is None else _expect.instance("pose", pose, Pose)
         shape = pose.rotations.shape[:-1]
         if shape[-1] != len(self):
             raise InputError(f"pose is for {shape[-1]} joints, but the skeleton has {len(self)}")
@@ -240,11 +241,7 @@ class Skeleton:
         if len(found) > 1:
             raise InputError(f"joints {found} are all named {name!r}; give one by index")
         if not found:
-            import difflib
-
-            near = difflib.get_close_matches(name, self._names, 1)
-            hint = f"; did you mean {near[0]!r}?" if near else ""
-            raise InputError(f"there is no joint named {name!r}{hint}")
+            raise InputError(f"there is no joint named {name!r}{suggestion(name, self._names)}")
         return found[0]
 
     def _parent_indices(self, parents: Any) -> Indices:
@@ -274,7 +271,7 @@ def _flags(deform: ArrayLike | None, count: int) -> Bools:
 
 
 def _placement(space: Space, model_to_world: ArrayLike | None) -> Doubles | None:
-    _arrays.one_of("space", space, ("local", "model", "world"))
+    _expect.one_of("space", space, ("local", "model", "world"))
     if (space == "world") != (model_to_world is not None):
         raise InputError("model_to_world must be given with space='world', and only then")
     if model_to_world is None:

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args, overload
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Doubles, Floats
 from osteo._errors import InputError
 from osteo._weights import Weights
@@ -61,7 +61,7 @@ def skin(
     Raises:
         InputError: The shapes do not fit together, or a number is not finite.
     """
-    _arrays.instance("weights", weights, Weights)
+    _expect.instance("weights", weights, Weights)
     job = Skinning(vertices, weights, matrices, method, normals)
     _core.skin(*job.arguments)
     return job.result()
@@ -113,12 +113,12 @@ class Skinning:
         normals: ArrayLike | None,
         batch: tuple[int, ...] = (),
     ) -> None:
-        dual = _arrays.one_of("method", method, get_args(Method)) == "dual_quaternion"
+        dual = _expect.one_of("method", method, get_args(Method)) == "dual_quaternion"
         given = _arrays.numbers("vertices", vertices, ("vertices", 3))
         precise, table, palette = given.dtype.type is not np.float32, None, None
         points: Points = _arrays.contiguous(given, np.float64 if precise else np.float32)
         if weights is not None:
-            if len(_arrays.instance("weights", weights, Weights)) != len(given):
+            if len(_expect.instance("weights", weights, Weights)) != len(given):
                 raise InputError(
                     f"weights are for {len(weights)} vertices, but there are {len(given)}"
                 )

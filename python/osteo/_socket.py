@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, rotations
+from osteo import _arrays, _expect, rotations
 from osteo._arrays import Doubles
 from osteo._pose import Pose
 from osteo._skeleton import Joint, Skeleton
@@ -26,7 +26,7 @@ class Socket:
     def __init__(
         self, skeleton: Skeleton, joint: Joint, placement: ArrayLike | None = None
     ) -> None:
-        self._skeleton = _arrays.instance("skeleton", skeleton, Skeleton)
+        self._skeleton = _expect.instance("skeleton", skeleton, Skeleton)
         self._joint, self._placement = skeleton.index(joint), np.eye(4)
         self._placement[:3, :3] = rotations.to_matrix(skeleton.orientations[self._joint])
         self._placement[:3, 3] = skeleton.heads[self._joint]

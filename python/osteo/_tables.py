@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
-from osteo import _arrays
+from osteo import _expect
 from osteo._arrays import Floats, Indices
 from osteo._errors import InputError
 from osteo._mesh import Mesh, as_list
@@ -32,7 +32,7 @@ class Joined:
         skeleton: Skeleton | None = None,
     ) -> None:
         many = weights if isinstance(weights, Sequence) else [weights]
-        self.parts = [_arrays.instance("weights", part, Weights) for part in many]
+        self.parts = [_expect.instance("weights", part, Weights) for part in many]
         if not self.parts:
             raise InputError("weights is an empty sequence")
         self.meshes = [] if mesh is None else as_list(mesh)
@@ -42,7 +42,7 @@ class Joined:
             raise InputError(f"the weights are for {spelt[0]} vertices, but there are {spelt[1]}")
         self.joint_count = max(part.joint_count for part in self.parts)
         if skeleton is not None:
-            count = len(_arrays.instance("skeleton", skeleton, Skeleton))
+            count = len(_expect.instance("skeleton", skeleton, Skeleton))
             if self.joint_count > count:
                 raise InputError(f"the weights are for {self.joint_count} joints, not {count}")
             self.joint_count = count

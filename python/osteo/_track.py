@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 
@@ -44,7 +44,7 @@ class Track:
         handles: tuple[_Pair, _Pair] | None = None,
     ) -> None:
         self._interpolation = interpolation
-        _arrays.one_of("interpolation", interpolation, get_args(Interpolation))
+        _expect.one_of("interpolation", interpolation, get_args(Interpolation))
         self._times = _arrays.frozen(np.array(_arrays.finite("times", times, ("keys",)), float))
         if len(late := np.flatnonzero(np.diff(self._times) <= 0)):
             raise InputError(f"times must rise, but times[{late[0] + 1}] does not")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Bools, Floats, Indices
 from osteo._errors import InputError
 from osteo._report import Finding, Report, about_vertices
@@ -59,7 +59,7 @@ class Weights:
             raise InputError("joints and values must have one column or more")
         if joint_count is None:
             joint_count = min(int(indices.max(initial=0)) + 1, _MOST_JOINTS)
-        count = _arrays.positive_count("joint_count", joint_count)
+        count = _expect.positive_count("joint_count", joint_count)
         if count > _MOST_JOINTS:
             raise InputError(f"joint_count is {count}, but may be {_MOST_JOINTS} at most")
 
@@ -152,7 +152,7 @@ def table_width(max_influences: int | None, joint_count: int) -> int:
     """The k for that limit; 0 for none. A huge limit must not make a huge table of padding."""
     if max_influences is None:
         return 0
-    limit = _arrays.positive_count("max_influences", max_influences)
+    limit = _expect.positive_count("max_influences", max_influences)
     return min(limit, max(joint_count, _MOST_PADDING))
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 
@@ -96,7 +96,7 @@ def slerp(start: ArrayLike, end: ArrayLike, amount: ArrayLike) -> Doubles:
 
 
 def _euler(order: _Order) -> RotationForm:
-    _arrays.one_of("order", order, get_args(_Order))
+    _expect.one_of("order", order, get_args(_Order))
     return 0, "XYZ".index(order[0]), "XYZ".index(order[1])
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from osteo import _arrays
+from osteo import _expect
 from osteo._errors import InputError
 from osteo._motion.humanoid import NEEDED, PARTS, Body, Parts
 from osteo._skeleton import Joint, Skeleton
@@ -24,7 +24,7 @@ def match_joints(source: Skeleton, target: Skeleton) -> dict[str, tuple[Joint, J
     """
     found = []
     for name, skeleton in (("source", source), ("target", target)):
-        body = Body(_arrays.instance(name, skeleton, Skeleton))
+        body = Body(_expect.instance(name, skeleton, Skeleton))
         found.append(body.parts())
         if missing := [part for part in NEEDED if part not in found[-1]]:
             raise InputError(

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo import _arrays, rotations
+from osteo import _arrays, _expect, rotations
 from osteo._arrays import Doubles, Indices
 from osteo._clip import Clip
 from osteo._errors import InputError
@@ -148,7 +148,7 @@ class Ragdoll:
         Raises:
             OsteoError: MuJoCo is not installed.
         """
-        lead = Clip(self._skeleton) if clip is None else _arrays.instance("clip", clip, Clip)
+        lead = Clip(self._skeleton) if clip is None else _expect.instance("clip", clip, Clip)
         if lead.skeleton is None or lead.skeleton.names != self._skeleton.names:
             raise InputError(f"the clip {lead.name!r} is for another skeleton; retarget it first")
         if clip is None and start:

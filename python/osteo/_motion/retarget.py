@@ -11,7 +11,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from osteo import _arrays, rotations
+from osteo import _arrays, _expect, rotations
 from osteo._arrays import Doubles
 from osteo._clip import Clip
 from osteo._errors import InputError
@@ -51,9 +51,9 @@ def retarget(
     Raises:
         InputError: The skeletons cannot be matched; the message lists what is missing.
     """
-    if (own := _arrays.instance("clip", clip, Clip).skeleton) is None:
+    if (own := _expect.instance("clip", clip, Clip).skeleton) is None:
         raise InputError(f"the clip {clip.name!r} moves no joint")
-    _arrays.instance("skeleton", skeleton, Skeleton)
+    _expect.instance("skeleton", skeleton, Skeleton)
     parts = resolve(match_joints(own, skeleton) if match is None else match, own, skeleton)
     times = clip.times
     if (

@@ -18,7 +18,7 @@ from osteo._weights_report import summarize
 from osteo._words import listed
 from osteo.batch._job import Desk, Job
 from osteo.io import Character
-from osteo.io._asset import load_for_weights
+from osteo.io._load import load_for_weights
 
 
 def process(job: Job, desk: Desk) -> None:

@@ -7,7 +7,7 @@ from dataclasses import replace
 import osteo
 from osteo._words import listed
 from osteo.batch._job import Desk, Job, reasons
-from osteo.io._asset import load_for_weights
+from osteo.io._load import load_for_weights
 
 
 def process(job: Job, desk: Desk) -> None:

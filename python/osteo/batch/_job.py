@@ -154,7 +154,7 @@ def _is_current(job: Job, known: Entry) -> bool:
 
 def _skip(job: Job, known: Entry, started: float) -> Outcome:
     def load() -> Asset:
-        from osteo.io._asset import load_for_weights
+        from osteo.io._load import load_for_weights
 
         assert job.output
         return load_for_weights(job.output, None, allow_outside=False)

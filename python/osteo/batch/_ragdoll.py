@@ -5,7 +5,7 @@ from __future__ import annotations
 import osteo
 import osteo.io
 from osteo.batch._job import Desk, Job
-from osteo.io._asset import named_clips
+from osteo.io._motions import add_beside, main_character, named_clips
 
 
 def process(job: Job, desk: Desk) -> None:
@@ -13,7 +13,7 @@ def process(job: Job, desk: Desk) -> None:
     assert job.output
     with desk.stage("read"):
         asset = osteo.io.load(job.source, allow_outside=options["allow_outside"])
-        one = max(asset._needs_characters("bind it first"), key=lambda one: len(one.skeleton))
+        one = main_character(asset)
         clip = None if options["clip"] is None else named_clips(one.clips, options["clip"])[0]
     with desk.stage("solve"):
         ragdoll = osteo.Ragdoll(one.meshes, one.weights, one.skeleton)
@@ -25,7 +25,7 @@ def process(job: Job, desk: Desk) -> None:
             gravity=(0, -options["gravity"], 0),
             floor=floor,
         )
-        asset._add_beside(fall)
+        add_beside(asset, fall)
     desk.asset, desk.joints = asset, len(ragdoll.capsules)
     desk.findings += fall.report
     desk.write(asset, job.output, bits=None, strict=options["strict"])

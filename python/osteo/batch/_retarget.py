@@ -8,7 +8,7 @@ import osteo
 import osteo.io
 from osteo._files import blaming
 from osteo.batch._job import Desk, Job
-from osteo.io._asset import load_motions, named_clips
+from osteo.io._motions import add_beside, load_motions, main_character, named_clips
 
 
 def process(job: Job, desk: Desk) -> None:
@@ -20,9 +20,7 @@ def process(job: Job, desk: Desk) -> None:
         with blaming(motion):
             chosen = named_clips(clips, options["clip"])
         asset = osteo.io.load(model, allow_outside=options["allow_outside"])
-        skeleton = max(
-            asset._needs_characters("bind it first"), key=lambda one: len(one.skeleton)
-        ).skeleton
+        skeleton = main_character(asset).skeleton
     with desk.stage("solve"):
         assert chosen[0].skeleton is not None
         match = (
@@ -39,7 +37,7 @@ def process(job: Job, desk: Desk) -> None:
                 clip, skeleton, match=match, lock_feet=options["lock_feet"], fps=options["fps"]
             )
             desk.findings += result.report
-            asset._add_beside(result)
+            add_beside(asset, result)
             desk.progress(done / len(chosen))
     desk.asset, desk.joints = asset, len(match)
     desk.write(asset, job.output, bits=None, strict=options["strict"])

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 
@@ -19,7 +19,7 @@ def evaluate(points: ArrayLike, t: ArrayLike, *, derivative: int = 0) -> Doubles
         derivative: How many times to differentiate.
     """
     controls, at = _controls(points), _arrays.finite("t", t, (...,)).astype(float)
-    order = _arrays.count_from("derivative", derivative, 0, 2**30)
+    order = _expect.count_from("derivative", derivative, 0, 2**30)
     places = np.stack(np.broadcast_arrays(at, 1 - at, 0, 1), axis=-1)
     values = values_at(controls.reshape(len(controls), 1, -1), places, (order, 0))
     return values.reshape((*at.shape, *controls.shape[1:]))

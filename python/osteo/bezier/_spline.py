@@ -7,7 +7,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 
@@ -49,7 +49,7 @@ class Spline:
         knots = np.vstack([given, given[:1]]) if closed else given
         chords = np.diff(knots, axis=0)
         sizes = np.linalg.norm(chords, axis=1, keepdims=True)
-        if _arrays.one_of("continuity", continuity, ("C1", "G1")) == "C1":
+        if _expect.one_of("continuity", continuity, ("C1", "G1")) == "C1":
             sizes = np.ones_like(sizes)
         ways = np.pad(
             chords / np.where(sizes > 0, sizes, 1), ((1, 1), (0, 0)), "wrap" if closed else "edge"
@@ -81,7 +81,7 @@ class Spline:
 
     def evaluate(self, t: ArrayLike, *, derivative: int = 0) -> Doubles:
         """Its points, or a derivative there. Beyond 0 and 1 it stays at its ends."""
-        order = _arrays.count_from("derivative", derivative, 0, 32)
+        order = _expect.count_from("derivative", derivative, 0, 32)
         values: Doubles = self._at(order, t) * float(len(self._segments)) ** order
         return values[..., : self._segments.shape[2]]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._arrays import Doubles, Indices
 from osteo._errors import InputError
 from osteo._mesh import Mesh
@@ -50,7 +50,7 @@ def surface(
         _arrays.finite(name, x, (...,)).astype(float) for name, x in (("u", u), ("v", v))
     )
     orders = [
-        _arrays.count_from("derivative", n, 0, 2**30)
+        _expect.count_from("derivative", n, 0, 2**30)
         for n in _arrays.indices("derivative", derivative, (2,))
     ]
     try:
@@ -71,7 +71,7 @@ def tessellate(
     """
     counts = steps if isinstance(steps, Sequence) else (steps, steps)
     rows, columns = (
-        _arrays.count_from("steps", n, 1, 4096) for n in _arrays.indices("steps", counts, (2,))
+        _expect.count_from("steps", n, 1, 4096) for n in _arrays.indices("steps", counts, (2,))
     )
     try:
         many: list[Any] = [grids] if np.ndim(grids[0][0]) == 1 else list(grids)  # type: ignore[index, arg-type]

@@ -8,7 +8,7 @@ import osteo.io
 from osteo._files import blaming
 from osteo._pictures import characters, film, panels
 from osteo.cli._terminal import say
-from osteo.io._asset import named_clips
+from osteo.io._motions import named_clips
 
 
 def run(source: Path, output: Path, height: int, clip: str | None) -> None:

@@ -10,7 +10,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._errors import InputError
 
 
@@ -54,8 +54,8 @@ def mix(base: Mapping[str, ArrayLike], *layers: Layer, clamp: bool = True) -> di
     }
     for layer in layers:
         adds = (
-            _arrays.one_of(
-                "mode", _arrays.instance("layers", layer, Layer).mode, ("add", "override")
+            _expect.one_of(
+                "mode", _expect.instance("layers", layer, Layer).mode, ("add", "override")
             )
             == "add"
         )

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo import _arrays, _core, rotations
+from osteo import _arrays, _core, _expect, rotations
 from osteo._errors import InputError
 from osteo._pose import Pose
 from osteo._skeleton import Joint, Skeleton
@@ -36,7 +36,7 @@ class AlongSpline:
     def __init__(
         self, skeleton: Skeleton, first: Joint, last: Joint, *, stretch: bool = False
     ) -> None:
-        self._skeleton, self._stretch = _arrays.instance("skeleton", skeleton, Skeleton), stretch
+        self._skeleton, self._stretch = _expect.instance("skeleton", skeleton, Skeleton), stretch
         line, top = lineage(skeleton, skeleton.index(last)), skeleton.index(first)
         if top not in line:
             raise InputError(f"last, {last!r}, must be below first, {first!r}")
@@ -58,7 +58,7 @@ class AlongSpline:
             start: Gives the other joints, and the chain's roll. Default: rest.
         """
         many = splines if isinstance(splines, Sequence) else [splines]
-        curves = [_arrays.instance("splines", spline, Spline) for spline in many]
+        curves = [_expect.instance("splines", spline, Spline) for spline in many]
         which = np.arange(len(curves)).reshape([-1] * isinstance(splines, Sequence))
         twists, skeleton, joints = (
             _arrays.finite("twist", twist, (...,)),

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._arrays import Bools, Doubles, Indices
 from osteo._errors import InputError
 from osteo._pose import Pose
@@ -43,7 +43,7 @@ class Result:
 
 
 def start_pose(skeleton: Skeleton, start: Pose | None) -> Pose:
-    pose = skeleton.pose() if start is None else _arrays.instance("start", start, Pose)
+    pose = skeleton.pose() if start is None else _expect.instance("start", start, Pose)
     if (count := pose.rotations.shape[-2]) != len(skeleton):
         raise InputError(f"start is for {count} joints, but the skeleton has {len(skeleton)}")
     return pose

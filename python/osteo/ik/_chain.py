@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, rotations
+from osteo import _arrays, _expect, rotations
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._skeleton import Joint, Skeleton
@@ -113,14 +113,14 @@ class Chain:
 
     def limit(self, limits: Mapping[Any, Limit] | None) -> None:
         for joint, name, limit in self._entries("limits", limits):
-            bounds = _arrays.instance(name, limit, Limit)._bounds()
+            bounds = _expect.instance(name, limit, Limit)._bounds()
             if (np.abs(bounds[np.isfinite(bounds)]) > 2 * np.pi + 1e-6).any():
                 raise InputError(f"{name} is beyond a full turn; angles are radians")
             self.settings["low"][joint, :3], self.settings["high"][joint, :3] = bounds
 
     def slide(self, slides: Mapping[Any, Limit] | None, stiffness: float = 0) -> None:
         for joint, name, limit in self._entries("slides", slides):
-            low, high = _arrays.instance(name, limit, Limit)._bounds()
+            low, high = _expect.instance(name, limit, Limit)._bounds()
             for axis in np.flatnonzero(low < high):
                 row = self.settings[joint]
                 row["low"][3 + axis], row["high"][3 + axis] = low[axis], high[axis]

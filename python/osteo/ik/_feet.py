@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, rotations
+from osteo import _arrays, _core, _expect, rotations
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._mesh import Mesh
@@ -58,8 +58,8 @@ class FootPlanter:
         pelvis: Joint | None = None,
         limits: Mapping[Any, Limit] | None = None,
     ) -> None:
-        self._skeleton = _arrays.instance("skeleton", skeleton, Skeleton)
-        self._ground = _arrays.instance("ground", ground, Mesh)
+        self._skeleton = _expect.instance("skeleton", skeleton, Skeleton)
+        self._ground = _expect.instance("ground", ground, Mesh)
         self._up, self._floor = _arrays.direction("up", up), _arrays.number("floor", floor, -1e30)
         if isinstance(legs, str) or not np.iterable(legs) or not len(legs):
             raise InputError("legs must be a sequence of one foot or more")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._errors import InputError
 from osteo._pose import Pose
 from osteo._skeleton import Skeleton
@@ -47,7 +47,7 @@ class LookAt:
         limits: Mapping[Any, Limit] | None = None,
         angle_tolerance: float = 1e-4,
     ) -> None:
-        entries = by_joint(_arrays.instance("skeleton", skeleton, Skeleton), "shares", shares)
+        entries = by_joint(_expect.instance("skeleton", skeleton, Skeleton), "shares", shares)
         given = {joint: _arrays.number(name, share, 0) for joint, name, share in entries}
         if not any(given.values()):
             raise InputError("shares must give some joint more than 0")

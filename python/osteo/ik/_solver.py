@@ -8,7 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._errors import InputError
 from osteo._pose import Pose
 from osteo._skeleton import ByJoint, Joint, Skeleton
@@ -64,7 +64,7 @@ class Solver:
         max_iterations: int | None = None,
         restarts: int = 64,
     ) -> None:
-        _arrays.instance("skeleton", skeleton, Skeleton)
+        _expect.instance("skeleton", skeleton, Skeleton)
         several: Any = (
             effectors if np.iterable(effectors) and not isinstance(effectors, str) else [effectors]
         )
@@ -80,7 +80,7 @@ class Solver:
             self._chain.slide({path[-1]: Limit() for path in paths}, _ROOT_STIFFNESS)
         self._chain.slide(slides)
 
-        most = _MOST_ITERATIONS[_arrays.one_of("method", method, _MOST_ITERATIONS)]
+        most = _MOST_ITERATIONS[_expect.one_of("method", method, _MOST_ITERATIONS)]
         self._options = (
             method == "ccd",
             int(
@@ -155,7 +155,7 @@ class Solver:
         batch, result = _batch.prepare(
             self._chain.skeleton, count, start, given, is_motion=is_motion
         )
-        _core.solve_ik(self._chain.arrays, batch, self._options, _arrays.listener(progress))
+        _core.solve_ik(self._chain.arrays, batch, self._options, _expect.listener(progress))
         return result
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._errors import InputError
 from osteo._pose import Pose
 from osteo._skeleton import Joint, Skeleton
@@ -44,7 +44,7 @@ class TwoBone:
         stretch: float = 1.0,
         tolerance: float = 1e-5,
     ) -> None:
-        _arrays.instance("skeleton", skeleton, Skeleton)
+        _expect.instance("skeleton", skeleton, Skeleton)
         self._joints = hip, knee = skeleton.index(upper), skeleton.index(lower)
         tip = as_effector(knee if effector is None else effector)
         names = skeleton.names

@@ -1,9 +1,10 @@
 """Characters in files: glTF, FBX, USD and .blend in and out, and OBJ, PLY and STL in."""
 
-from osteo.io._asset import Asset, load
+from osteo.io._asset import Asset
 from osteo.io._bvh import load_bvh, save_bvh
 from osteo.io._character import Character
 from osteo.io._decimate import decimate
+from osteo.io._load import load
 from osteo.io._matches import load_match, save_match
 from osteo.io._point_cache import load_point_cache, save_point_cache
 from osteo.io._shape_store import load_shapes, save_shapes

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -17,15 +16,12 @@ from osteo._files import blaming, write_atomically
 from osteo._mesh import Mesh
 from osteo._report import Finding, Report
 from osteo._shapes import BlendShapes
-from osteo._skeleton import Skeleton
 from osteo._weights import Weights
-from osteo._words import counted, listed, suggestion
-from osteo.io import _obj, _scans
+from osteo._words import counted
 from osteo.io._blender import scene
-from osteo.io._bvh import load_bvh
 from osteo.io._character import Character
 from osteo.io._contents import Contents
-from osteo.io._gltf import animations, attach, container, images, read_skins, rigs, write_skins
+from osteo.io._gltf import container, images, read_skins, write_skins
 from osteo.io._gltf.document import Document, expecting_gltf
 
 
@@ -88,13 +84,6 @@ class Asset:
     def add_clip(self, clip: Clip) -> None:
         """For a character's skeleton, or for shapes alone. It replaces one of the same name."""
         self._contents.add_clip(clip)
-
-    def _add_beside(self, clip: Clip) -> None:
-        """With a number after its name, if that is taken."""
-        used, own = {other.name for other in self.clips}, copy.copy(clip)
-        names = (clip.name, *(f"{clip.name} {number}" for number in range(2, len(used) + 2)))
-        own._name = next(name for name in names if name not in used)
-        self.add_clip(own)
 
     def save(self, path: str | os.PathLike[str], *, bits: int | None = None) -> Report:
         """Writes one whole file, or nothing: glTF, FBX, USD or .blend by the path's ending.
@@ -160,106 +149,6 @@ class Asset:
     def __repr__(self) -> str:
         characters = counted(len(self._bindings), "character")
         return f"<osteo.io.Asset: {characters} from {self._document.path.name!r}>"
-
-
-def load(
-    path: str | os.PathLike[str],
-    *,
-    skeleton: str | os.PathLike[str] | Skeleton | None = None,
-    allow_outside: bool = False,
-) -> Asset:
-    """Reads glTF, OBJ, PLY or STL; or, through Blender, FBX, USD or .blend.
-
-    Args:
-        path: With no skinned mesh and no `skeleton`, the asset has no characters.
-        skeleton: A `Skeleton`, or a file whose skeleton and animations are taken. It is added to
-            the asset for all its meshes, which must have no skin yet, and get no weights.
-        allow_outside: Follow links to local files that are not in the file's folder or below it.
-
-    Raises:
-        InputError: A file is missing, damaged or of a kind that Osteo does not read.
-        OsteoError: The file needs a library, or Blender, which is not there.
-    """
-    return load_for_weights(Path(path), skeleton, allow_outside, whole=True)
-
-
-def load_for_weights(
-    path: Path,
-    skeleton: str | os.PathLike[str] | Skeleton | None,
-    allow_outside: bool,
-    *,
-    whole: bool = False,
-) -> Asset:
-    """`load`, but by default without the animations and materials of a file that Blender opens."""
-    if isinstance(skeleton, str | os.PathLike) and Path(skeleton).suffix.lower() == ".bvh":
-        motion = load_bvh(skeleton)
-        asset = load_for_weights(path, motion.skeleton, allow_outside)
-        if motion.duration > 0:
-            asset.add_clip(motion)
-        return asset
-    deform, origin = None, None
-    if skeleton is None and path.suffix.lower() in _formats.THROUGH_BLENDER:
-        with blaming(path), expecting_gltf():
-            document, origin = scene.read(path, whole=whole)
-    else:
-        document = _read(path, allow_outside)
-    if skeleton is not None:
-        bones, deform = _bones(skeleton, allow_outside)
-        with blaming(path), expecting_gltf():
-            deform = {node for old, node in attach.attach(document, bones).items() if old in deform}
-    with blaming(path), expecting_gltf():
-        return Asset(document, read_skins.read(document, deform), origin)
-
-
-def load_motions(path: Path, allow_outside: bool) -> list[Clip]:
-    """The clips of joints in any file, even one with a skeleton and no mesh."""
-    if path.suffix.lower() == ".bvh":
-        return [load_bvh(path)]
-    document = _read(path, allow_outside)
-    with blaming(path), expecting_gltf():
-        rig = rigs.main_rig(document)
-        stage = animations.Stage(
-            document, rig, rig.skeleton(document, read_skins.weighted_joints(document, rig))
-        )
-        return [clip for clip in animations.read(document, [stage]) if clip.skeleton is not None]
-
-
-def named_clips(clips: Sequence[Clip], name: str | None) -> Sequence[Clip]:
-    """The one of that name, or with none all."""
-    if not clips:
-        raise InputError("it has no animation")
-    if name is not None and name not in (names := [clip.name for clip in clips]):
-        raise InputError(
-            f"it has no animation {name!r}{suggestion(name, names) or f', but {listed(names, 8)}'}"
-        )
-    return [clip for clip in clips if name in (None, clip.name)]
-
-
-def _bones(
-    skeleton: str | os.PathLike[str] | Skeleton, allow_outside: bool
-) -> tuple[attach.Bones, set[int]]:
-    """With the nodes that deform."""
-    if isinstance(skeleton, Skeleton):
-        return attach.from_skeleton(skeleton), set(np.flatnonzero(skeleton.deform).tolist())
-    source = _read(Path(skeleton), allow_outside)
-    with blaming(source.path), expecting_gltf():
-        rig = rigs.main_rig(source)
-        return attach.extract(source, rig), read_skins.weighted_joints(source, rig)
-
-
-def _read(path: Path, allow_outside: bool) -> Document:
-    suffix = path.suffix.lower()
-    with blaming(path):
-        if suffix == ".bvh":
-            raise InputError("BVH has no mesh; give it as the skeleton, or retarget it")
-        if suffix == ".obj":
-            return _obj.read(path, allow_outside=allow_outside)
-        if suffix in (".ply", ".stl"):
-            return _scans.read_ply(path) if suffix == ".ply" else _scans.read_stl(path)
-        with expecting_gltf():
-            if suffix in _formats.THROUGH_BLENDER:
-                return scene.read(path, whole=True, bind=False)[0]
-            return container.read(path, allow_outside=allow_outside)
 
 
 def _recoded(glb: bytes, path: Path, bits: int | None) -> list[bytes | memoryview]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from osteo import _arrays, rotations
+from osteo import _arrays, _expect, rotations
 from osteo._arrays import Doubles
 from osteo._clip import Clip
 from osteo._errors import InputError
@@ -66,7 +66,7 @@ def save_bvh(path: str | os.PathLike[str], clip: Clip, *, fps: float | None = No
         clip: With a skeleton.
         fps: Default: that of the clip's keys if they are even, or else 30.
     """
-    if (skeleton := _arrays.instance("clip", clip, Clip).skeleton) is None:
+    if (skeleton := _expect.instance("clip", clip, Clip).skeleton) is None:
         raise InputError(f"the clip {clip.name!r} moves no joint")
     steps = np.diff(clip.times)
     even = len(steps) and np.ptp(steps) < 0.01 * steps.mean()

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._clip import Clip
 from osteo._errors import InputError
 from osteo._mesh import Mesh
@@ -78,7 +78,7 @@ class Character:
                 f"weights must be a sequence of {len(self._meshes)}, one for each mesh"
             )
         for index, (part, mesh) in enumerate(zip(weights, self._meshes, strict=True)):
-            _arrays.instance(f"weights[{index}]", part, Weights)
+            _expect.instance(f"weights[{index}]", part, Weights)
             if len(part) != len(mesh.vertices) or part.joint_count > len(self._skeleton):
                 raise InputError(
                     f"weights[{index}] are for {len(part)} vertices and {part.joint_count} joints, "
@@ -106,7 +106,7 @@ class Character:
         """For each mesh, where its vertices are at those times, with shapes and skinning."""
         when = _arrays.finite("times", times, ("frames",))
         posed = (
-            _arrays.instance("clip", clip, Clip)
+            _expect.instance("clip", clip, Clip)
             if clip.skeleton is not None
             else Clip(self._skeleton)
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from osteo import _arrays
+from osteo import _expect
 from osteo._clip import Clip
 from osteo._errors import InputError
 from osteo._files import blaming
@@ -53,7 +53,7 @@ class Contents:
             raise InputError(f"shapes must be a sequence of {len(rows)}, one for each mesh")
         for place, (row, new) in enumerate(zip(rows, shapes, strict=True)):
             given, wanted = (
-                len(_arrays.instance("shapes", new, BlendShapes).vertices),
+                len(_expect.instance("shapes", new, BlendShapes).vertices),
                 len(self.meshes[row].vertices),
             )
             if given != wanted:
@@ -69,7 +69,7 @@ class Contents:
         return (*kept, *(clip for _, clip in self._new_clips.values()))
 
     def add_clip(self, clip: Clip) -> None:
-        skeleton, owner = _arrays.instance("clip", clip, Clip).skeleton, None
+        skeleton, owner = _expect.instance("clip", clip, Clip).skeleton, None
         if skeleton is not None:
             own = [binding.character.skeleton for binding in self._bindings]
             fitting = [i for i, one in enumerate(own) if one.names == skeleton.names]

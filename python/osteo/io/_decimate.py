@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from osteo import _arrays, _core, rotations
+from osteo import _core, _expect, rotations
 from osteo._arrays import Bools, Doubles, Floats, Indices
 from osteo._errors import InputError
 from osteo._files import blaming
@@ -50,8 +50,8 @@ def decimate(asset: Asset, faces: int) -> Asset:
     UV seams and materials stay where they are. Its report has "posed_error": the farthest that a
     vertex of the original is from it, at rest, with its joints bent, and with each shape at 1.
     """
-    wanted = _arrays.positive_count("faces", faces)
-    source = _arrays.instance("asset", asset, Asset)._as_saved()
+    wanted = _expect.positive_count("faces", faces)
+    source = _expect.instance("asset", asset, Asset)._as_saved()
     if not sum(len(mesh.triangles) for mesh in source.meshes):
         raise InputError(f"{source._document.path}: it has no faces")
     moves = dict(_test_moves(source))

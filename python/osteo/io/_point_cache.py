@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._errors import InputError
 from osteo._files import blaming, read_bytes, write_atomically
 from osteo._track import Interpolation, Track, frame_times
@@ -21,7 +21,7 @@ _HEADER, _SIGNATURE = struct.Struct("<12siiffi"), b"POINTCACHE2\0"
 def save_point_cache(path: str | os.PathLike[str], track: Track, *, fps: float) -> None:
     """Writes a track of (vertices, 3) positions, such as from `Character.bake`, at each frame."""
     shape, rate = (
-        _arrays.instance("track", track, Track).values.shape,
+        _expect.instance("track", track, Track).values.shape,
         _arrays.number("fps", fps, 1e-3, 1e4),
     )
     if len(shape) != 3 or shape[2] != 3:

@@ -20,12 +20,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from osteo import _arrays
+from osteo import _expect
+from osteo._deltas import Sparse
 from osteo._errors import InputError
 from osteo._files import blaming, read_bytes, write_atomically
 from osteo._formats import library
 from osteo._report import Finding, Report
-from osteo._shapes import BlendShapes, Sparse
+from osteo._shapes import BlendShapes
 
 _MAGIC, _VERSION = b"OSTEOSHP", 1
 _LEAST_ALLOWANCE, _ALLOWANCE_PER_BYTE = 2**28, 1000
@@ -38,7 +39,7 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
         The findings "size", in bytes, and "worst_error", the farthest that one shape at 1 is out.
     """
     zstandard = library("zstandard", "zstandard", "the store of shapes")
-    base = _arrays.instance("shapes", shapes, BlendShapes).vertices
+    base = _expect.instance("shapes", shapes, BlendShapes).vertices
     arrays: list[NDArray[Any]] = [base, *([] if shapes._normals is None else [shapes._normals])]
     tables, errors = [], {"": 0.0}
     for table in (shapes._shapes, shapes._normal_deltas):
@@ -144,7 +145,7 @@ def _unpack(stream: io.BytesIO) -> BlendShapes:
         for name, (count, unit) in entries.items():
             yield name, (take("<i4", count).cumsum(), take("<f2", count, 3).astype(float) * unit)
 
-    base = take(_arrays.one_of("type", header["type"], ("<f4", "<f8")), header["vertices"], 3)
+    base = take(_expect.one_of("type", header["type"], ("<f4", "<f8")), header["vertices"], 3)
     normals = take("<f4", *base.shape) if header["normals"] else None
     return BlendShapes(
         base,

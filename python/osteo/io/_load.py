@@ -1,0 +1,95 @@
+"""Chooses the reader for a file, and makes an asset of what it reads."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+import numpy as np
+
+from osteo import _formats
+from osteo._errors import InputError
+from osteo._files import blaming
+from osteo._skeleton import Skeleton
+from osteo.io import _obj, _scans
+from osteo.io._asset import Asset
+from osteo.io._blender import scene
+from osteo.io._bvh import load_bvh
+from osteo.io._gltf import attach, container, read_skins, rigs
+from osteo.io._gltf.document import Document, expecting_gltf
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    skeleton: str | os.PathLike[str] | Skeleton | None = None,
+    allow_outside: bool = False,
+) -> Asset:
+    """Reads glTF, OBJ, PLY or STL; or, through Blender, FBX, USD or .blend.
+
+    Args:
+        path: With no skinned mesh and no `skeleton`, the asset has no characters.
+        skeleton: A `Skeleton`, or a file whose skeleton and animations are taken. It is added to
+            the asset for all its meshes, which must have no skin yet, and get no weights.
+        allow_outside: Follow links to local files that are not in the file's folder or below it.
+
+    Raises:
+        InputError: A file is missing, damaged or of a kind that Osteo does not read.
+        OsteoError: The file needs a library, or Blender, which is not there.
+    """
+    return load_for_weights(Path(path), skeleton, allow_outside, whole=True)
+
+
+def load_for_weights(
+    path: Path,
+    skeleton: str | os.PathLike[str] | Skeleton | None,
+    allow_outside: bool,
+    *,
+    whole: bool = False,
+) -> Asset:
+    """`load`, but by default without the animations and materials of a file that Blender opens."""
+    if isinstance(skeleton, str | os.PathLike) and Path(skeleton).suffix.lower() == ".bvh":
+        motion = load_bvh(skeleton)
+        asset = load_for_weights(path, motion.skeleton, allow_outside)
+        if motion.duration > 0:
+            asset.add_clip(motion)
+        return asset
+    deform, origin = None, None
+    if skeleton is None and path.suffix.lower() in _formats.THROUGH_BLENDER:
+        with blaming(path), expecting_gltf():
+            document, origin = scene.read(path, whole=whole)
+    else:
+        document = read_document(path, allow_outside)
+    if skeleton is not None:
+        bones, deform = _bones(skeleton, allow_outside)
+        with blaming(path), expecting_gltf():
+            deform = {node for old, node in attach.attach(document, bones).items() if old in deform}
+    with blaming(path), expecting_gltf():
+        return Asset(document, read_skins.read(document, deform), origin)
+
+
+def _bones(
+    skeleton: str | os.PathLike[str] | Skeleton, allow_outside: bool
+) -> tuple[attach.Bones, set[int]]:
+    """With the nodes that deform."""
+    if isinstance(skeleton, Skeleton):
+        return attach.from_skeleton(skeleton), set(np.flatnonzero(skeleton.deform).tolist())
+    source = read_document(Path(skeleton), allow_outside)
+    with blaming(source.path), expecting_gltf():
+        rig = rigs.main_rig(source)
+        return attach.extract(source, rig), read_skins.weighted_joints(source, rig)
+
+
+def read_document(path: Path, allow_outside: bool) -> Document:
+    suffix = path.suffix.lower()
+    with blaming(path):
+        if suffix == ".bvh":
+            raise InputError("BVH has no mesh; give it as the skeleton, or retarget it")
+        if suffix == ".obj":
+            return _obj.read(path, allow_outside=allow_outside)
+        if suffix in (".ply", ".stl"):
+            return _scans.read_ply(path) if suffix == ".ply" else _scans.read_stl(path)
+        with expecting_gltf():
+            if suffix in _formats.THROUGH_BLENDER:
+                return scene.read(path, whole=True, bind=False)[0]
+            return container.read(path, allow_outside=allow_outside)

@@ -1,0 +1,53 @@
+"""The clips of files, as the commands pick and add them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from osteo._clip import Clip
+from osteo._errors import InputError
+from osteo._files import blaming
+from osteo._words import listed, suggestion
+from osteo.io._asset import Asset
+from osteo.io._bvh import load_bvh
+from osteo.io._character import Character
+from osteo.io._gltf import animations, read_skins, rigs
+from osteo.io._gltf.document import expecting_gltf
+from osteo.io._load import read_document
+
+
+def load_motions(path: Path, allow_outside: bool) -> list[Clip]:
+    """The clips of joints in any file, even one with a skeleton and no mesh."""
+    if path.suffix.lower() == ".bvh":
+        return [load_bvh(path)]
+    document = read_document(path, allow_outside)
+    with blaming(path), expecting_gltf():
+        rig = rigs.main_rig(document)
+        stage = animations.Stage(
+            document, rig, rig.skeleton(document, read_skins.weighted_joints(document, rig))
+        )
+        return [clip for clip in animations.read(document, [stage]) if clip.skeleton is not None]
+
+
+def named_clips(clips: Sequence[Clip], name: str | None) -> Sequence[Clip]:
+    """The one of that name, or with none all."""
+    if not clips:
+        raise InputError("it has no animation")
+    if name is not None and name not in (names := [clip.name for clip in clips]):
+        raise InputError(
+            f"it has no animation {name!r}{suggestion(name, names) or f', but {listed(names, 8)}'}"
+        )
+    return [clip for clip in clips if name in (None, clip.name)]
+
+
+def add_beside(asset: Asset, clip: Clip) -> None:
+    """With a number after its name, if that is taken."""
+    used = {other.name for other in asset.clips}
+    names = (clip.name, *(f"{clip.name} {number}" for number in range(2, len(used) + 2)))
+    asset.add_clip(clip._named(next(name for name in names if name not in used)))
+
+
+def main_character(asset: Asset) -> Character:
+    """The one with the most joints."""
+    return max(asset._needs_characters("bind it first"), key=lambda one: len(one.skeleton))
