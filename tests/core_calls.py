@@ -32,7 +32,7 @@ def weights(mesh, skeleton):
     osteo.smooth_weights(mesh, result, radius=0.3)
     osteo.mirror_weights(mesh, result, skeleton)
     osteo.limit_weights(mesh, result, skeleton, max_influences=1)
-    osteo.quantize_weights(osteo.prune_weights(result))
+    osteo.quantize_weights(mesh, osteo.prune_weights(mesh, result))
     osteo.Weights(result.joints, result.values, locked=[0])
     osteo.check_weights(mesh, result, skeleton)
     osteo.transfer_weights(mesh, result, osteo.Mesh(mesh.vertices * [1.5, 1, 1.5], mesh.triangles))

@@ -72,7 +72,10 @@ class OSTEO_OT_set_expression(DialogOperator):
             found = face.match_names(named.union(face.ARKIT_NAMES), names)
             mask = list(map(glob.escape, found.values()))
         layer = face.Layer(
-            face.respell(presets[self.name], names), self.amount, mode=self.mode.lower(), mask=mask
+            face.respell(presets[self.name], names),
+            amount=self.amount,
+            mode=self.mode.lower(),
+            mask=mask,
         )
         with Changes() as changes:
             for skin in skins:

@@ -137,5 +137,5 @@ class OSTEO_OT_plant_feet(PosingOperator):
         puppet.refuse_driven([*legs, str(pelvis)])
         return Plan(
             [*puppet.rotations(legs), (str(pelvis), "location")],
-            lambda samples: planter.solve(samples.start, model_to_world=samples.placement),
+            lambda samples: planter.solve(start=samples.start, model_to_world=samples.placement),
         )

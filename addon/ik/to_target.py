@@ -57,7 +57,7 @@ def make_plan(
 
         skeleton, start = puppet.skeleton, samples.start
         limb = osteo.ik.TwoBone(
-            skeleton, names[1], bone, softness=settings.softness, stretch=settings.stretch
+            skeleton, names[1], bone, softness=settings.softness, max_stretch=settings.stretch
         )
         if settings.stretch > 1:  # Or each solve would stretch the last one's result.
             start.scales[:, skeleton.index(names[1])] = 1

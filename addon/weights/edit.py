@@ -119,7 +119,9 @@ class OSTEO_OT_prune_weights(_Tool):
     threshold: FloatProperty(name="Threshold", default=0.01, min=0, max=1, step=0.1, precision=3)
 
     def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
-        return osteo.prune_weights(skins.weights, threshold=self.threshold, locked=locked)
+        return osteo.prune_weights(
+            skins.meshes, skins.weights, threshold=self.threshold, locked=locked
+        )
 
 
 class OSTEO_OT_normalize_weights(_Tool):
@@ -141,7 +143,9 @@ class OSTEO_OT_quantize_weights(_Tool):
     bits: EnumProperty(name="Bits", items=[("8", "8", "256 levels"), ("16", "16", "65,536 levels")])
 
     def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
-        return osteo.quantize_weights(skins.weights, bits=int(self.bits), locked=locked)
+        return osteo.quantize_weights(
+            skins.meshes, skins.weights, bits=int(self.bits), locked=locked
+        )
 
 
 class OSTEO_OT_check_weights(OsteoOperator):

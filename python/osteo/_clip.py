@@ -6,7 +6,7 @@ import copy
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -18,6 +18,8 @@ from osteo._pose import Pose
 from osteo._report import Report
 from osteo._skeleton import Skeleton
 from osteo._track import Track, frame_times, merged_times, sample_together, wrapped
+
+Mode: TypeAlias = Literal["override", "add"]  # Of a layer.
 
 # Where each is in a joint's ten numbers, and how many it has.
 CHANNELS = {"rotations": (0, 4), "translations": (4, 3), "scales": (7, 3)}
@@ -191,8 +193,8 @@ class Clip:
         other: Clip,
         *,
         amount: float = 1.0,
+        mode: Mode = "override",
         mask: ArrayLike | None = None,
-        additive: bool = False,
         loop: bool = False,
     ) -> Clip:
         """This one with another played over it, for as long as the longer lasts.
@@ -200,11 +202,11 @@ class Clip:
         Args:
             other: For the same skeleton, or for shapes alone.
             amount: How much of it.
+            mode: "override" what is under it, or "add" its change from its first key.
             mask: By joint, how much of that: flags, such as from `Skeleton.below`, or fractions.
-            additive: Add its change from its first key, rather than take its place.
             loop: The shorter goes round.
         """
-        amount = _arrays.number("amount", amount, -1e30)
+        amount, additive = _arrays.number("amount", amount, -1e30), adds(mode)
         times = merged_times(
             self._baking_times(other),
             other._baking_times(self),
@@ -225,7 +227,7 @@ class Clip:
             )
             top = other.sample(theirs)
             pose = (
-                pose.add(top, amounts, reference=other.sample(other.times[0]))
+                pose.add(top, amount=amounts, reference=other.sample(other.times[0]))
                 if additive
                 else pose.blend(top, amounts)
             )
@@ -266,6 +268,10 @@ class Clip:
         if skeleton is None or poses is None:
             return Clip(shapes=shapes, name=self._name)
         return Clip.from_poses(skeleton, times, poses, shapes=shapes, name=self._name)
+
+
+def adds(mode: Mode) -> bool:
+    return _expect.one_of("mode", mode, get_args(Mode)) == "add"
 
 
 def linear_times(track: Track, *, bends: bool = False) -> Doubles:

@@ -7,7 +7,7 @@ weights of one mesh, or sequences of both, whose seams then stay closed too.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,12 +15,12 @@ from numpy.typing import ArrayLike
 from osteo import _arrays, _core, _expect, _sides, _tables, rotations
 from osteo._arrays import Doubles
 from osteo._errors import InputError
-from osteo._mesh import Mesh, join
+from osteo._mesh import Mesh, as_list, connections, join
 from osteo._pose import Pose
 from osteo._report import Finding, about_vertices
 from osteo._skeleton import Skeleton
 from osteo._skinning import skin
-from osteo._tables import Joined, OneOrMany
+from osteo._tables import Joined, OneOrMany, with_twins
 from osteo._weights import Weights, empty_table, table_width
 
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ class Edit:
         chosen = np.ones(len(joints), bool)
         self.arrays: EditArrays = (
             joined.arrays,
-            _arrays.mask("locked", locked, joint_count, "joints"),
+            _arrays.mask("locked", _by_index(locked, joined.skeleton), joint_count, "joints"),
             chosen if vertices is None else _arrays.mask("vertices", vertices, len(joints)),
             self.limit,
             empty_table(len(joints), max(width, self.limit) + 1, joint_count),
@@ -70,9 +70,10 @@ def smooth_weights(
         weights: Left unchanged. The result has as many influences as they do, or up to four.
         radius: The distance over which a step fades by a factor of e, in the mesh's units.
         vertices: Only these and their twins change: indices or a mask, over the meshes end to end.
-        locked: Joints that keep their weights: indices or a mask.
+        locked: Joints that keep their weights: indices or a mask; or names, for the tools that
+            are given a skeleton.
     """
-    edit = Edit(Joined(weights, mesh), vertices, locked)
+    edit = Edit(Joined(weights, as_list(mesh)), vertices, locked)
     _core.smooth_weights(edit.arrays, join(edit.joined.meshes), _arrays.number("radius", radius, 0))
     return _tables.like(weights, edit.results())
 
@@ -161,34 +162,65 @@ def limit_weights(
 
 
 def prune_weights(
-    weights: OneOrMany, *, threshold: float = 0.01, locked: ArrayLike = ()
+    mesh: Mesh | Sequence[Mesh],
+    weights: OneOrMany,
+    *,
+    threshold: float = 0.01,
+    vertices: ArrayLike | None = None,
+    locked: ArrayLike = (),
 ) -> OneOrMany:
     """Drops the weights under `threshold`, but never a vertex's heaviest.
 
     Args:
+        mesh: For its seams.
         weights: Left unchanged.
         threshold: From 0 to 1.
+        vertices: As for `smooth_weights`.
         locked: As for `smooth_weights`.
     """
-    edit = Edit(Joined(weights), None, locked)
+    edit = _row_by_row(Joined(weights, as_list(mesh)), vertices, locked)
     _core.prune_weights(edit.arrays, _arrays.number("threshold", threshold, 0, 1))
     return _tables.like(weights, edit.results())
 
 
-def quantize_weights(weights: OneOrMany, *, bits: int = 8, locked: ArrayLike = ()) -> OneOrMany:
+def quantize_weights(
+    mesh: Mesh | Sequence[Mesh],
+    weights: OneOrMany,
+    *,
+    bits: int = 8,
+    vertices: ArrayLike | None = None,
+    locked: ArrayLike = (),
+) -> OneOrMany:
     """Rounds to what an engine stores: multiples of 1/255 or 1/65535, which sum to 1.
 
     Args:
+        mesh: For its seams.
         weights: Left unchanged.
         bits: 8 or 16.
+        vertices: As for `smooth_weights`.
         locked: As for `smooth_weights`. Where theirs are no such multiples, the heaviest other
             weight is none either.
     """
-    if bits not in (8, 16):
-        raise InputError(f"bits must be 8 or 16, not {bits!r}")
-    edit = Edit(Joined(weights), None, locked)
-    _core.round_weights(edit.arrays, 2 ** int(bits) - 1)
+    steps = 2 ** _expect.bits(bits, (8, 16)) - 1
+    edit = _row_by_row(Joined(weights, as_list(mesh)), vertices, locked)
+    _core.round_weights(edit.arrays, steps)
     return _tables.like(weights, edit.results())
+
+
+def _by_index(locked: Any, skeleton: Skeleton | None) -> Any:
+    joints = _expect.one_or_more(locked)
+    if not any(isinstance(joint, str) for joint in joints):
+        return locked
+    if skeleton is None:
+        raise InputError("locked must be indices or a mask here; skeleton.index gives a name's")
+    return [skeleton._index("locked", joint) for joint in joints]
+
+
+def _row_by_row(joined: Joined, vertices: ArrayLike | None, locked: ArrayLike) -> Edit:
+    """For the tools whose core knows nothing of seams."""
+    if vertices is not None:
+        vertices = with_twins(connections(joined.meshes)[0], vertices)
+    return Edit(joined, vertices, locked)
 
 
 def _displacement(moves: Doubles) -> list[Finding]:

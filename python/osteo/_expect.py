@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import operator
-from collections.abc import Callable, Iterable
-from typing import SupportsIndex, TypeVar
+import os
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any, SupportsIndex, TypeVar
 
 from osteo._errors import InputError
 
 _Kind = TypeVar("_Kind")
+_Listener = TypeVar("_Listener", bound=Callable[..., object])
 
 
 def count_from(name: str, value: SupportsIndex, least: int, most: int) -> int:
@@ -31,10 +34,65 @@ def positive_count(name: str, value: SupportsIndex) -> int:
     return count
 
 
-def listener(progress: Callable[[float], object] | None) -> Callable[[float], object] | None:
-    if progress is not None and not callable(progress):
-        raise InputError(f"progress must be callable, not {type(progress).__name__}")
-    return progress
+def count_or_none(name: str, value: SupportsIndex | None) -> int | None:
+    return None if value is None else positive_count(name, value)
+
+
+def bits(value: object, choices: tuple[int, ...] = (8, 16, 32)) -> int:
+    """Of a stored weight."""
+    if hasattr(value, "__len__") or value not in choices:
+        allowed = f"{', '.join(map(str, choices[:-1]))} or {choices[-1]}"
+        raise InputError(f"bits must be {allowed}, not {value!r}")
+    return choices[choices.index(value)]
+
+
+def flag(name: str, value: object) -> bool:
+    """NumPy's own will do, and so will 0 and 1."""
+    if hasattr(value, "__len__") or value not in (True, False):
+        raise InputError(f"{name} must be True or False, not {_kind(value)}")
+    return bool(value)
+
+
+def text(name: str, value: object) -> str:
+    if not isinstance(value, str):
+        raise InputError(f"{name} must be a string, not {_kind(value)}")
+    return value
+
+
+def path(name: str, value: object) -> Path:
+    spelt = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(spelt, str) or "\0" in spelt:
+        raise InputError(f"{name} must be a path, not {value!r:.60}")
+    return Path(spelt)
+
+
+def one_or_more(value: Any) -> list[Any]:
+    """A string counts as one."""
+    several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return list(value) if several and getattr(value, "ndim", None) != 0 else [value]
+
+
+def names(name: str, value: object) -> list[str]:
+    """From one or several."""
+    given = one_or_more(value)
+    for one in given:
+        if not isinstance(one, str):
+            raise InputError(f"{name} must be strings, not {_kind(one)}")
+    return given
+
+
+def by_name(name: str, value: object, things: str) -> Mapping[str, Any]:
+    if not isinstance(value, Mapping):
+        raise InputError(f"{name} must map names to {things}, not be {_kind(value)}")
+    for key in value:
+        text(f"a key of {name}", key)
+    return value
+
+
+def listener(function: _Listener | None, name: str = "progress") -> _Listener | None:
+    if function is not None and not callable(function):
+        raise InputError(f"{name} must be callable, not {_kind(function)}")
+    return function
 
 
 def one_of(name: str, value: str, choices: Iterable[str]) -> str:
@@ -46,5 +104,9 @@ def one_of(name: str, value: str, choices: Iterable[str]) -> str:
 
 def instance(name: str, value: object, kind: type[_Kind]) -> _Kind:
     if not isinstance(value, kind):
-        raise InputError(f"{name} must be an osteo.{kind.__name__}, not {type(value).__name__}")
+        raise InputError(f"{name} must be an {kind.__module__}.{kind.__name__}, not {_kind(value)}")
     return value
+
+
+def _kind(value: object) -> str:
+    return "None" if value is None else type(value).__name__

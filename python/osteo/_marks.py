@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _arrays, _expect
-from osteo._arrays import Bools, Bytes
+from osteo._arrays import Bools, Bytes, Indices
 from osteo._errors import InputError
 from osteo._mesh import Mesh, as_list, connections
 from osteo._skeleton import Skeleton
-from osteo._tables import Joined
+from osteo._tables import Joined, with_twins
 from osteo._weights import Weights
 
 if TYPE_CHECKING:
@@ -57,7 +57,7 @@ class Marks:
 
         One vertex is enough to move a whole rigid shell to another joint.
         """
-        index, chosen = self._skeleton.index(joint), self._with_twins(vertices)
+        index, chosen = self._skeleton.index(joint), with_twins(self._points, vertices)
         if not self._skeleton.deform[index]:
             raise InputError(f"joint {self._skeleton.names[index]!r} does not deform")
         self._stamp(chosen & (self._owners != index))
@@ -67,7 +67,7 @@ class Marks:
 
     def bar(self, vertices: ArrayLike, joint: int | str) -> None:
         """They get no weight from the joint, which also gives up the surface near them."""
-        index, chosen = self._skeleton.index(joint), self._with_twins(vertices)
+        index, chosen = self._skeleton.index(joint), with_twins(self._points, vertices)
         barred = self._barred.setdefault(index, np.zeros_like(chosen))
         self._stamp(chosen & ~barred)
         barred[chosen], self._fixed[chosen] = True, False
@@ -78,7 +78,7 @@ class Marks:
         joints, values, width, _ = Joined(weights, None, self._skeleton).arrays
         if len(joints) != len(self._points):
             raise InputError(f"the weights are for {len(joints)} vertices, not {len(self._points)}")
-        chosen = self._with_twins(vertices) & (values[:, 0] > 0)
+        chosen = with_twins(self._points, vertices) & (values[:, 0] > 0)
         self._clear(chosen)
         self._stamp(chosen)
         padding = ((0, 0), (0, max(width - self._joints.shape[1], 0)))
@@ -89,7 +89,7 @@ class Marks:
     def erase(self, vertices: ArrayLike) -> None:
         """Takes away those three sorts of mark."""
         had = np.any([self._owners >= 0, self._fixed, *self._barred.values()], axis=0)
-        chosen = self._with_twins(vertices) & had
+        chosen = with_twins(self._points, vertices) & had
         self._clear(chosen)
         self._stamp(chosen)
         self._erased[chosen] = self._clock
@@ -106,14 +106,25 @@ class Marks:
         number = KINDS.index(_expect.one_of("kind", kind, KINDS))
         self._kinds[np.isin(self._shells, shells)] = number
 
+    def assigned_to(self, joint: int | str) -> Indices:
+        """The vertices that are."""
+        return _arrays.where(self._owners == self._skeleton.index(joint))
+
+    def barred_from(self, joint: int | str) -> Indices:
+        """The vertices that are."""
+        return _arrays.where(self._barred.get(self._skeleton.index(joint), np.zeros(0, bool)))
+
+    def fixed(self) -> Indices:
+        """The vertices that are."""
+        return _arrays.where(self._fixed)
+
+    def of_kind(self, kind: str) -> Indices:
+        """The vertices of the shells that were set to it. Those of the rest are "automatic"."""
+        return _arrays.where(self._kinds == KINDS.index(_expect.one_of("kind", kind, KINDS)))
+
     def __repr__(self) -> str:
         marked = len(np.unique(self._entries()[0]))
         return f"<osteo.Marks: on {marked} of {len(self._points)} vertices>"
-
-    def _with_twins(self, vertices: ArrayLike) -> Bools:
-        points = np.zeros(len(self._points), bool)
-        points[self._points[_arrays.selection("vertices", vertices, len(points))]] = True
-        return points[self._points]
 
     def _stamp(self, chosen: Bools) -> None:
         self._clock += 1

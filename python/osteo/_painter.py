@@ -79,7 +79,7 @@ class HeatPainter(Generic[OneOrMany]):
         """Solves around the marks that have changed, and returns the vertices that it solved.
 
         Args:
-            locked: Joints that keep their weights: indices or a mask.
+            locked: Joints that keep their weights: names, indices or a mask.
         """
         marks = self._marks
         joined = Joined(self._weights, None, self._skeleton)

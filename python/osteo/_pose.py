@@ -91,7 +91,7 @@ class Pose:
             self.scales + share * (other.scales - self.scales),
         )
 
-    def add(self, other: Pose, amount: ArrayLike = 1.0, *, reference: Pose | None = None) -> Pose:
+    def add(self, other: Pose, *, amount: ArrayLike = 1.0, reference: Pose | None = None) -> Pose:
         """This pose and then that much of the other's change from `reference`, by default rest."""
         share = self._share(other, amount)
         base = (

@@ -188,13 +188,13 @@ class BlendShapes:
         )
         return job.result()
 
-    def with_target(
+    def with_shape(
         self,
         name: str,
         positions: ArrayLike,
         *,
         inbetween: tuple[str, float] | None = None,
-        corrects: Sequence[str] = (),
+        corrective: Sequence[str] = (),
     ) -> BlendShapes:
         """These and one more, or one replaced, from where all the vertices should be.
 
@@ -202,14 +202,14 @@ class BlendShapes:
             name: Of the new shape. One that is replaced keeps its rule, unless it is given another.
             positions: (vertices, 3), such as a sculpt or the result of a `BiharmonicDeformer`.
             inbetween: The shape, and its value, that this stands for.
-            corrects: The shapes that, all at 1, should give `positions`.
+            corrective: The shapes that, all at 1, should give `positions`.
         """
-        target = _arrays.finite(f"the target {name!r}", positions, ("vertices", 3))
+        target = _arrays.finite("positions", positions, ("vertices", 3))
         if len(target) != len(self._vertices):
-            raise InputError(miscount(f"the target {name!r}", len(target), len(self._vertices)))
-        if not inbetween and not corrects:
-            inbetween, corrects = self.inbetweens.get(name), self.correctives.get(name, ())
-        amounts = self._rules.apply(self.amounts({}) + np.isin(self.names, corrects))
+            raise InputError(miscount(f"the shape {name!r}", len(target), len(self._vertices)))
+        if not inbetween and not corrective:
+            inbetween, corrective = self.inbetweens.get(name), self.correctives.get(name, ())
+        amounts = self._rules.apply(self.amounts({}) + np.isin(self.names, corrective))
         amounts[np.equal(self.names, name) if len(self) else []] = 0
         base = self.vertices.astype(float)
         for index in np.flatnonzero(amounts):
@@ -217,7 +217,7 @@ class BlendShapes:
             base[vertices] += amounts[index] * deltas
         rules: dict[str, Any] = {
             "inbetweens": {name: inbetween} if inbetween else {},
-            "correctives": {name: corrects} if corrects else {},
+            "correctives": {name: corrective} if corrective else {},
         }
         return self._changed({name: without_noise(target - base, target)}, {}, **rules)
 

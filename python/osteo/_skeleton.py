@@ -236,6 +236,13 @@ class Skeleton:
         _core.matrices_from_poses(self._arrays, space, *_flat(pose, matrices))
         return matrices
 
+    def _index(self, argument: str, joint: Joint) -> int:
+        """`index`, with the argument named in an error."""
+        try:
+            return self.index(joint)
+        except InputError as error:
+            raise InputError(f"{argument}: {error}") from None
+
     def _index_of_name(self, name: str) -> int:
         found = self._indices.get(name, [])
         if len(found) > 1:

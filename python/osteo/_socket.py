@@ -24,7 +24,7 @@ class Socket:
     __module__ = "osteo"
 
     def __init__(
-        self, skeleton: Skeleton, joint: Joint, placement: ArrayLike | None = None
+        self, skeleton: Skeleton, joint: Joint, *, placement: ArrayLike | None = None
     ) -> None:
         self._skeleton = _expect.instance("skeleton", skeleton, Skeleton)
         self._joint, self._placement = skeleton.index(joint), np.eye(4)

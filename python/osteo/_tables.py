@@ -7,9 +7,10 @@ from itertools import accumulate, pairwise
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from osteo import _expect
-from osteo._arrays import Floats, Indices
+from osteo import _arrays, _expect
+from osteo._arrays import Bools, Floats, Indices
 from osteo._errors import InputError
 from osteo._mesh import Mesh, as_list
 from osteo._report import Finding, Report
@@ -40,6 +41,7 @@ class Joined:
         if mesh is not None and sizes != wanted:
             spelt = [" + ".join(map(str, counts)) or "0" for counts in (sizes, wanted)]
             raise InputError(f"the weights are for {spelt[0]} vertices, but there are {spelt[1]}")
+        self.skeleton = skeleton
         self.joint_count = max(part.joint_count for part in self.parts)
         if skeleton is not None:
             count = len(_expect.instance("skeleton", skeleton, Skeleton))
@@ -74,6 +76,13 @@ def split(
         )
         for rows in ranges
     ]
+
+
+def with_twins(points: Indices, vertices: ArrayLike) -> Bools:
+    """Those vertices, and the ones that have the same number in `points`."""
+    chosen = np.zeros(len(points), bool)
+    chosen[points[_arrays.selection("vertices", vertices, len(points))]] = True
+    return chosen[points]
 
 
 def trimmed(table: WeightsArrays, width: int) -> tuple[Indices, Floats]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 
 _SIDES = {"l": "left", "lf": "left", "r": "right", "rt": "right"}
 
@@ -12,6 +13,11 @@ def words_of(name: str) -> list[str]:
     """Such as "left", "fore", "arm" and "2" for "L_ForeArm2"."""
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\x00-\x7f]+", name)
     return [_SIDES.get(word.lower(), word.lower()) for word in words]
+
+
+def fits(name: str, pattern: str) -> bool:
+    """As in a shell, in any case of letters. A name fits itself, brackets and all."""
+    return name == pattern or fnmatchcase(name.casefold(), pattern.casefold())
 
 
 def counted(count: int, thing: str, things: str = "") -> str:

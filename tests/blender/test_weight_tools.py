@@ -30,8 +30,8 @@ TOOLS = {
         lambda **k: osteo.mirror_weights(MESH, ROUGH, BONES, mirror="z", **k),
     ),
     "limit": ({}, lambda **k: osteo.limit_weights(MESH, ROUGH, BONES, **k)),
-    "prune": ({"threshold": 0.1}, lambda **k: osteo.prune_weights(ROUGH, threshold=0.1, **k)),
-    "quantize": ({}, lambda **k: osteo.quantize_weights(ROUGH, **k)),
+    "prune": ({"threshold": 0.1}, lambda **k: osteo.prune_weights(MESH, ROUGH, threshold=0.1, **k)),
+    "quantize": ({}, lambda **k: osteo.quantize_weights(MESH, ROUGH, **k)),
 }
 
 
@@ -110,7 +110,7 @@ def test_a_lock_holds_only_on_its_own_mesh(skin):
     select(skin, other)
     bpy.ops.osteo.prune_weights(threshold=0.1)
     assert_allclose(
-        groups(other, NAMES), osteo.prune_weights(ROUGH, threshold=0.1).to_dense(), atol=1e-5
+        groups(other, NAMES), osteo.prune_weights(MESH, ROUGH, threshold=0.1).to_dense(), atol=1e-5
     )
     assert_array_equal(groups(skin, NAMES)[:, 2], ROUGH.to_dense()[:, 2])
 

@@ -52,7 +52,9 @@ def test_clothes_are_bound_from_a_body(tmp_path, skinned):
     if not skinned:
         file.add_mesh(sleeve)
     file.save(tmp_path / "sleeve.glb")
-    assert osteo("bind", "sleeve.glb", "--from", "stiff.glb", "-o", "out.glb").exit_code == 0
+    assert (
+        osteo("bind", "sleeve.glb", "--transfer-from", "stiff.glb", "-o", "out.glb").exit_code == 0
+    )
     out = File("out.glb")
     dense = out.dense(*out.skinned()[0])[: len(sleeve[0])]
     np.testing.assert_allclose(dense[:, 1], sleeve[0][:, 1] > 1, atol=0.05)

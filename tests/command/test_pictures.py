@@ -1,3 +1,6 @@
+import json
+from base64 import b64decode
+
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -78,3 +81,16 @@ def test_the_demo_binds_a_dirty_character_and_animates_it(tmp_path):
         assert keys[0] == pytest.approx(keys[-1], abs=1e-6)
         file.tree["nodes"][channel["target"]["node"]]["rotation"] = keys[10].tolist()
     assert np.linalg.norm(file.shown() - rest, axis=1).max() > 0.5
+
+
+def test_a_preview_follows_links_out_of_the_folder_only_if_allowed(tmp_path):
+    path = skinned_tube().save(tmp_path / "in.glb")
+    rebind(path, tmp_path / "in.gltf")
+    tree = json.loads((tmp_path / "in.gltf").read_text())
+    (tmp_path / "in.bin").write_bytes(b64decode(tree["buffers"][0]["uri"].split(",")[1]))
+    tree["buffers"][0]["uri"] = "../in.bin"
+    (tmp_path / "below").mkdir()
+    (tmp_path / "below" / "in.gltf").write_text(json.dumps(tree))
+    words = "preview", tmp_path / "below" / "in.gltf", "-o", tmp_path / "a.png", "--size", 64
+    assert "--allow-outside" in run(*words).stderr
+    assert run(*words, "--allow-outside").exit_code == 0

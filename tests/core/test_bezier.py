@@ -47,7 +47,7 @@ def test_surfaces_match_the_bernstein_form(orders):
 def test_a_pole_gets_triangles_and_the_normal_of_its_tangent_plane():
     rim = np.array([(1, 0, -1), (1, 1, -1), (0, 1, -1)])
     grid = np.array([0 * rim, rim * [1, 1, 0], rim]) + 1000.1
-    sheet = bezier.tessellate(grid, (4, 3))
+    sheet = bezier.tessellate(grid, steps=(4, 3))
     assert len(sheet.mesh.triangles) == 3 + 2 * 9
     assert_allclose(sheet.normals[sheet.uvs[:, 0] == 0], [(0, 0, 1)] * 4, atol=1e-5)
     assert_allclose(sheet.mesh.vertices, bezier.surface(grid, *sheet.uvs.T))
@@ -56,7 +56,7 @@ def test_a_pole_gets_triangles_and_the_normal_of_its_tangent_plane():
 def test_the_teapot_has_no_crack_and_sound_normals(corpus):
     lines = [line.split() for line in (corpus / "meshes" / "teapot.bpt").read_text().splitlines()]
     grids = np.array([line for line in lines if len(line) == 3], float).reshape(-1, 4, 4, 3)
-    pot = bezier.tessellate(grids, 7)
+    pot = bezier.tessellate(grids, steps=7)
     assert_allclose(np.linalg.norm(pot.normals, axis=1), 1)
     _, same = np.unique(pot.mesh.vertices + 0.0, axis=0, return_inverse=True)
     sides = np.sort(same.ravel()[pot.mesh.triangles][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2))

@@ -73,11 +73,11 @@ def test_inbetweens_and_correctives_follow(smile, wide, amounts):
 
 def test_a_target_is_hit_where_it_was_said_to_be():
     blend, sculpt = osteo.BlendShapes(BASE, TABLE), BASE * 1.1
-    fixed = blend.with_target("fix", sculpt, corrects=["smile", "open"])
+    fixed = blend.with_shape("fix", sculpt, corrective=["smile", "open"])
     assert_allclose(fixed.evaluate({"smile": 1, "open": 1}), sculpt, atol=1e-6)
     assert_array_equal(fixed.evaluate({"smile": 1}), blend.evaluate({"smile": 1}))
     assert_allclose(
-        blend.with_target("mid", sculpt, inbetween=("open", 0.3)).evaluate({"open": 0.3}),
+        blend.with_shape("mid", sculpt, inbetween=("open", 0.3)).evaluate({"open": 0.3}),
         sculpt,
         atol=1e-6,
     )
@@ -87,7 +87,7 @@ def test_a_shape_from_handles_moves_only_its_region():
     deformer = osteo.BiharmonicDeformer(
         osteo.Mesh(*TUBE), [1600], region=np.abs(BASE[:, 1] - 1) < 0.2
     )
-    blend = osteo.BlendShapes(BASE, {}).with_target(
+    blend = osteo.BlendShapes(BASE, {}).with_shape(
         "bump", deformer.solve([BASE[1600] + (0.1, 0, 0)])
     )
     assert_allclose(blend.deltas("bump")[1600], (0.1, 0, 0), atol=1e-7)
@@ -107,7 +107,7 @@ def test_halves_add_up_and_fade_across_the_middle():
 @pytest.mark.parametrize("method", ["linear", "dual_quaternion"])
 def test_a_fix_sculpted_on_a_pose_is_there_when_the_pose_comes_back(method):
     sculpt = osteo.skin(BASE, WEIGHTS, MATRICES[0], method=method) + DELTAS[0]
-    blend = osteo.BlendShapes(BASE, {}).with_target(
+    blend = osteo.BlendShapes(BASE, {}).with_shape(
         "fix", osteo.unskin(sculpt, WEIGHTS, MATRICES[0], method=method)
     )
     assert_allclose(
@@ -168,7 +168,7 @@ def test_lips_that_touch_keep_their_own_moves():
         (lambda b: b.evaluate({"open": [0, 1]}, WEIGHTS, MATRICES), "counts of frames"),
         (lambda b: b.evaluate({}, normals=True), "without normals"),
         (
-            lambda b: b.with_target("beard", BASE[:9]),
+            lambda b: b.with_shape("beard", BASE[:9]),
             "'beard' has 9 vertices, but the base has 3202",
         ),
         (lambda b: osteo.BlendShapes(BASE, {"beard": BASE[:9]}), r"\['beard'\] has 9 vertices"),
@@ -193,6 +193,6 @@ def test_bad_input_is_named(call, words):
 def test_rules_outlast_a_new_sculpt_and_a_split():
     base, a, half = np.random.default_rng(1).normal(size=(3, 20, 3))
     made = osteo.BlendShapes(base, {"a": a, "half": half}, inbetweens={"half": ("a", 0.5)})
-    halves = made.with_target("half", base - half).split("a", falloff=1)
+    halves = made.with_shape("half", base - half).split("a", falloff=1)
     for values in ({"a": 0.5}, {"aLeft": 0.5, "aRight": 0.5}):
         assert_allclose(halves.evaluate(values), base - half, atol=1e-6)

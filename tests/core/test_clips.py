@@ -76,7 +76,7 @@ def test_layers_override_or_add_within_a_mask():
     base = osteo.Clip(BONES, rotations=turning(0.2, 0.2, 0.2) | turning(0.1, name="A"))
     over = osteo.Clip(BONES, rotations=turning(0.5, 0.9) | turning(1, name="A"))
     assert_allclose(angles(base.layer(over, amount=0.5, mask=BONES.below("B")), 1), [0.1, 0.55])
-    assert_allclose(angles(base.layer(over, additive=True, loop=True), 1.5), [0.1, 0.4])
+    assert_allclose(angles(base.layer(over, mode="add", loop=True), 1.5), [0.1, 0.4])
     speech = osteo.Clip(shapes={"a": osteo.Track([0, 4], [0, 1])})
     assert base.layer(speech).sample_shapes(1) == pytest.approx({"a": 0.25})
 

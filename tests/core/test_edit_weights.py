@@ -146,17 +146,25 @@ def test_limiting_leaves_a_smaller_step_than_cutting_off_and_says_what_it_moved(
     assert limited.report.find("displacement").value == pytest.approx(moved, rel=1e-4)
 
 
+def loose(weights):
+    return osteo.Mesh(np.zeros((len(weights), 3)), [])
+
+
 def test_pruning_gives_small_weights_to_the_others():
     weights = osteo.Weights.from_dense([[0.6, 0.395, 0.005], [0.005, 0.3, 0.695]])
-    pruned = osteo.prune_weights(weights, locked=[0]).to_dense()
+    pruned = osteo.prune_weights(loose(weights), weights, locked=[0]).to_dense()
     assert_allclose(pruned, [[0.6, 0.4, 0], [0.005, 0.3, 0.695]], atol=1e-7)
-    assert_array_equal(osteo.prune_weights(weights, threshold=1).to_dense(), [[1, 0, 0], [0, 0, 1]])
+    assert_array_equal(
+        osteo.prune_weights(loose(weights), weights, threshold=1).to_dense(), [[1, 0, 0], [0, 0, 1]]
+    )
 
 
 @pytest.mark.parametrize("bits", [8, 16])
 def test_quantised_weights_are_whole_steps_that_sum_to_one(bits):
     weights = osteo.Weights.from_dense(np.random.default_rng(0).random((500, 6)) ** 4)
-    steps = osteo.quantize_weights(weights, bits=bits).to_dense().astype(float) * (2**bits - 1)
+    steps = osteo.quantize_weights(loose(weights), weights, bits=bits).to_dense().astype(float) * (
+        2**bits - 1
+    )
     assert_allclose(steps, steps.round(), atol=0.01)
     assert_array_equal(steps.round().sum(axis=1), 2**bits - 1)
     assert np.abs(steps - weights.to_dense() * (2**bits - 1)).max() <= 1
@@ -204,8 +212,8 @@ TOOLS = st.one_of(
         max_influences=st.integers(1, 5),
         vertices=st.none() | SOME,
     ),
-    tool(osteo.prune_weights, threshold=st.floats(0, 1)),
-    tool(osteo.quantize_weights, bits=st.sampled_from([8, 16])),
+    tool(osteo.prune_weights, SOUP, vertices=st.none() | SOME, threshold=st.floats(0, 1)),
+    tool(osteo.quantize_weights, SOUP, vertices=st.none() | SOME, bits=st.sampled_from([8, 16])),
     tool(paint, how=st.sampled_from(["assign", "bar"]), vertices=SOME, joint=st.integers(0, 5)),
     st.just(lambda w, locked: osteo.Weights(w.joints, w.values, joint_count=6, locked=locked)),
 )
@@ -230,9 +238,9 @@ def test_any_sequence_of_tools_keeps_sums_seams_and_locks(seed, locked, tools):
     [
         (lambda w: osteo.smooth_weights(SOUP, w, radius=1), "for 74 vertices, but there are 432"),
         (lambda w: osteo.smooth_weights(osteo.Mesh(*TUBE), w, radius=-1), "radius"),
-        (lambda w: osteo.prune_weights(w, threshold=np.nan), "threshold"),
-        (lambda w: osteo.prune_weights(w, locked=[6]), "locked"),
-        (lambda w: osteo.quantize_weights(w, bits=7), "8 or 16"),
+        (lambda w: osteo.prune_weights(loose(w), w, threshold=np.nan), "threshold"),
+        (lambda w: osteo.prune_weights(loose(w), w, locked=[6]), "locked"),
+        (lambda w: osteo.quantize_weights(loose(w), w, bits=7), "8 or 16"),
         (lambda w: osteo.mirror_weights(osteo.Mesh(*TUBE), w, BONES, source="up"), "source"),
         (lambda w: osteo.limit_weights(osteo.Mesh(*TUBE), w, shapes.chain(2)), "6 joints"),
     ],
@@ -240,3 +248,19 @@ def test_any_sequence_of_tools_keeps_sums_seams_and_locks(seed, locked, tools):
 def test_bad_arguments_are_named(call, words):
     with pytest.raises(osteo.InputError, match=words):
         call(shapes.bind(TUBE, BONES))
+
+
+@pytest.mark.parametrize("tool", [osteo.prune_weights, osteo.quantize_weights])
+def test_only_the_chosen_vertices_and_their_twins_are_pruned_or_rounded(tool):
+    weights = osteo.Weights.from_dense([[0.9973, 0.0027]] * len(SOUP.vertices))
+    changed = (tool(SOUP, weights, vertices=[40]).values != weights.values).any(axis=1)
+    assert_array_equal(changed, (SOUP.vertices == SOUP.vertices[40]).all(axis=1))
+    assert changed.sum() > 1
+
+
+def test_joints_are_locked_by_name_where_there_is_a_skeleton():
+    weights = osteo.Weights.from_dense([[0.1, 0.2, 0.3, 0.4]] * len(SOUP.vertices))
+    limited = osteo.limit_weights(SOUP, weights, BONES, max_influences=2, locked=BONES.names[0])
+    assert_allclose(limited.to_dense()[0, :4], [0.1, 0, 0, 0.9], atol=1e-6)
+    with pytest.raises(osteo.InputError, match=r"skeleton\.index"):
+        osteo.prune_weights(SOUP, weights, locked=[BONES.names[0]])

@@ -19,11 +19,12 @@ def test_layers_add_and_override_within_their_masks():
     base = {"mouthSmile": 0.8, "mouthPress": 0.4, "browDown": 0.5}
     talk = face.Layer(
         {"mouthSmile": 0.2, "jawOpen": 1, "browDown": 1},
-        0.5,
-        mode="override",
+        amount=0.5,
         mask=["MOUTH*", "jaw*"],
     )
-    squint = face.Layer({"browDown": [0, 2], "eyeBlink": 1}, mask={"*": 1, "eye*": 0.25})
+    squint = face.Layer(
+        {"browDown": [0, 2], "eyeBlink": 1}, mode="add", mask={"*": 1, "eye*": 0.25}
+    )
     mixed = face.mix(base, talk, squint)
     assert_allclose(mixed.pop("browDown"), [0.5, 1])
     assert mixed == pytest.approx(

@@ -86,7 +86,7 @@ def test_a_soft_knee_does_not_pop_at_full_reach():
 
 @pytest.mark.parametrize("softness", [0, 0.05])
 def test_stretch_lengthens_the_limb_only_as_far_as_allowed(softness):
-    limb = TwoBone(leg(10), 0, 1, stretch=1.2, softness=softness)
+    limb = TwoBone(leg(10), 0, 1, max_stretch=1.2, softness=softness)
     result = limb.solve(np.outer([1.5, 1.97, 2.2, 9], [0.6, 0.8, 0]), poles=FRONT)
     assert result.reached.tolist() == [True, True, True, False]
     assert_allclose(result.error[3], 9 - 2.4, atol=1e-4)
@@ -170,7 +170,9 @@ def slope(rise, level=0):
 
 
 def plant(ground, start=None, **options):
-    return FootPlanter(FIGURE, ["foot.L", "foot.R"], ground, up=(0, 1, 0)).solve(start, **options)
+    return FootPlanter(FIGURE, ["foot.L", "foot.R"], ground, up=(0, 1, 0)).solve(
+        start=start, **options
+    )
 
 
 def test_a_flat_floor_changes_nothing():

@@ -108,3 +108,14 @@ def test_marks_that_do_not_fit_are_refused():
         marks.set_kind([0], "hair")
     with pytest.raises(osteo.InputError, match="the marks are for 1946 vertices"):
         shapes.bind(shapes.tube(), marks=marks)
+
+
+def test_marks_can_be_read_back():
+    marks = osteo.Marks(MESH, BONES)
+    marks.assign([3, 4, 5], "B")
+    marks.bar([5, 6], "B")
+    marks.fix([3], PLAIN)
+    marks.set_kind([0], "rigid")
+    found = marks.assigned_to("B"), marks.barred_from(1), marks.barred_from("A"), marks.fixed()
+    assert [vertices.tolist() for vertices in found] == [[4], [5, 6], [], [3]]
+    assert (len(marks.of_kind("rigid")), len(marks.of_kind("automatic"))) == (len(Y), 0)

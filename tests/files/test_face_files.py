@@ -56,7 +56,7 @@ def test_an_animation_keeps_to_its_shapes_when_they_are_added_and_removed(corpus
     asset = osteo.io.load(corpus / "gltf" / "AnimatedMorphCube.glb")
     [cube], [clip] = asset.shapes, asset.clips
     first, second = cube.names
-    asset.shapes = [cube.with_target("new", cube.vertices * 2).without(first)]
+    asset.shapes = [cube.with_shape("new", cube.vertices * 2).without(first)]
     asset.save(tmp_path / "out.glb")
     values = osteo.io.load(tmp_path / "out.glb").clips[0].sample_shapes(clip.times)
     assert_array_equal(
@@ -163,9 +163,9 @@ def test_a_level_keeps_its_seam_and_each_vertex_all_that_it_had(tmp_path):
     asset = osteo.io.load(file.save(tmp_path / "in.glb"), skeleton=shapes.two_bones())
     [tube], [blank] = asset.characters, asset.shapes
     tube.weights = osteo.auto_weights(tube.meshes, tube.skeleton)
-    asset.shapes = [blank.with_target("wide", blank.vertices * [2, 1, 2])]
+    asset.shapes = [blank.with_shape("wide", blank.vertices * [2, 1, 2])]
 
-    level = osteo.io.decimate(asset, 400)
+    level = osteo.io.decimate(asset, faces=400)
     [mesh] = level.meshes
     assert 380 <= len(mesh.triangles) <= 400
     assert 0 < level.report.find("posed_error").value < 0.03
@@ -186,7 +186,7 @@ def test_a_level_keeps_its_seam_and_each_vertex_all_that_it_had(tmp_path):
 def test_levels_of_a_real_face_still_blink_and_open_their_jaw(corpus, tmp_path):
     source = corpus / "faces" / "makehuman_face.glb"
     result = CliRunner().invoke(
-        main, ["lod", str(source), "--faces", "15000,8000,3000", "-o", str(tmp_path)]
+        main, ["decimate", str(source), "--faces", "15000,8000,3000", "-o", str(tmp_path)]
     )
     assert (result.exit_code, result.stdout.count("posed error")) == (0, 3)
     full = osteo.io.load(source)

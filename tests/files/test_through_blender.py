@@ -159,7 +159,7 @@ def test_with_no_blender_the_message_says_how_to_get_one(monkeypatch):
 def test_takes_keep_their_names_and_their_own_shape_keys():
     asset = osteo.io.load(skinned_tube().save(Path("in.glb")))
     [tube], skeleton = asset.shapes, asset.characters[0].skeleton
-    asset.shapes = [tube.with_target("Bulge", tube.vertices * [2, 1, 2])]
+    asset.shapes = [tube.with_shape("Bulge", tube.vertices * [2, 1, 2])]
     for name, value in (("Bow|Idle", 0.25), ("Sword|Idle", 0.75)):
         turns = osteo.Track([0, 1], [(1, 0, 0, 0), (1, value, 0, 0)])
         bulge = {"Bulge": osteo.Track([0, 1], [0, value])}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from osteo._files import blaming
 from osteo._formats import check_output_name
 from osteo._report import merged
 from osteo._weights_report import summarize
-from osteo._words import listed
+from osteo._words import fits, listed
 from osteo.batch._job import Desk, Job
 from osteo.io import Character
 from osteo.io._load import load_for_weights
@@ -29,7 +28,7 @@ def process(job: Job, desk: Desk) -> None:
         asset = load_for_weights(job.source, options["skeleton"], outside)
         if path := options["transfer_from"]:
             bodies = load_for_weights(Path(path), None, outside)._needs_characters(
-                "--from needs one with weights"
+                "--transfer-from needs one with weights"
             )
             body = max(bodies, key=lambda one: sum(map(len, one.weights)))
             asset = asset if asset.characters else load_for_weights(job.source, path, outside)
@@ -134,5 +133,4 @@ def _one_joint(skeleton: osteo.Skeleton) -> osteo.Finding:
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:
-    """As a shell would, in any case of letters. A name matches itself, brackets and all."""
-    return any(name == p or fnmatchcase(name.casefold(), p.casefold()) for p in patterns)
+    return any(fits(name, pattern) for pattern in patterns)

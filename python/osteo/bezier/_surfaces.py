@@ -61,7 +61,7 @@ def surface(
 
 
 def tessellate(
-    grids: ArrayLike | Sequence[ArrayLike], steps: int | tuple[int, int] = 8
+    grids: ArrayLike | Sequence[ArrayLike], *, steps: int | tuple[int, int] = 8
 ) -> Tessellation:
     """A mesh of one patch or of several, facing along the cross product of u and v.
 

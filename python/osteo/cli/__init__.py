@@ -29,8 +29,7 @@ def main() -> None:
 @click.option("--in-place", is_flag=True, help="Overwrite each INPUT.")
 @click.option("--skeleton", type=FILE, help="A file with the skeleton for an unskinned INPUT.")
 @click.option(
-    "--from",
-    "transfer_from",
+    "--transfer-from",
     type=FILE,
     help="Transfer the weights of this character, such as a body to its clothes.",
 )
@@ -58,7 +57,7 @@ def main() -> None:
 def bind(*, bits: str | None, **options: Any) -> None:
     """Replace characters' skin weights with automatic ones.
 
-    INPUT is a file, a folder or a pattern: glTF, FBX, USD or .blend; or, with --skeleton or --from,
+    INPUT is a file, a folder or a pattern: glTF, FBX, USD or .blend; or, with --skeleton or --transfer-from,
     also OBJ, PLY or STL. Everything else in a file is kept.
     """
     for typed, other in (("output", "in_place"), ("in_place", "output")):
@@ -70,7 +69,7 @@ def bind(*, bits: str | None, **options: Any) -> None:
     if options["in_place"] == (output is not None):
         raise click.UsageError("Give either -o OUTPUT or --in-place.")
     if options["transfer_from"] and any(options[k] for k in ("skeleton", "include", "exclude")):
-        raise click.UsageError("--from decides the joints: leave out --skeleton and the patterns.")
+        raise click.UsageError("With --transfer-from, leave out --skeleton and the patterns.")
     from osteo.batch import _commands
     from osteo.cli import _many
 
@@ -163,11 +162,11 @@ def ragdoll(**options: Any) -> None:
     help="A folder, or a name to add _lod1 and so on to.  [default: INPUT]",
 )
 @_options.allow_outside
-def lod(*, source: Path, faces: list[int], output: str | None, allow_outside: bool) -> None:
+def decimate(*, source: Path, faces: list[int], output: str | None, allow_outside: bool) -> None:
     """Make levels of detail that keep UV seams, weights, shapes and animations."""
-    from osteo.cli import _lod
+    from osteo.cli import _decimate
 
-    _lod.run(source, output, faces, allow_outside=allow_outside)
+    _decimate.run(source, output, faces, allow_outside=allow_outside)
 
 
 @main.command()
@@ -183,11 +182,14 @@ def lod(*, source: Path, faces: list[int], output: str | None, allow_outside: bo
     show_default=True,
     help="The picture's height in pixels.",
 )
-def preview(*, source: Path, output: Path, size: int, clip: str | None) -> None:
+@_options.allow_outside
+def preview(
+    *, source: Path, output: Path, size: int, clip: str | None, allow_outside: bool
+) -> None:
     """Draw a character's weights in colour, at rest and in a test pose; or play a clip."""
     from osteo.cli import _preview
 
-    _preview.run(source, output, size, clip)
+    _preview.run(source, output, size, clip, allow_outside=allow_outside)
 
 
 @main.command()

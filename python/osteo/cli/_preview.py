@@ -11,9 +11,9 @@ from osteo.cli._terminal import say
 from osteo.io._motions import named_clips
 
 
-def run(source: Path, output: Path, height: int, clip: str | None) -> None:
+def run(source: Path, output: Path, height: int, clip: str | None, *, allow_outside: bool) -> None:
     panels.check_name(output)
-    asset = osteo.io.load(source)
+    asset = osteo.io.load(source, allow_outside=allow_outside)
     asset._needs_characters("bind it first")
     if clip is None and output.suffix.lower() != ".gif":
         panels.save(characters.preview(asset, height), output)

@@ -4,14 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from fnmatch import fnmatchcase
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _arrays, _expect
+from osteo._clip import Mode, adds
 from osteo._errors import InputError
+from osteo._words import fits
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,7 @@ class Layer:
     Attributes:
         values: By shape: numbers, or arrays for the frames of a clip.
         amount: How much of it; a number or such an array.
-        mode: "add" to what is under it, or "override" that. An override also takes to 0 the shapes
+        mode: "override" what is under it, or "add" to that. An override also takes to 0 the shapes
             in its mask that it has no value for.
         mask: Patterns for the shapes that it touches, such as "mouth*", in any case of letters; or
             a fraction for each pattern, of which the last match counts. Default: those in `values`.
@@ -30,46 +31,50 @@ class Layer:
     __module__ = "osteo.face"
 
     values: Mapping[str, ArrayLike]
-    amount: ArrayLike = 1.0
-    mode: Literal["add", "override"] = field(default="add", kw_only=True)
+    amount: ArrayLike = field(default=1.0, kw_only=True)
+    mode: Mode = field(default="override", kw_only=True)
     mask: str | Sequence[str] | Mapping[str, float] | None = field(default=None, kw_only=True)
+
+    def __post_init__(self) -> None:
+        _checked("values", self.values)
+        _arrays.finite("amount", self.amount, (...,))
+        adds(self.mode)
+        self._shares()
+
+    def _shares(self) -> dict[str, float]:
+        """By pattern."""
+        if isinstance(self.mask, Mapping):
+            shares = _expect.by_name("mask", self.mask, "fractions")
+            return {p: _arrays.number(f"mask[{p!r}]", share, 0, 1) for p, share in shares.items()}
+        return dict.fromkeys(() if self.mask is None else _expect.names("mask", self.mask), 1.0)
 
     def _share(self, name: str) -> float:
         if self.mask is None:
             return float(name in self.values)
-        patterns = [self.mask] if isinstance(self.mask, str) else self.mask
-        shares = patterns if isinstance(patterns, Mapping) else dict.fromkeys(patterns, 1.0)
-        matching = [
-            share
-            for p, share in shares.items()
-            if p == name or fnmatchcase(name.casefold(), p.casefold())
-        ]
-        return _arrays.number("mask", matching[-1], 0, 1) if matching else 0.0
+        matching = [share for pattern, share in self._shares().items() if fits(name, pattern)]
+        return matching[-1] if matching else 0.0
 
 
 def mix(base: Mapping[str, ArrayLike], *layers: Layer, clamp: bool = True) -> dict[str, Any]:
     """A base expression with layers over it, in order. With `clamp`, values end within 0 and 1."""
-    values: dict[str, Any] = {
-        name: _arrays.finite(f"base[{name!r}]", v, (...,)) for name, v in base.items()
-    }
-    for layer in layers:
-        adds = (
-            _expect.one_of(
-                "mode", _expect.instance("layers", layer, Layer).mode, ("add", "override")
-            )
-            == "add"
-        )
-        amount = _arrays.finite("amount", layer.amount, (...,))
-        for name in {**values, **layer.values}:
+    values, clamp = _checked("base", base), _expect.flag("clamp", clamp)
+    for index, layer in enumerate(layers):
+        own = _checked("values", _expect.instance(f"layers[{index}]", layer, Layer).values)
+        amount, additive = _arrays.finite("amount", layer.amount, (...,)), adds(layer.mode)
+        for name in values | own:
             if share := layer._share(name):
-                under, over = (
-                    values.get(name, 0),
-                    _arrays.finite(f"values[{name!r}]", layer.values.get(name, 0), (...,)),
-                )
+                under, over = values.get(name, 0), own.get(name, 0)
                 try:
-                    values[name] = under + share * amount * (over if adds else over - under)
+                    values[name] = under + share * amount * (over if additive else over - under)
                 except ValueError:
                     raise InputError(f"{name!r} is given for different counts of frames") from None
     return {
         name: (np.clip(value, 0, 1) if clamp else value) * 1.0 for name, value in values.items()
+    }
+
+
+def _checked(argument: str, values: Mapping[str, ArrayLike]) -> dict[str, Any]:
+    return {
+        name: _arrays.finite(f"{argument}[{name!r}]", value, (...,))
+        for name, value in _expect.by_name(argument, values, "values").items()
     }

@@ -76,7 +76,7 @@ class FootPlanter:
             self._solvers.append((TwoBone(skeleton, thigh, shin, effector=ankle), whole))
 
     def solve(
-        self, start: Pose | None = None, *, model_to_world: ArrayLike | None = None
+        self, *, start: Pose | None = None, model_to_world: ArrayLike | None = None
     ) -> Result:
         """Plants each pose on its own, which on smooth ground gives a smooth motion.
 

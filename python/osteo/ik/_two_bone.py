@@ -24,7 +24,7 @@ class TwoBone:
         effector: On `lower` or below it. Default: the tail of `lower`.
         softness: The share of the limb's length, from 0 to 1, over which its reach fades out. 0.03
             takes the pop out of a straightening knee, and falls short of goals in that zone.
-        stretch: The most that the limb may be lengthened by, as a factor on the scale of `upper`.
+        max_stretch: The most that the limb may be lengthened, as a factor on the scale of `upper`.
         tolerance: As a share of the limb's length.
 
     Raises:
@@ -41,7 +41,7 @@ class TwoBone:
         *,
         effector: Joint | Effector | None = None,
         softness: float = 0.0,
-        stretch: float = 1.0,
+        max_stretch: float = 1.0,
         tolerance: float = 1e-5,
     ) -> None:
         _expect.instance("skeleton", skeleton, Skeleton)
@@ -61,7 +61,7 @@ class TwoBone:
             )
         self._options = (
             _arrays.number("softness", softness, 0, 1),
-            _arrays.number("stretch", stretch, 1),
+            _arrays.number("max_stretch", max_stretch, 1),
             _arrays.number("tolerance", tolerance, 0),
         )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from osteo import _formats
+from osteo import _expect, _formats
 from osteo._auto_weights import auto_weights
 from osteo._clip import Clip
 from osteo._errors import InputError
@@ -108,8 +108,7 @@ class Asset:
 
     def _encode(self, path: Path, bits: int | None) -> tuple[scene.Files, Report]:
         _formats.check_output_name(path)
-        if bits not in (None, 8, 16, 32):
-            raise InputError(f"bits must be 8, 16 or 32, not {bits!r}")
+        bits = None if bits is None else _expect.bits(bits)
         document, as_gltf = self._document.copy(), path.suffix.lower() in _formats.GLTF
         findings, glb = list(document.findings), path if as_gltf else path.with_suffix(".glb")
         with blaming(document.path), expecting_gltf():

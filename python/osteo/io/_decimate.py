@@ -44,7 +44,7 @@ class _Whole:
     owners: Indices  # By triangle, among those.
 
 
-def decimate(asset: Asset, faces: int) -> Asset:
+def decimate(asset: Asset, *, faces: int) -> Asset:
     """A new asset with that many triangles in all, or as few as its seams allow.
 
     UV seams and materials stay where they are. Its report has "posed_error": the farthest that a

@@ -1,4 +1,4 @@
-"""`osteo lod`."""
+"""`osteo decimate`."""
 
 from __future__ import annotations
 
@@ -23,7 +23,7 @@ def run(source: Path, output: str | None, counts: Sequence[int], *, allow_outsid
     for number, count in enumerate(counts, start=1):
         path = base.with_stem(f"{base.stem}_lod{number}")
         refuse_to_overwrite(path, source)
-        level = osteo.io.decimate(asset, count)
+        level = osteo.io.decimate(asset, faces=count)
         levels.append(
             (path, sum(len(mesh.triangles) for mesh in level.meshes), *level._encode(path, None))
         )
