@@ -122,6 +122,14 @@ CUE_FILES = {
     '<mouthCues><mouthCue start="0" end="0.25">X</mouthCue>'
     '<mouthCue start=".25" end=".35">D</mouthCue>': RHUBARB,
     "0 0.25\n\n0.25 0.35 D\n": PHONES,
+    "Take 1\nphone,score,End (s),start_time\n,0.9,0.25,0\nD,0.8,0.35,0.25": PHONES,
+    "end\tstart\tphone\n0.25\t0\t\n0.35\t0.25\tD": PHONES,
+    "phone\tstart\tend\n\t0\t0.25\nD\t0.25\t0.35": PHONES,
+    "start duration phone\n0 0.25\n0.25 0.1 D": PHONES,
+    'Begin,End,Label,Type,Speaker\n0,0.35,"do, re",words,A B\n0,0.25,,phones,A B\n'
+    "0.25,0.35,D,phones,A B": PHONES,
+    "0, 0.25,\n0.25, 0.35, D": PHONES,
+    "0 0,25\n0,25 0,35 D": PHONES,
     "start;end;phone\n0;0,25;\n0,25;0,35;D\n": PHONES,
     'start,end,phone\n0,0.25,""\n0.25,0.35,"D"': PHONES,
     json.dumps([{"start": a, "end": b, "phoneme": c} for a, b, c in PHONES]): PHONES,
@@ -139,7 +147,13 @@ def test_cues_are_read_from_each_form(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("0 1 A\n1 x B", "line 2: 'x' is not a time"), ("", "no cues"), ("2 1 A", "ends before")],
+    [
+        ("0 1 A\n1 x B", "line 2: 'x' is not a time"),
+        ("", "no cues"),
+        ("2 1 A", "ends before"),
+        ("0 1 A 0.9", "line 1: .* headings"),
+        ("A 0 1", "line 1: .* headings"),
+    ],
 )
 def test_bad_cues_are_named(tmp_path, text, words):
     (tmp_path / "cues").write_text(text)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import csv
 import os
 import re
 from collections.abc import Iterator
@@ -12,10 +13,19 @@ from osteo import _json
 from osteo._errors import InputError
 from osteo._files import blaming, read_bytes
 from osteo._text import decode
+from osteo._words import words_of
 
 RHUBARB = "rhubarb:"  # Its letters would be taken for phonemes.
 _LAST = 0.1  # Seconds, for a last cue that has no end.
 _LONGEST = 10**5
+_SECONDS = "( time)?( s| sec| secs| seconds)?"
+_HEADINGS = {  # The likeliest first.
+    "start": (f"(start|begin|onset|from|xmin|tmin){_SECONDS}", f"time{_SECONDS}"),
+    "end": (f"(end|stop|offset|to|xmax|tmax){_SECONDS}",),
+    "duration": (f"(duration|dur|length){_SECONDS}",),
+    "sound": ("sound|phone|phoneme|viseme|mouth shape", "label|value|shape|text"),
+    "tier": ("type|tier",),
+}
 _Row = tuple[str, Any, Any, Any]  # Where it is; and its start, its end or None, and its sound.
 
 
@@ -28,7 +38,10 @@ class Cue(NamedTuple):
 
 
 def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
-    """Reads Rhubarb's TSV, JSON or XML; a Praat TextGrid; or lines of start, end and phoneme."""
+    """Reads Rhubarb's TSV, JSON or XML; a Praat TextGrid; or lines of start, end and phoneme.
+
+    With a line of headings, the columns may be in any order and among others.
+    """
     with blaming(Path(path)):
         text = decode(read_bytes(Path(path))).rstrip("\0\x1a").strip()
         reader = (
@@ -92,31 +105,65 @@ def _from_textgrid(text: str) -> Iterator[_Row]:
 
 
 def _from_lines(text: str) -> Iterator[_Row]:
-    rows: list[_Row] = []
-    for number, line in enumerate(text.splitlines(), start=1):
-        sign = (
-            r"[;\t]"
-            if re.search("[;\t]", line)
-            else ","
-            if "," in line and (" " not in line.strip() or ", " in line)
-            else r"\s+"
-        )
-        words = [word.strip().strip('"') for word in re.split(sign, line.strip())]
-        numbers = any(re.fullmatch(r"[\d.,]+", word) for word in words[1:])
-        heading = not rows and not numbers and re.fullmatch(r"[^\W\d].*", words[0])
-        if not any(words) or heading or re.match(r"#(?![A-Z/0]+[!?]?$)", words[0]):
+    """What comes before a line of headings is a title."""
+    lines, rows = text.splitlines(), list[_Row]()
+    headings = (_heading(_cells(line.lstrip("# "), _separator(line))) for line in lines[:20])
+    top, columns = next(((n, found) for n, found in enumerate(headings, 1) if found), (0, {}))
+    for number, line in enumerate(lines[top:], start=top + 1):
+        where, words = f"line {number}", _cells(line, _separator(lines[top - 1] if top else line))
+        title = not rows and not any(re.match(r"[-+]?[.,]?\d|#", word) for word in words)
+        if title or not any(words) or re.match(r"#(?![A-Z/0]+[!?]?$)", words[0]):
             continue
-        words = words[:3] if not any(words[3:]) else words
-        if len(words) not in (2, 3):
-            raise InputError(f"line {number}: a cue is a start, perhaps an end, and a sound")
-        silent = len(words) == 2 and bool(re.fullmatch(r"[\d.,]+", words[1]))  # Its label is empty.
-        rows.append(
-            (
-                f"line {number}",
-                words[0],
-                words[1] if len(words) == 3 or silent else None,
-                "" if silent else words[-1],
-            )
-        )
+        if row := _by_heading(where, words, columns) if columns else _by_place(where, words):
+            rows.append(row)
     by_rhubarb = all(end is None and sound in tuple("ABCDEFGHX") for _, _, end, sound in rows)
     yield from ((*row[:3], RHUBARB * by_rhubarb + row[3]) for row in rows)
+
+
+def _separator(line: str) -> str:
+    commas = "," in line and not re.match(r"\s*[\d,]*\d +[^ ,]", line)  # Or they are decimal ones.
+    return next((sign for sign in "\t;" if sign in line), "," if commas else " ")
+
+
+def _cells(line: str, sign: str) -> list[str]:
+    try:
+        [cells] = csv.reader([line.strip(" ")], delimiter=sign, skipinitialspace=True)
+    except csv.Error as error:
+        raise InputError(f"it is not a table: {error}") from None
+    return [cell.strip() for cell in cells]
+
+
+def _heading(words: list[str]) -> dict[str, int]:
+    """By what it holds, each column's place. Empty unless they name a start and a sound."""
+    names = [" ".join(words_of(re.sub(r"[(\[].*", "", word))) for word in words]
+    columns: dict[str, int] = {}
+    for role, patterns in _HEADINGS.items():
+        places = (i for p in patterns for i, name in enumerate(names) if re.fullmatch(p, name))
+        if (place := next(places, None)) is not None:
+            columns[role] = place
+    return columns if {"start", "sound"} <= columns.keys() else {}
+
+
+def _by_heading(where: str, words: list[str], columns: dict[str, int]) -> _Row | None:
+    """None for a word, where an aligner lists those beside the phones."""
+    cell = {role: words[place] if place < len(words) else "" for role, place in columns.items()}
+    if cell.get("tier", "").lower() in ("word", "words"):
+        return None
+    end: Any = cell.get("end")
+    if end is None and "duration" in cell:
+        end = _seconds(where, cell["start"]) + _seconds(where, cell["duration"])
+    return where, cell["start"], end, cell["sound"]
+
+
+def _by_place(where: str, words: list[str]) -> _Row:
+    while len(words) > 2 and not words[-1]:
+        words = words[:-1]
+    if len(words) not in (2, 3) or re.match(r"[^\W\d]", words[0]):
+        raise InputError(
+            f"{where}: a cue is a start, perhaps an end, and a sound; for other columns, put a "
+            "line of headings first, with start, end and sound among them"
+        )
+    if len(words) == 3:
+        return where, words[0], words[1], words[2]
+    silent = re.fullmatch(r"[\d.,]+", words[1])  # Its label is empty.
+    return (where, words[0], words[1], "") if silent else (where, words[0], None, words[1])
