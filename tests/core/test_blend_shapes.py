@@ -196,3 +196,22 @@ def test_rules_outlast_a_new_sculpt_and_a_split():
     halves = made.with_shape("half", base - half).split("a", falloff=1)
     for values in ({"a": 0.5}, {"aLeft": 0.5, "aRight": 0.5}):
         assert_allclose(halves.evaluate(values), base - half, atol=1e-6)
+
+
+def test_normals_turn_with_shapes_that_are_carried():
+    old, new = shapes.grid(5, 5, 0.25), shapes.grid(7, 7, 1 / 6)
+    turn, z = (
+        osteo.rotations.to_matrix(osteo.rotations.from_euler([0.7, 0, 0])),
+        np.eye(3)[[2] * 25],
+    )
+    source = osteo.BlendShapes(
+        old[0],
+        {"tilt": old[0] @ turn.T - old[0]},
+        normals=z,
+        normal_deltas={"tilt": z @ turn.T - z},
+    )
+    target = osteo.Mesh(np.vstack([new[0], [0.5, 0.5, 0.01]]), new[1])  # With a loose vertex.
+    carried = osteo.transfer_shapes(osteo.Mesh(*old), source, target)
+    _, normals = carried.evaluate({"tilt": [0, 1]}, normals=True)
+    assert_allclose(normals[:, :-1], np.repeat([[z[0]], [turn[:, 2]]], 49, axis=1), atol=1e-3)
+    assert np.isfinite(normals).all()
