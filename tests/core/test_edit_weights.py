@@ -253,7 +253,7 @@ def test_bad_arguments_are_named(call, words):
 @pytest.mark.parametrize("tool", [osteo.prune_weights, osteo.quantize_weights])
 def test_only_the_chosen_vertices_and_their_twins_are_pruned_or_rounded(tool):
     weights = osteo.Weights.from_dense([[0.9973, 0.0027]] * len(SOUP.vertices))
-    changed = (tool(SOUP, weights, vertices=[40]).values != weights.values).any(axis=1)
+    changed = (tool(SOUP, weights, vertices=[40]).to_dense() != weights.to_dense()).any(axis=1)
     assert_array_equal(changed, (SOUP.vertices == SOUP.vertices[40]).all(axis=1))
     assert changed.sum() > 1
 

@@ -231,3 +231,32 @@ def test_a_pose_that_lies_on_the_floor_stays_there():
         source, [0], osteo.Pose(lying.rotations[None], lying.translations[None])
     )
     assert heads(osteo.retarget(clip, target), 0)[:, 1].max() < 0.5
+
+
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [((0, -0.4, 3), (0, -0.4, 3)), ((0, 0, 0), (0, 0, 4)), ((0, 0, 0.9), (0, 0, 5))],
+    ids=["on a bed", "swimming", "pushing off"],
+)
+def test_a_level_body_stays_level_wherever_it_is(start, end):
+    prone = osteo.Track([0], [osteo.rotations.from_euler([np.pi / 2, 0, 0])])
+    way = osteo.Track([0, 1], [start, end])
+    clip = osteo.Clip(WALK.skeleton, rotations={0: prone}, translations={0: way})
+    result = osteo.retarget(clip, biped(), lock_feet=False)
+    assert np.ptp(heads(result)[..., 1], axis=1).max() < 0.2
+    assert result.report.find("never_upright")
+
+
+def test_a_motion_on_another_axis_than_its_rest_pose_is_turned_upright():
+    def on_z(floor):
+        turn = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, floor], [0, 0, 0, 1]])
+        matrices = turn @ WALK.skeleton.joint_matrices(WALK.sample(WALK.times))
+        poses = WALK.skeleton.pose_from_matrices(matrices)
+        return osteo.Clip.from_poses(WALK.skeleton, WALK.times, poses)
+
+    target = biped(0.3, 0.3)
+    guessed, told = osteo.retarget(on_z(0), target), osteo.retarget(on_z(-5), target, up=(0, 0, 1))
+    assert "+Z" in guessed.report.find("turned_upright").message
+    assert not told.report.warnings
+    for result in (guessed, told):
+        assert_allclose(heads(result), heads(osteo.retarget(WALK, target)), atol=1e-6)

@@ -63,6 +63,13 @@ class Figure:
             tails[..., lower, :] if end is None else heads[..., end, :],
         ]
 
+    def posed(self, skinning: Doubles) -> list[Doubles]:
+        """Its heads and its tails, for (frames, joints, 4, 4) skinning matrices."""
+        return [
+            (skinning[..., :3, :3] @ rest[..., None])[..., 0] + skinning[..., :3, 3]
+            for rest in (self.given.heads, self.given.tails)
+        ]
+
     def across(self, heads: Doubles) -> Doubles:
         """From its right to its left."""
         joints = [

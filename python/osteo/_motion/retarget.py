@@ -10,13 +10,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from osteo import _arrays, _expect, rotations
 from osteo._arrays import Doubles
 from osteo._clip import Clip
 from osteo._errors import InputError
-from osteo._motion import contacts, feet
-from osteo._motion.figure import Figure, arc, axes_of, snapped
+from osteo._motion import contacts, feet, upright
+from osteo._motion.figure import Figure, arc
 from osteo._motion.humanoid import ARM, FINGERS, LEG, SIDES, Body
 from osteo._motion.match import Match, match_joints, resolve
 from osteo._motion.standing import stand_up
@@ -35,6 +36,7 @@ def retarget(
     match: Match | None = None,
     lock_feet: bool = True,
     fps: float | None = None,
+    up: ArrayLike | None = None,
 ) -> Clip:
     """The clip's motion on another skeleton, whatever their rest poses, units and axes.
 
@@ -47,6 +49,8 @@ def retarget(
         match: Default: from `match_joints`.
         lock_feet: Hold each foot still while the source's is planted.
         fps: Keys in a second. Default: at the clip's own, or 30 if those are sparse.
+        up: In the clip's model space. Default: that of its rest pose, unless the motion plainly
+            stands along another axis. The report says so if there is a doubt.
 
     Raises:
         InputError: The skeletons cannot be matched; the message lists what is missing.
@@ -55,19 +59,21 @@ def retarget(
         raise InputError(f"the clip {clip.name!r} moves no joint")
     _expect.instance("skeleton", skeleton, Skeleton)
     parts = resolve(match_joints(own, skeleton) if match is None else match, own, skeleton)
-    times = clip.times
+    times, lock_feet = clip.times, _expect.flag("lock_feet", lock_feet)
     if (
         fps is not None
         or np.diff(times).max(initial=0) > 1.3 / _LEAST_FPS
         or np.diff(times).min(initial=1) < 1e-3
     ):
-        times = frame_times(times[0], times[-1], _arrays.number("fps", fps or _LEAST_FPS, 1, 1000))
+        rate = _LEAST_FPS if fps is None else _arrays.number("fps", fps, 1, 1000)
+        times = frame_times(times[0], times[-1], rate)
 
     skinning = own.skinning_matrices(clip.sample(times))
-    if not Body(own).stands(parts[0]):
+    if not (has_rest := Body(own).stands(parts[0])):
         own, skinning = stand_up(own, parts[0], skinning)
     source, target = Figure(own, parts[0]), Figure(skeleton, parts[1])
-    performance = Performance(source, skinning, target.axes)
+    axes, doubts = upright.axes_of_motion(source, skinning, up, has_rest=bool(has_rest))
+    performance = Performance(source, skinning, target.axes @ axes.T)
     plants = contacts.find(source, performance.heads, performance.tails, times, target.axes[:, 1])
     pose = _posed(target, dict(_turns(source, target, performance)))
     _travel(source, target, performance, plants.floor, pose)
@@ -75,38 +81,17 @@ def retarget(
     if target.body.parents != skeleton.parents.tolist():
         pose = skeleton.pose_from_matrices(target.skeleton.joint_matrices(pose))
     result = Clip.from_poses(skeleton, times, pose, name=clip.name)
-    result._report = Report(tuple(findings))
+    result._report = Report(tuple(sorted([*doubts, *findings], key=lambda f: f.severity == "note")))
     return result
 
 
 class Performance:
     """The source's joints at each frame, turned so that its up and its ahead are the target's."""
 
-    def __init__(self, source: Figure, skinning: Doubles, axes: Doubles) -> None:
-        linear, shifts = skinning[..., :3, :3], skinning[..., :3, 3]
-        heads, tails = (
-            (linear @ rest[..., None])[..., 0] + shifts
-            for rest in (source.given.heads, source.given.tails)
-        )
-        # A file's rest pose may lie along another axis than the one that its motion stands on.
-        standing = sum(
-            source.limb(ARM, s, heads, tails)[0] - source.limb(LEG, s, heads, tails)[2]
-            for s in SIDES
-        )
-        rest_up, up = source.axes[:, 1], snapped(np.mean(standing, axis=0), 0)
-        upright = (standing @ rest_up > 0.8 * np.linalg.norm(standing, axis=1)).mean() > 0.1
-        above = (
-            np.mean(heads[:, source.root], axis=0) @ up > 0.6 * source.leg_length
-        )  # Or it lies down.
-        heights = (
-            heads[:, list(source.parts.values())] @ rest_up / np.linalg.norm(standing, axis=1).max()
-        )
-        flat = -0.02 < heights.min() <= heights.max() < 0.4  # On the floor of its rest pose.
-        own = source.axes if upright or flat or not above else axes_of(source.across(heads[0]), up)
-        world = axes @ own.T
+    def __init__(self, source: Figure, skinning: Doubles, world: Doubles) -> None:
         self.home = world @ source.hips
-        self.heads, self.tails = heads @ world.T, tails @ world.T
-        self.turns = world @ rotations.to_matrix(rotations.from_matrix(linear))
+        self.heads, self.tails = (points @ world.T for points in source.posed(skinning))
+        self.turns = world @ rotations.to_matrix(rotations.from_matrix(skinning[..., :3, :3]))
 
 
 def _turns(
