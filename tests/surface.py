@@ -19,7 +19,13 @@ def arguments(path, function):
     """With the place of each that has one, and its default."""
     given = inspect.signature(function).parameters.values()
     for place, one in enumerate(p for p in given if p.name not in ("self", "cls")):
-        if not one.name.startswith("_"):
+        if one.kind is one.VAR_KEYWORD:
+            from osteo.batch._settings import RunOptions, Settings
+
+            assert one.annotation == "Unpack[RunOptions]"
+            assert list(RunOptions.__annotations__) == list(inspect.signature(Settings).parameters)
+            yield from arguments(path, Settings.__init__)
+        elif not one.name.startswith("_"):
             where = "*" if one.kind is one.KEYWORD_ONLY else place
             where = "..." if one.kind is one.VAR_POSITIONAL else where
             default = "" if one.default is one.empty else f"={one.default!r}"

@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 import os
 from collections.abc import Callable, Iterable, Mapping
+from numbers import Real
 from pathlib import Path
 from typing import Any, SupportsIndex, TypeVar
 
@@ -36,6 +37,12 @@ def positive_count(name: str, value: SupportsIndex) -> int:
 
 def count_or_none(name: str, value: SupportsIndex | None) -> int | None:
     return None if value is None else positive_count(name, value)
+
+
+def real(name: str, value: object) -> float:
+    if not isinstance(value, Real):
+        raise InputError(f"{name} must be a number, not {_kind(value)}")
+    return float(value)
 
 
 def bits(value: object, choices: tuple[int, ...] = (8, 16, 32)) -> int:

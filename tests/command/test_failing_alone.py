@@ -112,7 +112,7 @@ def test_a_killed_worker_fails_one_file(stuck):
 def test_a_stopped_run_leaves_whole_files_and_nothing_else_and_can_go_on(stuck, stop):
     # A background job ignores Ctrl-C, and would hand that on.
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-    batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1"])
+    batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"])
     signal.signal(signal.SIGINT, usual)
     stuck()
     until(lambda: Path("out/.osteo-journal.jsonl").read_text().count("\n") == 6)
@@ -120,6 +120,8 @@ def test_a_stopped_run_leaves_whole_files_and_nothing_else_and_can_go_on(stuck, 
     batch.send_signal(stop)
     assert batch.wait(60) != 0
     until(lambda: all(map(is_gone, processes)))
+    if stop != signal.SIGKILL:
+        assert failures() == {"stuck.fbx": "the run was stopped"}
     assert len([osteo.io.load(path) for path in Path("out").glob("[!.]*")]) == 6
     assert (len(list(Path("out").iterdir())), list(Path("scratch").iterdir())) == (7, [])
     assert str(osteo.batch.bind("in/*.glb", "out")).startswith("6 up to date")

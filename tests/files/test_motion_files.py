@@ -157,3 +157,21 @@ def test_a_clip_is_previewed_and_ends_in_a_fall(run):
     run("preview", "fall.glb", "-o", "fall.gif", "--size", "64")
     with Image.open("fall.gif") as film:
         assert film.n_frames == 31
+
+
+def test_gravity_is_a_vector_and_the_floor_lies_against_it(run, tmp_path):
+    (tmp_path / "o.toml").write_text("gravity = [-9.81, 0, 0]\nduration = 0.5")
+    run("ragdoll", "hero.glb", "--config", "o.toml", "-o", "a.glb")
+    run("ragdoll", "hero.glb", "--gravity", "-9.81", "0", "0", "--duration", "0.5", "-o", "b.glb")
+    assert (tmp_path / "a.glb").read_bytes() == (tmp_path / "b.glb").read_bytes()
+    [hero] = osteo.io.load("a.glb").characters
+    first, last = hero.bake(hero.clips[-1], [0, 0.5])[0].values
+    assert first[:, 0].min() - 0.1 < last[:, 0].min() < 0
+    assert last[:, 1].mean() == pytest.approx(first[:, 1].mean(), abs=0.2)
+
+
+@pytest.mark.parametrize("ending", ["Frame Time: 0.5\n", "Frame Time: 0"])
+def test_a_file_with_no_frames_is_its_skeleton_at_rest(tmp_path, ending):
+    clip = load(tmp_path, BVH.partition("Frames:")[0] + f"Frames: 0\n{ending}")
+    assert clip.duration == 0
+    assert_allclose(heads(clip), [[(0, 0, 0), (0, 1, 0), (0, 1, 0)]])

@@ -40,6 +40,10 @@ class Fall:
     fps: float
 
 
+def up_from(gravity: Doubles) -> Doubles:
+    return -unit(gravity) if gravity.any() else np.array([0.0, 1, 0])
+
+
 def simulate(
     skeleton: Skeleton, capsules: Sequence[Capsule], carriers: Indices, lead: Clip, fall: Fall
 ) -> Clip:
@@ -121,10 +125,7 @@ class _World:
             c.radius for c in capsules
         )
         self.posed = [capsule._moved(skinning) for capsule in capsules]
-        self.origin, self.up = (
-            self.posed[0].start,
-            -unit(fall.gravity) if fall.gravity.any() else np.eye(3)[1],
-        )
+        self.origin, self.up = self.posed[0].start, up_from(fall.gravity)
         lowest = min(min(c.start @ self.up, c.end @ self.up) - c.radius for c in self.posed)
         self.floor = ((fall.floor or 0) - self.origin @ self.up) / self.size
         self.sunk = max((fall.floor or 0) - lowest, 0) / self.size

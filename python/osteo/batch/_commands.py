@@ -2,20 +2,22 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from concurrent.futures import Executor
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Unpack
 
-from osteo import _formats
+from osteo import _expect, _formats
 from osteo._errors import InputError
 from osteo._files import refuse_to_overwrite
 from osteo.batch import _inputs
 from osteo.batch._inputs import Name
 from osteo.batch._journal import Journal
-from osteo.batch._results import Outcome, Run
-from osteo.batch._runner import Settings, run
+from osteo.batch._results import Run
+from osteo.batch._runner import run
+from osteo.batch._settings import RunOptions, Settings
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
 
 
 def bind(
@@ -30,16 +32,8 @@ def bind(
     exclude: str | Sequence[str] = (),
     max_influences: int | None = 4,
     bits: int | None = None,
-    strict: bool = False,
-    allow_outside: bool = False,
     force: bool = False,
-    jobs: int | None = None,
-    executor: Executor | None = None,
-    timeout: float | None = 600,
-    max_memory: int | None = None,
-    pictures: bool = False,
-    progress: Callable[[float], object] | None = None,
-    on_outcome: Callable[[Outcome], object] | None = None,
+    **run_options: Unpack[RunOptions],
 ) -> Run:
     """Gives files automatic weights, as `osteo bind` does. A file that fails is an outcome.
 
@@ -55,38 +49,39 @@ def bind(
         exclude: Patterns for joints that do not.
         max_influences: The most joints on one vertex; `None` for no limit.
         bits: 8, 16 or 32 for each weight, in glTF. Default: as in the input, or 32.
-        strict: A warning fails the file, and it is not written.
-        allow_outside: As for `osteo.io.load`.
         force: Also make the outputs in a folder that are up to date.
-        jobs: How many processes. Default: one for each processor.
-        executor: Runs the files instead, wherever the same paths lead to them.
-        timeout: Seconds for each file; `None` for no limit.
-        max_memory: Megabytes for each process, on Linux. Default: no limit.
-        pictures: Draw each character, for a report in HTML.
-        progress: Is called on this thread with a fraction. An exception from it stops the run.
-        on_outcome: Is called likewise, as each file ends.
+        run_options: Those that every function here takes:
+            strict: A warning fails the file, and it is not written.
+            allow_outside: As for `osteo.io.load`.
+            jobs: How many processes. Default: one for each processor.
+            executor: Runs the files instead, wherever the same paths lead to them.
+            timeout: Seconds for each file: 600 by default, or `None` for no limit.
+            max_memory: Megabytes for each process, on Linux. Default: no limit.
+            report: One file or several to write: .json for scripts, or .html for people. A run
+                that is stopped writes them too, with the files that were left as failed.
+            progress: Is called on this thread with a fraction. An exception from it stops the run.
+            on_outcome: Is called likewise, as each file ends.
 
     Raises:
         InputError: An option is wrong, a folder or a pattern has no input, or two inputs would
             share an output. Nothing has been done then.
     """
-    if transfer_from and (skeleton or include or exclude):
-        raise InputError("a transfer decides the joints: leave out the skeleton and the patterns")
-    if bits not in (None, 8, 16, 32):
-        raise InputError(f"bits must be 8, 16 or 32, not {bits!r}")
-    options = {
-        "skeleton": skeleton and os.fspath(skeleton),
-        "transfer_from": transfer_from and os.fspath(transfer_from),
-        "include": [include] if isinstance(include, str) else list(include),
-        "exclude": [exclude] if isinstance(exclude, str) else list(exclude),
-        "max_influences": _limit(max_influences),
-        "bits": bits,
-        "strict": strict,
-        "allow_outside": allow_outside,
+    options: dict[str, Any] = {
+        "skeleton": _file("skeleton", skeleton),
+        "transfer_from": _file("transfer_from", transfer_from),
+        "include": _expect.names("include", include),
+        "exclude": _expect.names("exclude", exclude),
+        "max_influences": _expect.count_or_none("max_influences", max_influences),
+        "bits": None if bits is None else _expect.bits(bits),
     }
-    settings = Settings(jobs, executor, timeout, max_memory, pictures, progress, on_outcome)
-    given, others = _inputs.as_paths(inputs), [Path(p) for p in (skeleton, transfer_from) if p]
-    if in_place == (output is not None):
+    if transfer_from and (skeleton or options["include"] or options["exclude"]):
+        raise InputError("with transfer_from, leave out the skeleton and the patterns")
+    settings = Settings(**run_options)
+    given, others = (
+        _inputs.as_paths("inputs", inputs),
+        [Path(p) for p in (skeleton, transfer_from) if p],
+    )
+    if _expect.flag("in_place", in_place) == (output is not None):
         raise InputError("give either an output or in_place")
     if output is not None:
         return _write("bind", given, output, format, others, options, settings, force)
@@ -103,27 +98,15 @@ def check(
     inputs: Name | Iterable[Name],
     *,
     max_influences: int | None = 4,
-    strict: bool = False,
-    allow_outside: bool = False,
-    jobs: int | None = None,
-    executor: Executor | None = None,
-    timeout: float | None = 600,
-    max_memory: int | None = None,
-    pictures: bool = False,
-    progress: Callable[[float], object] | None = None,
-    on_outcome: Callable[[Outcome], object] | None = None,
+    **run_options: Unpack[RunOptions],
 ) -> Run:
     """Runs `check_weights` on files. One fails on an error, or with `strict` on a warning.
 
     The other arguments are as for `bind`.
     """
-    options = {
-        "max_influences": _limit(max_influences),
-        "strict": strict,
-        "allow_outside": allow_outside,
-    }
-    settings = Settings(jobs, executor, timeout, max_memory, pictures, progress, on_outcome)
-    sources = _inputs.find(_inputs.as_paths(inputs), _formats.WRITTEN)
+    options = {"max_influences": _expect.count_or_none("max_influences", max_influences)}
+    settings = Settings(**run_options)
+    sources = _inputs.find(_inputs.as_paths("inputs", inputs), _formats.WRITTEN)
     return run("check", [(source, None) for source in sources], options, settings)
 
 
@@ -138,16 +121,9 @@ def retarget(
     save_match: Name | None = None,
     lock_feet: bool = True,
     fps: float | None = None,
-    strict: bool = False,
-    allow_outside: bool = False,
+    up: ArrayLike | None = None,
     force: bool = False,
-    jobs: int | None = None,
-    executor: Executor | None = None,
-    timeout: float | None = 600,
-    max_memory: int | None = None,
-    pictures: bool = False,
-    progress: Callable[[float], object] | None = None,
-    on_outcome: Callable[[Outcome], object] | None = None,
+    **run_options: Unpack[RunOptions],
 ) -> Run:
     """Puts many motions on one character, or one on many, with an output for each.
 
@@ -160,29 +136,32 @@ def retarget(
         save_match: Where to write the match that was used, for one motion and one character.
         lock_feet: As for `osteo.retarget`.
         fps: Likewise.
+        up: Likewise.
     """
-    sources, models = _inputs.as_paths(motions), _inputs.as_paths(characters)
-    by_motion = _inputs.is_one_file(models)
+    sources, models = (
+        _inputs.as_paths("motions", motions),
+        _inputs.as_paths("characters", characters),
+    )
+    by_motion, target = _inputs.is_one_file(models), _expect.path("output", output)
     if not by_motion and not _inputs.is_one_file(sources):
         raise InputError("give many motions or many characters, but not both")
+    options = {
+        "motion": None if by_motion else str(sources[0]),
+        "character": str(models[0]) if by_motion else None,
+        "clip": None if clip is None else _expect.text("clip", clip),
+        "match": _file("match", match),
+        "save_match": _file("save_match", save_match),
+        "lock_feet": _expect.flag("lock_feet", lock_feet),
+        "fps": None if fps is None else _expect.real("fps", fps),
+        "up": None if up is None else _vector("up", up),
+    }
+    settings = Settings(**run_options)
     if save_match and not (by_motion and is_file_name(sources, output)):
         raise InputError(
             "a match can be saved only for one motion, one character and one output file"
         )
-    options = {
-        "motion": None if by_motion else str(sources[0]),
-        "character": str(models[0]) if by_motion else None,
-        "clip": clip,
-        "match": match and os.fspath(match),
-        "save_match": save_match and os.fspath(save_match),
-        "lock_feet": lock_feet,
-        "fps": fps,
-        "strict": strict,
-        "allow_outside": allow_outside,
-    }
-    settings = Settings(jobs, executor, timeout, max_memory, pictures, progress, on_outcome)
     given, other = (sources, models[0]) if by_motion else (models, sources[0])
-    for path in (*sources, *models, Path(output)) if save_match else ():
+    for path in (*sources, *models, target) if save_match else ():
         refuse_to_overwrite(Path(save_match or ""), path)
     return _write(
         "retarget",
@@ -205,17 +184,9 @@ def ragdoll(
     clip: str | None = None,
     start: float = 0.0,
     duration: float = 3.0,
-    gravity: float = 9.81,
-    strict: bool = False,
-    allow_outside: bool = False,
+    gravity: ArrayLike = (0, -9.81, 0),
     force: bool = False,
-    jobs: int | None = None,
-    executor: Executor | None = None,
-    timeout: float | None = 600,
-    max_memory: int | None = None,
-    pictures: bool = False,
-    progress: Callable[[float], object] | None = None,
-    on_outcome: Callable[[Outcome], object] | None = None,
+    **run_options: Unpack[RunOptions],
 ) -> Run:
     """Adds the animation "Ragdoll", in which each character falls to the floor that it stands on.
 
@@ -223,17 +194,15 @@ def ragdoll(
     `bind`.
     """
     options = {
-        "clip": clip,
-        "start": start,
-        "duration": duration,
-        "gravity": gravity,
-        "strict": strict,
-        "allow_outside": allow_outside,
+        "clip": None if clip is None else _expect.text("clip", clip),
+        "start": _expect.real("start", start),
+        "duration": _expect.real("duration", duration),
+        "gravity": _vector("gravity", gravity),
     }
-    settings = Settings(jobs, executor, timeout, max_memory, pictures, progress, on_outcome)
+    settings = Settings(**run_options)
     return _write(
         "ragdoll",
-        _inputs.as_paths(inputs),
+        _inputs.as_paths("inputs", inputs),
         output,
         format,
         [],
@@ -261,7 +230,8 @@ def _write(
     endings: Sequence[str] = _formats.READ,
 ) -> Run:
     """Into one file, or into a folder with its journal."""
-    target, form = Path(output), form and form.lower().removeprefix(".")
+    target, force = _expect.path("output", output), _expect.flag("force", force)
+    form = None if form is None else _expect.text("format", form).lower().removeprefix(".")
     if form and f".{form}" not in _formats.WRITTEN:
         raise InputError(f"format must be one of {', '.join(_formats.WRITTEN)}, not {form!r}")
     if is_file_name(given, output):
@@ -280,7 +250,11 @@ def _write(
     return run(command, pairs, options, settings, Journal(target), force=force)
 
 
-def _limit(count: int | None) -> int | None:
-    if count is not None and (not hasattr(count, "__index__") or count < 1):
-        raise InputError(f"max_influences must be a count of 1 or more, or None, not {count!r}")
-    return count and int(count)
+def _file(name: str, given: Name | None) -> str | None:
+    return None if given is None else str(_expect.path(name, given))
+
+
+def _vector(name: str, given: ArrayLike) -> list[float]:
+    if len(parts := _expect.one_or_more(given)) != 3:
+        raise InputError(f"{name} must be three numbers, not {given!r}")
+    return [_expect.real(name, part) for part in parts]

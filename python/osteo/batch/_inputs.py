@@ -10,7 +10,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TypeAlias
 
-from osteo import _formats
+from osteo import _expect, _formats
 from osteo._errors import InputError
 from osteo._files import refuse_to_overwrite
 from osteo.batch._journal import JOURNAL
@@ -19,8 +19,8 @@ Name: TypeAlias = str | os.PathLike[str]
 Pair: TypeAlias = tuple[Path, Path | None]  # An input and its output.
 
 
-def as_paths(inputs: Name | Iterable[Name]) -> list[Path]:
-    return [Path(inputs)] if isinstance(inputs, str | os.PathLike) else list(map(Path, inputs))
+def as_paths(name: str, given: Name | Iterable[Name]) -> list[Path]:
+    return [_expect.path(name, one) for one in _expect.one_or_more(given)]
 
 
 def is_pattern(path: Path) -> bool:

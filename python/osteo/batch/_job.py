@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import osteo
 from osteo._files import digest, note_read, noting_reads, write_atomically
 from osteo.batch._journal import Entry
-from osteo.batch._results import Outcome
+from osteo.batch._results import Outcome, failed
 
 if TYPE_CHECKING:
     from osteo.io import Asset
@@ -46,10 +46,7 @@ class Job:
         return hashlib.sha256(ascii(words).encode()).hexdigest()
 
     def failure(self, reason: str, seconds: float = 0) -> Answer:
-        timings = {"total": seconds}
-        return Outcome(
-            input=self.source, output=self.output, status="failed", reason=reason, timings=timings
-        ), None
+        return failed(self.source, self.output, reason, seconds), None
 
 
 @dataclass
@@ -112,7 +109,7 @@ def perform(job: Job, progress: Callable[[float], object]) -> Answer:
         output=job.output,
         status="failed" if reason else "done",
         reason=reason,
-        picture=_picture(lambda: desk.asset) if job.picture else None,
+        _picture=_picture(lambda: desk.asset) if job.picture else None,
         timings=desk.timings | {"total": time.perf_counter() - started},
         vertices=counts["vertices"],
         joints=desk.joints,
@@ -163,7 +160,7 @@ def _skip(job: Job, known: Entry, started: float) -> Outcome:
         input=job.source,
         output=job.output,
         status="skipped",
-        picture=_picture(load) if job.picture else None,
+        _picture=_picture(load) if job.picture else None,
         timings={"total": time.perf_counter() - started},
         vertices=known["vertices"],
         joints=known["joints"],

@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 import osteo
 import osteo.io
+from osteo._motion.physics import up_from
 from osteo.batch._job import Desk, Job
 from osteo.io._motions import add_beside, main_character, named_clips
 
@@ -17,12 +20,13 @@ def process(job: Job, desk: Desk) -> None:
         clip = None if options["clip"] is None else named_clips(one.clips, options["clip"])[0]
     with desk.stage("solve"):
         ragdoll = osteo.Ragdoll(one.meshes, one.weights, one.skeleton)
-        floor = min(float(mesh.vertices[:, 1].min()) for mesh in one.meshes)
+        up = up_from(np.array(options["gravity"]))
+        floor = min(float((mesh.vertices @ up).min()) for mesh in one.meshes)
         fall = ragdoll.simulate(
             clip,
             start=options["start"],
             duration=options["duration"],
-            gravity=(0, -options["gravity"], 0),
+            gravity=options["gravity"],
             floor=floor,
         )
         add_beside(asset, fall)

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from osteo._report import Report
 
 REPORT_VERSION = 1  # Of docs/report.schema.json.
+STOPPED = "the run was stopped"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,7 +32,6 @@ class Outcome:
         timings: Seconds in "total", and in each of "read", "solve" and "write" that was reached.
         vertices: How many were weighted or checked.
         joints: How many deform them.
-        picture: A JPEG of it in a test pose, if pictures were asked for and there is one.
     """
 
     __module__ = "osteo.batch"
@@ -43,7 +43,7 @@ class Outcome:
     timings: Mapping[str, float] = field(default_factory=dict)
     vertices: int = 0
     joints: int = 0
-    picture: bytes | None = field(default=None, repr=False)
+    _picture: bytes | None = field(default=None, repr=False)  # A JPEG, for the contact sheet.
     _findings: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
     @property
@@ -74,18 +74,6 @@ class Run:
         """Those that failed."""
         return tuple(outcome for outcome in self if outcome.status == "failed")
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Writes a report: .json for scripts, or .html for people."""
-        check_report_name(target := Path(path))
-        if target.suffix.lower() == ".json":
-            write_atomically(target, [self._as_json().encode()])
-        else:
-            from osteo.batch import _sheet
-
-            write_atomically(
-                target, (part.encode("utf-8", "replace") for part in _sheet.page(self))
-            )
-
     def __len__(self) -> int:
         return len(self.outcomes)
 
@@ -97,6 +85,14 @@ class Run:
         words = {"done": "done", "skipped": "up to date", "failed": "failed"}
         counts = (f"{statuses.count(s):,} {words[s]}" for s in words if s in statuses)
         return f"{', '.join(counts)} in {self.seconds:.1f} s"
+
+    def _save(self, path: Path) -> None:
+        if path.suffix.lower() == ".json":
+            write_atomically(path, [self._as_json().encode()])
+        else:
+            from osteo.batch import _sheet
+
+            write_atomically(path, (part.encode("utf-8", "replace") for part in _sheet.page(self)))
 
     def _as_json(self) -> str:
         files = [
@@ -116,6 +112,11 @@ class Run:
         return (
             json.dumps(head | {"seconds": round(self.seconds, 3), "files": files}, indent=1) + "\n"
         )
+
+
+def failed(source: Path, output: Path | None, reason: str, seconds: float = 0) -> Outcome:
+    timings = {"total": seconds}
+    return Outcome(input=source, output=output, status="failed", reason=reason, timings=timings)
 
 
 def check_report_name(path: Path) -> None:

@@ -34,7 +34,12 @@ def process(job: Job, desk: Desk) -> None:
         )
         for done, clip in enumerate(chosen, start=1):
             result = osteo.retarget(
-                clip, skeleton, match=match, lock_feet=options["lock_feet"], fps=options["fps"]
+                clip,
+                skeleton,
+                match=match,
+                lock_feet=options["lock_feet"],
+                fps=options["fps"],
+                up=options["up"],
             )
             desk.findings += result.report
             add_beside(asset, result)

@@ -8,40 +8,17 @@ import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from osteo._errors import InputError
 from osteo.batch._inputs import Pair
 from osteo.batch._job import Answer, Job
 from osteo.batch._journal import Journal
-from osteo.batch._results import Outcome, Run
+from osteo.batch._results import STOPPED, Outcome, Run, failed
+from osteo.batch._settings import Settings
 from osteo.batch._workers import Crew, run_anywhere
-
-
-@dataclass(frozen=True)
-class Settings:
-    """How files are worked through. None of it changes an output."""
-
-    jobs: int | None
-    executor: Executor | None
-    timeout: float | None
-    max_memory: int | None
-    pictures: bool
-    progress: Callable[[float], object] | None
-    on_outcome: Callable[[Outcome], object] | None
-
-    def __post_init__(self) -> None:
-        for name, count in (("jobs", self.jobs), ("max_memory", self.max_memory)):
-            if count is not None and (type(count) is not int or count < 1):
-                raise InputError(f"{name} must be a count of 1 or more, not {count!r}")
-        if self.jobs and self.executor:
-            raise InputError("give jobs or an executor, not both")
-        if self.timeout is not None and not self.timeout > 0:
-            raise InputError(f"timeout must be over 0, or None, not {self.timeout!r}")
 
 
 def run(
@@ -63,7 +40,7 @@ def run(
                 command,
                 source,
                 output,
-                options,
+                {**options, **settings.deciding},
                 folder,
                 settings.timeout,
                 settings.max_memory,
@@ -71,19 +48,25 @@ def run(
                 known,
             )
 
-    with closing(_events(jobs(), len(pairs), settings)) as events:
-        for event in events:
-            if not isinstance(event, float):
-                outcome, entry = event
-                outcomes[outcome.input] = outcome
-                if journal and entry and outcome.output:
-                    journal.add(outcome.output, entry)
-                if settings.on_outcome:
-                    settings.on_outcome(outcome)
-            if settings.progress:
-                settings.progress(event if isinstance(event, float) else len(outcomes) / len(pairs))
-    ordered = tuple(outcomes[source] for source, _ in pairs)
-    return Run(command, ordered, time.perf_counter() - started)
+    try:
+        with closing(_events(jobs(), len(pairs), settings)) as events:
+            for event in events:
+                if not isinstance(event, float):
+                    outcome, entry = event
+                    outcomes[outcome.input] = outcome
+                    if journal and entry and outcome.output:
+                        journal.add(outcome.output, entry)
+                    if settings.on_outcome:
+                        settings.on_outcome(outcome)
+                if settings.progress:
+                    done = event if isinstance(event, float) else len(outcomes) / len(pairs)
+                    settings.progress(done)
+    finally:  # Or a report from an earlier run would pass for that of one that was stopped.
+        ordered = tuple(outcomes.get(pair[0]) or failed(*pair, STOPPED) for pair in pairs)
+        result = Run(command, ordered, time.perf_counter() - started)
+        for path in settings.reports:
+            result._save(path)
+    return result
 
 
 def _events(

@@ -49,8 +49,8 @@ def _card(outcome: Outcome) -> str:
         return "".join(f'<p class="{f["severity"]}">{escape(f["message"])}</p>' for f in chosen)
 
     card = f"<h3>{escape(str(outcome.input))}</h3>"
-    if outcome.picture:
-        data = b64encode(outcome.picture).decode()
+    if outcome._picture:
+        data = b64encode(outcome._picture).decode()
         card = f'<img alt="In a test pose" src="data:image/jpeg;base64,{data}">{card}'
     if outcome.vertices:
         sizes = counted(outcome.vertices, "vertex", "vertices"), counted(outcome.joints, "joint")

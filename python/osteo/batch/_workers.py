@@ -23,6 +23,7 @@ from contextlib import suppress
 from typing import Any
 
 from osteo.batch._job import Answer, Job, perform
+from osteo.batch._results import STOPPED
 
 _START = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
@@ -42,7 +43,7 @@ class Crew:
     def run(self, job: Job, progress: Callable[[float], object] | None = None) -> Answer:
         with self._lock:
             if self._closed:
-                return job.failure("the run was stopped")
+                return job.failure(STOPPED)
             for worker in [worker for worker in self._idle if not worker.is_alive()]:
                 self._idle.remove(worker)
                 self._dismiss(worker)

@@ -57,8 +57,8 @@ def main() -> None:
 def bind(*, bits: str | None, **options: Any) -> None:
     """Replace characters' skin weights with automatic ones.
 
-    INPUT is a file, a folder or a pattern: glTF, FBX, USD or .blend; or, with --skeleton or --transfer-from,
-    also OBJ, PLY or STL. Everything else in a file is kept.
+    INPUT is a file, a folder or a pattern: glTF, FBX, USD or .blend; or, with --skeleton or
+    --transfer-from, also OBJ, PLY or STL. Everything else in a file is kept.
     """
     for typed, other in (("output", "in_place"), ("in_place", "output")):
         source = click.get_current_context().get_parameter_source
@@ -108,6 +108,13 @@ def check(*, as_json: bool, **options: Any) -> None:
 @click.option("--save-match", type=FILE, help="Write the match to this file, to edit.")
 @click.option("--lock-feet/--no-lock-feet", default=True, help="Hold feet that are planted.")
 @click.option("--fps", type=click.FloatRange(1, 1000), help="[default: the motion's]")
+@click.option(
+    "--up",
+    type=float,
+    nargs=3,
+    metavar="X Y Z",
+    help="Which way is up in MOTION.  [default: guessed]",
+)
 @_options.writing
 @_options.running
 def retarget(**options: Any) -> None:
@@ -134,7 +141,14 @@ def retarget(**options: Any) -> None:
 @click.option(
     "--duration", type=click.FloatRange(0.001, 600), default=3, metavar="SECONDS", show_default=True
 )
-@click.option("--gravity", type=float, default=9.81, show_default=True, help="In the file's units.")
+@click.option(
+    "--gravity",
+    type=float,
+    nargs=3,
+    default=(0, -9.81, 0),
+    metavar="X Y Z",
+    help="In the file's units.  [default: 0 -9.81 0]",
+)
 @_options.writing
 @_options.running
 def ragdoll(**options: Any) -> None:

@@ -54,7 +54,7 @@ def _by_name(command: click.Command) -> dict[str, click.Parameter]:
 
 def _value(ctx: click.Context, option: click.Parameter, key: str, value: Any, folder: Path) -> Any:
     """As if it were typed, but with paths from the file's own folder."""
-    many = option.multiple or option.nargs == -1
+    many = option.multiple or option.nargs != 1
     items = value if many and isinstance(value, list) else [value]
     if any(isinstance(item, dict | list) for item in items):
         raise InputError(f"{key} must be {'a list of plain values' if many else 'one value'}")

@@ -14,7 +14,6 @@ from osteo._formats import library
 from osteo._words import counted
 from osteo.batch import Outcome, Run
 from osteo.batch._commands import is_file_name
-from osteo.batch._results import check_report_name
 from osteo.cli._terminal import progress_bar, say
 
 
@@ -29,31 +28,24 @@ def work_through(
     tell: Callable[[Outcome], None],
     *,
     scheduler: str | None,
-    reports: Sequence[Path],
     timeout: float,
     quiet: bool,
     **options: Any,
 ) -> Run:
-    """Calls a function of `osteo.batch`, and saves the reports."""
-    for path in reports:
-        check_report_name(path)
+    """Calls a function of `osteo.batch`."""
     if scheduler:  # Its workers decide how many run at once.
         options["jobs"] = None
     with (
         _cluster(scheduler) if scheduler else nullcontext() as executor,
         progress_bar(label, quiet=quiet) as progress,
     ):
-        run = command(
+        return command(
             **options,
             executor=executor,
             timeout=timeout or None,
-            pictures=any(path.suffix.lower() == ".html" for path in reports),
             progress=progress,
             on_outcome=tell,
         )
-    for path in reports:
-        run.save(path)
-    return run
 
 
 def write_files(

@@ -94,7 +94,6 @@ running = _together(
     ),
     click.option(
         "--report",
-        "reports",
         type=FILE,
         multiple=True,
         help="Write a .json report, or an .html contact sheet. May be repeated.",
