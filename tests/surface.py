@@ -7,7 +7,8 @@ from pathlib import Path
 
 MODULES = ["", ".batch", ".bezier", ".face", ".ik", ".io", ".rotations"]
 RECORD = Path(__file__).with_name("surface.txt")
-MADE_BY_OSTEO = {"Asset", "Character", "Outcome", "Result", "Run", "Tessellation"}
+MADE_BY_OSTEO = {"Asset", "Character", "Finding", "Outcome", "Report", "Result", "Run"}
+MADE_BY_OSTEO |= {"Tessellation"}
 SPECIAL = {"__call__", "__getitem__", "__iter__", "__len__"}
 
 

@@ -30,6 +30,8 @@ _Scalar = TypeVar("_Scalar", bound=np.generic)
 
 def numbers(name: str, value: ArrayLike, shape: Shape) -> NDArray[Any]:
     """`value` as an array of real numbers of that shape, in whatever type it has."""
+    if value is None:
+        raise InputError(f"{name} must be numbers of shape {_spell(shape)}, not None")
     try:
         array = np.asarray(value)
         if array.dtype.kind == "O":
@@ -103,6 +105,15 @@ def mask(name: str, value: ArrayLike, count: int, things: str = "vertices") -> B
     return chosen
 
 
+def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:
+    """The shape that those of the arguments named have together."""
+    try:
+        return np.broadcast_shapes(*shapes.values())
+    except ValueError:
+        names, spelt = " and ".join(shapes), " and ".join(map(str, shapes.values()))
+        raise InputError(f"{names} do not broadcast: {spelt}") from None
+
+
 def where(chosen: NDArray[Any]) -> Indices:
     """Read-only."""
     return frozen(np.flatnonzero(chosen).astype(np.int32))
@@ -146,7 +157,8 @@ def plane(name: str, value: str | ArrayLike) -> Doubles:
 def _reject_any(name: str, array: NDArray[Any], wrong: Bools, fault: str) -> None:
     if wrong.any():
         place = tuple(np.argwhere(wrong)[0])
-        raise InputError(f"{name}[{place[0]}] holds {array[place]}, which {fault}")
+        element = f"{name}[{place[0]}]" if place else name
+        raise InputError(f"{element} holds {array[place]}, which {fault}")
 
 
 def _spell(shape: Shape) -> str:

@@ -51,7 +51,7 @@ class Clip:
         shapes: Mapping[str, Track] | None = None,
         name: str = "Clip",
     ) -> None:
-        self._skeleton, self._name = skeleton, str(name)
+        self._skeleton, self._name = skeleton, _expect.text("name", name)
         self._tracks: dict[str, dict[int, Track]] = {}
         for channel, given in zip(CHANNELS, (rotations, translations, scales), strict=True):
             checked = _checked(channel, given, (CHANNELS[channel][1],))
@@ -62,6 +62,7 @@ class Clip:
             )
             self._tracks[channel] = {index(joint): track for joint, track in checked.items()}
         self._shapes, self._report = _checked("shapes", shapes, ()), Report()
+        _expect.by_name("shapes", self._shapes, "tracks")
 
     @classmethod
     def from_poses(
@@ -128,10 +129,7 @@ class Clip:
     @cached_property
     def times(self) -> Doubles:
         """Of all its keys, in order."""
-        tracks = (
-            track for table in (*self._tracks.values(), self._shapes) for track in table.values()
-        )
-        times = merged_times(*(track.times for track in tracks))
+        times = merged_times(*(track.times for track in self._all_tracks()))
         return _arrays.frozen(times if len(times) else np.zeros(1))
 
     @property
@@ -170,7 +168,8 @@ class Clip:
             _arrays.number("start", start, 0),
             max(_arrays.number("duration", duration, 0), 1e-4),
         )
-        own, theirs = self._baking_times(other), start + other._baking_times(self)
+        self._check_fit(other)
+        own, theirs = self._baking_times(), start + other._baking_times()
         times = merged_times(
             own[own < start + duration], theirs, frame_times(start, start + duration, _BAKING_FPS)
         )
@@ -207,9 +206,11 @@ class Clip:
             loop: The shorter goes round.
         """
         amount, additive = _arrays.number("amount", amount, -1e30), adds(mode)
+        loop = _expect.flag("loop", loop)
+        self._check_fit(other)
         times = merged_times(
-            self._baking_times(other),
-            other._baking_times(self),
+            self._baking_times(),
+            other._baking_times(),
             frame_times(0, max(self.duration, other.duration), _BAKING_FPS),
         )
         own, theirs = (
@@ -241,16 +242,18 @@ class Clip:
         clip._name = name
         return clip
 
-    def _baking_times(self, other: Clip | None = None) -> Doubles:
+    def _check_fit(self, other: Clip) -> None:
+        mine, theirs = self._skeleton, _expect.instance("other", other, Clip).skeleton
+        if mine is not None and theirs is not None and mine.names != theirs.names:
+            raise InputError("the clips are for different skeletons; retarget one first")
+
+    def _baking_times(self) -> Doubles:
         """Linear keys at these follow it closely."""
-        if other is not None:
-            mine, theirs = self._skeleton, _expect.instance("other", other, Clip).skeleton
-            if mine is not None and theirs is not None and mine.names != theirs.names:
-                raise InputError("the clips are for different skeletons; retarget one first")
-        tracks = [
-            track for table in (*self._tracks.values(), self._shapes) for track in table.values()
-        ]
-        return merged_times(self.times, *map(linear_times, tracks))
+        return merged_times(self.times, *map(linear_times, self._all_tracks()))
+
+    def _all_tracks(self) -> list[Track]:
+        tables = *self._tracks.values(), self._shapes
+        return [track for table in tables for track in table.values()]
 
     def _poses(self, other: Clip, times: Doubles) -> Pose | None:
         skeleton = other.skeleton if self._skeleton is None else self._skeleton

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._arrays import Doubles, Floats, Indices
 from osteo._errors import InputError
 from osteo._skinning import Points
@@ -48,10 +48,8 @@ def miscount(what: str, given: int, wanted: int) -> str:
 
 
 def sparse(argument: str, table: Mapping[str, Any], count: int) -> dict[str, Sparse]:
-    if not isinstance(table, Mapping) or not all(isinstance(name, str) for name in table):
-        raise InputError(f"{argument} must map names to deltas")
     result = {}
-    for name, given in table.items():
+    for name, given in _expect.by_name(argument, table, "deltas").items():
         what = f"{argument}[{name!r}]"
         if (
             isinstance(given, tuple)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from osteo import _arrays, _core, _expect, _sides, _tables, rotations
 from osteo._arrays import Doubles
 from osteo._errors import InputError
-from osteo._mesh import Mesh, as_list, connections, join
+from osteo._mesh import Mesh, connections, join
 from osteo._pose import Pose
 from osteo._report import Finding, about_vertices
 from osteo._skeleton import Skeleton
@@ -73,7 +73,7 @@ def smooth_weights(
         locked: Joints that keep their weights: indices or a mask; or names, for the tools that
             are given a skeleton.
     """
-    edit = Edit(Joined(weights, as_list(mesh)), vertices, locked)
+    edit = Edit(Joined(weights, mesh), vertices, locked)
     _core.smooth_weights(edit.arrays, join(edit.joined.meshes), _arrays.number("radius", radius, 0))
     return _tables.like(weights, edit.results())
 
@@ -178,7 +178,7 @@ def prune_weights(
         vertices: As for `smooth_weights`.
         locked: As for `smooth_weights`.
     """
-    edit = _row_by_row(Joined(weights, as_list(mesh)), vertices, locked)
+    edit = _row_by_row(Joined(weights, mesh), vertices, locked)
     _core.prune_weights(edit.arrays, _arrays.number("threshold", threshold, 0, 1))
     return _tables.like(weights, edit.results())
 
@@ -202,7 +202,7 @@ def quantize_weights(
             weight is none either.
     """
     steps = 2 ** _expect.bits(bits, (8, 16)) - 1
-    edit = _row_by_row(Joined(weights, as_list(mesh)), vertices, locked)
+    edit = _row_by_row(Joined(weights, mesh), vertices, locked)
     _core.round_weights(edit.arrays, steps)
     return _tables.like(weights, edit.results())
 

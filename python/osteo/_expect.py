@@ -66,6 +66,13 @@ def text(name: str, value: object) -> str:
     return value
 
 
+def joint(name: str, value: Any) -> int | str:
+    try:
+        return value if isinstance(value, str) else operator.index(value)
+    except TypeError:
+        raise InputError(f"{name} must be a joint's index or name, not {value!r:.60}") from None
+
+
 def path(name: str, value: object) -> Path:
     spelt = os.fspath(value) if isinstance(value, os.PathLike) else value
     if not isinstance(spelt, str) or "\0" in spelt:

@@ -75,7 +75,7 @@ class Marks:
 
     def fix(self, vertices: ArrayLike, weights: Weights | Sequence[Weights]) -> None:
         """They keep what they have in `weights`, which are for all the vertices."""
-        joints, values, width, _ = Joined(weights, None, self._skeleton).arrays
+        joints, values, width, _ = Joined(weights, skeleton=self._skeleton).arrays
         if len(joints) != len(self._points):
             raise InputError(f"the weights are for {len(joints)} vertices, not {len(self._points)}")
         chosen = with_twins(self._points, vertices) & (values[:, 0] > 0)

@@ -82,7 +82,7 @@ class HeatPainter(Generic[OneOrMany]):
             locked: Joints that keep their weights: names, indices or a mask.
         """
         marks = self._marks
-        joined = Joined(self._weights, None, self._skeleton)
+        joined = Joined(self._weights, skeleton=self._skeleton)
         width, new = joined.arrays[2], marks._marked > self._seen
         edit = Edit(joined, new, locked, min(self._limit, width + _MOST_ADDED))
         changed, erasing = np.empty_like(new), bool((marks._erased > self._seen).any())

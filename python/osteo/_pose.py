@@ -99,6 +99,7 @@ class Pose:
             if reference is None
             else _expect.instance("reference", reference, Pose)
         )
+        _arrays.broadcast(other=other.scales.shape[:-1], reference=base.scales.shape[:-1])
         change = turns.multiply(turns.inverse(base.rotations), other.rotations)
         growth = other.scales / np.where(base.scales == 0, 1, base.scales)
         return Pose(

@@ -11,6 +11,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from osteo import _expect
 from osteo._arrays import Indices, where
 from osteo._words import counted
 
@@ -34,6 +35,8 @@ class Finding:
         value: The distance or other figure that the message gives, if any.
     """
 
+    __module__ = "osteo"
+
     kind: str
     message: str
     severity: Literal["note", "warning", "error"] = "note"
@@ -56,6 +59,8 @@ class Report:
             that were solved together share one numbering. Empty if no mesh was looked at.
     """
 
+    __module__ = "osteo"
+
     findings: tuple[Finding, ...] = ()
     shells: Indices = field(default_factory=_nothing, repr=False, kw_only=True)
 
@@ -71,6 +76,7 @@ class Report:
 
     def find(self, kind: str) -> Finding | None:
         """The finding of that kind, if there is one."""
+        _expect.text("kind", kind)
         return next((finding for finding in self.findings if finding.kind == kind), None)
 
     def __len__(self) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 
@@ -15,24 +15,17 @@ class Rules:
     def __init__(
         self,
         index: Callable[[str], int],
-        inbetweens: Mapping[str, tuple[str, float]],
-        correctives: Mapping[str, Sequence[str]],
+        inbetweens: Mapping[str, tuple[str, float]] | None,
+        correctives: Mapping[str, Sequence[str]] | None,
     ) -> None:
-        try:
-            self.inbetweens = {
-                n: (main, _arrays.number(f"inbetweens[{n!r}]", at, 0, 1))
-                for n, (main, at) in inbetweens.items()
-            }
-            self.correctives = {
-                name: (drivers,) if isinstance(drivers, str) else tuple(drivers)
-                for name, drivers in correctives.items()
-            }
-        except InputError:
-            raise
-        except (AttributeError, TypeError, ValueError):
-            raise InputError(
-                "inbetweens must map names to (name, value), and correctives to names"
-            ) from None
+        self.inbetweens: dict[str, tuple[str, float]] = {}
+        self.correctives: dict[str, tuple[str, ...]] = {}
+        if inbetweens is not None:
+            for name, rule in _expect.by_name("inbetweens", inbetweens, "(name, value)").items():
+                self.inbetweens[name] = stop(f"inbetweens[{name!r}]", rule)
+        if correctives is not None:
+            for name, drivers in _expect.by_name("correctives", correctives, "names").items():
+                self.correctives[name] = tuple(_expect.names(f"correctives[{name!r}]", drivers))
         self.driven = {*self.inbetweens, *self.correctives}
         self._stops: dict[int, dict[float, int]] = {}  # By main shape, then by value.
         for name, (main, at) in self.inbetweens.items():
@@ -65,3 +58,10 @@ class Rules:
                     span == place
                 )
         return amounts
+
+
+def stop(argument: str, rule: object) -> tuple[str, float]:
+    """An in-between's main shape, and its value."""
+    if len(parts := _expect.one_or_more(rule)) != 2 or not isinstance(parts[0], str):
+        raise InputError(f"{argument} must be a shape's name and a value, not {rule!r:.60}")
+    return parts[0], _arrays.number(argument, parts[1], 0, 1)

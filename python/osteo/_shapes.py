@@ -11,11 +11,11 @@ from typing import Any, Literal, TypeAlias, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Doubles, Floats
 from osteo._deltas import Deltas, Sparse, dense, end_to_end, miscount, sparse, without_noise
 from osteo._errors import InputError
-from osteo._shape_rules import Rules
+from osteo._shape_rules import Rules, stop
 from osteo._skinning import Method, Points, Skinning
 from osteo._weights import Weights
 from osteo._words import suggestion
@@ -60,12 +60,13 @@ class BlendShapes:
         if normals is not None:
             rows = _arrays.finite("normals", normals, (len(given), 3))
             self._normals = _arrays.frozen(np.array(rows, np.float32, order="C"))
-        elif normal_deltas:
+        normal_deltas = {} if normal_deltas is None else normal_deltas
+        self._normal_deltas = sparse("normal_deltas", normal_deltas, len(given))
+        if self._normal_deltas and normals is None:
             raise InputError("normal_deltas need normals")
-        self._normal_deltas = sparse("normal_deltas", normal_deltas or {}, len(given))
         for name in self._normal_deltas:
             self.index(name)
-        self._rules = Rules(self.index, inbetweens or {}, correctives or {})
+        self._rules = Rules(self.index, inbetweens, correctives)
 
     @property
     def vertices(self) -> Points:
@@ -89,10 +90,8 @@ class BlendShapes:
 
     def index(self, name: str) -> int:
         """Its place among `names`. An unknown one raises `InputError`, with the nearest."""
-        if name not in self._indices:
-            raise InputError(
-                f"there is no shape named {name!r}{suggestion(str(name), self._shapes)}"
-            )
+        if _expect.text("name", name) not in self._indices:
+            raise InputError(f"there is no shape named {name!r}{suggestion(name, self._shapes)}")
         return self._indices[name]
 
     def deltas(self, name: str) -> Floats:
@@ -111,7 +110,7 @@ class BlendShapes:
             return self._rules.apply(
                 _arrays.finite("values", values, (..., len(self))).astype(float)
             )
-        columns = list(map(self.index, values))
+        columns = list(map(self.index, _expect.by_name("values", values, "numbers")))
         if all(isinstance(value, int | float) for value in values.values()):
             given = np.array(list(values.values()), float)
         else:
@@ -164,7 +163,7 @@ class BlendShapes:
             method: As for `skin`.
             normals: Also return normals, of length 1.
         """
-        if normals and self._normals is None:
+        if _expect.flag("normals", normals) and self._normals is None:
             raise InputError("these shapes were made without normals")
         if (weights is None) != (matrices is None):
             raise InputError("give both weights and matrices, or neither")
@@ -204,6 +203,8 @@ class BlendShapes:
             inbetween: The shape, and its value, that this stands for.
             corrective: The shapes that, all at 1, should give `positions`.
         """
+        name, corrective = _expect.text("name", name), _expect.names("corrective", corrective)
+        inbetween = None if inbetween is None else stop("inbetween", inbetween)
         target = _arrays.finite("positions", positions, ("vertices", 3))
         if len(target) != len(self._vertices):
             raise InputError(miscount(f"the shape {name!r}", len(target), len(self._vertices)))
@@ -223,7 +224,7 @@ class BlendShapes:
 
     def without(self, *names: str) -> BlendShapes:
         """These but for some, and but for the in-betweens and correctives that depend on them."""
-        gone = {self.names[self.index(name)] for name in names}
+        gone = {self.names[self.index(name)] for name in _expect.names("names", names)}
         gone |= {name for name, (main, _) in self.inbetweens.items() if main in gone}
         gone |= {name for name, drivers in self.correctives.items() if gone.intersection(drivers)}
         return self._changed({}, {}, gone=gone)

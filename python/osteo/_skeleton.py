@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -136,12 +135,8 @@ class Skeleton:
         Raises:
             InputError: There is no such joint, or several have that name.
         """
-        if isinstance(joint, str):
-            return self._index_of_name(joint)
-        try:
-            index = operator.index(joint)
-        except TypeError:
-            raise InputError(f"a joint is given by index or by name, not as {joint!r}") from None
+        if isinstance(index := _expect.joint("joint", joint), str):
+            return self._index_of_name(index)
         if not 0 <= index < len(self):
             raise InputError(f"there is no joint {index}: the skeleton has {len(self)}")
         return index
@@ -182,7 +177,7 @@ class Skeleton:
             array = getattr(pose, name)
             for joint, value in (values or {}).items():
                 row = _arrays.doubles(f"{name}[{joint!r}]", value, array.shape[1:])
-                array[self.index(joint)] = row
+                array[self._index(name, joint)] = row
         return pose
 
     def joint_matrices(
@@ -238,6 +233,7 @@ class Skeleton:
 
     def _index(self, argument: str, joint: Joint) -> int:
         """`index`, with the argument named in an error."""
+        _expect.joint(argument, joint)
         try:
             return self.index(joint)
         except InputError as error:
@@ -263,7 +259,7 @@ class Skeleton:
 def _names(names: Sequence[str] | None, count: int) -> tuple[str, ...]:
     if names is None:
         return tuple(f"joint_{index}" for index in range(count))
-    if isinstance(names, str) or not hasattr(names, "__len__") or len(names) != count:
+    if isinstance(names, str) or not np.iterable(names) or len(names := list(names)) != count:
         raise InputError(f"names must be a sequence of {count} strings, one for each joint")
     return tuple(map(str, names))
 

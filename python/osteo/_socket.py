@@ -43,6 +43,7 @@ class Socket:
             _arrays.finite("vertices", vertices, (..., "vertices", 3)),
             self.matrices(pose),
         )
+        _arrays.broadcast(vertices=points.shape[:-2], pose=matrices.shape[:-2])
         placed: Doubles = (
             points @ matrices[..., :3, :3].swapaxes(-1, -2) + matrices[..., None, :3, 3]
         )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import accumulate, pairwise
+from types import EllipsisType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -24,28 +25,32 @@ OneOrMany = TypeVar("OneOrMany", Weights, Sequence[Weights])
 
 
 class Joined:
-    """Checked against their meshes and their skeleton, where those are given."""
+    """Checked against their meshes and their skeleton, unless those are `...`.
+
+    `None` is a user's mistake like any other. `prefix` is that of the arguments' names.
+    """
 
     def __init__(
         self,
         weights: Weights | Sequence[Weights],
-        mesh: Mesh | Sequence[Mesh] | None = None,
-        skeleton: Skeleton | None = None,
+        mesh: Mesh | Sequence[Mesh] | EllipsisType = ...,
+        skeleton: Skeleton | EllipsisType = ...,
+        *,
+        prefix: str = "",
     ) -> None:
+        self.meshes = [] if mesh is ... else as_list(mesh, f"{prefix}mesh")
         many = weights if isinstance(weights, Sequence) else [weights]
-        self.parts = [_expect.instance("weights", part, Weights) for part in many]
+        self.parts = [_expect.instance(f"{prefix}weights", part, Weights) for part in many]
         if not self.parts:
-            raise InputError("weights is an empty sequence")
-        self.meshes = [] if mesh is None else as_list(mesh)
+            raise InputError(f"{prefix}weights is an empty sequence")
         sizes, wanted = list(map(len, self.parts)), [len(m.vertices) for m in self.meshes]
-        if mesh is not None and sizes != wanted:
+        if mesh is not ... and sizes != wanted:
             spelt = [" + ".join(map(str, counts)) or "0" for counts in (sizes, wanted)]
             raise InputError(f"the weights are for {spelt[0]} vertices, but there are {spelt[1]}")
-        self.skeleton = skeleton
-        self.joint_count = max(part.joint_count for part in self.parts)
-        if skeleton is not None:
-            count = len(_expect.instance("skeleton", skeleton, Skeleton))
-            if self.joint_count > count:
+        self.joint_count, self.skeleton = max(part.joint_count for part in self.parts), None
+        if skeleton is not ...:
+            self.skeleton = _expect.instance("skeleton", skeleton, Skeleton)
+            if self.joint_count > (count := len(skeleton)):
                 raise InputError(f"the weights are for {self.joint_count} joints, not {count}")
             self.joint_count = count
         self.ranges = [slice(*ends) for ends in pairwise(accumulate(sizes, initial=0))]

@@ -129,7 +129,9 @@ class Track:
 
 def wrapped(times: ArrayLike, start: float, end: float, loop: bool) -> Doubles:
     when = np.asarray(_arrays.finite("times", times, (...,)), float)
-    return np.asarray(start + (when - start) % (end - start)) if loop and end > start else when
+    if _expect.flag("loop", loop) and end > start:
+        return np.asarray(start + (when - start) % (end - start))
+    return when
 
 
 def sample_together(
@@ -166,6 +168,6 @@ def merged_times(*times: Doubles) -> Doubles:
 
 
 def _two(name: str, pair: Any) -> tuple[Any, ...]:
-    if pair is not None and not (hasattr(pair, "__len__") and len(pair) == 2):
+    if pair is not None and len(_expect.one_or_more(pair)) != 2:
         raise InputError(f"{name} must come as a pair")
     return () if pair is None else tuple(pair)

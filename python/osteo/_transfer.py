@@ -70,7 +70,7 @@ def transfer_weights(
         InputError: The source has no face or no weight, or its weights do not fit it.
     """
     targets = as_list(target_mesh, "target_mesh")
-    source = _tables.Joined(source_weights, source_mesh)
+    source = _tables.Joined(source_weights, source_mesh, prefix="source_")
     if not targets:
         return []
     work = transferring(source, targets, max_distance, max_angle, max_step, max_influences)

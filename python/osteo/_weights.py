@@ -64,13 +64,13 @@ class Weights:
             raise InputError(f"joint_count is {count}, but may be {_MOST_JOINTS} at most")
 
         width = table_width(max_influences, count) or given
-        if np.size(locked) and width < given and (np.count_nonzero(shares, axis=1) > width).any():
+        held = _arrays.mask("locked", locked, count, "joints")
+        if held.any() and width < given and (np.count_nonzero(shares, axis=1) > width).any():
             raise InputError("max_influences could drop a locked joint; use limit_weights for that")
-        held = _arrays.mask("locked", locked, count, "joints") if np.size(locked) else None
-        tidy = empty_table(rows, width if held is None else given, count)
+        tidy = empty_table(rows, given if held.any() else width, count)
         _core.tidy_weights((indices, shares, given, count), tidy)
         sums = shares.sum(axis=1, dtype=float)
-        if held is not None:
+        if held.any():
             tidy = _around_locks(tidy, (indices, shares), held, width)
         uneven = (np.abs(sums - 1) > _SUM_TOLERANCE) & (sums > 0)
         scaled = about_vertices("uneven_sums", uneven, "with weights that did not sum to 1")

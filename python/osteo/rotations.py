@@ -13,7 +13,6 @@ from numpy.typing import ArrayLike
 
 from osteo import _arrays, _core, _expect
 from osteo._arrays import Doubles
-from osteo._errors import InputError
 
 if TYPE_CHECKING:
     from osteo._core import RotationForm
@@ -72,12 +71,7 @@ def to_matrix(quaternions: ArrayLike) -> Doubles:
 def multiply(left: ArrayLike, right: ArrayLike) -> Doubles:
     """The turn by `right` and then by `left`. The two broadcast together."""
     factors = _arrays.doubles("left", left, (..., 4)), _arrays.doubles("right", right, (..., 4))
-    try:
-        products = np.empty(np.broadcast_shapes(factors[0].shape, factors[1].shape))
-    except ValueError:
-        raise InputError(
-            f"left and right do not broadcast: {factors[0].shape} and {factors[1].shape}"
-        ) from None
+    products = np.empty(_arrays.broadcast(left=factors[0].shape, right=factors[1].shape))
     a, b = (np.ascontiguousarray(np.broadcast_to(q, products.shape)) for q in factors)
     _core.multiply_rotations(a.reshape(-1, 4), b.reshape(-1, 4), products.reshape(-1, 4))
     return products
@@ -91,8 +85,10 @@ def inverse(quaternions: ArrayLike) -> Doubles:
 
 def slerp(start: ArrayLike, end: ArrayLike, amount: ArrayLike) -> Doubles:
     """That far from one to the other, the shorter way. All three broadcast together."""
-    way = to_vector(multiply(inverse(start), end))
-    return multiply(start, from_vector(way * _arrays.numbers("amount", amount, (...,))[..., None]))
+    first, last = _arrays.doubles("start", start, (..., 4)), _arrays.doubles("end", end, (..., 4))
+    share = _arrays.finite("amount", amount, (...,))[..., None]
+    _arrays.broadcast(start=first.shape[:-1], end=last.shape[:-1], amount=share.shape[:-1])
+    return multiply(first, from_vector(share * to_vector(multiply(inverse(first), last))))
 
 
 def _euler(order: _Order) -> RotationForm:

@@ -82,6 +82,15 @@ MISTAKES = {
     r"one of 'linear', 'dual_quaternion'": lambda: skin(V, WEIGHTS, MATRICES, method="dq"),
     r"order must be one of": lambda: rotations.from_euler([0, 0, 0], order="XYX"),
     r"angles\[0\] holds NaN": lambda: rotations.from_euler([0, np.nan, 0]),
+    r"amount holds nan": lambda: BONES.pose().blend(BONES.pose(), np.nan),
+    r"amount do not broadcast": lambda: rotations.slerp(np.eye(4), np.eye(4), [0, 1]),
+    r"reference do not broadcast": lambda: BONES.pose().add(
+        BONES.pose(), reference=Pose(np.eye(4))
+    ),
+    r"pose do not broadcast": lambda: osteo.Socket(BONES, 0).place(
+        [V] * 3, Pose(np.ones((2, 3, 4)))
+    ),
+    r"an osteo.ik.Limit, not tuple": lambda: osteo.ik.Solver(BONES, 2, limits={0: (0, 1)}),
     r"count must be": lambda: osteo.set_thread_count(0),
 }
 

@@ -88,7 +88,7 @@ def test_progress_may_call_osteo():
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")
 def test_a_signal_is_handled_during_the_call_with_no_progress_given():
     run_python("""
-        import signal, osteo, shapes
+        import signal, osteo._auto_weights, shapes
         from osteo import _core
         mesh = osteo.Mesh(*shapes.tube(rings=1500, sides=128))
         work = osteo._auto_weights.weighting([mesh], shapes.chain(30), 4)

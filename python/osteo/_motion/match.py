@@ -42,20 +42,25 @@ def match_joints(source: Skeleton, target: Skeleton) -> dict[str, tuple[Joint, J
     }
 
 
+def pairs_of(match: Match) -> dict[str, tuple[Joint, Joint]]:
+    """With plain names and indices, and "" for a joint that is left blank."""
+    pairs = {}
+    for part, pair in _expect.by_name("match", match, "pairs of joints").items():
+        if not isinstance(pair, list | tuple) or len(pair) != 2:
+            raise InputError(f"{part!r} must be two joints: the source's and the target's")
+        source, target = ("" if j is None else _expect.joint(f"each of {part!r}", j) for j in pair)
+        pairs[part] = source, target
+    return pairs
+
+
 def resolve(match: Match, source: Skeleton, target: Skeleton) -> tuple[Parts, Parts]:
     """Checks one that may have been edited. A part with a blank joint is left out."""
     pairs: dict[str, Any] = {}
-    for part, pair in match.items() if isinstance(match, Mapping) else [("match", None)]:
-        if not isinstance(pair, list | tuple) or len(pair) != 2:
-            raise InputError(f"{part} must have a joint of the source and one of the target")
+    for part, pair in pairs_of(match).items():
         if part not in PARTS:
             raise InputError(f"there is no part named {part!r}{suggestion(str(part), PARTS)}")
         try:
-            pairs |= (
-                {}
-                if "" in pair or None in pair
-                else {part: (source.index(pair[0]), target.index(pair[1]))}
-            )
+            pairs |= {} if "" in pair else {part: (source.index(pair[0]), target.index(pair[1]))}
         except InputError as error:
             raise InputError(f"for {part}, {error}") from None
     if missing := [part for part in NEEDED if part not in pairs]:

@@ -151,7 +151,7 @@ class Ragdoll:
         lead = Clip(self._skeleton) if clip is None else _expect.instance("clip", clip, Clip)
         if lead.skeleton is None or lead.skeleton.names != self._skeleton.names:
             raise InputError(f"the clip {lead.name!r} is for another skeleton; retarget it first")
-        if clip is None and start:
+        if clip is None and _arrays.number("start", start, 0):
             raise InputError("a start needs a clip to fall from")
         fall = physics.Fall(
             _arrays.number("start", start, 0, lead.duration + 1e-6),
@@ -161,6 +161,7 @@ class Ragdoll:
             _arrays.number("fps", fps, 1, 1000),
         )
         for index, capsule in enumerate(self.capsules):
+            _expect.instance(f"capsules[{index}]", capsule, Capsule)
             if not (capsule.parent == -1 if index == 0 else 0 <= capsule.parent < index):
                 raise InputError(f"capsules[{index}] needs a parent that comes before it")
         joints = [self._skeleton.index(capsule.joint) for capsule in self.capsules]

@@ -44,6 +44,7 @@ class Spline:
             closed: Go on from the last to the first.
         """
         given = _arrays.finite("points", points, ("points", "dimension")).astype(float)
+        closed = _expect.flag("closed", closed)
         if len(given) < 2 + closed:
             raise InputError(f"a spline needs {2 + closed} points or more, not {len(given)}")
         knots = np.vstack([given, given[:1]]) if closed else given

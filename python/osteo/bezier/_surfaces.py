@@ -53,10 +53,8 @@ def surface(
         _expect.count_from("derivative", n, 0, 2**30)
         for n in _arrays.indices("derivative", derivative, (2,))
     ]
-    try:
-        places = np.stack(np.broadcast_arrays(first, 1 - first, second, 1 - second), axis=-1)
-    except ValueError:
-        raise InputError(f"u and v do not broadcast: {first.shape} and {second.shape}") from None
+    _arrays.broadcast(u=first.shape, v=second.shape)
+    places = np.stack(np.broadcast_arrays(first, 1 - first, second, 1 - second), axis=-1)
     return values_at(_grid("grid", grid, "dimension"), places, (orders[0], orders[1]))
 
 
@@ -75,7 +73,7 @@ def tessellate(
     )
     try:
         many: list[Any] = [grids] if np.ndim(grids[0][0]) == 1 else list(grids)  # type: ignore[index, arg-type]
-    except (IndexError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError):
         raise InputError("grids must be a grid of control points, or several") from None
     i, j = np.indices((rows + 1, columns + 1)).reshape(2, -1)
     places = np.column_stack([i / rows, (rows - i) / rows, j / columns, (columns - j) / columns])

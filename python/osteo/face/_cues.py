@@ -6,10 +6,9 @@ import csv
 import os
 import re
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
-from osteo import _json
+from osteo import _expect, _json
 from osteo._errors import InputError
 from osteo._files import blaming, read_bytes
 from osteo._text import decode
@@ -42,8 +41,8 @@ def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
 
     With a line of headings, the columns may be in any order and among others.
     """
-    with blaming(Path(path)):
-        text = decode(read_bytes(Path(path))).rstrip("\0\x1a").strip()
+    with blaming(path := _expect.path("path", path)):
+        text = decode(read_bytes(path)).rstrip("\0\x1a").strip()
         reader = (
             _from_json
             if text.startswith(("{", "["))

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any, TypeAlias
 
-from osteo import _json
+from osteo import _expect, _json
 from osteo._errors import InputError
 from osteo._files import blaming
 from osteo.face._names import match_names
@@ -30,18 +29,18 @@ _EXPRESSIONS: Presets = {
 
 def default_presets(names: Iterable[str]) -> Presets:
     """A few expressions, made of those of ARKit's shapes that are among `names`."""
-    return from_arkit(_EXPRESSIONS, list(names))
+    return from_arkit(_EXPRESSIONS, _expect.names("names", names))
 
 
 def load_presets(path: str | os.PathLike[str]) -> Presets:
     """From JSON: by name, the value of each shape."""
-    with blaming(Path(path)):
-        return _checked(_json.load(Path(path), "presets", _VERSION))
+    with blaming(path := _expect.path("path", path)):
+        return checked("presets", _json.load(path, "presets", _VERSION))
 
 
 def save_presets(path: str | os.PathLike[str], presets: Mapping[str, Mapping[str, float]]) -> None:
     """The file is written whole or not at all."""
-    _json.save(Path(path), "presets", _VERSION, _checked(presets))
+    _json.save(_expect.path("path", path), "presets", _VERSION, checked("presets", presets))
 
 
 def from_arkit(presets: Presets, names: list[str]) -> Presets:
@@ -56,12 +55,12 @@ def from_arkit(presets: Presets, names: list[str]) -> Presets:
     return result
 
 
-def _checked(presets: Mapping[str, Any]) -> Presets:
+def checked(argument: str, presets: Mapping[str, Any]) -> Presets:
     result: Presets = {}
-    for preset, values in presets.items():
+    for preset, values in _expect.by_name(argument, presets, "tables of values").items():
         if not isinstance(values, Mapping):
             raise InputError(f"{preset!r} must be a table of shapes and their values")
-        result[str(preset)] = {}
+        result[preset] = {}
         for name, value in values.items():
             try:
                 number = float(value)
@@ -69,5 +68,5 @@ def _checked(presets: Mapping[str, Any]) -> Presets:
                 number = float("nan")
             if not abs(number) <= 1e30:
                 raise InputError(f"{name!r} of {preset!r} must be a number, not {value!r:.40}")
-            result[str(preset)][str(name)] = number
+            result[preset][str(name)] = number
     return result

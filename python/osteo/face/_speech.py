@@ -7,14 +7,14 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._clip import Clip
 from osteo._errors import InputError
 from osteo._track import Track, frame_times, merged_times
 from osteo._words import suggestion
 from osteo.face._cues import RHUBARB
 from osteo.face._names import match_names
-from osteo.face._presets import Presets, from_arkit
+from osteo.face._presets import Presets, checked, from_arkit
 
 # The fifteen usual visemes. Each has its phonemes, in ARPAbet and the IPA, and Rhubarb's letters.
 _SOUNDS = {
@@ -69,7 +69,7 @@ def default_visemes(names: Iterable[str]) -> Presets:
     Raises:
         InputError: There are neither.
     """
-    known = list(names)
+    known = _expect.names("names", names)
     table = from_arkit(_FROM_ARKIT, known)
     for viseme in _SOUNDS:
         own = [viseme, _ALIASES.get(viseme, viseme)]
@@ -109,7 +109,8 @@ def lip_sync(
         starts, ends, sounds = zip(*cues, strict=True)
     except (TypeError, ValueError):
         raise InputError("cues must be one or more of (start, end, sound)") from None
-    spans = _arrays.finite("cues", np.column_stack([starts, ends]), ("cues", 2))
+    spans = np.column_stack([_arrays.finite("cues", t, ("cues",)) for t in (starts, ends)])
+    table = checked("visemes", visemes)
     if (spans[:, 0] < 0).any() or (spans[:, 1] < spans[:, 0]).any():
         raise InputError("each cue must start at 0 or later, and end no earlier")
     overlap = max(_arrays.number("overlap", overlap, 0, 10), 1e-4)
@@ -118,7 +119,7 @@ def lip_sync(
         spans.mean(axis=1),
     )
 
-    entries = {sound: _entry(str(sound), visemes) for sound in sounds}
+    entries = {sound: _entry(_expect.text("a sound of cues", sound), table) for sound in sounds}
     values = {shape: np.zeros(len(times)) for _, entry in entries.values() for shape in entry}
     present, total = np.zeros((2, len(times)))
     for (start, end), sound in zip(spans, sounds, strict=True):
@@ -130,7 +131,7 @@ def lip_sync(
         present[near] += share
         total[near] += say
         for shape, value in entry.items():
-            values[shape][near] += say * _arrays.number(f"visemes[{viseme!r}]", value, -1e30)
+            values[shape][near] += say * value
     scale = _arrays.number("amount", amount, 0) / (total + np.maximum(1 - present, 0))
     return Clip(shapes={shape: Track(times, scale * v) for shape, v in values.items()}, name=name)
 

@@ -36,8 +36,12 @@ class AlongSpline:
     def __init__(
         self, skeleton: Skeleton, first: Joint, last: Joint, *, stretch: bool = False
     ) -> None:
-        self._skeleton, self._stretch = _expect.instance("skeleton", skeleton, Skeleton), stretch
-        line, top = lineage(skeleton, skeleton.index(last)), skeleton.index(first)
+        self._skeleton = _expect.instance("skeleton", skeleton, Skeleton)
+        self._stretch = _expect.flag("stretch", stretch)
+        line, top = (
+            lineage(skeleton, skeleton._index("last", last)),
+            skeleton._index("first", first),
+        )
         if top not in line:
             raise InputError(f"last, {last!r}, must be below first, {first!r}")
         self._joints = line[line.index(top) :: -1]

@@ -33,6 +33,8 @@ class Result:
         lagging: (...): where `track` fell behind its goal or its pole, so as not to jump.
     """
 
+    __module__ = "osteo.ik"
+
     pose: Pose
     reached: Bools
     error: Doubles

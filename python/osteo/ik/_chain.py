@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -36,6 +36,8 @@ class Limit:
         InputError: `low` is above `high`, or one is not finite.
     """
 
+    __module__ = "osteo.ik"
+
     x: Range = None
     y: Range = None
     z: Range = None
@@ -66,11 +68,19 @@ class Effector:
         orientation_weight: The same for its orientation.
     """
 
+    __module__ = "osteo.ik"
+
     joint: Joint
-    _: KW_ONLY
-    offset: ArrayLike | None = None
-    position_weight: float = 1.0
-    orientation_weight: float = 1.0
+    offset: ArrayLike | None = field(default=None, kw_only=True)
+    position_weight: float = field(default=1.0, kw_only=True)
+    orientation_weight: float = field(default=1.0, kw_only=True)
+
+    def __post_init__(self) -> None:
+        _expect.joint("joint", self.joint)
+        if self.offset is not None:
+            _arrays.finite("offset", self.offset, (3,))
+        _arrays.number("position_weight", self.position_weight, 0)
+        _arrays.number("orientation_weight", self.orientation_weight, 0)
 
 
 def lineage(skeleton: Skeleton, joint: int) -> list[int]:
@@ -88,7 +98,7 @@ def by_joint(
     if not isinstance(values, Mapping | None):
         raise InputError(f"{name} must map joints to values, not be a {type(values).__name__}")
     for joint, value in (values or {}).items():
-        yield skeleton.index(joint), f"{name}[{joint!r}]", value
+        yield skeleton._index(name, joint), f"{name}[{joint!r}]", value
 
 
 class Chain:
@@ -142,22 +152,15 @@ class Chain:
         return [entry for entry in by_joint(self.skeleton, name, values) if entry[0] in self.moving]
 
     def _row(self, effector: Effector, joint: int) -> list[float]:
-        skeleton, name = self.skeleton, f"the effector on {self.skeleton.names[joint]!r}"
-        offset = effector.offset
+        skeleton, offset = self.skeleton, effector.offset
         if offset is None:
             along = skeleton.tails[joint] - skeleton.heads[joint]
             offset = (
                 along @ rotations.to_matrix(skeleton.orientations[joint]) / skeleton.scales[joint]
             )
-        return [
-            *(
-                _arrays.number(f"the offset of {name}", x, -1e30)
-                for x in _arrays.doubles("offset", offset, (3,))
-            ),
-            _arrays.number(f"position_weight of {name}", effector.position_weight, 0),
-            _arrays.number(f"orientation_weight of {name}", effector.orientation_weight, 0),
-        ]
+        weights = effector.position_weight, effector.orientation_weight
+        return [*np.asarray(offset, float), *map(float, weights)]
 
 
-def as_effector(given: Joint | Effector) -> Effector:
-    return given if isinstance(given, Effector) else Effector(given)
+def as_effector(name: str, given: Joint | Effector) -> Effector:
+    return given if isinstance(given, Effector) else Effector(_expect.joint(name, given))

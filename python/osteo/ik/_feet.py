@@ -158,9 +158,9 @@ class FootPlanter:
 
 def _leg(skeleton: Skeleton, leg: Joint | tuple[Joint, Joint, Joint]) -> list[int]:
     if isinstance(leg, tuple | list):
-        joints = [skeleton.index(joint) for joint in leg]
+        joints = [skeleton._index("legs", joint) for joint in leg]
     else:
-        joints = lineage(skeleton, skeleton.index(leg))[2::-1]
+        joints = lineage(skeleton, skeleton._index("legs", leg))[2::-1]
     if len(joints) != 3 or joints[1] not in lineage(skeleton, joints[2])[1:]:
         raise InputError(
             f"the leg {leg!r} needs a thigh, a shin and a foot, each below the one before"
@@ -171,7 +171,7 @@ def _leg(skeleton: Skeleton, leg: Joint | tuple[Joint, Joint, Joint]) -> list[in
 def _pelvis(skeleton: Skeleton, thighs: list[int], given: Joint | None) -> int:
     above = [lineage(skeleton, thigh)[1:] for thigh in thighs]
     shared = [joint for joint in above[0] if all(joint in line for line in above)]
-    if given is not None and skeleton.index(given) not in shared:
+    if given is not None and skeleton._index("pelvis", given) not in shared:
         raise InputError(f"the pelvis, {given!r}, must be above every leg")
     if not shared:
         raise InputError("the legs need a joint above them all, for a pelvis")

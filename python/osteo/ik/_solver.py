@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _arrays, _core, _expect
@@ -65,30 +64,25 @@ class Solver:
         restarts: int = 64,
     ) -> None:
         _expect.instance("skeleton", skeleton, Skeleton)
-        several: Any = (
-            effectors if np.iterable(effectors) and not isinstance(effectors, str) else [effectors]
-        )
-        tips = [as_effector(effector) for effector in several]
+        tips = [as_effector("effectors", one) for one in _expect.one_or_more(effectors)]
         if not tips:
             raise InputError("effectors must name one joint or more")
-        paths = [_path(skeleton, skeleton.index(tip.joint), root) for tip in tips]
+        paths = [_path(skeleton, skeleton._index("effectors", tip.joint), root) for tip in tips]
         self._chain = Chain(skeleton, tips, (joint for path in paths for joint in path))
         self._chain.limit(limits)
         self._chain.stiffen(stiffness)
         self._chain.prefer(preferred)
-        if free_root:
+        if _expect.flag("free_root", free_root):
             self._chain.slide({path[-1]: Limit() for path in paths}, _ROOT_STIFFNESS)
         self._chain.slide(slides)
 
         most = _MOST_ITERATIONS[_expect.one_of("method", method, _MOST_ITERATIONS)]
         self._options = (
             method == "ccd",
-            int(
-                _arrays.number(
-                    "max_iterations", most if max_iterations is None else max_iterations, 1, 1e5
-                )
+            _expect.count_from(
+                "max_iterations", most if max_iterations is None else max_iterations, 1, 100_000
             ),
-            int(_arrays.number("restarts", restarts, 0, 1e4)),
+            _expect.count_from("restarts", restarts, 0, 10_000),
             _arrays.number("tolerance", tolerance, 0),
             _arrays.number("angle_tolerance", angle_tolerance, 0),
         )
@@ -164,7 +158,7 @@ def _path(skeleton: Skeleton, joint: int, root: Joint | None) -> list[int]:
     path = lineage(skeleton, joint)
     if root is None:
         return path
-    if (top := skeleton.index(root)) not in path:
+    if (top := skeleton._index("root", root)) not in path:
         raise InputError(
             f"the effector on {skeleton.names[joint]!r} is outside the chain, whose root is "
             f"{skeleton.names[top]!r}"

@@ -45,8 +45,8 @@ class TwoBone:
         tolerance: float = 1e-5,
     ) -> None:
         _expect.instance("skeleton", skeleton, Skeleton)
-        self._joints = hip, knee = skeleton.index(upper), skeleton.index(lower)
-        tip = as_effector(knee if effector is None else effector)
+        self._joints = hip, knee = skeleton._index("upper", upper), skeleton._index("lower", lower)
+        tip = as_effector("effector", knee if effector is None else effector)
         names = skeleton.names
         if hip not in lineage(skeleton, knee)[1:]:
             raise InputError(f"lower, {names[knee]!r}, must be below upper, {names[hip]!r}")
@@ -96,8 +96,8 @@ class TwoBone:
 
     def pole_angle(self, pole: ArrayLike, *, start: Pose | None = None) -> float:
         """The `pole_angle` with which that pole leaves the knee of one pose where it is."""
-        hip, knee, end = self._corners(start)
-        point = [_arrays.number("pole", x, -1e30) for x in _arrays.doubles("pole", pole, (3,))]
+        hip, knee, end = self._corners(_batch.start_pose(self._chain.skeleton, start))
+        point = _arrays.finite("pole", pole, (3,))
         axis = (end - hip) / max(float(np.linalg.norm(end - hip)), 1e-300)
         towards, side = np.cross(axis, point - hip), np.cross(axis, knee - hip)
         if np.linalg.norm(side) <= 1e-5 * np.linalg.norm(knee - hip):

@@ -101,7 +101,7 @@ class Asset:
             InputError: The path has another ending.
             OsteoError: The file cannot be written.
         """
-        files, report = self._encode(Path(path), bits)
+        files, report = self._encode(_expect.path("path", path), bits)
         for name, parts in files.items():
             write_atomically(name, parts)
         return report

@@ -6,7 +6,6 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 
@@ -45,8 +44,8 @@ def load_bvh(path: str | os.PathLike[str]) -> Clip:
     Raises:
         InputError: It is cut short or malformed; the message gives the line.
     """
-    with blaming(Path(path)):
-        text = re.sub("\r\n?", "\n", decode(read_bytes(Path(path))).rstrip("\0\x1a"))
+    with blaming(path := _expect.path("path", path)):
+        text = re.sub("\r\n?", "\n", decode(read_bytes(path)).rstrip("\0\x1a"))
         reader = _Reader(text)
         joints = reader.hierarchy()
         step, rows = reader.motion(sum(len(joint.channels) for joint in joints))
@@ -54,7 +53,7 @@ def load_bvh(path: str | os.PathLike[str]) -> Clip:
             raise InputError("it has far more frames and joints than a file of this size can hold")
         skeleton = _skeleton(joints)
         return Clip.from_poses(
-            skeleton, step * np.arange(len(rows)), _poses(joints, rows), name=Path(path).stem
+            skeleton, step * np.arange(len(rows)), _poses(joints, rows), name=path.stem
         )
 
 
@@ -122,7 +121,9 @@ def save_bvh(path: str | os.PathLike[str], clip: Clip, *, fps: float | None = No
         f"Frame Time: {1 / rate:.9f}",
         *map(_spelt, np.hstack(columns)),
     ]
-    write_atomically(Path(path), ["\n".join([*lines, ""]).encode("utf-8", "replace")])
+    write_atomically(
+        _expect.path("path", path), ["\n".join([*lines, ""]).encode("utf-8", "replace")]
+    )
 
 
 def _spelt(numbers: Doubles) -> str:

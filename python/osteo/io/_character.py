@@ -105,11 +105,8 @@ class Character:
     def bake(self, clip: Clip, times: ArrayLike, *, method: Method = "linear") -> tuple[Track, ...]:
         """For each mesh, where its vertices are at those times, with shapes and skinning."""
         when = _arrays.finite("times", times, ("frames",))
-        posed = (
-            _expect.instance("clip", clip, Clip)
-            if clip.skeleton is not None
-            else Clip(self._skeleton)
-        )
+        moves_joints = _expect.instance("clip", clip, Clip).skeleton is not None
+        posed = clip if moves_joints else Clip(self._skeleton)
         matrices, values = (
             self._skeleton.skinning_matrices(posed.sample(when)),
             clip.sample_shapes(when),

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from osteo import _formats
+from osteo import _expect, _formats
 from osteo._errors import InputError
 from osteo._files import blaming
 from osteo._skeleton import Skeleton
@@ -37,7 +37,10 @@ def load(
         InputError: A file is missing, damaged or of a kind that Osteo does not read.
         OsteoError: The file needs a library, or Blender, which is not there.
     """
-    return load_for_weights(Path(path), skeleton, allow_outside, whole=True)
+    if not isinstance(skeleton, Skeleton | None):
+        skeleton = _expect.path("skeleton", skeleton)
+    outside = _expect.flag("allow_outside", allow_outside)
+    return load_for_weights(_expect.path("path", path), skeleton, outside, whole=True)
 
 
 def load_for_weights(

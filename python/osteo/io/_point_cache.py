@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import struct
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
@@ -29,7 +28,7 @@ def save_point_cache(path: str | os.PathLike[str], track: Track, *, fps: float) 
     times = frame_times(track.times[0], track.times[-1], rate)
     frames = (track.sample(time).astype("<f4").tobytes() for time in times)
     write_atomically(
-        Path(path),
+        _expect.path("path", path),
         chain([_HEADER.pack(_SIGNATURE, 1, shape[1], times[0] * rate, 1, len(times))], frames),
     )
 
@@ -39,8 +38,8 @@ def load_point_cache(
 ) -> Track:
     """The file counts in frames, so it needs their rate."""
     rate = _arrays.number("fps", fps, 1e-3, 1e4)
-    with blaming(Path(path)):
-        data = read_bytes(Path(path))
+    with blaming(path := _expect.path("path", path)):
+        data = read_bytes(path)
         if len(data) < _HEADER.size or not data.startswith(_SIGNATURE):
             raise InputError("it is not a point cache")
         _, _, points, start, step, count = _HEADER.unpack_from(data)

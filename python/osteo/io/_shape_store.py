@@ -14,7 +14,6 @@ import json
 import os
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -80,7 +79,7 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
         + struct.pack("<I", _VERSION)
         + zstandard.ZstdCompressor(12, write_checksum=True).compress(body)
     )
-    write_atomically(Path(path), [data])
+    write_atomically(_expect.path("path", path), [data])
     worst = max(errors, key=errors.__getitem__)
     whose = f", in {worst!r}" * bool(worst)
     return Report(
@@ -101,10 +100,10 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
 
 def load_shapes(path: str | os.PathLike[str]) -> BlendShapes:
     """Raises `InputError` for a file that is damaged, or from a newer Osteo."""
-    with blaming(Path(path)):
+    with blaming(path := _expect.path("path", path)):
         zstandard, data = (
             library("zstandard", "zstandard", "the store of shapes"),
-            read_bytes(Path(path)),
+            read_bytes(path),
         )
         if not data.startswith(_MAGIC) or len(data) < 12:
             raise InputError("it is not a store of shapes")
