@@ -1,5 +1,6 @@
 """Binding replaces the weights, keeps all else, and leaves no dead data."""
 
+import json
 import os
 import struct
 
@@ -190,3 +191,14 @@ def test_saving_through_a_link_keeps_the_link_and_the_mode(tmp_path):
     assert link.is_symlink()
     assert path.stat().st_mode & 0o777 == 0o640
     assert_allclose(saved.dense(*saved.skinned()[0]), CLEAN, atol=1e-3)
+
+
+def test_whole_numbers_may_be_written_with_a_point(tmp_path):
+    plain = skinned_tube().save(tmp_path / "plain.gltf")
+    tree = json.loads(plain.read_text(), parse_int=float) | {"extras": {"mass": 1.0}}
+    (tmp_path / "points.gltf").write_text(json.dumps(tree))
+    for name in ("plain", "points"):
+        rebind(tmp_path / f"{name}.gltf", tmp_path / f"{name}.glb")
+    wanted, got = File(tmp_path / "plain.glb"), File(tmp_path / "points.glb")
+    assert repr(got.tree.pop("extras")) == "{'mass': 1.0}"
+    assert (got.tree, got.data) == (wanted.tree, wanted.data)

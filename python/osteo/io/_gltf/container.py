@@ -31,7 +31,9 @@ def decode_file(data: bytes, path: Path, *, allow_outside: bool = False) -> Docu
     if not data:
         raise InputError("the file is empty")
     text, binary, extra = _split_glb(memoryview(data)) if data[:4] == _MAGIC else (data, None, b"")
-    document = Document(path, _parse(text), extra_chunks=extra, allow_outside=allow_outside)
+    document = Document(
+        path, _with_integers(_parse(text)), extra_chunks=extra, allow_outside=allow_outside
+    )
     for kind, most in _MOST.items():
         if len(document.all(kind)) > most:
             raise InputError(
@@ -94,6 +96,29 @@ def orphaned_buffers(document: Document, path: Path) -> list[Finding]:
         return []
     message = f"the file now holds its own data, and no longer uses {listed(names)}"
     return [Finding(kind="unused_buffers", message=message)]
+
+
+def _with_integers(tree: Json) -> Json:
+    """glTF lets an index or a count be written as 1.0. Extras keep their types."""
+    waiting: list[object] = [tree]
+    while waiting:
+        if isinstance(holder := waiting.pop(), list):
+            waiting += (item for item in holder if isinstance(item, dict))
+        elif isinstance(holder, dict):
+            for key in holder.keys() - {"extras"}:
+                if key in ("children", "joints", "nodes") and isinstance(holder[key], list):
+                    holder[key] = list(map(_whole, holder[key]))
+                if isinstance(value := holder[key], dict | list):
+                    waiting.append(value)
+                else:
+                    holder[key] = _whole(value)
+    return tree
+
+
+def _whole(value: object) -> object:
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
+        return int(value)
+    return value
 
 
 def _spell(tree: Json, indent: int | None) -> bytes:
