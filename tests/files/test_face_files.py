@@ -129,6 +129,7 @@ CUE_FILES = {
     'Begin,End,Label,Type,Speaker\n0,0.35,"do, re",words,A B\n0,0.25,,phones,A B\n'
     "0.25,0.35,D,phones,A B": PHONES,
     "0, 0.25,\n0.25, 0.35, D": PHONES,
+    "start,duration,arpabet\n0,0.25,\n0.25,0.1,D": PHONES,
     "0 0,25\n0,25 0,35 D": PHONES,
     "start;end;phone\n0;0,25;\n0,25;0,35;D\n": PHONES,
     'start,end,phone\n0,0.25,""\n0.25,0.35,"D"': PHONES,
@@ -150,6 +151,8 @@ def test_cues_are_read_from_each_form(tmp_path, text):
     [
         ("0 1 A\n1 x B", "line 2: 'x' is not a time"),
         ("", "no cues"),
+        ("start,end\n0,1", "no cues with a sound"),
+        ("n/a\tX\n1\tD", "line 1"),
         ("2 1 A", "ends before"),
         ("0 1 A 0.9", "line 1: .* headings"),
         ("A 0 1", "line 1: .* headings"),

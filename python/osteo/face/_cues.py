@@ -51,8 +51,8 @@ def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
             else _from_lines
         )
         rows = list((_from_textgrid if "ooTextFile" in text[:40] else reader)(text))
-        if not rows:
-            raise InputError("it has no cues")
+        if not any(sound for *_, sound in rows):
+            raise InputError("it has no cues" + " with a sound" * bool(rows))
         starts, cues = [_seconds(where, start) for where, start, _, _ in rows], []
         for (where, _, end, sound), start, after in zip(
             rows, starts, [*starts[1:], starts[-1] + _LAST], strict=True
@@ -110,13 +110,20 @@ def _from_lines(text: str) -> Iterator[_Row]:
     top, columns = next(((n, found) for n, found in enumerate(headings, 1) if found), (0, {}))
     for number, line in enumerate(lines[top:], start=top + 1):
         where, words = f"line {number}", _cells(line, _separator(lines[top - 1] if top else line))
-        title = not rows and not any(re.match(r"[-+]?[.,]?\d|#", word) for word in words)
-        if title or not any(words) or re.match(r"#(?![A-Z/0]+[!?]?$)", words[0]):
+        if not any(words) or re.match(r"#(?![A-Z/0]+[!?]?$)", words[0]):
+            continue
+        if not (top or rows) and _is_title(words):
             continue
         if row := _by_heading(where, words, columns) if columns else _by_place(where, words):
             rows.append(row)
     by_rhubarb = all(end is None and sound in tuple("ABCDEFGHX") for _, _, end, sound in rows)
     yield from ((*row[:3], RHUBARB * by_rhubarb + row[3]) for row in rows)
+
+
+def _is_title(words: list[str]) -> bool:
+    """As against a cue, even one whose time is spoilt."""
+    has_number = any(re.match(r"[-+]?[.,]?\d|#", word) for word in words)
+    return not has_number and len(words[-1]) != 1
 
 
 def _separator(line: str) -> str:
@@ -140,6 +147,9 @@ def _heading(words: list[str]) -> dict[str, int]:
         places = (i for p in patterns for i, name in enumerate(names) if re.fullmatch(p, name))
         if (place := next(places, None)) is not None:
             columns[role] = place
+    others = [place for place in range(len(words)) if place not in columns.values()]
+    if len(columns) > 1 and len(others) == 1:
+        columns.setdefault("sound", others[0])
     return columns if {"start", "sound"} <= columns.keys() else {}
 
 
