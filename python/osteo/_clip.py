@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._pose import Pose
 from osteo._report import Report
 from osteo._skeleton import Skeleton
 from osteo._track import Track, frame_times, merged_times, sample_together, wrapped
+
+Mode: TypeAlias = Literal["override", "add"]  # Of a layer.
 
 # Where each is in a joint's ten numbers, and how many it has.
 CHANNELS = {"rotations": (0, 4), "translations": (4, 3), "scales": (7, 3)}
@@ -48,17 +51,18 @@ class Clip:
         shapes: Mapping[str, Track] | None = None,
         name: str = "Clip",
     ) -> None:
-        self._skeleton, self._name = skeleton, str(name)
+        self._skeleton, self._name = skeleton, _expect.text("name", name)
         self._tracks: dict[str, dict[int, Track]] = {}
         for channel, given in zip(CHANNELS, (rotations, translations, scales), strict=True):
             checked = _checked(channel, given, (CHANNELS[channel][1],))
             index = (
-                _arrays.instance("skeleton", skeleton, Skeleton).index
+                _expect.instance("skeleton", skeleton, Skeleton).index
                 if checked or skeleton is not None
                 else int
             )
             self._tracks[channel] = {index(joint): track for joint, track in checked.items()}
         self._shapes, self._report = _checked("shapes", shapes, ()), Report()
+        _expect.by_name("shapes", self._shapes, "tracks")
 
     @classmethod
     def from_poses(
@@ -72,8 +76,8 @@ class Clip:
     ) -> Clip:
         """With a linear key for each of (frames, joints) poses, where a joint moves at all."""
         when = _arrays.finite("times", times, ("frames",))
-        wanted = len(when), len(_arrays.instance("skeleton", skeleton, Skeleton))
-        if (given := _arrays.instance("poses", poses, Pose).rotations.shape[:-1]) != wanted:
+        wanted = len(when), len(_expect.instance("skeleton", skeleton, Skeleton))
+        if (given := _expect.instance("poses", poses, Pose).rotations.shape[:-1]) != wanted:
             raise InputError(f"poses must be for {wanted} frames and joints, not {given}")
         tracks: dict[str, dict[int, Track]] = {}
         for channel, (first, width) in CHANNELS.items():
@@ -125,10 +129,7 @@ class Clip:
     @cached_property
     def times(self) -> Doubles:
         """Of all its keys, in order."""
-        tracks = (
-            track for table in (*self._tracks.values(), self._shapes) for track in table.values()
-        )
-        times = merged_times(*(track.times for track in tracks))
+        times = merged_times(*(track.times for track in self._all_tracks()))
         return _arrays.frozen(times if len(times) else np.zeros(1))
 
     @property
@@ -167,7 +168,8 @@ class Clip:
             _arrays.number("start", start, 0),
             max(_arrays.number("duration", duration, 0), 1e-4),
         )
-        own, theirs = self._baking_times(other), start + other._baking_times(self)
+        self._check_fit(other)
+        own, theirs = self._baking_times(), start + other._baking_times()
         times = merged_times(
             own[own < start + duration], theirs, frame_times(start, start + duration, _BAKING_FPS)
         )
@@ -190,8 +192,8 @@ class Clip:
         other: Clip,
         *,
         amount: float = 1.0,
+        mode: Mode = "override",
         mask: ArrayLike | None = None,
-        additive: bool = False,
         loop: bool = False,
     ) -> Clip:
         """This one with another played over it, for as long as the longer lasts.
@@ -199,14 +201,16 @@ class Clip:
         Args:
             other: For the same skeleton, or for shapes alone.
             amount: How much of it.
+            mode: "override" what is under it, or "add" its change from its first key.
             mask: By joint, how much of that: flags, such as from `Skeleton.below`, or fractions.
-            additive: Add its change from its first key, rather than take its place.
             loop: The shorter goes round.
         """
-        amount = _arrays.number("amount", amount, -1e30)
+        amount, additive = _arrays.number("amount", amount, -1e30), adds(mode)
+        loop = _expect.flag("loop", loop)
+        self._check_fit(other)
         times = merged_times(
-            self._baking_times(other),
-            other._baking_times(self),
+            self._baking_times(),
+            other._baking_times(),
             frame_times(0, max(self.duration, other.duration), _BAKING_FPS),
         )
         own, theirs = (
@@ -224,7 +228,7 @@ class Clip:
             )
             top = other.sample(theirs)
             pose = (
-                pose.add(top, amounts, reference=other.sample(other.times[0]))
+                pose.add(top, amount=amounts, reference=other.sample(other.times[0]))
                 if additive
                 else pose.blend(top, amounts)
             )
@@ -233,16 +237,23 @@ class Clip:
     def __repr__(self) -> str:
         return f"<osteo.Clip: {self._name!r}, {self.duration:.3g} s>"
 
-    def _baking_times(self, other: Clip | None = None) -> Doubles:
+    def _named(self, name: str) -> Clip:
+        clip = copy.copy(self)
+        clip._name = name
+        return clip
+
+    def _check_fit(self, other: Clip) -> None:
+        mine, theirs = self._skeleton, _expect.instance("other", other, Clip).skeleton
+        if mine is not None and theirs is not None and mine.names != theirs.names:
+            raise InputError("the clips are for different skeletons; retarget one first")
+
+    def _baking_times(self) -> Doubles:
         """Linear keys at these follow it closely."""
-        if other is not None:
-            mine, theirs = self._skeleton, _arrays.instance("other", other, Clip).skeleton
-            if mine is not None and theirs is not None and mine.names != theirs.names:
-                raise InputError("the clips are for different skeletons; retarget one first")
-        tracks = [
-            track for table in (*self._tracks.values(), self._shapes) for track in table.values()
-        ]
-        return merged_times(self.times, *map(linear_times, tracks))
+        return merged_times(self.times, *map(linear_times, self._all_tracks()))
+
+    def _all_tracks(self) -> list[Track]:
+        tables = *self._tracks.values(), self._shapes
+        return [track for table in tables for track in table.values()]
 
     def _poses(self, other: Clip, times: Doubles) -> Pose | None:
         skeleton = other.skeleton if self._skeleton is None else self._skeleton
@@ -260,6 +271,10 @@ class Clip:
         if skeleton is None or poses is None:
             return Clip(shapes=shapes, name=self._name)
         return Clip.from_poses(skeleton, times, poses, shapes=shapes, name=self._name)
+
+
+def adds(mode: Mode) -> bool:
+    return _expect.one_of("mode", mode, get_args(Mode)) == "add"
 
 
 def linear_times(track: Track, *, bends: bool = False) -> Doubles:
@@ -287,7 +302,7 @@ def _checked(
         raise InputError(f"{name} must map to tracks; for arrays use Clip.from_poses")
     checked = {}
     for key, track in (tracks or {}).items():
-        if _arrays.instance(f"{name}[{key!r}]", track, Track).values.shape[1:] != shape:
+        if _expect.instance(f"{name}[{key!r}]", track, Track).values.shape[1:] != shape:
             raise InputError(
                 f"{name}[{key!r}] must have keys of shape {shape}, not {track.values.shape[1:]}"
             )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo import rotations as turns
 from osteo._arrays import Doubles
 from osteo._errors import InputError
@@ -91,14 +91,15 @@ class Pose:
             self.scales + share * (other.scales - self.scales),
         )
 
-    def add(self, other: Pose, amount: ArrayLike = 1.0, *, reference: Pose | None = None) -> Pose:
+    def add(self, other: Pose, *, amount: ArrayLike = 1.0, reference: Pose | None = None) -> Pose:
         """This pose and then that much of the other's change from `reference`, by default rest."""
         share = self._share(other, amount)
         base = (
             Pose([[1, 0, 0, 0]])
             if reference is None
-            else _arrays.instance("reference", reference, Pose)
+            else _expect.instance("reference", reference, Pose)
         )
+        _arrays.broadcast(other=other.scales.shape[:-1], reference=base.scales.shape[:-1])
         change = turns.multiply(turns.inverse(base.rotations), other.rotations)
         growth = other.scales / np.where(base.scales == 0, 1, base.scales)
         return Pose(
@@ -123,7 +124,7 @@ class Pose:
 
     def _share(self, other: Pose, amount: ArrayLike) -> Doubles:
         share: Doubles = _arrays.finite("amount", amount, (...,))[..., None]
-        shapes = self.scales.shape, _arrays.instance("other", other, Pose).scales.shape, share.shape
+        shapes = self.scales.shape, _expect.instance("other", other, Pose).scales.shape, share.shape
         try:
             np.broadcast_shapes(*shapes)
         except ValueError:

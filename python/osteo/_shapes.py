@@ -11,16 +11,15 @@ from typing import Any, Literal, TypeAlias, overload
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
-from osteo._arrays import Doubles, Floats, Indices
+from osteo import _arrays, _core, _expect
+from osteo._arrays import Doubles, Floats
+from osteo._deltas import Deltas, Sparse, dense, end_to_end, miscount, sparse, without_noise
 from osteo._errors import InputError
-from osteo._shape_rules import Rules
+from osteo._shape_rules import Rules, stop
 from osteo._skinning import Method, Points, Skinning
 from osteo._weights import Weights
 from osteo._words import suggestion
 
-Deltas: TypeAlias = ArrayLike | tuple[ArrayLike, ArrayLike]
-Sparse: TypeAlias = tuple[Indices, Floats]
 Values: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
 
 
@@ -55,18 +54,19 @@ class BlendShapes:
         given = _arrays.finite("vertices", vertices, ("vertices", 3))
         kind = np.float32 if given.dtype.type is np.float32 else np.float64
         self._vertices: Points = _arrays.frozen(np.array(given, kind, order="C"))
-        self._shapes = _sparse("shapes", shapes, len(given))
+        self._shapes = sparse("shapes", shapes, len(given))
         self._indices = {name: index for index, name in enumerate(self._shapes)}
         self._normals = None
         if normals is not None:
             rows = _arrays.finite("normals", normals, (len(given), 3))
             self._normals = _arrays.frozen(np.array(rows, np.float32, order="C"))
-        elif normal_deltas:
+        normal_deltas = {} if normal_deltas is None else normal_deltas
+        self._normal_deltas = sparse("normal_deltas", normal_deltas, len(given))
+        if self._normal_deltas and normals is None:
             raise InputError("normal_deltas need normals")
-        self._normal_deltas = _sparse("normal_deltas", normal_deltas or {}, len(given))
         for name in self._normal_deltas:
             self.index(name)
-        self._rules = Rules(self.index, inbetweens or {}, correctives or {})
+        self._rules = Rules(self.index, inbetweens, correctives)
 
     @property
     def vertices(self) -> Points:
@@ -90,10 +90,8 @@ class BlendShapes:
 
     def index(self, name: str) -> int:
         """Its place among `names`. An unknown one raises `InputError`, with the nearest."""
-        if name not in self._indices:
-            raise InputError(
-                f"there is no shape named {name!r}{suggestion(str(name), self._shapes)}"
-            )
+        if _expect.text("name", name) not in self._indices:
+            raise InputError(f"there is no shape named {name!r}{suggestion(name, self._shapes)}")
         return self._indices[name]
 
     def deltas(self, name: str) -> Floats:
@@ -112,7 +110,7 @@ class BlendShapes:
             return self._rules.apply(
                 _arrays.finite("values", values, (..., len(self))).astype(float)
             )
-        columns = list(map(self.index, values))
+        columns = list(map(self.index, _expect.by_name("values", values, "numbers")))
         if all(isinstance(value, int | float) for value in values.values()):
             given = np.array(list(values.values()), float)
         else:
@@ -165,7 +163,7 @@ class BlendShapes:
             method: As for `skin`.
             normals: Also return normals, of length 1.
         """
-        if normals and self._normals is None:
+        if _expect.flag("normals", normals) and self._normals is None:
             raise InputError("these shapes were made without normals")
         if (weights is None) != (matrices is None):
             raise InputError("give both weights and matrices, or neither")
@@ -189,13 +187,13 @@ class BlendShapes:
         )
         return job.result()
 
-    def with_target(
+    def with_shape(
         self,
         name: str,
         positions: ArrayLike,
         *,
         inbetween: tuple[str, float] | None = None,
-        corrects: Sequence[str] = (),
+        corrective: Sequence[str] = (),
     ) -> BlendShapes:
         """These and one more, or one replaced, from where all the vertices should be.
 
@@ -203,14 +201,16 @@ class BlendShapes:
             name: Of the new shape. One that is replaced keeps its rule, unless it is given another.
             positions: (vertices, 3), such as a sculpt or the result of a `BiharmonicDeformer`.
             inbetween: The shape, and its value, that this stands for.
-            corrects: The shapes that, all at 1, should give `positions`.
+            corrective: The shapes that, all at 1, should give `positions`.
         """
-        target = _arrays.finite(f"the target {name!r}", positions, ("vertices", 3))
+        name, corrective = _expect.text("name", name), _expect.names("corrective", corrective)
+        inbetween = None if inbetween is None else stop("inbetween", inbetween)
+        target = _arrays.finite("positions", positions, ("vertices", 3))
         if len(target) != len(self._vertices):
-            raise InputError(_miscount(f"the target {name!r}", len(target), len(self._vertices)))
-        if not inbetween and not corrects:
-            inbetween, corrects = self.inbetweens.get(name), self.correctives.get(name, ())
-        amounts = self._rules.apply(self.amounts({}) + np.isin(self.names, corrects))
+            raise InputError(miscount(f"the shape {name!r}", len(target), len(self._vertices)))
+        if not inbetween and not corrective:
+            inbetween, corrective = self.inbetweens.get(name), self.correctives.get(name, ())
+        amounts = self._rules.apply(self.amounts({}) + np.isin(self.names, corrective))
         amounts[np.equal(self.names, name) if len(self) else []] = 0
         base = self.vertices.astype(float)
         for index in np.flatnonzero(amounts):
@@ -218,13 +218,13 @@ class BlendShapes:
             base[vertices] += amounts[index] * deltas
         rules: dict[str, Any] = {
             "inbetweens": {name: inbetween} if inbetween else {},
-            "correctives": {name: corrects} if corrects else {},
+            "correctives": {name: corrective} if corrective else {},
         }
         return self._changed({name: without_noise(target - base, target)}, {}, **rules)
 
     def without(self, *names: str) -> BlendShapes:
         """These but for some, and but for the in-betweens and correctives that depend on them."""
-        gone = {self.names[self.index(name)] for name in names}
+        gone = {self.names[self.index(name)] for name in _expect.names("names", names)}
         gone |= {name for name, (main, _) in self.inbetweens.items() if main in gone}
         gone |= {name for name, drivers in self.correctives.items() if gone.intersection(drivers)}
         return self._changed({}, {}, gone=gone)
@@ -298,65 +298,3 @@ class BlendShapes:
     @cached_property
     def _packed_normals(self) -> object:
         return _core.build_shapes(len(self._vertices), *end_to_end(self._normal_deltas, self.names))
-
-
-_NOTHING: Sparse = (np.empty(0, np.int32), np.empty((0, 3), np.float32))
-
-
-def end_to_end(
-    table: Mapping[str, Sparse], names: Sequence[str]
-) -> tuple[Indices, Indices, Floats]:
-    """How many entries each has, and all their vertices and deltas."""
-    parts = [*(table.get(name, _NOTHING) for name in names), _NOTHING]
-    counts = np.array([len(vertices) for vertices, _ in parts[:-1]], np.int32)
-    return counts, np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
-
-
-def dense(shape: Sparse, count: int) -> Floats:
-    deltas = np.zeros((count, 3), np.float32)
-    deltas[shape[0]] = shape[1]
-    return deltas
-
-
-def without_noise(deltas: Doubles, positions: Points) -> Doubles:
-    """Zero where they are no more than the rounding of single-precision positions."""
-    floor = 2e-7 * np.ptp(positions, axis=0).max() if len(positions) else 0
-    cleaned: Doubles = deltas * (np.abs(deltas) > floor).any(axis=1, keepdims=True)
-    return cleaned
-
-
-def _miscount(what: str, given: int, wanted: int) -> str:
-    return (
-        f"{what} has {given} vertices, but the base has {wanted}; transfer_shapes can carry it over"
-    )
-
-
-def _sparse(argument: str, table: Mapping[str, Any], count: int) -> dict[str, Sparse]:
-    if not isinstance(table, Mapping) or not all(isinstance(name, str) for name in table):
-        raise InputError(f"{argument} must map names to deltas")
-    result = {}
-    for name, given in table.items():
-        what = f"{argument}[{name!r}]"
-        if (
-            isinstance(given, tuple)
-            and len(given) == 2
-            and (np.ndim(given[1]) == 2 or not np.size(given[1]))
-        ):
-            vertices = _arrays.selection(what, given[0], count)
-            deltas = _arrays.finite(
-                what,
-                np.reshape(given[1], (0, 3)) if not np.size(given[1]) else given[1],
-                (len(vertices), 3),
-            )
-            order = vertices.argsort()
-            vertices, deltas = vertices[order], deltas[order]
-            if (np.diff(vertices) == 0).any():
-                raise InputError(f"{what} names a vertex twice")
-        else:
-            deltas = _arrays.finite(what, given, ("vertices", 3))
-            if len(deltas) != count:
-                raise InputError(_miscount(what, len(deltas), count))
-            vertices = np.arange(count, dtype=np.int32)
-        moving = deltas.any(axis=1)
-        result[name] = vertices[moving], deltas[moving].astype(np.float32)
-    return result

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Bools, Doubles, Indices
 from osteo._errors import InputError
 from osteo._pose import Pose
+from osteo._words import suggestion
 
 if TYPE_CHECKING:
     from osteo._core import SkeletonArrays
@@ -135,12 +135,8 @@ class Skeleton:
         Raises:
             InputError: There is no such joint, or several have that name.
         """
-        if isinstance(joint, str):
-            return self._index_of_name(joint)
-        try:
-            index = operator.index(joint)
-        except TypeError:
-            raise InputError(f"a joint is given by index or by name, not as {joint!r}") from None
+        if isinstance(index := _expect.joint("joint", joint), str):
+            return self._index_of_name(index)
         if not 0 <= index < len(self):
             raise InputError(f"there is no joint {index}: the skeleton has {len(self)}")
         return index
@@ -181,7 +177,7 @@ class Skeleton:
             array = getattr(pose, name)
             for joint, value in (values or {}).items():
                 row = _arrays.doubles(f"{name}[{joint!r}]", value, array.shape[1:])
-                array[self.index(joint)] = row
+                array[self._index(name, joint)] = row
         return pose
 
     def joint_matrices(
@@ -227,7 +223,7 @@ class Skeleton:
         return pose
 
     def _matrices(self, pose: Pose | None, space: int) -> Doubles:
-        pose = self.pose() if pose is None else _arrays.instance("pose", pose, Pose)
+        pose = self.pose() if pose is None else _expect.instance("pose", pose, Pose)
         shape = pose.rotations.shape[:-1]
         if shape[-1] != len(self):
             raise InputError(f"pose is for {shape[-1]} joints, but the skeleton has {len(self)}")
@@ -235,16 +231,20 @@ class Skeleton:
         _core.matrices_from_poses(self._arrays, space, *_flat(pose, matrices))
         return matrices
 
+    def _index(self, argument: str, joint: Joint) -> int:
+        """`index`, with the argument named in an error."""
+        _expect.joint(argument, joint)
+        try:
+            return self.index(joint)
+        except InputError as error:
+            raise InputError(f"{argument}: {error}") from None
+
     def _index_of_name(self, name: str) -> int:
         found = self._indices.get(name, [])
         if len(found) > 1:
             raise InputError(f"joints {found} are all named {name!r}; give one by index")
         if not found:
-            import difflib
-
-            near = difflib.get_close_matches(name, self._names, 1)
-            hint = f"; did you mean {near[0]!r}?" if near else ""
-            raise InputError(f"there is no joint named {name!r}{hint}")
+            raise InputError(f"there is no joint named {name!r}{suggestion(name, self._names)}")
         return found[0]
 
     def _parent_indices(self, parents: Any) -> Indices:
@@ -259,7 +259,7 @@ class Skeleton:
 def _names(names: Sequence[str] | None, count: int) -> tuple[str, ...]:
     if names is None:
         return tuple(f"joint_{index}" for index in range(count))
-    if isinstance(names, str) or not hasattr(names, "__len__") or len(names) != count:
+    if isinstance(names, str) or not np.iterable(names) or len(names := list(names)) != count:
         raise InputError(f"names must be a sequence of {count} strings, one for each joint")
     return tuple(map(str, names))
 
@@ -274,7 +274,7 @@ def _flags(deform: ArrayLike | None, count: int) -> Bools:
 
 
 def _placement(space: Space, model_to_world: ArrayLike | None) -> Doubles | None:
-    _arrays.one_of("space", space, ("local", "model", "world"))
+    _expect.one_of("space", space, ("local", "model", "world"))
     if (space == "world") != (model_to_world is not None):
         raise InputError("model_to_world must be given with space='world', and only then")
     if model_to_world is None:

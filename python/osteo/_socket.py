@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, rotations
+from osteo import _arrays, _expect, rotations
 from osteo._arrays import Doubles
 from osteo._pose import Pose
 from osteo._skeleton import Joint, Skeleton
@@ -24,9 +24,9 @@ class Socket:
     __module__ = "osteo"
 
     def __init__(
-        self, skeleton: Skeleton, joint: Joint, placement: ArrayLike | None = None
+        self, skeleton: Skeleton, joint: Joint, *, placement: ArrayLike | None = None
     ) -> None:
-        self._skeleton = _arrays.instance("skeleton", skeleton, Skeleton)
+        self._skeleton = _expect.instance("skeleton", skeleton, Skeleton)
         self._joint, self._placement = skeleton.index(joint), np.eye(4)
         self._placement[:3, :3] = rotations.to_matrix(skeleton.orientations[self._joint])
         self._placement[:3, 3] = skeleton.heads[self._joint]
@@ -43,6 +43,7 @@ class Socket:
             _arrays.finite("vertices", vertices, (..., "vertices", 3)),
             self.matrices(pose),
         )
+        _arrays.broadcast(vertices=points.shape[:-2], pose=matrices.shape[:-2])
         placed: Doubles = (
             points @ matrices[..., :3, :3].swapaxes(-1, -2) + matrices[..., None, :3, 3]
         )

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 
@@ -44,7 +44,7 @@ class Track:
         handles: tuple[_Pair, _Pair] | None = None,
     ) -> None:
         self._interpolation = interpolation
-        _arrays.one_of("interpolation", interpolation, get_args(Interpolation))
+        _expect.one_of("interpolation", interpolation, get_args(Interpolation))
         self._times = _arrays.frozen(np.array(_arrays.finite("times", times, ("keys",)), float))
         if len(late := np.flatnonzero(np.diff(self._times) <= 0)):
             raise InputError(f"times must rise, but times[{late[0] + 1}] does not")
@@ -129,7 +129,9 @@ class Track:
 
 def wrapped(times: ArrayLike, start: float, end: float, loop: bool) -> Doubles:
     when = np.asarray(_arrays.finite("times", times, (...,)), float)
-    return np.asarray(start + (when - start) % (end - start)) if loop and end > start else when
+    if _expect.flag("loop", loop) and end > start:
+        return np.asarray(start + (when - start) % (end - start))
+    return when
 
 
 def sample_together(
@@ -166,6 +168,6 @@ def merged_times(*times: Doubles) -> Doubles:
 
 
 def _two(name: str, pair: Any) -> tuple[Any, ...]:
-    if pair is not None and not (hasattr(pair, "__len__") and len(pair) == 2):
+    if pair is not None and len(_expect.one_or_more(pair)) != 2:
         raise InputError(f"{name} must come as a pair")
     return () if pair is None else tuple(pair)

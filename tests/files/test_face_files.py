@@ -56,7 +56,7 @@ def test_an_animation_keeps_to_its_shapes_when_they_are_added_and_removed(corpus
     asset = osteo.io.load(corpus / "gltf" / "AnimatedMorphCube.glb")
     [cube], [clip] = asset.shapes, asset.clips
     first, second = cube.names
-    asset.shapes = [cube.with_target("new", cube.vertices * 2).without(first)]
+    asset.shapes = [cube.with_shape("new", cube.vertices * 2).without(first)]
     asset.save(tmp_path / "out.glb")
     values = osteo.io.load(tmp_path / "out.glb").clips[0].sample_shapes(clip.times)
     assert_array_equal(
@@ -122,6 +122,15 @@ CUE_FILES = {
     '<mouthCues><mouthCue start="0" end="0.25">X</mouthCue>'
     '<mouthCue start=".25" end=".35">D</mouthCue>': RHUBARB,
     "0 0.25\n\n0.25 0.35 D\n": PHONES,
+    "Take 1\nphone,score,End (s),start_time\n,0.9,0.25,0\nD,0.8,0.35,0.25": PHONES,
+    "end\tstart\tphone\n0.25\t0\t\n0.35\t0.25\tD": PHONES,
+    "phone\tstart\tend\n\t0\t0.25\nD\t0.25\t0.35": PHONES,
+    "start duration phone\n0 0.25\n0.25 0.1 D": PHONES,
+    'Begin,End,Label,Type,Speaker\n0,0.35,"do, re",words,A B\n0,0.25,,phones,A B\n'
+    "0.25,0.35,D,phones,A B": PHONES,
+    "0, 0.25,\n0.25, 0.35, D": PHONES,
+    "start,duration,arpabet\n0,0.25,\n0.25,0.1,D": PHONES,
+    "0 0,25\n0,25 0,35 D": PHONES,
     "start;end;phone\n0;0,25;\n0,25;0,35;D\n": PHONES,
     'start,end,phone\n0,0.25,""\n0.25,0.35,"D"': PHONES,
     json.dumps([{"start": a, "end": b, "phoneme": c} for a, b, c in PHONES]): PHONES,
@@ -139,7 +148,15 @@ def test_cues_are_read_from_each_form(tmp_path, text):
 
 @pytest.mark.parametrize(
     ("text", "words"),
-    [("0 1 A\n1 x B", "line 2: 'x' is not a time"), ("", "no cues"), ("2 1 A", "ends before")],
+    [
+        ("0 1 A\n1 x B", "line 2: 'x' is not a time"),
+        ("", "no cues"),
+        ("start,end\n0,1", "no cues with a sound"),
+        ("n/a\tX\n1\tD", "line 1"),
+        ("2 1 A", "ends before"),
+        ("0 1 A 0.9", "line 1: .* headings"),
+        ("A 0 1", "line 1: .* headings"),
+    ],
 )
 def test_bad_cues_are_named(tmp_path, text, words):
     (tmp_path / "cues").write_text(text)
@@ -163,9 +180,9 @@ def test_a_level_keeps_its_seam_and_each_vertex_all_that_it_had(tmp_path):
     asset = osteo.io.load(file.save(tmp_path / "in.glb"), skeleton=shapes.two_bones())
     [tube], [blank] = asset.characters, asset.shapes
     tube.weights = osteo.auto_weights(tube.meshes, tube.skeleton)
-    asset.shapes = [blank.with_target("wide", blank.vertices * [2, 1, 2])]
+    asset.shapes = [blank.with_shape("wide", blank.vertices * [2, 1, 2])]
 
-    level = osteo.io.decimate(asset, 400)
+    level = osteo.io.decimate(asset, faces=400)
     [mesh] = level.meshes
     assert 380 <= len(mesh.triangles) <= 400
     assert 0 < level.report.find("posed_error").value < 0.03
@@ -186,7 +203,7 @@ def test_a_level_keeps_its_seam_and_each_vertex_all_that_it_had(tmp_path):
 def test_levels_of_a_real_face_still_blink_and_open_their_jaw(corpus, tmp_path):
     source = corpus / "faces" / "makehuman_face.glb"
     result = CliRunner().invoke(
-        main, ["lod", str(source), "--faces", "15000,8000,3000", "-o", str(tmp_path)]
+        main, ["decimate", str(source), "--faces", "15000,8000,3000", "-o", str(tmp_path)]
     )
     assert (result.exit_code, result.stdout.count("posed error")) == (0, 3)
     full = osteo.io.load(source)

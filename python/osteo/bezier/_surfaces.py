@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._arrays import Doubles, Indices
 from osteo._errors import InputError
 from osteo._mesh import Mesh
@@ -50,18 +50,16 @@ def surface(
         _arrays.finite(name, x, (...,)).astype(float) for name, x in (("u", u), ("v", v))
     )
     orders = [
-        _arrays.count_from("derivative", n, 0, 2**30)
+        _expect.count_from("derivative", n, 0, 2**30)
         for n in _arrays.indices("derivative", derivative, (2,))
     ]
-    try:
-        places = np.stack(np.broadcast_arrays(first, 1 - first, second, 1 - second), axis=-1)
-    except ValueError:
-        raise InputError(f"u and v do not broadcast: {first.shape} and {second.shape}") from None
+    _arrays.broadcast(u=first.shape, v=second.shape)
+    places = np.stack(np.broadcast_arrays(first, 1 - first, second, 1 - second), axis=-1)
     return values_at(_grid("grid", grid, "dimension"), places, (orders[0], orders[1]))
 
 
 def tessellate(
-    grids: ArrayLike | Sequence[ArrayLike], steps: int | tuple[int, int] = 8
+    grids: ArrayLike | Sequence[ArrayLike], *, steps: int | tuple[int, int] = 8
 ) -> Tessellation:
     """A mesh of one patch or of several, facing along the cross product of u and v.
 
@@ -71,11 +69,11 @@ def tessellate(
     """
     counts = steps if isinstance(steps, Sequence) else (steps, steps)
     rows, columns = (
-        _arrays.count_from("steps", n, 1, 4096) for n in _arrays.indices("steps", counts, (2,))
+        _expect.count_from("steps", n, 1, 4096) for n in _arrays.indices("steps", counts, (2,))
     )
     try:
         many: list[Any] = [grids] if np.ndim(grids[0][0]) == 1 else list(grids)  # type: ignore[index, arg-type]
-    except (IndexError, TypeError, ValueError):
+    except (LookupError, TypeError, ValueError):
         raise InputError("grids must be a grid of control points, or several") from None
     i, j = np.indices((rows + 1, columns + 1)).reshape(2, -1)
     places = np.column_stack([i / rows, (rows - i) / rows, j / columns, (columns - j) / columns])

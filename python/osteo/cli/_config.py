@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -15,12 +16,8 @@ from osteo._words import suggestion
 _VERSION = 1
 
 
-def read_config(ctx: click.Context, parameter: click.Parameter, path: Path | None) -> None:
+def read_config(ctx: click.Context, path: Path) -> None:
     """Makes them the command's defaults. Those at the top count for every command that has them."""
-    if path is None:
-        return
-    import tomllib
-
     with blaming(path):
         try:
             tree = tomllib.loads(
@@ -57,7 +54,7 @@ def _by_name(command: click.Command) -> dict[str, click.Parameter]:
 
 def _value(ctx: click.Context, option: click.Parameter, key: str, value: Any, folder: Path) -> Any:
     """As if it were typed, but with paths from the file's own folder."""
-    many = option.multiple or option.nargs == -1
+    many = option.multiple or option.nargs != 1
     items = value if many and isinstance(value, list) else [value]
     if any(isinstance(item, dict | list) for item in items):
         raise InputError(f"{key} must be {'a list of plain values' if many else 'one value'}")

@@ -8,12 +8,12 @@ import osteo.io
 from osteo._files import blaming
 from osteo._pictures import characters, film, panels
 from osteo.cli._terminal import say
-from osteo.io._asset import named_clips
+from osteo.io._motions import named_clips
 
 
-def run(source: Path, output: Path, height: int, clip: str | None) -> None:
+def run(source: Path, output: Path, height: int, clip: str | None, *, allow_outside: bool) -> None:
     panels.check_name(output)
-    asset = osteo.io.load(source)
+    asset = osteo.io.load(source, allow_outside=allow_outside)
     asset._needs_characters("bind it first")
     if clip is None and output.suffix.lower() != ".gif":
         panels.save(characters.preview(asset, height), output)

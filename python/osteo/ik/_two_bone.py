@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._errors import InputError
 from osteo._pose import Pose
 from osteo._skeleton import Joint, Skeleton
@@ -24,7 +24,7 @@ class TwoBone:
         effector: On `lower` or below it. Default: the tail of `lower`.
         softness: The share of the limb's length, from 0 to 1, over which its reach fades out. 0.03
             takes the pop out of a straightening knee, and falls short of goals in that zone.
-        stretch: The most that the limb may be lengthened by, as a factor on the scale of `upper`.
+        max_stretch: The most that the limb may be lengthened, as a factor on the scale of `upper`.
         tolerance: As a share of the limb's length.
 
     Raises:
@@ -41,12 +41,12 @@ class TwoBone:
         *,
         effector: Joint | Effector | None = None,
         softness: float = 0.0,
-        stretch: float = 1.0,
+        max_stretch: float = 1.0,
         tolerance: float = 1e-5,
     ) -> None:
-        _arrays.instance("skeleton", skeleton, Skeleton)
-        self._joints = hip, knee = skeleton.index(upper), skeleton.index(lower)
-        tip = as_effector(knee if effector is None else effector)
+        _expect.instance("skeleton", skeleton, Skeleton)
+        self._joints = hip, knee = skeleton._index("upper", upper), skeleton._index("lower", lower)
+        tip = as_effector("effector", knee if effector is None else effector)
         names = skeleton.names
         if hip not in lineage(skeleton, knee)[1:]:
             raise InputError(f"lower, {names[knee]!r}, must be below upper, {names[hip]!r}")
@@ -61,7 +61,7 @@ class TwoBone:
             )
         self._options = (
             _arrays.number("softness", softness, 0, 1),
-            _arrays.number("stretch", stretch, 1),
+            _arrays.number("max_stretch", max_stretch, 1),
             _arrays.number("tolerance", tolerance, 0),
         )
 
@@ -96,8 +96,8 @@ class TwoBone:
 
     def pole_angle(self, pole: ArrayLike, *, start: Pose | None = None) -> float:
         """The `pole_angle` with which that pole leaves the knee of one pose where it is."""
-        hip, knee, end = self._corners(start)
-        point = [_arrays.number("pole", x, -1e30) for x in _arrays.doubles("pole", pole, (3,))]
+        hip, knee, end = self._corners(_batch.start_pose(self._chain.skeleton, start))
+        point = _arrays.finite("pole", pole, (3,))
         axis = (end - hip) / max(float(np.linalg.norm(end - hip)), 1e-300)
         towards, side = np.cross(axis, point - hip), np.cross(axis, knee - hip)
         if np.linalg.norm(side) <= 1e-5 * np.linalg.norm(knee - hip):

@@ -5,11 +5,10 @@ from __future__ import annotations
 import os
 import struct
 from itertools import chain
-from pathlib import Path
 
 import numpy as np
 
-from osteo import _arrays
+from osteo import _arrays, _expect
 from osteo._errors import InputError
 from osteo._files import blaming, read_bytes, write_atomically
 from osteo._track import Interpolation, Track, frame_times
@@ -21,7 +20,7 @@ _HEADER, _SIGNATURE = struct.Struct("<12siiffi"), b"POINTCACHE2\0"
 def save_point_cache(path: str | os.PathLike[str], track: Track, *, fps: float) -> None:
     """Writes a track of (vertices, 3) positions, such as from `Character.bake`, at each frame."""
     shape, rate = (
-        _arrays.instance("track", track, Track).values.shape,
+        _expect.instance("track", track, Track).values.shape,
         _arrays.number("fps", fps, 1e-3, 1e4),
     )
     if len(shape) != 3 or shape[2] != 3:
@@ -29,7 +28,7 @@ def save_point_cache(path: str | os.PathLike[str], track: Track, *, fps: float) 
     times = frame_times(track.times[0], track.times[-1], rate)
     frames = (track.sample(time).astype("<f4").tobytes() for time in times)
     write_atomically(
-        Path(path),
+        _expect.path("path", path),
         chain([_HEADER.pack(_SIGNATURE, 1, shape[1], times[0] * rate, 1, len(times))], frames),
     )
 
@@ -39,8 +38,8 @@ def load_point_cache(
 ) -> Track:
     """The file counts in frames, so it needs their rate."""
     rate = _arrays.number("fps", fps, 1e-3, 1e4)
-    with blaming(Path(path)):
-        data = read_bytes(Path(path))
+    with blaming(path := _expect.path("path", path)):
+        data = read_bytes(path)
         if len(data) < _HEADER.size or not data.startswith(_SIGNATURE):
             raise InputError("it is not a point cache")
         _, _, points, start, step, count = _HEADER.unpack_from(data)

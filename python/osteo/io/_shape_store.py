@@ -14,18 +14,18 @@ import json
 import os
 import struct
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from osteo import _arrays
+from osteo import _expect
+from osteo._deltas import Sparse
 from osteo._errors import InputError
 from osteo._files import blaming, read_bytes, write_atomically
 from osteo._formats import library
 from osteo._report import Finding, Report
-from osteo._shapes import BlendShapes, Sparse
+from osteo._shapes import BlendShapes
 
 _MAGIC, _VERSION = b"OSTEOSHP", 1
 _LEAST_ALLOWANCE, _ALLOWANCE_PER_BYTE = 2**28, 1000
@@ -38,7 +38,7 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
         The findings "size", in bytes, and "worst_error", the farthest that one shape at 1 is out.
     """
     zstandard = library("zstandard", "zstandard", "the store of shapes")
-    base = _arrays.instance("shapes", shapes, BlendShapes).vertices
+    base = _expect.instance("shapes", shapes, BlendShapes).vertices
     arrays: list[NDArray[Any]] = [base, *([] if shapes._normals is None else [shapes._normals])]
     tables, errors = [], {"": 0.0}
     for table in (shapes._shapes, shapes._normal_deltas):
@@ -79,7 +79,7 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
         + struct.pack("<I", _VERSION)
         + zstandard.ZstdCompressor(12, write_checksum=True).compress(body)
     )
-    write_atomically(Path(path), [data])
+    write_atomically(_expect.path("path", path), [data])
     worst = max(errors, key=errors.__getitem__)
     whose = f", in {worst!r}" * bool(worst)
     return Report(
@@ -100,10 +100,10 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
 
 def load_shapes(path: str | os.PathLike[str]) -> BlendShapes:
     """Raises `InputError` for a file that is damaged, or from a newer Osteo."""
-    with blaming(Path(path)):
+    with blaming(path := _expect.path("path", path)):
         zstandard, data = (
             library("zstandard", "zstandard", "the store of shapes"),
-            read_bytes(Path(path)),
+            read_bytes(path),
         )
         if not data.startswith(_MAGIC) or len(data) < 12:
             raise InputError("it is not a store of shapes")
@@ -144,7 +144,7 @@ def _unpack(stream: io.BytesIO) -> BlendShapes:
         for name, (count, unit) in entries.items():
             yield name, (take("<i4", count).cumsum(), take("<f2", count, 3).astype(float) * unit)
 
-    base = take(_arrays.one_of("type", header["type"], ("<f4", "<f8")), header["vertices"], 3)
+    base = take(_expect.one_of("type", header["type"], ("<f4", "<f8")), header["vertices"], 3)
     normals = take("<f4", *base.shape) if header["normals"] else None
     return BlendShapes(
         base,
