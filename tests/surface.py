@@ -61,6 +61,8 @@ def commands():
 
 def operators(bpy):
     for name in dir(bpy.ops.osteo):
+        if "INTERNAL" in getattr(bpy.ops.osteo, name).bl_options:
+            continue
         yield f"bpy.ops.osteo.{name}"
         for one in getattr(bpy.ops.osteo, name).get_rna_type().properties[1:]:
             yield f"bpy.ops.osteo.{name}({one.identifier}: {one.type})"

@@ -31,7 +31,7 @@ class OSTEO_PT_deform(OsteoPanel):
             box = layout.box()
             box.alert = True
             paragraph(box, context, sentence(trouble))
-            box.operator("osteo.bind_handles", icon="FILE_REFRESH")
+            box.operator("osteo.rebind_handles", icon="FILE_REFRESH")
         elif context.mode == "EDIT_MESH":
             paragraph(layout, context, "Move the empties in Object Mode")
         options = layout.column(align=True)
@@ -39,13 +39,13 @@ class OSTEO_PT_deform(OsteoPanel):
             options.prop(state, name)
 
         ends = layout.column(align=True)
-        for target, text, icon in (
+        for apply_as, text, icon in (
             ("SHAPE_KEY", "Apply as Shape Key", "SHAPEKEY_DATA"),
             ("MESH", "Apply to Mesh", "CHECKMARK"),
         ):
-            ends.operator("osteo.apply_handles", text=text, icon=icon).target = target
+            ends.operator("osteo.apply_handles", text=text, icon=icon).apply_as = apply_as
         ends.operator("osteo.handles_to_bones", icon="BONE_DATA")
-        ends.operator("osteo.cancel_handles", text="Cancel", icon="X")
+        ends.operator("osteo.remove_handles", text="Remove", icon="X")
 
 
 def _menu_entries(menu: Any, context: Context) -> None:
@@ -58,9 +58,9 @@ CLASSES = [
     *stored.CLASSES,
     editing.OSTEO_OT_add_handle,
     editing.OSTEO_OT_set_handle_region,
-    editing.OSTEO_OT_bind_handles,
+    editing.OSTEO_OT_rebind_handles,
     finishing.OSTEO_OT_apply_handles,
-    finishing.OSTEO_OT_cancel_handles,
+    finishing.OSTEO_OT_remove_handles,
     to_bones.OSTEO_OT_handles_to_bones,
     OSTEO_PT_deform,
 ]

@@ -13,7 +13,7 @@ from osteo._arrays import Bools
 
 from ..frame import findings, read, write
 from ..frame.handles import Handle
-from ..frame.operators import LongOperator, OsteoOperator, Task
+from ..frame.operators import LongOperator, OsteoOperator, Task, option_description
 from . import live, members, stored
 from .problem import Problem, frame_of
 
@@ -66,7 +66,7 @@ class OSTEO_OT_add_handle(OsteoOperator):
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
-        return str(properties.bl_rna.properties["anchor"].description) if properties.anchor else ""
+        return option_description(properties, "anchor")
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
@@ -117,6 +117,10 @@ class OSTEO_OT_set_handle_region(OsteoOperator):
     )
 
     @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        return option_description(properties, "clear")
+
+    @classmethod
     def needs(cls, context: Context) -> str | None:
         return None if context.scene.osteo_deform.has_region else _needs_mesh(context)
 
@@ -133,11 +137,11 @@ class OSTEO_OT_set_handle_region(OsteoOperator):
                 _show(self, context)
 
 
-class OSTEO_OT_bind_handles(LongOperator):
+class OSTEO_OT_rebind_handles(LongOperator):
     """Bind the handles again after an edit, and take in the selected meshes too"""
 
-    bl_idname = "osteo.bind_handles"
-    bl_label = "Bind Again"
+    bl_idname = "osteo.rebind_handles"
+    bl_label = "Rebind Handles"
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
@@ -146,11 +150,11 @@ class OSTEO_OT_bind_handles(LongOperator):
     def prepare(self, context: Context) -> Task[osteo.BiharmonicDeformer]:
         state = context.scene.osteo_deform
         if not stored.is_there(state.meshes[0].skin):
-            raise osteo.OsteoError("the handles' own mesh has been deleted; cancel them")
+            raise osteo.OsteoError("the handles' own mesh has been deleted; remove them")
         with write.outside_edit_mode(context):
             task = Problem.of(state, members.wanted_meshes(context))
             if not any(group.any() for group in task.groups):
-                raise osteo.InputError("no handle has a vertex left; cancel them, and start anew")
+                raise osteo.InputError("no handle has a vertex left; remove them, and start anew")
             skins = list(map(Handle.of, task.skins))
             return Task(task.binding(), partial(self._apply, skins, task.fingerprint()))
 

@@ -18,8 +18,8 @@ class OSTEO_OT_apply_handles(OsteoOperator):
     bl_idname = "osteo.apply_handles"
     bl_label = "Apply Handles"
 
-    target: EnumProperty(
-        name="To",
+    apply_as: EnumProperty(
+        name="Apply As",
         items=[
             ("SHAPE_KEY", "New Shape Key", "On each mesh that has moved"),
             ("MESH", "Mesh", "The mesh itself, and all its shape keys with it"),
@@ -45,11 +45,11 @@ class OSTEO_OT_apply_handles(OsteoOperator):
             for handle in stored.handles(state):
                 frames.append(np.eye(4))
                 now = problem.relative(handle.empty, state.meshes[0].skin)[:3, 3]
-                frames[-1][:3, 3] = handle.rest = now if self.target == "MESH" else handle.rest
+                frames[-1][:3, 3] = handle.rest = now if self.apply_as == "MESH" else handle.rest
             for index, entry in enumerate(state.meshes):
                 shape = read.column(stored.preview(entry).points, "co", np.float32, 3)
                 moves = shape - read.rest_points(entry.skin)
-                if self.target == "MESH":
+                if self.apply_as == "MESH":
                     _move_mesh(entry, moves)
                 elif moves.any() or index == 0:
                     self._keep_key(entry, name)
@@ -83,11 +83,11 @@ def _move_mesh(entry: Any, moves: Any) -> None:
     stored.note_as_bound(entry)
 
 
-class OSTEO_OT_cancel_handles(OsteoOperator):
+class OSTEO_OT_remove_handles(OsteoOperator):
     """Remove the handles, and leave the meshes exactly as they were"""
 
-    bl_idname = "osteo.cancel_handles"
-    bl_label = "Cancel Handles"
+    bl_idname = "osteo.remove_handles"
+    bl_label = "Remove Handles"
 
     @classmethod
     def needs(cls, context: Context) -> str | None:

@@ -145,5 +145,5 @@ def staleness(state: Any) -> str | None:
 def check_fresh(state: Any) -> None:
     check_version(state)
     if reason := staleness(state):
-        advice = "bind them again" if is_there(state.meshes[0].skin) else "cancel them"
+        advice = "rebind them" if is_there(state.meshes[0].skin) else "remove them"
         raise osteo.OsteoError(f"{reason}; {advice}")

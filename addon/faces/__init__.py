@@ -17,10 +17,16 @@ _ROWS: list[dict[Any, str]] = [
         authoring.OSTEO_OT_split_shape_key: "Split",
         authoring.OSTEO_OT_transfer_shape_keys: "Transfer",
     },
-    {authoring.OSTEO_OT_posed_copy: "Posed Copy", authoring.OSTEO_OT_make_corrective: "Corrective"},
+    {
+        authoring.OSTEO_OT_make_posed_copy: "Posed Copy",
+        authoring.OSTEO_OT_make_corrective: "Corrective",
+    },
     {modifiers.OSTEO_OT_apply_modifiers: "Apply Modifiers"},
     {modifiers.OSTEO_OT_make_lod: "Level of Detail"},
-    {authoring.OSTEO_OT_save_shapes: "Save Shapes", authoring.OSTEO_OT_load_shapes: "Load"},
+    {
+        authoring.OSTEO_OT_save_shape_keys: "Save Keys",
+        authoring.OSTEO_OT_load_shape_keys: "Load Keys",
+    },
 ]
 _OPERATORS = [operator for row in _ROWS for operator in row]
 

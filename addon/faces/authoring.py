@@ -111,11 +111,11 @@ class OSTEO_OT_transfer_shape_keys(_Replacing, OsteoOperator):
                 transfer(changes, source, target, names, follow=self.follow)
 
 
-class OSTEO_OT_posed_copy(OsteoOperator):
+class OSTEO_OT_make_posed_copy(OsteoOperator):
     """Make a plain copy of the mesh as it is posed now, to sculpt a corrective on"""
 
-    bl_idname = "osteo.posed_copy"
-    bl_label = "Posed Copy"
+    bl_idname = "osteo.make_posed_copy"
+    bl_label = "Make Posed Copy"
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
@@ -212,11 +212,11 @@ def _pose(scratch: Scratch) -> None:
     scratch.evaluate(scratch.mixed)
 
 
-class OSTEO_OT_save_shapes(FileOperator):
+class OSTEO_OT_save_shape_keys(FileOperator):
     """Write the shape keys into a compact file"""
 
-    bl_idname = "osteo.save_shapes"
-    bl_label = "Save Shapes"
+    bl_idname = "osteo.save_shape_keys"
+    bl_label = "Save Shape Keys"
     bl_options = {"REGISTER"}
 
     @classmethod
@@ -232,11 +232,11 @@ class OSTEO_OT_save_shapes(FileOperator):
             self.report({"WARNING"}, f"The drivers of {listed(driven)} are not in the file")
 
 
-class OSTEO_OT_load_shapes(_Replacing, FileOperator):
+class OSTEO_OT_load_shape_keys(_Replacing, FileOperator):
     """Add the shapes of a file that was saved from a mesh with the same vertices"""
 
-    bl_idname = "osteo.load_shapes"
-    bl_label = "Load Shapes"
+    bl_idname = "osteo.load_shape_keys"
+    bl_label = "Load Shape Keys"
 
     @classmethod
     def needs(cls, context: Context) -> str | None:

@@ -24,7 +24,7 @@ def _presets(path: str, names: list[str]) -> dict[str, dict[str, float]]:
 
 def _search(operator: Any, context: Context, text: str) -> list[str]:
     try:
-        return list(_presets(operator.presets, []))
+        return list(_presets(operator.filepath, []))
     except osteo.OsteoError:
         return []
 
@@ -35,7 +35,7 @@ class OSTEO_OT_set_expression(DialogOperator):
     bl_idname = "osteo.set_expression"
     bl_label = "Set Expression"
 
-    presets: StringProperty(
+    filepath: StringProperty(
         name="Presets", description="A JSON file, or none for Osteo's own", subtype="FILE_PATH"
     )
     name: StringProperty(name="Expression", default="happy", search=_search)
@@ -59,12 +59,12 @@ class OSTEO_OT_set_expression(DialogOperator):
     def run(self, context: Context) -> None:
         skins = shape_keys.selected(context)
         names = shape_keys.names(skins)
-        presets = _presets(self.presets, names)
+        presets = _presets(self.filepath, names)
         if self.name not in presets:
             raise osteo.InputError(
                 f"there is no preset {self.name!r}{suggestion(self.name, presets)}"
             )
-        if not self.presets and not any(presets.values()):
+        if not self.filepath and not any(presets.values()):
             raise osteo.InputError("Osteo's own presets need ARKit's shapes; choose a file")
         mask = [pattern.strip() for pattern in self.mask.split(",")]
         if not self.mask:

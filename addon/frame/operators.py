@@ -182,6 +182,11 @@ def _tidy_up(timer: Any, job: Job[Any]) -> None:
         bpy.context.workspace.status_text_set(None)
 
 
+def option_description(properties: Any, name: str) -> str:
+    """The tooltip of a button that turns this option on; else none, so the operator's own shows."""
+    return str(properties.bl_rna.properties[name].description) if getattr(properties, name) else ""
+
+
 def sentence(message: str) -> str:
     """Osteo's messages start in lower case, and Blender's do not."""
     return message[:1].upper() + message[1:]

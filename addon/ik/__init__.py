@@ -28,6 +28,8 @@ def _buttons(layout: UILayout) -> None:
     layout.operator_context = "INVOKE_DEFAULT"
     for operator, icon in _ICONS.items():
         layout.operator(operator.bl_idname, icon=icon)
+        if operator is OSTEO_OT_pin_bones:
+            layout.operator(operator.bl_idname, text="Unpin Bones", icon="UNPINNED").clear = True
     if live.bones():
         layout.operator(live.OSTEO_OT_stop_following.bl_idname, icon="PAUSE")
 

@@ -66,7 +66,7 @@ class OSTEO_OT_fit_to_curve(PosingOperator):
     bl_idname = "osteo.fit_to_curve"
     bl_label = "Fit to Curve"
 
-    target: StringProperty(name="Curve", description="By default the other selected object")
+    curve: StringProperty(name="Curve", description="By default the other selected object")
     chain_length: IntProperty(
         name="Chain Length", description="How many bones, or 0 for all up to the root", min=0
     )
@@ -76,13 +76,13 @@ class OSTEO_OT_fit_to_curve(PosingOperator):
     )
 
     def draw_options(self, context: Context, layout: UILayout) -> None:
-        layout.prop_search(self, "target", context.scene, "objects")
+        layout.prop_search(self, "curve", context.scene, "objects")
         for name in ("chain_length", "stretch", "twist"):
             layout.prop(self, name)
 
     def plan(self, context: Context, puppet: Puppet) -> Plan:
         curve, warnings, splines = (
-            named_object(context, self.target, "curve"),
+            named_object(context, self.curve, "curve"),
             list[str](),
             list[bezier.Spline](),
         )
@@ -147,7 +147,7 @@ class OSTEO_OT_make_ribbon(OsteoOperator):
     bl_idname = "osteo.make_ribbon"
     bl_label = "Make Ribbon"
 
-    bones: IntProperty(name="Bones", default=6, min=1, max=256)
+    bone_count: IntProperty(name="Bones", default=6, min=1, max=256)
     steps: IntProperty(
         name="Steps", description="Faces along each bone, and across", default=4, min=1, max=16
     )
@@ -169,12 +169,12 @@ class OSTEO_OT_make_ribbon(OsteoOperator):
     def run(self, context: Context) -> None:
         source = context.active_object
         grids = self._grids(context, source)
-        along = -(-self.bones * self.steps // len(grids))
+        along = -(-self.bone_count * self.steps // len(grids))
         sheet = bezier.tessellate(grids, (along, self.steps))
         uvs = np.column_stack([(sheet.patches + sheet.uvs[:, 0]) / len(grids), sheet.uvs[:, 1]])
         middle = bezier.Spline([[bezier.evaluate(row, 0.5) for row in grid] for grid in grids])
-        t = middle.parameters_at(np.linspace(0, middle.length, 2 * self.bones + 1))
-        shares = [np.interp(uvs[:, 0], t[1::2], row) for row in np.eye(self.bones)]
+        t = middle.parameters_at(np.linspace(0, middle.length, 2 * self.bone_count + 1))
+        shares = [np.interp(uvs[:, 0], t[1::2], row) for row in np.eye(self.bone_count)]
         weights = osteo.Weights.from_dense(np.column_stack(shares))
         nearest = np.abs(uvs[:, :1] - t[1::2]) + np.abs(uvs[:, 1:] - 0.5)
 

@@ -1,12 +1,15 @@
 """Pulling one bone while the body follows and pinned bones stay, and the pins themselves."""
 
+from typing import Any
+
 import numpy as np
+from bpy.props import BoolProperty
 from bpy.types import Context, Object
 
 import osteo
 from osteo._arrays import Doubles
 
-from ..frame.operators import OsteoOperator
+from ..frame.operators import OsteoOperator, option_description
 from ..frame.puppet import Puppet
 from .posing import posing_needs
 
@@ -96,20 +99,24 @@ def _ease(skeleton: osteo.Skeleton) -> Doubles:
 
 
 class OSTEO_OT_pin_bones(OsteoOperator):
-    """Pin the selected bones, so that Drag Pose leaves them where they are, or unpin them"""
+    """Pin the selected bones, so that Drag Pose leaves them where they are"""
 
     bl_idname = "osteo.pin_bones"
-    bl_label = "Pin or Unpin"
+    bl_label = "Pin Bones"
+
+    clear: BoolProperty(name="Clear", description="Unpin the selected bones", options={"SKIP_SAVE"})
+
+    @classmethod
+    def description(cls, context: Context, properties: Any) -> str:
+        return option_description(properties, "clear")
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
         return posing_needs(context)
 
     def run(self, context: Context) -> None:
-        bones = context.selected_pose_bones
-        unpin = all(bone.get(PIN) for bone in bones)
-        for bone in bones:
-            if unpin:
-                del bone[PIN]
+        for bone in context.selected_pose_bones:
+            if self.clear:
+                bone.pop(PIN, None)
             else:
                 bone[PIN] = PIN_VERSION

@@ -22,7 +22,7 @@ class Settings:
     use_rotation: bool
     keep_pole_offset: bool
     softness: float
-    stretch: float
+    max_stretch: float
     pole_angle: float | None = None  # Found by the first solve, if the offset is to be kept.
 
 
@@ -57,9 +57,9 @@ def make_plan(
 
         skeleton, start = puppet.skeleton, samples.start
         limb = osteo.ik.TwoBone(
-            skeleton, names[1], bone, softness=settings.softness, stretch=settings.stretch
+            skeleton, names[1], bone, softness=settings.softness, stretch=settings.max_stretch
         )
-        if settings.stretch > 1:  # Or each solve would stretch the last one's result.
+        if settings.max_stretch > 1:  # Or each solve would stretch the last one's result.
             start.scales[:, skeleton.index(names[1])] = 1
         if settings.keep_pole_offset and poles is not None and settings.pole_angle is None:
             settings.pole_angle = limb.pole_angle(poles[0], start=start[0])
@@ -78,7 +78,7 @@ def make_plan(
             legal, reached=reached, singular=bent.singular, lagging=bent.lagging | legal.lagging
         )
 
-    stretched = [(names[1], "scale")] if two_bone and settings.stretch > 1 else []
+    stretched = [(names[1], "scale")] if two_bone and settings.max_stretch > 1 else []
     return Plan(puppet.rotations(names) + stretched, solve, watched, warnings)
 
 
@@ -115,9 +115,9 @@ class OSTEO_OT_solve_to_target(PosingOperator):
         max=1,
         soft_max=0.2,
     )
-    stretch: FloatProperty(
-        name="Stretch",
-        description="The most that the limb may be lengthened by",
+    max_stretch: FloatProperty(
+        name="Max Stretch",
+        description="The largest factor that the limb may be lengthened by",
         default=1,
         min=1,
         soft_max=2,
@@ -132,7 +132,7 @@ class OSTEO_OT_solve_to_target(PosingOperator):
         layout.prop_search(self, "target", context.scene, "objects")
         layout.prop_search(self, "pole", context.scene, "objects")
         layout.prop(self, "method")
-        limb = ("keep_pole_offset", "softness", "stretch")
+        limb = ("keep_pole_offset", "softness", "max_stretch")
         for name in (
             *(limb if self.method == "TWO_BONE" else ("chain_length", "use_rotation")),
             "follow",

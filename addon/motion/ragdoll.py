@@ -47,7 +47,7 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
     bl_label = "Make Ragdoll"
 
     mass: FloatProperty(name="Mass", default=70, min=0.01, unit="MASS")
-    floor: BoolProperty(name="Floor", description="Add one, under its feet at rest", default=True)
+    add_floor: BoolProperty(name="Add Floor", description="Under its feet at rest", default=True)
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
@@ -82,7 +82,7 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
                 for c in capsules
             ]
             beyond = builder.join(capsules, bodies, skinning[1], skeleton)
-            if self.floor:
+            if self.add_floor:
                 builder.floor(np.vstack([mesh.vertices for mesh in meshes]))
             for capsule, body in zip(capsules, bodies, strict=True):
                 bone = puppet.bones[capsule.joint]

@@ -60,7 +60,7 @@ class OSTEO_OT_paint_marks(OsteoOperator):
 
     bl_idname = "osteo.paint_marks"
     bl_label = "Heat Brush"
-    bl_options = {"UNDO", "BLOCKING"}
+    bl_options = {"UNDO", "BLOCKING", "INTERNAL"}
 
     mode: EnumProperty(name="Mode", items=MODES)
     radius: IntProperty(name="Radius", default=12, min=1, soft_max=100, subtype="PIXEL")

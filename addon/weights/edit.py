@@ -12,7 +12,7 @@ from osteo._mesh import connections
 from osteo._report import merged
 
 from ..frame import findings, write
-from ..frame.operators import OsteoOperator
+from ..frame.operators import MAX_INFLUENCES, OsteoOperator
 from .skins import Skins, needs_skins
 
 
@@ -151,13 +151,7 @@ class OSTEO_OT_check_weights(OsteoOperator):
     bl_label = "Check Weights"
     bl_options = {"REGISTER"}
 
-    max_influences: IntProperty(
-        name="Influences",
-        description="The most bones that the engine allows one vertex, or 0 for no limit",
-        default=4,
-        min=0,
-        soft_max=8,
-    )
+    max_influences: MAX_INFLUENCES
 
     @classmethod
     def needs(cls, context: Context) -> str | None:

@@ -48,7 +48,7 @@ def test_a_chain_is_laid_along_a_curve(kind, stretch, connected):
     arc(kind).location.z = 1
     rig = posing(connected)
     for _ in range(2):
-        bpy.ops.osteo.fit_to_curve(target="Arc", stretch=stretch, twist=np.pi / 2)
+        bpy.ops.osteo.fit_to_curve(curve="Arc", stretch=stretch, twist=np.pi / 2)
         assert_allclose(np.linalg.norm(heads(rig) - (2, 0, 1), axis=1), 2, atol=2e-3)
         steps = np.linalg.norm(np.diff(heads(rig), axis=0), axis=1)
         assert_allclose(steps, 4 * np.sin(np.pi / 32) if stretch else 0.25, atol=1e-3)
@@ -62,7 +62,7 @@ def test_a_curve_that_changes_shape_is_baked():
     for frame, end.co.z in ((1, 0), (5, 1)):
         end.keyframe_insert("co", frame=frame)
     rig = posing(connected=True)
-    bpy.ops.osteo.fit_to_curve(target="Arc", stretch=True, bake=True, frame_start=1, frame_end=5)
+    bpy.ops.osteo.fit_to_curve(curve="Arc", stretch=True, bake=True, frame_start=1, frame_end=5)
     for frame, height in ((1, 0), (3, 0.5), (5, 1)):
         bpy.context.scene.frame_set(frame)
         assert_allclose(rig.pose.bones[-1].tail, (2, 2, height), atol=1e-4)
@@ -74,7 +74,7 @@ def test_a_ribbon_comes_with_bones_that_bend_it(source):
         bpy.ops.surface.primitive_nurbs_surface_surface_add(location=(0, 0, 3))
     else:
         select(arc("BEZIER"))
-    bpy.ops.osteo.make_ribbon(bones=4, steps=3)
+    bpy.ops.osteo.make_ribbon(bone_count=4, steps=3)
     skin, rig = bpy.data.objects["Ribbon"], bpy.data.objects["Ribbon Rig"]
     assert [len(polygon.vertices) for polygon in skin.data.polygons] == [4] * 36
     assert not skin.data.validate()

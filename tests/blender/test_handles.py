@@ -131,7 +131,7 @@ def with_a_smile():
 
 
 @pytest.mark.parametrize("make", [lambda: scenes.add_mesh(TUBE), with_a_smile])
-def test_cancel_gives_the_exact_original(make):
+def test_removing_them_gives_the_exact_original(make):
     skin = make()
     scenes.select_vertices(skin, Y > 1.85)
     skin.show_only_shape_key = True
@@ -139,23 +139,23 @@ def test_cancel_gives_the_exact_original(make):
     hold_ends(skin)
     pull()
     assert np.abs(scenes.evaluated(skin) - TUBE[0]).max() > 0.4
-    bpy.ops.osteo.cancel_handles()
+    bpy.ops.osteo.remove_handles()
     assert everything() == before
-    assert not bpy.ops.osteo.cancel_handles.poll()
+    assert not bpy.ops.osteo.remove_handles.poll()
 
 
-@pytest.mark.parametrize("target", ["SHAPE_KEY", "MESH"])
-def test_applying_leaves_other_shape_keys_intact(target):
+@pytest.mark.parametrize("apply_as", ["SHAPE_KEY", "MESH"])
+def test_applying_leaves_other_shape_keys_intact(apply_as):
     skin = with_a_smile()
     before = keys(skin)
     hold_ends(skin)
     pull()
     shown, wanted = scenes.evaluated(skin), expected()
-    bpy.ops.osteo.apply_handles(target=target, name="Bent")
+    bpy.ops.osteo.apply_handles(apply_as=apply_as, name="Bent")
     after = keys(skin)
     assert_near(scenes.evaluated(skin), shown)
     assert_near(after["Smile"] - after["Rest"], before["Smile"] - before["Rest"])
-    if target == "MESH":
+    if apply_as == "MESH":
         assert list(after) == ["Rest", "Smile"]
         assert_near([vertex.co for vertex in skin.data.vertices], wanted)
     else:
@@ -168,7 +168,7 @@ def test_applying_leaves_other_shape_keys_intact(target):
 def test_applying_to_a_plain_mesh_leaves_no_keys(skin):
     pull()
     wanted = expected()
-    bpy.ops.osteo.apply_handles(target="MESH")
+    bpy.ops.osteo.apply_handles(apply_as="MESH")
     assert skin.data.shape_keys is None
     assert_near(scenes.evaluated(skin), wanted)
 
@@ -180,7 +180,7 @@ def test_kept_handles_make_one_shape_after_another(skin):
         bpy.ops.osteo.apply_handles(name=name, keep_handles=True)
         assert_near(keys(skin)[name], wanted)
         assert_near(scenes.evaluated(skin), TUBE[0])
-    bpy.ops.osteo.cancel_handles()
+    bpy.ops.osteo.remove_handles()
     assert list(keys(skin)) == ["Basis", "One", "Two"]
 
 
@@ -199,7 +199,7 @@ def test_handles_survive_undo(skin):
     bpy.ops.ed.undo_push()
     pull()
     bpy.ops.ed.undo_push()
-    bpy.ops.osteo.apply_handles(target="MESH")
+    bpy.ops.osteo.apply_handles(apply_as="MESH")
     bpy.ops.ed.undo_push()
     for _ in range(2):
         bpy.ops.ed.undo()
@@ -212,7 +212,7 @@ def test_handles_survive_undo(skin):
 def test_handles_from_a_newer_osteo_are_left_alone(skin):
     state().version = 2
     before = everything()
-    for operator in (bpy.ops.osteo.apply_handles, bpy.ops.osteo.cancel_handles):
+    for operator in (bpy.ops.osteo.apply_handles, bpy.ops.osteo.remove_handles):
         with pytest.raises(RuntimeError, match="newer Osteo"):
             operator()
     assert everything() == before
@@ -236,9 +236,9 @@ def test_case_24_an_edit_makes_it_stale_until_it_is_bound_again():
     top().location.z += 1
     assert scenes.evaluated(skin)[35, 2] == 0
     for operator in (bpy.ops.osteo.apply_handles, bpy.ops.osteo.handles_to_bones):
-        with pytest.raises(RuntimeError, match=r"stale.*bind them again"):
+        with pytest.raises(RuntimeError, match=r"stale.*rebind them"):
             operator()
-    assert bpy.ops.osteo.bind_handles() == {"FINISHED"}
+    assert bpy.ops.osteo.rebind_handles() == {"FINISHED"}
     heights = scenes.evaluated(skin)[:, 2]
     assert heights[35] == pytest.approx(1)
     assert heights[18] < heights[40] < heights[24]
@@ -296,9 +296,9 @@ def test_a_new_scene_leaves_the_handles_of_the_old_alone(skin):
     pull()
     old, shown = bpy.context.scene, scenes.evaluated(skin)
     bpy.ops.scene.new(type="EMPTY")
-    assert not bpy.ops.osteo.cancel_handles.poll()
+    assert not bpy.ops.osteo.remove_handles.poll()
     hold_ends(scenes.add_mesh(TUBE, "Other"))
-    bpy.ops.osteo.cancel_handles()
+    bpy.ops.osteo.remove_handles()
     bpy.context.window.scene = old
     assert_near(scenes.evaluated(skin), shown)
     assert len(state().handles) == 2
@@ -313,7 +313,7 @@ def test_applying_a_transform_is_stale_and_binding_again_keeps_the_shape(skin):
     assert_near(scenes.evaluated(skin), shown)
     with pytest.raises(RuntimeError, match="stale"):
         bpy.ops.osteo.apply_handles()
-    bpy.ops.osteo.bind_handles()
+    bpy.ops.osteo.rebind_handles()
     np.testing.assert_allclose(scenes.evaluated(skin), shown, atol=1e-3)
 
 
@@ -340,7 +340,7 @@ def test_an_anchor_gives_way_to_the_image_of_a_handle():
 def test_a_renamed_preview_is_found_again(skin):
     pull()
     skin.data.shape_keys.key_blocks[1].name = "Mine"
-    bpy.ops.osteo.bind_handles()
+    bpy.ops.osteo.rebind_handles()
     assert_near(scenes.evaluated(skin), expected())
 
 
@@ -354,10 +354,10 @@ def test_what_is_sculpted_into_the_preview_is_applied_under_one_name():
     assert list(keys(eye)) == ["Basis", "Smile.001"]
 
 
-@pytest.mark.parametrize("target", ["SHAPE_KEY", "MESH"])
-def test_kept_handles_come_to_rest_whatever_their_parent(skin, target):
+@pytest.mark.parametrize("apply_as", ["SHAPE_KEY", "MESH"])
+def test_kept_handles_come_to_rest_whatever_their_parent(skin, apply_as):
     skin.location.x, place = 3, top().location.copy()
     top().parent, top().location = None, (3.5, place.y, 0)
     shown = scenes.evaluated(skin)
-    bpy.ops.osteo.apply_handles(target=target, keep_handles=True)
-    assert_near(scenes.evaluated(skin), shown if target == "MESH" else TUBE[0] + (3, 0, 0))
+    bpy.ops.osteo.apply_handles(apply_as=apply_as, keep_handles=True)
+    assert_near(scenes.evaluated(skin), shown if apply_as == "MESH" else TUBE[0] + (3, 0, 0))

@@ -349,6 +349,17 @@ def test_dragging_moves_the_body_and_not_the_pinned_feet(figure, offset):
     assert ('pose.bones["hips"].location', 0) in keys_of(figure.animation_data.action)
 
 
+def test_pinning_does_not_depend_on_what_was_pinned(figure):
+    for names, clear, pins in (
+        (["foot.L", "foot.R"], False, {"foot.L", "foot.R"}),
+        (["foot.L"], False, {"foot.L", "foot.R"}),
+        (["foot.L", "head"], True, {"foot.R"}),
+    ):
+        pose_mode(figure, *names)
+        bpy.ops.osteo.pin_bones(clear=clear)
+        assert {bone.name for bone in figure.pose.bones if "osteo_pin" in bone} == pins
+
+
 def test_a_short_chain_leaves_the_body_alone_and_keys_only_on_request(figure):
     hand, head = at(pose_mode(figure, "forearm"), "forearm"), at(figure, "head")
     bpy.ops.osteo.drag_pose(offset=(-0.2, -0.2, 0), chain_length=2)

@@ -77,10 +77,10 @@ def test_an_expression_is_layered_saved_and_set_again(tmp_path):
     assert_allclose([key.value for key in keys[1:]], (0.8, 0.2, 0))
     bpy.ops.osteo.save_expression(filepath=str(tmp_path / "mine"), name="glad")
     bpy.ops.osteo.set_expression(name="sad")
-    bpy.ops.osteo.set_expression(presets=str(tmp_path / "mine.json"), name="glad")
+    bpy.ops.osteo.set_expression(filepath=str(tmp_path / "mine.json"), name="glad")
     assert_allclose([key.value for key in keys[1:]], (0.8, 0.2, 0))
     with pytest.raises(RuntimeError, match="did you mean 'happy'"):
-        bpy.ops.osteo.set_expression(presets="", name="hapy")
+        bpy.ops.osteo.set_expression(filepath="", name="hapy")
 
 
 def test_lip_sync_makes_an_action_from_the_current_frame(tmp_path):
@@ -102,9 +102,9 @@ def test_keys_are_split_stored_and_transferred(tmp_path):
     keys = add_keys(skin, Up=(0, 0.1, 0))
     skin.active_shape_key_index = 1
     bpy.ops.osteo.split_shape_key()
-    bpy.ops.osteo.save_shapes(filepath=str(tmp_path / "a.shapes"))
+    bpy.ops.osteo.save_shape_keys(filepath=str(tmp_path / "a.shapes"))
     skin.shape_key_clear()
-    bpy.ops.osteo.load_shapes(filepath=str(tmp_path / "a.shapes"))
+    bpy.ops.osteo.load_shape_keys(filepath=str(tmp_path / "a.shapes"))
     beard = add_mesh(shapes.cube(1), "Beard")
     beard.scale, beard.location = [0.01] * 3, (0.105, 1, 0)
     select(beard, skin)
@@ -124,7 +124,7 @@ def test_a_sculpt_on_the_posed_mesh_becomes_a_corrective(rule, value, volume):
     rig.pose.bones["B"].rotation_quaternion = 1, 0.7, 0.3, 0
     plain, keys = evaluated(skin), add_keys(skin, Wide=TUBE[0] * [1, 0, 1])
     keys["Wide"].value = value
-    bpy.ops.osteo.posed_copy()
+    bpy.ops.osteo.make_posed_copy()
     sculpt = bpy.context.active_object
     assert_allclose(evaluated(sculpt), evaluated(skin), atol=1e-6)
     for vertex in sculpt.data.vertices[150:200]:
