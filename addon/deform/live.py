@@ -12,7 +12,7 @@ from bpy.types import Scene
 import osteo
 from osteo._arrays import Doubles
 
-from ..frame.panels import add_handlers
+from ..frame.handlers import Pause, add_handlers
 from . import problem, stored
 from .problem import Problem
 
@@ -30,7 +30,7 @@ class _Memory:
 
 _memory = _Memory()
 
-PAUSED = "paused"  # In place of a checksum, while an operator moves the empties.
+paused = Pause()  # While an operator moves the empties.
 
 
 def failure() -> str:
@@ -92,9 +92,7 @@ def catch_up(scene: Scene, depsgraph: object = None) -> None:
     if not scene.is_property_set("osteo_deform"):  # Before Blender 5, reading it would add it.
         return
     state = scene.osteo_deform
-    if not stored.is_under_way(state) or bpy.app.is_job_running("RENDER"):
-        return
-    if state.shown == PAUSED:
+    if paused or not stored.is_under_way(state) or bpy.app.is_job_running("RENDER"):
         return
     if any(entry.skin is None or entry.skin.data.is_editmode for entry in state.meshes):
         return

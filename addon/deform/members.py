@@ -10,7 +10,7 @@ from bpy.types import Context, Object
 import osteo
 from osteo._arrays import Doubles
 
-from ..frame import read
+from ..frame import checks, read
 from ..frame.write import Changes
 from . import live, problem, stored
 
@@ -29,10 +29,8 @@ def wanted_meshes(context: Context) -> list[Object]:
     skins = list(dict.fromkeys(thing for thing in things + chosen if thing.type == "MESH"))
     owners: dict[Any, Object] = {}
     for skin in skins:
-        if skin.library or skin.data.library or skin.data.override_library:
-            raise osteo.InputError(f'"{skin.name}" is linked from another file; make it local')
-        if skin.data.shape_keys and not skin.data.shape_keys.use_relative:
-            raise osteo.InputError(f'"{skin.name}" has absolute shape keys; make them relative')
+        read.check_local(skin)
+        checks.check_relative_keys(skin)
         if (other := owners.setdefault(skin.data, skin)) != skin:
             raise osteo.InputError(
                 f'"{skin.name}" and "{other.name}" share one mesh; deselect one, or unlink them'
@@ -92,16 +90,16 @@ def place_empties(context: Context, frames: Sequence[Doubles]) -> None:
     """In the first mesh's space, whatever they have been parented to."""
     state = context.scene.osteo_deform
     first, empties = state.meshes[0].skin, [handle.empty for handle in stored.handles(state)]
-    state.shown = live.PAUSED
     pairs = sorted(zip(empties, frames, strict=True), key=lambda p: -len(p[0].children_recursive))
-    for empty, frame in pairs:
-        if empty.parent == first and empty.parent_type == "OBJECT":
-            empty.matrix_parent_inverse.identity()
-            empty.matrix_basis = frame.T.tolist()
-        else:
-            context.view_layer.update()
-            empty.matrix_world = (np.array(first.matrix_world, float) @ frame).T.tolist()
-    context.view_layer.update()
+    with live.paused:
+        for empty, frame in pairs:
+            if empty.parent == first and empty.parent_type == "OBJECT":
+                empty.matrix_parent_inverse.identity()
+                empty.matrix_basis = frame.T.tolist()
+            else:
+                context.view_layer.update()
+                empty.matrix_world = (np.array(first.matrix_world, float) @ frame).T.tolist()
+        context.view_layer.update()
     state.shown = ""
 
 

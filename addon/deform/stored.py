@@ -21,7 +21,7 @@ from bpy.types import Context, Object, PropertyGroup
 import osteo
 from osteo._arrays import Floats
 
-from ..frame import read
+from ..frame import checks, read
 
 VERSION = 1
 REGION = ".osteo_region"
@@ -124,8 +124,7 @@ def note_as_bound(entry: Any) -> None:
 
 
 def check_version(state: Any) -> None:
-    if state.version > VERSION:
-        raise osteo.OsteoError("these handles were made by a newer Osteo; update it to use them")
+    checks.check_format(state.version, VERSION, "these handles")
 
 
 def staleness(state: Any) -> str | None:

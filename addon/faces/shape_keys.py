@@ -11,7 +11,7 @@ import osteo
 from osteo._arrays import Floats
 from osteo._words import listed
 
-from ..frame import read
+from ..frame import checks, read
 from ..frame.write import Changes
 
 
@@ -62,8 +62,8 @@ def shapes(
     skin: Object, matrix: Any = None, only: Sequence[Any] | None = None
 ) -> osteo.BlendShapes:
     """In the object's own space, or moved by `matrix`."""
-    if blocks(skin) and not skin.data.shape_keys.use_relative:
-        raise osteo.InputError(f'the shape keys of "{skin.name}" are absolute; make them relative')
+    if blocks(skin):
+        checks.check_relative_keys(skin)
     frame = np.eye(4) if matrix is None else np.array(matrix, float)
     table = {block.name: deltas(skin, block) @ frame[:3, :3].T for block in only or blocks(skin)}
     return osteo.BlendShapes(read.transformed(frame, read.rest_points(skin)), table)

@@ -1,4 +1,4 @@
-"""Ways into a feature: the Osteo tab of the sidebar, shortcuts, settings and handlers."""
+"""Ways into a feature: the Osteo tab of the sidebar, shortcuts and settings."""
 
 import textwrap
 from contextlib import ExitStack
@@ -28,12 +28,6 @@ def add_setting(undo: ExitStack, owner: type, name: str, kind: type) -> None:
     """A group of properties on every block of a type, such as Scene. It is saved with them."""
     setattr(owner, name, bpy.props.PointerProperty(type=kind))
     undo.callback(delattr, owner, name)
-
-
-def add_handlers(undo: ExitStack, handler: object, *events: str) -> None:
-    for event in events:
-        getattr(bpy.app.handlers, event).append(handler)
-        undo.callback(getattr(bpy.app.handlers, event).remove, handler)
 
 
 def add_key(

@@ -14,7 +14,7 @@ from ..frame import keys
 from ..frame.handles import Handle
 from ..frame.operators import OsteoOperator
 from ..frame.puppet import Puppet
-from .posing import Plan, busy, sample, undisturbed
+from .posing import Plan, following_paused, sample
 
 
 @dataclass
@@ -57,9 +57,9 @@ def _handler_lists() -> list[list[object]]:
 
 
 def _follow(scene: object, depsgraph: object = None) -> None:
-    if busy or bpy.app.is_job_running("RENDER"):
+    if following_paused or bpy.app.is_job_running("RENDER"):
         return
-    with undisturbed():
+    with following_paused:
         for follower in list(_followers):
             try:
                 _catch_up(follower, bpy.context)

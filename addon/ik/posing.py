@@ -1,7 +1,7 @@
 """What the posing operators share: sampling the scene, and writing a frame or a range of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -13,13 +13,13 @@ from osteo._arrays import Doubles
 from osteo._words import counted
 
 from ..frame import actions, keys, read
+from ..frame.handlers import Pause
 from ..frame.operators import OsteoOperator, sentence
 from ..frame.puppet import Puppet
 
 _FRAMES_CHECKED = 25
 
-# Not empty while bones are being set, which live following must not answer.
-busy: list[None] = []
+following_paused = Pause()  # While bones are being set.
 
 
 @dataclass(frozen=True)
@@ -41,15 +41,6 @@ class Plan:
     watched: Sequence[Object] = ()
     warnings: list[str] = field(default_factory=list)
     record: Callable[[], object] = lambda: None  # Is called at each frame, to note anything else.
-
-
-@contextmanager
-def undisturbed() -> Iterator[None]:
-    busy.append(None)
-    try:
-        yield
-    finally:
-        busy.pop()
 
 
 def posing_needs(context: Context) -> str | None:
@@ -138,7 +129,7 @@ class PosingOperator(OsteoOperator):
         _check_watched(puppet.rig, plan, self.bake)
         if self.bake:
             actions.check_can_bake(puppet.rig)
-        with undisturbed(), actions.keeping_the_frame(context) if self.bake else nullcontext():
+        with following_paused, actions.keeping_the_frame(context) if self.bake else nullcontext():
             samples = sample(context, puppet, plan, frames)
             result = plan.solve(samples)
             numbers = frames or [context.scene.frame_current]

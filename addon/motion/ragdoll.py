@@ -18,7 +18,7 @@ from osteo._arrays import Doubles
 from osteo._motion.physics import overlap
 from osteo._words import listed
 
-from ..frame import actions, read
+from ..frame import actions, checks, read
 from ..frame.operators import OsteoOperator
 from ..frame.puppet import Puppet
 from ..frame.write import Changes
@@ -29,15 +29,6 @@ _NAME, _KEY, _VERSION = "Osteo Ragdoll", "osteo_ragdoll", 1
 
 def followers(rig: Object) -> list[Any]:
     return [bone for bone in rig.pose.bones if _NAME in bone.constraints]
-
-
-def needs_rig(context: Context) -> str | None:
-    rig = context.active_object
-    return (
-        None
-        if context.mode in ("OBJECT", "POSE") and rig and rig.type == "ARMATURE"
-        else "Select an armature"
-    )
 
 
 class OSTEO_OT_make_ragdoll(OsteoOperator):
@@ -51,7 +42,7 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
-        return needs_rig(context) or (
+        return checks.needs_rig(context) or (
             "It has a ragdoll" if followers(context.active_object) else None
         )
 
@@ -62,8 +53,9 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
             for t in scene.objects
             if t.type == "MESH" and t.find_armature() == rig and t.visible_get()
         ]
-        if not skins or rig.library:
-            raise osteo.InputError(f'"{rig.name}" needs a bound mesh, and must be local')
+        checks.check_editable(rig)
+        if not skins:
+            raise osteo.InputError(f'no visible mesh is bound to "{rig.name}"')
         puppet, skeleton, frame = Puppet(rig), read.skeleton(rig), scene.frame_current
         meshes = [read.mesh(s, read.rest_points(s), read.rest_matrix(s, rig)) for s in skins]
         weights = [
@@ -264,8 +256,8 @@ def _collection(rig: Object) -> Any:
     found = next(
         (c for guide in guides if guide for c in guide.users_collection if _KEY in c), None
     )
-    if found and found[_KEY] > _VERSION:
-        raise osteo.OsteoError("the ragdoll is from a newer Osteo; update it")
+    if found:
+        checks.check_format(found[_KEY], _VERSION, f'the ragdoll of "{rig.name}"')
     return found
 
 
@@ -277,7 +269,7 @@ class OSTEO_OT_remove_ragdoll(OsteoOperator):
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
-        return needs_rig(context) or (
+        return checks.needs_rig(context) or (
             None if followers(context.active_object) else "It has no ragdoll"
         )
 

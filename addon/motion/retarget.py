@@ -12,7 +12,7 @@ from bpy.types import Context, Object, PropertyGroup, UIList
 import osteo
 from osteo._motion.humanoid import NEEDED, Body
 
-from ..frame import actions, findings, read
+from ..frame import actions, checks, findings, read
 from ..frame.operators import OsteoOperator
 from ..frame.puppet import Puppet
 from ..frame.write import Changes
@@ -51,10 +51,13 @@ def _source(context: Context) -> Object | None:
     return None if source == target else source
 
 
+def _check(target: Object) -> None:
+    checks.check_editable(target)
+    checks.check_format(target.osteo_match.version, VERSION, f'the match of "{target.name}"')
+
+
 def _fill(target: Object, source: Object) -> None:
     """With blanks for the parts that are needed and were not found."""
-    if target.osteo_match.version > VERSION:
-        raise osteo.OsteoError(f'the match of "{target.name}" is from a newer Osteo; update it')
     skeletons = [read.skeleton(rig) for rig in (source, target)]
     found = [{part: s.names[joint] for part, joint in Body(s).parts().items()} for s in skeletons]
     match = target.osteo_match
@@ -68,13 +71,7 @@ def _fill(target: Object, source: Object) -> None:
 class _Retargeting(OsteoOperator):
     @classmethod
     def needs(cls, context: Context) -> str | None:
-        rig = context.active_object
-        fits = (
-            context.mode in ("OBJECT", "POSE")
-            and rig
-            and rig.type == "ARMATURE"
-            and _source(context)
-        )
+        fits = not checks.needs_rig(context) and _source(context)
         return None if fits else "Select the armature that moves, and then the one to move"
 
 
@@ -85,6 +82,7 @@ class OSTEO_OT_match_bones(_Retargeting):
     bl_label = "Match Bones"
 
     def run(self, context: Context) -> None:
+        _check(context.active_object)
         _fill(context.active_object, _source(context))
 
 
@@ -100,10 +98,7 @@ class OSTEO_OT_retarget(_Retargeting):
         rig, source, scene = context.active_object, _source(context), context.scene
         assert source is not None
         stored, target, performer = rig.osteo_match, Puppet(rig), Puppet(source)
-        if rig.library:
-            raise osteo.InputError(f'"{rig.name}" is linked from another file; override it first')
-        if stored.version > VERSION:
-            raise osteo.OsteoError(f'the match of "{rig.name}" is from a newer Osteo; update it')
+        _check(rig)
         if source.data.pose_position == "REST" or source.hide_viewport:
             raise osteo.InputError(
                 f'"{source.name}" is in Rest Position or disabled, so it does not move'

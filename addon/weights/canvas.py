@@ -13,8 +13,8 @@ import osteo
 from osteo._arrays import Indices
 
 from ..frame import read
+from ..frame.handlers import Pause, add_handlers
 from ..frame.handles import Handle
-from ..frame.panels import add_handlers
 from ..frame.write import Changes
 from . import selection, stored_marks
 from .shown import Shown
@@ -124,7 +124,7 @@ def marks_of(skins: Skins) -> osteo.Marks:
 
 
 _canvas: list[Canvas] = []
-_writing: list[None] = []
+_paused = Pause()
 
 
 def current() -> Canvas | None:
@@ -158,22 +158,20 @@ def open_on(context: Context) -> tuple[Canvas, Object]:
 @contextmanager
 def writing(context: Context) -> Iterator[None]:
     """Changes made in this block do not make the canvas stale, unless it fails."""
-    _writing.append(None)
     try:
-        yield
-        context.view_layer.update()
+        with _paused:
+            yield
+            context.view_layer.update()
     except BaseException:
         _grow_stale()
         raise
-    finally:
-        _writing.pop()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _notice_edits(scene: object, depsgraph: Any) -> None:
     if (
         _canvas
-        and not _writing
+        and not _paused
         and any(u.is_updated_geometry or u.is_updated_transform for u in depsgraph.updates)
     ):
         _grow_stale()

@@ -19,7 +19,7 @@ from osteo._arrays import Bools, Indices
 from osteo._marks import KINDS
 from osteo._words import listed
 
-from ..frame import read
+from ..frame import checks, read
 from ..frame.write import Changes
 
 VERSION = 1
@@ -46,8 +46,8 @@ class Stored(NamedTuple):
 
 
 def sets(skin: Object) -> list[Stored]:
-    if skin.data.is_property_set("osteo_marks") and skin.data.osteo_marks.version > VERSION:
-        raise osteo.OsteoError(f'the marks of "{skin.name}" are from a newer Osteo; update it')
+    if skin.data.is_property_set("osteo_marks"):
+        checks.check_format(skin.data.osteo_marks.version, VERSION, f'the marks of "{skin.name}"')
     matches = filter(None, map(_NAME.fullmatch, skin.data.attributes.keys()))
     return [Stored(match[0], match[1], match[2]) for match in matches]
 
