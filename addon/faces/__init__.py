@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context
 
 from ..frame.panels import OsteoPanel
-from . import authoring, expressions, modifiers
+from . import authoring, correctives, expressions, lod, modifiers
 
 _ROWS: list[dict[Any, str]] = [
     {
@@ -18,11 +18,11 @@ _ROWS: list[dict[Any, str]] = [
         authoring.OSTEO_OT_transfer_shape_keys: "Transfer",
     },
     {
-        authoring.OSTEO_OT_make_posed_copy: "Posed Copy",
-        authoring.OSTEO_OT_make_corrective: "Corrective",
+        correctives.OSTEO_OT_make_posed_copy: "Posed Copy",
+        correctives.OSTEO_OT_make_corrective: "Corrective",
     },
     {modifiers.OSTEO_OT_apply_modifiers: "Apply Modifiers"},
-    {modifiers.OSTEO_OT_make_lod: "Level of Detail"},
+    {lod.OSTEO_OT_make_lod: "Level of Detail"},
     {
         authoring.OSTEO_OT_save_shape_keys: "Save Keys",
         authoring.OSTEO_OT_load_shape_keys: "Load Keys",

@@ -1,4 +1,4 @@
-"""Applying modifiers to a mesh that has shape keys, and levels of detail made that way.
+"""Applying modifiers to a mesh that has shape keys.
 
 The basis decides the new topology. The mesh and its keys stay the same data, so their names,
 ranges, drivers and animation need no copying.
@@ -8,9 +8,8 @@ from collections.abc import Sequence
 from typing import Any
 
 import bmesh
-import bpy
 import numpy as np
-from bpy.props import IntProperty, StringProperty
+from bpy.props import StringProperty
 from bpy.types import Context, Object
 from mathutils.kdtree import KDTree
 
@@ -19,8 +18,7 @@ from osteo._arrays import Doubles
 from osteo._report import about_vertices
 
 from ..frame import findings, read
-from ..frame.operators import DialogOperator, OsteoOperator
-from ..frame.write import Changes
+from ..frame.operators import OsteoOperator
 from . import shape_keys
 from .scratch import Scratch, scratch_copy
 
@@ -162,39 +160,3 @@ class OSTEO_OT_apply_modifiers(OsteoOperator):
             raise osteo.InputError(f'"{skin.name}" has no such modifier to apply')
         found = apply(context, skin, names)
         findings.publish(self, context, findings.spread(found, skin, [skin]))
-
-
-class OSTEO_OT_make_lod(DialogOperator):
-    """Make a decimated copy of the selected meshes, with their weights and shape keys"""
-
-    bl_idname = "osteo.make_lod"
-    bl_label = "Make Level of Detail"
-
-    faces: IntProperty(
-        name="Triangles",
-        description="Over all the meshes, before their modifiers",
-        default=3000,
-        min=4,
-    )
-
-    @classmethod
-    def needs(cls, context: Context) -> str | None:
-        return shape_keys.needs_mesh(context)
-
-    def run(self, context: Context) -> None:
-        skins = shape_keys.selected(context)
-        ratio = self.faces / max(sum(len(skin.data.loop_triangles) for skin in skins), 1)
-        with Changes() as changes:
-            for skin in skins:
-                copy = skin.copy()
-                copy.data, copy.name = skin.data.copy(), f"{skin.name} LOD"
-                changes.on_failure(bpy.data.meshes.remove, copy.data)
-                changes.on_failure(bpy.data.objects.remove, copy)
-                context.collection.objects.link(copy)
-                modifier = copy.modifiers.new("Decimate", "DECIMATE")
-                modifier.ratio, modifier.use_collapse_triangulate = min(ratio, 1), True
-                apply(context, copy, [modifier.name])
-                changes.on_failure(skin.select_set, True)
-                skin.select_set(False)
-                if skin == context.active_object:
-                    context.view_layer.objects.active = copy

@@ -7,11 +7,13 @@ from bpy.types import Context, UILayout
 
 from ..frame.panels import OsteoPanel, add_key, paragraph
 from . import live
-from .aims import OSTEO_OT_look_at, OSTEO_OT_plant_feet
-from .curves import OSTEO_OT_fit_to_curve, OSTEO_OT_make_ribbon
 from .drag import OSTEO_OT_drag_pose
+from .feet import OSTEO_OT_plant_feet
+from .look_at import OSTEO_OT_look_at
 from .posing import posing_needs
 from .pull import OSTEO_OT_pin_bones, pinned
+from .ribbon import OSTEO_OT_make_ribbon
+from .to_curve import OSTEO_OT_fit_to_curve
 from .to_target import OSTEO_OT_solve_to_target
 
 _ICONS = {

@@ -51,6 +51,13 @@ def posing_needs(context: Context) -> str | None:
     return None if context.active_pose_bone else "Select a bone"
 
 
+def selected_bones(puppet: Puppet) -> list[str]:
+    names = [puppet.skeleton.names[j] for j in np.flatnonzero(read.selected_bones(puppet.rig))]
+    if not names:
+        raise osteo.InputError("no bone is selected")
+    return names
+
+
 def named_object(context: Context, name: str, role: str) -> Object:
     """With no name, the other selected object."""
     others = [thing for thing in context.selected_objects if thing != context.active_object]
