@@ -1,4 +1,4 @@
-"""Baking channels into a new action, while the frames outside the range stay as they were."""
+"""Baking channels into a new action, so that the old one stays as it was."""
 
 import math
 import re
@@ -10,13 +10,14 @@ import bpy
 import numpy as np
 from bpy.types import Context, Object, Scene
 from mathutils import Quaternion
-from numpy.typing import NDArray
 
 import osteo
 
-from . import compat
+from . import compat, read
 from .keys import Channels
 from .write import Changes
+
+_LINEAR = 1  # Of a key's interpolation.
 
 
 def check_can_bake(rig: Object) -> None:
@@ -29,8 +30,13 @@ def check_can_bake(rig: Object) -> None:
         )
 
 
-def new_action(
-    scene: Scene, rig: Object, name: str, frames: Mapping[int, Channels], last_before: Channels
+def bake_range(
+    changes: Changes,
+    scene: Scene,
+    rig: Object,
+    name: str,
+    frames: Mapping[int, Channels],
+    last_before: Channels,
 ) -> None:
     """Gives the rig a copy of its action, in which these frames replace what their range had.
 
@@ -38,11 +44,10 @@ def new_action(
     """
     animation = rig.animation_data_create()
     source = animation.action
-    with Changes() as changes:
-        copy_action(changes, rig, name)
+    copy_action(changes, rig, name)
     over_strips = not source and any(t.strips and not t.mute for t in animation.nla_tracks)
     if over_strips:
-        animation.action_extrapolation = "NOTHING"
+        changes.set(animation, "action_extrapolation", "NOTHING")
 
     first, last = min(frames), max(frames)
     for (bone, channel), value in frames[last].items():
@@ -59,6 +64,24 @@ def new_action(
             replace_keys(curve, values, factor, shift)
 
 
+def bake_whole(changes: Changes, rig: Object, name: str, frames: Mapping[int, Channels]) -> None:
+    """Gives the rig a copy of its action, in which these frames replace all turns and places."""
+    check_can_bake(rig)
+    copy_action(changes, rig, name)
+    rig.animation_data.action.name = name
+    for curves in compat.curve_lists(rig.animation_data.action):
+        for curve in list(curves):
+            if re.fullmatch(r'pose\.bones\[".*"\]\.(location|rotation_\w+)', curve.data_path):
+                curves.remove(curve)
+    for bone, channel in frames[min(frames)]:
+        values = np.array([channels[bone, channel] for channels in frames.values()])
+        kept = values if np.ptp(values, axis=0).max() > 1e-6 else values[:1]
+        path = rig.pose.bones[bone].path_from_id(channel)
+        for index, column in enumerate(kept.T):
+            curve = compat.animation_curve(rig, path, index, bone)
+            replace_keys(curve, dict(zip(frames, column, strict=False)))
+
+
 def copy_action(changes: Changes, owner: Any, name: str) -> None:
     """Gives an object or its shape keys a copy of their action to change, or an empty one."""
     animation = owner.animation_data_create()
@@ -71,29 +94,6 @@ def copy_action(changes: Changes, owner: Any, name: str) -> None:
         animation.action_slot = action.slots[slot.identifier]
     if source and not source.users:
         changes.set(source, "use_fake_user", True)  # Or it would be gone from the saved file.
-
-
-def start_action(changes: Changes, rig: Object, name: str) -> None:
-    """Gives it a new action, with what the old one had but for the bones' places and turns."""
-    check_can_bake(rig)
-    copy_action(changes, rig, name)
-    rig.animation_data.action.name = name
-    for curves in compat.curve_lists(rig.animation_data.action):
-        for curve in list(curves):
-            if re.fullmatch(r'pose\.bones\[".*"\]\.(location|rotation_\w+)', curve.data_path):
-                curves.remove(curve)
-
-
-def set_keys(owner: Any, path: str, group: str, frames: NDArray[Any], values: NDArray[Any]) -> None:
-    """Linear ones, in an action that has none for that property. `values` is (frames, numbers)."""
-    for index, column in enumerate(values.T):
-        curve = compat.animation_curve(owner, path, index, group)
-        curve.keyframe_points.add(len(frames))
-        curve.keyframe_points.foreach_set(
-            "co", np.column_stack([frames, column]).astype(np.float32).ravel()
-        )
-        curve.keyframe_points.foreach_set("interpolation", np.ones(len(frames), np.int32))
-        curve.update()
 
 
 @contextmanager
@@ -139,9 +139,8 @@ def replace_keys(
     points, first, last = curve.keyframe_points, min(values), max(values)
     for index in reversed(range(len(points))):
         point = points[index]
-        point.handle_left_type = point.handle_right_type = (
-            "FREE"  # New neighbours must not move them.
-        )
+        # New neighbours must not move them.
+        point.handle_left_type = point.handle_right_type = "FREE"
         if first <= point.co.x <= last:
             points.remove(point, fast=True)
         elif point.co.x > last:
@@ -149,7 +148,12 @@ def replace_keys(
                 place.y = factor * place.y + shift
     kept = len(points)
     points.add(len(values))
-    for point, key in zip(points[kept:], values.items(), strict=True):
-        point.co = point.handle_left = point.handle_right = key
-        point.interpolation = "LINEAR"
+    keys = np.column_stack([list(values), list(values.values())])
+    for name in ("co", "handle_left", "handle_right"):
+        places = read.column(points, name, np.float32, 2)
+        places[kept:] = keys
+        points.foreach_set(name, places.ravel())
+    kinds = read.column(points, "interpolation", np.int32)
+    kinds[kept:] = _LINEAR
+    points.foreach_set("interpolation", kinds)
     curve.update()

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 
 import bpy
 from bpy.props import IntProperty, StringProperty
-from bpy.types import Context, Event, Operator
+from bpy.types import Context, Event, Operator, Scene
 
 import osteo
 from osteo._jobs import Job, Work
@@ -68,6 +68,28 @@ class OsteoOperator(Operator):
             self.report({"ERROR"}, sentence(message))
             return {"CANCELLED"}
         return {"FINISHED"}
+
+
+class RangeOperator(OsteoOperator):
+    """It bakes a range of frames."""
+
+    frame_start: IntProperty(
+        name="Start", description="The first frame. By default the scene's", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="The last frame. By default the scene's", options={"SKIP_SAVE"}
+    )
+
+    def default_range(self, scene: Scene) -> None:
+        for name in ("frame_start", "frame_end"):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(scene, name))
+
+    def frames(self, scene: Scene) -> range:
+        self.default_range(scene)
+        if self.frame_end < self.frame_start:
+            raise osteo.InputError("the range ends before it starts")
+        return range(self.frame_start, self.frame_end + 1)
 
 
 class FileOperator(OsteoOperator):

@@ -81,6 +81,19 @@ class Puppet:
             values[name, channel] = keys.channel_value(bone, channel, basis, near[name, channel])
         return values
 
+    def by_frame(
+        self,
+        frames: Sequence[int],
+        poses: osteo.Pose,
+        written: Sequence[tuple[str, str]],
+        near: keys.Channels,
+    ) -> dict[int, keys.Channels]:
+        """The `channels` of each pose, written as near as can be to those of the one before."""
+        keyed = {}
+        for index, frame in enumerate(frames):
+            keyed[frame] = near = self.channels(poses[index], written, near)
+        return keyed
+
     def rotations(self, names: Iterable[str]) -> list[tuple[str, str]]:
         return [(name, keys.rotation_property(self.rig.pose.bones[name])) for name in names]
 

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
-from bpy.props import BoolProperty, IntProperty
+from bpy.props import BoolProperty
 from bpy.types import Context, Event, Object, UILayout
 
 import osteo
@@ -14,8 +14,9 @@ from osteo._words import counted
 
 from ..frame import actions, keys, read
 from ..frame.handlers import Pause
-from ..frame.operators import OsteoOperator, sentence
+from ..frame.operators import RangeOperator, sentence
 from ..frame.puppet import Puppet
+from ..frame.write import Changes
 
 _FRAMES_CHECKED = 25
 
@@ -26,6 +27,7 @@ following_paused = Pause()  # While bones are being set.
 class Samples:
     """The scene at each frame. Watched objects are in the armature's space."""
 
+    frames: Sequence[int]
     start: osteo.Pose
     placement: Doubles
     watched: list[Doubles]
@@ -73,7 +75,8 @@ def named_object(context: Context, name: str, role: str) -> Object:
 def sample(context: Context, puppet: Puppet, plan: Plan, frames: Sequence[int] | None) -> Samples:
     """With no `frames`, the scene as it was last evaluated."""
     rig, poses, places, channels = puppet.rig, [], [], []
-    for frame in frames or [0]:
+    numbers = frames or [context.scene.frame_current]
+    for frame in numbers:
         if frames:
             context.scene.frame_set(frame)
         plan.record()
@@ -84,22 +87,16 @@ def sample(context: Context, puppet: Puppet, plan: Plan, frames: Sequence[int] |
             [rig.matrix_world.copy(), *(inverse @ thing.matrix_world for thing in plan.watched)]
         )
     placement, *others = np.array(places, float).swapaxes(0, 1)
-    return Samples(puppet.skeleton.pose_from_matrices(poses), placement, others, channels)
+    return Samples(numbers, puppet.skeleton.pose_from_matrices(poses), placement, others, channels)
 
 
-class PosingOperator(OsteoOperator):
+class PosingOperator(RangeOperator):
     """Subclasses define `plan` and `draw_options`. It poses the current frame, or bakes a range."""
 
     bake: BoolProperty(
         name="Bake",
         description="Key every frame of a range into a new action, a copy of the present one",
         options={"SKIP_SAVE"},
-    )
-    frame_start: IntProperty(
-        name="Start", description="The first frame. By default the scene's", options={"SKIP_SAVE"}
-    )
-    frame_end: IntProperty(
-        name="End", description="The last frame. By default the scene's", options={"SKIP_SAVE"}
     )
 
     def plan(self, context: Context, puppet: Puppet) -> Plan:
@@ -113,7 +110,7 @@ class PosingOperator(OsteoOperator):
         return posing_needs(context)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        self._default_range(context)
+        self.default_range(context.scene)
         return set(context.window_manager.invoke_props_dialog(self))
 
     def draw(self, context: Context) -> None:
@@ -126,10 +123,8 @@ class PosingOperator(OsteoOperator):
         frames.prop(self, "frame_end")
 
     def run(self, context: Context) -> None:
-        self._default_range(context)
-        frames = range(self.frame_start, self.frame_end + 1) if self.bake else None
-        if self.bake and not frames:
-            raise osteo.InputError("the range ends before it starts")
+        self.default_range(context.scene)
+        frames = self.frames(context.scene) if self.bake else None
         context.view_layer.update()
         puppet = Puppet(context.active_object)
         plan = self.plan(context, puppet)
@@ -139,16 +134,18 @@ class PosingOperator(OsteoOperator):
         with following_paused, actions.keeping_the_frame(context) if self.bake else nullcontext():
             samples = sample(context, puppet, plan, frames)
             result = plan.solve(samples)
-            numbers = frames or [context.scene.frame_current]
-            keyed: dict[int, keys.Channels] = {}
-            for index, frame in enumerate(numbers):
-                keyed[frame] = puppet.channels(
-                    result.pose[index], plan.written, keyed.get(frame - 1, samples.channels[0])
-                )
+            numbers = samples.frames
+            keyed = puppet.by_frame(numbers, result.pose, plan.written, samples.channels[0])
             if frames:
-                actions.new_action(
-                    context.scene, puppet.rig, self.bl_label, keyed, samples.channels[-1]
-                )
+                with Changes() as changes:
+                    actions.bake_range(
+                        changes,
+                        context.scene,
+                        puppet.rig,
+                        self.bl_label,
+                        keyed,
+                        samples.channels[-1],
+                    )
             else:
                 keys.assign(puppet.rig, keyed[numbers[0]])
                 keys.auto_key(context, puppet.rig, keyed[numbers[0]])
@@ -159,11 +156,6 @@ class PosingOperator(OsteoOperator):
             ]
         for warning in warnings:
             self.report({"WARNING"}, sentence(warning))
-
-    def _default_range(self, context: Context) -> None:
-        for name in ("frame_start", "frame_end"):
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene, name))
 
     def _check(
         self,

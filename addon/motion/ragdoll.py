@@ -7,8 +7,8 @@ from bpy.types import Context
 import osteo
 from osteo._words import listed
 
-from ..frame import actions, checks, read
-from ..frame.operators import OsteoOperator
+from ..frame import actions, checks, keys, read
+from ..frame.operators import OsteoOperator, RangeOperator
 from ..frame.puppet import Puppet
 from ..frame.write import Changes
 from . import baking
@@ -46,6 +46,7 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
             osteo.Weights(*read.weights(s, skeleton.names), joint_count=len(skeleton))
             for s in skins
         ]
+        points = np.vstack([mesh.vertices for mesh in meshes])
         capsules = osteo.Ragdoll(meshes, weights, skeleton, mass=self.mass).capsules
         rest = np.array(rig.matrix_world, float) @ puppet.skeleton.joint_matrices()
         bones, places = baking.record(context, puppet, [frame - 1, frame])
@@ -59,15 +60,17 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
             ]
             beyond = builder.join(capsules, bodies, skinning[1], skeleton)
             if self.add_floor:
-                builder.floor(np.vstack([mesh.vertices for mesh in meshes]))
+                builder.floor(points)
             for capsule, body in zip(capsules, bodies, strict=True):
                 place = skinning[1, capsule.joint] @ rest[capsule.joint]
                 builder.lead(puppet.bones[capsule.joint], body, place, frame)
             builder.world(frame)
         if beyond:
-            self.report(
-                {"WARNING"}, f"{listed(beyond)} start beyond their limits, which were widened"
-            )
+            self.report({"WARNING"}, f"Limits were widened to fit the pose: {listed(beyond)}")
+        size, pull = float(np.ptp(points, axis=0).max()), scene.gravity.length * scene.use_gravity
+        if 0 < 2 * pull < size:
+            message = f"It is {size:.3g} units across, so a gravity of {pull:.3g} hardly moves it"
+            self.report({"WARNING"}, message)
 
 
 class OSTEO_OT_remove_ragdoll(OsteoOperator):
@@ -86,8 +89,8 @@ class OSTEO_OT_remove_ragdoll(OsteoOperator):
         take_away(context.active_object)
 
 
-class OSTEO_OT_bake_ragdoll(OsteoOperator):
-    """Key the animation so far and the fall into a new action, and take the ragdoll away"""
+class OSTEO_OT_bake_ragdoll(RangeOperator):
+    """Key the fall into a copy of the action, and take the ragdoll away"""
 
     bl_idname = "osteo.bake_ragdoll"
     bl_label = "Bake Ragdoll"
@@ -101,18 +104,22 @@ class OSTEO_OT_bake_ragdoll(OsteoOperator):
         if not (collection := collection_of(rig)) or not scene.rigidbody_world:
             raise osteo.InputError("the ragdoll's objects are gone")
         actions.check_can_bake(rig)
-        puppet, start = Puppet(rig), collection["start"]
-        frames = range(
-            min(scene.rigidbody_world.point_cache.frame_start, scene.frame_start, start),
-            scene.frame_end + 1,
-        )
+        puppet, frames, start = Puppet(rig), self.frames(scene), collection["start"]
+        if frames[-1] <= start:
+            raise osteo.InputError(f"the range must end after frame {start}, where the fall starts")
+        written, ends = baking.channels_of(puppet, followers(rig)), []
         cache = scene.rigidbody_world.point_cache
-        cache.frame_end = max(cache.frame_end, scene.frame_end)
-        fall = baking.record(context, puppet, frames)[0]
-        with Changes() as changes:
-            poses = puppet.skeleton.pose_from_matrices(fall)
-            baking.write(
-                changes, puppet, f"{rig.name} Ragdoll", frames, poses, range(len(puppet.bones))
+        with Changes() as changes, actions.keeping_the_frame(context):
+            changes.set(cache, "frame_end", max(cache.frame_end, frames[-1]))
+            # Bullet steps only from one frame to the next, and from its own first one.
+            stepped = range(min(cache.frame_start, start, frames[0]), frames.stop)
+            fall = baking.record(context, puppet, stepped)[0][-len(frames) :]
+            for frame in (frames[0], frames[-1]):
+                scene.frame_set(frame)
+                ends.append(keys.current(rig, written))
+            keyed = puppet.by_frame(
+                frames, puppet.skeleton.pose_from_matrices(fall), written, ends[0]
             )
+            actions.bake_range(changes, scene, rig, "Ragdoll", keyed, ends[1])
         take_away(rig)
         scene.frame_set(scene.frame_current)

@@ -12,7 +12,7 @@ from bpy.types import Context, Object, PropertyGroup, UIList
 import osteo
 from osteo._motion.humanoid import NEEDED, Body
 
-from ..frame import actions, checks, findings, read
+from ..frame import actions, checks, findings, keys, read
 from ..frame.operators import OsteoOperator
 from ..frame.puppet import Puppet
 from ..frame.write import Changes
@@ -131,17 +131,14 @@ class OSTEO_OT_retarget(_Retargeting):
         turned = np.ptp(result_poses.rotations, axis=0).any(axis=1) | (
             np.abs(result_poses.rotations[0, :, 0]) < 1 - 1e-9
         )
-        moved = np.flatnonzero(turned).tolist()
+        moved = [target.bones[joint] for joint in np.flatnonzero(turned)]
+        written = baking.channels_of(
+            target, {b for one in moved for b in (one, *one.parent_recursive)}
+        )
         target.refuse_driven(pair[1] for pair in match.values())
+        keyed = target.by_frame(frames, result_poses, written, keys.current(rig, written))
         with Changes() as changes:
-            baking.write(
-                changes,
-                target,
-                f"{rig.name} {action.name if action else source.name}",
-                frames,
-                result_poses,
-                moved,
-            )
+            actions.bake_whole(changes, rig, f"{rig.name} {(action or source).name}", keyed)
         if not listed:
             _fill(rig, source)
         stored.source = source

@@ -121,7 +121,7 @@ def test_the_match_is_a_list_that_can_be_edited_and_is_saved(walker, tmp_path):
     assert snapshot() == before
 
 
-def test_a_ragdoll_takes_over_from_a_walk_and_is_baked_lying_down(walker):
+def bound_biped():
     skeleton = biped()
     limbs = [j for j in range(len(skeleton)) if not skeleton.names[j].startswith("toe")]
     balls = [
@@ -131,6 +131,11 @@ def test_a_ragdoll_takes_over_from_a_walk_and_is_baked_lying_down(walker):
     ]
     skin, rig = add_mesh(shapes.joined(*balls)), upright(skeleton, "Hero")
     auto_weights(skin, rig)
+    return skin, rig, skeleton
+
+
+def test_a_ragdoll_takes_over_from_a_walk_and_is_baked_lying_down(walker):
+    skin, rig, skeleton = bound_biped()
     select(walker, rig)
     bpy.ops.osteo.retarget()
     names, count = skeleton.names, len(bpy.data.objects)
@@ -165,3 +170,31 @@ def test_a_ragdoll_takes_over_from_a_walk_and_is_baked_lying_down(walker):
         )
         assert np.cross(thigh, shin) @ np.array(left)[:3, 0] > -0.02
         assert np.linalg.norm(thigh) == pytest.approx(0.45, abs=0.02)
+
+
+def test_a_ragdoll_is_baked_over_a_range_like_any_other_bake():
+    heights = []
+    for first in (1, 10):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        _, rig, skeleton = bound_biped()
+        standing = shown(rig, skeleton.names, 3)
+        bpy.ops.osteo.make_ragdoll(add_floor=False)
+        before = snapshot()
+        for last, message in ((0, "ends before it starts"), (3, "must end after frame 3")):
+            with pytest.raises(RuntimeError, match=message):
+                bpy.ops.osteo.bake_ragdoll(frame_end=last)
+        assert snapshot() == before
+        bpy.ops.osteo.bake_ragdoll(frame_start=first, frame_end=15)
+        heights.append(shown(rig, skeleton.names, 15)[:, 2])
+    assert_allclose(*heights, atol=1e-4)
+    assert (heights[0] < standing[:, 2] - 0.5).all()
+    for frame in (9, 16):
+        assert_allclose(shown(rig, skeleton.names, frame), standing, atol=1e-5)
+
+
+@pytest.mark.parametrize("gravity", [9.81, 0.0981])
+def test_a_ragdoll_that_would_hardly_fall_says_so(gravity, capfd):
+    bound_biped()
+    bpy.context.scene.gravity.z = -gravity
+    bpy.ops.osteo.make_ragdoll()
+    assert ("hardly moves it" in capfd.readouterr().out) == (gravity < 1)
