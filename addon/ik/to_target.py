@@ -65,12 +65,11 @@ def make_plan(
             settings.pole_angle = limb.pole_angle(poles[0], start=start[0])
         angle = settings.pole_angle or 0
         bent = limb.track(target[:, :3, 3], start=start, poles=poles, pole_angle=angle)
-        # The closed form knows no limits. Where it keeps to them, this changes nothing.
+        # The closed form knows no limits. With its own knee for a pole, a pose within them stays.
         length = puppet.rig.data.bones[bone].length
-        ends = skeleton.joint_matrices(bent.pose)[:, [skeleton.index(bone)], :3] @ [0, length, 0, 1]
-        legal = solver.solve(ends, start=bent.pose)
-        if legal.iterations.any():
-            legal = solver.track(ends, start=bent.pose, poles=None if angle else poles)
+        lower = skeleton.joint_matrices(bent.pose)[:, skeleton.index(bone), :3]
+        knees = None if poles is None else lower[..., 3]
+        legal = solver.track(lower[:, None] @ [0, length, 0, 1], start=bent.pose, poles=knees)
         # Within its reach, a soft limb falls short by less than half of its soft zone.
         slack = (length + puppet.rig.data.bones[names[1]].length) * (settings.softness / 2 + 1e-4)
         reached = legal.reached & (bent.error[:, 0] <= slack)

@@ -175,6 +175,26 @@ def test_locks_limits_and_stiffness_are_the_bones_own(arm, method):
     assert upper.scale[:] == (1, 1, 1)
 
 
+def test_limits_that_are_not_met_leave_a_two_bone_swing_past_its_pole_alone(arm):
+    angles = np.arange(20) / 8
+    goals = 1.5 * np.column_stack([0 * angles + 0.01, np.cos(angles), np.sin(angles)])
+    animate(empty("Target", goals[0]), "location", goals)
+    pole = empty("Pole", (0, 0, 9))
+    arm.pose.bones["lower"].use_ik_limit_x = True
+    bpy.ops.osteo.solve_to_target(
+        target="Target", pole="Pole", method="TWO_BONE", bake=True, frame_end=20
+    )
+    bones = arm.data.bones
+    skeleton = osteo.Skeleton(
+        [b.head_local for b in bones], [-1, 0, 1], tails=[b.tail_local for b in bones]
+    )
+    swing = osteo.ik.TwoBone(skeleton, 1, 2).track(goals, poles=pole.location)
+    assert swing.lagging.any()
+    for frame, knee in enumerate(skeleton.joint_matrices(swing.pose)[:, 2, :3, 3], 1):
+        bpy.context.scene.frame_set(frame)
+        assert_allclose(at(arm, "upper"), knee, atol=1e-4)
+
+
 def test_a_bake_corrects_a_real_characters_own_animation(corpus):
     [rig] = import_gltf(corpus / "characters" / "khronos_cesiumman.glb")
     rig.scale, rig.rotation_mode, rig.rotation_euler = [0.01] * 3, "XYZ", (np.pi / 2, 0, 0)
