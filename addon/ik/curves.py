@@ -38,6 +38,19 @@ def spline_of(context: Context, thing: Object) -> bezier.Spline:
         evaluated.to_curve_clear()
 
 
+def tilts_of(thing: Object) -> Doubles:
+    """At the ends of the segments that `spline_of` gives. As in Blender, a 2D curve has none."""
+    own = thing.data.splines[0]
+    tilts = read.column(own.bezier_points or own.points, "tilt", np.float32).astype(float)
+    if own.type == "NURBS":  # They blend as the places do.
+        points = read.column(own.points, "co", np.float32, 4)
+        points[:, 0] = tilts
+        tilts = _along_nurbs(own, points)[:, 0].astype(float)
+    if own.use_cyclic_u:
+        tilts = np.append(tilts, tilts[0])
+    return tilts if thing.data.dimensions == "3D" else np.zeros_like(tilts)
+
+
 def _along_nurbs(original: Any, points: Doubles) -> Doubles:
     """From a copy that has no bevel."""
     data = bpy.data.curves.new("Osteo", "CURVE")

@@ -15,7 +15,7 @@ from osteo._arrays import Doubles
 from ..frame import read
 from ..frame.operators import OsteoOperator
 from ..frame.write import Changes
-from .curves import spline_of
+from .curves import spline_of, tilts_of
 
 
 class OSTEO_OT_make_ribbon(OsteoOperator):
@@ -55,6 +55,9 @@ class OSTEO_OT_make_ribbon(OsteoOperator):
         shares = [np.interp(uvs[:, 0], t[1::2], row) for row in np.eye(self.bone_count)]
         weights = osteo.Weights.from_dense(np.column_stack(shares))
         nearest = np.abs(uvs[:, :1] - t[1::2]) + np.abs(uvs[:, 1:] - 0.5)
+        vertices, normals = sheet.mesh.vertices, sheet.normals
+        if source.type == "CURVE":
+            vertices, normals = _swept(middle, uvs, self.width, tilts_of(source))
 
         with Changes() as changes:
             skin = _link(changes, context, source, bpy.data.meshes, "Ribbon")
@@ -64,16 +67,14 @@ class OSTEO_OT_make_ribbon(OsteoOperator):
             faces = np.split(
                 own.ravel()[sheet.mesh.triangles], np.cumsum(sheet.mesh._face_sizes())[:-1]
             )
-            skin.data.from_pydata(
-                sheet.mesh.vertices[first].tolist(), [], list(map(_polygon, faces))
-            )
+            skin.data.from_pydata(vertices[first].tolist(), [], list(map(_polygon, faces)))
             corners = read.column(skin.data.loops, "vertex_index", np.int32)
             skin.data.uv_layers.new().data.foreach_set(
                 "uv", uvs[first][corners].astype(np.float32).ravel()
             )
             skin.data.shade_smooth()
             names = _add_chain(
-                context, rig, middle.evaluate(t[::2]), sheet.normals[nearest.argmin(axis=0)]
+                context, rig, middle.evaluate(t[::2]), normals[nearest.argmin(axis=0)]
             )
             kept = osteo.Weights(weights.joints[first], weights.values[first])
             changes.weights(skin, dict(enumerate(names)), kept, np.ones(len(first), bool))
@@ -94,6 +95,17 @@ class OSTEO_OT_make_ribbon(OsteoOperator):
         t = (np.arange(count)[:, None] + np.linspace(0, 1, order)) / count
         across = spline.frames(t)[..., 0] * self.width / 2
         return list(np.stack([spline.segments + across, spline.segments - across], axis=2))
+
+
+def _swept(
+    middle: bezier.Spline, uvs: Doubles, width: float, tilts: Doubles
+) -> tuple[Doubles, Doubles]:
+    """Vertices and normals. A patch's own would be narrower wherever it bends or tilts."""
+    t, v = uvs.T
+    angles = np.interp(t, np.linspace(0, 1, len(tilts)), tilts)
+    tilted = osteo.rotations.to_matrix(osteo.rotations.from_vector(np.outer(angles, (0, 1, 0))))
+    frames = middle.frames(t) @ tilted
+    return middle.evaluate(t) + frames[..., 0] * width * (0.5 - v[:, None]), frames[..., 2]
 
 
 def _polygon(triangles: Any) -> list[int]:

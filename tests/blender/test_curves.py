@@ -84,3 +84,25 @@ def test_a_ribbon_comes_with_bones_that_bend_it(source):
     rig.pose.bones[3].location.z = 1
     assert_allclose(np.linalg.norm(evaluated(skin) - rest, axis=1), dense[:, 3], atol=1e-5)
     assert dense[:, 3].max() == 1
+
+
+@pytest.mark.parametrize("kind", ["BEZIER", "NURBS", "POLY"])
+def test_a_ribbon_and_its_bones_tilt_as_blenders_own_extrusion_does(kind):
+    curve = arc(kind)
+    points = curve.data.splines[0].bezier_points or curve.data.splines[0].points
+    points.foreach_set("tilt", np.linspace(0.3, 2.5, len(points)))
+    curve.data.bevel_depth, curve.data.extrude = 0, 1
+    edges = np.array([v.co for v in curve.to_mesh().vertices]).reshape(-1, 2, 3)
+    centres, ups = edges.mean(axis=1), (edges[:, 1] - edges[:, 0]) / 2
+    select(curve)
+    bpy.ops.osteo.make_ribbon(bone_count=11, steps=1, width=0.2)
+    sides = evaluated(bpy.data.objects["Ribbon"]).reshape(-1, 2, 3)
+    across = sides[:, 1] - sides[:, 0]
+    assert_allclose(np.linalg.norm(across, axis=1), 0.2, atol=2e-3)
+
+    def up_at(place):
+        return ups[np.linalg.norm(centres - place, axis=1).argmin()]
+
+    assert max(abs(up_at(s.mean(axis=0)) @ a) for s, a in zip(sides, across, strict=True)) < 0.025
+    for bone in bpy.data.objects["Ribbon Rig"].pose.bones:
+        assert abs(up_at(bone.center) @ bone.z_axis) > 0.97
