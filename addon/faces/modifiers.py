@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import bmesh
+import bpy
 import numpy as np
 from bpy.props import StringProperty
 from bpy.types import Context, Object
@@ -47,6 +48,8 @@ def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Fi
         targets.append(points.astype(float))
     with scratch_copy(context, skin) as scratch:
         for name in names:
+            _keep_rest_shape(context, scratch, name)
+        for name in names:
             scratch.enable([name])
             base, targets, notes = _step(scratch, scratch.thing.modifiers[name], base, targets)
             found += notes
@@ -60,6 +63,18 @@ def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Fi
         skin.modifiers.remove(skin.modifiers[name])
     skin.data.update()
     return found
+
+
+def _keep_rest_shape(context: Context, scratch: Scratch, name: str) -> None:
+    """Corrective Smooth measures from the mesh's own vertices, which each step replaces."""
+    modifier = scratch.thing.modifiers[name]
+    if modifier.type == "CORRECTIVE_SMOOTH" and modifier.rest_source == "ORCO":
+        scratch.enable([name])
+        scratch.evaluate(read.rest_points(scratch.source))
+        modifier.rest_source = "BIND"
+        with context.temp_override(object=scratch.thing, active_object=scratch.thing):
+            for _ in range(1 + modifier.is_bind):  # The first call undoes an old binding.
+                bpy.ops.object.correctivesmooth_bind(modifier=name)
 
 
 def _step(
@@ -131,6 +146,17 @@ def _replace_geometry(data: Any, fresh: Any) -> None:
         data.materials.append(material and material.original)
 
 
+def _usual(skin: Object) -> list[str]:
+    """A Corrective Smooth after an armature mends the pose, so it stays with the armature."""
+    names, staying = [], {"ARMATURE", *_PHYSICS}
+    for modifier in skin.modifiers:
+        if modifier.type == "ARMATURE":
+            staying.add("CORRECTIVE_SMOOTH")
+        if modifier.show_viewport and modifier.type not in staying:
+            names.append(modifier.name)
+    return names
+
+
 class OSTEO_OT_apply_modifiers(OsteoOperator):
     """Apply the mesh's modifiers, but not armatures, physics or hidden ones, and keep its keys"""
 
@@ -150,13 +176,9 @@ class OSTEO_OT_apply_modifiers(OsteoOperator):
         read.check_local(skin)
         if skin.data.users - skin.data.use_fake_user > 1:
             raise osteo.InputError(f'"{skin.name}" shares its mesh; make it single-user first')
-        usual = [
-            m.name
-            for m in skin.modifiers
-            if m.show_viewport and m.type not in {"ARMATURE", *_PHYSICS}
-        ]
-        names = [self.modifier] if self.modifier else usual
-        if not names or names[0] not in skin.modifiers:
-            raise osteo.InputError(f'"{skin.name}" has no such modifier to apply')
+        if self.modifier and self.modifier not in skin.modifiers:
+            raise osteo.InputError(f'"{skin.name}" has no modifier "{self.modifier}"')
+        if not (names := [self.modifier] if self.modifier else _usual(skin)):
+            raise osteo.InputError(f'"{skin.name}" has no modifier to apply')
         found = apply(context, skin, names)
         findings.publish(self, context, findings.spread(found, skin, [skin]))

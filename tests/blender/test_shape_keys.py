@@ -169,6 +169,31 @@ def test_a_merging_mirror_and_a_subdivision_are_applied_under_shape_keys(addon):
     assert (entry.summary.kind, entry.summary.vertices.tolist()) == ("parted_vertices", [2])
 
 
+@pytest.mark.parametrize("first", [None, "SIMPLE_DEFORM", "MIRROR", "ARMATURE"])
+def test_corrective_smooth_looks_the_same_after_applying(first):
+    skin = add_mesh(TUBE)
+    if first == "ARMATURE":
+        auto_weights(skin, add_armature(shapes.two_bones()))
+        skin.parent.pose.bones["B"].rotation_quaternion = 1, 0.7, 0, 0
+    elif first:
+        skin.modifiers.new(first, first)
+    add_keys(skin, Rough=np.random.default_rng(0).normal(0, 0.05, TUBE[0].shape))
+    skin.modifiers.new("Smooth", "CORRECTIVE_SMOOTH")
+    skin.modifiers.new("Last", "TRIANGULATE")
+    if first == "MIRROR":
+        skin.modifiers[0].use_mirror_merge = False
+
+    def looks():
+        key = skin.data.shape_keys.key_blocks["Rough"]
+        for key.value in (0, 1):
+            yield evaluated(skin)
+
+    before = list(looks())
+    bpy.ops.osteo.apply_modifiers()
+    assert_allclose(list(looks()), before, atol=1e-5)
+    assert len(skin.modifiers) == 2 * (first == "ARMATURE")
+
+
 def test_a_level_of_detail_has_the_weights_and_the_keys():
     dense = shapes.tube(rings=60, sides=32)
     skin = add_mesh(dense)
