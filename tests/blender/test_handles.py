@@ -277,6 +277,26 @@ def test_handles_become_bones_with_the_weights_of_the_api(skin):
     assert_near(scenes.evaluated(skin)[held], shown[held])
 
 
+def test_the_bones_take_over_the_animation_of_the_handles(skin):
+    scene, held = bpy.context.scene, (Y < 0.15) | (Y > 1.85)
+    scene.frame_end = 5
+    for frame in (1, 9):
+        for path in ("location", "rotation_euler", "scale"):
+            top().keyframe_insert(path, frame=frame)
+        top().location.x, top().rotation_euler.y, top().scale.x = 0.5, 5, 1.3
+
+    def played():
+        for frame in (1, 4, 7, 9):
+            scene.frame_set(frame)
+            yield scenes.evaluated(skin)[held]
+
+    shown = list(played())
+    assert np.ptp(shown, axis=0).max() > 0.4
+    bpy.ops.osteo.handles_to_bones()
+    assert scene.frame_current == 9
+    assert_near(list(played()), shown)
+
+
 def test_a_mirror_and_a_region_get_bones_of_their_own():
     vertices, faces = shapes.moved(shapes.grid(21, 11, 0.1), (-1, 0, 0))
     skin = scenes.add_mesh((vertices, faces))
