@@ -3,13 +3,14 @@
 from contextlib import ExitStack
 from typing import Any
 
-from bpy.types import Context, UILayout
+from bpy.types import Context, Object, UILayout
 
-from ..frame.panels import OsteoPanel, add_key, paragraph
+from ..frame.panels import OsteoPanel, add_key, add_setting, paragraph
 from . import live
 from .drag import OSTEO_OT_drag_pose
 from .feet import OSTEO_OT_plant_feet
 from .look_at import OSTEO_OT_look_at
+from .planted import OSTEO_PG_planted
 from .posing import posing_needs
 from .pull import OSTEO_OT_pin_bones, pinned
 from .ribbon import OSTEO_OT_make_ribbon
@@ -48,6 +49,10 @@ class OSTEO_PT_pose(OsteoPanel):
             paragraph(self.layout, context, f"Pinned: {', '.join(names)}")
         if names := live.bones():
             paragraph(self.layout, context, f"Following: {', '.join(names)}")
+        for failure in live.failures():
+            box = self.layout.box()
+            box.alert = True
+            paragraph(box, context, failure)
 
 
 def _menu_entries(menu: Any, context: Context) -> None:
@@ -55,10 +60,17 @@ def _menu_entries(menu: Any, context: Context) -> None:
     _buttons(menu.layout)
 
 
-CLASSES = [*_ICONS, OSTEO_OT_make_ribbon, live.OSTEO_OT_stop_following, OSTEO_PT_pose]
+CLASSES = [
+    OSTEO_PG_planted,
+    *_ICONS,
+    OSTEO_OT_make_ribbon,
+    live.OSTEO_OT_stop_following,
+    OSTEO_PT_pose,
+]
 MENUS = {"VIEW3D_MT_pose_ik": _menu_entries}
 
 
 def register(undo: ExitStack) -> None:
+    add_setting(undo, Object, "osteo_planted", OSTEO_PG_planted)
     undo.callback(live.stop)
     add_key(undo, "Pose", OSTEO_OT_drag_pose.bl_idname, "G", ctrl=True, shift=True)

@@ -8,7 +8,8 @@ import osteo
 
 from ..frame import read
 from ..frame.puppet import Puppet
-from .posing import Plan, PosingOperator, named_object, selected_bones
+from .planted import Planted
+from .posing import Plan, PosingOperator, Samples, named_object, selected_bones
 
 
 class OSTEO_OT_plant_feet(PosingOperator):
@@ -58,7 +59,13 @@ class OSTEO_OT_plant_feet(PosingOperator):
             limits=puppet.limits(legs),
         )
         puppet.refuse_driven([*legs, str(pelvis)])
-        return Plan(
-            [*puppet.rotations(legs), (str(pelvis), "location")],
-            lambda samples: planter.solve(samples.start, model_to_world=samples.placement),
-        )
+        written = [*puppet.rotations(legs), (str(pelvis), "location")]
+        planted = Planted(puppet.rig, puppet.skeleton, written)
+
+        def solve(samples: Samples) -> osteo.ik.Result:
+            planted.take_back(samples.frames, samples.start)
+            result = planter.solve(samples.start, model_to_world=samples.placement)
+            planted.note(samples.frames, samples.start, result.pose, baked=self.bake)
+            return result
+
+        return Plan(written, solve, finish=lambda: planted.save(puppet.rig))

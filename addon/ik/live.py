@@ -16,29 +16,37 @@ from ..frame.operators import OsteoOperator
 from ..frame.puppet import Puppet
 from .posing import Plan, following_paused, sample
 
+Planner = Callable[[str, Puppet, list[Object]], Plan]  # For a bone, and the objects it watches.
+
 
 @dataclass
 class _Follower:
     rig: Handle
+    names: list[str]  # Of all the rig's bones, to tell when one is renamed.
     bone: str
     watched: list[Handle]
-    plan: Callable[[Puppet, list[Object]], Plan]
+    plan: Planner
     seen: bytes = b""  # What it last solved for.
     wrote: keys.Channels = field(default_factory=dict)
     home: dict[str, Doubles] = field(default_factory=dict)  # The rotations that it sets out from.
 
 
 _followers: list[_Follower] = []
+_lost: list[tuple[Handle, str]] = []
 
 
 def bones() -> list[str]:
     return [follower.bone for follower in _followers if follower.rig.find()]
 
 
-def start(
-    rig: Object, bone: str, watched: list[Object], plan: Callable[[Puppet, list[Object]], Plan]
-) -> None:
-    _followers.append(_Follower(Handle.of(rig), bone, list(map(Handle.of, watched)), plan))
+def failures() -> list[str]:
+    """Why chains have stopped by themselves, since one was last started or stopped."""
+    return [message for rig, message in _lost if rig.find()]
+
+
+def start(rig: Object, bone: str, watched: list[Object], plan: Planner) -> None:
+    names = rig.data.bones.keys()
+    _followers.append(_Follower(Handle.of(rig), names, bone, list(map(Handle.of, watched)), plan))
     for handlers in _handler_lists():
         if _follow not in handlers:
             handlers.append(_follow)
@@ -46,6 +54,7 @@ def start(
 
 def stop(rig: Object | None = None, bone: str = "") -> None:
     """That chain, or with no rig all."""
+    _lost.clear()
     _followers[:] = [f for f in _followers if rig and (f.rig.find() != rig or f.bone != bone)]
     for handlers in _handler_lists():
         if not _followers and _follow in handlers:
@@ -64,26 +73,25 @@ def _follow(scene: object, depsgraph: object = None) -> None:
             try:
                 _catch_up(follower, bpy.context)
             except osteo.OsteoError as error:
-                print(f"Osteo no longer follows with {follower.bone}: {error}")
+                _lost.append((follower.rig, f'"{follower.bone}" no longer follows: {error}'))
                 _followers.remove(follower)
 
 
 def _catch_up(follower: _Follower, context: Context) -> None:
-    rig, watched = follower.rig.get(), [handle.find() for handle in follower.watched]
-    if None in watched:
-        raise osteo.OsteoError("its target has been deleted")
+    rig, watched = follower.rig.find(), [handle.find() for handle in follower.watched]
+    if rig is None or None in watched:
+        raise osteo.OsteoError("its armature or its target has been deleted")
     if rig.mode == "EDIT":
         return
-    puppet = Puppet(rig)
-    plan = follower.plan(puppet, watched)
-    samples = sample(context, puppet, plan, None)
-    base = rig.pose.bones[plan.written[-1][0]].parent
-    inputs = [*samples.watched, base.matrix if base else 0]
-    # Setting the bones brings this handler back, and then nothing has moved.
-    seen = b"".join(np.array(value, float).tobytes() for value in inputs)
-    if seen == follower.seen and samples.channels[0] == follower.wrote:
+    _notice_renaming(follower, rig.data.bones.keys())
+    # Any change to the scene brings this handler back, and most have moved nothing of ours.
+    untouched = keys.current(rig, list(follower.wrote)) == follower.wrote
+    if untouched and _inputs(rig, follower, watched) == follower.seen:
         return
 
+    puppet = Puppet(rig)
+    plan = follower.plan(follower.bone, puppet, watched)
+    samples = sample(context, puppet, plan, None)
     # From its own last result a chain would drift, and a straightened knee could bend backwards.
     rotations = samples.start.rotations[0]
     for key in (key for key in plan.written if key[1] != "scale"):
@@ -94,7 +102,36 @@ def _catch_up(follower: _Follower, context: Context) -> None:
     keys.assign(
         rig, puppet.channels(plan.solve(samples).pose[0], plan.written, samples.channels[0])
     )
-    follower.seen, follower.wrote = seen, keys.current(rig, plan.written)
+    follower.wrote = keys.current(rig, plan.written)
+    follower.seen = _inputs(rig, follower, watched)
+
+
+def _inputs(rig: Object, follower: _Follower, watched: list[Object]) -> bytes:
+    """Where the targets are, and the bone that the chain hangs from."""
+    chain = {name for name, _ in follower.wrote}
+    base = next(
+        (b for b in rig.pose.bones[follower.bone].parent_recursive if b.name not in chain), None
+    )
+    matrices = [thing.matrix_world for thing in (rig, *watched)] + ([base.matrix] if base else [])
+    return np.array(matrices).tobytes()
+
+
+def _notice_renaming(follower: _Follower, names: list[str]) -> None:
+    """A renamed bone keeps its place among the others."""
+    before, follower.names = follower.names, names
+    if names == before:
+        return
+    if len(names) == len(before) and set(names) != set(before):
+        known = set(before)
+        renamed = {old: new for old, new in zip(before, names, strict=True) if new not in known}
+    else:
+        renamed = {}
+    now = {name: name for name in names} | renamed
+    if follower.bone not in now:
+        raise osteo.OsteoError("the bone has been deleted")
+    follower.bone, follower.seen = now[follower.bone], b""
+    follower.home = {now[name]: turn for name, turn in follower.home.items() if name in now}
+    follower.wrote = {(now[n], key): v for (n, key), v in follower.wrote.items() if n in now}
 
 
 class OSTEO_OT_stop_following(OsteoOperator):

@@ -43,6 +43,7 @@ class Plan:
     watched: Sequence[Object] = ()
     warnings: list[str] = field(default_factory=list)
     record: Callable[[], object] = lambda: None  # Is called at each frame, to note anything else.
+    finish: Callable[[], object] = lambda: None  # Is called once the result is written.
 
 
 def posing_needs(context: Context) -> str | None:
@@ -149,6 +150,7 @@ class PosingOperator(RangeOperator):
             else:
                 keys.assign(puppet.rig, keyed[numbers[0]])
                 keys.auto_key(context, puppet.rig, keyed[numbers[0]])
+            plan.finish()
             warnings = [
                 *plan.warnings,
                 *_misses(result, numbers),

@@ -152,7 +152,7 @@ class OSTEO_OT_solve_to_target(PosingOperator):
                 rig,
                 bone,
                 self._watched(context),
-                partial(make_plan, self._settings(), bone, restarts=0),
+                partial(make_plan, self._settings(), restarts=0),
             )
 
     def _settings(self) -> Settings:

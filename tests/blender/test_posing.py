@@ -239,6 +239,36 @@ def test_a_target_is_followed_live_until_stopped(arm):
     assert bpy.app.handlers.frame_change_post == handlers
 
 
+def test_following_outlasts_a_renaming_and_says_why_it_stops(arm, addon):
+    target = empty("Target", (1, 1, 0))
+    bpy.ops.osteo.solve_to_target(target="Target", follow=True)
+    bpy.context.view_layer.update()
+    for bone in arm.data.bones:
+        bone.name += ".L"
+    target.location = 0.5, 1.2, 0.6
+    assert_allclose(at(arm, "lower.L"), target.location, atol=1e-4)
+    bpy.ops.object.mode_set(mode="EDIT")
+    arm.data.edit_bones.remove(arm.data.edit_bones["lower.L"])
+    bpy.ops.object.mode_set(mode="POSE")
+    bpy.context.view_layer.update()
+    assert addon.ik.live.failures() == ['"lower.L" no longer follows: the bone has been deleted']
+    addon.ik.live.stop()
+
+
+def test_following_makes_no_solver_while_nothing_of_its_own_moves(arm, monkeypatch):
+    target, other = empty("Target", (1, 1, 0)), empty("Other", (0, 0, 0))
+    bpy.ops.osteo.solve_to_target(target="Target", follow=True)
+    target.location.x = 0.9
+    bpy.context.view_layer.update()
+    made, solver = [], osteo.ik.Solver
+    monkeypatch.setattr(osteo.ik, "Solver", lambda *a, **k: made.append(a) or solver(*a, **k))
+    for thing, count in ((other, 0), (target, 1), (other, 1)):
+        thing.location.z += 0.1
+        bpy.context.view_layer.update()
+        assert len(made) == count
+    bpy.ops.osteo.stop_following()
+
+
 @pytest.mark.parametrize("method", METHODS)
 def test_following_does_not_flip_or_wind_up_the_knee(arm, method):
     target = empty("Target", (0, 1.5, 0))
@@ -344,6 +374,30 @@ def test_plant_feet_over_a_moving_rig(figure):
         bpy.context.scene.frame_set(frame)
         points = [at(figure, f"foot.{side}", end) for side in "LR" for end in ("head", "tail")]
         assert_allclose(np.dot(points, [np.sin(0.3), 0, np.cos(0.3)]), 0.08, atol=1e-4)
+
+
+@pytest.mark.parametrize("bake", [False, True])
+def test_planting_again_starts_from_the_flat_floor(figure, bake, tmp_path):
+    vertices, faces = shapes.grid(3, 3, step=4)
+    add_mesh((vertices - [4, 4, 0], faces), "Ground")
+    animate(figure, "location", np.outer(np.arange(3), [0.1, 0, 0]))
+    pose_mode(figure, "foot.L", "foot.R")
+    for frame, height, slope in ((2, 0.2, 0.3), (2, 0.2, 0.3), (3, -0.1, -0.2)):
+        ground, rig = bpy.data.objects["Ground"], bpy.data.objects["Rig"]
+        ground.location.z, ground.rotation_euler.y = height, slope
+        bpy.context.scene.frame_set(frame)
+        bpy.ops.osteo.plant_feet(ground="Ground", bake=bake, frame_end=3)
+        points = np.array(
+            [at(rig, f"foot.{side}", end) for side in "LR" for end in ("head", "tail")]
+        )
+        assert_allclose(
+            (points - (0, 0, height)) @ [np.sin(slope), 0, np.cos(slope)], 0.08, atol=1e-4
+        )
+        bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"))
+        bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
+    bpy.data.objects["Rig"].osteo_planted.version = 2
+    with pytest.raises(RuntimeError, match="newer Osteo"):
+        bpy.ops.osteo.plant_feet(ground="Ground")
 
 
 @pytest.mark.parametrize("offset", [(0.1, -0.3, -0.4), (3, 0, 0)])
