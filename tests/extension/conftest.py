@@ -44,6 +44,8 @@ class Blender:
                 if window
                 else ["-b"]
             )
+            # Unlike Python, the program does not look for modules beside the script.
+            start += ["--python-expr", f"import sys; sys.path.append({str(HERE / 'scripts')!r})"]
             command = [*start, "--offline-mode", "--python-exit-code", "1", "--python", *command]
         output = self.call(*command, **({"WINDOW": "1"} if window else {}))
         assert "\nfinished\n" in output, output[-8000:]

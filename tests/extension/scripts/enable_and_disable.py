@@ -4,8 +4,6 @@ import sys
 from pathlib import Path
 
 import bpy
-
-sys.path.append(str(Path(__file__).parent))
 import host
 
 

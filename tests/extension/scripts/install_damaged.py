@@ -1,11 +1,6 @@
 """Installs a zip whose library cannot load, and prints what the user is told."""
 
-import sys
-from pathlib import Path
-
 import bpy
-
-sys.path.append(str(Path(__file__).parent))
 import host
 
 try:

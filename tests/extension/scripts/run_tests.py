@@ -2,9 +2,7 @@
 
 import os
 import sys
-from pathlib import Path
 
-sys.path.append(str(Path(__file__).parent))
 import host
 
 archive, pytest_folder, tests = host.ARGUMENTS

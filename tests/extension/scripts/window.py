@@ -7,24 +7,25 @@ import traceback
 
 import bpy
 import host
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 model, pictures = host.ARGUMENTS
 bpy.context.preferences.view.show_splash = False
 bpy.context.preferences.view.smooth_view = 0
 
 
-def window():
+def _window():
     return bpy.context.window_manager.windows[0]
 
 
 def view():
-    area = next(area for area in window().screen.areas if area.type == "VIEW_3D")
+    area = next(area for area in _window().screen.areas if area.type == "VIEW_3D")
     return area, {region.type: region for region in area.regions}
 
 
 def in_view():
     area, regions = view()
-    return bpy.context.temp_override(window=window(), area=area, region=regions["WINDOW"])
+    return bpy.context.temp_override(window=_window(), area=area, region=regions["WINDOW"])
 
 
 def settle(ticks=4):
@@ -33,14 +34,26 @@ def settle(ticks=4):
 
 def move(x, y):
     for nudge in (1, 0):
-        window().event_simulate("MOUSEMOVE", "NOTHING", x=x + nudge, y=y)
+        _window().event_simulate("MOUSEMOVE", "NOTHING", x=x + nudge, y=y)
         yield
     move.place = {"x": x, "y": y}
 
 
+def send(key, value, **options):
+    """One event, where the mouse is."""
+    _window().event_simulate(key, value, **move.place, **options)
+
+
+def pixel(point):
+    """Where a point of the scene is in the window."""
+    area, regions = view()
+    x, y = location_3d_to_region_2d(regions["WINDOW"], area.spaces.active.region_3d, point)
+    return round(x) + regions["WINDOW"].x, round(y) + regions["WINDOW"].y
+
+
 def press(key, **modifiers):
     for value in ("PRESS", "RELEASE"):
-        window().event_simulate(key, value, **move.place, **modifiers)
+        send(key, value, **modifiers)
     yield
 
 
@@ -52,7 +65,7 @@ def until(condition):
 
 
 def running():
-    return any(operator.bl_idname.startswith("OSTEO") for operator in window().modal_operators)
+    return any(operator.bl_idname.startswith("OSTEO") for operator in _window().modal_operators)
 
 
 def picture(name):
@@ -69,12 +82,22 @@ def show_tab():
     view()[1]["UI"].active_panel_category = "Osteo"
 
 
-def show_demo():
-    """Returns its armature, at rest."""
+def armature():
+    return next(thing for thing in bpy.data.objects if thing.type == "ARMATURE")
+
+
+def load(path):
+    """In place of the whole scene, with the sidebar open. Returns its armature."""
     for thing in list(bpy.data.objects):
         bpy.data.objects.remove(thing)
-    bpy.ops.import_scene.gltf(filepath=model, disable_bone_shape=True)
-    [rig] = (thing for thing in bpy.data.objects if thing.type == "ARMATURE")
+    bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
+    bpy.context.space_data.show_region_ui = True
+    return armature()
+
+
+def show_demo():
+    """Returns its armature, at rest."""
+    rig = load(model)
     rig.animation_data_clear()
     rig.show_in_front, rig.data.display_type = True, "STICK"
     for bone in rig.pose.bones:
@@ -82,7 +105,7 @@ def show_demo():
         bone.bone.use_deform = "_end" not in bone.name
     bpy.context.view_layer.objects.active = rig
     space = bpy.context.space_data
-    space.show_region_ui, space.shading.color_type = True, "VERTEX"
+    space.shading.color_type = "VERTEX"
     bpy.ops.view3d.view_axis(type="FRONT")
     space.region_3d.view_location, space.region_3d.view_distance = (0.1, 0, 0.85), 2.6
     return rig
