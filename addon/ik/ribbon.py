@@ -91,6 +91,8 @@ class OSTEO_OT_make_ribbon(OsteoOperator):
             points = read.column(patch.points, "co", np.float32, 4)[:, :3].astype(float)
             return [points.reshape(patch.point_count_v, patch.point_count_u, 3).swapaxes(0, 1)]
         spline = spline_of(context, source)
+        if not np.ptp(spline.segments, axis=1).any(axis=1).all():
+            raise osteo.InputError(f'"{source.name}" has two points in one place; delete one')
         count, order = spline.segments.shape[:2]
         t = (np.arange(count)[:, None] + np.linspace(0, 1, order)) / count
         across = spline.frames(t)[..., 0] * self.width / 2

@@ -106,3 +106,12 @@ def test_a_ribbon_and_its_bones_tilt_as_blenders_own_extrusion_does(kind):
     assert max(abs(up_at(s.mean(axis=0)) @ a) for s, a in zip(sides, across, strict=True)) < 0.025
     for bone in bpy.data.objects["Ribbon Rig"].pose.bones:
         assert abs(up_at(bone.center) @ bone.z_axis) > 0.97
+
+
+def test_a_curve_with_a_doubled_point_is_refused_by_name():
+    curve = arc("POLY")
+    curve.data.splines[0].points[1].co = 0, 0, 0, 1
+    select(curve)
+    with pytest.raises(RuntimeError, match='"Arc" has two points in one place'):
+        bpy.ops.osteo.make_ribbon()
+    assert len(bpy.data.objects) == 1
