@@ -64,7 +64,7 @@ class OSTEO_OT_plant_feet(PosingOperator):
 
         def solve(samples: Samples) -> osteo.ik.Result:
             planted.take_back(samples.frames, samples.start)
-            result = planter.solve(samples.start, model_to_world=samples.placement)
+            result = planter.solve(start=samples.start, model_to_world=samples.placement)
             planted.note(samples.frames, samples.start, result.pose, baked=self.bake)
             return result
 

@@ -48,7 +48,7 @@ class OSTEO_OT_make_ribbon(OsteoOperator):
         source = context.active_object
         grids = self._grids(context, source)
         along = -(-self.bone_count * self.steps // len(grids))
-        sheet = bezier.tessellate(grids, (along, self.steps))
+        sheet = bezier.tessellate(grids, steps=(along, self.steps))
         uvs = np.column_stack([(sheet.patches + sheet.uvs[:, 0]) / len(grids), sheet.uvs[:, 1]])
         middle = bezier.Spline([[bezier.evaluate(row, 0.5) for row in grid] for grid in grids])
         t = middle.parameters_at(np.linspace(0, middle.length, 2 * self.bone_count + 1))
