@@ -1,4 +1,4 @@
-"""Applying modifiers to a mesh that has shape keys, and levels of detail made that way.
+"""Applying modifiers to a mesh that has shape keys.
 
 The basis decides the new topology. The mesh and its keys stay the same data, so their names,
 ranges, drivers and animation need no copying.
@@ -10,7 +10,7 @@ from typing import Any
 import bmesh
 import bpy
 import numpy as np
-from bpy.props import IntProperty, StringProperty
+from bpy.props import StringProperty
 from bpy.types import Context, Object
 from mathutils.kdtree import KDTree
 
@@ -19,8 +19,7 @@ from osteo._arrays import Doubles
 from osteo._report import about_vertices
 
 from ..frame import findings, read
-from ..frame.operators import DialogOperator, OsteoOperator
-from ..frame.write import Changes
+from ..frame.operators import OsteoOperator
 from . import shape_keys
 from .scratch import Scratch, scratch_copy
 
@@ -49,6 +48,8 @@ def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Fi
         targets.append(points.astype(float))
     with scratch_copy(context, skin) as scratch:
         for name in names:
+            _keep_rest_shape(context, scratch, name)
+        for name in names:
             scratch.enable([name])
             base, targets, notes = _step(scratch, scratch.thing.modifiers[name], base, targets)
             found += notes
@@ -62,6 +63,18 @@ def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Fi
         skin.modifiers.remove(skin.modifiers[name])
     skin.data.update()
     return found
+
+
+def _keep_rest_shape(context: Context, scratch: Scratch, name: str) -> None:
+    """Corrective Smooth measures from the mesh's own vertices, which each step replaces."""
+    modifier = scratch.thing.modifiers[name]
+    if modifier.type == "CORRECTIVE_SMOOTH" and modifier.rest_source == "ORCO":
+        scratch.enable([name])
+        scratch.evaluate(read.rest_points(scratch.source))
+        modifier.rest_source = "BIND"
+        with context.temp_override(object=scratch.thing, active_object=scratch.thing):
+            for _ in range(1 + modifier.is_bind):  # The first call undoes an old binding.
+                bpy.ops.object.correctivesmooth_bind(modifier=name)
 
 
 def _step(
@@ -133,6 +146,17 @@ def _replace_geometry(data: Any, fresh: Any) -> None:
         data.materials.append(material and material.original)
 
 
+def _usual(skin: Object) -> list[str]:
+    """A Corrective Smooth after an armature mends the pose, so it stays with the armature."""
+    names, staying = [], {"ARMATURE", *_PHYSICS}
+    for modifier in skin.modifiers:
+        if modifier.type == "ARMATURE":
+            staying.add("CORRECTIVE_SMOOTH")
+        if modifier.show_viewport and modifier.type not in staying:
+            names.append(modifier.name)
+    return names
+
+
 class OSTEO_OT_apply_modifiers(OsteoOperator):
     """Apply the mesh's modifiers, but not armatures, physics or hidden ones, and keep its keys"""
 
@@ -152,49 +176,9 @@ class OSTEO_OT_apply_modifiers(OsteoOperator):
         read.check_local(skin)
         if skin.data.users - skin.data.use_fake_user > 1:
             raise osteo.InputError(f'"{skin.name}" shares its mesh; make it single-user first')
-        usual = [
-            m.name
-            for m in skin.modifiers
-            if m.show_viewport and m.type not in {"ARMATURE", *_PHYSICS}
-        ]
-        names = [self.modifier] if self.modifier else usual
-        if not names or names[0] not in skin.modifiers:
-            raise osteo.InputError(f'"{skin.name}" has no such modifier to apply')
+        if self.modifier and self.modifier not in skin.modifiers:
+            raise osteo.InputError(f'"{skin.name}" has no modifier "{self.modifier}"')
+        if not (names := [self.modifier] if self.modifier else _usual(skin)):
+            raise osteo.InputError(f'"{skin.name}" has no modifier to apply')
         found = apply(context, skin, names)
         findings.publish(self, context, findings.spread(found, skin, [skin]))
-
-
-class OSTEO_OT_make_lod(DialogOperator):
-    """Make a decimated copy of the selected meshes, with their weights and shape keys"""
-
-    bl_idname = "osteo.make_lod"
-    bl_label = "Make Level of Detail"
-
-    faces: IntProperty(
-        name="Triangles",
-        description="Over all the meshes, before their modifiers",
-        default=3000,
-        min=4,
-    )
-
-    @classmethod
-    def needs(cls, context: Context) -> str | None:
-        return shape_keys.needs_mesh(context)
-
-    def run(self, context: Context) -> None:
-        skins = shape_keys.selected(context)
-        ratio = self.faces / max(sum(len(skin.data.loop_triangles) for skin in skins), 1)
-        with Changes() as changes:
-            for skin in skins:
-                copy = skin.copy()
-                copy.data, copy.name = skin.data.copy(), f"{skin.name} LOD"
-                changes.on_failure(bpy.data.meshes.remove, copy.data)
-                changes.on_failure(bpy.data.objects.remove, copy)
-                context.collection.objects.link(copy)
-                modifier = copy.modifiers.new("Decimate", "DECIMATE")
-                modifier.ratio, modifier.use_collapse_triangulate = min(ratio, 1), True
-                apply(context, copy, [modifier.name])
-                changes.on_failure(skin.select_set, True)
-                skin.select_set(False)
-                if skin == context.active_object:
-                    context.view_layer.objects.active = copy

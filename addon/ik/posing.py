@@ -1,11 +1,11 @@
 """What the posing operators share: sampling the scene, and writing a frame or a range of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 
 import numpy as np
-from bpy.props import BoolProperty, IntProperty
+from bpy.props import BoolProperty
 from bpy.types import Context, Event, Object, UILayout
 
 import osteo
@@ -13,19 +13,21 @@ from osteo._arrays import Doubles
 from osteo._words import counted
 
 from ..frame import actions, keys, read
-from ..frame.operators import OsteoOperator, sentence
+from ..frame.handlers import Pause
+from ..frame.operators import RangeOperator, sentence
 from ..frame.puppet import Puppet
+from ..frame.write import Changes
 
 _FRAMES_CHECKED = 25
 
-# Not empty while bones are being set, which live following must not answer.
-busy: list[None] = []
+following_paused = Pause()  # While bones are being set.
 
 
 @dataclass(frozen=True)
 class Samples:
     """The scene at each frame. Watched objects are in the armature's space."""
 
+    frames: Sequence[int]
     start: osteo.Pose
     placement: Doubles
     watched: list[Doubles]
@@ -41,15 +43,7 @@ class Plan:
     watched: Sequence[Object] = ()
     warnings: list[str] = field(default_factory=list)
     record: Callable[[], object] = lambda: None  # Is called at each frame, to note anything else.
-
-
-@contextmanager
-def undisturbed() -> Iterator[None]:
-    busy.append(None)
-    try:
-        yield
-    finally:
-        busy.pop()
+    finish: Callable[[], object] = lambda: None  # Is called once the result is written.
 
 
 def posing_needs(context: Context) -> str | None:
@@ -58,6 +52,13 @@ def posing_needs(context: Context) -> str | None:
     if context.active_object.data.pose_position == "REST":
         return "Switch the armature from Rest Position to Pose Position"
     return None if context.active_pose_bone else "Select a bone"
+
+
+def selected_bones(puppet: Puppet) -> list[str]:
+    names = [puppet.skeleton.names[j] for j in np.flatnonzero(read.selected_bones(puppet.rig))]
+    if not names:
+        raise osteo.InputError("no bone is selected")
+    return names
 
 
 def named_object(context: Context, name: str, role: str) -> Object:
@@ -75,7 +76,8 @@ def named_object(context: Context, name: str, role: str) -> Object:
 def sample(context: Context, puppet: Puppet, plan: Plan, frames: Sequence[int] | None) -> Samples:
     """With no `frames`, the scene as it was last evaluated."""
     rig, poses, places, channels = puppet.rig, [], [], []
-    for frame in frames or [0]:
+    numbers = frames or [context.scene.frame_current]
+    for frame in numbers:
         if frames:
             context.scene.frame_set(frame)
         plan.record()
@@ -86,22 +88,16 @@ def sample(context: Context, puppet: Puppet, plan: Plan, frames: Sequence[int] |
             [rig.matrix_world.copy(), *(inverse @ thing.matrix_world for thing in plan.watched)]
         )
     placement, *others = np.array(places, float).swapaxes(0, 1)
-    return Samples(puppet.skeleton.pose_from_matrices(poses), placement, others, channels)
+    return Samples(numbers, puppet.skeleton.pose_from_matrices(poses), placement, others, channels)
 
 
-class PosingOperator(OsteoOperator):
+class PosingOperator(RangeOperator):
     """Subclasses define `plan` and `draw_options`. It poses the current frame, or bakes a range."""
 
     bake: BoolProperty(
         name="Bake",
         description="Key every frame of a range into a new action, a copy of the present one",
         options={"SKIP_SAVE"},
-    )
-    frame_start: IntProperty(
-        name="Start", description="The first frame. By default the scene's", options={"SKIP_SAVE"}
-    )
-    frame_end: IntProperty(
-        name="End", description="The last frame. By default the scene's", options={"SKIP_SAVE"}
     )
 
     def plan(self, context: Context, puppet: Puppet) -> Plan:
@@ -115,7 +111,7 @@ class PosingOperator(OsteoOperator):
         return posing_needs(context)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
-        self._default_range(context)
+        self.default_range(context.scene)
         return set(context.window_manager.invoke_props_dialog(self))
 
     def draw(self, context: Context) -> None:
@@ -128,32 +124,33 @@ class PosingOperator(OsteoOperator):
         frames.prop(self, "frame_end")
 
     def run(self, context: Context) -> None:
-        self._default_range(context)
-        frames = range(self.frame_start, self.frame_end + 1) if self.bake else None
-        if self.bake and not frames:
-            raise osteo.InputError("the range ends before it starts")
+        self.default_range(context.scene)
+        frames = self.frames(context.scene) if self.bake else None
         context.view_layer.update()
         puppet = Puppet(context.active_object)
         plan = self.plan(context, puppet)
         _check_watched(puppet.rig, plan, self.bake)
         if self.bake:
             actions.check_can_bake(puppet.rig)
-        with undisturbed(), actions.keeping_the_frame(context) if self.bake else nullcontext():
+        with following_paused, actions.keeping_the_frame(context) if self.bake else nullcontext():
             samples = sample(context, puppet, plan, frames)
             result = plan.solve(samples)
-            numbers = frames or [context.scene.frame_current]
-            keyed: dict[int, keys.Channels] = {}
-            for index, frame in enumerate(numbers):
-                keyed[frame] = puppet.channels(
-                    result.pose[index], plan.written, keyed.get(frame - 1, samples.channels[0])
-                )
+            numbers = samples.frames
+            keyed = puppet.by_frame(numbers, result.pose, plan.written, samples.channels[0])
             if frames:
-                actions.new_action(
-                    context.scene, puppet.rig, self.bl_label, keyed, samples.channels[-1]
-                )
+                with Changes() as changes:
+                    actions.bake_range(
+                        changes,
+                        context.scene,
+                        puppet.rig,
+                        self.bl_label,
+                        keyed,
+                        samples.channels[-1],
+                    )
             else:
                 keys.assign(puppet.rig, keyed[numbers[0]])
                 keys.auto_key(context, puppet.rig, keyed[numbers[0]])
+            plan.finish()
             warnings = [
                 *plan.warnings,
                 *_misses(result, numbers),
@@ -161,11 +158,6 @@ class PosingOperator(OsteoOperator):
             ]
         for warning in warnings:
             self.report({"WARNING"}, sentence(warning))
-
-    def _default_range(self, context: Context) -> None:
-        for name in ("frame_start", "frame_end"):
-            if not self.properties.is_property_set(name):
-                setattr(self, name, getattr(context.scene, name))
 
     def _check(
         self,

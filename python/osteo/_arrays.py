@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike, NDArray
 
 from osteo import _startup  # noqa: F401
 from osteo._errors import InputError
-from osteo._expect import instance as instance
 from osteo._expect import one_of
 
 Bools: TypeAlias = NDArray[np.bool_]

@@ -8,7 +8,7 @@ from typing import overload
 
 import numpy as np
 
-from osteo import _arrays, _core, _existing
+from osteo import _core, _existing, _expect
 from osteo._arrays import Doubles
 from osteo._jobs import Work
 from osteo._marks import NO_MARKS, Marks
@@ -62,7 +62,7 @@ def auto_weights(
         InputError: No joint deforms, or an argument is of the wrong kind.
     """
     meshes = as_list(mesh)
-    _arrays.instance("skeleton", skeleton, Skeleton)
+    _expect.instance("skeleton", skeleton, Skeleton)
     weights = (
         weighting(meshes, skeleton, max_influences, marks=marks).run(progress) if meshes else []
     )
@@ -98,7 +98,7 @@ def weighting(
     kept = _existing.join(existing) if existing else None
     entries, kinds = NO_MARKS, None
     if marks is not None:
-        _arrays.instance("marks", marks, Marks)._check_fit(meshes, skeleton)
+        _expect.instance("marks", marks, Marks)._check_fit(meshes, skeleton)
         entries, kinds = marks._entries(), marks._kinds.copy() if marks._kinds.any() else None
     return Work(
         partial(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core
+from osteo import _arrays, _core, _expect
 from osteo._arrays import Doubles, Indices
 from osteo._errors import InputError
 
@@ -77,8 +77,8 @@ class Mesh:
 
 def as_list(given: Mesh | Sequence[Mesh], name: str = "mesh") -> list[Mesh]:
     if not isinstance(given, Sequence):
-        return [_arrays.instance(name, given, Mesh)]
-    return [_arrays.instance(f"{name}[{index}]", mesh, Mesh) for index, mesh in enumerate(given)]
+        return [_expect.instance(name, given, Mesh)]
+    return [_expect.instance(f"{name}[{index}]", mesh, Mesh) for index, mesh in enumerate(given)]
 
 
 def row_ranges(meshes: Sequence[Mesh]) -> list[slice]:

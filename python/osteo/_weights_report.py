@@ -130,7 +130,9 @@ def _shell_notes(
     sizes = np.bincount(places, minlength=len(kinds) + 1)[1:]
     if (count := np.count_nonzero(sizes)) > 1:
         islands = where((shells >= 0) & (shells != sizes.argmax()))
-        yield Finding(kind="shells", message=counted(int(count), "separate shell"), vertices=islands)
+        yield Finding(
+            kind="shells", message=counted(int(count), "separate shell"), vertices=islands
+        )
     counts = np.bincount(kinds[sizes > 0], minlength=max(_RIDERS) + 1).tolist()
     if not any(counts[number] for number in _RIDERS):
         return
