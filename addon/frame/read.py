@@ -75,12 +75,22 @@ def flags(skin: Object, name: str) -> Bools:
     return column(attribute.data, "value", bool)
 
 
+def _triangles(data: Any) -> Indices:
+    """By way of the corners, which is fifty times faster. Edit Mode hides those."""
+    corners = data.attributes.get(".corner_vert")
+    if corners is None or len(corners.data) != len(data.loops):
+        return column(data.loop_triangles, "vertices", np.int32, 3)
+    return column(corners.data, "value", np.int32).take(
+        column(data.loop_triangles, "loops", np.uint32, 3)
+    )
+
+
 def mesh(skin: Object, points: NDArray[Any], matrix: Any, kept: Bools | None = None) -> osteo.Mesh:
     """The object's faces on `points`, moved by `matrix`. Its reports count Blender's faces.
 
     With `kept`, by vertex, only the triangles that touch one of those.
     """
-    triangles = column(skin.data.loop_triangles, "vertices", np.int32, 3)
+    triangles = _triangles(skin.data)
     faces = column(skin.data.loop_triangle_polygons, "value", np.int32)
     if kept is not None:
         touching = kept[triangles].any(axis=1)

@@ -15,6 +15,8 @@ from osteo._arrays import Bools, Floats, Indices
 
 from . import read
 
+_FEWEST_FOR_DIGITS = 1500
+
 
 class Changes:
     """A `with` block that undoes its changes, last first, if it ends in an exception."""
@@ -103,8 +105,10 @@ class Changes:
 
         rows, slots = np.nonzero((weights.values > 0) & chosen[:, None])
         joints, values = weights.joints[rows, slots], weights.values[rows, slots]
+        order = np.argsort(joints.astype(np.min_scalar_type(weights.joint_count)), kind="stable")
+        ends = np.cumsum([0, *np.bincount(joints, minlength=weights.joint_count)])
         for joint, name in names.items():
-            own = joints == joint
+            own = order[ends[joint] : ends[joint + 1]]
             fill(skin.vertex_groups[name], rows[own], values[own])
 
 
@@ -134,7 +138,25 @@ def free_name(wanted: str, used: Collection[str]) -> str:
 
 
 def fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
-    """A call sets one value, so the many vertices that are wholly on the bone go in one."""
+    """Sets each weight, from 0 to 1, to within 6e-8.
+
+    A call is slow, and takes many vertices but only one value. So a large group is written in
+    base 256: each of three digits takes a call for each value that it has.
+    """
+    if len(vertices) < _FEWEST_FOR_DIGITS:
+        _fill_exactly(group, vertices, values)
+        return
+    steps = np.maximum(np.rint(values * 2**24), values > 0).astype(np.int32)
+    for shift, mask, how in ((16, 0x1FF, "REPLACE"), (8, 0xFF, "ADD"), (0, 0xFF, "ADD")):
+        digits = (steps >> shift & mask).astype(np.uint16)
+        ordered, start = vertices[np.argsort(digits, kind="stable")].tolist(), 0
+        for digit, count in enumerate(np.bincount(digits).tolist()):
+            if count and (digit or how == "REPLACE"):
+                group.add(ordered[start : start + count], (digit << shift) / 2**24, how)
+            start += count
+
+
+def _fill_exactly(group: VertexGroup, vertices: Indices, values: Floats) -> None:
     add, whole = group.add, values == 1
     if whole.any():
         add(vertices[whole].tolist(), 1.0, "REPLACE")
@@ -144,4 +166,4 @@ def fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
 
 def _restore(group: VertexGroup, chosen: Bools, vertices: Indices, values: Floats) -> None:
     group.remove(np.flatnonzero(chosen).tolist())
-    fill(group, vertices, values)
+    _fill_exactly(group, vertices, values)
