@@ -115,12 +115,12 @@ def broadcast(**shapes: tuple[int, ...]) -> tuple[int, ...]:
 
 def where(chosen: NDArray[Any]) -> Indices:
     """Read-only."""
-    return frozen(np.flatnonzero(chosen).astype(np.int32))
+    return frozen(chosen.ravel().nonzero()[0].astype(np.int32))
 
 
 def frozen(array: _Array) -> _Array:
     """Makes an array of our own read-only."""
-    array.flags.writeable = False
+    array.setflags(write=False)
     return array
 
 

@@ -44,7 +44,9 @@ def split_solution(
     """The weights of each mesh, with a report in that mesh's own indices."""
     (joints, values), vertex_faults, face_faults, shells, kinds, outside = solution
     frozen(shells)
-    unused = skeleton.deform & (np.bincount(joints.ravel(), values.ravel(), len(skeleton)) == 0)
+    uses = np.bincount(joints.ravel(), minlength=len(skeleton))
+    uses[0] -= np.count_nonzero(values == 0)  # The padding.
+    unused = skeleton.deform & (uses == 0)
     if roles is not None:
         unused &= (roles == Role.FREE).any(axis=0)
     warnings = list(skeleton_warnings(skeleton, where(unused), outside))
@@ -126,7 +128,9 @@ def _shell_notes(
     shells: Indices, kinds: Bytes, joints: Indices, skeleton: Skeleton
 ) -> Iterator[Finding]:
     """`joints` is each vertex's heaviest."""
-    places = shells + 1  # So that the loose vertices come first.
+    if len(kinds) == 1 and kinds[0] not in _RIDERS:
+        return
+    places = shells + np.intp(1)  # So that the loose vertices come first.
     sizes = np.bincount(places, minlength=len(kinds) + 1)[1:]
     if (count := np.count_nonzero(sizes)) > 1:
         islands = where((shells >= 0) & (shells != sizes.argmax()))

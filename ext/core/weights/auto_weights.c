@@ -32,6 +32,7 @@ typedef struct {
 
     ost_surface *surface;
     ost_bones *bones;
+    ost_bones as_given; /* Fitting them would hide that they are outside the mesh. */
     ost_constraints constraints;
     ost_sight sight;
     double *areas;
@@ -72,12 +73,13 @@ static ost_status assemble(binding *job)
     ost_memory *memory = job->memory;
     job->areas = OST_KEEP(memory, double, surface->node_count);
     job->owners = OST_KEEP(memory, ost_ownership, surface->node_count);
-    ost_bones as_given = *job->bones; /* Fitting them would hide that they are outside the mesh. */
-    as_given.segments = OST_KEEP(memory, ost_segment, as_given.segment_count);
+    ost_bones *as_given = &job->as_given;
+    *as_given = *job->bones;
+    as_given->segments = OST_KEEP(memory, ost_segment, as_given->segment_count);
     if (memory->failed)
         return OST_NO_MEMORY;
-    memcpy(as_given.segments, job->bones->segments,
-           (size_t)as_given.segment_count * sizeof(ost_segment));
+    memcpy(as_given->segments, job->bones->segments,
+           (size_t)as_given->segment_count * sizeof(ost_segment));
     OST_TRY(ost_laplacian_values(surface, &job->matrix, job->areas, memory));
     OST_TRY(next_stage(job, 0.2));
     OST_TRY(ost_build_sight(surface, &job->sight, memory));
@@ -92,11 +94,6 @@ static ost_status assemble(binding *job)
     OST_TRY(ost_find_owners(&search, search.nodes, surface->node_count, job->owners, job->progress,
                             memory));
     OST_TRY(next_stage(job, 0.5));
-
-    double outside;
-    OST_TRY(ost_measure_outside(&job->sight, &as_given, job->owners, job->areas,
-                                surface->node_count, &outside, memory));
-    job->solution->outside_distance = outside * surface->unit;
     OST_TRY(ost_add_heat(surface, job->areas, job->owners, &job->matrix, &job->sources, memory));
     const ost_constraints *kept = &job->constraints;
     if (!kept->fixed)
@@ -108,6 +105,10 @@ static ost_status survey_shells(binding *job)
 {
     const ost_weights_problem *problem = job->problem;
     ost_owned_surface owned = {job->surface, &job->sight, job->bones, job->owners, job->areas};
+    double outside;
+    OST_TRY(ost_measure_outside(&job->sight, &job->as_given, job->owners, job->areas,
+                                job->surface->node_count, &outside, job->memory));
+    job->solution->outside_distance = outside * job->surface->unit;
     OST_TRY(ost_sort_shells(&owned, &job->kinds, job->memory));
     if (problem->existing.mesh_count > 0)
         return OST_OK;
