@@ -26,7 +26,12 @@ ost_status ost_add_heat(const ost_surface *surface, const double *areas,
 {
     double *heat = OST_TEMP(memory, double, surface->node_count);
     shell_total *totals = OST_TEMP(memory, shell_total, surface->shell_count);
-    OST_TRY(ost_reserve_entries(sources, OST_MOST_OWNERS * surface->node_count, memory));
+    int64_t count = 0;
+    for (int32_t n = 0; n < surface->node_count; n++) {
+        for (int i = 0; i < OST_MOST_OWNERS; i++)
+            count += owners[n].shares[i] > 0;
+    }
+    OST_TRY(ost_reserve_entries(sources, count, memory));
 
     for (int32_t n = 0; n < surface->node_count; n++) {
         double distance = ost_max(owners[n].distance, LEAST_DISTANCE);
