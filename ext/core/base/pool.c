@@ -5,7 +5,7 @@
 #include "base/system.h"
 
 /* Waking a thread takes longer than many a small loop. So before it sleeps, a thread with no work
- * looks again this often, which takes some tenths of a millisecond. Only a few do so at once. */
+ * looks again this often, which takes up to a millisecond. Only a few do so at once. */
 enum { LOOKS = 1000, MOST_LOOKING = 3 };
 
 /* The lock guards the rest of this record, and the pool's fields in every open loop. */

@@ -72,8 +72,11 @@ ost_vec3 ost_nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, 
 
 ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point);
 
+/* Whether any triangle is nearer than that. Much quicker than finding the nearest. */
+bool ost_is_near(const ost_bvh *bvh, ost_vec3 point, double distance);
+
 /* For the kernels. */
 #if OST_X86
 ost_hit ost_trace_avx2(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do);
-ost_nearest ost_nearest_point_avx2(const ost_bvh *bvh, ost_vec3 point);
+ost_nearest ost_nearest_point_avx2(const ost_bvh *bvh, ost_vec3 point, double within);
 #endif

@@ -192,14 +192,15 @@ KERNEL int push_children(const ost_bvh_node *node, const approach *search, pendi
     return size;
 }
 
-KERNEL ost_nearest find_nearest(const ost_bvh *bvh, ost_vec3 point)
+/* If `within` is finite, any point that near will do, and no other. */
+KERNEL ost_nearest find_nearest(const ost_bvh *bvh, ost_vec3 point, double within)
 {
-    approach search = {.point = point, .lanes = splat3(point), .square = INFINITY};
+    approach search = {.point = point, .lanes = splat3(point), .square = within * within};
     search.slack = mul(extent3(search.lanes), splat(2 * FLT_EPSILON));
     search.best = (ost_nearest){.triangle = -1, .point = point};
     pending stack[STACK_SIZE];
     stack[0] = (pending){0, 0, 0};
-    for (int size = 1; size > 0;) {
+    for (int size = 1; size > 0 && (within == INFINITY || search.best.triangle < 0);) {
         pending top = stack[--size];
         if (top.square >= search.square)
             continue;

@@ -46,11 +46,21 @@ ost_vec3 ost_nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, 
     return ost_add_scaled(point, normal, ost_dot(ost_sub(best, point), normal));
 }
 
-ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point)
+static ost_nearest search_near(const ost_bvh *bvh, ost_vec3 point, double within)
 {
 #if OST_X86
     if (ost_use_avx2())
-        return ost_nearest_point_avx2(bvh, point);
+        return ost_nearest_point_avx2(bvh, point, within);
 #endif
-    return find_nearest(bvh, point);
+    return find_nearest(bvh, point, within);
+}
+
+ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point)
+{
+    return search_near(bvh, point, INFINITY);
+}
+
+bool ost_is_near(const ost_bvh *bvh, ost_vec3 point, double distance)
+{
+    return search_near(bvh, point, distance).triangle >= 0;
 }

@@ -74,37 +74,39 @@ static int32_t node_at(sample from, int64_t i)
     return from.nodes[i * from.total / from.count];
 }
 
-/* Whether most of it has another shell that wraps between it and its bones. */
-static bool covers(const sorting *job, int64_t shell)
+/* Whether the test holds for over that share of the shell's area. It stops once that is settled. */
+static bool mostly(const sorting *job, int64_t shell, double share,
+                   bool (*test)(const sorting *job, int32_t node))
 {
-    const ost_owned_surface *owned = job->owned;
+    const double *areas = job->owned->areas;
     sample from = sample_of(job, shell);
-    double balance = 0;
-    for (int64_t i = 0; i < from.count; i++) {
+    double total = 0, passed = 0, failed = 0;
+    for (int64_t i = 0; i < from.count; i++)
+        total += areas[node_at(from, i)];
+    for (int64_t i = 0; i < from.count && passed <= share * total && failed <= (1 - share) * total;
+         i++) {
         int32_t n = node_at(from, i);
-        ost_vec3 point = owned->surface->points[n];
-        ost_ray ray = {ost_nearest_on_bone(owned->bones, owned->owners[n].bones[0], point), point,
-                       OST_ANY_GROUP, n, 1000};
-        int32_t hit = ost_first_hit(&job->result->wrapping, &ray).triangle;
-        bool covering =
-            hit >= 0 && owned->surface->shell[job->result->wrapping.triangles[hit].v[0]] != shell;
-        balance += owned->areas[n] * (covering - COVERING);
+        *(test(job, n) ? &passed : &failed) += areas[n];
     }
-    return balance > 0;
+    return passed > share * total;
 }
 
-/* Whether only a small part of it touches anything. */
-static bool dangles(const sorting *job, int64_t shell)
+/* Whether another shell that wraps lies between it and its bone. */
+static bool covers(const sorting *job, int32_t node)
 {
     const ost_owned_surface *owned = job->owned;
-    sample from = sample_of(job, shell);
-    double balance = 0;
-    for (int64_t i = 0; i < from.count; i++) {
-        int32_t n = node_at(from, i);
-        double gap = ost_nearest_point(&job->result->wrapping, owned->surface->points[n]).distance;
-        balance += owned->areas[n] * ((gap > DANGLING) - 0.5);
-    }
-    return balance > 0;
+    const ost_bvh *wrapping = &job->result->wrapping;
+    ost_vec3 point = owned->surface->points[node];
+    ost_ray ray = {ost_nearest_on_bone(owned->bones, owned->owners[node].bones[0], point), point,
+                   OST_ANY_GROUP, node, 1000};
+    int32_t hit = ost_first_hit(wrapping, &ray).triangle;
+    const int32_t *shells = owned->surface->shell;
+    return hit >= 0 && shells[wrapping->triangles[hit].v[0]] != shells[node];
+}
+
+static bool dangles(const sorting *job, int32_t node)
+{
+    return !ost_is_near(&job->result->wrapping, job->owned->surface->points[node], DANGLING);
 }
 
 static bool is_ball_around(const sorting *job, int64_t shell, ost_vec3 centre)
@@ -157,9 +159,9 @@ static void sort_shells(void *context, int64_t begin, int64_t end, int worker)
         if (job->result->wrapping.triangle_count == 0)
             *kind = OST_KIND_SKIN;
         else if (job->result->wraps[s])
-            *kind = covers(job, s) ? OST_KIND_FOLLOWS : OST_KIND_SKIN;
+            *kind = mostly(job, s, COVERING, covers) ? OST_KIND_FOLLOWS : OST_KIND_SKIN;
         else
-            *kind = dangles(job, s) ? OST_KIND_HANGS : OST_KIND_FOLLOWS;
+            *kind = mostly(job, s, 0.5, dangles) ? OST_KIND_HANGS : OST_KIND_FOLLOWS;
     }
 }
 

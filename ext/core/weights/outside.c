@@ -11,9 +11,10 @@ static double gap_to(const ost_sight *sight, const ost_segment *segment)
     double gap = INFINITY;
     for (int i = 0; i < SAMPLES; i++) {
         ost_vec3 point = ost_lerp(segment->start, segment->end, (double)i / (SAMPLES - 1));
-        gap = ost_min(gap, ost_nearest_point(&sight->surface, point).distance);
-        if (gap < NEAR_ENOUGH || ost_enclosure(&sight->surface, point) >= ENCLOSED)
+        if (ost_is_near(&sight->surface, point, NEAR_ENOUGH) ||
+            ost_enclosure(&sight->surface, point) >= ENCLOSED)
             return 0;
+        gap = ost_min(gap, ost_nearest_point(&sight->surface, point).distance);
     }
     return gap;
 }
