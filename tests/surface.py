@@ -9,6 +9,7 @@ MODULES = ["", ".batch", ".bezier", ".face", ".ik", ".io", ".rotations"]
 RECORD = Path(__file__).with_name("surface.txt")
 MADE_BY_OSTEO = {"Asset", "Character", "Finding", "Outcome", "Report", "Result", "Run"}
 MADE_BY_OSTEO |= {"Tessellation"}
+SETTINGS = {"order", "arap_iterations", "use_mirror_x"}
 SPECIAL = {"__call__", "__getitem__", "__iter__", "__len__"}
 
 
@@ -67,6 +68,10 @@ def commands():
 
 
 def operators(bpy):
+    """And the settings that they read from the scene."""
+    for one in bpy.context.scene.osteo_deform.bl_rna.properties:
+        if one.identifier in SETTINGS:
+            yield f"bpy.types.Scene.osteo_deform.{one.identifier}: {one.type}"
     for name in dir(bpy.ops.osteo):
         if "INTERNAL" in getattr(bpy.ops.osteo, name).bl_options:
             continue

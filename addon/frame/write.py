@@ -109,7 +109,7 @@ class Changes:
         ends = np.cumsum([0, *np.bincount(joints, minlength=weights.joint_count)])
         for joint, name in names.items():
             own = order[ends[joint] : ends[joint + 1]]
-            fill(skin.vertex_groups[name], rows[own], values[own])
+            fill(skin.vertex_groups[name], rows[own].astype(np.int32), values[own])
 
 
 @contextmanager

@@ -11,8 +11,10 @@ import numpy as np
 import pytest
 
 import osteo
+import shapes
 from core_calls import FUNCTIONS, recorded
 from osteo import _core
+from osteo._auto_weights import weighting
 
 ROUNDS = int(os.environ.get("OSTEO_FUZZ_ROUNDS", "150"))
 WHOLE = [-(2**31), -2, -1, 0, 1, 2, 3, 7, 255, 2**31 - 1]
@@ -68,6 +70,16 @@ def test_any_arguments_give_a_result_or_an_exception(name):
 
 @pytest.mark.parametrize("name", sorted(FUNCTIONS))
 def test_each_allocation_can_fail_with_no_leak(name, threads):
+    fail_each_allocation(name, recorded()[name], threads)
+
+
+def test_each_allocation_can_fail_in_a_mesh_that_is_factored_in_pieces(threads):
+    mesh = osteo.Mesh(*shapes.tube(rings=151, sides=40))
+    work = weighting([mesh], shapes.chain(2), 2)
+    fail_each_allocation("auto_weights", [(*work.call.args, None)], threads)
+
+
+def fail_each_allocation(name, calls, threads):
     library = ctypes.CDLL(_core.__file__)
     if not hasattr(library, "fail_allocation"):
         pytest.skip("needs the build of make sanitize")
@@ -85,7 +97,7 @@ def test_each_allocation_can_fail_with_no_leak(name, threads):
         assert library.live_blocks() == before, doomed
         return numbers, count
 
-    for arguments in recorded()[name]:
+    for arguments in calls:
         wanted, count = attempt(arguments, -1)
         assert wanted is not None
         results = [attempt(arguments, doomed)[0] for doomed in range(count)]

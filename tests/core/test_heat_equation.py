@@ -17,6 +17,21 @@ def test_weights_solve_the_heat_equation(kernels, bones, rings, sides):
     assert weights.values[:, -1].any()
 
 
+def test_a_mesh_that_is_cut_at_several_levels_solves_it_too():
+    mesh, skeleton = rough_tube(900, 110), shapes.chain(5)
+    weights = shapes.bind(mesh, skeleton, max_influences=None)
+    assert_allclose(weights.to_dense(), solve_heat(*mesh, skeleton), atol=1e-4)
+
+
+def test_shells_that_part_with_no_cut_solve_it_each():
+    both = shapes.joined(*(shapes.moved(rough_tube(100, 40), (0, y, 0)) for y in (0, 3)))
+    skeleton = shapes.chain(9, 5)
+    marks = osteo.Marks(osteo.Mesh(*both), skeleton)
+    marks.set_kind(np.arange(len(both[0])), "skin")
+    weights = shapes.bind(both, skeleton, marks=marks, max_influences=None).to_dense()
+    assert_allclose(weights, solve_heat(*both, skeleton), atol=1e-4)
+
+
 @pytest.mark.parametrize("limit", [1, 2, 4])
 def test_a_limit_keeps_the_heaviest(limit):
     mesh, skeleton = rough_tube(60, 20), shapes.chain(37)
