@@ -1,11 +1,8 @@
 import numpy as np
 from numpy.testing import assert_allclose
 
-import osteo
 import shapes
 from scenes import add_armature, add_mesh, bpy, evaluated, groups, link, select, set_groups
-
-from addon.frame import read  # isort: skip
 
 TUBE, BONES = shapes.tube(), shapes.two_bones()
 CLEAN = shapes.bind(TUBE).to_dense()
@@ -32,12 +29,12 @@ def test_it_does_what_ctrl_p_does():
 
 
 def test_large_groups_hold_the_weights_that_were_solved():
-    skin, rig = add_mesh(shapes.tube(rings=100, sides=40)), add_armature(BONES)
+    vertices, faces = shapes.tube(rings=100, sides=40)
+    skin, rig = add_mesh((vertices, faces)), add_armature(BONES)
     set_groups(skin, BONES.names, np.full((4002, 2), 0.5))
     select(skin, rig)
     bpy.ops.osteo.auto_weights()
-    mesh = read.mesh(skin, read.rest_points(skin), skin.matrix_world)
-    wanted = osteo.auto_weights(mesh, read.skeleton(rig)).to_dense()
+    wanted = shapes.bind((vertices.astype(np.float32), faces)).to_dense()
     assert (np.count_nonzero(wanted, axis=0) > 2000).all()
     assert_allclose(groups(skin, BONES.names), wanted, rtol=0, atol=6e-8)
 
