@@ -1,3 +1,5 @@
+from itertools import product
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -119,6 +121,67 @@ def test_names_say_which_side_is_which(naming):
     )
     match = osteo.match_joints(plain, target)
     assert {a: b for a, b in match.values() if a in new} == new
+
+
+FINGERS = ("thumb", "index", "middle", "ring", "little")
+
+
+def with_fingers(spell, fingers=FINGERS, *, palms=False):
+    """`spell` names a joint from its finger, its number and its side. They come in no order."""
+    plain = biped()
+    points, parents, names = list(plain.heads), list(plain.parents), list(plain.names)
+    for side, x in (("L", 1), ("R", -1)):
+        hand = plain.index(f"hand.{side}")
+        for finger in sorted(fingers):
+            across, parent = 0.05 - 0.02 * fingers.index(finger), hand
+            along = [0.03, 0.06, 0.08] if finger == "thumb" else [0.02] * palms + [0.09, 0.13, 0.16]
+            for number, reach in enumerate(along, start=4 - len(along)):
+                points.append(plain.heads[hand] + (x * reach, 0, across))
+                parents.append(parent)
+                names.append(spell(finger, number, side))
+                parent = len(names) - 1
+    return osteo.Skeleton(points, parents, names=names)
+
+
+def plainly(finger, number, side):
+    return f"{finger}_{number}.{side}"
+
+
+def in_code(finger, number, side):
+    return f"{finger[::-1]}{number}.{side}"
+
+
+def as_vrm(finger, number, side):
+    bones = ("Metacarpal", "Proximal", "Intermediate", "Distal")
+    bone = ("Metacarpal", "Proximal", "Distal")[number - 1] if finger == "thumb" else bones[number]
+    return f"{side}_{finger.title()}{bone}"
+
+
+def only_thumbs_named(finger, number, side):
+    return (plainly if finger == "thumb" else in_code)(finger, number, side)
+
+
+@pytest.mark.parametrize("spell", [in_code, only_thumbs_named, as_vrm])
+@pytest.mark.parametrize(("count", "palms"), [(5, True), (4, False)])
+def test_fingers_are_matched_whatever_they_are_called(spell, count, palms):
+    source, target = with_fingers(plainly), with_fingers(spell, FINGERS[:count], palms=palms)
+    match = osteo.match_joints(source, target)
+    assert {part: pair[1] for part, pair in match.items() if part.startswith(FINGERS)} == {
+        plainly(*joint): spell(*joint) for joint in product(FINGERS[:count], (1, 2, 3), "LR")
+    }
+    assert not osteo.retarget(osteo.Clip(source), target).report.warnings
+
+
+def test_fingers_that_cannot_be_told_apart_are_reported():
+    still, thumbless = osteo.Clip(with_fingers(plainly)), with_fingers(in_code, FINGERS[1:])
+    finding = osteo.retarget(still, thumbless).report.find("unmatched_fingers")
+    assert finding.severity == "warning"
+    assert {thumbless.names[joint] for joint in finding.joints} == {
+        in_code(finger, 1, side) for finger in FINGERS[1:] for side in "LR"
+    }
+    assert not osteo.retarget(osteo.Clip(biped()), thumbless).report.warnings
+    on_purpose = osteo.match_joints(biped(), biped())
+    assert not osteo.retarget(still, still.skeleton, match=on_purpose).report.warnings
 
 
 def test_feet_that_hang_from_the_root_still_go_with_their_legs():

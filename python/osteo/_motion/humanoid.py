@@ -10,6 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from osteo._arrays import Bools, Doubles
+from osteo._motion.hand import FINGERS, Hand
 from osteo._skeleton import Skeleton
 from osteo._words import words_of
 
@@ -17,7 +18,6 @@ Parts: TypeAlias = dict[str, int]
 
 SIDES = {".L": "left", ".R": "right"}
 ARM, LEG = ("upper_arm", "lower_arm", "hand"), ("upper_leg", "lower_leg", "foot")
-FINGERS = ("thumb", "index", "middle", "ring", "little")
 NEEDED = ("hips", "chest", *(part + side for part in (*ARM[:2], *LEG[:2]) for side in SIDES))
 _PAIRED = (*ARM, *LEG, "shoulder", "toes", *(f"{name}_{i}" for name in FINGERS for i in (1, 2, 3)))
 PARTS = ("hips", "chest", "head", *(part + side for part in _PAIRED for side in SIDES))
@@ -122,6 +122,10 @@ class Body:
         pair = (self.heads if heads is None else heads)[..., [parts[part + s] for s in SIDES], :]
         point: Doubles = pair.mean(axis=-2)
         return point
+
+    def is_aid(self, joint: int) -> bool:
+        """Whether it is a control, a helper or a filler, and so no bone of the body."""
+        return self._is_filler(joint) or not (_CONTROLS | _HELPERS).isdisjoint(self.words[joint])
 
     def _is_filler(self, joint: int) -> bool:
         """MakeHuman's BVH has one wherever a bone does not start at its parent's tail."""
@@ -254,24 +258,5 @@ class Body:
             if len(below) == 1:
                 yield "toes", below[0]
         if (hand := parts.get("hand" + side, -1)) >= 0:
-            own = sorted(
-                np.flatnonzero(
-                    [hand in self.line(j)[1:] for j in range(len(self.parents))]
-                ).tolist(),
-                key=lambda j: len(self.line(j)),
-            )
-            for finger in FINGERS:
-                keys, skipped = (
-                    {finger, "pinky" if finger == "little" else finger},
-                    {"in", "metacarpal", "palm"} | _HELPERS | _CONTROLS,
-                )
-                chain = [
-                    j
-                    for j in own
-                    if keys & set(self.words[j])
-                    and skipped.isdisjoint(self.words[j])
-                    and not self._is_filler(j)
-                ]
-                yield from (
-                    (f"{finger}_{number}", joint) for number, joint in enumerate(chain[:3], start=1)
-                )
+            for finger, chain in Hand(self, hand).fingers().items():
+                yield from ((f"{finger}_{i}", joint) for i, joint in enumerate(chain[:3], start=1))

@@ -17,7 +17,8 @@ from osteo._mesh import Mesh, join
 from osteo._motion import physics
 from osteo._motion.capsule import Capsule
 from osteo._motion.figure import Figure, unit
-from osteo._motion.humanoid import ARM, FINGERS, LEG, NEEDED, SIDES, Body
+from osteo._motion.hand import FINGERS
+from osteo._motion.humanoid import ARM, LEG, NEEDED, SIDES, Body
 from osteo._skeleton import Skeleton
 from osteo._tables import Joined
 from osteo._weights import Weights

@@ -18,13 +18,15 @@ from osteo._clip import Clip
 from osteo._errors import InputError
 from osteo._motion import contacts, feet, upright
 from osteo._motion.figure import Figure, arc
-from osteo._motion.humanoid import ARM, FINGERS, LEG, SIDES, Body
+from osteo._motion.hand import FINGERS, Hand
+from osteo._motion.humanoid import ARM, LEG, SIDES, Body
 from osteo._motion.match import Match, match_joints, resolve
 from osteo._motion.standing import stand_up
 from osteo._pose import Pose
-from osteo._report import Report
+from osteo._report import Finding, Report
 from osteo._skeleton import Skeleton
 from osteo._track import frame_times
+from osteo._words import listed
 
 _LEAST_FPS = 30
 
@@ -73,6 +75,7 @@ def retarget(
         own, skinning = stand_up(own, parts[0], skinning)
     source, target = Figure(own, parts[0]), Figure(skeleton, parts[1])
     axes, doubts = upright.axes_of_motion(source, skinning, up, has_rest=bool(has_rest))
+    doubts += _unmatched_fingers(source, target)
     performance = Performance(source, skinning, target.axes @ axes.T)
     plants = contacts.find(source, performance.heads, performance.tails, times, target.axes[:, 1])
     pose = _posed(target, dict(_turns(source, target, performance)))
@@ -83,6 +86,30 @@ def retarget(
     result = Clip.from_poses(skeleton, times, pose, name=clip.name)
     result._report = Report(tuple(sorted([*doubts, *findings], key=lambda f: f.severity == "note")))
     return result
+
+
+def _unmatched_fingers(source: Figure, target: Figure) -> list[Finding]:
+    """Where both hands have fingers to spare, unless the user took known ones out of the match."""
+    joints: list[int] = []
+    for side in SIDES:
+        spare, is_puzzle = [], False
+        for figure in (source, target):
+            wrist = figure.parts.get("hand" + side, figure.parts["lower_arm" + side])
+            hand = Hand(figure.body, wrist)
+            spare.append(hand.chains(without=figure.parts.values()))
+            found = hand.fingers().values() if "hand" + side in figure.parts else ()
+            known = {*figure.parts.values(), *(joint for chain in found for joint in chain)}
+            is_puzzle |= bool(hand.chains(without=known))
+        if is_puzzle and min(map(len, spare)) > 1:
+            joints += (chain[0] for chain in spare[1])
+    names = listed([target.given.names[joint] for joint in joints])
+    finding = Finding(
+        kind="unmatched_fingers",
+        message=f"the fingers at {names} were not matched, and keep still; add them to the match",
+        severity="warning",
+        joints=np.array(joints, np.int32),
+    )
+    return [finding] if joints else []
 
 
 class Performance:
