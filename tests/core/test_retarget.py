@@ -196,6 +196,19 @@ def test_feet_that_hang_from_the_root_still_go_with_their_legs():
     )
 
 
+def test_a_source_with_no_standing_rest_moves_a_target_with_no_hands():
+    own = WALK.skeleton
+    folded = own.pose({f"thigh.{s}": osteo.rotations.from_euler([np.pi, 0, 0]) for s in "LR"})
+    rest = own.joint_matrices(folded)
+    frames = osteo.rotations.from_matrix(rest[:, :3, :3])
+    source = osteo.Skeleton(rest[:, :3, 3], own.parents, names=own.names, orientations=frames)
+    poses = source.pose_from_matrices(own.joint_matrices(WALK.sample(WALK.times)))
+    clip, target = osteo.Clip.from_poses(source, WALK.times, poses), biped(0.3, 0.4)
+    match = osteo.match_joints(source, target)
+    del match["hand.L"], match["hand.R"]
+    assert worst_angle(WALK, osteo.retarget(clip, target, match=match, lock_feet=False)) < 0.5
+
+
 def test_a_walk_in_place_is_reported_and_left_unlocked():
     source, target = walk(treadmill=True)[0], biped(0.25, 0.35)
     result = osteo.retarget(source, target)

@@ -25,6 +25,7 @@ _LEFT, _UP, _AHEAD = np.eye(3)
 def stand_up(skeleton: Skeleton, parts: Parts, skinning: Doubles) -> tuple[Skeleton, Doubles]:
     """The skeleton in a T-pose, and the frames' skinning matrices from that."""
     body = Body(skeleton)
+    parts = body.parts() | parts  # Its hands and feet count even if the target has none.
     heads = (skinning[..., :3, :3] @ skeleton.heads[..., None])[..., 0] + skinning[..., :3, 3]
     if (
         not all(part + side in parts for part in (ARM[2], LEG[2]) for side in SIDES)
