@@ -38,6 +38,8 @@ def members(path, kind):
     own = [base for base in kind.__mro__ if base.__module__.startswith("osteo")]
     if kind.__name__ not in MADE_BY_OSTEO and any("__init__" in vars(base) for base in own):
         yield from arguments(path, kind.__init__)
+    elif issubclass(kind, tuple) and kind.__name__ not in MADE_BY_OSTEO:
+        yield from arguments(path, kind)
     names = {name for base in own for name in vars(base)}
     names |= {name for base in own for name in inspect.get_annotations(base)}
     for name in (name for name in names if name in SPECIAL or not name.startswith("_")):

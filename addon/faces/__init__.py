@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import Context
 
 from ..frame.panels import OsteoPanel
-from . import authoring, correctives, expressions, lod, modifiers
+from . import authoring, correctives, decimate, expressions, modifiers
 
 _ROWS: list[dict[Any, str]] = [
     {
@@ -22,7 +22,7 @@ _ROWS: list[dict[Any, str]] = [
         correctives.OSTEO_OT_make_corrective: "Corrective",
     },
     {modifiers.OSTEO_OT_apply_modifiers: "Apply Modifiers"},
-    {lod.OSTEO_OT_make_lod: "Level of Detail"},
+    {decimate.OSTEO_OT_decimate: "Decimate"},
     {
         authoring.OSTEO_OT_save_shape_keys: "Save Keys",
         authoring.OSTEO_OT_load_shape_keys: "Load Keys",

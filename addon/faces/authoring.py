@@ -33,7 +33,7 @@ class OSTEO_OT_split_shape_key(_Replacing, OsteoOperator):
         step=0.1,
         unit="LENGTH",
     )
-    axis: EnumProperty(name="Axis", items=[(a, a, f"The mesh's own {a}") for a in "XYZ"])
+    mirror: EnumProperty(name="Axis", items=[(a, a, f"The mesh's own {a}") for a in "XYZ"])
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
@@ -47,10 +47,10 @@ class OSTEO_OT_split_shape_key(_Replacing, OsteoOperator):
             for skin in shape_keys.selected(context):
                 if own := [block for block in shape_keys.blocks(skin) if block.name == name]:
                     width = self.falloff / (
-                        abs(skin.matrix_world.to_scale()["XYZ".index(self.axis)]) or 1
+                        abs(skin.matrix_world.to_scale()["XYZ".index(self.mirror)]) or 1
                     )
                     halves = shape_keys.shapes(skin, only=own).split(
-                        name, falloff=width, mirror=self.axis.lower()
+                        name, falloff=width, mirror=self.mirror.lower()
                     )
                     names = shape_keys.unless_taken(self, skin, halves.names[1:])
                     shape_keys.write(changes, skin, {n: halves.deltas(n) for n in names})

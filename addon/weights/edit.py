@@ -68,7 +68,7 @@ class OSTEO_OT_mirror_weights(_Tool):
     bl_idname = "osteo.mirror_weights"
     bl_label = "Mirror Weights"
 
-    axis: EnumProperty(name="Axis", items=[(a, a, f"The armature's own {a}") for a in "XYZ"])
+    mirror: EnumProperty(name="Axis", items=[(a, a, f"The armature's own {a}") for a in "XYZ"])
     source: EnumProperty(
         name="From",
         items=[
@@ -84,7 +84,7 @@ class OSTEO_OT_mirror_weights(_Tool):
             skins.meshes,
             skins.weights,
             skins.skeleton,
-            mirror=np.array([frame[:3, 3], frame[:3, "XYZ".index(self.axis)]]),
+            mirror=np.array([frame[:3, 3], frame[:3, "XYZ".index(self.mirror)]]),
             source=self.source.lower(),
             vertices=chosen,
             locked=locked,

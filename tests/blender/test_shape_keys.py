@@ -200,7 +200,7 @@ def test_a_level_of_detail_has_the_weights_and_the_keys():
     auto_weights(skin, add_armature(shapes.two_bones()))
     add_keys(skin, Long=dense[0] * [0, 0.5, 0])
     before = snapshot()[0]
-    bpy.ops.osteo.make_lod(faces=500)
+    bpy.ops.osteo.decimate(faces=500)
     level = bpy.data.objects["Skin LOD"]
     assert len(level.data.polygons) == pytest.approx(500, abs=5)
     assert_allclose(groups(level, "AB").sum(axis=1), 1, atol=1e-4)
@@ -227,7 +227,7 @@ def test_a_small_mesh_keeps_its_surface_and_its_hair(keys):
     bpy.ops.osteo.apply_modifiers()
     assert area(skin) == pytest.approx(before, rel=1e-5)
     assert [m.type for m in skin.modifiers] == ["PARTICLE_SYSTEM", "COLLISION"]
-    bpy.ops.osteo.make_lod(faces=500)
+    bpy.ops.osteo.decimate(faces=500)
     assert area(bpy.context.object) == pytest.approx(before, rel=0.1)
 
 

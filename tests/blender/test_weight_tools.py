@@ -26,7 +26,7 @@ ROUGH = osteo.Weights.from_dense(np.random.default_rng(0).random((len(TUBE[0]), 
 TOOLS = {
     "smooth": ({"radius": 0.1}, lambda **k: osteo.smooth_weights(MESH, ROUGH, radius=0.1, **k)),
     "mirror": (
-        {"axis": "Z"},
+        {"mirror": "Z"},
         lambda **k: osteo.mirror_weights(MESH, ROUGH, BONES, mirror="z", **k),
     ),
     "limit": ({}, lambda **k: osteo.limit_weights(MESH, ROUGH, BONES, **k)),

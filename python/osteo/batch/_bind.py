@@ -47,7 +47,7 @@ def process(job: Job, desk: Desk) -> None:
                 desk.findings += _transfer(body, character, options, progress)
             else:
                 desk.findings += _weight(character, skeleton, options, progress)
-            desk.joints += int((body.skeleton if body else skeleton).deform.sum())
+            desk.joint_count += int((body.skeleton if body else skeleton).deform.sum())
     desk.asset = asset
     desk.write(asset, job.output, bits=options["bits"], strict=options["strict"])
 

@@ -16,7 +16,7 @@ def process(job: Job, desk: Desk) -> None:
     characters = desk.asset._needs_characters("there is nothing to check")
     with desk.stage("solve"):
         for one in characters:
-            desk.joints += int(one.skeleton.deform.sum())
+            desk.joint_count += int(one.skeleton.deform.sum())
             whose = f"{listed(list(dict.fromkeys(one.mesh_names)), 2)}: " * (len(characters) > 1)
             found = osteo.check_weights(
                 one.meshes, one.weights, one.skeleton, max_influences=job.options["max_influences"]

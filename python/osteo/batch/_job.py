@@ -56,7 +56,7 @@ class Desk:
     progress: Callable[[float], object]
     asset: Asset | None = None
     findings: list[osteo.Finding] = field(default_factory=list)
-    joints: int = 0
+    joint_count: int = 0
     timings: dict[str, float] = field(default_factory=dict)
 
     @contextmanager
@@ -102,7 +102,10 @@ def perform(job: Job, progress: Callable[[float], object]) -> Answer:
         reason = f"Osteo itself failed, with {type(error).__name__}: {error}"
 
     characters = desk.asset.characters if desk.asset else ()
-    counts = {"vertices": sum(len(w) for c in characters for w in c.weights), "joints": desk.joints}
+    counts = {
+        "vertex_count": sum(len(w) for c in characters for w in c.weights),
+        "joint_count": desk.joint_count,
+    }
     findings = list(map(_spell, desk.findings))
     outcome = Outcome(
         input=job.source,
@@ -111,8 +114,8 @@ def perform(job: Job, progress: Callable[[float], object]) -> Answer:
         reason=reason,
         _picture=_picture(lambda: desk.asset) if job.picture else None,
         timings=desk.timings | {"total": time.perf_counter() - started},
-        vertices=counts["vertices"],
-        joints=desk.joints,
+        vertex_count=counts["vertex_count"],
+        joint_count=desk.joint_count,
         _findings=findings,
     )
     if reason or not job.output:
@@ -162,8 +165,8 @@ def _skip(job: Job, known: Entry, started: float) -> Outcome:
         status="skipped",
         _picture=_picture(load) if job.picture else None,
         timings={"total": time.perf_counter() - started},
-        vertices=known["vertices"],
-        joints=known["joints"],
+        vertex_count=known["vertex_count"],
+        joint_count=known["joint_count"],
         _findings=known["findings"],
     )
 

@@ -21,8 +21,8 @@ _FIELDS = {
     "output": str,
     "recipe": str,
     "digests": dict,
-    "vertices": int,
-    "joints": int,
+    "vertex_count": int,
+    "joint_count": int,
     "findings": list,
 }
 

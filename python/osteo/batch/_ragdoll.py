@@ -30,6 +30,6 @@ def process(job: Job, desk: Desk) -> None:
             floor=floor,
         )
         add_beside(asset, fall)
-    desk.asset, desk.joints = asset, len(ragdoll.capsules)
+    desk.asset, desk.joint_count = asset, len(ragdoll.capsules)
     desk.findings += fall.report
     desk.write(asset, job.output, bits=None, strict=options["strict"])

@@ -30,8 +30,8 @@ class Outcome:
         status: "done"; "skipped" if its output was up to date; or "failed".
         reason: Why it failed, in one line.
         timings: Seconds in "total", and in each of "read", "solve" and "write" that was reached.
-        vertices: How many were weighted or checked.
-        joints: How many deform them.
+        vertex_count: How many vertices were weighted or checked.
+        joint_count: How many joints deform them.
     """
 
     __module__ = "osteo.batch"
@@ -41,8 +41,8 @@ class Outcome:
     status: Literal["done", "skipped", "failed"]
     reason: str | None = None
     timings: Mapping[str, float] = field(default_factory=dict)
-    vertices: int = 0
-    joints: int = 0
+    vertex_count: int = 0
+    joint_count: int = 0
     _picture: bytes | None = field(default=None, repr=False)  # A JPEG, for the contact sheet.
     _findings: list[dict[str, Any]] = field(default_factory=list, repr=False)
 
@@ -102,8 +102,8 @@ class Run:
                 "status": outcome.status,
                 "reason": outcome.reason,
                 "timings": {stage: round(time, 4) for stage, time in outcome.timings.items()},
-                "vertices": outcome.vertices,
-                "joints": outcome.joints,
+                "vertex_count": outcome.vertex_count,
+                "joint_count": outcome.joint_count,
                 "findings": outcome._findings,
             }
             for outcome in self

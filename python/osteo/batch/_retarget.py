@@ -44,7 +44,7 @@ def process(job: Job, desk: Desk) -> None:
             desk.findings += result.report
             add_beside(asset, result)
             desk.progress(done / len(chosen))
-    desk.asset, desk.joints = asset, len(match)
+    desk.asset, desk.joint_count = asset, len(match)
     desk.write(asset, job.output, bits=None, strict=options["strict"])
     if options["save_match"]:
         osteo.io.save_match(options["save_match"], match)

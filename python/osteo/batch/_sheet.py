@@ -52,8 +52,11 @@ def _card(outcome: Outcome) -> str:
     if outcome._picture:
         data = b64encode(outcome._picture).decode()
         card = f'<img alt="In a test pose" src="data:image/jpeg;base64,{data}">{card}'
-    if outcome.vertices:
-        sizes = counted(outcome.vertices, "vertex", "vertices"), counted(outcome.joints, "joint")
+    if outcome.vertex_count:
+        sizes = (
+            counted(outcome.vertex_count, "vertex", "vertices"),
+            counted(outcome.joint_count, "joint"),
+        )
         time = "up to date" if outcome.status == "skipped" else f"{outcome.timings['total']:.2f} s"
         card += f"<small>{', '.join([*sizes, time])}</small>"
     if outcome.reason:

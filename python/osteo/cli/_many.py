@@ -86,8 +86,8 @@ def _tell_of_output(done: str, alone: bool, quiet: bool, outcome: Outcome) -> No
         return
     if not quiet:
         say(
-            f"{outcome.output}: {counted(outcome.vertices, 'vertex', 'vertices')} {done} "
-            f"{counted(outcome.joints, 'joint')} in {outcome.timings['total']:.2f} s"
+            f"{outcome.output}: {counted(outcome.vertex_count, 'vertex', 'vertices')} {done} "
+            f"{counted(outcome.joint_count, 'joint')} in {outcome.timings['total']:.2f} s"
         )
     for finding in outcome._findings:
         warning, whose = finding["severity"] != "note", "  " if alone else f"{outcome.input}: "

@@ -1,4 +1,4 @@
-"""The Make Level of Detail operator."""
+"""The Decimate operator."""
 
 import bpy
 from bpy.props import IntProperty
@@ -9,11 +9,11 @@ from ..frame.write import Changes
 from . import modifiers, shape_keys
 
 
-class OSTEO_OT_make_lod(DialogOperator):
-    """Make a decimated copy of the selected meshes, with their weights and shape keys"""
+class OSTEO_OT_decimate(DialogOperator):
+    """Make a level of detail: a copy of the selected meshes, with their weights and shape keys"""
 
-    bl_idname = "osteo.make_lod"
-    bl_label = "Make Level of Detail"
+    bl_idname = "osteo.decimate"
+    bl_label = "Decimate"
 
     faces: IntProperty(
         name="Triangles",
