@@ -1,20 +1,13 @@
 """The Look At operator."""
 
-import numpy as np
 from bpy.props import EnumProperty, StringProperty
-from bpy.types import Context, Object, UILayout
+from bpy.types import Context, UILayout
 
 import osteo
-from osteo._arrays import Doubles
 
+from ..frame import axes
 from ..frame.puppet import Puppet
 from .posing import Plan, PosingOperator, named_object, selected_bones
-
-_AXES = [
-    (f"{sign}_{axis}", f"{mark}{axis}", f"The world's {mark}{axis}")
-    for sign, mark in (("POSITIVE", "+"), ("NEGATIVE", "-"))
-    for axis in "XYZ"
-]
 
 
 def _with_those_between(puppet: Puppet, names: list[str]) -> list[str]:
@@ -26,14 +19,6 @@ def _with_those_between(puppet: Puppet, names: list[str]) -> list[str]:
         found |= dict.fromkeys(above[:top])
     puppet.refuse_driven(found)
     return list(found)
-
-
-def _own_axis(rig: Object, world_axis: str) -> Doubles:
-    """The armature's axis that is nearest to it, so that the rig may stand a little turned."""
-    wanted = np.eye(3)["XYZ".index(world_axis[-1])] * (1 if world_axis[0] == "P" else -1)
-    along = wanted @ np.array(rig.matrix_world.to_3x3().normalized(), float)
-    axis: Doubles = np.sign(along) * (np.arange(3) == np.abs(along).argmax())
-    return axis
 
 
 class OSTEO_OT_look_at(PosingOperator):
@@ -48,13 +33,13 @@ class OSTEO_OT_look_at(PosingOperator):
     forward: EnumProperty(
         name="Forward",
         description="Where the character faces at rest",
-        items=_AXES,
+        items=axes.ITEMS,
         default="NEGATIVE_Y",
     )
     up: EnumProperty(
         name="Up",
         description="Where the top of its head points at rest",
-        items=_AXES,
+        items=axes.ITEMS,
         default="POSITIVE_Z",
     )
 
@@ -69,7 +54,7 @@ class OSTEO_OT_look_at(PosingOperator):
         for name, stiffness in puppet.stiffness(names).items():  # More, the nearer to the eyes.
             rank = 1 + sum(bone.name in names for bone in rig.pose.bones[name].parent_recursive)
             shares[name] = rank * (1 - float(stiffness.mean()))
-        forward, up = _own_axis(rig, self.forward), _own_axis(rig, self.up)
+        forward, up = (axes.nearest_own(rig.matrix_world, way) for way in (self.forward, self.up))
         gaze = osteo.ik.LookAt(
             puppet.skeleton, shares, forward=forward, up=up, limits=puppet.limits(names)
         )

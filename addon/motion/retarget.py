@@ -6,13 +6,20 @@ Format 1. `Object.osteo_match`, on the target, has the source and a list of part
 from typing import Any
 
 import numpy as np
-from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import Context, Object, PropertyGroup, UIList
 
 import osteo
 from osteo._motion.humanoid import NEEDED, Body
 
-from ..frame import actions, checks, findings, keys, read
+from ..frame import actions, axes, checks, findings, keys, read
 from ..frame.operators import OsteoOperator
 from ..frame.puppet import Puppet
 from ..frame.write import Changes
@@ -93,6 +100,11 @@ class OSTEO_OT_retarget(_Retargeting):
     bl_label = "Retarget"
 
     lock_feet: BoolProperty(name="Lock Feet", description="Hold planted feet still", default=True)
+    up: EnumProperty(
+        name="Up",
+        description="Which way is up in the motion",
+        items=[("AUTOMATIC", "Automatic", "As the source stands"), *axes.ITEMS],
+    )
 
     def run(self, context: Context) -> None:
         rig, source, scene = context.active_object, _source(context), context.scene
@@ -124,8 +136,9 @@ class OSTEO_OT_retarget(_Retargeting):
         fps = actions.frame_rate(scene)
         times = np.arange(len(frames)) / fps
         clip = osteo.Clip.from_poses(performer.skeleton, times, poses)
+        up = None if self.up == "AUTOMATIC" else axes.nearest_own(places[0], self.up)
         result = osteo.retarget(
-            clip, target.skeleton, match=match, lock_feet=self.lock_feet, fps=fps
+            clip, target.skeleton, match=match, lock_feet=self.lock_feet, fps=fps, up=up
         )
         result_poses = result.sample(times)
         turned = np.ptp(result_poses.rotations, axis=0).any(axis=1) | (

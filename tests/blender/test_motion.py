@@ -108,6 +108,20 @@ def test_a_walk_is_retargeted_into_a_new_action(walker):
     assert degrees_between(theirs[:, 2] - theirs[:, 1], ours[:, 2] - ours[:, 1]).max() < 0.5
 
 
+def test_retarget_can_be_told_which_way_is_up():
+    source, rig = upright(biped(), "Swimmer"), upright(biped(), "Hero")
+    source.pose.bones["hips"].rotation_quaternion = (1, 1, 0, 0)
+    bpy.context.scene.frame_end = 2
+    chest, hips = shown(source, ["spine1", "hips"], 1)
+    select(source, rig)
+    for up, height in (
+        ("AUTOMATIC", 0),
+        ("NEGATIVE_Y" if chest[1] < hips[1] else "POSITIVE_Y", 0.4),
+    ):
+        bpy.ops.osteo.retarget(up=up, lock_feet=False)
+        assert np.ptp(shown(rig, ["spine1", "hips"], 1)[:, 2]) == pytest.approx(height, abs=0.01)
+
+
 def test_the_match_is_a_list_that_can_be_edited_and_is_saved(walker, tmp_path):
     rig = upright(biped(), "Hero")
     select(walker, rig)
