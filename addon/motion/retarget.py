@@ -144,6 +144,8 @@ class OSTEO_OT_retarget(_Retargeting):
         turned = np.ptp(result_poses.rotations, axis=0).any(axis=1) | (
             np.abs(result_poses.rotations[0, :, 0]) < 1 - 1e-9
         )
+        # A matched bone that stays at rest is keyed too, or it would keep the pose that it had.
+        turned[[target.skeleton.index(pair[1]) for pair in match.values() if "" not in pair]] = True
         moved = [target.bones[joint] for joint in np.flatnonzero(turned)]
         written = baking.channels_of(
             target, {b for one in moved for b in (one, *one.parent_recursive)}

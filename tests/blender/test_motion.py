@@ -112,12 +112,8 @@ def test_retarget_can_be_told_which_way_is_up():
     source, rig = upright(biped(), "Swimmer"), upright(biped(), "Hero")
     source.pose.bones["hips"].rotation_quaternion = (1, 1, 0, 0)
     bpy.context.scene.frame_end = 2
-    chest, hips = shown(source, ["spine1", "hips"], 1)
     select(source, rig)
-    for up, height in (
-        ("AUTOMATIC", 0),
-        ("NEGATIVE_Y" if chest[1] < hips[1] else "POSITIVE_Y", 0.4),
-    ):
+    for up, height in (("AUTOMATIC", 0), ("NEGATIVE_Y", 0.4)):
         bpy.ops.osteo.retarget(up=up, lock_feet=False)
         assert np.ptp(shown(rig, ["spine1", "hips"], 1)[:, 2]) == pytest.approx(height, abs=0.01)
 
