@@ -11,6 +11,7 @@ import osteo.io
 import shapes
 from gltf_kit import File, rebind, skinned_tube
 from osteo import _core
+from osteo._pictures.characters import weights_panel
 from osteo.cli import main
 
 
@@ -40,6 +41,15 @@ def test_a_preview_shows_each_joint_in_its_colour_at_rest_and_bent(tmp_path):
     upper, lower = (np.median(hue[row, : rest.shape[1]][rest[row]]) for row in (40, 150))
     assert abs(upper - lower) > 50
     assert bent.any(axis=0).sum() > 1.5 * rest.any(axis=0).sum()
+
+
+def test_no_bone_is_drawn_beyond_the_body(tmp_path):
+    plain = File()
+    plain.add_mesh(shapes.cube())
+    skeleton = osteo.Skeleton([(0, -50, 0), (0, 0, 0)], [-1, 0])
+    [character] = osteo.io.load(plain.save(tmp_path / "in.glb"), skeleton=skeleton).characters
+    panel = weights_panel("", [character], [character.skeleton.pose()])
+    assert panel.bones[..., 1].max() <= panel.vertices[:, 1].max() < character.skeleton.tails[1, 1]
 
 
 def test_a_preview_needs_a_skin_and_a_pictures_name(tmp_path):

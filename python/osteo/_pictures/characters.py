@@ -65,7 +65,7 @@ def weights_panel(
             meshes.append(osteo.Mesh(osteo.skin(points, weights, matrices), mesh.triangles))
             mixed = np.einsum("vk,vkc->vc", weights.values, palette[weights.joints])
             colours.append(np.where(weights.values[:, :1] > 0, mixed, _UNWEIGHTED))
-        ends = np.stack([skeleton.heads, skeleton.tails], axis=1)
+        ends = np.stack([skeleton.heads, _tails_in_view(character)], axis=1)
         posed = ends @ matrices[:, :3, :3].transpose(0, 2, 1) + matrices[:, None, :3, 3]
         bones.append(posed[skeleton.deform])
     vertices, triangles, _ = join(meshes)
@@ -98,6 +98,14 @@ def bent_pose(character: Character, towards_viewer: Doubles) -> osteo.Pose:
     angles *= np.where(upright, (-1.0) ** above * (1 + (above % 2)) * 0.75, np.sign(droop))
     axes = towards_viewer @ rotations.to_matrix(skeleton.orientations)
     return osteo.Pose(rotations.from_vector(axes * angles[:, None]))
+
+
+def _tails_in_view(character: Character) -> Doubles:
+    """A guessed one can be far outside the body, as that of a foot that hangs from the root."""
+    skeleton = character.skeleton
+    points = np.vstack([skeleton.heads, *(mesh.vertices for mesh in character.meshes)])
+    tails: Doubles = np.clip(skeleton.tails, points.min(axis=0), points.max(axis=0))
+    return tails
 
 
 def _palette(skeleton: osteo.Skeleton) -> Doubles:
