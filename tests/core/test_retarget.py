@@ -226,6 +226,7 @@ def test_an_edited_match_is_followed_and_a_wrong_one_is_refused():
     faults = {
         "lacks chest": {"chest": ("", "spine1")},
         "did you mean 'head'": {"head": ("haed", "head")},
+        "for the target's head, there is no": {"head": ("head", "skull")},
         "as both head and hand.L": {"hand.L": ("hand.L", "head")},
         "it is above": {"upper_leg.L": ("shin.L", "shin.L"), "lower_leg.L": ("thigh.L", "thigh.L")},
     }

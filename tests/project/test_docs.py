@@ -58,6 +58,12 @@ def test_links_lead_somewhere(page):
         assert (page.parent / link).exists(), link
 
 
+def test_the_help_is_whole():
+    assert "...\n" not in CliRunner().invoke(main, ["--help"]).output.partition("Commands:")[2]
+    for subcommand in main.commands.values():
+        assert all(one.help for one in subcommand.params if one.param_type_name == "option")
+
+
 def test_every_public_name_and_option_is_documented():
     api, command = ((ROOT / "docs" / name).read_text() for name in ("api.md", "command.md"))
     for name in (*osteo.__all__, *osteo.io.__all__, *osteo.rotations.__all__):

@@ -59,10 +59,11 @@ def resolve(match: Match, source: Skeleton, target: Skeleton) -> tuple[Parts, Pa
     for part, pair in pairs_of(match).items():
         if part not in PARTS:
             raise InputError(f"there is no part named {part!r}{suggestion(str(part), PARTS)}")
-        try:
-            pairs |= {} if "" in pair else {part: (source.index(pair[0]), target.index(pair[1]))}
-        except InputError as error:
-            raise InputError(f"for {part}, {error}") from None
+        if "" not in pair:
+            pairs[part] = (
+                _index(source, pair[0], f"the source's {part}"),
+                _index(target, pair[1], f"the target's {part}"),
+            )
     if missing := [part for part in NEEDED if part not in pairs]:
         raise InputError(f"the match lacks {', '.join(missing)}")
     for name, skeleton, side in (("source", source, 0), ("target", target, 1)):
@@ -81,6 +82,13 @@ def resolve(match: Match, source: Skeleton, target: Skeleton) -> tuple[Parts, Pa
     return {part: pair[0] for part, pair in pairs.items()}, {
         part: pair[1] for part, pair in pairs.items()
     }
+
+
+def _index(skeleton: Skeleton, joint: Joint, role: str) -> int:
+    try:
+        return skeleton.index(joint)
+    except InputError as error:
+        raise InputError(f"for {role}, {error}") from None
 
 
 def _spelt(skeleton: Skeleton, joint: int) -> Joint:

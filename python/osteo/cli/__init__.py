@@ -86,7 +86,10 @@ def bind(*, bits: str | None, **options: Any) -> None:
 @click.option("--strict/--no-strict", help="Fail on a warning too.")
 @_options.running
 def check(*, as_json: bool, **options: Any) -> None:
-    """List the faults in characters' weights and meshes, and fail on an error."""
+    """List the faults in characters' weights and meshes.
+
+    It fails on an error.
+    """
     from osteo import batch
     from osteo.cli import _many
 
@@ -107,7 +110,12 @@ def check(*, as_json: bool, **options: Any) -> None:
 @click.option("--match", type=FILE, help="Take the match of joints from this JSON file.")
 @click.option("--save-match", type=FILE, help="Write the match to this file, to edit.")
 @click.option("--lock-feet/--no-lock-feet", default=True, help="Hold feet that are planted.")
-@click.option("--fps", type=click.FloatRange(1, 1000), help="[default: the motion's]")
+@click.option(
+    "--fps",
+    type=click.FloatRange(1, 1000),
+    metavar="N",
+    help="Keys in a second.  [default: the motion's]",
+)
 @click.option(
     "--up",
     type=float,
@@ -118,9 +126,10 @@ def check(*, as_json: bool, **options: Any) -> None:
 @_options.writing
 @_options.running
 def retarget(**options: Any) -> None:
-    """Put motion capture, or another character's animations, on a character.
+    """Put a motion on a character.
 
-    Either MOTION or CHARACTER may be a folder or a pattern.
+    MOTION is motion capture, or another character with animations. Either it or CHARACTER may be a
+    folder or a pattern.
     """
     from osteo import batch
     from osteo.cli import _many
@@ -139,7 +148,12 @@ def retarget(**options: Any) -> None:
     "--start", type=click.FloatRange(0), default=0, metavar="SECONDS", help="The time in it."
 )
 @click.option(
-    "--duration", type=click.FloatRange(0.001, 600), default=3, metavar="SECONDS", show_default=True
+    "--duration",
+    type=click.FloatRange(0.001, 600),
+    default=3,
+    metavar="SECONDS",
+    show_default=True,
+    help="Of the fall.",
 )
 @click.option(
     "--gravity",
@@ -177,7 +191,10 @@ def ragdoll(**options: Any) -> None:
 )
 @_options.allow_outside
 def decimate(*, source: Path, faces: list[int], output: str | None, allow_outside: bool) -> None:
-    """Make levels of detail that keep UV seams, weights, shapes and animations."""
+    """Make levels of detail.
+
+    They keep UV seams, weights, shapes and animations.
+    """
     from osteo.cli import _decimate
 
     _decimate.run(source, output, faces, allow_outside=allow_outside)
@@ -200,7 +217,10 @@ def decimate(*, source: Path, faces: list[int], output: str | None, allow_outsid
 def preview(
     *, source: Path, output: Path, size: int, clip: str | None, allow_outside: bool
 ) -> None:
-    """Draw a character's weights in colour, at rest and in a test pose; or play a clip."""
+    """Draw a character's weights in colour, or play a clip.
+
+    The weights are shown at rest and in a test pose.
+    """
     from osteo.cli import _preview
 
     _preview.run(source, output, size, clip, allow_outside=allow_outside)
