@@ -5,7 +5,12 @@
 
 #include "math/lanes.h"
 
+/* Inlined with a sanitizer's checks on every lane, the kernels take minutes to compile. */
+#if defined(__GNUC__) && (defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__))
+#define KERNEL static __attribute__((noinline, unused))
+#else
 #define KERNEL OST_INLINE
+#endif
 typedef ost_lanes wide;
 
 #define BY_LANE(name, value, ...)                                                                  \

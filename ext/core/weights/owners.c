@@ -70,11 +70,11 @@ static ost_sieve make_sieve(const search *job, bool plain, int worker)
     };
 }
 
-static void set_lane(ost_lanes coordinates[3], int lane, ost_vec3 value)
+static void set_lane(float *coordinates, int lane, ost_vec3 value)
 {
-    coordinates[0].lane[lane] = (float)value.x;
-    coordinates[1].lane[lane] = (float)value.y;
-    coordinates[2].lane[lane] = (float)value.z;
+    coordinates[lane] = (float)value.x;
+    coordinates[OST_LANES + lane] = (float)value.y;
+    coordinates[2 * OST_LANES + lane] = (float)value.z;
 }
 
 static candidate measure(const search *job, const ost_segment *segment, int32_t node, bool plain)

@@ -23,12 +23,12 @@ typedef struct {
 typedef struct {
     const ost_bones *bones;
     const ost_sieve_segment *segments;
-    ost_lanes points[3], normals[3];
-    bool plain;                    /* Normals and bars do not count. */
-    const bool *barred[OST_LANES]; /* By bone; all NULL if none is. */
-    float reach;                   /* Keeps those up to this many times as far as the nearest. */
-    int32_t likely;                /* Some segment to try first; a near one saves time. */
-    ost_survivor *survivors;       /* With room for every segment. */
+    float points[3 * OST_LANES], normals[3 * OST_LANES]; /* By axis, then by node. */
+    bool plain;                                          /* Normals and bars do not count. */
+    const bool *barred[OST_LANES];                       /* By bone; all NULL if none is. */
+    float reach;             /* Keeps those up to this many times as far as the nearest. */
+    int32_t likely;          /* Some segment to try first; a near one saves time. */
+    ost_survivor *survivors; /* With room for every segment. */
 } ost_sieve;
 
 /* `segments` has room for them all. */

@@ -22,7 +22,7 @@ KERNEL wide distance_of(const ost_sieve *sieve, int32_t segment, wide3 offset)
     wide distance = root(greater(dot3(offset, offset), splat(1e-30F)));
     if (sieve->plain)
         return distance;
-    wide outward = dot3(offset, load3(sieve->normals[0].lane, OST_LANES));
+    wide outward = dot3(offset, load3(sieve->normals, OST_LANES));
     wide facing = greater(mul(add(distance, outward), splat(0.5F)),
                           mul(distance, splat((float)OST_LEAST_FACING)));
     distance = divide(mul(distance, distance), facing);
@@ -37,7 +37,7 @@ KERNEL wide distance_of(const ost_sieve *sieve, int32_t segment, wide3 offset)
 KERNEL int32_t sift(const ost_sieve *sieve)
 {
     const ost_sieve_segment *segments = sieve->segments;
-    wide3 points = load3(sieve->points[0].lane, OST_LANES);
+    wide3 points = load3(sieve->points, OST_LANES);
     wide reach = splat(sieve->reach);
     wide margin = mul(mul_add(extent3(points), splat(SLACK), splat(1e-8F)), add(reach, splat(1)));
     int32_t count = 0, s = sieve->likely;
