@@ -53,3 +53,13 @@ def test_the_first_hit_is_the_first_of_all_triangles(kernels, scale, offset):
 def test_no_ray_slips_through_a_vertex(kernels):
     vertices, faces = shapes.ball(rings=60, sides=80)
     assert_allclose(cast(vertices, faces, 0 * vertices, 2 * vertices), 0.5, atol=1e-9)
+
+
+def test_a_tree_whose_every_split_parts_one_triangle_has_room():
+    count = 233  # Seven to a node for as deep as planes are used, and nine for the last.
+    sizes = 1e14 / 1.3 ** np.arange(count)[:, None, None]
+    corners = sizes * (np.eye(3)[np.arange(count) % 3, None] + 0.01 * np.eye(3))
+    vertices, gaps = corners.reshape(-1, 3), np.empty(3 * count)
+    mesh = osteo.Mesh(vertices, np.arange(3 * count).reshape(-1, 3))
+    _core.measure_gaps(mesh._arrays, vertices, gaps)
+    assert not gaps.any()

@@ -145,10 +145,10 @@ static bounds build_node(builder *state, range whole, int depth)
 
 ost_status ost_build_bvh(ost_bvh *bvh, ost_memory *memory)
 {
-    /* A node has eight children or over LEAF_SIZE triangles in its leaves, which bounds the count.
-     * Pages that stay untouched cost nothing. */
+    /* A node with another below it has eight children, seven more than the place that it takes.
+     * Any other but the root has over LEAF_SIZE triangles. Untouched pages cost nothing. */
     int32_t count = bvh->triangle_count;
-    bvh->nodes = OST_KEEP(memory, ost_bvh_node, count / 8 + 2);
+    bvh->nodes = OST_KEEP(memory, ost_bvh_node, count / (OST_BVH_WIDTH - 1) + 1);
     bvh->order = OST_KEEP(memory, int32_t, count);
     bvh->places = OST_KEEP(memory, float, 9 * (int64_t)count + OST_LANES);
     bvh->corners = OST_KEEP(memory, int32_t, 3 * (int64_t)count + OST_LANES);
