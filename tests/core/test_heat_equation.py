@@ -32,6 +32,15 @@ def test_shells_that_part_with_no_cut_solve_it_each():
     assert_allclose(weights, solve_heat(*both, skeleton), atol=1e-4)
 
 
+def test_small_shells_beside_one_that_is_cut_solve_it_too():
+    beads = (shapes.moved(shapes.tube(0.1, 0.3, 20, 5), (0, 3 + y / 2, 0)) for y in range(10))
+    mesh, skeleton = shapes.joined(rough_tube(200, 40), *beads), shapes.chain(19, 8)
+    marks = osteo.Marks(osteo.Mesh(*mesh), skeleton)
+    marks.set_kind(np.arange(len(mesh[0])), "skin")
+    weights = shapes.bind(mesh, skeleton, marks=marks, max_influences=None).to_dense()
+    assert_allclose(weights, solve_heat(*mesh, skeleton), atol=1e-4)
+
+
 @pytest.mark.parametrize("limit", [1, 2, 4])
 def test_a_limit_keeps_the_heaviest(limit):
     mesh, skeleton = rough_tube(60, 20), shapes.chain(37)

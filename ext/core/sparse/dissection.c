@@ -7,6 +7,7 @@ enum {
      * more threads busy, but every cut is work that is done twice, and then on one thread. */
     PIECE_SHARE = 4,
     WORST_SIDE = OST_MOST_PIECES / PIECE_SHARE, /* A side with less than this share is refused. */
+    SMALL_SHARE = 32, /* A shell with less than this share of the rows is never cut. */
     LARGEST_UNCUT = 6000,
     LARGEST_STAGE = 16384, /* Below this, minimum degree orders as well as planes do. */
 
@@ -188,13 +189,32 @@ static void find_pieces(cutting *job, part whole)
     job->cut_count += parts[CUT].count;
 }
 
-ost_status ost_dissect(const ost_symmetric *pattern, const ost_vec3 *points,
-                       ost_dissection *dissection, ost_memory *memory)
+/* A piece's border is factored as one dense block, even if it runs through a thousand separate
+ * strands of hair. So each small shell is put at one point, where no plane can cut it. */
+static const ost_vec3 *gather_small_shells(ost_layout layout, int32_t size, ost_memory *memory)
+{
+    int32_t *counts = OST_TEMP(memory, int32_t, size), *last = OST_TEMP(memory, int32_t, size);
+    if (memory->failed)
+        return NULL;
+    for (int32_t row = 0; row < size; row++)
+        counts[layout.shells[row]]++, last[layout.shells[row]] = row;
+    if (counts[0] == size)
+        return layout.points;
+    ost_vec3 *points = OST_TEMP(memory, ost_vec3, size);
+    for (int32_t row = 0; points && row < size; row++) {
+        int32_t shell = layout.shells[row];
+        points[row] = layout.points[counts[shell] < size / SMALL_SHARE ? last[shell] : row];
+    }
+    return points;
+}
+
+ost_status ost_dissect(const ost_symmetric *pattern, ost_layout layout, ost_dissection *dissection,
+                       ost_memory *memory)
 {
     int32_t size = pattern->size;
     cutting job = {
         .pattern = pattern,
-        .points = points,
+        .points = size > LARGEST_UNCUT ? gather_small_shells(layout, size, memory) : layout.points,
         .result = dissection,
         .sides = OST_TEMP(memory, uint8_t, size),
         .spare = OST_TEMP(memory, int32_t, size),

@@ -18,7 +18,13 @@ typedef struct {
     int32_t *stages;
 } ost_dissection;
 
-/* `points` says where each row lies. A graph that is small, or that no plane cuts cheaply, stays
- * one piece. The result does not depend on the thread count. */
-OST_MUST_USE ost_status ost_dissect(const ost_symmetric *pattern, const ost_vec3 *points,
+/* Both by row. */
+typedef struct {
+    const ost_vec3 *points;
+    const int32_t *shells; /* Its connected component, counted from 0. */
+} ost_layout;
+
+/* A graph that is small, or that no plane cuts cheaply, stays one piece. The result does not
+ * depend on the thread count. */
+OST_MUST_USE ost_status ost_dissect(const ost_symmetric *pattern, ost_layout layout,
                                     ost_dissection *dissection, ost_memory *memory);

@@ -3,7 +3,6 @@
 #include "base/groups.h"
 #include "base/pool.h"
 #include "sparse/cholesky.h"
-#include "sparse/dissection.h"
 #include "sparse/triangle.h"
 
 /* A place is a position in the dissection's order. The rows of the cuts count from the first. */
@@ -284,12 +283,12 @@ static ost_status join_factors(const ost_pieces *job, ost_panels *factor, ost_me
     return OST_OK;
 }
 
-ost_status ost_plan_pieces(const ost_symmetric *pattern, const ost_vec3 *points,
-                           ost_pieces **pieces, ost_memory *memory, ost_error *error)
+ost_status ost_plan_pieces(const ost_symmetric *pattern, ost_layout layout, ost_pieces **pieces,
+                           ost_memory *memory, ost_error *error)
 {
     ost_pieces *job = *pieces = OST_KEEP(memory, ost_pieces, 1);
     OST_TRY(memory->failed ? OST_NO_MEMORY
-                           : ost_dissect(pattern, points, &job->dissection, memory));
+                           : ost_dissect(pattern, layout, &job->dissection, memory));
     ost_memory_drop_temporaries(memory);
     int32_t count = job->dissection.piece_count;
     if (count == 1)

@@ -7,15 +7,15 @@
 #pragma once
 #include "base/memory.h"
 #include "base/status.h"
-#include "math/vec3.h"
+#include "sparse/dissection.h"
 #include "sparse/panels.h"
 #include "sparse/symmetric.h"
 
 typedef struct ost_pieces ost_pieces;
 
-/* Reads the pattern alone, so another thread may be writing the values. `points` says where each
- * row lies. `*pieces` belongs to `memory`. */
-OST_MUST_USE ost_status ost_plan_pieces(const ost_symmetric *pattern, const ost_vec3 *points,
+/* Reads the pattern alone, so another thread may be writing the values. `*pieces` belongs to
+ * `memory`, and needs its temporaries until it is factored. */
+OST_MUST_USE ost_status ost_plan_pieces(const ost_symmetric *pattern, ost_layout layout,
                                         ost_pieces **pieces, ost_memory *memory, ost_error *error);
 
 /* Call once, with the same `memory`, to which the factor belongs. */

@@ -15,7 +15,7 @@
 /* Work on the matrix, which runs beside other work. */
 typedef struct {
     const ost_symmetric *matrix;
-    const ost_vec3 *points;
+    ost_layout layout;
     ost_pieces *pieces;
     ost_memory memory;
     ost_panels factor;
@@ -55,7 +55,7 @@ static void order_matrix(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)begin, (void)end, (void)worker;
     factoring *order = context;
-    order->status = ost_plan_pieces(order->matrix, order->points, &order->pieces, &order->memory,
+    order->status = ost_plan_pieces(order->matrix, order->layout, &order->pieces, &order->memory,
                                     &order->error);
 }
 
@@ -133,7 +133,8 @@ static ost_status run_beside(binding *job, ost_loop *aside, ost_status (*work)(b
 static ost_status diffuse(binding *job)
 {
     OST_TRY(ost_laplacian_pattern(job->surface, &job->matrix, job->memory));
-    job->order.matrix = &job->matrix, job->order.points = job->surface->points;
+    job->order.matrix = &job->matrix;
+    job->order.layout = (ost_layout){job->surface->points, job->surface->shell};
     OST_TRY(run_beside(job, &(ost_loop){.body = order_matrix}, assemble));
     OST_TRY(next_stage(job, 0.75));
     OST_TRY(run_beside(job, &(ost_loop){.body = factor_matrix}, survey_shells));
