@@ -41,8 +41,8 @@ typedef struct {
     ost_vec3 from, to;
     int32_t group;      /* Only triangles of this group count, or all with OST_ANY_GROUP. */
     int32_t skip_point; /* Triangles with this corner do not count; -1 for none. */
-    /* The ray counts as clear once it has missed this many triangles; 0 for no limit. The slivers
-     * of a fan have boxes that all overlap, so every ray near one would test them all. */
+    /* The ray counts as clear once it has missed this many triangles, of any group; 0 for no limit.
+     * The boxes of a fan's slivers all overlap, so every ray near one would test them all. */
     int32_t patience;
 } ost_ray;
 
