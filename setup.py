@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -33,7 +37,16 @@ class BuildCore(build_ext):
             ext.extra_compile_args += [*UNIX_FLAGS, *UNIX_WARNINGS, "-pthread"]
             ext.extra_link_args += ["-pthread", f"-Wl,-rpath,{cholmod.library}"]
             ext.libraries += ["m", "dl"] if sys.platform == "linux" else []
+            self.compiler.compile = partial(compile_side_by_side, self.compiler.compile)
         super().build_extension(ext)
+
+
+def compile_side_by_side(
+    compile_files: Callable[..., list[str]], sources: list[str], **options: object
+) -> list[str]:
+    """Setuptools takes the files of one extension one by one."""
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        return list(pool.map(lambda source: compile_files([source], **options)[0], sources))
 
 
 def files(pattern: str) -> list[str]:
