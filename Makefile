@@ -99,6 +99,9 @@ cholmod:
 	-$(BIN)/pip install --quiet --only-binary mujoco "mujoco>=3.2"
 	@touch $@
 
+# Building may raise NumPy past what Blender's module allows.
+.venv/.group-blender: .venv/.built
+
 .PRECIOUS: .venv/.group-%
 .venv/.group-%: pyproject.toml | .venv/.made
 	$(BIN)/pip install --quiet --group $*
