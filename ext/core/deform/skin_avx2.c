@@ -221,10 +221,20 @@ OST_AVX2_INLINE void skin_group(const ost_skin_block *block, int64_t first, int 
     }
 }
 
+/* Two cache lines of the next block, whose check would otherwise wait for them. There may be no
+ * such block: a prefetch never faults. */
+OST_AVX2_INLINE void fetch_ahead(const void *here, size_t bytes)
+{
+    for (size_t line = 0; line < 2; line++) /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+        _mm_prefetch((const char *)((uintptr_t)here + bytes + 64 * line), _MM_HINT_T0);
+}
+
 OST_AVX2_INLINE void skin_by_groups(ost_skin_block block, bool dual)
 {
     int64_t v = 0;
     for (; !block.normals && v + GROUP < block.count; v += GROUP) {
+        fetch_ahead(block.joints + 4 * v, (size_t)block.count * 4 * sizeof *block.joints);
+        fetch_ahead(block.points + 3 * v, (size_t)block.count * 3 * sizeof *block.points);
         int used = count_used(block.values + 4 * v);
         if (used == 1)
             skin_group(&block, v, 1, dual);

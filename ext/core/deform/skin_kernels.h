@@ -15,7 +15,7 @@
 typedef struct {
     float columns[4][4]; /* G */
     float rotation[4];   /* q */
-    float padding[4];    /* Keeps every entry on a 32-byte boundary. */
+    float padding[12];   /* To 128 bytes: G is one cache line, and an index takes one shift. */
 } ost_palette_entry;
 
 typedef struct {
