@@ -259,8 +259,7 @@ static ost_status factor_cuts(const ost_pieces *job, piece *cuts)
         ost_memory_drop_temporaries(&job->pieces[p].memory);
     OST_TRY(ost_cholesky_analyse(&cuts->matrix, job->dissection.stages + job->first_cut,
                                  cuts->own_count, &cuts->cholesky, &cuts->scratch, &cuts->error));
-    bool fits = ost_cholesky_room(cuts->cholesky) <= job->workers * job->room_size;
-    return eliminate(job, cuts, fits ? job->rooms : NULL);
+    return eliminate(job, cuts, NULL);
 }
 
 static ost_status join_factors(const ost_pieces *job, ost_panels *factor, ost_memory *memory)
@@ -322,12 +321,14 @@ ost_status ost_factor_pieces(ost_pieces *pieces, const ost_symmetric *matrix, os
             (ost_cholesky_room(pieces->pieces[p].cholesky) + 7) / 8 * 8; /* Aligned alike. */
         pieces->room_size = size > pieces->room_size ? size : pieces->room_size;
     }
-    pieces->rooms = OST_TEMP(memory, double, pieces->workers * pieces->room_size);
-    if (memory->failed)
-        return OST_NO_MEMORY;
-    OST_TRY(for_each_piece(pieces, factor_piece, error));
+    ost_memory scratch = {0};
+    pieces->rooms = OST_TEMP(&scratch, double, pieces->workers * pieces->room_size);
+    ost_status status =
+        scratch.failed ? OST_NO_MEMORY : for_each_piece(pieces, factor_piece, error);
+    ost_memory_release(&scratch);
+    OST_TRY(status);
     piece *cuts = &pieces->pieces[pieces->dissection.piece_count];
-    ost_status status = factor_cuts(pieces, cuts);
+    status = factor_cuts(pieces, cuts);
     *error = cuts->error;
     ost_memory_drop_temporaries(memory);
     return status == OST_OK ? join_factors(pieces, factor, memory) : status;
