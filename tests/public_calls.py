@@ -132,6 +132,7 @@ def files():
     clip = osteo.Clip(asset.characters[0].skeleton)
     Path("cues").write_text("0 1 M")
     yield face.load_cues, "cues"
+    yield face.Cue, 0, 1, "M"
     yield face.save_presets, "presets", TABLE, {}
     yield face.load_presets, "presets"
     yield io.load, path

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from osteo import _expect, _json
+from osteo import _arrays, _expect, _json
 from osteo._errors import InputError
 from osteo._files import blaming, read_bytes
 from osteo._text import decode
@@ -28,12 +28,20 @@ _HEADINGS = {  # The likeliest first.
 _Row = tuple[str, Any, Any, Any]  # Where it is; and its start, its end or None, and its sound.
 
 
-class Cue(NamedTuple):
-    """A sound, from `start` to `end` in seconds: a phoneme, a viseme, or such as "rhubarb:A"."""
-
+class _Fields(NamedTuple):
     start: float
     end: float
     sound: str
+
+
+class Cue(_Fields):
+    """A sound, from `start` to `end` in seconds: a phoneme, a viseme, or such as "rhubarb:A"."""
+
+    __slots__ = ()
+
+    def __new__(cls, start: float, end: float, sound: str) -> Cue:
+        times = float(_arrays.finite("start", start, ())), float(_arrays.finite("end", end, ()))
+        return super().__new__(cls, *times, _expect.text("sound", sound))
 
 
 def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
