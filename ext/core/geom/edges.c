@@ -48,3 +48,12 @@ ost_status ost_find_edges(const ost_triangle *triangles, int32_t triangle_count,
     edges->count = count;
     return OST_OK;
 }
+
+bool ost_is_closed(const ost_edges *edges)
+{
+    for (int32_t e = 0; e < edges->count; e++) {
+        if (ost_side_count(edges, e) != 2)
+            return false;
+    }
+    return true;
+}

@@ -22,6 +22,9 @@ OST_MUST_USE ost_status ost_find_edges(const ost_triangle *triangles, int32_t tr
 OST_MUST_USE ost_status ost_reserve_edges(int32_t triangle_count, ost_edges *edges,
                                           ost_memory *memory);
 
+/* Whether every edge has just two sides. */
+bool ost_is_closed(const ost_edges *edges);
+
 static inline int32_t ost_side_count(const ost_edges *edges, int32_t edge)
 {
     return edges->first_side[edge + 1] - edges->first_side[edge];

@@ -72,15 +72,6 @@ static void survey(const ost_surface *surface, const ost_vec3 *inside, const int
     }
 }
 
-bool ost_is_closed(const ost_surface *surface)
-{
-    for (int32_t e = 0; e < surface->edges.count; e++) {
-        if (ost_side_count(&surface->edges, e) != 2)
-            return false;
-    }
-    return true;
-}
-
 ost_status ost_outward_normals(ost_surface *surface, const ost_vec3 *inside, ost_vec3 *normals,
                                ost_memory *memory)
 {

@@ -5,11 +5,9 @@
 /* A patch is the triangles that hang together across edges with exactly two. Each patch is wound
  * one way throughout. A closed patch then faces away from its volume; an open one has no volume,
  * and faces away from `inside` on the whole.
- *   inside    by node: a point that the surface there should face away from
+ *   inside    by node: a point that the surface there should face away from; read only
+ *             on open patches
  *   normals   caller-owned and zeroed, by node; of length 1, or 0 where there is no area
  * Marks OST_FACE_FLIPPED on faces that are wound against their patch or into a closed one. */
 OST_MUST_USE ost_status ost_outward_normals(ost_surface *surface, const ost_vec3 *inside,
                                             ost_vec3 *normals, ost_memory *memory);
-
-/* Whether every patch is, so that `inside` is not read. */
-bool ost_is_closed(const ost_surface *surface);

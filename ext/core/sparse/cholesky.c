@@ -3,7 +3,6 @@
 #include <cholmod.h>
 #include <math.h>
 
-#include "base/system.h"
 #include "sparse/foreign_threads.h"
 
 struct ost_cholesky {

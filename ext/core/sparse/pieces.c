@@ -282,19 +282,18 @@ static ost_status join_factors(const ost_pieces *job, ost_panels *factor, ost_me
     return OST_OK;
 }
 
-ost_status ost_plan_pieces(const ost_symmetric *pattern, ost_layout layout, ost_pieces **pieces,
+ost_status ost_plan_pieces(const ost_symmetric *matrix, ost_layout layout, ost_pieces **pieces,
                            ost_memory *memory, ost_error *error)
 {
     ost_pieces *job = *pieces = OST_KEEP(memory, ost_pieces, 1);
-    OST_TRY(memory->failed ? OST_NO_MEMORY
-                           : ost_dissect(pattern, layout, &job->dissection, memory));
+    OST_TRY(memory->failed ? OST_NO_MEMORY : ost_dissect(matrix, layout, &job->dissection, memory));
     ost_memory_drop_temporaries(memory);
+    job->whole = matrix;
     int32_t count = job->dissection.piece_count;
     if (count == 1)
-        return ost_cholesky_analyse(pattern, NULL, 0, &job->cholesky, memory, error);
+        return ost_cholesky_analyse(matrix, NULL, 0, &job->cholesky, memory, error);
 
     const int32_t *starts = job->dissection.starts;
-    job->whole = pattern;
     job->workers = ost_thread_count() < count ? ost_thread_count() : count;
     job->first_cut = starts[count];
     job->pieces = OST_KEEP(memory, piece, count + 1);
@@ -307,15 +306,14 @@ ost_status ost_plan_pieces(const ost_symmetric *pattern, ost_layout layout, ost_
     return for_each_piece(job, plan_piece, error);
 }
 
-ost_status ost_factor_pieces(ost_pieces *pieces, const ost_symmetric *matrix, ost_panels *factor,
-                             ost_memory *memory, ost_error *error)
+ost_status ost_factor_pieces(ost_pieces *pieces, ost_panels *factor, ost_memory *memory,
+                             ost_error *error)
 {
     if (pieces->dissection.piece_count == 1) {
         ost_supernodal whole;
-        OST_TRY(ost_cholesky_factor(pieces->cholesky, matrix, NULL, &whole, memory, error));
-        return ost_pack_panels(&whole, matrix->size, NULL, factor, memory);
+        OST_TRY(ost_cholesky_factor(pieces->cholesky, pieces->whole, NULL, &whole, memory, error));
+        return ost_pack_panels(&whole, whole.size, NULL, factor, memory);
     }
-    pieces->whole = matrix;
     for (int32_t p = 0; p < pieces->dissection.piece_count; p++) {
         int64_t size =
             (ost_cholesky_room(pieces->pieces[p].cholesky) + 7) / 8 * 8; /* Aligned alike. */

@@ -15,9 +15,9 @@ typedef struct ost_pieces ost_pieces;
 
 /* Reads the pattern alone, so another thread may be writing the values. `*pieces` belongs to
  * `memory`, and needs its temporaries until it is factored. */
-OST_MUST_USE ost_status ost_plan_pieces(const ost_symmetric *pattern, ost_layout layout,
+OST_MUST_USE ost_status ost_plan_pieces(const ost_symmetric *matrix, ost_layout layout,
                                         ost_pieces **pieces, ost_memory *memory, ost_error *error);
 
-/* Call once, with the same `memory`, to which the factor belongs. */
-OST_MUST_USE ost_status ost_factor_pieces(ost_pieces *pieces, const ost_symmetric *matrix,
-                                          ost_panels *factor, ost_memory *memory, ost_error *error);
+/* Call once, when the matrix has its values. The factor belongs to the same `memory`. */
+OST_MUST_USE ost_status ost_factor_pieces(ost_pieces *pieces, ost_panels *factor,
+                                          ost_memory *memory, ost_error *error);

@@ -63,8 +63,7 @@ static void factor_matrix(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)begin, (void)end, (void)worker;
     factoring *order = context;
-    order->status = ost_factor_pieces(order->pieces, order->matrix, &order->factor, &order->memory,
-                                      &order->error);
+    order->status = ost_factor_pieces(order->pieces, &order->factor, &order->memory, &order->error);
 }
 
 static ost_status assemble(binding *job)

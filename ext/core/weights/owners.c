@@ -278,7 +278,7 @@ ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory)
     if (memory->failed)
         return OST_NO_MEMORY;
     order_nodes(&shared->sight->surface, listed, shared->nodes);
-    if (!ost_is_closed(shared->surface))
+    if (!ost_is_closed(&shared->surface->edges))
         OST_TRY(run(shared, &job, &(ost_loop){.body = find_inside, .count = count},
                     &(ost_progress){0}, memory));
     return ost_outward_normals(shared->surface, job.inside, shared->normals, memory);

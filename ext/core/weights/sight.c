@@ -1,7 +1,5 @@
 #include "weights/sight.h"
 
-#include "geom/normals.h"
-
 /* As shares of the root of a shell's area. Layers of art are set a little apart from their bones;
  * a ray from a hair card to the skull soon rises over the wall. */
 static const double FLATNESS = 1e-4, WALL_HEIGHT = 0.05;
@@ -85,7 +83,7 @@ ost_status ost_build_sight(const ost_surface *surface, ost_sight *sight, ost_mem
     };
     OST_TRY(ost_build_bvh(&sight->surface, memory));
     sight->walls = (ost_bvh){0};
-    return ost_is_closed(surface) ? OST_OK : build_walls(surface, &sight->walls, memory);
+    return ost_is_closed(&surface->edges) ? OST_OK : build_walls(surface, &sight->walls, memory);
 }
 
 bool ost_node_sees(const ost_sight *sight, int32_t node, ost_vec3 target)
