@@ -17,7 +17,7 @@ from osteo._words import counted
 
 from ..frame import findings, read, write
 from ..frame.handles import Handle
-from ..frame.operators import MAX_INFLUENCES, LongOperator, Task
+from ..frame.operators import MAX_INFLUENCES, LongOperator, Task, option_description
 from . import mirror, report, selection, stored_marks
 
 
@@ -70,10 +70,9 @@ class OSTEO_OT_auto_weights(LongOperator):
 
     @classmethod
     def description(cls, context: Context, properties: Any) -> str:
-        for name in ("only_selected_bones", "only_selected_vertices"):
-            if getattr(properties, name):
-                return str(properties.bl_rna.properties[name].description)
-        return ""
+        return option_description(properties, "only_selected_bones") or option_description(
+            properties, "only_selected_vertices"
+        )
 
     @classmethod
     def needs(cls, context: Context) -> str | None:

@@ -133,8 +133,6 @@ def mirror_images(meshes: Sequence[Mesh], mirror: str | ArrayLike) -> Indices:
 
 def _triangulate(vertices: Doubles, faces: Any) -> tuple[Indices, Indices | None]:
     """The triangles and, unless those are the faces themselves, the face of each."""
-    if isinstance(faces, np.ndarray) and faces.shape[1:] == (3,) and faces.dtype.kind != "O":
-        return _arrays.indices("faces", faces, ("faces", 3)).copy(), None
     sizes, corners = _polygons(faces)
     if (sizes == 3).all():
         return corners.reshape(-1, 3).copy(), None
