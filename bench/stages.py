@@ -10,7 +10,7 @@ import osteo
 from bench import scene
 from bench.timing import median_seconds, portable_kernels, row, spell
 
-# By the progress at which each ends, in ext/core/weights/auto_weights.c.
+# By the progress at which each ends, in ext/core/weights/auto/auto_weights.c.
 STAGES = {
     0.1: "Checking and welding",
     0.15: "The Laplacian",

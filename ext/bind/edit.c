@@ -1,7 +1,7 @@
 #include "bind.h"
 
-#include "weights/edit.h"
-#include "weights/inspect.h"
+#include "weights/edit/edit.h"
+#include "weights/edit/inspect.h"
 
 int bind_edit(PyObject *object, void *edit)
 {

@@ -1,7 +1,7 @@
 #include "bind.h"
 
-#include "weights/brush.h"
-#include "weights/transfer.h"
+#include "weights/paint/brush.h"
+#include "weights/transfer/transfer.h"
 
 static PyObject *tidy_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
@@ -30,33 +30,34 @@ static PyObject *quantize_weights(PyObject *Py_UNUSED(module), PyObject *args)
     return bind_end(&call, ost_quantize_weights(&weights, total, out, &call.memory, &call.error));
 }
 
-static const char CANVAS[] = "osteo._core.canvas";
+static const char PAINT_STATE[] = "osteo._core.paint_state";
 
 typedef struct {
     ost_weights_problem problem;
     ost_weights_solution *solution;
     int for_painting;
     ost_memory *memory;
-} weighting;
+} auto_weights_work;
 
 static ost_status solve(void *context, ost_progress *progress, ost_memory *memory, ost_error *error)
 {
-    weighting *task = context;
+    auto_weights_work *task = context;
     task->memory = memory;
     task->solution = OST_KEEP(memory, ost_weights_solution, 1);
     if (memory->failed)
         return OST_NO_MEMORY;
     OST_TRY(ost_auto_weights(&task->problem, task->solution, progress, memory, error));
-    return task->for_painting ? ost_prepare_canvas(&task->solution->canvas, memory) : OST_OK;
+    return task->for_painting ? ost_prepare_paint_state(&task->solution->paint_state, memory)
+                              : OST_OK;
 }
 
 static PyObject *solution_to_python(void *context)
 {
-    const weighting *task = context;
+    const auto_weights_work *task = context;
     const ost_mesh *mesh = &task->problem.mesh;
     const ost_weights_solution *solution = task->solution;
     if (task->for_painting)
-        return bind_wrap(CANVAS, task->solution, task->memory, NULL);
+        return bind_wrap(PAINT_STATE, task->solution, task->memory, NULL);
     return Py_BuildValue("NNNNNd", bind_copy_weights(&solution->weights),
                          bind_copy(solution->vertex_faults, NPY_UINT8, mesh->vertex_count, 0),
                          bind_copy(solution->face_faults, NPY_UINT8, mesh->triangle_count, 0),
@@ -107,7 +108,7 @@ static bool read_existing(PyObject *object, ost_weights_problem *problem)
 
 static PyObject *auto_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    weighting state = {0};
+    auto_weights_work state = {0};
     ost_weights_problem *problem = &state.problem;
     PyObject *curves, *existing, *kinds, *how;
     if (!PyArg_ParseTuple(args, "O&O&iOOO&OpO", bind_mesh, &problem->mesh, bind_skeleton,
@@ -133,7 +134,7 @@ static PyObject *brush(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "O&OO&pO", bind_edit, &edit, &capsule, bind_marks, &marks, &erasing,
                           &out))
         return NULL;
-    const ost_weights_solution *automatic = bind_unwrap(CANVAS, capsule);
+    const ost_weights_solution *automatic = bind_unwrap(PAINT_STATE, capsule);
     bool *changed = bind_output(out, NPY_BOOL, &edit.weights.vertex_count, 1);
     if (!changed || !bind_weights_fit(&edit.weights, automatic->weights.vertex_count,
                                       automatic->weights.joint_count))

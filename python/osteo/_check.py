@@ -16,7 +16,7 @@ from osteo._tables import Joined
 from osteo._weights import Weights
 from osteo._words import counted, listed
 
-# The flags of ext/core/weights/inspect.h and ext/core/geom/surface.h.
+# The flags of ext/core/weights/edit/inspect.h and ext/core/geom/surface.h.
 _TORN, _STRAY, _ASYMMETRIC, _ABRUPT = 8, 16, 32, 64
 _FACE_FAULTS = {
     "non_manifold_edges": (8, "meeting three or more to an edge"),

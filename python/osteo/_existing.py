@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class Role(IntEnum):
-    """What becomes of a joint's weights; ext/core/weights/existing.h says more."""
+    """What becomes of a joint's weights; ext/core/weights/auto/existing.h says more."""
 
     FREE = 0
     LOCKED = 1

@@ -136,7 +136,7 @@ class Marks:
             barred[chosen] = False
 
     def _entries(self) -> MarksArrays:
-        """As ext/core/weights/paint.h has them."""
+        """As ext/core/weights/paint/paint.h has them."""
         owned, fixed = np.flatnonzero(self._owners >= 0), np.flatnonzero(self._fixed)
         rows, slots = np.nonzero(self._values[fixed])
         parts: list[tuple[ArrayLike, ArrayLike, ArrayLike]] = [

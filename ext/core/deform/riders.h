@@ -4,7 +4,7 @@
 #pragma once
 #include "base/groups.h"
 #include "geom/polyharmonic.h"
-#include "geom/seat.h"
+#include "geom/surface_point.h"
 
 typedef struct {
     int32_t count;
@@ -40,7 +40,7 @@ typedef struct {
 
     ost_patch patch; /* Its free members are the followers. */
     ost_polyharmonic membrane;
-    ost_seat *seats; /* By follower. */
+    ost_surface_point *seats; /* By follower. */
     ost_bench followers_bench;
 
     int32_t rigid_count;
@@ -49,7 +49,7 @@ typedef struct {
      * vertices come after the last. */
     int32_t *first_sample, sample_count;
     ost_passenger *samples;
-    ost_seat *sample_seats;
+    ost_surface_point *sample_seats;
     ost_bench samples_bench;
 } ost_riders;
 

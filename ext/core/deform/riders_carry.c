@@ -32,29 +32,30 @@ static ost_status read_bench(carrying *job, const ost_bench *bench, ost_memory *
 }
 
 /* Blended from the corners, so that it does not jump from one triangle to the next. */
-static ost_mat3 rotation_of(const carrying *job, const ost_seat *seat)
+static ost_mat3 rotation_of(const carrying *job, const ost_surface_point *seat)
 {
     ost_mat3 sum = {0}, rotation = ost_mat3_identity();
     if (!job->turning)
         return rotation;
     for (int k = 0; k < 3; k++)
         sum = ost_mat3_add(&sum, &job->covariances[job->bench->of_node[seat->triangle.v[k]]],
-                           seat->shares[k]);
+                           seat->barycentric[k]);
     ost_fit_rotation(&sum, &rotation);
     return rotation;
 }
 
-static ost_quad value_at(const carrying *job, const ost_seat *seat, const ost_mat3 *rotation)
+static ost_quad value_at(const carrying *job, const ost_surface_point *seat,
+                         const ost_mat3 *rotation)
 {
     ost_quad value = ost_quad_of(ost_sub(ost_mat3_apply(rotation, seat->offset), seat->offset));
     for (int k = 0; k < 3; k++)
-        value = ost_quad_add(value, job->field[seat->triangle.v[k]], seat->shares[k]);
+        value = ost_quad_add(value, job->field[seat->triangle.v[k]], seat->barycentric[k]);
     return value;
 }
 
 static ost_quad value_of(const carrying *job, const ost_passenger *passenger)
 {
-    const ost_seat *seat = &job->riders->sample_seats[passenger - job->riders->samples];
+    const ost_surface_point *seat = &job->riders->sample_seats[passenger - job->riders->samples];
     ost_mat3 rotation = rotation_of(job, seat);
     return value_at(job, seat, &rotation);
 }

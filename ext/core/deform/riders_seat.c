@@ -79,10 +79,10 @@ static ost_status build_carriers(const seating *job, bool followers_too, ost_bvh
     for (int32_t s = 0; s < surface->shell_count; s++)
         chosen[s] = job->shell_rides[s] == OST_HELD ||
                     (followers_too && job->shell_rides[s] == OST_FOLLOWS);
-    return ost_build_seating(surface, chosen, bvh, scratch);
+    return ost_build_shell_bvh(surface, chosen, bvh, scratch);
 }
 
-static ost_status build_bench(const seating *job, const ost_seat *seats, int32_t count,
+static ost_status build_bench(const seating *job, const ost_surface_point *seats, int32_t count,
                               ost_bench *bench)
 {
     bool *used = OST_TEMP(job->memory, bool, job->riders->surface->node_count);
@@ -99,7 +99,7 @@ static ost_status build_bench(const seating *job, const ost_seat *seats, int32_t
 typedef struct {
     const ost_bvh *bvh;
     ost_riders *riders;
-    double *tethers;
+    double *stiffness;
 } searching;
 
 static void find_seats(void *context, int64_t begin, int64_t end, int worker)
@@ -107,9 +107,9 @@ static void find_seats(void *context, int64_t begin, int64_t end, int worker)
     (void)worker;
     const searching *job = context;
     for (int64_t m = begin; m < end; m++) {
-        job->riders->seats[m] = ost_find_seat(job->bvh, job->riders->patch.points[m]);
+        job->riders->seats[m] = ost_nearest_surface_point(job->bvh, job->riders->patch.points[m]);
         double gap = ost_clamp(ost_length(job->riders->seats[m].offset), LEAST_GAP, WIDEST_GAP);
-        job->tethers[m] = 1 / (gap * gap);
+        job->stiffness[m] = 1 / (gap * gap);
     }
 }
 
@@ -130,14 +130,14 @@ static ost_status seat_followers(const seating *job, ost_progress *progress, ost
     OST_TRY(build_carriers(job, false, &bvh, scratch));
     int32_t count = riders->patch.free_count;
     searching search = {&bvh, riders, OST_KEEP(job->memory, double, count)};
-    riders->seats = OST_KEEP(job->memory, ost_seat, count);
+    riders->seats = OST_KEEP(job->memory, ost_surface_point, count);
     if (job->memory->failed)
         return OST_NO_MEMORY;
     ost_loop loop = {.body = find_seats, .context = &search, .count = count, .grain = 512};
     OST_TRY(ost_loop_run_with_progress(&loop, progress));
     OST_TRY(build_bench(job, riders->seats, count, &riders->followers_bench));
     riders->membrane =
-        (ost_polyharmonic){.patch = &riders->patch, .order = 1, .tethers = search.tethers};
+        (ost_polyharmonic){.patch = &riders->patch, .order = 1, .stiffness = search.stiffness};
     return ost_factor_polyharmonic(&riders->membrane, progress, job->memory, error);
 }
 
@@ -159,7 +159,7 @@ static ost_status list_rigid_shells(const seating *job)
     riders->rigid_nodes = (ost_groups){starts, OST_KEEP(job->memory, int32_t, node_count)};
     riders->first_sample = OST_KEEP(job->memory, int32_t, riders->rigid_count + 1);
     riders->samples = OST_KEEP(job->memory, ost_passenger, most);
-    riders->sample_seats = OST_KEEP(job->memory, ost_seat, most);
+    riders->sample_seats = OST_KEEP(job->memory, ost_surface_point, most);
     if (job->memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < surface->node_count; n++) {
@@ -180,7 +180,7 @@ static void sample_shell(const seating *job, const ost_bvh *bvh, int32_t r)
     double sum = 0;
     for (int64_t i = 0; i < count; i++) {
         int32_t node = nodes[i * shell->node_count / count];
-        ost_seat seat = ost_find_seat(bvh, riders->surface->points[node]);
+        ost_surface_point seat = ost_nearest_surface_point(bvh, riders->surface->points[node]);
         double gap = ost_length(seat.offset) + ost_max(shell->radius / 4, 1e-12);
         samples[i] = (ost_passenger){node, 1 / (gap * gap)};
         riders->sample_seats[riders->sample_count + i] = seat;
@@ -206,7 +206,7 @@ static ost_status seat_the_rest(const seating *job, ost_memory *scratch)
         if (riders->rides[slot] != OST_LOOSE)
             continue;
         ost_vec3 point = ost_to_surface_frame(riders->surface, job->mesh->vertices[v]);
-        riders->sample_seats[riders->sample_count] = ost_find_seat(&bvh, point);
+        riders->sample_seats[riders->sample_count] = ost_nearest_surface_point(&bvh, point);
         riders->samples[riders->sample_count++] = (ost_passenger){slot, 1};
     }
     return build_bench(job, riders->sample_seats, riders->sample_count, &riders->samples_bench);

@@ -23,21 +23,23 @@ static void find_normals(const ost_surface *surface, const ost_vec3 *points, ost
         normals[n] = ost_normalize(normals[n]);
 }
 
-static ost_vec3 at_seat(const ost_seat *seat, const ost_vec3 *field)
+static ost_vec3 at_seat(const ost_surface_point *seat, const ost_vec3 *field)
 {
     ost_vec3 sum = {0, 0, 0};
     for (int k = 0; k < 3; k++)
-        sum = ost_add_scaled(sum, field[seat->triangle.v[k]], seat->shares[k]);
+        sum = ost_add_scaled(sum, field[seat->triangle.v[k]], seat->barycentric[k]);
     return sum;
 }
 
 /* Where two lips meet, the nearest may be the other's. Its own then lies just behind. */
-static ost_seat find_seat(const ost_wrap *wrap, const ost_bvh *bvh, ost_vec3 point, ost_vec3 normal)
+static ost_surface_point find_seat(const ost_wrap *wrap, const ost_bvh *bvh, ost_vec3 point,
+                                   ost_vec3 normal)
 {
-    ost_seat seat = ost_find_seat(bvh, point);
+    ost_surface_point seat = ost_nearest_surface_point(bvh, point);
     if (ost_dot(normal, at_seat(&seat, wrap->normals)) >= 0 || ost_length(seat.offset) > CROSSING)
         return seat;
-    ost_seat other = ost_find_seat(bvh, ost_add_scaled(point, normal, -CROSSING));
+    ost_surface_point other =
+        ost_nearest_surface_point(bvh, ost_add_scaled(point, normal, -CROSSING));
     other.offset = ost_add_scaled(other.offset, normal, CROSSING);
     bool alike = ost_dot(normal, at_seat(&other, wrap->normals)) > LYING;
     return alike && ost_length(other.offset) < CROSSING ? other : seat;
@@ -50,13 +52,13 @@ static ost_status find_seats(ost_wrap *wrap, const ost_mesh *target, const ost_v
                                                                       : wrap->target.node_count;
     bool *all = OST_TEMP(memory, bool, most);
     wrap->rider = OST_KEEP(memory, int32_t, target->vertex_count);
-    wrap->seats = OST_KEEP(memory, ost_seat, target->vertex_count);
+    wrap->seats = OST_KEEP(memory, ost_surface_point, target->vertex_count);
     wrap->points = OST_KEEP(memory, ost_vec3, target->vertex_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     memset(all, true, (size_t)most);
     ost_bvh bvh;
-    OST_TRY(ost_build_seating(&wrap->source, all, &bvh, memory));
+    OST_TRY(ost_build_shell_bvh(&wrap->source, all, &bvh, memory));
     OST_TRY(ost_cut_patch(&wrap->target, all, 1, &wrap->patch, memory));
     for (int32_t v = 0, next = wrap->patch.count; v < target->vertex_count; v++) {
         int32_t node = wrap->target.node[v];
@@ -77,15 +79,16 @@ typedef struct {
 static ost_status find_tethers(ost_wrap *wrap, const ost_vec3 *normals, ost_memory *memory)
 {
     const ost_surface *target = &wrap->target;
-    double *tethers = OST_KEEP(memory, double, wrap->patch.count);
+    double *stiffness = OST_KEEP(memory, double, wrap->patch.count);
     shell_fit *fits = OST_TEMP(memory, shell_fit, target->shell_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t m = 0; m < wrap->patch.count; m++) {
         int32_t node = wrap->patch.node[m];
         shell_fit *fit = &fits[target->shell[node]];
-        tethers[m] = ost_dot(normals[node], ost_normalize(at_seat(&wrap->seats[m], wrap->normals)));
-        fit->count++, fit->facing += tethers[m];
+        stiffness[m] =
+            ost_dot(normals[node], ost_normalize(at_seat(&wrap->seats[m], wrap->normals)));
+        fit->count++, fit->facing += stiffness[m];
         fit->closeness = ost_max(fit->closeness, 1 / ost_clamp(ost_length(wrap->seats[m].offset),
                                                                LEAST_GAP, WIDEST_GAP));
     }
@@ -94,10 +97,10 @@ static ost_status find_tethers(ost_wrap *wrap, const ost_vec3 *normals, ost_memo
         double gap = ost_clamp(ost_length(wrap->seats[m].offset), LEAST_GAP, WIDEST_GAP);
         double held = pow(ost_min(1, (1.5 / fit.closeness + 1e-3) / gap), 4);
         if (fabs(fit.facing) > LYING * fit.count)
-            held = tethers[m] * fit.facing < 0 ? OPPOSED : 1;
-        tethers[m] = held * pow(target->unit / wrap->source.unit / gap, 2);
+            held = stiffness[m] * fit.facing < 0 ? OPPOSED : 1;
+        stiffness[m] = held * pow(target->unit / wrap->source.unit / gap, 2);
     }
-    wrap->system = (ost_polyharmonic){.patch = &wrap->patch, .order = 1, .tethers = tethers};
+    wrap->system = (ost_polyharmonic){.patch = &wrap->patch, .order = 1, .stiffness = stiffness};
     return OST_OK;
 }
 
@@ -134,7 +137,7 @@ typedef struct {
 static local_move offer(const ost_wrap *wrap, int32_t rider, const ost_vec3 *moves,
                         const ost_vec3 *normals)
 {
-    const ost_seat *seat = &wrap->seats[rider];
+    const ost_surface_point *seat = &wrap->seats[rider];
     ost_vec3 before = ost_normalize(at_seat(seat, wrap->normals)),
              after = ost_normalize(at_seat(seat, normals));
     local_move move = {at_seat(seat, moves), {{0, 0, 0}, {0, 0, 0}, {0, 0, 0}}};

@@ -6,7 +6,7 @@
  */
 #pragma once
 #include "geom/polyharmonic.h"
-#include "geom/seat.h"
+#include "geom/surface_point.h"
 
 /* Only read once it is built. */
 typedef struct {
@@ -17,7 +17,7 @@ typedef struct {
     ost_polyharmonic system;
     int32_t
         *rider; /* By vertex of the target: its member, or for a loose one a place after those. */
-    ost_seat *seats; /* By rider. Like the next, in the source's frame. */
+    ost_surface_point *seats; /* By rider. Like the next, in the source's frame. */
     ost_vec3 *points;
     double least_gap; /* In the meshes' units. */
 } ost_wrap;

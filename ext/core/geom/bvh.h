@@ -43,7 +43,7 @@ typedef struct {
     int32_t skip_point; /* Triangles with this corner do not count; -1 for none. */
     /* The ray counts as clear once it has missed this many triangles, of any group; 0 for no limit.
      * The boxes of a fan's slivers all overlap, so every ray near one would test them all. */
-    int32_t patience;
+    int32_t max_steps;
 } ost_ray;
 
 /* Whether a triangle lies between the two ends. Either side of it blocks, and so do its edges;

@@ -113,7 +113,7 @@ KERNEL ost_hit trace(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do)
     wide_ray lanes = widen(ray->from, ost_sub(ray->to, ray->from));
     int32_t nodes[STACK_SIZE], missed = 0;
     nodes[0] = 0;
-    for (int size = 1; size > 0 && (ray->patience == 0 || missed < ray->patience);) {
+    for (int size = 1; size > 0 && (ray->max_steps == 0 || missed < ray->max_steps);) {
         const ost_bvh_node *node = &bvh->nodes[nodes[--size]];
         unsigned met = boxes_met(node, &lanes), inner = equal(node->count, 0);
         for (unsigned left = met & inner; left; left &= left - 1)

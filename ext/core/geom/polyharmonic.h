@@ -15,7 +15,7 @@ typedef struct {
     /* Set these, then factor. */
     const ost_patch *patch; /* Cut with `order` rings or more. */
     int order;
-    const double *tethers; /* By free member: its spring over its area. May be NULL. */
+    const double *stiffness; /* By free member: its spring over its area. May be NULL. */
 
     ost_patch_metric metric;
     ost_quad_solver solver;
@@ -31,12 +31,12 @@ OST_MUST_USE ost_status ost_factor_polyharmonic(ost_polyharmonic *system, ost_pr
 /* On a speck a spring would be lost in rounding beside the stiffness, so it has a floor. */
 static inline double ost_spring(const ost_polyharmonic *system, int64_t m)
 {
-    if (!system->tethers || system->tethers[m] == 0)
+    if (!system->stiffness || system->stiffness[m] == 0)
         return 0;
     double area = system->metric.areas[m], least = 1e-9;
     for (int power = 1; power < system->order; power++)
         least /= area;
-    return ost_max(system->tethers[m] * area, least);
+    return ost_max(system->stiffness[m] * area, least);
 }
 
 /* For one solve at a time. */

@@ -1,7 +1,7 @@
 #include "weights/follow.h"
 
 #include "base/pool.h"
-#include "geom/seat.h"
+#include "geom/surface_point.h"
 #include "weights/spread.h"
 
 /* A node is tied to its seat by one over the square of the gap, taken between these. */
@@ -11,8 +11,8 @@ typedef struct {
     const ost_following *task;
     ost_bvh bvh;
     ost_patch patch;
-    ost_seat *seats; /* By free member. */
-    double *tethers;
+    ost_surface_point *seats; /* By free member. */
+    double *stiffness;
 } riding;
 
 static void find_seats(void *context, int64_t begin, int64_t end, int worker)
@@ -20,7 +20,7 @@ static void find_seats(void *context, int64_t begin, int64_t end, int worker)
     (void)worker;
     const riding *job = context;
     for (int64_t m = begin; m < end; m++)
-        job->seats[m] = ost_find_seat(&job->bvh, job->patch.points[m]);
+        job->seats[m] = ost_nearest_surface_point(&job->bvh, job->patch.points[m]);
 }
 
 static ost_status tie_to_seats(const riding *job, ost_memory *memory)
@@ -40,12 +40,12 @@ static ost_status tie_to_seats(const riding *job, ost_memory *memory)
                           ? ost_clamp(4 * (1 - gap / contact), 0, 1)
                           : 1;
         gap = ost_clamp(gap, LEAST_GAP, WIDEST_GAP);
-        job->tethers[m] = held / (gap * gap);
+        job->stiffness[m] = held / (gap * gap);
     }
     return OST_OK;
 }
 
-static bool is_strange(const ost_seat *seat, ost_row own, const ost_node_weights *weights)
+static bool is_strange(const ost_surface_point *seat, ost_row own, const ost_node_weights *weights)
 {
     double shared = 0;
     for (int k = 0; k < 3 && own.count > 0; k++)
@@ -53,30 +53,31 @@ static bool is_strange(const ost_seat *seat, ost_row own, const ost_node_weights
     return shared == 0;
 }
 
-static ost_status list_pulls(const riding *job, const ost_node_weights *weights, ost_entries *pulls,
-                             ost_memory *memory)
+static ost_status list_targets(const riding *job, const ost_node_weights *weights,
+                               ost_entries *targets, ost_memory *memory)
 {
     int64_t most = 0;
     for (int32_t m = 0; m < job->patch.free_count; m++) {
         const int32_t *v = job->seats[m].triangle.v, *counts = weights->counts;
         most += counts[v[0]] + counts[v[1]] + counts[v[2]] + counts[job->patch.node[m]];
     }
-    OST_TRY(ost_reserve_entries(pulls, most, memory));
+    OST_TRY(ost_reserve_entries(targets, most, memory));
     for (int32_t m = 0; m < job->patch.free_count; m++) {
-        const ost_seat *seat = &job->seats[m];
+        const ost_surface_point *seat = &job->seats[m];
         ost_row own = ost_row_of(weights, job->patch.node[m]);
         if (job->task->wary && is_strange(seat, own, weights)) {
-            ost_append_row(pulls, m, own, 1);
+            ost_append_row(targets, m, own, 1);
             continue;
         }
-        for (int k = 0; k < 3 && job->tethers[m] > 0; k++)
-            ost_append_row(pulls, m, ost_row_of(weights, seat->triangle.v[k]), seat->shares[k]);
+        for (int k = 0; k < 3 && job->stiffness[m] > 0; k++)
+            ost_append_row(targets, m, ost_row_of(weights, seat->triangle.v[k]),
+                           seat->barycentric[k]);
     }
     return OST_OK;
 }
 
 /* Leaves no free member if there is nothing to do. */
-static ost_status prepare(riding *job, const ost_node_weights *weights, ost_entries *pulls,
+static ost_status prepare(riding *job, const ost_node_weights *weights, ost_entries *targets,
                           ost_progress *progress, ost_memory *memory)
 {
     const ost_following *task = job->task;
@@ -89,32 +90,32 @@ static ost_status prepare(riding *job, const ost_node_weights *weights, ost_entr
     if (any && task->seating)
         job->bvh = *task->seating;
     else if (any)
-        OST_TRY(ost_build_seating(surface, task->carries, &job->bvh, memory));
+        OST_TRY(ost_build_shell_bvh(surface, task->carries, &job->bvh, memory));
     if (job->bvh.triangle_count == 0)
         return OST_OK;
 
     OST_TRY(ost_cut_patch(surface, is_free, 1, &job->patch, memory));
-    job->seats = OST_TEMP(memory, ost_seat, job->patch.free_count);
-    job->tethers = OST_TEMP(memory, double, job->patch.free_count);
+    job->seats = OST_TEMP(memory, ost_surface_point, job->patch.free_count);
+    job->stiffness = OST_TEMP(memory, double, job->patch.free_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     ost_loop loop = {
         .body = find_seats, .context = job, .count = job->patch.free_count, .grain = 64};
     OST_TRY(ost_loop_run_with_progress(&loop, progress));
     OST_TRY(tie_to_seats(job, memory));
-    return list_pulls(job, weights, pulls, memory);
+    return list_targets(job, weights, targets, memory);
 }
 
 ost_status ost_follow(const ost_following *following, ost_node_weights *weights,
                       ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     riding job = {.task = following};
-    ost_entries pulls;
+    ost_entries targets;
     ost_memory scratch = {0};
-    ost_status status = prepare(&job, weights, &pulls, progress, &scratch);
-    ost_polyharmonic system = {.patch = &job.patch, .order = 1, .tethers = job.tethers};
+    ost_status status = prepare(&job, weights, &targets, progress, &scratch);
+    ost_polyharmonic system = {.patch = &job.patch, .order = 1, .stiffness = job.stiffness};
     if (status == OST_OK)
-        status = ost_spread_weights(system, &pulls, weights, progress, memory, error);
+        status = ost_spread_weights(system, &targets, weights, progress, memory, error);
     ost_memory_release(&scratch);
     return status;
 }

@@ -83,28 +83,28 @@ ost_status ost_spread(const ost_polyharmonic *system, const ost_entries *given, 
                           memory);
 }
 
-static ost_status list_given(const ost_patch *patch, const ost_entries *pulls,
+static ost_status list_given(const ost_patch *patch, const ost_entries *targets,
                              const ost_node_weights *weights, ost_entries *given,
                              ost_memory *memory)
 {
-    int64_t most = pulls ? pulls->count : 0;
+    int64_t most = targets ? targets->count : 0;
     for (int32_t m = patch->free_count; m < patch->count; m++)
         most += weights->counts[patch->node[m]];
     OST_TRY(ost_reserve_entries(given, most, memory));
-    for (int32_t e = 0; pulls && e < pulls->count; e++)
-        ost_append_entry(given, pulls->rows[e], pulls->columns[e], pulls->values[e]);
+    for (int32_t e = 0; targets && e < targets->count; e++)
+        ost_append_entry(given, targets->rows[e], targets->columns[e], targets->values[e]);
     for (int32_t m = patch->free_count; m < patch->count; m++)
         ost_append_row(given, m, ost_row_of(weights, patch->node[m]), 1);
     return OST_OK;
 }
 
-static ost_status solve_weights(ost_polyharmonic *system, const ost_entries *pulls,
+static ost_status solve_weights(ost_polyharmonic *system, const ost_entries *targets,
                                 const ost_node_weights *weights, ost_node_weights *fresh,
                                 ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     ost_entries given, solution;
     OST_TRY(ost_factor_polyharmonic(system, progress, memory, error));
-    OST_TRY(list_given(system->patch, pulls, weights, &given, memory));
+    OST_TRY(list_given(system->patch, targets, weights, &given, memory));
     OST_TRY(ost_spread(system, &given, weights->joint_count, &solution, progress, memory));
     OST_TRY(ost_gather_influences(&solution, system->patch->free_count, weights->joint_count, fresh,
                                   memory));
@@ -113,7 +113,7 @@ static ost_status solve_weights(ost_polyharmonic *system, const ost_entries *pul
     return OST_OK;
 }
 
-ost_status ost_spread_weights(ost_polyharmonic system, const ost_entries *pulls,
+ost_status ost_spread_weights(ost_polyharmonic system, const ost_entries *targets,
                               ost_node_weights *weights, ost_progress *progress, ost_memory *memory,
                               ost_error *error)
 {
@@ -121,7 +121,7 @@ ost_status ost_spread_weights(ost_polyharmonic system, const ost_entries *pulls,
         return OST_OK;
     ost_memory scratch = {0};
     ost_node_weights fresh;
-    ost_status status = solve_weights(&system, pulls, weights, &fresh, progress, &scratch, error);
+    ost_status status = solve_weights(&system, targets, weights, &fresh, progress, &scratch, error);
     if (status == OST_OK)
         status = ost_replace_rows(weights, system.patch->node, &fresh, memory);
     ost_memory_release(&scratch);

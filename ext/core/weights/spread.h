@@ -16,7 +16,7 @@ OST_MUST_USE ost_status ost_spread(const ost_polyharmonic *system, const ost_ent
 /* The whole of it, for weights. Factors a system on `patch`, takes the fixed members' values from
  * `weights`, and replaces the free members' rows there. They come out sorted and positive, and may
  * be empty.
- *   pulls   by free member and joint; may be NULL */
-OST_MUST_USE ost_status ost_spread_weights(ost_polyharmonic system, const ost_entries *pulls,
+ *   targets   by free member and joint; may be NULL */
+OST_MUST_USE ost_status ost_spread_weights(ost_polyharmonic system, const ost_entries *targets,
                                            ost_node_weights *weights, ost_progress *progress,
                                            ost_memory *memory, ost_error *error);

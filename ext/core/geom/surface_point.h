@@ -1,0 +1,19 @@
+/* Where a point sits on a surface: the nearest place on it, and the way from there. */
+#pragma once
+#include "geom/bvh.h"
+#include "geom/surface.h"
+
+typedef struct {
+    ost_triangle triangle;
+    double barycentric[3]; /* Of its corners: not negative, and summing to 1. */
+    ost_vec3 offset;
+} ost_surface_point;
+
+/* `bvh` has a triangle or more. */
+ost_surface_point ost_nearest_surface_point(const ost_bvh *bvh, ost_vec3 point);
+
+/* A hierarchy over some of the shells, without their degenerate triangles if they have others. It
+ * may end up with none.
+ *   chosen   by shell */
+OST_MUST_USE ost_status ost_build_shell_bvh(const ost_surface *surface, const bool *chosen,
+                                            ost_bvh *bvh, ost_memory *memory);

@@ -1,0 +1,12 @@
+#include "weights/auto/cull.h"
+
+#if OST_X86
+#include "math/lanes_avx2.h"
+
+#include "weights/auto/cull_kernels.h"
+
+OST_AVX2 int32_t ost_cull_segments_avx2(const ost_culler *culler)
+{
+    return cull(culler);
+}
+#endif

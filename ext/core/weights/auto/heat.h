@@ -1,0 +1,27 @@
+/* The heat equation for skin weights (Baran and Popovic 2007): for each bone,
+ *
+ *     (L + 4 M H) w = 4 M H p
+ *
+ * with Laplacian L, node areas M, H = 1 / d^2 for the distance to the node's owner, and p the
+ * bone's share of the node. The matrix is the same for every bone. */
+#pragma once
+#include "geom/rows.h"
+#include "sparse/local_solve.h"
+#include "sparse/symmetric.h"
+#include "weights/auto/owners.h"
+
+#define OST_HEAT_STRENGTH 4.0
+
+/* Adds 4 M H to the Laplacian, which makes it positive definite, and lists the right-hand sides
+ * with a column for each bone. */
+OST_MUST_USE ost_status ost_add_heat(const ost_surface *surface, const double *areas,
+                                     const ost_ownership *owners, ost_symmetric *laplacian,
+                                     ost_entries *sources, ost_memory *memory);
+
+/* Solves for every bone. Faint weights fade to exactly zero, without a step. Every node gets one
+ * influence or more, heaviest first, which sum to about 1.
+ *   known   by bone: the weights of the rows that were fixed */
+OST_MUST_USE ost_status ost_diffuse_heat(const ost_panels *factor, const ost_entries *sources,
+                                         const ost_entries *known, const ost_bones *bones,
+                                         const ost_ownership *owners, ost_node_weights *weights,
+                                         ost_progress *progress, ost_memory *memory);

@@ -1,0 +1,17 @@
+/* From the weights of the surface's nodes to a row for each vertex of the mesh. */
+#pragma once
+#include "weights/auto/auto_weights.h"
+#include "weights/auto/heat.h"
+
+typedef struct {
+    const ost_weights_problem *problem;
+    const ost_surface *surface;
+    const ost_bvh *bvh;
+    const ost_bones *bones;
+    const ost_constraints *constraints;
+    const ost_node_weights *weights;
+} ost_solved_surface;
+
+/* A loose vertex follows the surface nearest to it, or with no surface the nearest bone. */
+OST_MUST_USE ost_status ost_write_table(const ost_solved_surface *solved, ost_weights *table,
+                                        ost_progress *progress, ost_memory *memory);

@@ -1,0 +1,182 @@
+/* Keeping each vertex's heaviest leaves a step wherever two joints swap places. This makes the
+ * *change* smooth instead (after Landreneau and Schaefer 2010): each node in turn takes on the mean
+ * change of its neighbours, and is cut to the limit again. So a joint fades before it is dropped.
+ * A neighbour counts for more where the step to it is steep, which brings the worst step down. */
+#include "geom/patch.h"
+#include "weights/edit/edit.h"
+#include "weights/sides.h"
+
+enum { RINGS = 4, SWEEPS = 60 };
+static const double STAY = 0.1;    /* The pull back to no change, beside 1 for each neighbour. */
+static const double DAMPING = 0.4; /* All nodes move at once, so a whole step would swing. */
+static const double STEEP = 0.05;  /* The step at which a neighbour counts double. */
+static const double FAVOUR = 0.8;
+static const double TIE = 1e-6, SYMMETRIC = 1e-4;
+
+typedef struct {
+    ost_edited_surface at;
+    int32_t *limits; /* By node, less its locked joints. */
+    ost_sides sides;
+    ost_patch patch;
+    ost_node_weights now, next, give; /* Laid out like the rows at the start, joint for joint. */
+    ost_influence *space;
+    double favour;
+} limiting;
+
+static void relax(const limiting *job, int32_t m)
+{
+    const ost_patch *patch = &job->patch;
+    int32_t node = patch->node[m], first = patch->first_neighbour[m],
+            end = patch->first_neighbour[m + 1];
+    ost_row start = ost_row_of(&job->at.rows, node), now = ost_row_of(&job->now, node);
+    for (int32_t i = 0; i < start.count; i++) {
+        double change = 0, stiffness = STAY;
+        for (int32_t k = first; k < end; k++) {
+            int32_t other = patch->node[patch->neighbours[k]], joint = start.items[i].joint;
+            double theirs = ost_weight_in(ost_row_of(&job->now, other), joint) -
+                            ost_weight_in(ost_row_of(&job->at.rows, other), joint);
+            double step = (theirs - (now.items[i].value - start.items[i].value)) / STEEP;
+            change += (1 + step * step) * theirs, stiffness += 1 + step * step;
+        }
+        double wanted = start.items[i].value + change / stiffness;
+        ost_row_of(&job->give, node).items[i].value = (float)(1 / stiffness);
+        ost_row_of(&job->next, node).items[i].value =
+            (float)(now.items[i].value + DAMPING * (wanted - now.items[i].value));
+    }
+}
+
+/* An entry's value, or its mean with that of the same joint's image on the partner. */
+static double evened(const limiting *job, const ost_node_weights *rows, int32_t node,
+                     int32_t partner, int32_t slot)
+{
+    ost_influence own = ost_row_of(rows, node).items[slot];
+    if (partner < 0)
+        return own.value;
+    return (own.value + ost_weight_in(ost_row_of(rows, partner), job->sides.joints[own.joint])) / 2;
+}
+
+/* Keeps the first of the sorted slots in `space`. What they lack goes most to those that mind
+ * least. */
+static void share_out(const limiting *job, int32_t node, int32_t partner, int32_t kept)
+{
+    ost_row now = ost_row_of(&job->now, node);
+    double lack = ost_row_sum(ost_row_of(&job->at.rows, node)), give = 0;
+    for (int32_t i = 0; i < kept; i++) {
+        lack -= job->space[i].value =
+            (float)evened(job, &job->next, node, partner, job->space[i].joint);
+        give += evened(job, &job->give, node, partner, job->space[i].joint);
+    }
+    for (int32_t i = 0; i < kept; i++) {
+        int32_t slot = job->space[i].joint;
+        double share = evened(job, &job->give, node, partner, slot) / give;
+        now.items[slot].value = (float)ost_max(job->space[i].value + share * lack, 0);
+    }
+}
+
+/* Where many joints tie at one point, each of a node's joints is dropped by some neighbour, and
+ * none can fade. Favouring some in the early sweeps splits that point into several milder ones. */
+static double favour_of(const limiting *job, int32_t joint)
+{
+    if (job->sides.joints && job->sides.joints[joint] < joint)
+        joint = job->sides.joints[joint];
+    return 1 + job->favour * (fmod(joint * 0.6180339887, 1) - 0.5);
+}
+
+/* The nearest row that keeps the limit and the sum. Joints that tie for the last place both go. */
+static void cut(const limiting *job, int32_t node)
+{
+    ost_row wanted = ost_row_of(&job->next, node), now = ost_row_of(&job->now, node);
+    int32_t partner = job->sides.joints ? job->sides.nodes[node] : -1, kept = job->limits[node];
+    for (int32_t i = 0; i < wanted.count; i++) {
+        double value = evened(job, &job->next, node, partner, i);
+        value /=
+            sqrt(sqrt(evened(job, &job->give, node, partner, i))); /* What dropping it costs. */
+        job->space[i] = (ost_influence){i, (float)(value * favour_of(job, wanted.items[i].joint))};
+        now.items[i].value = 0;
+    }
+    ost_sort_influences(job->space, wanted.count);
+    if (kept < wanted.count && job->space[0].value > job->space[kept].value + TIE) {
+        for (double last = job->space[kept].value + TIE; job->space[kept - 1].value <= last;)
+            kept--;
+    }
+    share_out(job, node, partner, kept < wanted.count ? kept : wanted.count);
+}
+
+static ost_status find_limits(const ost_edit *edit, limiting *job, ost_memory *memory)
+{
+    const ost_weights *table = &edit->weights;
+    const ost_surface *surface = &job->at.surface;
+    bool *over = OST_TEMP(memory, bool, surface->node_count);
+    job->limits = OST_KEEP(memory, int32_t, surface->node_count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t v = 0; v < table->vertex_count; v++) {
+        int32_t limit = edit->limit, node = surface->node[v];
+        for (int64_t i = (int64_t)v * table->width; i < (int64_t)(v + 1) * table->width; i++)
+            limit -= table->values[i] > 0 && edit->locked[table->joints[i]] && limit > 1;
+        if (node >= 0)
+            job->limits[node] = limit,
+            over[node] = job->at.chosen[node] && job->at.rows.counts[node] > limit;
+    }
+    OST_TRY(ost_cut_patch(surface, over, RINGS, &job->patch, memory));
+    for (int32_t n = 0; n < surface->node_count; n++)
+        job->at.chosen[n] &= ost_member_of(&job->patch, n) >= 0;
+    return OST_OK;
+}
+
+/* Only pairs that agree already are held together. */
+static void keep_symmetric_pairs(const limiting *job)
+{
+    for (int32_t n = 0; job->sides.joints && n < job->at.surface.node_count; n++) {
+        int32_t partner = job->sides.nodes[n];
+        if (partner >= 0 && ost_asymmetry(&job->sides, &job->at.rows, n) > SYMMETRIC)
+            job->sides.nodes[n] = job->sides.nodes[partner] = -1;
+    }
+}
+
+static void sweep(const limiting *job)
+{
+    const ost_patch *patch = &job->patch;
+    for (int32_t m = 0; m < patch->count; m++) {
+        if (job->at.chosen[patch->node[m]])
+            relax(job, m);
+    }
+    for (int32_t m = 0; m < patch->count; m++) {
+        int32_t node = patch->node[m], partner = job->sides.joints ? job->sides.nodes[node] : -1;
+        bool alone = partner >= 0 && !job->at.chosen[partner] && m >= patch->free_count;
+        if (job->at.chosen[node] && !alone)
+            cut(job, node);
+    }
+}
+
+ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
+                             const ost_skeleton *skeleton, ost_memory *memory, ost_error *error)
+{
+    limiting job = {0};
+    OST_TRY(ost_begin_edit(edit, mesh, edit->locked, &job.at, memory, error));
+    OST_TRY(ost_find_sides(&job.at.surface, skeleton, &job.sides, memory, error));
+    OST_TRY(find_limits(edit, &job, memory));
+    job.space = OST_KEEP(memory, ost_influence,
+                         (int64_t)ost_longest_row(&job.at.rows) + 2 * (int64_t)edit->weights.width);
+    OST_TRY(ost_copy_rows(&job.at.rows, &job.now, memory));
+    OST_TRY(ost_copy_rows(&job.at.rows, &job.next, memory));
+    OST_TRY(ost_copy_rows(&job.at.rows, &job.give, memory));
+    keep_symmetric_pairs(&job);
+    for (int i = 1; i <= SWEEPS; i++) {
+        job.favour = edit->limit > 2 ? FAVOUR * ost_max(1 - 1.5 * i / (double)SWEEPS, 0) : 0;
+        sweep(&job);
+    }
+    OST_TRY(ost_store_edit(edit, &job.at.surface, &job.now, job.at.chosen, memory));
+
+    const ost_weights *table = &edit->weights;
+    for (int32_t v = 0; v < mesh->vertex_count; v++) {
+        if (job.at.surface.node[v] >= 0 || !edit->chosen[v])
+            continue;
+        for (int32_t i = 0; i < table->width; i++)
+            job.space[i] = (ost_influence){table->joints[(int64_t)v * table->width + i],
+                                           table->values[(int64_t)v * table->width + i]};
+        ost_store_around_locks(edit, v, (ost_row){job.space, table->width},
+                               job.space + table->width);
+    }
+    return OST_OK;
+}
