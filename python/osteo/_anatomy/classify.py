@@ -1,0 +1,135 @@
+"""Gives each joint its role: by its name, then by its place among the others."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osteo._anatomy import controls
+from osteo._anatomy.limbs import LIMB_PARTS, settle_limbs
+from osteo._anatomy.names import read_names
+from osteo._anatomy.role import Hint, Role
+from osteo._anatomy.shape import find_limbs
+from osteo._anatomy.tree import LEFT_OUT, Point, Tree
+from osteo._anatomy.trunk import settle_trunk
+from osteo._skeleton import Skeleton, parents_first
+
+_known: WeakKeyDictionary[Skeleton, NDArray[np.uint8]] = WeakKeyDictionary()
+
+_RIGIFY_SPINE = re.compile(r"(?:DEF-|ORG-)?spine\.0(\d\d)(?:_\d+)?")
+# The role of a joint whose name says nothing, by its parent's role.
+_INHERITED: dict[int, int] = {
+    **{role: role for role in (Role.EYELID, Role.FACE, Role.MOUTH, Role.EAR, Role.TAIL, Role.WING)},
+    **{role: role for role in (Role.TWIST, Role.HAIR, Role.CLOTH, Role.SOFT, Role.PROP)},
+    **{role: role for role in (Role.FINGER, Role.THUMB, Role.TOE, Role.EYE)},
+    Role.JAW: Role.FACE,
+}
+# The role of a joint whose hint no limb settled.
+_UNSETTLED: dict[int, int] = {Hint.PAW: Role.FOOT, Hint.DIGIT: Role.FINGER}
+_OF_FACE = frozenset({Role.JAW, Role.EYE, Role.EYELID, Role.FACE, Role.MOUTH})
+
+
+def joint_roles(skeleton: Skeleton) -> NDArray[np.uint8]:
+    """(joints,), read-only: the `Role` of each joint. Tails and deform flags play no part."""
+    if (roles := _known.get(skeleton)) is None:
+        found = _classify(skeleton.names, skeleton.parents.tolist(), skeleton.heads.tolist())
+        roles = _known[skeleton] = np.frombuffer(bytes(found), np.uint8)
+    return roles
+
+
+def _classify(names: Sequence[str], parents: list[int], heads: list[Point]) -> list[int]:
+    if not names:
+        return []
+    readings = read_names(names)
+    roles = [reading.meaning for reading in readings]
+    twins = controls.rigify_twins(names)
+    for joint in controls.named_controls(names, readings, twins):
+        roles[joint] = Role.CONTROL
+    carriers = set(parents)
+    for joint, reading in enumerate(readings):
+        if reading.is_end and joint not in carriers and roles[joint] != Role.CONTROL:
+            roles[joint] = Role.END
+    _name_rigify_head(names, roles)
+
+    tree = _body_tree(parents, heads, roles, twins)
+    if copies := [joint for joint in controls.duplicates(tree) if roles[joint] in (0, Role.ROOT)]:
+        for joint in copies:
+            roles[joint] = Role.CONTROL
+        tree = _body_tree(parents, heads, roles, twins)
+    by_shape = LIMB_PARTS.isdisjoint(roles)
+    if by_shape:
+        find_limbs(tree, roles)
+    limbs = settle_limbs(tree, roles, readings)
+    settle_trunk(tree, roles, limbs, by_shape=by_shape)
+    _inherit(tree, roles)
+    return roles
+
+
+def _name_rigify_head(names: Sequence[str], roles: list[int]) -> None:
+    """Rigify's human calls its neck "spine.004" and "spine.005", and its head "spine.006"."""
+    if Role.HEAD in roles or Role.NECK in roles:
+        return
+    numbers = {
+        joint: int(match[1])
+        for joint, name in enumerate(names)
+        if roles[joint] == Role.SPINE and (match := _RIGIFY_SPINE.fullmatch(name))
+    }
+    if max(numbers.values(), default=0) == 6:
+        for joint, number in numbers.items():
+            roles[joint] = Role.HEAD if number == 6 else Role.NECK if number > 3 else Role.SPINE
+
+
+def _body_tree(
+    parents: list[int], heads: list[Point], roles: list[int], twins: dict[int, int]
+) -> Tree:
+    """The tree without controls and end markers. Rigify's deforming bones are joined up."""
+    aids = {joint for joint, role in enumerate(roles) if role >= Role.END and role <= Role.CONTROL}
+    if not aids:
+        return Tree(parents, heads)
+    kept = list(parents)
+    carrier = [-1] * (len(parents) + 1)  # The joint that a child of this one hangs from.
+    for joint in parents_first(parents):
+        parent = parents[joint]
+        above = carrier[parent]
+        if above == joint:  # It hangs from its own twin.
+            above = next(
+                (carrier[up] for up in _few_above(parents, parent) if carrier[up] != joint), -1
+            )
+        kept[joint] = LEFT_OUT if joint in aids else above
+        carrier[joint] = twins.get(joint, above) if joint in aids else joint
+    tree = Tree(kept, heads)
+    if twins and len(tree.order) + len(aids) < len(parents):  # The twins made a cycle.
+        return _body_tree(parents, heads, roles, {})
+    return tree
+
+
+def _few_above(parents: list[int], joint: int) -> list[int]:
+    line = [joint]
+    while line[-1] >= 0 and len(line) < 16:
+        line.append(parents[line[-1]])
+    return line
+
+
+def _inherit(tree: Tree, roles: list[int]) -> None:
+    """Settles the hints that are left, and the joints that are known only by their parents."""
+    has_jaw = Role.JAW in roles
+    has_face = Role.HEAD in roles and not _OF_FACE.isdisjoint(roles)
+    for joint in tree.order:
+        role, parent = roles[joint], tree.parents[joint]
+        above = roles[parent] if parent >= 0 else Role.OTHER
+        if role == Role.OTHER:
+            carries_face = has_face and any(roles[c] in _OF_FACE for c in tree.children[joint])
+            is_facial = carries_face and above == Role.HEAD
+            roles[joint] = Role.FACE if is_facial else _INHERITED.get(above, Role.OTHER)
+        elif role == Hint.MOUTH:
+            roles[joint] = Role.FACE if has_jaw else Role.JAW
+        elif role > Role.CONTROL:
+            roles[joint] = _UNSETTLED.get(role, Role.OTHER)
+        elif role == Role.TAIL and above in (Role.HEAD, Role.HAIR) and tree.parents[parent] >= 0:
+            roles[joint] = Role.HAIR
+        elif role == Role.ROOT and above not in (Role.OTHER, Role.ROOT):
+            roles[joint] = above

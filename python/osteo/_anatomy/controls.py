@@ -1,0 +1,96 @@
+"""Finds the joints that steer a rig and are no part of its body."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_left
+from collections.abc import Sequence
+
+from osteo._anatomy.names import Reading
+from osteo._anatomy.role import Role
+from osteo._anatomy.tree import Tree, dot
+
+_COINCIDENT = 2e-3  # As a share of the skeleton's longest path.
+_OBLIQUE = (0.48, 0.6, 0.64)  # A unit vector along which a rig's joints seldom line up.
+_NUMBERED = re.compile(r"_\d+$")  # Some exporters number the joints.
+_ADDED_BY_HAND = (Role.OTHER, Role.HAIR, Role.CLOTH, Role.PROP, Role.SOFT, Role.ROOT)
+
+
+def rigify_twins(names: Sequence[str]) -> dict[int, int]:
+    """For each of Rigify's "ORG-" bones, the "DEF-" bone that deforms in its place."""
+    if not any(name.startswith("DEF-") for name in names):
+        return {}
+    bare = [_NUMBERED.sub("", name) for name in names]
+    index = {name[4:]: joint for joint, name in enumerate(bare) if name.startswith("DEF-")}
+    return {
+        joint: index[name[4:]]
+        for joint, name in enumerate(bare)
+        if name.startswith("ORG-") and name[4:] in index
+    }
+
+
+def named_controls(
+    names: Sequence[str], readings: list[Reading], twins: dict[int, int]
+) -> list[int]:
+    """The joints whose names say so. In a Rigify rig, that is most of those without "DEF-"."""
+    if not twins:
+        return [joint for joint, reading in enumerate(readings) if reading.is_control]
+    bare = [_NUMBERED.sub("", name) for name in names]
+    steered = {name[4:] for name in bare if name.startswith(("DEF-", "ORG-"))}
+    is_whole = any(name.startswith("MCH-") for name in names)
+    return [
+        joint
+        for joint, (name, reading) in enumerate(zip(bare, readings, strict=True))
+        if joint in twins
+        or (
+            not name.startswith(("DEF-", "ORG-"))
+            and (
+                reading.is_control
+                or name in steered
+                or name.startswith(("MCH-", "VIS_"))
+                or (is_whole and reading.meaning not in _ADDED_BY_HAND)
+            )
+        )
+    ]
+
+
+def duplicates(tree: Tree) -> list[int]:
+    """The joints of branches beside the body that only repeat places in it, as IK targets do."""
+    fork, spare = -1, []
+    for _ in range(3):  # Controls hang from the scene, the root or a master control below it.
+        if not tree.children[fork]:
+            return []
+        body = max(tree.children[fork], key=tree.count.__getitem__)
+        spare += [(fork, child) for child in tree.children[fork] if child != body]
+        fork = body
+    spare = [(fork, top) for fork, top in spare if tree.count[top] <= 8]
+    if not spare:
+        return []
+    tolerance = _COINCIDENT * tree.reach[-1]
+    rows = sorted((dot(tree.heads[joint], _OBLIQUE), joint) for joint in tree.order)
+    aside = {joint: top for _, top in spare for joint in tree.below(top)}
+
+    def repeats(joint: int, fork: int) -> bool:
+        key = dot(tree.heads[joint], _OBLIQUE)
+        start = bisect_left(rows, (key - tolerance, -1))
+        for other_key, other in rows[start : start + 32]:
+            if other_key > key + tolerance:
+                break
+            top, parent = aside.get(other), tree.parents[other]
+            # The original ends a chain of bones, as a foot ends a leg.
+            is_deep = other != fork and parent not in (fork, -1) and tree.parents[parent] != fork
+            is_apart = top != aside[joint] and (
+                top is None or tree.count[top] > tree.count[aside[joint]]
+            )
+            if is_deep and is_apart and tree.offset[other] > tolerance > tree.gap(joint, other):
+                return True
+        return False
+
+    found = []
+    for fork, top in spare:
+        joints = tree.below(top)
+        copies = {joint for joint in joints if repeats(joint, fork)}
+        rest = [joint for joint in joints if joint not in copies]
+        if copies and all(tree.children[j] and tree.offset[j] < tolerance for j in rest):
+            found += joints
+    return found

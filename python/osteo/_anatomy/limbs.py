@@ -1,0 +1,228 @@
+"""Settles which joints of an arm or a leg are its girdle, its two long bones and its digits."""
+
+from __future__ import annotations
+
+from osteo._anatomy.names import Reading
+from osteo._anatomy.role import Hint, Role
+from osteo._anatomy.tree import Chain, Tree, cosine, longer, total
+
+# The roles along a limb, by stage.
+_ARM = (Role.CLAVICLE, Role.UPPER_ARM, Role.LOWER_ARM, Role.HAND, Role.FINGER)
+_LEG = (Role.HIPS, Role.UPPER_LEG, Role.LOWER_LEG, Role.FOOT, Role.TOE)
+_GIRDLE, _UPPER, _LOWER, _END, _DIGIT, _GIRDLE_OR_UPPER, _ANY = range(7)
+_STAGES: dict[int, int] = {
+    **{role: stage for limb in (_ARM, _LEG) for stage, role in enumerate(limb)},
+    **dict.fromkeys((Role.PALM, Role.THUMB, Hint.DIGIT), _DIGIT),
+    **dict.fromkeys((Hint.SHOULDER, Hint.HIP), _GIRDLE_OR_UPPER),
+    **dict.fromkeys((Hint.ARM, Hint.LEG, Hint.FORELEG), _ANY),
+    Hint.PAW: _END,
+}
+del _STAGES[Role.HIPS]
+LIMB_PARTS = frozenset(_STAGES)
+_OF_ARM = frozenset({*_ARM, Role.PALM, Role.THUMB, Hint.SHOULDER, Hint.ARM})
+_OF_LEG = frozenset({*_LEG, Hint.HIP, Hint.LEG})
+_OF_HAND = frozenset({Role.OTHER, Role.FINGER, Role.TOE, Hint.DIGIT})
+
+_MOST_JOINTS = 12  # From the top of a limb to its hand or foot. A longer chain is a tentacle.
+_CLEARLY = 0.8  # One length is clearly less than another if it is under this share of it.
+_ON_THE_BONE = 1.01  # The longest detour by way of a twist joint, as a multiple of the bone.
+
+
+def settle_limbs(tree: Tree, roles: list[int], readings: list[Reading]) -> list[Chain]:
+    """Replaces the hints on limbs with roles. Returns each limb's joints, down to its end."""
+    limbs, settled = [], [False] * len(roles)
+    for top in tree.order:
+        if settled[top] or roles[top] not in _STAGES:
+            continue
+        chain = _main_chain(tree, roles, top)
+        limb = _ARM if _is_arm(chain, roles, readings) else _LEG
+        starts = _stage_starts(tree, chain, [_STAGES.get(roles[joint], -1) for joint in chain])
+        if starts is None:
+            for joint in tree.below(top):
+                settled[joint] = True
+            continue
+        upper, lower, end = starts
+        for at, joint in enumerate(chain[:end]):
+            if roles[joint] != Role.TWIST:
+                roles[joint] = limb[(at >= upper) + (at >= lower)]
+        if end < len(chain):
+            _settle_extremity(tree, roles, chain[end], limb)
+        _find_twist_joints(tree, roles, chain[upper : end + 1])
+        for joint in tree.below(top):
+            settled[joint] = True
+        limbs.append(chain[: end + 1])
+    return limbs
+
+
+def long_bones(tree: Tree, chain: Chain, end: int | None = None) -> tuple[float, int, int, int]:
+    """The two long bones in a row that a chain has, each of which may be in several pieces.
+
+    Returns a score, which is about the shorter one's length, and the places in the chain of the
+    upper bone, the lower bone and the hand or foot. `end` fixes the last of those.
+    """
+    count = min(len(chain), _MOST_JOINTS)
+
+    def length(start: int, stop: int) -> float:
+        if stop == start + 1:
+            return tree.offset[chain[stop]]
+        chord = tree.gap(chain[start], chain[stop])
+        is_straight = chord > 0.99 * sum(tree.offset[j] for j in chain[start + 1 : stop + 1])
+        return chord * (0.64 if is_straight else 0.4)
+
+    best = (0.0, 0, 1, 2)
+    for stop in range(2, count) if end is None else (end,):
+        for lower in range(max(stop - 2, 1), stop):
+            second = length(lower, stop)
+            for upper in range(max(lower - 2, 0), lower) if second > best[0] else ():
+                if longer(score := min(length(upper, lower), second), best[0]):
+                    best = (score, upper, lower, stop)
+    return best
+
+
+def fork_of_digits(tree: Tree, chain: Chain) -> int | None:
+    """The place in the chain of the first joint that carries several fingers or toes."""
+    for at, joint in enumerate(chain[2:_MOST_JOINTS], start=2):
+        if len(tree.children[joint]) > 1:
+            digits = [child for child in tree.children[joint] if tree.children[child]]
+            if len(digits) > 1 and tree.reach[joint] < 0.45 * tree.reach[chain[0]]:
+                return at
+    return None
+
+
+def _main_chain(tree: Tree, roles: list[int], top: int) -> Chain:
+    """From the top down, by the named parts of a limb where there is a choice."""
+    chain = [top]
+    while children := tree.children[chain[-1]]:
+        named = [child for child in children if roles[child] in _STAGES]
+        if tree.onward[chain[-1]] in named:
+            chain.append(tree.onward[chain[-1]])
+        elif named:
+            chain.append(max(named, key=tree.count.__getitem__))
+        elif roles[onward := tree.onward[chain[-1]]] == Role.OTHER or (
+            roles[onward] == Role.TWIST and any(roles[c] in _STAGES for c in tree.below(onward))
+        ):
+            chain.append(onward)
+        else:
+            break
+    return chain
+
+
+def _is_arm(chain: Chain, roles: list[int], readings: list[Reading]) -> bool:
+    if roles[chain[0]] == Hint.FORELEG or any(readings[j].is_front for j in chain[:2]):
+        return True
+    return next((roles[j] in _OF_ARM for j in chain if roles[j] in _OF_ARM | _OF_LEG), False)
+
+
+def _stage_starts(tree: Tree, chain: Chain, stages: list[int]) -> tuple[int, int, int] | None:
+    """Where the upper bone, the lower bone and the hand or foot start, or None for a tentacle."""
+    count = len(chain)
+    end = next((at for at, stage in enumerate(stages) if stage in (_END, _DIGIT)), count)
+    if 2 < end < count and stages[end] == _DIGIT and stages[end - 1] in (_ANY, -1):
+        end -= 1
+    above = stages[:end]
+    upper = next((at for at, stage in enumerate(above) if stage in (_UPPER, _ANY)), None)
+    if _LOWER in above:
+        lower = above.index(_LOWER)
+        if upper is None or upper > lower:
+            upper = lower - (lower > 0 and above[lower - 1] != _GIRDLE)
+            # Daz has a twist joint between its "Shldr" and its forearm.
+            upper -= upper > 0 and above[upper] < 0 and above[upper - 1] == _GIRDLE_OR_UPPER
+        if end == count:
+            end = next((at for at in range(lower, count) if stages[at] != _LOWER), count)
+        return upper, lower, end
+    if end > _MOST_JOINTS:
+        return None
+    if end == count:
+        first = above.index(_UPPER) if _UPPER in above else 0
+        if count - first > 3:
+            rest = chain[first:]
+            _, upper, lower, end = long_bones(tree, rest, fork_of_digits(tree, rest))
+            return (first if _UPPER in above else upper), first + lower, first + end
+        if upper is None:
+            upper = int(count < 3 or above[0] == _GIRDLE)
+        return upper, upper + 1, min(upper + 2, count)
+    if upper is None or (upper == end - 1 and above[upper] == _ANY):
+        upper = max(end - 2, int(above[:1] == [_GIRDLE]))
+    if end - upper < 3:
+        return upper, upper + 1, end
+    # The elbow or the knee is the joint nearest to halfway.
+    lower = min(
+        range(upper + 1, end),
+        key=lambda at: max(tree.gap(chain[at], chain[upper]), tree.gap(chain[at], chain[end])),
+    )
+    return upper, lower, end
+
+
+def _settle_extremity(tree: Tree, roles: list[int], top: int, limb: tuple[Role, ...]) -> None:
+    """Gives roles to a hand or a foot, and to what it carries."""
+    end, digit = limb[_END], limb[_DIGIT]
+    is_digit = _STAGES.get(roles[top]) == _DIGIT and roles[top] != Role.PALM
+    if not is_digit:
+        roles[top] = end
+    wrist, joints = top, tree.below(top)
+    for joint in joints[not is_digit :]:
+        role, parent = roles[joint], tree.parents[joint]
+        if role in _OF_HAND:
+            is_wrist = role == Role.OTHER and parent == wrist and _is_second_wrist(tree, joint)
+            inherited = roles[parent] in (Role.THUMB, Role.PROP, Role.WING, Role.CLOTH)
+            roles[joint] = end if is_wrist else roles[parent] if inherited else digit
+        elif limb is _LEG and role in _STAGES:
+            roles[joint] = end if _STAGES[role] != _DIGIT and roles[parent] == end else digit
+        elif _STAGES.get(role, _DIGIT) != _DIGIT:
+            roles[joint] = end if roles[parent] == end else digit
+        if roles[joint] == end and parent == wrist and tree.count[joint] > tree.count[wrist] / 2:
+            wrist = joint
+    if limb is _ARM and not is_digit:
+        _settle_fingers(tree, roles, wrist, has_thumb=any(roles[j] == Role.THUMB for j in joints))
+
+
+def _is_second_wrist(tree: Tree, joint: int) -> bool:
+    return len(tree.children[tree.parents[joint]]) == 1 and len(tree.children[joint]) > 2
+
+
+def _settle_fingers(tree: Tree, roles: list[int], wrist: int, *, has_thumb: bool) -> None:
+    """Tells the thumb, the metacarpals and the markers at the tips from the other finger joints."""
+    digits = (Role.FINGER, Role.PALM, Role.THUMB)
+    chains = [tree.path(child) for child in tree.children[wrist] if roles[child] in digits]
+    if not has_thumb and (thumb := _thumb(tree, wrist, chains)):
+        for joint in thumb:
+            roles[joint] = Role.THUMB if roles[joint] in digits else roles[joint]
+    for chain in chains:
+        first = chain[0]
+        if roles[first] == Role.FINGER and len(chain) > 3:
+            is_fork = len(tree.children[first]) > 1
+            if is_fork or tree.offset[first] < _CLEARLY * tree.offset[chain[1]]:
+                roles[first] = Role.PALM
+        elif roles[first] == Role.PALM and len(chain) == 3 and len(chains) > 2:
+            if tree.offset[first] > tree.offset[chain[1]]:  # Some call the knuckle a finger's base.
+                roles[first] = Role.FINGER
+        if len(chain) - (roles[first] == Role.PALM) == 4 and roles[chain[-1]] in digits:
+            roles[chain[-1]] = Role.END
+
+
+def _thumb(tree: Tree, wrist: int, chains: list[Chain]) -> Chain | None:
+    """The digit that leaves the hand's direction by the most, if it also starts near the wrist."""
+    if not 2 <= len(chains) <= 6:
+        return None
+    if len(chains) == 2:
+        short, long = sorted(chains, key=lambda chain: tree.gap(wrist, chain[-1]))
+        return short if tree.gap(wrist, short[-1]) < 0.9 * tree.gap(wrist, long[-1]) else None
+    steps = [tree.step(wrist, chain[len(chain) // 2]) for chain in chains]
+    along = total(steps)
+    advances = [
+        cosine(step, along) * tree.gap(wrist, c[len(c) // 2])
+        for step, c in zip(steps, chains, strict=True)
+    ]
+    first, second, *_ = sorted(range(len(chains)), key=advances.__getitem__)
+    return chains[first] if advances[first] < 0.88 * advances[second] else None
+
+
+def _find_twist_joints(tree: Tree, roles: list[int], chain: Chain) -> None:
+    """Marks the joints that branch from a long bone and lie along it."""
+    for start, stop in zip(chain, chain[1:], strict=False):
+        for child in tree.children[start]:
+            if child != stop and tree.count[child] <= 3 and _STAGES.get(roles[child]) != _END:
+                detour = tree.offset[child] + tree.gap(child, stop)
+                is_free = roles[child] == Role.OTHER or roles[child] in _STAGES
+                if is_free and detour < _ON_THE_BONE * tree.offset[stop]:
+                    roles[child] = Role.TWIST

@@ -1,0 +1,82 @@
+"""The words that riggers call joints by."""
+
+from __future__ import annotations
+
+from osteo._anatomy.role import Hint, Role
+
+# Of the words in a name, the one that comes first here decides: "LeftHandThumb" is a thumb, and
+# "thigh_twist" a twist joint. Two words in a row also count as one, such as "upper" and "arm".
+# Accents are left out.
+_MEANINGS: tuple[tuple[Role | Hint, str], ...] = (
+    (Role.TWIST, "twist twst roll 捩"),
+    (Role.PROP, "weapon wpn sword shield axe bow arrow quiver gun rifle pistol knife dagger spear"),
+    (Role.PROP, "staff sheath scabbard holster ammo projectile prop item tool slot handslot"),
+    (Role.PROP, "socket attach attachment backpack bag sack pouch helmet hat glasses goggles"),
+    (Role.PROP, "earring necklace pendant accessory armor armour shoulderpad pauldron waffe 眼鏡"),
+    (Role.HAIR, "hair ponytail pigtail twintail braid bang bangs fringe ahoge beard moustache"),
+    (Role.HAIR, "mustache mane mohawk whisker haar cheveux pelo cabelo capelli kami 髪 アホ毛"),
+    (Role.CLOTH, "cloth skirt dress cape cloak coat robe scarf sleeve ribbon belt strap hood"),
+    (Role.CLOTH, "loincloth apron sash tie necktie jacket shirt pants tassel poncho umhang jupe"),
+    (Role.CLOTH, "falda saia gonna capa cravatta スカート 袖 ネクタイ リボン マント"),
+    (Role.SOFT, "muscle corrective correct helper volume bulge jiggle share sharebone fat boob"),
+    (Role.SOFT, "bust pectoral pec butt buttock glute gluteus udder deltoid latissimus kneecap"),
+    (Role.SOFT, "patella 乳 おっぱい"),
+    (Role.WING, "wing feather fin flipper fluke flugel fluegel flosse aile ala asa krylo 翼 羽"),
+    (Role.EYELID, "eyelid lid blink lash eyelash orbicularis paupiere parpado まぶた"),
+    (Role.MOUTH, "tongue tounge tonge teeth tooth fang gum zunge zahn langue lengua lingua 舌 歯"),
+    (Role.FACE, "lip brow eyebrow cheek nose nostril snout muzzle forehead temple chin oris oculi"),
+    (Role.FACE, "levator risorius temporalis masseter caninus nasolabial squint mouthcorner"),
+    (Role.FACE, "upperjaw topjaw jawupper jawtop maxilla mouthupper mouthtop beaktop upperbeak"),
+    (Role.FACE, "proboscis lippe nase wange nez nariz naso labio boca 眉 鼻 頬 唇"),
+    (Role.EYE, "eye eyeball pupil iris auge oeil ojo olho occhio glaz 目"),
+    (Role.EAR, "ear horn antler antenna antennae ohr oreille oreja orelha orecchio ukho 耳 角"),
+    (Role.JAW, "jaw lowerjaw mandible kiefer machoire mandibula mascella 顎 あご"),
+    (Hint.MOUTH, "mouth beak mund maul bouche bocca 口"),
+    (Role.TAIL, "tail schwanz schweif queue cola cauda rabo coda hvost 尻尾 しっぽ"),
+    (Role.THUMB, "thumb daumen pouce pulgar polegar pollice 親指"),
+    (Role.PALM, "metacarpal carpal meta inhand fingerbase"),
+    (Role.TOE, "toe zeh zehe orteil つま先 足先"),
+    (Role.FINGER, "finger index pinky pinkie doigt 指"),
+    (Hint.DIGIT, "digit phalanx claw talon dedo dito dita palec"),
+    (Role.CLAVICLE, "clavicle clav collar collarbone scapula schluesselbein schlusselbein"),
+    (Role.CLAVICLE, "clavicula clavicule clavicola"),
+    (Role.PALM, "palm"),
+    (Role.UPPER_ARM, "upperarm uparm armupper armup humerus bicep oberarm bicipite"),
+    (Role.LOWER_ARM, "forearm lowerarm lowarm armlower armlow elbow ellbow ulna radius unterarm"),
+    (Role.LOWER_ARM, "ellbogen avantbras coude antebrazo codo antebraco cotovelo avambraccio"),
+    (Role.LOWER_ARM, "gomito predplechie lokot ひじ 肘"),
+    (Role.HAND, "hand wrist poignet mano muneca mao pulso polso kist 手首"),
+    (Role.FOOT, "foot feet ankle heel hock tarsal metatarsal fuss knoechel knochel pied cheville"),
+    (Role.FOOT, "pie tobillo pe tornozelo piede caviglia tallone stopa 足首"),
+    (Hint.PAW, "paw hoof huf pfote"),
+    (Role.UPPER_LEG, "thigh upperleg upleg legupper legup femur oberschenkel cuisse muslo coxa"),
+    (Role.UPPER_LEG, "coscia bedro"),
+    (Role.LOWER_LEG, "shin calf knee lowerleg lowleg leglower leglow tibia unterschenkel knie"),
+    (Role.LOWER_LEG, "genou mollet rodilla joelho canela ginocchio polpaccio golen koleno ひざ 膝"),
+    (Hint.SHOULDER, "shoulder shldr schulter epaule hombro ombro spalla plecho 肩"),
+    (Hint.HIP, "hip pelvis huefte hufte hueft hanche cadera anca"),
+    (Hint.FORELEG, "foreleg"),
+    (Hint.ARM, "arm bras brazo braco braccio ruka 腕"),
+    (Hint.LEG, "leg hindleg bein jambe pierna perna gamba pata noga 足"),
+    (Role.NECK, "neck cervical hals nacken cou cuello pescoco collo sheya 首"),
+    (Role.FACE, "face facial"),
+    (Role.HEAD, "head skull crown kopf tete cabeza cabeca testa golova 頭"),
+    (Role.HIPS, "hips lowerbody becken bassin quadril bacino taz 下半身 腰"),
+    (Role.SPINE, "spine chest torso abdomen waist thorax ribcage lumbar vertebra vertebrae"),
+    (Role.SPINE, "backbone lowerback upperbody brust wirbel ruecken colonne torse columna espalda"),
+    (Role.SPINE, "pecho coluna peito cintura schiena addome petto spina 上半身"),
+    (Role.SOFT, "breast belly stomach tummy bauch ventre 胸"),
+    (Role.ROOT, "root master cog trajectory wurzel racine raiz 全ての親 センター グルーブ"),
+    (Role.SPINE, "body"),
+)
+ORDERED = [(word, meaning) for meaning, words in _MEANINGS for word in words.split()]
+# Each word's precedence, which is also its place in `ORDERED`.
+RANKS = {word: rank for rank, (word, _) in enumerate(ORDERED)}
+
+SIDES = frozenset({"l", "r", "lf", "rt", "left", "right", "links", "rechts", "左", "右"})
+FRONT = frozenset({"front", "fore", "vorne", "vorder"})
+CONTROLS = frozenset(
+    {"ik", "pole", "target", "control", "controller", "ctrl", "ctl", "mch", "tweak", "goal"}
+    | {"effector", "fk", "pv", "footsteps", "lookat", "camera"}
+)
+ENDS = frozenset({"end", "nub", "leaf", "endsite", "先"})
