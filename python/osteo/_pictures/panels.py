@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +60,29 @@ def draw(panels: Sequence[Panel], view: Doubles, height: int) -> Image.Image:
         part = _draw_panel(panel, scale * flip, offset, int(widths[index]), size)
         picture.paste(part, (int(widths[:index].sum()), 0))
     return picture.reduce(_OVERSAMPLING)
+
+
+def draw_square(panel: Panel, view: Doubles, side: int) -> Image.Image:
+    """One panel, as large as fits above a caption that stays legible in a grid."""
+    size, flip = side * _OVERSAMPLING, view * [[1], [-1], [1]]
+    low, high = _box((panel.vertices if panel.framed is None else panel.framed) @ flip.T)
+    scale = 0.86 * size / max(*(high - low)[:2], 1e-300)
+    offset = np.array([0.5, 0.46, 0]) * size - scale * (low + high) / 2
+    picture = _draw_panel(replace(panel, caption=""), scale * flip, offset, size, size)
+    pen, font = ImageDraw.Draw(picture), ImageFont.load_default(size / 22)
+    pen.rectangle([0, 0.92 * size, size, size], fill=_BACKGROUND)
+    pen.text((size / 2, 0.96 * size), panel.caption, fill=_INK, font=font, anchor="mm")
+    return picture.reduce(_OVERSAMPLING)
+
+
+def grid(pictures: Sequence[Image.Image], columns: int) -> Image.Image:
+    """Pictures of one size, in rows."""
+    width, height = pictures[0].size
+    rows = -(-len(pictures) // columns)
+    whole = Image.new("RGB", (columns * width, rows * height), _BACKGROUND)
+    for index, picture in enumerate(pictures):
+        whole.paste(picture, (index % columns * width, index // columns * height))
+    return whole
 
 
 def check_name(path: Path) -> None:

@@ -206,24 +206,25 @@ def decimate(*, source: Path, faces: list[int], output: str | None, allow_outsid
     "-o", "--output", type=FILE, required=True, help="The .png, .jpg, .webp or .gif to write."
 )
 @click.option("--clip", metavar="NAME", help="Play this animation.  [default for a .gif: the last]")
+@click.option("--poses", is_flag=True, help="Draw the poses of `osteo check`, with faults in red.")
 @click.option(
     "--size",
     type=click.IntRange(64, 2048),
     default=720,
     show_default=True,
-    help="The picture's height in pixels.",
+    help="The picture's height in pixels; with --poses, that of each pose.",
 )
 @_options.allow_outside
 def preview(
-    *, source: Path, output: Path, size: int, clip: str | None, allow_outside: bool
+    *, source: Path, output: Path, size: int, clip: str | None, poses: bool, allow_outside: bool
 ) -> None:
-    """Draw a character's weights in colour, or play a clip.
+    """Draw a character's weights in colour, or its range of motion, or play a clip.
 
     The weights are shown at rest and in a test pose.
     """
     from osteo.cli import _preview
 
-    _preview.run(source, output, size, clip, allow_outside=allow_outside)
+    _preview.run(source, output, size, clip, poses=poses, allow_outside=allow_outside)
 
 
 @main.command()

@@ -7,15 +7,23 @@ from pathlib import Path
 import osteo.io
 from osteo._files import blaming
 from osteo._pictures import characters, film, panels
+from osteo._pictures.poses import PoseSheet, sheet
 from osteo.cli._terminal import say
 from osteo.io._motions import named_clips
 
 
-def run(source: Path, output: Path, height: int, clip: str | None, *, allow_outside: bool) -> None:
+def run(
+    source: Path, output: Path, height: int, clip: str | None, *, poses: bool, allow_outside: bool
+) -> None:
+    if poses and clip is not None:
+        raise osteo.InputError("--poses and --clip cannot be used together")
     panels.check_name(output)
     asset = osteo.io.load(source, allow_outside=allow_outside)
     asset._needs_characters("bind it first")
-    if clip is None and output.suffix.lower() != ".gif":
+    if poses:
+        skins = [PoseSheet(c.meshes, c.weights, c.skeleton) for c in asset.characters]
+        panels.save(sheet(skins, height), output)
+    elif clip is None and output.suffix.lower() != ".gif":
         panels.save(characters.preview(asset, height), output)
     else:
         with blaming(source):
