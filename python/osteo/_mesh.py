@@ -28,8 +28,8 @@ class Mesh:
         vertices: (vertices, 3).
         faces: Vertex indices: (faces, 3), (faces, 4), or a sequence of polygons of any sizes.
         weld: Which vertices count as one. `True`: those that coincide and lie on open edges, as
-            at UV seams. `False`: none. Or a whole number for each vertex, equal for those that
-            are one.
+            at UV seams, or on the two sides of two-sided cloth. `False`: none. Or a whole number
+            for each vertex, equal for those that are one.
 
     Raises:
         InputError: A shape is wrong, a number is not finite, or an index is out of range.

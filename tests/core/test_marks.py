@@ -10,24 +10,27 @@ import shapes
 TUBE, BONES = shapes.tube(rings=81, sides=24), shapes.two_bones()
 MESH, Y = osteo.Mesh(*TUBE), TUBE[0][:, 1]
 PLAIN = osteo.auto_weights(MESH, BONES)
+ENDS = np.outer([0, 1, 1.6, 2], [0, 1, 0])
+THREE = osteo.Skeleton(ENDS[:3], [-1, 0, 1], tails=ENDS[1:], names=["A", "B", "C"])
 
 
 def ring(y):
     return np.flatnonzero(np.isclose(Y, y))
 
 
-def by_rebinding(mark):
-    marks = osteo.Marks(MESH, BONES)
+def by_rebinding(mark, bones=BONES):
+    marks = osteo.Marks(MESH, bones)
     mark(marks)
-    return shapes.bind(TUBE, marks=marks)
+    return shapes.bind(TUBE, bones, marks=marks)
 
 
-def by_painting(mark):
-    painter = osteo.HeatPainter(MESH, PLAIN, BONES)
+def by_painting(mark, bones=BONES):
+    plain = osteo.auto_weights(MESH, bones)
+    painter = osteo.HeatPainter(MESH, plain, bones)
     mark(painter.marks)
     changed = painter.update()
-    shapes.assert_valid(painter.weights, BONES)
-    differs = (painter.weights.to_dense() != PLAIN.to_dense()).any(axis=1)
+    shapes.assert_valid(painter.weights, bones)
+    differs = (painter.weights.to_dense() != plain.to_dense()).any(axis=1)
     assert set(np.flatnonzero(differs)) <= set(changed)
     assert len(changed) < len(Y) / 2
     return painter.weights
@@ -49,6 +52,30 @@ class TestMarks:
         weights = solve(lambda marks: marks.bar(np.r_[ring(1), ring(0.9)[:1]], "A"))
         assert not weights.to_dense()[np.r_[ring(1), ring(0.9)[:1]], 0].any()
         assert_array_equal(weights.to_dense()[Y < 0.3, 0], 1)
+
+    @pytest.mark.parametrize("mark", ["assign", "bar"])
+    def test_a_bar_on_another_joint_does_not_stop_a_mark_spreading(self, solve, mark):
+        def dab(marks):
+            getattr(marks, mark)(ring(0.4)[:3], "B" if mark == "assign" else "A")
+
+        def bar_and_dab(marks):
+            marks.bar(Y < 0.6, "C")
+            dab(marks)
+
+        alone = solve(dab, THREE).to_dense()
+        assert alone[ring(0.45)[1], 1] > 0.3
+        assert_allclose(solve(bar_and_dab, THREE).to_dense(), alone, atol=1e-3)
+
+    def test_an_assignment_does_not_spread_into_a_bar_on_its_joint(self, solve):
+        def mark(marks):
+            marks.bar(ring(0.45), "B")
+            marks.assign(ring(0.4), "B")
+
+        share = solve(mark).to_dense()[:, 1]
+        assert_array_equal([share[ring(0.4)], 1 - share[ring(0.45)]], 1)
+        alone = solve(lambda marks: marks.assign(ring(0.4), "B")).to_dense()[:, 1]
+        assert_allclose(share[Y < 0.4], alone[Y < 0.4], atol=1e-3)
+        assert share[ring(0.5)].max() < 0.02
 
     def test_a_fixed_ring_fades_as_the_heat_equation_says(self, solve):
         """On a tube of radius r, a change dies away as exp(-2 y / r)."""

@@ -19,7 +19,7 @@ typedef struct {
     const ost_vec3 *vertices;
     const ost_triangle *triangles;
     /* By vertex. Those with the same id in [0, vertex_count) are one. Those marked
-     * OST_WELD_BY_POSITION are one if they coincide and lie on open edges. */
+     * OST_WELD_BY_POSITION are one if they coincide along a seam or on two-sided faces. */
     const int32_t *weld_ids;
 } ost_mesh;
 

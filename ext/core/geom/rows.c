@@ -35,22 +35,6 @@ int32_t ost_limit_row(ost_row row, int32_t most)
     return row.items[0].value > floor ? thin(row, floor) : most;
 }
 
-int32_t ost_mix_with_image(ost_row row, ost_row other, const int32_t *images)
-{
-    for (int32_t k = 0; k < other.count; k++) {
-        int32_t joint = images[other.items[k].joint], i = 0;
-        while (i < row.count && row.items[i].joint != joint)
-            i++;
-        if (i == row.count)
-            row.items[row.count++] = (ost_influence){joint, 0};
-        row.items[i].value += other.items[k].value;
-    }
-    for (int32_t i = 0; i < row.count; i++)
-        row.items[i].value /= 2;
-    ost_sort_influences(row.items, row.count);
-    return row.count;
-}
-
 static ost_status reserve_items(ost_node_weights *weights, ost_memory *memory)
 {
     int64_t total = 0;

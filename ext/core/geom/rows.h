@@ -58,10 +58,6 @@ int32_t ost_thin_row(ost_row row, double floor);
  * so left and right stay equal. Returns its new length; `most` is 0 for no limit. */
 int32_t ost_limit_row(ost_row row, int32_t most);
 
-/* Makes `row` the mean of itself and of `other` with its joints swapped for their `images`, and
- * sorts it. It needs room for both. Returns its new length. */
-int32_t ost_mix_with_image(ost_row row, ost_row other, const int32_t *images);
-
 /* From a matrix of nodes by joints. Entries in one place add up. Rows are not sorted. */
 OST_MUST_USE ost_status ost_gather_influences(const ost_entries *entries, int32_t node_count,
                                               int32_t joint_count, ost_node_weights *weights,

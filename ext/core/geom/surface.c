@@ -98,7 +98,11 @@ static void rename_corners(ost_surface *surface, const int32_t *names)
 static ost_status weld(const ost_mesh *mesh, ost_surface *surface, int32_t *twins,
                        ost_memory *memory)
 {
-    OST_TRY(ost_find_twins(mesh, &surface->edges, WELD_TOLERANCE * surface->unit, twins, memory));
+    bool *copied = OST_TEMP(memory, bool, mesh->vertex_count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    OST_TRY(ost_find_twins(mesh, &surface->edges, WELD_TOLERANCE * surface->unit, twins, copied,
+                           memory));
     bool any = false;
     for (int32_t v = 0; v < mesh->vertex_count; v++) {
         if (twins[v] == v)
@@ -108,6 +112,11 @@ static ost_status weld(const ost_mesh *mesh, ost_surface *surface, int32_t *twin
     }
     if (!any)
         return OST_OK;
+    /* A flipped copy may have its quads cut along the other diagonal, so it is dropped whole. */
+    for (int32_t t = 0; t < surface->triangle_count; t++) {
+        if (copied[surface->triangles[t].v[0]])
+            surface->face_faults[surface->source[t]] |= OST_FACE_DUPLICATE;
+    }
     rename_corners(surface, twins);
     return clean(surface, mesh->vertex_count, memory);
 }
@@ -145,7 +154,7 @@ static void find_shells(ost_surface *surface)
     surface->shell_count = ost_number_sets(surface->shell, surface->node_count);
 }
 
-/* These faults stay in the surface: solvers are built to bear them. */
+/* Marks the faults that stay in the surface, which the solvers are built to tolerate. */
 static void note_remaining_faults(const ost_mesh *mesh, ost_surface *surface)
 {
     for (int32_t t = 0; t < surface->triangle_count; t++) {

@@ -3,18 +3,19 @@
 ost_surface_point ost_nearest_surface_point(const ost_bvh *bvh, ost_vec3 point)
 {
     ost_nearest nearest = ost_nearest_point(bvh, point);
-    ost_surface_point seat = {bvh->triangles[nearest.triangle], {0}, ost_sub(point, nearest.point)};
+    ost_surface_point found = {
+        bvh->triangles[nearest.triangle], {0}, ost_sub(point, nearest.point)};
     const ost_vec3 *points = bvh->points;
-    const int32_t *v = seat.triangle.v;
+    const int32_t *v = found.triangle.v;
     double sum = 0;
     for (int k = 0; k < 3; k++) {
         ost_vec3 opposite =
             ost_area_vector(nearest.point, points[v[(k + 1) % 3]], points[v[(k + 2) % 3]]);
-        sum += seat.barycentric[k] = ost_length(opposite);
+        sum += found.barycentric[k] = ost_length(opposite);
     }
     for (int k = 0; k < 3; k++)
-        seat.barycentric[k] = sum > 1e-30 ? seat.barycentric[k] / sum : 1.0 / 3;
-    return seat;
+        found.barycentric[k] = sum > 1e-30 ? found.barycentric[k] / sum : 1.0 / 3;
+    return found;
 }
 
 ost_status ost_build_shell_bvh(const ost_surface *surface, const bool *chosen, ost_bvh *bvh,

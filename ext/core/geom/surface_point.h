@@ -1,4 +1,4 @@
-/* Where a point sits on a surface: the nearest place on it, and the way from there. */
+/* The point of a surface that is nearest to a query point, in barycentric coordinates. */
 #pragma once
 #include "geom/bvh.h"
 #include "geom/surface.h"
@@ -6,10 +6,10 @@
 typedef struct {
     ost_triangle triangle;
     double barycentric[3]; /* Of its corners: not negative, and summing to 1. */
-    ost_vec3 offset;
+    ost_vec3 offset;       /* From the surface to the query point. */
 } ost_surface_point;
 
-/* `bvh` has a triangle or more. */
+/* `bvh` must have at least one triangle. */
 ost_surface_point ost_nearest_surface_point(const ost_bvh *bvh, ost_vec3 point);
 
 /* A hierarchy over some of the shells, without their degenerate triangles if they have others. It

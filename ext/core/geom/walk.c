@@ -42,7 +42,8 @@ ost_status ost_walk_from_seeds(const ost_walk *walk, int32_t **nearest, ost_memo
     const ost_patch *graph = walk->graph;
     int32_t *seed = *nearest = OST_TEMP(memory, int32_t, graph->count);
     queue open = {0, OST_TEMP(memory, int32_t, graph->count),
-                  OST_TEMP(memory, int32_t, graph->count), OST_TEMP(memory, double, graph->count)};
+                  OST_TEMP(memory, int32_t, graph->count),
+                  walk->costs ? walk->costs : OST_TEMP(memory, double, graph->count)};
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < graph->count; n++) {

@@ -7,6 +7,7 @@ typedef struct {
     const float *paces;     /* By node: the cost of a unit of length. */
     const bool *seeds;      /* By node. */
     double limit;
+    double *costs; /* NULL; or caller-owned, by node: gets the cost of each that is reached. */
 } ost_walk;
 
 /* Sets `*nearest` to a temporary, by node: its nearest seed, or -1 if none is within the limit. */

@@ -3,7 +3,13 @@
 #include "geom/edges.h"
 
 /* Follows mesh->weld_ids. Vertices coincide if they are within `tolerance`, which is positive.
- *   edges   of the mesh's triangles, to tell which are open
- *   twins   caller-owned, by vertex: the first vertex that it is one with, or itself */
+ *
+ * By position, vertices are twins if they coincide on open edges, as along a seam. So are those of
+ * a connected component that lies vertex for vertex on one other, as the back of two-sided cloth
+ * does. Lips, and shells that only touch, coincide in part and are left apart.
+ *   edges    of the mesh's triangles
+ *   twins    caller-owned, by vertex: the first vertex that it is one with, or itself
+ *   copied   caller-owned and zeroed, by vertex: its faces only repeat another component's */
 OST_MUST_USE ost_status ost_find_twins(const ost_mesh *mesh, const ost_edges *edges,
-                                       double tolerance, int32_t *twins, ost_memory *memory);
+                                       double tolerance, int32_t *twins, bool *copied,
+                                       ost_memory *memory);

@@ -5,7 +5,10 @@
 #include "base/groups.h"
 
 static const double TOLERANCE = 1e-3; /* Between joints, in the surface's frame. */
+static const double OFF_PLANE = 0.01; /* A bone that ends farther from the plane is on one side. */
 static const double LEAST_MATCHED = 0.8;
+/* Two partners are not averaged at all once one-sided joints have this much weight on them. */
+static const double ONE_SIDED_FADE = 0.1;
 enum { MOST_PLANES = 32, MOST_SIBLINGS = 1024 };
 
 typedef struct {
@@ -14,15 +17,15 @@ typedef struct {
     ost_groups children; /* By parent plus one. */
     int32_t *sizes;      /* How many joints deform in each subtree. */
     double tolerance;
-} family;
+} joint_tree;
 
-static int32_t sibling_count(const family *tree, int32_t parent)
+static int32_t sibling_count(const joint_tree *tree, int32_t parent)
 {
     int32_t count = tree->children.starts[parent + 2] - tree->children.starts[parent + 1];
     return count < MOST_SIBLINGS ? count : MOST_SIBLINGS;
 }
 
-static const int32_t *children_of(const family *tree, int32_t parent)
+static const int32_t *children_of(const joint_tree *tree, int32_t parent)
 {
     return tree->children.items + tree->children.starts[parent + 1];
 }
@@ -32,8 +35,9 @@ static ost_vec3 image_of(ost_plane plane, ost_vec3 point)
     return ost_add(plane.point, ost_reflect(ost_sub(point, plane.point), plane.normal));
 }
 
-/* Of joints in one place, the tails decide. */
-static int32_t find_image(const family *tree, ost_plane plane, int32_t joint, int32_t among)
+/* Finds a joint's image among the children of `among`. Where several have their heads at the
+ * mirrored place, the one with the nearest tail wins. */
+static int32_t find_image(const joint_tree *tree, ost_plane plane, int32_t joint, int32_t among)
 {
     const ost_skeleton *skeleton = tree->skeleton;
     ost_vec3 head = image_of(plane, skeleton->heads[joint]),
@@ -52,7 +56,7 @@ static int32_t find_image(const family *tree, ost_plane plane, int32_t joint, in
 }
 
 /* Returns how many deforming joints have an image. The others get -1. */
-static int32_t match(const family *tree, ost_plane plane, int32_t *images)
+static int32_t match(const joint_tree *tree, ost_plane plane, int32_t *images)
 {
     const ost_skeleton *skeleton = tree->skeleton;
     int32_t count = 0;
@@ -69,8 +73,8 @@ static int32_t match(const family *tree, ost_plane plane, int32_t *images)
     return count;
 }
 
-/* Halfway between two siblings that could be each other's image. */
-static bool propose(const family *tree, int32_t a, int32_t b, ost_plane *plane)
+/* Sets the plane halfway between two siblings, and returns whether they could be a mirror pair. */
+static bool propose(const joint_tree *tree, int32_t a, int32_t b, ost_plane *plane)
 {
     const ost_skeleton *skeleton = tree->skeleton;
     bool apart = ost_distance(skeleton->heads[a], skeleton->heads[b]) > tree->tolerance;
@@ -85,7 +89,7 @@ static bool propose(const family *tree, int32_t a, int32_t b, ost_plane *plane)
 }
 
 /* `images` is work space. Returns how many joints the best plane matches. */
-static int32_t find_plane(const family *tree, int32_t *images, ost_plane *best)
+static int32_t find_plane(const joint_tree *tree, int32_t *images, ost_plane *best)
 {
     int32_t most = 0, tried = 0;
     for (int32_t joint = 0; joint < tree->skeleton->count; joint++) {
@@ -103,7 +107,7 @@ static int32_t find_plane(const family *tree, int32_t *images, ost_plane *best)
     return most;
 }
 
-/* From all the pairs: two hips alone are too close together to aim a plane by. */
+/* Fits the plane to all the pairs, since two hips alone are too close together to aim it by. */
 static ost_plane refine(const ost_skeleton *skeleton, const int32_t *images, ost_plane plane)
 {
     ost_vec3 across = {0, 0, 0}, middle = plane.point;
@@ -111,11 +115,41 @@ static ost_plane refine(const ost_skeleton *skeleton, const int32_t *images, ost
     for (int32_t j = 0; j < skeleton->count; j++) {
         if (images[j] < 0)
             continue;
-        ost_vec3 way = ost_sub(skeleton->heads[j], skeleton->heads[images[j]]);
-        across = ost_add_scaled(across, way, ost_dot(way, plane.normal));
+        ost_vec3 span = ost_sub(skeleton->heads[j], skeleton->heads[images[j]]);
+        across = ost_add_scaled(across, span, ost_dot(span, plane.normal));
         middle = ost_lerp(middle, skeleton->heads[j], 1 / ++count);
     }
     return (ost_plane){middle, ost_length(across) > 0 ? ost_normalize(across) : plane.normal};
+}
+
+static bool is_off_plane(ost_plane plane, ost_vec3 point, double tolerance)
+{
+    return fabs(ost_dot(ost_sub(point, plane.point), plane.normal)) > tolerance;
+}
+
+/* A joint that starts in the plane is still one-sided if its bone leaves the plane and no deforming
+ * joint below it has an image, as with a bag that hangs from the spine. */
+static ost_status find_one_sided(const joint_tree *tree, ost_plane plane, double tolerance,
+                                 ost_sides *sides, ost_memory *memory)
+{
+    const ost_skeleton *skeleton = tree->skeleton;
+    bool *above_image = OST_TEMP(memory, bool, skeleton->count);
+    sides->one_sided = OST_KEEP(memory, bool, skeleton->count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t i = skeleton->count - 1; i >= 0; i--) {
+        int32_t joint = tree->order[i], parent = skeleton->parents[joint];
+        if (sides->joints[joint] < 0 || sides->joints[joint] == joint) {
+            sides->joints[joint] = joint;
+            sides->one_sided[joint] =
+                is_off_plane(plane, skeleton->heads[joint], tolerance) ||
+                (!above_image[joint] && is_off_plane(plane, skeleton->tails[joint], tolerance));
+        }
+        if (parent >= 0)
+            above_image[parent] |=
+                above_image[joint] || (skeleton->deform[joint] && !sides->one_sided[joint]);
+    }
+    return OST_OK;
 }
 
 static ost_status pair_nodes(const ost_surface *surface, ost_plane plane, ost_sides *sides,
@@ -139,7 +173,7 @@ ost_status ost_find_sides(const ost_surface *surface, const ost_skeleton *skelet
                           ost_sides *sides, ost_memory *memory, ost_error *error)
 {
     *sides = (ost_sides){0};
-    family tree = {.skeleton = skeleton, .tolerance = TOLERANCE * surface->unit};
+    joint_tree tree = {.skeleton = skeleton, .tolerance = TOLERANCE * surface->unit};
     int32_t *images = OST_KEEP(memory, int32_t, skeleton->count), deforming = 0;
     tree.sizes = OST_TEMP(memory, int32_t, skeleton->count);
     OST_TRY(memory->failed ? OST_NO_MEMORY
@@ -160,20 +194,51 @@ ost_status ost_find_sides(const ost_surface *surface, const ost_skeleton *skelet
         return OST_OK;
     match(&tree, plane, images);
     plane = refine(skeleton, images, plane);
-    for (int32_t j = 0; j < skeleton->count; j++)
-        images[j] = images[j] < 0 ? j : images[j];
     sides->joints = images;
+    OST_TRY(find_one_sided(&tree, plane, OFF_PLANE * surface->unit, sides, memory));
     return pair_nodes(surface, plane, sides, memory);
+}
+
+double ost_one_sided_weight(const ost_sides *sides, ost_row row)
+{
+    double sum = 0;
+    for (int32_t i = 0; i < row.count; i++)
+        sum += sides->one_sided[row.items[i].joint] ? row.items[i].value : 0;
+    return sum;
 }
 
 double ost_asymmetry(const ost_sides *sides, const ost_node_weights *weights, int32_t node)
 {
     ost_row own = ost_row_of(weights, node), other = ost_row_of(weights, sides->nodes[node]);
-    double shared = 0;
-    for (int32_t i = 0; i < own.count; i++)
-        shared +=
-            ost_min(own.items[i].value, ost_weight_in(other, sides->joints[own.items[i].joint]));
-    return ost_row_sum(own) + ost_row_sum(other) - 2 * shared;
+    double shared = ost_max(ost_one_sided_weight(sides, own), ost_one_sided_weight(sides, other));
+    for (int32_t i = 0; i < own.count; i++) {
+        int32_t joint = own.items[i].joint;
+        if (!sides->one_sided[joint])
+            shared += ost_min(own.items[i].value, ost_weight_in(other, sides->joints[joint]));
+    }
+    return ost_max(ost_row_sum(own) + ost_row_sum(other) - 2 * shared, 0);
+}
+
+/* Blends the mirror image of `other` into `row`, which has room for both, and sorts it. Returns its
+ * new length. */
+static int32_t mix_with_image(const ost_sides *sides, ost_row row, ost_row other)
+{
+    double one_sided = ost_one_sided_weight(sides, row) + ost_one_sided_weight(sides, other);
+    double blend = ost_max(1 - one_sided / ONE_SIDED_FADE, 0) / 2;
+    for (int32_t i = 0; i < row.count; i++)
+        row.items[i].value *= sides->one_sided[row.items[i].joint] ? 1 : (float)(1 - blend);
+    for (int32_t k = 0; k < other.count && blend > 0; k++) {
+        int32_t joint = sides->joints[other.items[k].joint], i = 0;
+        if (sides->one_sided[joint])
+            continue;
+        while (i < row.count && row.items[i].joint != joint)
+            i++;
+        if (i == row.count)
+            row.items[row.count++] = (ost_influence){joint, 0};
+        row.items[i].value += (float)blend * other.items[k].value;
+    }
+    ost_sort_influences(row.items, row.count);
+    return row.count;
 }
 
 ost_status ost_even_out_sides(const ost_sides *sides, ost_node_weights *weights, ost_memory *memory)
@@ -189,8 +254,7 @@ ost_status ost_even_out_sides(const ost_sides *sides, ost_node_weights *weights,
         ost_row own = ost_row_of(&before, n), row = {weights->items + next, own.count};
         memcpy(row.items, own.items, (size_t)own.count * sizeof *own.items);
         if (sides->nodes[n] >= 0)
-            row.count =
-                ost_mix_with_image(row, ost_row_of(&before, sides->nodes[n]), sides->joints);
+            row.count = mix_with_image(sides, row, ost_row_of(&before, sides->nodes[n]));
         weights->starts[n] = next;
         weights->counts[n] = row.count;
         next += row.count > 0 ? row.count : 1;

@@ -168,7 +168,7 @@ static ost_status weight_shells(binding *job)
     ost_node_weights *weights = &job->solution->node_weights;
     ost_owned_surface owned = {job->surface, &job->visibility, job->bones, job->owners, job->areas};
     job->solution->paint_state =
-        (ost_paint_state){job->surface, job->bones, job->owners, job->kinds.kinds, {0}};
+        (ost_paint_state){job->surface, job->bones, job->owners, .kinds = job->kinds.kinds};
     ost_sides sides = job->sides;
     bool by_hand = problem->marks.count > 0 || problem->kinds;
     if (sides.joints && by_hand)

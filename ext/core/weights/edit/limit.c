@@ -129,7 +129,8 @@ static void keep_symmetric_pairs(const limiting *job)
 {
     for (int32_t n = 0; job->sides.joints && n < job->at.surface.node_count; n++) {
         int32_t partner = job->sides.nodes[n];
-        if (partner >= 0 && ost_asymmetry(&job->sides, &job->at.rows, n) > SYMMETRIC)
+        if (partner >= 0 && (ost_asymmetry(&job->sides, &job->at.rows, n) > SYMMETRIC ||
+                             ost_one_sided_weight(&job->sides, ost_row_of(&job->at.rows, n)) > 0))
             job->sides.nodes[n] = job->sides.nodes[partner] = -1;
     }
 }
