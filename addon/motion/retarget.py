@@ -17,7 +17,7 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup, UIList
 
 import osteo
-from osteo._motion.humanoid import NEEDED, Body
+from osteo._anatomy.humanoid import NEEDED, Body
 
 from ..frame import actions, axes, checks, findings, keys, read
 from ..frame.operators import OsteoOperator

@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _expect, _sides, _tables, rotations
+from osteo import _arrays, _core, _expect, _tables, rotations
+from osteo._anatomy.sides import joint_images
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._mesh import Mesh, connections, join
@@ -106,7 +107,7 @@ def mirror_weights(
     edit = Edit(Joined(weights, mesh, skeleton), vertices, locked)
     plane = _arrays.plane("mirror", mirror)
     side = _SOURCES[_expect.one_of("source", source, _SOURCES)]
-    images, unpaired = _sides.joint_images(skeleton, plane), np.empty_like(edit.arrays[2])
+    images, unpaired = joint_images(skeleton, plane), np.empty_like(edit.arrays[2])
     joints, values = edit.joined.arrays[:2]
     for joint in np.flatnonzero(skeleton.deform & ~skeleton.deform[images]):
         if values[joints == joint].any():

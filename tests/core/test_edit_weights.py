@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import osteo
 import shapes
-from osteo._sides import flipped
+from osteo._anatomy.sides import flipped
 
 
 def step_at_the_middle(mesh):

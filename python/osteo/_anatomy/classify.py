@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import islice
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -30,6 +31,7 @@ _INHERITED: dict[int, int] = {
 }
 # The role of a joint whose hint no limb settled.
 _UNSETTLED: dict[int, int] = {Hint.PAW: Role.FOOT, Hint.DIGIT: Role.FINGER}
+_AIDS = frozenset({Role.END, Role.CONTROL})
 _OF_FACE = frozenset({Role.JAW, Role.EYE, Role.EYELID, Role.FACE, Role.MOUTH})
 
 
@@ -56,7 +58,7 @@ def _classify(names: Sequence[str], parents: list[int], heads: list[Point]) -> l
     _name_rigify_head(names, roles)
 
     tree = _body_tree(parents, heads, roles, twins)
-    if copies := [joint for joint in controls.duplicates(tree) if roles[joint] in (0, Role.ROOT)]:
+    if copies := [joint for joint in controls.duplicates(tree) if roles[joint] <= Role.ROOT]:
         for joint in copies:
             roles[joint] = Role.CONTROL
         tree = _body_tree(parents, heads, roles, twins)
@@ -65,6 +67,7 @@ def _classify(names: Sequence[str], parents: list[int], heads: list[Point]) -> l
         find_limbs(tree, roles)
     limbs = settle_limbs(tree, roles, readings)
     settle_trunk(tree, roles, limbs, by_shape=by_shape)
+    _settle_carriers(tree, roles)
     _inherit(tree, roles)
     return roles
 
@@ -87,7 +90,7 @@ def _body_tree(
     parents: list[int], heads: list[Point], roles: list[int], twins: dict[int, int]
 ) -> Tree:
     """The tree without controls and end markers. Rigify's deforming bones are joined up."""
-    aids = {joint for joint, role in enumerate(roles) if role >= Role.END and role <= Role.CONTROL}
+    aids = {joint for joint, role in enumerate(roles) if role in _AIDS}
     if not aids:
         return Tree(parents, heads)
     kept = list(parents)
@@ -114,17 +117,27 @@ def _few_above(parents: list[int], joint: int) -> list[int]:
     return line
 
 
+def _settle_carriers(tree: Tree, roles: list[int]) -> None:
+    """Gives roles to the unknown joints that carry a part of the face, or most of the body."""
+    for joint in reversed(tree.order):
+        parent = tree.parents[joint]
+        if parent < 0 or roles[parent] != Role.OTHER:
+            continue
+        if roles[joint] in _OF_FACE and tree.count[parent] < 16:
+            if any(roles[above] == Role.HEAD for above in islice(tree.upwards(parent), 8)):
+                roles[parent] = Role.FACE
+        elif roles[joint] in (Role.ROOT, Role.HIPS) and 2 * tree.count[joint] > len(tree.order):
+            roles[parent] = Role.ROOT
+
+
 def _inherit(tree: Tree, roles: list[int]) -> None:
     """Settles the hints that are left, and the joints that are known only by their parents."""
     has_jaw = Role.JAW in roles
-    has_face = Role.HEAD in roles and not _OF_FACE.isdisjoint(roles)
     for joint in tree.order:
         role, parent = roles[joint], tree.parents[joint]
         above = roles[parent] if parent >= 0 else Role.OTHER
         if role == Role.OTHER:
-            carries_face = has_face and any(roles[c] in _OF_FACE for c in tree.children[joint])
-            is_facial = carries_face and above == Role.HEAD
-            roles[joint] = Role.FACE if is_facial else _INHERITED.get(above, Role.OTHER)
+            roles[joint] = _INHERITED.get(above, Role.OTHER)
         elif role == Hint.MOUTH:
             roles[joint] = Role.FACE if has_jaw else Role.JAW
         elif role > Role.CONTROL:

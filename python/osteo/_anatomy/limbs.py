@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from osteo._anatomy.names import Reading
 from osteo._anatomy.role import Hint, Role
 from osteo._anatomy.tree import Chain, Tree, cosine, longer, total
@@ -21,9 +23,11 @@ del _STAGES[Role.HIPS]
 LIMB_PARTS = frozenset(_STAGES)
 _OF_ARM = frozenset({*_ARM, Role.PALM, Role.THUMB, Hint.SHOULDER, Hint.ARM})
 _OF_LEG = frozenset({*_LEG, Hint.HIP, Hint.LEG})
+_LONG_BONES = frozenset({*_ARM[_UPPER:_END], *_LEG[_UPPER:_END]})
 _OF_HAND = frozenset({Role.OTHER, Role.FINGER, Role.TOE, Hint.DIGIT})
 
 _MOST_JOINTS = 12  # From the top of a limb to its hand or foot. A longer chain is a tentacle.
+_MOST_GIRDLE = 2  # The most joints between the trunk and an upper arm or a thigh.
 _CLEARLY = 0.8  # One length is clearly less than another if it is under this share of it.
 _ON_THE_BONE = 1.01  # The longest detour by way of a twist joint, as a multiple of the bone.
 
@@ -34,31 +38,58 @@ def settle_limbs(tree: Tree, roles: list[int], readings: list[Reading]) -> list[
     for top in tree.order:
         if settled[top] or roles[top] not in _STAGES:
             continue
-        chain = _main_chain(tree, roles, top)
-        limb = _ARM if _is_arm(chain, roles, readings) else _LEG
-        starts = _stage_starts(tree, chain, [_STAGES.get(roles[joint], -1) for joint in chain])
-        if starts is None:
-            for joint in tree.below(top):
-                settled[joint] = True
-            continue
-        upper, lower, end = starts
-        for at, joint in enumerate(chain[:end]):
-            if roles[joint] != Role.TWIST:
-                roles[joint] = limb[(at >= upper) + (at >= lower)]
-        if end < len(chain):
-            _settle_extremity(tree, roles, chain[end], limb)
-        _find_twist_joints(tree, roles, chain[upper : end + 1])
-        for joint in tree.below(top):
-            settled[joint] = True
-        limbs.append(chain[: end + 1])
+        parent = tree.parents[top]
+        if parent >= 0 and settled[parent] and roles[parent] in _LONG_BONES:
+            is_hint = _STAGES[roles[top]] > _DIGIT
+            roles[top], settled[top] = roles[parent] if is_hint else roles[top], True
+        elif _is_on_trunk(tree, roles, top):
+            roles[top] = Role.HIPS if roles[top] == Hint.HIP else Role.SPINE
+        elif limb := _settle_limb(tree, roles, readings, top, settled):
+            limbs.append(limb)
     return limbs
 
 
-def long_bones(tree: Tree, chain: Chain, end: int | None = None) -> tuple[float, int, int, int]:
+def _is_on_trunk(tree: Tree, roles: list[int], joint: int) -> bool:
+    """Whether a "shoulder" or a "pelvis" carries the spine or the head, and so has no side."""
+    return _STAGES[roles[joint]] in (_GIRDLE, _GIRDLE_OR_UPPER) and any(
+        Role.HIPS <= roles[child] <= Role.HEAD for child in tree.children[joint]
+    )
+
+
+def _settle_limb(
+    tree: Tree, roles: list[int], readings: list[Reading], top: int, settled: list[bool]
+) -> Chain:
+    chain = _main_chain(tree, roles, top)
+    limb = _ARM if _is_arm(chain, roles, readings) else _LEG
+    stages = [_STAGES.get(roles[joint], -1) for joint in chain]
+    if _LOWER not in stages and roles[top] != Hint.FORELEG:
+        stages = [
+            _LOWER if roles[joint] == Hint.FORELEG and _ANY in stages[:at] else stages[at]
+            for at, joint in enumerate(chain)
+        ]
+    for joint in chain:
+        settled[joint] = True
+    if (starts := _stage_starts(tree, chain, stages)) is None:
+        return []
+    upper, lower, end = starts
+    for at, joint in enumerate(chain[:end]):
+        if roles[joint] != Role.TWIST:
+            roles[joint] = limb[(at >= upper) + (at >= lower)]
+    if end < len(chain):
+        for joint in _settle_extremity(tree, roles, chain[end], limb):
+            settled[joint] = True
+    _find_twist_joints(tree, roles, chain[upper : end + 1])
+    return chain[: end + 1]
+
+
+def long_bones(
+    tree: Tree, chain: Chain, end: int | None, first: int = 0
+) -> tuple[float, int, int, int]:
     """The two long bones in a row that a chain has, each of which may be in several pieces.
 
     Returns a score, which is about the shorter one's length, and the places in the chain of the
-    upper bone, the lower bone and the hand or foot. `end` fixes the last of those.
+    upper bone, the lower bone and the hand or foot. `end` fixes the last of those,
+    and `first` is the earliest place for the upper bone.
     """
     count = min(len(chain), _MOST_JOINTS)
 
@@ -71,10 +102,11 @@ def long_bones(tree: Tree, chain: Chain, end: int | None = None) -> tuple[float,
 
     best = (0.0, 0, 1, 2)
     for stop in range(2, count) if end is None else (end,):
-        for lower in range(max(stop - 2, 1), stop):
+        for lower in range(max(stop - 2, 1), min(stop, _MOST_GIRDLE + 3)):
             second = length(lower, stop)
-            for upper in range(max(lower - 2, 0), lower) if second > best[0] else ():
-                if longer(score := min(length(upper, lower), second), best[0]):
+            for upper in range(max(lower - 2, first), lower) if second > best[0] else ():
+                score = min(length(upper, lower), second)
+                if upper <= _MOST_GIRDLE and longer(score, best[0]):
                     best = (score, upper, lower, stop)
     return best
 
@@ -99,7 +131,7 @@ def _main_chain(tree: Tree, roles: list[int], top: int) -> Chain:
         elif named:
             chain.append(max(named, key=tree.count.__getitem__))
         elif roles[onward := tree.onward[chain[-1]]] == Role.OTHER or (
-            roles[onward] == Role.TWIST and any(roles[c] in _STAGES for c in tree.below(onward))
+            roles[onward] == Role.TWIST and tree.children[onward]
         ):
             chain.append(onward)
         else:
@@ -133,14 +165,7 @@ def _stage_starts(tree: Tree, chain: Chain, stages: list[int]) -> tuple[int, int
     if end > _MOST_JOINTS:
         return None
     if end == count:
-        first = above.index(_UPPER) if _UPPER in above else 0
-        if count - first > 3:
-            rest = chain[first:]
-            _, upper, lower, end = long_bones(tree, rest, fork_of_digits(tree, rest))
-            return (first if _UPPER in above else upper), first + lower, first + end
-        if upper is None:
-            upper = int(count < 3 or above[0] == _GIRDLE)
-        return upper, upper + 1, min(upper + 2, count)
+        return _starts_with_no_end(tree, chain, stages, upper)
     if upper is None or (upper == end - 1 and above[upper] == _ANY):
         upper = max(end - 2, int(above[:1] == [_GIRDLE]))
     if end - upper < 3:
@@ -153,8 +178,21 @@ def _stage_starts(tree: Tree, chain: Chain, stages: list[int]) -> tuple[int, int
     return upper, lower, end
 
 
-def _settle_extremity(tree: Tree, roles: list[int], top: int, limb: tuple[Role, ...]) -> None:
-    """Gives roles to a hand or a foot, and to what it carries."""
+def _starts_with_no_end(
+    tree: Tree, chain: Chain, stages: list[int], upper: int | None
+) -> tuple[int, int, int]:
+    """`_stage_starts` for a limb in which neither the lower bone nor the end is named."""
+    first = stages.index(_UPPER) if _UPPER in stages else 0
+    if len(rest := chain[first:]) > 3:
+        _, upper, lower, end = long_bones(tree, rest, fork_of_digits(tree, rest))
+        return (first if _UPPER in stages else upper), first + lower, first + end
+    if upper is None:
+        upper = int(len(chain) < 3 or stages[0] == _GIRDLE)
+    return upper, upper + 1, min(upper + 2, len(chain))
+
+
+def _settle_extremity(tree: Tree, roles: list[int], top: int, limb: tuple[Role, ...]) -> list[int]:
+    """Gives roles to a hand or a foot and to what it carries, and returns those joints."""
     end, digit = limb[_END], limb[_DIGIT]
     is_digit = _STAGES.get(roles[top]) == _DIGIT and roles[top] != Role.PALM
     if not is_digit:
@@ -174,6 +212,7 @@ def _settle_extremity(tree: Tree, roles: list[int], top: int, limb: tuple[Role, 
             wrist = joint
     if limb is _ARM and not is_digit:
         _settle_fingers(tree, roles, wrist, has_thumb=any(roles[j] == Role.THUMB for j in joints))
+    return joints
 
 
 def _is_second_wrist(tree: Tree, joint: int) -> bool:
@@ -193,9 +232,6 @@ def _settle_fingers(tree: Tree, roles: list[int], wrist: int, *, has_thumb: bool
             is_fork = len(tree.children[first]) > 1
             if is_fork or tree.offset[first] < _CLEARLY * tree.offset[chain[1]]:
                 roles[first] = Role.PALM
-        elif roles[first] == Role.PALM and len(chain) == 3 and len(chains) > 2:
-            if tree.offset[first] > tree.offset[chain[1]]:  # Some call the knuckle a finger's base.
-                roles[first] = Role.FINGER
         if len(chain) - (roles[first] == Role.PALM) == 4 and roles[chain[-1]] in digits:
             roles[chain[-1]] = Role.END
 
@@ -218,11 +254,13 @@ def _thumb(tree: Tree, wrist: int, chains: list[Chain]) -> Chain | None:
 
 
 def _find_twist_joints(tree: Tree, roles: list[int], chain: Chain) -> None:
-    """Marks the joints that branch from a long bone and lie along it."""
-    for start, stop in zip(chain, chain[1:], strict=False):
+    """Marks the short branches of a long bone that lie along it."""
+    for start, stop in pairwise(chain):
         for child in tree.children[start]:
-            if child != stop and tree.count[child] <= 3 and _STAGES.get(roles[child]) != _END:
-                detour = tree.offset[child] + tree.gap(child, stop)
-                is_free = roles[child] == Role.OTHER or roles[child] in _STAGES
-                if is_free and detour < _ON_THE_BONE * tree.offset[stop]:
-                    roles[child] = Role.TWIST
+            is_free = roles[child] == Role.OTHER or roles[child] in _LONG_BONES
+            if is_free and child != stop and tree.count[child] <= 3:
+                branch = tree.below(child)
+                detour = max(tree.gap(start, joint) + tree.gap(joint, stop) for joint in branch)
+                if detour < _ON_THE_BONE * tree.offset[stop]:
+                    for joint in branch:
+                        roles[joint] = Role.TWIST

@@ -9,14 +9,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from osteo._anatomy.role import Hint, Role
-from osteo._anatomy.vocabulary import CONTROLS, ENDS, FRONT, ORDERED, RANKS, SIDES
+from osteo._anatomy.vocabulary import ALL_CONTROLS, ENDS, FRONT, ORDERED, RANKS, SIDES
 
-_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\n|[左右先]|[^\x00-\x7f左右先]+")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\n|[左右]|[^\x00-\x7f左右]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _UNKNOWN = len(ORDERED)
 _LONGEST = max(map(len, RANKS))
 _SHORTEST_INSIDE = 4  # A shorter word would be found by chance inside others, as "ear" in "rear".
-_FALSE_FRIENDS = frozenset({"armature", "handle", "handler", "detail", "shine", "elephant"})
+_FALSE_FRIENDS = frozenset({"armature", "handle", "handler", "detail", "shine", "wheel", "swing"})
 _COMMON = 0.75  # A word in this share of the names is the rig's own, and describes no joint.
 
 
@@ -34,8 +34,9 @@ def read_names(names: Sequence[str]) -> list[Reading]:
     text = "\n".join([name.rpartition(":")[2].replace("\n", " ") for name in names])
     if not text.isascii():
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.replace("ß", "ss")))
-        text = unicodedata.normalize("NFC", text).replace("先EX", "")
-        text = text.replace("つま先", "Toe ").replace("足先", "Toe ")
+        text = unicodedata.normalize("NFC", text)
+        # In MMD's names, 先 marks an end, but for those of the toes.
+        text = text.replace("つま先", "Toe ").replace("足先", "Toe ").replace("先", " End ")
     phrases = f" {' '.join(_WORD.findall(text))} ".lower().split("\n")
     words = {phrase: phrase.split() for phrase in phrases}
     common = _common_words(phrases, words)
@@ -61,7 +62,7 @@ def _read(words: list[str], common: set[str]) -> Reading:
     if rank == _UNKNOWN and common:
         rank = min(map(_rank, words), default=_UNKNOWN)
     meaning: int = ORDERED[rank][1] if rank < _UNKNOWN else Role.OTHER
-    is_control = not CONTROLS.isdisjoint(own)
+    is_control = not ALL_CONTROLS.isdisjoint(own)
     if meaning == Role.OTHER:
         is_control = is_control or any(word.endswith(("control", "ctrl")) for word in own)
     elif meaning == Hint.HIP and SIDES.isdisjoint(words):

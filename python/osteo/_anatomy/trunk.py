@@ -32,12 +32,17 @@ def settle_trunk(tree: Tree, roles: list[int], limbs: list[Chain], *, by_shape: 
         for joint in line[1 : line.index(chest)] if chest in line else ():
             roles[joint] = roles[joint] or Role.NECK
     if by_shape:
+        _find_what_dangles(tree, roles, legs, up)
+
+
+def _find_what_dangles(tree: Tree, roles: list[int], legs: list[Chain], up: Point) -> None:
+    """Guesses at the unknown joints on the hips and on the head."""
+    if (hips := tree.parents[legs[0][0]]) >= 0:
+        _find_tail_or_skirt(tree, roles, hips, up)
+    if Role.HEAD in roles:
         is_upright = cosine(tree.step(legs[0][-1], legs[0][0]), up) > 0.64
-        if hips >= 0:
-            _find_tail_or_skirt(tree, roles, hips, up)
-        if Role.HEAD in roles:
-            toes = total([tree.step(leg[-1], tree.path(leg[-1])[-1]) for leg in legs])
-            _find_face(tree, roles, roles.index(Role.HEAD), up, toes if is_upright else None)
+        toes = total([tree.step(leg[-1], tree.path(leg[-1])[-1]) for leg in legs])
+        _find_face(tree, roles, roles.index(Role.HEAD), up, toes if is_upright else None)
 
 
 def _between(tree: Tree, roles: list[int], legs: list[Chain], arms: list[Chain]) -> Point:
@@ -59,12 +64,13 @@ def _settle_hips(tree: Tree, roles: list[int], leg: Chain) -> None:
                 roles[above] = roles[above] or Role.ROOT
             line = line[:at]
             break
-    if line and all(roles[joint] != Role.HIPS for joint in line):
-        if roles[line[0]] in (*_UNSURE, Role.SPINE):
-            roles[line[0]] = Role.HIPS
+    has_hips = any(roles[joint] == Role.HIPS for joint in line)
+    if line and not has_hips and roles[line[0]] in (*_UNSURE, Role.SPINE):
+        roles[line[0]] = Role.HIPS
     for joint in line[1:]:
         if roles[joint] == Role.OTHER and tree.count[joint] == tree.count[line[0]] + 1:
-            roles[joint] = Role.ROOT if tree.parents[joint] < 0 else Role.HIPS
+            is_near = 0 < tree.gap(joint, line[0]) < 0.3 * length
+            roles[joint] = Role.HIPS if is_near or tree.parents[joint] >= 0 else Role.ROOT
 
 
 def _fill_spine(tree: Tree, roles: list[int], hips: int, chest: int) -> None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from osteo._anatomy.humanoid import LEG, SIDES
 from osteo._arrays import Bools, Doubles
 from osteo._motion.figure import Figure
-from osteo._motion.humanoid import LEG, SIDES
 
 # Lengths are in legs. A run that strays too far is a drag, and is tried at the next speed.
 _HEIGHT, _SPEEDS, _STRAY = 0.15, (0.5, 0.35, 0.25, 0.15, 0.08), 0.12

@@ -8,10 +8,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from osteo import rotations
+from osteo._anatomy.humanoid import LEG, SIDES
 from osteo._arrays import Doubles
 from osteo._motion.contacts import Plants, runs
 from osteo._motion.figure import Figure, unit
-from osteo._motion.humanoid import LEG, SIDES
 from osteo._pose import Pose
 from osteo._report import Finding
 from osteo._words import counted

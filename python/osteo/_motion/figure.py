@@ -8,9 +8,9 @@ from itertools import pairwise
 import numpy as np
 
 from osteo import rotations
+from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._arrays import Doubles
 from osteo._errors import InputError
-from osteo._motion.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._skeleton import Skeleton
 
 _SNAP = np.cos(np.radians(25))

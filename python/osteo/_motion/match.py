@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from osteo import _expect
+from osteo._anatomy.humanoid import NEEDED, PARTS, Body, Parts
 from osteo._errors import InputError
-from osteo._motion.humanoid import NEEDED, PARTS, Body, Parts
 from osteo._skeleton import Joint, Skeleton
 from osteo._words import suggestion
 

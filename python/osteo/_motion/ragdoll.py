@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from osteo import _arrays, _expect, rotations
+from osteo._anatomy.hand import FINGERS
+from osteo._anatomy.humanoid import ARM, LEG, NEEDED, SIDES, Body
 from osteo._arrays import Doubles, Indices
 from osteo._clip import Clip
 from osteo._errors import InputError
@@ -17,8 +19,6 @@ from osteo._mesh import Mesh, join
 from osteo._motion import physics
 from osteo._motion.capsule import Capsule
 from osteo._motion.figure import Figure, unit
-from osteo._motion.hand import FINGERS
-from osteo._motion.humanoid import ARM, LEG, NEEDED, SIDES, Body
 from osteo._skeleton import Skeleton
 from osteo._tables import Joined
 from osteo._weights import Weights

@@ -13,13 +13,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _arrays, _expect, rotations
+from osteo._anatomy.hand import FINGERS, Hand
+from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body
 from osteo._arrays import Doubles
 from osteo._clip import Clip
 from osteo._errors import InputError
 from osteo._motion import contacts, feet, upright
 from osteo._motion.figure import Figure, arc
-from osteo._motion.hand import FINGERS, Hand
-from osteo._motion.humanoid import ARM, LEG, SIDES, Body
 from osteo._motion.match import Match, match_joints, resolve
 from osteo._motion.standing import stand_up
 from osteo._pose import Pose

@@ -13,10 +13,10 @@ from itertools import pairwise
 import numpy as np
 
 from osteo import rotations
+from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._arrays import Doubles
 from osteo._errors import InputError
 from osteo._motion.figure import snapped, unit
-from osteo._motion.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._skeleton import Skeleton, parents_first
 
 _LEFT, _UP, _AHEAD = np.eye(3)

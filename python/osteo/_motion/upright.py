@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _arrays
+from osteo._anatomy.humanoid import ARM, LEG, SIDES
 from osteo._arrays import Doubles
 from osteo._motion.figure import Figure, arc, axes_of, snapped, unit
-from osteo._motion.humanoid import ARM, LEG, SIDES
 from osteo._report import Finding
 
 _FIX = "; if that is wrong, set up= or --up"

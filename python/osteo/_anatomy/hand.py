@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
+from osteo._anatomy.vocabulary import PALMS
+
 if TYPE_CHECKING:
-    from osteo._motion.humanoid import Body
+    from osteo._anatomy.humanoid import Body
 
 Chain: TypeAlias = list[int]
 
 FINGERS = ("thumb", "index", "middle", "ring", "little")
-_PALM = {"in", "metacarpal", "palm"}
 _CLEARLY = 0.8  # One length is clearly less than another if it is under this share of it.
 
 
@@ -32,7 +33,7 @@ class Hand:
             for joint in below
             if not body.is_aid(joint)
             # A thumb's metacarpal is the first of its three bones.
-            and (_PALM.isdisjoint(body.words[joint]) or "thumb" in body.words[joint])
+            and (PALMS.isdisjoint(body.words[joint]) or "thumb" in body.words[joint])
         ]
 
     def fingers(self) -> dict[str, Chain]:

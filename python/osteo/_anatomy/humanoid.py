@@ -9,8 +9,9 @@ from typing import TypeAlias
 
 import numpy as np
 
+from osteo._anatomy import vocabulary
+from osteo._anatomy.hand import FINGERS, Hand
 from osteo._arrays import Bools, Doubles
-from osteo._motion.hand import FINGERS, Hand
 from osteo._skeleton import Skeleton
 from osteo._words import words_of
 
@@ -22,22 +23,10 @@ NEEDED = ("hips", "chest", *(part + side for part in (*ARM[:2], *LEG[:2]) for si
 _PAIRED = (*ARM, *LEG, "shoulder", "toes", *(f"{name}_{i}" for name in FINGERS for i in (1, 2, 3)))
 PARTS = ("hips", "chest", "head", *(part + side for part in _PAIRED for side in SIDES))
 
-_CONTROLS = {
-    "ik",
-    "pole",
-    "target",
-    "control",
-    "ctrl",
-    "ctl",
-    "mch",
-    "org",
-    "tweak",
-    "slot",
-    "handslot",
-}
-_HELPERS = {"twist", "roll", "share", "helper", "end", "leaf", "nub", "tip", "top"}
-_ENDS = {ARM: ("hand", "wrist"), LEG: ("foot", "ankle")}
-_MIDDLES = {ARM: ("forearm", "lowerarm", "elbow"), LEG: ("shin", "calf", "lowerleg", "knee")}
+_CONTROLS = vocabulary.CONTROLS | vocabulary.STAND_INS
+_HELPERS = vocabulary.TWISTS | vocabulary.CORRECTIVES | vocabulary.ENDS | vocabulary.TIPS
+_ENDS = {ARM: vocabulary.HANDS, LEG: vocabulary.FEET}
+_MIDDLES = {ARM: vocabulary.LOWER_ARMS, LEG: vocabulary.LOWER_LEGS}
 _RUN_ON = re.compile(
     r"^([lr])(?=(clavicle|humerus|radius|wrist|hand|femur|tibia|foot|toes)$)"
 )  # CMU
