@@ -14,10 +14,10 @@ import numpy as np
 
 from osteo import rotations
 from osteo._anatomy import Role, joint_roles
+from osteo._anatomy.humanoid import ARM, LEG, NEEDED, Body
 from osteo._arrays import Bools, Doubles, Indices
 from osteo._errors import InputError
 from osteo._motion.figure import Figure, arc, unit
-from osteo._motion.humanoid import ARM, LEG, NEEDED, Body
 from osteo._skeleton import Skeleton, parents_first
 
 Turns: TypeAlias = dict[int, Doubles]  # By joint: a rotation vector, in model space at rest.
