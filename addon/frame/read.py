@@ -106,16 +106,14 @@ def mesh(skin: Object, points: NDArray[Any], matrix: Any, kept: Bools | None = N
     return result
 
 
-def skeleton(rig: Object, *, guess_tails: bool = False) -> osteo.Skeleton:
+def skeleton(rig: Object) -> osteo.Skeleton:
     """Its joints are in the order of `rig.data.bones`."""
     bones = rig.data.bones
     return osteo.Skeleton(
         transformed(rig.matrix_world, column(bones, "head_local", np.float32, 3)),
         [bone.parent.name if bone.parent else None for bone in bones],
         names=bones.keys(),
-        tails=None
-        if guess_tails
-        else transformed(rig.matrix_world, column(bones, "tail_local", np.float32, 3)),
+        tails=transformed(rig.matrix_world, column(bones, "tail_local", np.float32, 3)),
         deform=column(bones, "use_deform", bool),
     )
 

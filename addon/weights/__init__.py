@@ -6,7 +6,7 @@ from typing import Any
 from bpy.types import Context, Menu, Mesh
 
 from ..frame.panels import OsteoPanel, add_key, add_setting, paragraph
-from . import brush, canvas, edit, marking, stored_marks, transfer
+from . import brush, canvas, edit, marking, stored_marks, stored_options, transfer
 from .auto_weights import OSTEO_OT_auto_weights
 
 _AUTO = OSTEO_OT_auto_weights.bl_idname
@@ -114,6 +114,7 @@ def _menu_entry(menu: Any, context: Context) -> None:
 
 CLASSES = [
     *stored_marks.CLASSES,
+    stored_options.OSTEO_PG_bind,
     OSTEO_OT_auto_weights,
     *edit.TOOLS,
     edit.OSTEO_OT_check_weights,
@@ -135,6 +136,7 @@ MENUS = dict.fromkeys(
 
 def register(undo: ExitStack) -> None:
     add_setting(undo, Mesh, "osteo_marks", stored_marks.OSTEO_PG_marks)
+    add_setting(undo, Mesh, "osteo_bind", stored_options.OSTEO_PG_bind)
     canvas.register(undo)
     brush.register(undo)
     for keymap in ("Object Mode", "Pose"):

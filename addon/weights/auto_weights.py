@@ -10,6 +10,7 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 import osteo
+from osteo._anatomy.tails import settle_tails
 from osteo._arrays import Bools
 from osteo._auto_weights import weighting
 from osteo._existing import Existing, Role
@@ -18,7 +19,7 @@ from osteo._words import counted
 from ..frame import findings, read, write
 from ..frame.handles import Handle
 from ..frame.operators import MAX_INFLUENCES, LongOperator, Task, option_description
-from . import mirror, report, selection, stored_marks
+from . import mirror, report, selection, stored_marks, stored_options
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,18 @@ class _Plan:
     skeleton: osteo.Skeleton
     targets: list[_Target]
     children: dict[Handle, Matrix]  # With the frames of their old parents.
+    options: stored_options.Options
+    about_tails: osteo.Finding | None
+
+
+def _bones_of_fixed(skins: list[Object], skeleton: osteo.Skeleton) -> Bools:
+    """By joint: those that have weight on a vertex that is marked as fixed."""
+    used = np.zeros(len(skeleton), bool)
+    for skin in skins:
+        if (fixed := stored_marks.fixed(skin)).any():
+            joints, values = read.weights(skin, skeleton.names)
+            used[joints[fixed][values[fixed] > 0]] = True
+    return used
 
 
 class OSTEO_OT_auto_weights(LongOperator):
@@ -50,7 +63,18 @@ class OSTEO_OT_auto_weights(LongOperator):
     ignore_tails: BoolProperty(
         name="Ignore Tails",
         description="Take each bone to run to its children, for imported rigs whose bones point "
-        "elsewhere. B-Bones count as straight",
+        "elsewhere. B-Bones count as straight. Until you set it, Osteo decides",
+        options={"SKIP_SAVE"},
+    )
+    refine: BoolProperty(
+        name="Refine",
+        description="Correct heat diffusion with the learned model. Off gives heat diffusion alone",
+        default=True,
+    )
+    include_controls: BoolProperty(
+        name="Include Controls",
+        description="Also weight IK targets, poles, a root on the floor and end markers, if they "
+        "have Deform on",
         options={"SKIP_SAVE"},
     )
     only_selected_bones: BoolProperty(
@@ -83,7 +107,9 @@ class OSTEO_OT_auto_weights(LongOperator):
         layout = self.layout
         layout.use_property_split = True
         layout.prop(self, "max_influences")
+        layout.prop(self, "refine")
         layout.prop(self, "ignore_tails")
+        layout.prop(self, "include_controls")
         only = layout.column(heading="Only")
         only.prop(self, "only_selected_vertices")
         only.prop(self, "only_selected_bones")
@@ -100,7 +126,8 @@ class OSTEO_OT_auto_weights(LongOperator):
             skin.update_from_editmode()
         context.view_layer.update()
 
-        rig, skeleton = found.rig, read.skeleton(found.rig, guess_tails=self.ignore_tails)
+        rig, as_drawn, options = found.rig, read.skeleton(found.rig), self._options()
+        skeleton, about_tails = settle_tails(as_drawn, options.ignore_tails)
         bones = self._chosen_bones(rig, skeleton)
         skins, to_unlink = selection.sort_duplicates(context, found)
         meshes: list[osteo.Mesh] = []
@@ -140,11 +167,20 @@ class OSTEO_OT_auto_weights(LongOperator):
             skeleton,
             self.max_influences or None,
             marks=marks,
-            curves=None if self.ignore_tails else read.bendy_bones(context, rig),
+            refine=options.refine,
+            include_controls=options.include_controls,
+            wanted=_bones_of_fixed(skins, skeleton) | (bones & self.only_selected_bones),
+            curves=read.bendy_bones(context, rig) if skeleton is as_drawn else None,
             existing=existing if keeps else None,
         )
         children = {Handle.of(s): read.parent_frame(s, rig) for s in found.skins if found.parenting}
-        return Task(work, partial(self._apply, _Plan(Handle.of(rig), skeleton, targets, children)))
+        plan = _Plan(Handle.of(rig), skeleton, targets, children, options, about_tails)
+        return Task(work, partial(self._apply, plan))
+
+    def _options(self) -> stored_options.Options:
+        is_set = self.properties.is_property_set("ignore_tails")
+        ignore_tails = self.ignore_tails if is_set else None
+        return stored_options.Options(ignore_tails, self.refine, self.include_controls)
 
     def _chosen_bones(self, rig: Object, skeleton: osteo.Skeleton) -> Bools:
         if not self.only_selected_bones:
@@ -194,13 +230,16 @@ class OSTEO_OT_auto_weights(LongOperator):
                 groups = {int(joint): names[joint] for joint in written}
                 changes.weights(skin, groups, solved[target.place], existing.chosen)
                 changes.add_groups(skin, [names[j] for j in np.flatnonzero(plan.skeleton.deform)])
+                stored_options.save(changes, skin, plan.options)
             for child, frame in plan.children.items():
                 changes.parent(child.get(), rig, frame)
 
+        if plan.about_tails and plan.options.ignore_tails is None:
+            self.ignore_tails = True  # The redo panel shows what was done, and can take it back.
         count = sum(int(target.existing.chosen.sum()) for target in plan.targets)
         self.report({"INFO"}, f'Weighted {counted(count, "vertex", "vertices")} to "{rig.name}"')
         weights = {target.skin.get(): solved[target.place] for target in plan.targets}
-        entries = report.entries(rig, plan.skeleton, weights)
+        entries = report.entries(rig, plan.skeleton, weights, plan.about_tails)
         for target in plan.targets:
             own, *images = solved[target.place :][: 1 + len(target.images_swapped)]
             pairs = zip(images, target.images_swapped, strict=True)

@@ -10,13 +10,14 @@ import numpy as np
 from bpy.types import Context, Object
 
 import osteo
+from osteo._anatomy.tails import settle_tails
 from osteo._arrays import Indices
 
 from ..frame import read
 from ..frame.handlers import Pause, add_handlers
 from ..frame.handles import Handle
 from ..frame.write import Changes
-from . import selection, stored_marks
+from . import selection, stored_marks, stored_options
 from .shown import Shown
 from .skins import Place, Skins
 
@@ -30,7 +31,10 @@ class Canvas:
     `fresh` is whether they are as this last read or wrote them.
     """
 
-    def __init__(self, skins: Skins, key: object, before: "Canvas | None") -> None:
+    def __init__(
+        self, skins: Skins, options: stored_options.Options, key: object, before: "Canvas | None"
+    ) -> None:
+        self.options = options
         self.things, self.key, self.fresh = list(map(Handle.of, skins.objects)), key, True
         self.skeleton, self.locks, self.places = skins.skeleton, skins.locks, skins.places
         self.surface: Any = None  # The brush's, for as long as this is fresh.
@@ -41,7 +45,7 @@ class Canvas:
         self.painter: osteo.HeatPainter[Sequence[osteo.Weights]]
         if (
             before
-            and before.key == key
+            and (before.key, before.options) == (key, options)
             and np.array_equal(before.painter.marks._kinds, marks._kinds)
         ):
             self.painter = before.painter
@@ -51,7 +55,13 @@ class Canvas:
                 4, *(int(np.count_nonzero(w.values, axis=1).max(initial=0)) for w in weights)
             )
             self.painter = osteo.HeatPainter(
-                skins.meshes, weights, self.skeleton, marks=marks, max_influences=most
+                skins.meshes,
+                weights,
+                settle_tails(self.skeleton, options.ignore_tails)[0],
+                marks=marks,
+                max_influences=most,
+                refine=options.refine,
+                include_controls=options.include_controls,
             )
         self._pending = np.zeros(len(fixed), bool)
         self._shown = [Shown(part) for part in weights[: len(self.things)]]
@@ -141,9 +151,11 @@ def open_on(context: Context) -> tuple[Canvas, Object]:
     )
     things = {context.active_object, *(thing for thing in bound if thing.visible_get())}
     skins = Skins(rig, sorted(things, key=lambda thing: thing.session_uid))
+    options = stored_options.load(context.active_object)
     if not (
         before
         and before.fresh
+        and before.options == options
         and before.things == list(map(Handle.of, skins.objects))
         and np.array_equal(before.locks, skins.locks)
         and before.skeleton.names == skins.skeleton.names
@@ -151,7 +163,11 @@ def open_on(context: Context) -> tuple[Canvas, Object]:
         bones = skins.skeleton
         arrays: list[Any] = [bones.heads, bones.tails, bones.parents, bones.deform]
         arrays += (array for mesh in skins.meshes for array in (mesh.vertices, mesh.triangles))
-        _canvas[:] = [Canvas(skins, [zlib.crc32(array.data) for array in arrays], before)]
+        _canvas[:] = [
+            Canvas(
+                skins, options, [bones.names, *(zlib.crc32(array.data) for array in arrays)], before
+            )
+        ]
     return _canvas[0], rig
 
 

@@ -29,9 +29,12 @@ _ABOUT_OBJECTS: dict[str, tuple[Literal["note", "warning"], str]] = {
 
 
 def entries(
-    rig: Object, skeleton: osteo.Skeleton, weights: Mapping[Object, osteo.Weights]
+    rig: Object,
+    skeleton: osteo.Skeleton,
+    weights: Mapping[Object, osteo.Weights],
+    about_tails: osteo.Finding | None,
 ) -> list[Entry]:
-    found = spread(_stray_tails(skeleton), rig, [])
+    found = spread([about_tails] if about_tails else [], rig, [])
     for summary in summarize(list(weights.values()), skeleton):
         message = summary.message.replace("deforming joint", "deforming bone")
         [entry] = spread([replace(summary, message=message)], rig, list(weights))
@@ -69,18 +72,3 @@ def uneven_sums(
             kind="uneven_sums", message=message, severity="warning", vertices=vertices
         )
         yield Entry(finding, rig, {skin: finding})
-
-
-def _stray_tails(skeleton: osteo.Skeleton) -> Iterator[osteo.Finding]:
-    """glTF and FBX have no tails, so an importer may well point every bone the same way."""
-    children = np.flatnonzero((skeleton.parents >= 0) & skeleton.deform)
-    children = children[skeleton.deform[skeleton.parents[children]]]
-    parents = skeleton.parents[children]
-    along = skeleton.tails[parents] - skeleton.heads[parents]
-    onward = skeleton.heads[children] - skeleton.heads[parents]
-    lengths = np.linalg.norm(along, axis=1) * np.linalg.norm(onward, axis=1)
-    aimed = parents[(along * onward).sum(axis=1) >= np.cos(np.radians(40)) * lengths]
-    stray = np.setdiff1d(parents, aimed)
-    if len(stray) > max(3, len(set(aimed))):
-        message = f"{len(stray)} bones do not point at their children; try Ignore Tails"
-        yield osteo.Finding(kind="stray_tails", message=message, severity="warning", joints=stray)

@@ -9,7 +9,8 @@ from typing import overload
 import numpy as np
 
 from osteo import _core, _existing, _expect
-from osteo._arrays import Doubles
+from osteo._arrays import Bools, Doubles
+from osteo._controls import arrays_without, find_controls, marked_joints
 from osteo._jobs import Work
 from osteo._marks import NO_MARKS, Marks
 from osteo._mesh import Mesh, as_list, join
@@ -25,6 +26,8 @@ def auto_weights(
     *,
     marks: Marks | None = None,
     max_influences: int | None = 4,
+    refine: bool = True,
+    include_controls: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> Weights: ...
 @overload
@@ -34,6 +37,8 @@ def auto_weights(
     *,
     marks: Marks | None = None,
     max_influences: int | None = 4,
+    refine: bool = True,
+    include_controls: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> list[Weights]: ...
 def auto_weights(
@@ -42,6 +47,8 @@ def auto_weights(
     *,
     marks: Marks | None = None,
     max_influences: int | None = 4,
+    refine: bool = True,
+    include_controls: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> Weights | list[Weights]:
     """Weights a mesh to a skeleton by heat diffusion.
@@ -55,6 +62,9 @@ def auto_weights(
         skeleton: Only its deforming joints get weight.
         marks: What must belong to which joint, and how shells are to be weighted.
         max_influences: The most joints that one vertex may have; `None` for no limit.
+        refine: Correct heat diffusion with the learned model. `False` gives heat diffusion alone.
+        include_controls: Also weight IK targets, poles, a root on the floor and end markers. By
+            default they get none, unless `marks` gives them some, and the report lists them.
         progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
             Ctrl-C, cancels the call.
 
@@ -63,9 +73,16 @@ def auto_weights(
     """
     meshes = as_list(mesh)
     _expect.instance("skeleton", skeleton, Skeleton)
-    weights = (
-        weighting(meshes, skeleton, max_influences, marks=marks).run(progress) if meshes else []
-    )
+    if not meshes:
+        return []
+    weights = weighting(
+        meshes,
+        skeleton,
+        max_influences,
+        marks=marks,
+        refine=refine,
+        include_controls=include_controls,
+    ).run(progress)
     return weights[0] if isinstance(mesh, Mesh) else weights
 
 
@@ -75,6 +92,9 @@ def weighting(
     max_influences: int | None,
     *,
     marks: Marks | None = None,
+    refine: bool = True,
+    include_controls: bool = False,
+    wanted: Bools | None = None,
     curves: Mapping[int, Doubles] | None = None,
     existing: Sequence[_existing.Existing] | None = None,
 ) -> Work[list[Weights]]:
@@ -85,9 +105,13 @@ def weighting(
         skeleton: As there.
         max_influences: As there.
         marks: As there.
+        refine: As there.
+        include_controls: As there.
+        wanted: By joint: those that may take weight even if they are controls.
         curves: For joints that are not straight, the (points, 3) that they run through.
         existing: For each mesh. The rows of the result then sum to 1 only if those kept allow it.
     """
+    refine = _expect.flag("refine", refine)
     pieces = None
     if curves:
         joints = np.repeat(
@@ -100,11 +124,19 @@ def weighting(
     if marks is not None:
         _expect.instance("marks", marks, Marks)._check_fit(meshes, skeleton)
         entries, kinds = marks._entries(), marks._kinds.copy() if marks._kinds.any() else None
+    controls = find_controls(meshes, skeleton, include_controls)
+    controls[marked_joints(entries)] = False
+    if wanted is not None:
+        controls &= ~wanted
+    for part in existing or ():
+        unlocked = skeleton.deform & (part.roles != _existing.Role.LOCKED)
+        if not (unlocked & ~controls).any():
+            controls &= ~unlocked
     return Work(
         partial(
             _core.auto_weights,
             join(meshes),
-            skeleton._arrays,
+            arrays_without(skeleton, controls),
             width,
             pieces,
             kept,
@@ -112,5 +144,5 @@ def weighting(
             kinds,
             False,
         ),
-        lambda solution: split_solution(solution, meshes, skeleton, kept and kept[3]),
+        lambda solution: split_solution(solution, meshes, skeleton, kept and kept[3], controls),
     )

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _arrays, _core, _expect, _tables
-from osteo._arrays import Indices
+from osteo._arrays import Bools, Indices
+from osteo._controls import arrays_without, find_controls, marked_joints
 from osteo._edit import Edit
 from osteo._marks import NO_MARKS, Marks
 from osteo._mesh import Mesh, join
@@ -32,6 +33,9 @@ class HeatPainter(Generic[OneOrMany]):
         skeleton: As for `auto_weights`.
         marks: Default: new, empty ones.
         max_influences: As for `auto_weights`.
+        refine: As for `auto_weights`.
+        include_controls: As for `auto_weights`. A control also takes part if it has weight to start
+            with, or once it is marked; that update takes as long as making the painter.
         progress: As for `auto_weights`.
     """
 
@@ -45,25 +49,21 @@ class HeatPainter(Generic[OneOrMany]):
         *,
         marks: Marks | None = None,
         max_influences: int | None = 4,
+        refine: bool = True,
+        include_controls: bool = False,
         progress: Callable[[float], object] | None = None,
     ) -> None:
         self._meshes, self._skeleton = Joined(weights, mesh, skeleton).meshes, skeleton
         self._limit = table_width(max_influences, len(skeleton)) or len(skeleton)
         own = Marks(mesh, skeleton) if marks is None else _expect.instance("marks", marks, Marks)
         own._check_fit(self._meshes, skeleton)
-        self._restart(weights, own)
-        kinds = own._kinds if own._kinds.any() else None
-        self._canvas = _core.auto_weights(
-            join(self._meshes),
-            skeleton._arrays,
-            0,
-            None,
-            None,
-            NO_MARKS,
-            kinds,
-            True,
-            _expect.listener(progress),
-        )
+        self._refine = _expect.flag("refine", refine)
+        self._weights: OneOrMany = weights
+        self._marks, self._seen = own, own._clock
+        if (controls := find_controls(self._meshes, skeleton, include_controls)).any():
+            controls[self._joints_in_use()] = False
+        self._controls = controls
+        self._solve(controls, progress)
 
     @property
     def marks(self) -> Marks:
@@ -86,14 +86,46 @@ class HeatPainter(Generic[OneOrMany]):
         width, new = joined.arrays[2], marks._marked > self._seen
         edit = Edit(joined, new, locked, min(self._limit, width + _MOST_ADDED))
         changed, erasing = np.empty_like(new), bool((marks._erased > self._seen).any())
-        _core.brush(edit.arrays, self._canvas, marks._entries(), erasing, changed)
+        entries = marks._entries()
+        self._admit(marked_joints(entries))
+        _core.brush(edit.arrays, self._canvas, entries, erasing, changed)
         edit.limit = min(self._limit, width)
-        self._restart(_tables.like(self._weights, edit.results()), marks)
+        self._weights, self._seen = _tables.like(self._weights, edit.results()), marks._clock
         return _arrays.where(changed)
 
     def __repr__(self) -> str:
         return f"<osteo.HeatPainter: {len(self._marks._marked)} vertices>"
 
     def _restart(self, weights: OneOrMany, marks: Marks) -> None:
-        self._weights: OneOrMany = weights
-        self._marks, self._seen = marks, marks._clock
+        """Goes on from other weights and marks for the same meshes."""
+        self._weights, self._marks, self._seen = weights, marks, marks._clock
+        if self._controls.any():
+            self._admit(self._joints_in_use())
+
+    def _joints_in_use(self) -> Indices:
+        """The joints that have weight, or a mark that gives them some, with repeats."""
+        joints, values, *_ = Joined(self._weights, skeleton=self._skeleton).arrays
+        return np.concatenate([joints[values > 0], marked_joints(self._marks._entries())])
+
+    def _admit(self, joints: Indices) -> None:
+        """Solves again if any of those joints was left out as a control."""
+        if self._controls[joints].any():
+            controls = self._controls.copy()
+            controls[joints] = False
+            self._solve(controls, None)
+
+    def _solve(self, controls: Bools, progress: Callable[[float], object] | None) -> None:
+        """Makes the automatic weights, and what the core needs to paint on them."""
+        kinds = self._marks._kinds
+        self._canvas = _core.auto_weights(
+            join(self._meshes),
+            arrays_without(self._skeleton, controls),
+            0,
+            None,
+            None,
+            NO_MARKS,
+            kinds if kinds.any() else None,
+            True,
+            _expect.listener(progress),
+        )
+        self._controls = controls

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from osteo._arrays import Bytes, Indices, frozen, where
+from osteo._arrays import Bools, Bytes, Indices, frozen, where
 from osteo._existing import Role
 from osteo._mesh import Mesh
 from osteo._report import Finding, Report
@@ -39,24 +39,35 @@ _ADVICE = "check that mesh and skeleton have the same position, scale and up axi
 
 
 def split_solution(
-    solution: WeightsSolution, meshes: Sequence[Mesh], skeleton: Skeleton, roles: Bytes | None
+    solution: WeightsSolution,
+    meshes: Sequence[Mesh],
+    skeleton: Skeleton,
+    roles: Bytes | None,
+    controls: Bools,
 ) -> list[Weights]:
-    """The weights of each mesh, with a report in that mesh's own indices."""
+    """The weights of each mesh, with a report in that mesh's own indices.
+
+    `controls` marks the deforming joints that were kept out of the solve.
+    """
     (joints, values), vertex_faults, face_faults, shells, kinds, outside = solution
     frozen(shells)
     uses = np.bincount(joints.ravel(), minlength=len(skeleton))
     uses[0] -= np.count_nonzero(values == 0)  # The padding.
-    unused = skeleton.deform & (uses == 0)
+    replaced = skeleton.deform
     if roles is not None:
-        unused &= (roles == Role.FREE).any(axis=0)
-    warnings = list(skeleton_warnings(skeleton, where(unused), outside))
+        replaced = replaced & (roles == Role.FREE).any(axis=0)
+    unused = replaced & ~controls & (uses == 0)
+    about_joints = [
+        *skeleton_warnings(skeleton, where(unused), outside),
+        *_control_notes(skeleton, where(replaced & controls)),
+    ]
     weights, first_vertex, first_triangle = [], 0, 0
     for mesh in meshes:
         rows = slice(first_vertex, first_vertex + len(mesh.vertices))
         triangles = slice(first_triangle, first_triangle + len(mesh.triangles))
         first_vertex, first_triangle = rows.stop, triangles.stop
 
-        findings = [*warnings, *_shell_notes(shells[rows], kinds, joints[rows, 0], skeleton)]
+        findings = [*about_joints, *_shell_notes(shells[rows], kinds, joints[rows, 0], skeleton)]
         findings += _fault_notes(mesh, vertex_faults[rows], face_faults[triangles])
         report = Report(tuple(findings), shells=shells[rows])
         weights.append(Weights._adopt(joints[rows], values[rows], len(skeleton), report))
@@ -81,7 +92,12 @@ def summarize(weights: Sequence[Weights], skeleton: Skeleton) -> list[Finding]:
     for number, (kind, _) in _RIDERS.items():
         kinds[shells[vertices_of(kind)]] = number
 
-    summary = [*weights[0].report.warnings, *_shell_notes(shells, kinds, joints, skeleton)]
+    controls = by_kind.get("control_joints", [])[:1]
+    summary = [
+        *weights[0].report.warnings,
+        *controls,
+        *_shell_notes(shells, kinds, joints, skeleton),
+    ]
     for kind in _FAULTS:
         if found := by_kind.get(kind):
             vertices = vertices_of(kind)
@@ -122,6 +138,14 @@ def skeleton_warnings(skeleton: Skeleton, unused: Indices, outside: float = 0) -
         if len(unused) > max(2, skeleton.deform.sum() / 2) and outside == 0:
             message += f"; unless this is only a part of the character, {_ADVICE}"
         yield Finding(kind="unused_joints", message=message, severity="warning", joints=unused)
+
+
+def _control_notes(skeleton: Skeleton, controls: Indices) -> Iterator[Finding]:
+    if len(controls):
+        count = counted(len(controls), "control or end marker", "controls and end markers")
+        names = listed([skeleton.names[joint] for joint in controls])
+        message = f"{count} left without weight: {names}"
+        yield Finding(kind="control_joints", message=message, joints=controls)
 
 
 def _shell_notes(

@@ -48,6 +48,7 @@ def process(job: Job, desk: Desk) -> None:
             else:
                 desk.findings += _weight(character, skeleton, options, progress)
             desk.joint_count += int((body.skeleton if body else skeleton).deform.sum())
+    desk.joint_count -= sum(len(f.joints) for f in desk.findings if f.kind == "control_joints")
     desk.asset = asset
     desk.write(asset, job.output, bits=options["bits"], strict=options["strict"])
 
@@ -62,7 +63,13 @@ def _weight(
         message = f"{listed(character.mesh_names)} has no joint chosen, so its weights stay"
         return [osteo.Finding(kind="skipped_skeletons", message=message)]
     character.weights = osteo.auto_weights(
-        character.meshes, skeleton, max_influences=options["max_influences"], progress=progress
+        character.meshes,
+        skeleton,
+        max_influences=options["max_influences"],
+        refine=options["refine"],
+        # With --include, only the joints that it names deform, and so all of them are wanted.
+        include_controls=options["include_controls"] or bool(options["include"]),
+        progress=progress,
     )
     lone = skeleton.deform.sum() == 1 and len(skeleton) > 2 and not options["include"]
     return [*([_one_joint(skeleton)] if lone else []), *summarize(character.weights, skeleton)]

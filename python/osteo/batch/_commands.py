@@ -30,7 +30,9 @@ def bind(
     transfer_from: Name | None = None,
     include: str | Sequence[str] = (),
     exclude: str | Sequence[str] = (),
+    include_controls: bool = False,
     max_influences: int | None = 4,
+    refine: bool = True,
     bits: int | None = None,
     force: bool = False,
     **run_options: Unpack[RunOptions],
@@ -47,7 +49,9 @@ def bind(
         transfer_from: A character whose weights are transferred, as from a body to its clothes.
         include: Patterns for the joints that deform. Default: those that carry weight, or all.
         exclude: Patterns for joints that do not.
+        include_controls: As for `osteo.auto_weights`. Controls that `include` names always deform.
         max_influences: The most joints on one vertex; `None` for no limit.
+        refine: As for `osteo.auto_weights`.
         bits: 8, 16 or 32 for each weight, in glTF. Default: as in the input, or 32.
         force: Also make the outputs in a folder that are up to date.
         run_options: Those that every function here takes:
@@ -72,6 +76,8 @@ def bind(
         "include": _expect.names("include", include),
         "exclude": _expect.names("exclude", exclude),
         "max_influences": _expect.count_or_none("max_influences", max_influences),
+        "include_controls": _expect.flag("include_controls", include_controls),
+        "refine": _expect.flag("refine", refine),
         "bits": None if bits is None else _expect.bits(bits),
     }
     if transfer_from and (skeleton or options["include"] or options["exclude"]):

@@ -46,7 +46,17 @@ def main() -> None:
     metavar="PATTERN",
     help="Give no weight to the joints that match. May be repeated.",
 )
+@click.option(
+    "--include-controls",
+    is_flag=True,
+    help="Also weight IK targets, poles, a root on the floor and end markers.",
+)
 @_options.max_influences
+@click.option(
+    "--refine/--no-refine",
+    default=True,
+    help="Correct heat diffusion with the learned model.  [default: refine]",
+)
 @click.option(
     "--bits",
     type=click.Choice(["8", "16", "32"]),

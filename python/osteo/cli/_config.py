@@ -44,12 +44,18 @@ def read_config(ctx: click.Context, path: Path) -> None:
                 if (name := key.replace("_", "-").lower()) not in known:
                     raise InputError(f"there is no option {key!r}{suggestion(name, own)}")
                 if option := own.get(name):
-                    ctx.default_map[str(option.name)] = _value(ctx, option, key, value, path.parent)
+                    given = _value(ctx, option, key, value, path.parent)
+                    is_negation = f"--{name}" in option.secondary_opts
+                    ctx.default_map[str(option.name)] = not given if is_negation else given
 
 
 def _by_name(command: click.Command) -> dict[str, click.Parameter]:
     options = (p for p in command.params if p.expose_value)
-    return {max(option.opts, key=len).removeprefix("--"): option for option in options}
+    return {
+        name.removeprefix("--"): option
+        for option in options
+        for name in (max(option.opts, key=len), *option.secondary_opts)
+    }
 
 
 def _value(ctx: click.Context, option: click.Parameter, key: str, value: Any, folder: Path) -> Any:
