@@ -25,7 +25,8 @@ typedef struct {
     int32_t triangle_count;
     const int32_t *groups; /* By point, for rays that see one group alone. May be NULL. */
 
-    ost_bvh_node *nodes; /* The root is first. */
+    int32_t node_count;
+    ost_bvh_node *nodes; /* The root is first, and children come after their parents. */
     int32_t *order;      /* The triangles, with near ones together. */
 
     /* Copies of each leaf's triangles, side by side. A leaf has nine runs of `count` coordinates
@@ -75,8 +76,23 @@ ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point);
 /* Whether any triangle is nearer than that. Much quicker than finding the nearest. */
 bool ost_is_near(const ost_bvh *bvh, ost_vec3 point, double distance);
 
+/* Sets `*labels` to a temporary that has, for each child of each node, the one group that all its
+ * triangles are in, or OST_ANY_GROUP. */
+OST_MUST_USE ost_status ost_label_groups(const ost_bvh *bvh, int32_t **labels, ost_memory *memory);
+
+typedef struct {
+    ost_vec3 point;
+    double within;
+    bool any_will_do;
+    const int32_t *labels; /* From ost_label_groups, to pass over `skip_group`; or NULL. */
+    int32_t skip_group;
+} ost_nearest_query;
+
+/* The general form of the two above. */
+ost_nearest ost_find_nearest(const ost_bvh *bvh, const ost_nearest_query *query);
+
 /* For the kernels. */
 #if OST_X86
 ost_hit ost_trace_avx2(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do);
-ost_nearest ost_nearest_point_avx2(const ost_bvh *bvh, ost_vec3 point, double within);
+ost_nearest ost_find_nearest_avx2(const ost_bvh *bvh, const ost_nearest_query *query);
 #endif

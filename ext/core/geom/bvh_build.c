@@ -161,7 +161,33 @@ ost_status ost_build_bvh(ost_bvh *bvh, ost_memory *memory)
         state.items[t] = (item){{(float)centre.x, (float)centre.y, (float)centre.z}, t};
     }
     build_node(&state, (range){0, count}, 0);
+    bvh->node_count = state.node_count;
     for (int32_t i = 0; i < count; i++)
         bvh->order[i] = state.items[i].triangle;
+    return OST_OK;
+}
+
+static int32_t label_of(const ost_bvh *bvh, const int32_t *labels, int64_t first, int32_t count)
+{
+    int32_t label =
+        count > 0 ? bvh->groups[bvh->corners[3 * first]] : labels[first * OST_BVH_WIDTH];
+    for (int32_t i = 1; i < count; i++)
+        label = bvh->groups[bvh->corners[3 * first + i]] == label ? label : OST_ANY_GROUP;
+    for (int c = 1; count == 0 && c < OST_BVH_WIDTH && bvh->nodes[first].count[c] >= 0; c++)
+        label = labels[first * OST_BVH_WIDTH + c] == label ? label : OST_ANY_GROUP;
+    return label;
+}
+
+ost_status ost_label_groups(const ost_bvh *bvh, int32_t **labels, ost_memory *memory)
+{
+    *labels = OST_TEMP(memory, int32_t, (int64_t)bvh->node_count *OST_BVH_WIDTH);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int64_t n = bvh->node_count - 1; n >= 0; n--) {
+        const ost_bvh_node *node = &bvh->nodes[n];
+        for (int c = 0; c < OST_BVH_WIDTH && node->count[c] >= 0; c++)
+            (*labels)[n * OST_BVH_WIDTH + c] =
+                label_of(bvh, *labels, node->first[c], node->count[c]);
+    }
     return OST_OK;
 }

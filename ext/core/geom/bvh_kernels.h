@@ -130,6 +130,7 @@ KERNEL ost_hit trace(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do)
 }
 
 typedef struct {
+    const ost_nearest_query *query;
     ost_vec3 point;
     wide3 lanes;
     wide slack; /* For the rounding of the point, and of what is near it. */
@@ -159,6 +160,8 @@ KERNEL void approach_leaf(const ost_bvh *bvh, int64_t first, int64_t count, appr
         if (!left)
             return;
         int i = ost_first_lane(left);
+        if (search->query->labels && bvh->groups[corners[i]] == search->query->skip_group)
+            continue;
         ost_triangle triangle = {{corners[i], corners[count + i], corners[2 * count + i]}};
         ost_vec3 found = ost_nearest_on_triangle(bvh->points, triangle, search->point);
         double square = ost_dot(ost_sub(found, search->point), ost_sub(found, search->point));
@@ -175,13 +178,17 @@ typedef struct {
 } pending;
 
 /* Pushes the children so that the nearest comes off first. Returns the new size. */
-KERNEL int push_children(const ost_bvh_node *node, const approach *search, pending *stack, int size)
+KERNEL int push_children(const ost_bvh *bvh, int64_t index, const approach *search, pending *stack,
+                         int size)
 {
+    const ost_bvh_node *node = &bvh->nodes[index];
     wide bounds = least_squares(search, load3(node->sides[0][0], OST_BVH_WIDTH),
                                 load3(node->sides[1][0], OST_BVH_WIDTH));
     float squares[OST_BVH_WIDTH];
     store(squares, bounds);
     unsigned left = below(bounds, splat((float)ost_clamp(search->square, FLT_MIN, FLT_MAX)));
+    if (search->query->labels)
+        left &= ~equal(search->query->labels + index * OST_BVH_WIDTH, search->query->skip_group);
     int base = size;
     for (left &= ~equal(node->count, -1); left; left &= left - 1) {
         int c = ost_first_lane(left), place = size++;
@@ -192,20 +199,21 @@ KERNEL int push_children(const ost_bvh_node *node, const approach *search, pendi
     return size;
 }
 
-/* If `within` is finite, any point that near will do, and no other. */
-KERNEL ost_nearest find_nearest(const ost_bvh *bvh, ost_vec3 point, double within)
+KERNEL ost_nearest find_nearest(const ost_bvh *bvh, const ost_nearest_query *query)
 {
-    approach search = {.point = point, .lanes = splat3(point), .square = within * within};
+    ost_vec3 point = query->point;
+    approach search = {.query = query, .point = point, .lanes = splat3(point)};
+    search.square = query->within * query->within;
     search.slack = mul(extent3(search.lanes), splat(2 * FLT_EPSILON));
     search.best = (ost_nearest){.triangle = -1, .point = point};
     pending stack[STACK_SIZE];
     stack[0] = (pending){0, 0, 0};
-    for (int size = 1; size > 0 && (within == INFINITY || search.best.triangle < 0);) {
+    for (int size = 1; size > 0 && (!query->any_will_do || search.best.triangle < 0);) {
         pending top = stack[--size];
         if (top.square >= search.square)
             continue;
         if (top.count == 0)
-            size = push_children(&bvh->nodes[top.first], &search, stack, size);
+            size = push_children(bvh, top.first, &search, stack, size);
         else
             approach_leaf(bvh, top.first, top.count, &search);
     }

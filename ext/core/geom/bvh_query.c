@@ -46,21 +46,22 @@ ost_vec3 ost_nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, 
     return ost_add_scaled(point, normal, ost_dot(ost_sub(best, point), normal));
 }
 
-static ost_nearest search_near(const ost_bvh *bvh, ost_vec3 point, double within)
+ost_nearest ost_find_nearest(const ost_bvh *bvh, const ost_nearest_query *query)
 {
 #if OST_X86
     if (ost_use_avx2())
-        return ost_nearest_point_avx2(bvh, point, within);
+        return ost_find_nearest_avx2(bvh, query);
 #endif
-    return find_nearest(bvh, point, within);
+    return find_nearest(bvh, query);
 }
 
 ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point)
 {
-    return search_near(bvh, point, INFINITY);
+    return ost_find_nearest(bvh, &(ost_nearest_query){.point = point, .within = INFINITY});
 }
 
 bool ost_is_near(const ost_bvh *bvh, ost_vec3 point, double distance)
 {
-    return search_near(bvh, point, distance).triangle >= 0;
+    ost_nearest_query query = {.point = point, .within = distance, .any_will_do = true};
+    return ost_find_nearest(bvh, &query).triangle >= 0;
 }

@@ -10,8 +10,8 @@ OST_AVX2 ost_hit ost_trace_avx2(const ost_bvh *bvh, const ost_ray *ray, bool any
     return trace(bvh, ray, any_will_do);
 }
 
-OST_AVX2 ost_nearest ost_nearest_point_avx2(const ost_bvh *bvh, ost_vec3 point, double within)
+OST_AVX2 ost_nearest ost_find_nearest_avx2(const ost_bvh *bvh, const ost_nearest_query *query)
 {
-    return find_nearest(bvh, point, within);
+    return find_nearest(bvh, query);
 }
 #endif

@@ -2,7 +2,11 @@
 
 ost_surface_point ost_nearest_surface_point(const ost_bvh *bvh, ost_vec3 point)
 {
-    ost_nearest nearest = ost_nearest_point(bvh, point);
+    return ost_locate_on_triangle(bvh, ost_nearest_point(bvh, point), point);
+}
+
+ost_surface_point ost_locate_on_triangle(const ost_bvh *bvh, ost_nearest nearest, ost_vec3 point)
+{
     ost_surface_point found = {
         bvh->triangles[nearest.triangle], {0}, ost_sub(point, nearest.point)};
     const ost_vec3 *points = bvh->points;

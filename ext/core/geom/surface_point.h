@@ -12,6 +12,9 @@ typedef struct {
 /* `bvh` must have at least one triangle. */
 ost_surface_point ost_nearest_surface_point(const ost_bvh *bvh, ost_vec3 point);
 
+/* The same, for a place on one of its triangles that is already known. */
+ost_surface_point ost_locate_on_triangle(const ost_bvh *bvh, ost_nearest nearest, ost_vec3 point);
+
 /* A hierarchy over some of the shells, without their degenerate triangles if they have others. It
  * may end up with none.
  *   chosen   by shell */

@@ -1,0 +1,174 @@
+#include "weights/finish.h"
+
+#include "base/groups.h"
+#include "sparse/local_solve.h"
+
+/* A tie's stiffness, and a pinned node's mass, as multiples of the node's area. */
+static const double TIE_STIFFNESS = 6;
+static const double PINNED_MASS = 1e3;
+
+/* A speck's mass would be lost in rounding beside its stiffness, so it has this share of that. */
+static const double LEAST_MASS = 1e-9;
+
+static const double FLOOR = 1e-3;
+
+/* Falls from 1 to 0 over the second half of the tie's reach. */
+static double closeness(const ost_tie *tie, double distance)
+{
+    return ost_clamp(2 - 2 * distance / (tie->rim ? OST_TUCKED : OST_TOUCHING), 0, 1);
+}
+
+/* A spring goes to the nearest corner alone, which keeps the matrix an M-matrix. So it must fade
+ * where that corner is far off, as on a coarse mesh. */
+static double corner_closeness(const ost_surface *surface, const ost_tie *tie)
+{
+    return closeness(tie,
+                     ost_distance(surface->points[tie->node], surface->points[tie->corners[0]]));
+}
+
+static ost_status lay_pattern(ost_finish *finish, ost_memory *memory)
+{
+    const ost_symmetric *laplacian = finish->laplacian;
+    const ost_ties *ties = finish->ties;
+    int32_t size = laplacian->size, count = 0;
+    int64_t most = (int64_t)laplacian->starts[size] + ties->count;
+    int32_t *columns = OST_TEMP(memory, int32_t, ties->count);
+    int32_t *latest = OST_TEMP(memory, int32_t, size); /* By row: its latest entry, plus one. */
+    ost_symmetric *matrix = &finish->matrix;
+    *matrix = (ost_symmetric){size, OST_KEEP(memory, int32_t, size + 1),
+                              OST_KEEP(memory, int32_t, most), OST_KEEP(memory, double, most)};
+    finish->entries = OST_KEEP(memory, int32_t, ties->count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t t = 0; t < ties->count; t++) {
+        const ost_tie *tie = &ties->items[t];
+        columns[t] = tie->node < tie->corners[0] ? tie->node : tie->corners[0];
+        columns[t] = corner_closeness(finish->surface, tie) > 0 ? columns[t] : -1;
+        finish->entries[t] = -1;
+    }
+    ost_groups springs;
+    OST_TRY(ost_group_by_key(columns, NULL, ties->count, size, &springs, memory));
+    for (int32_t c = 0; c < size; c++) {
+        for (int32_t e = laplacian->starts[c]; e < laplacian->starts[c + 1]; e++) {
+            matrix->rows[count] = laplacian->rows[e];
+            latest[laplacian->rows[e]] = ++count;
+        }
+        for (int32_t i = springs.starts[c]; i < springs.starts[c + 1]; i++) {
+            const ost_tie *tie = &ties->items[springs.items[i]];
+            int32_t row = tie->node + tie->corners[0] - c;
+            if (latest[row] <= matrix->starts[c]) {
+                matrix->rows[count] = row;
+                latest[row] = ++count;
+            }
+            finish->entries[springs.items[i]] = latest[row] - 1;
+        }
+        matrix->starts[c + 1] = count;
+    }
+    return OST_OK;
+}
+
+ost_status ost_plan_finish(ost_finish *finish, ost_memory *memory, ost_error *error)
+{
+    OST_TRY(lay_pattern(finish, memory));
+    ost_layout layout = {finish->surface->points, finish->surface->shell};
+    return ost_plan_pieces(&finish->matrix, layout, &finish->pieces, memory, error);
+}
+
+static bool is_pinned(const ost_finish *finish, int32_t node)
+{
+    return finish->pinned && finish->pinned[node];
+}
+
+static void add_spring(const ost_symmetric *matrix, int32_t entry, int32_t a, int32_t b,
+                       double stiffness)
+{
+    matrix->values[entry] -= stiffness;
+    *ost_diagonal(matrix, a) += stiffness;
+    *ost_diagonal(matrix, b) += stiffness;
+}
+
+static void assemble(const ost_finish *finish, double *masses)
+{
+    const ost_symmetric *laplacian = finish->laplacian, *matrix = &finish->matrix;
+    for (int32_t c = 0; c < matrix->size; c++) {
+        for (int32_t e = laplacian->starts[c] + 1; e < laplacian->starts[c + 1]; e++) {
+            int32_t row = laplacian->rows[e];
+            add_spring(matrix, e - laplacian->starts[c] + matrix->starts[c], c, row,
+                       -laplacian->values[e] * finish->radii[c] * finish->radii[row]);
+        }
+    }
+    for (int32_t t = 0; t < finish->ties->count; t++) {
+        const ost_tie *tie = &finish->ties->items[t];
+        if (finish->entries[t] < 0)
+            continue;
+        /* Where a fine mesh touches along a line, each node holds a strip as wide as the radius. */
+        double area = finish->areas[tie->node];
+        area = ost_max(area, finish->radii[tie->node] * sqrt(area));
+        add_spring(matrix, finish->entries[t], tie->node, tie->corners[0],
+                   TIE_STIFFNESS * area * tie->hold * corner_closeness(finish->surface, tie));
+    }
+    for (int32_t n = 0; n < matrix->size; n++) {
+        double stiffness = *ost_diagonal(matrix, n), area = ost_max(finish->areas[n], 1e-24);
+        masses[n] = is_pinned(finish, n) ? PINNED_MASS * (area + stiffness)
+                                         : ost_max(area, LEAST_MASS * stiffness);
+        *ost_diagonal(matrix, n) += masses[n];
+    }
+}
+
+/* The share of its target that a node takes from the triangle that it touches, in place of the
+ * part of the spring that has faded. Of the two, the finer surface gives way. */
+static double borrowed_share(const ost_finish *finish, const ost_tie *tie)
+{
+    if (is_pinned(finish, tie->node))
+        return 0;
+    double own = finish->areas[tie->node], other = finish->areas[tie->corners[0]];
+    double yielding = is_pinned(finish, tie->corners[0]) ? 1 : other / ost_max(own + other, 1e-300);
+    return tie->hold * yielding *
+           ost_max(closeness(tie, tie->gap) - corner_closeness(finish->surface, tie), 0);
+}
+
+/* The right-hand sides M p. Each row is scaled to sum to its mass. */
+static ost_status list_sources(const ost_finish *finish, const ost_node_weights *weights,
+                               double *masses, ost_entries *sources, ost_memory *memory)
+{
+    const ost_tie *first = finish->ties->items;
+    int64_t most = ost_count_influences(weights);
+    for (int32_t t = 0; t < finish->ties->count; t++) {
+        for (int k = 0; k < 3; k++)
+            most += weights->counts[first[t].corners[k]];
+    }
+    OST_TRY(ost_reserve_entries(sources, most, memory));
+    for (int32_t t = 0; t < finish->ties->count; t++) {
+        const ost_tie *tie = first + t;
+        double borrowed = masses[tie->node] * borrowed_share(finish, tie);
+        for (int k = 0; k < 3 && borrowed > 0; k++)
+            ost_append_row(sources, tie->node, ost_row_of(weights, tie->corners[k]),
+                           borrowed * tie->barycentric[k]);
+        masses[tie->node] -= borrowed;
+    }
+    for (int32_t n = 0; n < weights->node_count; n++) {
+        ost_row row = ost_row_of(weights, n);
+        ost_append_row(sources, n, row, masses[n] / ost_max(ost_row_sum(row), 1e-30));
+    }
+    return OST_OK;
+}
+
+ost_status ost_finish_weights(const ost_finish *finish, ost_node_weights *weights,
+                              ost_progress *progress, ost_memory *plan_memory, ost_memory *memory,
+                              ost_error *error)
+{
+    double *masses = OST_KEEP(plan_memory, double, weights->node_count);
+    if (plan_memory->failed)
+        return OST_NO_MEMORY;
+    assemble(finish, masses);
+    ost_panels factor;
+    ost_entries sources, solution;
+    OST_TRY(ost_factor_pieces(finish->pieces, &factor, plan_memory, error));
+    ost_memory_drop_temporaries(plan_memory);
+    OST_TRY(list_sources(finish, weights, masses, &sources, plan_memory));
+    OST_TRY(ost_solve_local(&factor, &sources, weights->joint_count, FLOOR, &solution, progress,
+                            plan_memory));
+    ost_memory_drop_temporaries(plan_memory);
+    return ost_gather_influences(&solution, weights->node_count, weights->joint_count, weights,
+                                 memory);
+}
