@@ -28,7 +28,8 @@ def find_controls(meshes: Sequence[Mesh], skeleton: Skeleton, include_controls: 
 def marked_joints(entries: MarksArrays) -> Indices:
     """The joints that marks assign vertices to or fix them on, as against barring them."""
     _, joints, shares = entries
-    return joints[shares != 0]
+    marked: Indices = joints[shares != 0]
+    return marked
 
 
 def arrays_without(skeleton: Skeleton, controls: Bools) -> SkeletonArrays:

@@ -22,7 +22,8 @@ def test_a_generated_rigify_rig(addon):
     skin = add_mesh((points, faces))
     auto_weights(skin, rig)
 
-    assert "stray_tails" not in [entry.summary.kind for entry in addon.frame.findings.current()]
+    kinds = {entry.summary.kind for entry in addon.frame.findings.current()}
+    assert not kinds & {"stray_tails", "control_joints"}
     assert sorted(skin.vertex_groups.keys()) == sorted(bone.name for bone in bones)
     assert_allclose(groups(skin, [bone.name for bone in bones]).sum(axis=1), 1, atol=1e-6)
     rig.pose.bones["foot_ik.L"].location.z = 0.2
@@ -30,4 +31,12 @@ def test_a_generated_rigify_rig(addon):
     rise = (evaluated(skin) - points)[:, 2]
     sole = points[:, 2] < 0.02
     assert_allclose(rise[sole], 0.2 * (points[sole, 0] > 0), atol=0.01)
+
+    # As after a trip through glTF, where every bone deforms.
+    names = [bone.name for bone in bones]
+    for bone in rig.data.bones:
+        bone.use_deform = True
+    auto_weights(skin, rig)
+    assert not groups(skin, [b.name for b in rig.data.bones if b.name.startswith("MCH-")]).any()
+    assert groups(skin, names).sum(axis=1).mean() > 0.95
     addon_utils.disable("rigify", default_set=True)

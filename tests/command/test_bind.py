@@ -7,6 +7,8 @@ import pytest
 from click.testing import CliRunner
 from numpy.testing import assert_allclose
 
+import bodies
+import osteo.io
 import shapes
 from gltf_kit import File, nonsense, skinned_tube, translation, two_joints
 from osteo.cli import main
@@ -175,3 +177,40 @@ def test_a_single_deforming_joint_among_many_is_a_warning():
 def test_a_buffer_that_is_left_behind_is_named(tmp_path):
     skinned_tube().save(tmp_path / "in.gltf")
     assert "no longer uses the%20d" in bind("in.gltf", "--in-place").stdout
+
+
+@pytest.mark.parametrize(
+    ("options", "toml", "with_controls", "refine"),
+    [
+        ([], "", False, True),
+        (["--no-refine"], "", False, False),
+        (["--include-controls"], "", True, True),
+        (["--include", "*"], "", True, True),
+        ([], "no-refine = true\ninclude-controls = true", True, False),
+        ([], "refine = false", False, False),
+        (["--refine"], "no-refine = true", False, True),
+    ],
+)
+def test_controls_and_refining_are_chosen_as_in_python(
+    tmp_path, options, toml, with_controls, refine
+):
+    joints, (vertices, faces) = bodies.with_controls(), bodies.flesh()
+    rig, file = bodies.skeleton(joints), File()
+    for joint, name in enumerate(rig.names):
+        above = rig.heads[rig.parents[joint]] if rig.parents[joint] >= 0 else 0
+        below = np.flatnonzero(rig.parents == joint).tolist()
+        children = {"children": below} if below else {}
+        file.add("nodes", name=name, translation=(rig.heads[joint] - above).tolist(), **children)
+    file.add_skin(list(range(len(rig))), [translation(*head) for head in rig.heads])
+    file.add_mesh((vertices, faces), *np.zeros((2, len(vertices), 4)), skin=0)
+    file.save(tmp_path / "game.glb")
+    (tmp_path / "options.toml").write_text(toml)
+
+    result = bind("game.glb", "-o", "out.glb", "--config", "options.toml", *options)
+    assert f"bound to {28 if with_controls else 21} joints" in result.stdout
+    assert ("left without weight" in result.output) != with_controls
+    [game] = osteo.io.load("game.glb").characters
+    [expected] = osteo.auto_weights(
+        game.meshes, game.skeleton, refine=refine, include_controls=with_controls
+    )
+    assert_allclose(weights_in("out.glb"), expected.to_dense(), atol=1e-3)

@@ -5,12 +5,14 @@ from __future__ import annotations
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import islice
 
 from osteo._anatomy.names import Reading
 from osteo._anatomy.role import Role
 from osteo._anatomy.tree import Tree, dot
 
 _COINCIDENT = 2e-3  # As a share of the skeleton's longest path.
+_MOST_COMPARED = 32
 _OBLIQUE = (0.48, 0.6, 0.64)  # A unit vector along which a rig's joints seldom line up.
 _NUMBERED = re.compile(r"_\d+$")  # Some exporters number the joints.
 _ADDED_BY_HAND = (Role.OTHER, Role.HAIR, Role.CLOTH, Role.PROP, Role.SOFT, Role.ROOT)
@@ -56,41 +58,42 @@ def named_controls(
 
 def duplicates(tree: Tree) -> list[int]:
     """The joints of branches beside the body that only repeat places in it, as IK targets do."""
-    fork, spare = -1, []
-    for _ in range(3):  # Controls hang from the scene, the root or a master control below it.
-        if not tree.children[fork]:
-            return []
-        body = max(tree.children[fork], key=tree.count.__getitem__)
-        spare += [(fork, child) for child in tree.children[fork] if child != body]
-        fork = body
-    spare = [(fork, top) for fork, top in spare if tree.count[top] <= 8]
+    spare = _side_branches(tree)
     if not spare:
         return []
     tolerance = _COINCIDENT * tree.reach[-1]
     rows = sorted((dot(tree.heads[joint], _OBLIQUE), joint) for joint in tree.order)
-    aside = {joint: top for _, top in spare for joint in tree.below(top)}
+    # Of two joints at one place, the original is on the deeper branch, or else on the larger.
+    rank = {joint: (depth, tree.count[top]) for depth, top in spare for joint in tree.below(top)}
 
     def repeats(joint: int, fork: int) -> bool:
         key = dot(tree.heads[joint], _OBLIQUE)
         start = bisect_left(rows, (key - tolerance, -1))
-        for other_key, other in rows[start : start + 32]:
+        for other_key, other in rows[start : start + _MOST_COMPARED]:
             if other_key > key + tolerance:
                 break
-            top, parent = aside.get(other), tree.parents[other]
             # The original ends a chain of bones, as a foot ends a leg.
-            is_deep = other != fork and parent not in (fork, -1) and tree.parents[parent] != fork
-            is_apart = top != aside[joint] and (
-                top is None or tree.count[top] > tree.count[aside[joint]]
-            )
-            if is_deep and is_apart and tree.offset[other] > tolerance > tree.gap(joint, other):
+            line = list(islice(tree.upwards(other), 3))
+            is_deep = len(line) == 3 and fork not in line and tree.offset[other] > tolerance
+            is_original = other not in rank or rank[other] > rank[joint]
+            if is_deep and is_original and tree.gap(joint, other) < tolerance:
                 return True
         return False
 
     found = []
-    for fork, top in spare:
+    for _, top in spare:
         joints = tree.below(top)
-        copies = {joint for joint in joints if repeats(joint, fork)}
-        rest = [joint for joint in joints if joint not in copies]
-        if copies and all(tree.children[j] and tree.offset[j] < tolerance for j in rest):
+        rest = [joint for joint in joints if not repeats(joint, tree.parents[top])]
+        if all(tree.children[joint] and tree.offset[joint] < tolerance for joint in rest):
             found += joints
     return found
+
+
+def _side_branches(tree: Tree) -> list[tuple[int, int]]:
+    """The depth and top of each small branch off the scene, the root or a master control."""
+    fork, branches = -1, []
+    for depth in range(3):
+        if children := tree.children[fork]:
+            fork = max(children, key=tree.count.__getitem__)
+            branches += [(depth, top) for top in children if top != fork and tree.count[top] <= 8]
+    return branches

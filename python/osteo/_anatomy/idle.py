@@ -11,6 +11,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from osteo._anatomy.classify import joint_roles
+from osteo._anatomy.controls import rigify_twins
 from osteo._anatomy.names import read_names
 from osteo._anatomy.role import Hint, Role
 from osteo._arrays import Bools, Doubles, Indices, where
@@ -94,8 +95,8 @@ def _named_as_markers(skeleton: Skeleton, joints: Indices) -> list[bool]:
 
 def _stand_in_for_parts(skeleton: Skeleton, controls: Indices, body: Bools) -> Bools:
     """Whether each is a link in the body's own chain, or is named for a part that is missing."""
-    if not len(controls):
-        return np.zeros(0, bool)
+    if not len(controls) or rigify_twins(skeleton.names):  # Rigify has a "DEF-" bone for each part.
+        return np.zeros(len(controls), bool)
     parents, is_body = skeleton.parents.tolist(), body.tolist()
     order = parents_first(parents)
     under_body, over_body = [False] * (len(parents) + 1), [False] * (len(parents) + 1)

@@ -31,13 +31,13 @@ def twins(tree: Tree, joint: int) -> list[tuple[int, int]]:
         return tree.offset[child], tree.offset[second], tree.offset[third]
 
     rows = sorted((sum(own := lengths(child)), own, child) for child in tree.children[joint])
-    candidates = []
+    candidates: list[tuple[float, int, int]] = []
     for at, (length, own, child) in enumerate(rows):
-        for _, other, twin in rows[at + 1 : at + 4]:
+        for _length, other, twin in rows[at + 1 : at + 4]:
             error = sum(abs(a - b) for a, b in zip(own, other, strict=True))
             few, many = sorted((tree.count[child], tree.count[twin]))
             if error < _ALIKE * length and many <= 2 * few and tree.gap(child, twin) + own[1] > 0:
-                candidates.append((round(error / length, 4), *sorted((child, twin))))
+                candidates.append((round(error / length, 4), min(child, twin), max(child, twin)))
     pairs, taken = [], set()
     for _, child, twin in sorted(candidates):
         if child not in taken and twin not in taken:

@@ -129,45 +129,46 @@ def _find_tail_or_skirt(tree: Tree, roles: list[int], hips: int, up: Point) -> N
             roles[child] = Role.TAIL if len(chains) == 1 else Role.CLOTH
 
 
+def _find_ears(tree: Tree, roles: list[int], pairs: list[tuple[int, int]]) -> None:
+    """On an animal's head, a lone pair of chains is its ears or horns."""
+    ears = [pair for pair in pairs if tree.count[pair[0]] > 1]
+    for joint in ears[0] if len(ears) == 1 else ():
+        roles[joint] = Role.EAR
+
+
 def _find_face(tree: Tree, roles: list[int], head: int, up: Point, toes: Point | None) -> None:
     """Tells eyes, jaw, ears and hair apart. `toes` is the way they point, or None on four legs."""
     free = [child for child in tree.children[head] if roles[child] == Role.OTHER]
     pairs = [pair for pair in twins(tree, head) if roles[pair[0]] == roles[pair[1]] == Role.OTHER]
     if toes is None:
-        ears = [pair for pair in pairs if tree.count[pair[0]] > 1]
-        for joint in ears[0] if len(ears) == 1 else ():
-            roles[joint] = Role.EAR
+        _find_ears(tree, roles, pairs)
         return
+    if not any(toes) and len(pairs) == 1:  # With no toes to go by, a lone pair shows the front.
+        toes = total([tree.step(head, joint) for joint in pairs[0]])
     rise = dot(toes, up) / (dot(up, up) or 1.0)
     ahead = [along - rise * upward for along, upward in zip(toes, up, strict=True)]
 
     def is_ahead(joint: int) -> bool:
         return cosine(tree.step(head, joint), ahead) > 0.3
 
+    def height(joint: int) -> float:
+        return cosine(tree.step(head, joint), up)
+
+    paired, jaws = {joint for pair in pairs for joint in pair}, []
     for child in free:
         chain = tree.path(child)
         if len(chain) > 2 and len(chain) == tree.count[child] and not is_ahead(chain[-1]):
             roles[child] = Role.HAIR
-    eyes = [
-        pair
-        for pair in pairs
-        if tree.count[pair[0]] <= 2
-        and all(is_ahead(j) and cosine(tree.step(head, j), up) > 0 for j in pair)
-    ]
-    if len(eyes) > 2:
-        for child in free:
-            roles[child] = roles[child] or Role.FACE
-    paired = {joint for pair in pairs for joint in pair}
-    jaws = [
-        child
-        for child in free
-        if child not in paired
-        and roles[child] != Role.HAIR
-        and is_ahead(tip := tree.path(child)[-1])
-        and cosine(tree.step(head, tip), up) < 0.3
-    ]
-    for joint in eyes[0] if len(eyes) == 1 else ():
-        roles[joint] = Role.EYE
+        elif child not in paired and is_ahead(chain[-1]) and height(chain[-1]) < 0.3:
+            jaws.append(child)
     jaws.sort(key=lambda joint: -tree.count[joint])
     if len(jaws) == 1 or (jaws and tree.count[jaws[0]] > tree.count[jaws[1]]):
         roles[jaws[0]] = Role.JAW
+    eyes = [
+        pair
+        for pair in pairs
+        if tree.count[pair[0]] <= 2 and all(is_ahead(joint) and height(joint) > 0 for joint in pair)
+    ]
+    # Among the many pairs of a face rig, shape does not tell the eyes from lids and brows.
+    for joint in eyes[0] if len(eyes) == 1 else free if len(eyes) > 2 else ():
+        roles[joint] = roles[joint] or (Role.EYE if len(eyes) == 1 else Role.FACE)

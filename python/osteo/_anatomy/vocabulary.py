@@ -27,6 +27,7 @@ def _also(words: frozenset[str], more: str) -> str:
 # "thigh_twist" a twist joint. Two words in a row also count as one, such as "upper" and "arm".
 # Accents are left out.
 _MEANINGS: tuple[tuple[Role | Hint, str], ...] = (
+    (Role.NECK, "necktwist"),  # Character Creator has no other joints in its neck.
     (Role.TWIST, _also(TWISTS, "twst 捩")),
     (Role.PROP, "weapon wpn sword shield axe bow arrow quiver gun rifle pistol knife dagger spear"),
     (Role.PROP, _also(SLOTS, "staff sheath scabbard holster ammo projectile prop item tool")),
