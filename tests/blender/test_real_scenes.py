@@ -209,7 +209,7 @@ def test_linked_duplicates_stay_linked_only_if_the_same_weights_suit_them(addon)
     assert_allclose(groups(first, BONES.names), CLEAN, atol=1e-4)
 
 
-def test_an_imported_character_gets_the_weights_that_the_api_gives(character):
+def test_an_imported_character_gets_the_weights_that_the_api_gives(addon, character):
     for rig, skins in import_gltf(character).items():
         for skin in skins:
             skin.vertex_groups.clear()
@@ -228,11 +228,14 @@ def test_an_imported_character_gets_the_weights_that_the_api_gives(character):
             )
             for skin in skins
         ]
-        auto_weights(*skins, rig)
-        for skin, weights in zip(skins, osteo.auto_weights(meshes, skeleton), strict=True):
-            dense = groups(skin, bones.keys())
-            assert_allclose(dense.sum(axis=1), 1, atol=1e-6)
-            assert_allclose(dense, weights.to_dense(), atol=1e-6)
+        for options in ({"ignore_tails": False}, {}):
+            auto_weights(*skins, rig, **options)
+            if not options and "stray_tails" in kinds_found(addon):
+                skeleton = osteo.Skeleton(heads, parents, names=bones.keys())
+            for skin, weights in zip(skins, osteo.auto_weights(meshes, skeleton), strict=True):
+                dense = groups(skin, bones.keys())
+                assert_allclose(dense.sum(axis=1), 1, atol=1e-6)
+                assert_allclose(dense, weights.to_dense(), atol=1e-6)
 
 
 def test_the_result_is_plain_data(tmp_path):
