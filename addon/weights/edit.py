@@ -149,7 +149,7 @@ class OSTEO_OT_quantize_weights(_Tool):
 
 
 class OSTEO_OT_check_weights(OsteoOperator):
-    """List the faults in the weights and faces of the selected meshes"""
+    """List the faults in the weights and faces of the selected meshes, at rest and in motion"""
 
     bl_idname = "osteo.check_weights"
     bl_label = "Check Weights"

@@ -2,6 +2,7 @@
 
 #include "weights/edit/edit.h"
 #include "weights/edit/inspect.h"
+#include "weights/edit/motion.h"
 
 int bind_edit(PyObject *object, void *edit)
 {
@@ -123,6 +124,33 @@ static PyObject *inspect(PyObject *Py_UNUSED(module), PyObject *args)
     return result;
 }
 
+static PyObject *check_motion(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_mesh mesh;
+    ost_weights weights;
+    ost_skeleton skeleton;
+    ost_motion_check check = {.pose_count = BIND_ANY};
+    PyObject *matrices, *parts, *axes, *faults, *worst;
+    if (!PyArg_ParseTuple(args, "O&O&O&O(OiO)OO", bind_mesh, &mesh, bind_weights, &weights,
+                          bind_skeleton, &skeleton, &matrices, &parts, &check.head, &axes, &faults,
+                          &worst))
+        return NULL;
+    int64_t joint_count = skeleton.count;
+    check.matrices = bind_input(matrices, NPY_FLOAT64, &check.pose_count, 16 * joint_count);
+    check.parts = bind_input(parts, NPY_UINT8, &skeleton.count, 1);
+    const ost_vec3 *directions = bind_input(axes, NPY_FLOAT64, &(int32_t){2}, 3);
+    check.faults = bind_output(faults, NPY_UINT8, &check.pose_count, mesh.vertex_count);
+    check.worst =
+        bind_output(worst, NPY_FLOAT64, &check.pose_count, OST_MOTION_FAULTS * joint_count);
+    if (PyErr_Occurred() || !bind_weights_fit(&weights, mesh.vertex_count, skeleton.count))
+        return NULL;
+    check.up = directions[0], check.skull_axis = directions[1];
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_check_motion(&mesh, &weights, &skeleton, &check, &call.progress,
+                                            &call.memory, &call.error));
+}
+
 PyMethodDef bind_edit_functions[] = {
     {"smooth_weights", smooth_weights, METH_VARARGS, NULL},
     {"mirror_weights", mirror_weights, METH_VARARGS, NULL},
@@ -131,5 +159,6 @@ PyMethodDef bind_edit_functions[] = {
     {"round_weights", round_weights, METH_VARARGS, NULL},
     {"normalize_weights", normalize_weights, METH_VARARGS, NULL},
     {"inspect", inspect, METH_VARARGS, NULL},
+    {"check_motion", check_motion, METH_VARARGS, NULL},
     {0},
 };

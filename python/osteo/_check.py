@@ -9,7 +9,9 @@ import numpy as np
 
 from osteo import _arrays, _core, _expect
 from osteo._arrays import Bytes, Indices
+from osteo._check_motion import MotionCheck
 from osteo._mesh import Mesh, join
+from osteo._range_of_motion import RangeOfMotion
 from osteo._report import Finding, Report, about_vertices
 from osteo._skeleton import Skeleton
 from osteo._tables import Joined
@@ -31,12 +33,14 @@ def check_weights(
     *,
     max_influences: int | None = 4,
 ) -> Report:
-    """Lists what is wrong with a skin. It is sound if the report has no `errors`.
+    """Lists what is wrong with a skin, at rest and over a range of motion.
+
+    It is sound if the report has no `errors`.
 
     Args:
         mesh: At rest. For several, the report's indices run over them end to end.
         weights: One for each. They remember whether they summed to 1 as they were given.
-        skeleton: For its hierarchy and its symmetry.
+        skeleton: For its hierarchy, its symmetry and the poses to try.
         max_influences: The most joints that the engine allows a vertex; `None` for no limit.
     """
     joined = Joined(weights, mesh, skeleton)
@@ -66,6 +70,7 @@ def check_weights(
                 "too_many_influences", crowded, f"with over {limit} influences", "error"
             ),
             *about_vertices("torn_seams", faults & _TORN, "on seams that will open", "error"),
+            *MotionCheck(joined, RangeOfMotion(skeleton)).findings(),
             *(replace(finding, joints=_arrays.where(strays)) for finding in stray),
             *about_vertices(
                 "asymmetric_weights", faults & _ASYMMETRIC, "unlike their mirror image", "warning"

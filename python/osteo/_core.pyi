@@ -92,6 +92,16 @@ def normalize_weights(edit: EditArrays, /) -> None: ...
 def inspect(
     mesh: MeshArrays, weights: WeightsArrays, skeleton: SkeletonArrays, /
 ) -> tuple[Bytes, Bytes, Bools, float, float]: ...
+def check_motion(
+    mesh: MeshArrays,
+    weights: WeightsArrays,
+    skeleton: SkeletonArrays,
+    matrices: Doubles,
+    anatomy: tuple[Bytes, int, Doubles],  # each joint's part, the head, up and the skull's axis
+    faults: Bytes,
+    worst: Doubles,
+    /,
+) -> None: ...
 def build_deformer(
     mesh: MeshArrays,
     handles: tuple[Indices, Indices, int, bool],  # with groups, their count, and whether a basis

@@ -13,17 +13,14 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from osteo import rotations
-from osteo._anatomy import Role, joint_roles
-from osteo._anatomy.humanoid import ARM, LEG, NEEDED, Body
-from osteo._arrays import Bools, Doubles, Indices
-from osteo._errors import InputError
-from osteo._motion.figure import Figure, arc, unit
-from osteo._skeleton import Skeleton, parents_first
+from osteo._anatomy import Role
+from osteo._anatomy.build import Build, Limb, unit
+from osteo._arrays import Doubles
+from osteo._skeleton import Skeleton
 
 Turns: TypeAlias = dict[int, Doubles]  # By joint: a rotation vector, in model space at rest.
 Shot: TypeAlias = Literal["torso", "whole", "face"]
 
-_SIDES = {".L": 1, ".R": -1}
 _MOST_BEND, _CHAIN_BEND = np.radians(30), np.radians(120)
 _APPENDAGES = (Role.TAIL, Role.WING)
 _BENDING = (
@@ -43,28 +40,10 @@ class ReviewPose:
 
 
 class RangeOfMotion:
-    """A skeleton's review poses.
-
-    Attributes:
-        roles: By joint.
-        parents: The skeleton's, but with each limb joined up where the rig uses constraints.
-        figure: The skeleton as a body that stands on two legs, or `None`.
-        head: The joint that carries the skull, or -1.
-        axes: The body's left, up and ahead as columns; `None` if its shape does not tell them.
-        poses: Those that the skeleton has the joints for.
-    """
+    """The review poses that a skeleton has the joints for, in `poses`."""
 
     def __init__(self, skeleton: Skeleton) -> None:
-        self.skeleton, self.roles = skeleton, joint_roles(skeleton)
-        body = Body(skeleton)
-        self.figure = _standing_figure(skeleton, body)
-        self.parents: Indices = np.array(
-            (self.figure.body if self.figure else body).parents, np.int32
-        )
-        self._order = parents_first(self.parents.tolist())
-        self._carries = self._above(skeleton.deform)
-        self.head = next(iter(self._topmost(Role.HEAD)), -1)
-        self.axes = self.figure.axes if self.figure else self._creature_axes()
+        self.skeleton, self.body = skeleton, Build(skeleton)
         self.poses = [
             ReviewPose(name, self._matrices(turns), shot)
             for name, shot, turns in (*self._body_poses(), *self._face_poses(), *self._bends())
@@ -72,58 +51,58 @@ class RangeOfMotion:
         ]
 
     def _body_poses(self) -> Iterator[tuple[str, Shot, Turns]]:
-        if self.figure is None:
+        body = self.body
+        if body.axes is None or not body.stands:
             return
-        left, up, ahead = self.figure.axes.T
+        left, up, ahead = body.axes.T
         overhead: Turns = {}
         bent: Turns = {}
         squat = self._shared(Role.SPINE, np.radians(15) * left)
-        for side, sign in _SIDES.items():
-            out = sign * left
+        for arm, leg, side in zip(body.arms, body.legs, (1, -1), strict=True):
+            out = side * left
             # The collarbone does a part of the lift, as it does in life.
-            collar = self.figure.parts.get("shoulder" + side)
-            shrug = np.radians(0 if collar is None else 20) * sign * ahead
-            overhead |= {} if collar is None else {collar: shrug}
+            collar = np.flatnonzero(body.above([arm.upper]) & (body.roles == Role.CLAVICLE))[:1]
+            shrug = np.radians(20) * len(collar) * side * ahead
             raised = (0.4 * out + up + 0.15 * ahead) @ _matrix(shrug)
-            overhead |= self._aimed(ARM, side, raised, raised)
-            bent |= self._aimed(ARM, side, 0.6 * out - up + 0.3 * ahead, ahead + 0.2 * up)
-            bent |= self._fist(side)
-            squat |= self._aimed(ARM, side, ahead + 0.6 * out, ahead + 0.4 * out)
-            squat |= self._aimed(LEG, side, ahead + 0.3 * out - 0.2 * up, -up - 0.45 * ahead)
+            overhead |= dict.fromkeys(collar.tolist(), shrug) | _aimed(arm, raised, raised)
+            bent |= _aimed(arm, 0.6 * out - up + 0.3 * ahead, ahead + 0.2 * up)
+            bent |= self._fist(arm, side, ahead)
+            squat |= _aimed(arm, ahead + 0.6 * out, ahead + 0.4 * out)
+            squat |= _aimed(leg, ahead + 0.3 * out - 0.2 * up, -up - 0.45 * ahead, level=True)
         yield "arms overhead", "torso", overhead
         yield "elbows bent", "torso", bent
         yield "squat", "whole", squat
         yield "trunk twisted", "torso", self._shared(Role.SPINE, np.radians(35) * up + 0.3 * ahead)
 
     def _face_poses(self) -> Iterator[tuple[str, Shot, Turns]]:
-        if self.axes is None:
+        if self.body.axes is None:
             return
-        left, up, _ = self.axes.T
-        if self.head >= 0:
+        left, up, _ = self.body.axes.T
+        if self.body.head >= 0:
             for name, turn in (
                 ("head turned left", np.radians(60) * up),
                 ("head turned right", np.radians(-60) * up),
                 ("head raised", np.radians(-35) * left),
             ):
-                yield name, "face", self._shared(Role.NECK, 0.3 * turn) | {self.head: 0.7 * turn}
-        yield "eyes aside", "face", dict.fromkeys(self._topmost(Role.EYE), np.radians(30) * up)
-        yield "jaw open", "face", dict.fromkeys(self._topmost(Role.JAW)[:1], np.radians(22) * left)
+                yield name, "face", self._shared(Role.NECK, 0.3 * turn) | {self.body.head: 0.7 * turn}
+        yield "eyes aside", "face", dict.fromkeys(self.body.topmost(Role.EYE), np.radians(30) * up)
+        yield "jaw open", "face", dict.fromkeys(self.body.topmost(Role.JAW)[:1], np.radians(22) * left)
 
     def _bends(self) -> Iterator[tuple[str, Shot, Turns]]:
         """Curls every chain each way along each of the skeleton's principal axes."""
         skeleton = self.skeleton
-        bends = np.isin(self.roles, _APPENDAGES if self.figure else _BENDING) & self._carries
+        bends = np.isin(self.body.roles, _APPENDAGES if self.body.stands else _BENDING) & self.body.carries
         # A joint that carries all the rest would only turn the whole character.
         load = skeleton.deform.astype(int)
         above, below = bends.astype(int), np.zeros(len(skeleton), int)
-        for joint in reversed(self._order):
-            if (parent := self.parents[joint]) >= 0:
+        for joint in reversed(self.body.order):
+            if (parent := self.body.parents[joint]) >= 0:
                 load[parent] += load[joint]
                 below[parent] = max(below[parent], below[joint] + bends[joint])
-        for joint in self._order:
-            if (parent := self.parents[joint]) >= 0:
+        for joint in self.body.order:
+            if (parent := self.body.parents[joint]) >= 0:
                 above[joint] += above[parent]
-        bends &= (load < skeleton.deform.sum()) & (self.parents >= 0)
+        bends &= (load < skeleton.deform.sum()) & (self.body.parents >= 0)
         angles = np.minimum(_MOST_BEND, _CHAIN_BEND / np.maximum(above + below, 1)) * bends
         along, count = unit(skeleton.tails - skeleton.heads), 0
         for axis in _principal_axes(skeleton):
@@ -134,117 +113,57 @@ class RangeOfMotion:
                     moved = {int(j): sign * turns[j] for j in np.flatnonzero(bends)}
                     yield f"bend {count}", "whole", moved
 
-    def _aimed(self, limb: tuple[str, ...], side: str, upper: Doubles, lower: Doubles) -> Turns:
-        """Points a limb's two long bones in those directions."""
-        assert self.figure
-        top, middle, end = self.figure.limb(limb, side, self.skeleton.heads, self.skeleton.tails)
-        first = arc(middle - top, upper)
-        second = arc(end - middle, lower @ first)
-        joints = [self.figure.parts.get(part + side, -1) for part in limb]
-        turns = {joints[0]: _vector(first), joints[1]: _vector(second)}
-        if limb == LEG and joints[2] >= 0:  # The sole stays level.
-            turns[joints[2]] = _vector((first @ second).T)
-        return turns
-
-    def _fist(self, side: str) -> Turns:
-        """Bends the wrist and half closes the fingers, if a thumb tells where the palm is."""
-        assert self.figure
-        parts, heads = self.figure.parts, self.skeleton.heads
-        hand = parts.get("hand" + side)
-        if hand is None:
+    def _fist(self, arm: Limb, side: int, ahead: Doubles) -> Turns:
+        """Bends the wrist, and half closes the fingers if a thumb tells where the palm is."""
+        if arm.end < 0:
             return {}
-        held = self.below(np.arange(len(heads)) == hand)
+        held, heads = self.body.below([arm.end]), self.skeleton.heads
         fingers, thumb = (
-            np.flatnonzero(held & (self.roles == role)) for role in (Role.FINGER, Role.THUMB)
+            np.flatnonzero(held & (self.body.roles == role)) for role in (Role.FINGER, Role.THUMB)
         )
         if not (len(fingers) and len(thumb)):
-            along = heads[hand] - heads[parts["lower_arm" + side]]
-            return {hand: np.radians(30) * unit(np.cross(self.figure.axes[:, 2], along))}
-        along, aside = (heads[joints].mean(axis=0) - heads[hand] for joints in (fingers, thumb))
-        curl = unit(np.cross(along, _SIDES[side] * np.cross(along, aside)))
-        return {int(joint): np.radians(30) * curl for joint in (hand, *fingers)}
+            return {arm.end: _MOST_BEND * unit(np.cross(ahead, arm.points[2] - arm.points[1]))}
+        along, aside = (heads[joints].mean(axis=0) - heads[arm.end] for joints in (fingers, thumb))
+        curl = unit(np.cross(along, side * np.cross(along, aside)))
+        return dict.fromkeys([arm.end, *fingers.tolist()], _MOST_BEND * curl)
 
     def _shared(self, role: Role, turn: Doubles) -> Turns:
         """Shares a turn among the joints of the trunk that have that role and carry no leg."""
-        chest = self.figure.parts["chest"] if self.figure else -1
-        top = self.head if self.head >= 0 else chest
-        legs = self._above(self.roles == Role.UPPER_LEG)
-        line = self._above(np.arange(len(self.roles)) == top)
-        joints = np.flatnonzero(line & ~legs & (self.roles == role))
+        body = self.body
+        line = body.above([body.head] if body.head >= 0 else [arm.upper for arm in body.arms])
+        line &= ~body.above([leg.upper for leg in body.legs])
+        joints = np.flatnonzero(line & (body.roles == role))
         return {int(joint): turn / len(joints) for joint in joints}
 
-    def _topmost(self, role: Role) -> list[int]:
-        """The joints with that role that move some skin, and hang from no other such joint."""
-        found, covered = [], np.zeros(len(self.roles), bool)
-        for joint in self._order:
-            covered[joint] = self.parents[joint] >= 0 and covered[self.parents[joint]]
-            if not covered[joint] and self.roles[joint] == role and self._carries[joint]:
-                covered[joint] = True
-                found.append(joint)
-        return found
-
-    def _above(self, chosen: Bools) -> Bools:
-        """Those joints and their ancestors."""
-        marked = chosen.copy()
-        for joint in reversed(self._order):
-            if marked[joint] and self.parents[joint] >= 0:
-                marked[self.parents[joint]] = True
-        return marked
-
-    def below(self, chosen: Bools) -> Bools:
-        """Those joints and their descendants."""
-        marked = chosen.copy()
-        for joint in self._order:
-            marked[joint] |= self.parents[joint] >= 0 and marked[self.parents[joint]]
-        return marked
-
-    def _creature_axes(self) -> Doubles | None:
-        """Up runs from the lower legs to the upper ones, and ahead from those to the head."""
-        heads = self.skeleton.heads
-        upper, lower = (heads[self.roles == role] for role in (Role.UPPER_LEG, Role.FOOT))
-        if self.head < 0 or not (len(upper) and len(lower)):
-            return self._bust_axes()
-        up = unit(upper.mean(axis=0) - lower.mean(axis=0))
-        return _frame(up, heads[self.head] - upper.mean(axis=0))
-
-    def _bust_axes(self) -> Doubles | None:
-        """Up runs along the neck, and ahead from the head to between the eyes."""
-        heads, eyes = self.skeleton.heads, self._topmost(Role.EYE)
-        if self.head < 0:
-            return None
-        neck = self.parents[self.head]
-        up = heads[self.head] - heads[neck] if neck >= 0 else np.zeros(3)
-        up = unit(up if up.any() else self.skeleton.tails[self.head] - heads[self.head])
-        return _frame(up, heads[eyes].mean(axis=0) - heads[self.head]) if eyes else None
-
     def _matrices(self, turns: Turns) -> Doubles:
-        matrices = np.tile(np.eye(4), (len(self.roles), 1, 1))
+        matrices = np.tile(np.eye(4), (len(self.body.roles), 1, 1))
         joints = list(turns)
         pivots, turned = self.skeleton.heads[joints], _matrix(np.array(list(turns.values())))
         matrices[joints, :3, :3] = turned
         matrices[joints, :3, 3] = pivots - np.einsum("jab,jb->ja", turned, pivots)
-        for joint in self._order:
-            if (parent := self.parents[joint]) >= 0:
+        for joint in self.body.order:
+            if (parent := self.body.parents[joint]) >= 0:
                 matrices[joint] = matrices[parent] @ matrices[joint]
         return matrices
 
 
-def _standing_figure(skeleton: Skeleton, body: Body) -> Figure | None:
-    """The skeleton as a body that stands on two legs, if it is one."""
-    parts = body.parts()
-    if not all(part in parts for part in NEEDED) or not body.stands(parts):
-        return None
-    try:
-        return Figure(skeleton, parts)
-    except InputError:
-        return None
+def _aimed(limb: Limb, upper: Doubles, lower: Doubles, *, level: bool = False) -> Turns:
+    """Points a limb's two long bones in those directions. With `level`, its end does not turn."""
+    bones = np.diff(limb.points, axis=0)
+    first = _arc(bones[0], upper)
+    second = _arc(bones[1], lower @ _matrix(first))
+    turns = {limb.upper: first} | ({limb.lower: second} if limb.lower >= 0 else {})
+    if level and limb.end >= 0:
+        both = _matrix(first) @ _matrix(turns.get(limb.lower, np.zeros(3)))
+        turns[limb.end] = rotations.to_vector(rotations.from_matrix(both.T))
+    return turns
 
 
-def _frame(up: Doubles, ahead: Doubles) -> Doubles | None:
-    left = np.cross(up, unit(ahead))
-    if np.linalg.norm(left) < 0.1:
-        return None
-    return np.column_stack([unit(left), up, np.cross(unit(left), up)])
+def _arc(start: Doubles, end: Doubles) -> Doubles:
+    """The least turn from one direction to another."""
+    axis = np.cross(unit(start), unit(end))
+    turn: Doubles = unit(axis) * np.arctan2(np.linalg.norm(axis), unit(start) @ unit(end))
+    return turn
 
 
 def _principal_axes(skeleton: Skeleton) -> Doubles:
@@ -260,7 +179,3 @@ def _principal_axes(skeleton: Skeleton) -> Doubles:
 
 def _matrix(vector: Doubles) -> Doubles:
     return rotations.to_matrix(rotations.from_vector(vector))
-
-
-def _vector(matrix: Doubles) -> Doubles:
-    return rotations.to_vector(rotations.from_matrix(matrix))

@@ -10,10 +10,12 @@ from PIL import Image
 
 import osteo
 from osteo import rotations
-from osteo._arrays import Doubles, Indices
+from osteo._arrays import Doubles, Indices, where
+from osteo._check_motion import MotionCheck
 from osteo._mesh import connections, join
 from osteo._pictures import panels
 from osteo._range_of_motion import RangeOfMotion, ReviewPose
+from osteo._tables import Joined
 
 _MARK = (1.0, 0.1, 0.08)
 _COLUMNS = 4
@@ -30,8 +32,8 @@ class PoseSheet:
         skeleton: osteo.Skeleton,
     ) -> None:
         self.motion = RangeOfMotion(skeleton)
-        self._meshes, self._weights = meshes, weights
         self._vertices, self._triangles, _ = join(meshes)
+        self._skin = Joined(weights, meshes, skeleton)
         self._colours = _shell_colours(connections(meshes)[1])
 
     def view(self, pose: ReviewPose, size: int, marked: Indices | None = None) -> Image.Image:
@@ -39,7 +41,7 @@ class PoseSheet:
         points = np.vstack(
             [
                 osteo.skin(mesh.vertices, own, pose.matrices[: own.joint_count])
-                for mesh, own in zip(self._meshes, self._weights, strict=True)
+                for mesh, own in zip(self._skin.meshes, self._skin.parts, strict=True)
             ]
         )
         colours = self._colours.copy()
@@ -50,12 +52,18 @@ class PoseSheet:
         return panels.draw_square(panel, self._camera(pose), size)
 
     def views(self, size: int) -> list[Image.Image]:
-        """Every pose; or the rest pose, if no joint can move."""
-        rest = ReviewPose("at rest", self.motion.skeleton.skinning_matrices(), "whole")
-        return [self.view(pose, size) for pose in self.motion.poses or [rest]]
+        """Every pose with the faults that it shows; or the rest pose, if no joint can move."""
+        if not self.motion.poses:
+            rest = ReviewPose("at rest", self.motion.skeleton.skinning_matrices(), "whole")
+            return [self.view(rest, size)]
+        faults = MotionCheck(self._skin, self.motion).faults
+        return [
+            self.view(pose, size, where(own))
+            for pose, own in zip(self.motion.poses, faults, strict=True)
+        ]
 
     def _camera(self, pose: ReviewPose) -> Doubles:
-        axes = self.motion.axes
+        axes = self.motion.body.axes
         if axes is None:
             return panels.view_of(self._vertices)
         pitch, yaw = _CAMERAS[pose.shot]
@@ -65,30 +73,31 @@ class PoseSheet:
 
     def _framed(self, pose: ReviewPose, points: Doubles) -> Doubles | None:
         """The points to keep in view, if not all."""
-        figure = self.motion.figure
-        if pose.shot == "torso" and figure:
-            upper = points[(self._vertices - figure.hips) @ figure.axes[:, 1] > 0]
+        body = self.motion.body
+        if body.axes is None or pose.shot == "whole":
+            return None
+        if pose.shot == "torso":
+            upper = points[(self._vertices - body.legs[0].points[0]) @ body.axes[:, 1] > 0]
             return upper if len(upper) else None
-        return self._close_up(pose) if pose.shot == "face" else None
+        if body.head < 0:
+            return None
+        middle, radius = self._head_ball(body.axes)
+        middle = pose.matrices[body.head, :3, :3] @ middle + pose.matrices[body.head, :3, 3]
+        around: Doubles = middle + radius * np.vstack([body.axes.T, -body.axes.T])
+        return around
 
-    def _close_up(self, pose: ReviewPose) -> Doubles | None:
-        """Points around the head. Only the skeleton and the mesh decide, and not the weights, so
-        that two sets of weights are seen alike."""
-        head, axes = self.motion.head, self.motion.axes
-        if head < 0 or axes is None:
-            return None
-        pivot = self.motion.skeleton.heads[head]
+    def _head_ball(self, axes: Doubles) -> tuple[Doubles, float]:
+        """The centre and radius of a close-up. The weights play no part, so that two sets of them
+        are seen alike."""
+        body = self.motion.body
+        pivot = self.motion.skeleton.heads[body.head]
         local = (self._vertices - pivot) @ axes
+        least = 0.2 * float(np.ptp(local, axis=0).max())
         over = local[local[:, 1] > np.abs(local[:, 0])]
-        if not len(over):
-            return None
-        height, depth = np.quantile(over[:, 1], 0.98), np.median(over[:, 2])
-        figure = self.motion.figure
-        radius = max(0.95 * height, 0.17 * figure.leg_length if figure else 0)
-        middle = pivot + axes @ [0, 0.25 * height, depth]
-        middle = pose.matrices[head, :3, :3] @ middle + pose.matrices[head, :3, 3]
-        points: Doubles = middle + radius * np.vstack([axes.T, -axes.T])
-        return points
+        if not len(over) or (body.legs and not body.stands):
+            return pivot + 0.2 * least * axes[:, 2], least
+        height, depth = float(np.quantile(over[:, 1], 0.98)), np.median(over[:, 2])
+        return pivot + axes @ [0, 0.25 * height, depth], max(0.95 * height, 0.5 * least)
 
 
 def sheet(skins: Sequence[PoseSheet], size: int) -> Image.Image:

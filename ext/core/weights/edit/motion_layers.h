@@ -1,0 +1,11 @@
+/* Finds the gaps that a pose opens, and the surfaces that it pushes out through their cover. */
+#pragma once
+#include "weights/edit/motion_probes.h"
+
+/* By shell: whether one joint alone moves it, as one does each part of a robot. */
+OST_MUST_USE ost_status ost_find_solid_shells(const ost_moving_skin *skin, bool **solid,
+                                              ost_memory *memory);
+
+/* Writes into the skin's `faults`. */
+OST_MUST_USE ost_status ost_check_layers(const ost_moving_skin *skin, const ost_probes *probes,
+                                         const bool *solid, ost_memory *memory);

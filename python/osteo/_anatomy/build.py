@@ -1,0 +1,169 @@
+"""How a body is built: its limbs, its head, and which way it faces."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from osteo._anatomy import Role, joint_roles
+from osteo._anatomy.humanoid import Body
+from osteo._arrays import Bools, Doubles, Indices
+from osteo._skeleton import Skeleton, parents_first
+
+_ARM = (Role.UPPER_ARM, Role.LOWER_ARM, Role.HAND)
+_LEG = (Role.UPPER_LEG, Role.LOWER_LEG, Role.FOOT)
+_UPRIGHT = np.cos(np.radians(50))  # Of the angle between legs and trunk, on two legs.
+
+
+@dataclass(frozen=True)
+class Limb:
+    """Its three joints, of which the last two may be -1, and its three corners at rest."""
+
+    upper: int
+    lower: int
+    end: int
+    points: Doubles
+
+
+class Build:
+    """What the joints' roles say about the body as a whole.
+
+    Attributes:
+        roles: By joint.
+        parents: The skeleton's, but with each limb joined up where the rig uses constraints.
+        order: The joints, with those parents first.
+        carries: By joint, whether it or a joint below it deforms.
+        head: The joint that carries the skull, or -1.
+        arms: If the body `stands` there are two, with the left one first; and so with `legs`.
+        stands: Whether it stands upright on two legs.
+        axes: Its left, up and ahead as columns; `None` if its shape does not tell them.
+    """
+
+    def __init__(self, skeleton: Skeleton) -> None:
+        self._skeleton, self.roles, named = skeleton, joint_roles(skeleton), Body(skeleton)
+        self._words = named.words
+        self.parents: Indices = np.array(named.parents, np.int32)
+        self._sort()
+        self.arms, self.legs = self._limbs(_ARM), self._limbs(_LEG)
+        self.head = next(iter(self.topmost(Role.HEAD)), -1)
+        axes = self._biped_axes()
+        self.stands = axes is not None
+        self.axes = axes if self.stands else self._creature_axes()
+
+    def topmost(self, role: Role) -> list[int]:
+        """The joints with that role that move some skin, and hang from no other such joint."""
+        own = (self.roles == role) & self.carries
+        covered = np.append(self.below(own), False)[self.parents]
+        return [joint for joint in self.order if own[joint] and not covered[joint]]
+
+    def above(self, chosen: Bools | Sequence[int]) -> Bools:
+        """Those joints and their ancestors."""
+        marked, parents = self._marks(chosen), self.parents.tolist()
+        for joint in reversed(self.order):
+            marked[parents[joint]] |= marked[joint]
+        return np.array(marked[:-1], bool)
+
+    def below(self, chosen: Bools | Sequence[int]) -> Bools:
+        """Those joints and their descendants."""
+        marked, parents = self._marks(chosen), self.parents.tolist()
+        for joint in self.order:
+            marked[joint] |= marked[parents[joint]]
+        return np.array(marked[:-1], bool)
+
+    def _marks(self, chosen: Bools | Sequence[int]) -> list[bool]:
+        """A flag for each joint, and a last one for the parent of the roots."""
+        marks = np.zeros(len(self.roles), bool)
+        marks[chosen] = True
+        return [*marks.tolist(), False]
+
+    def _sort(self) -> None:
+        self.order = parents_first(self.parents.tolist())
+        self.carries = self.above(self._skeleton.deform)
+
+    def _limbs(self, roles: tuple[Role, Role, Role]) -> list[Limb]:
+        heads, tails = self._skeleton.heads, self._skeleton.tails
+        uppers, lowers, ends = map(self.topmost, roles)
+        limbs = []
+        for upper in uppers:
+            lower = self._next_joint(upper, lowers, uppers)
+            end = self._next_joint(lower, ends, lowers) if lower >= 0 else -1
+            tip = heads[end] if end >= 0 else tails[lower if lower >= 0 else upper]
+            middle = heads[lower] if lower >= 0 else (heads[upper] + tip) / 2
+            limbs.append(Limb(upper, lower, end, np.array([heads[upper], middle, tip])))
+        return limbs
+
+    def _next_joint(self, joint: int, candidates: list[int], peers: list[int]) -> int:
+        """The candidate below the joint. Failing that, the nearest that hangs from none of its
+        peers, such as a foot that is an IK control, is joined to it."""
+        below = self.below([joint])
+        if own := [other for other in candidates if below[other]]:
+            return own[0]
+        taken, heads = self.below(peers) | self.above(peers), self._skeleton.heads
+        for other in candidates:
+            nearest = peers[int(np.linalg.norm(heads[peers] - heads[other], axis=1).argmin())]
+            if not taken[other] and nearest == joint:
+                self.parents[other] = joint
+                self._sort()
+                return other
+        return -1
+
+    def _biped_axes(self) -> Doubles | None:
+        if len(self.arms) != 2 or len(self.legs) != 2:
+            return None
+        shoulders = np.mean([arm.points[0] for arm in self.arms], axis=0)
+        hips, _, ankles = np.mean([leg.points for leg in self.legs], axis=0)
+        if unit(hips - ankles) @ unit(shoulders - hips) < _UPRIGHT:
+            return None
+        up = unit(shoulders - ankles)
+        across = self.arms[0].points[0] - self.arms[1].points[0]
+        ahead = np.cross(across, up)
+        axes = _frame(up, ahead * self._facing(ahead))
+        if axes is not None:
+            for limbs in (self.arms, self.legs):
+                limbs.sort(key=lambda limb: -float(limb.points[0] @ axes[:, 0]))
+        return axes
+
+    def _facing(self, ahead: Doubles) -> int:
+        """1 if that is ahead, and so the first arm is the left one; otherwise -1. Names tell, or
+        else toes, eyes, and the way that knees and elbows are bent."""
+        words, heads = self._words[self.arms[0].upper], self._skeleton.heads
+        if ("left" in words) != ("right" in words):
+            return 1 if "left" in words else -1
+        lean = np.zeros(3)
+        for joint in np.flatnonzero(np.isin(self.roles, (Role.TOE, Role.EYE, Role.END))):
+            parent = self.parents[joint]
+            if parent >= 0 and self.roles[parent] in (Role.FOOT, Role.HEAD):
+                lean += heads[joint] - heads[parent]
+        for limbs, sign in ((self.legs, 1), (self.arms, -1)):
+            lean += sign * sum(limb.points[1] - limb.points[::2].mean(axis=0) for limb in limbs)
+        return -1 if unit(lean) @ unit(ahead) < -1e-6 else 1
+
+    def _creature_axes(self) -> Doubles | None:
+        """On legs, up runs along them and ahead towards the head. On a bust, up runs along the
+        neck and ahead towards the eyes."""
+        if self.head < 0:
+            return None
+        heads, neck = self._skeleton.heads, self.parents[self.head]
+        if self.legs:
+            hips, _, feet = np.mean([leg.points for leg in self.legs], axis=0)
+            return _frame(unit(hips - feet), heads[self.head] - hips)
+        if not (eyes := self.topmost(Role.EYE)):
+            return None
+        up = heads[self.head] - heads[neck if neck >= 0 else self.head]
+        up = up if up.any() else self._skeleton.tails[self.head] - heads[self.head]
+        return _frame(unit(up), heads[eyes].mean(axis=0) - heads[self.head])
+
+
+def unit(vectors: Doubles) -> Doubles:
+    """Scaled to a length of 1, unless they have none."""
+    scaled: Doubles = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
+    return scaled
+
+
+def _frame(up: Doubles, ahead: Doubles) -> Doubles | None:
+    left = np.cross(up, unit(ahead))
+    if np.linalg.norm(left) < 0.1:
+        return None
+    return np.column_stack([unit(left), up, np.cross(unit(left), up)])
