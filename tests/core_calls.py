@@ -5,6 +5,7 @@ from unittest import mock
 
 import numpy as np
 
+import mannequins
 import osteo._auto_weights
 import shapes
 from osteo import _core
@@ -35,6 +36,7 @@ def weights(mesh, skeleton):
     osteo.quantize_weights(mesh, osteo.prune_weights(mesh, result))
     osteo.Weights(result.joints, result.values, locked=[0])
     osteo.check_weights(mesh, result, skeleton)
+    osteo.check_weights(*mannequins.skin(mannequins.bust("loose teeth", 6), mannequins.BUST))
     osteo.transfer_weights(mesh, result, osteo.Mesh(mesh.vertices * [1.5, 1, 1.5], mesh.triangles))
     _core.quantize_weights(result._arrays, 255, np.empty_like(result.joints))
     for method in ("linear", "dual_quaternion"):

@@ -50,7 +50,11 @@ class MotionCheck:
             skin.arrays,
             joined_up._arrays,
             np.array([pose.matrices for pose in motion.poses]),
-            (_body_parts(body), head, np.array([axes[:, 1], skull_axis / np.linalg.norm(skull_axis)])),
+            (
+                _body_parts(body),
+                head,
+                np.array([axes[:, 1], skull_axis / np.linalg.norm(skull_axis)]),
+            ),
             self.faults,
             self._worst,
         )

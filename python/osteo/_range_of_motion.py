@@ -84,14 +84,25 @@ class RangeOfMotion:
                 ("head turned right", np.radians(-60) * up),
                 ("head raised", np.radians(-35) * left),
             ):
-                yield name, "face", self._shared(Role.NECK, 0.3 * turn) | {self.body.head: 0.7 * turn}
+                yield (
+                    name,
+                    "face",
+                    self._shared(Role.NECK, 0.3 * turn) | {self.body.head: 0.7 * turn},
+                )
         yield "eyes aside", "face", dict.fromkeys(self.body.topmost(Role.EYE), np.radians(30) * up)
-        yield "jaw open", "face", dict.fromkeys(self.body.topmost(Role.JAW)[:1], np.radians(22) * left)
+        # Of an upper and a lower jaw, the lower one opens. More than two are the segments of
+        # a jawline, which only the rig's own constraints can move.
+        if 0 < len(jaws := self.body.topmost(Role.JAW)) <= 2:
+            lowest = jaws[int((self.skeleton.tails[jaws] @ up).argmin())]
+            yield "jaw open", "face", {lowest: np.radians(22) * left}
 
     def _bends(self) -> Iterator[tuple[str, Shot, Turns]]:
         """Curls every chain each way along each of the skeleton's principal axes."""
         skeleton = self.skeleton
-        bends = np.isin(self.body.roles, _APPENDAGES if self.body.stands else _BENDING) & self.body.carries
+        bends = (
+            np.isin(self.body.roles, _APPENDAGES if self.body.stands else _BENDING)
+            & self.body.carries
+        )
         # A joint that carries all the rest would only turn the whole character.
         load = skeleton.deform.astype(int)
         above, below = bends.astype(int), np.zeros(len(skeleton), int)
@@ -167,7 +178,7 @@ def _arc(start: Doubles, end: Doubles) -> Doubles:
 
 
 def _principal_axes(skeleton: Skeleton) -> Doubles:
-    """As rows. Where the joints leave them open, as in a straight chain, a joint's frame decides."""
+    """As rows. Where they are not unique, as for a straight chain, a joint's frame decides."""
     points = np.vstack([skeleton.heads, skeleton.tails])
     points = points - points.mean(axis=0)
     points /= max(np.abs(points).max(), 1e-300)

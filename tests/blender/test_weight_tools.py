@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import mannequins
 import osteo
 import shapes
 from scenes import (
@@ -78,6 +79,31 @@ def test_check_finds_bad_sums_and_normalize_mends_them(skin, addon):
     assert_allclose(groups(skin, NAMES).sum(axis=1), 1, atol=1e-6)
     bpy.ops.osteo.check_weights(max_influences=0)
     assert "error" not in [entry.summary.severity for entry in addon.frame.findings.current()]
+
+
+def test_check_selects_what_an_eye_drags_along_in_blender_itself(addon):
+    parts, skeleton = mannequins.bust("eye.L"), mannequins.BUST
+    mesh, weights, _ = mannequins.skin(parts, skeleton)
+    skin, rig = add_mesh((mesh.vertices, mesh.triangles)), add_armature(skeleton)
+    set_groups(skin, skeleton.names, weights.to_dense())
+    skin.modifiers.new("Armature", "ARMATURE").object = rig
+    select(skin)
+    before = snapshot()
+    bpy.ops.osteo.check_weights()
+    assert snapshot() == before
+    messages = {e.summary.kind: e.summary.message for e in addon.frame.findings.current()}
+    assert "eye.L" in messages["dragged_parts"]
+    bpy.ops.osteo.select_finding(kind="dragged_parts")
+    bpy.ops.object.mode_set(mode="OBJECT")
+    selected = np.array([vertex.select for vertex in skin.data.vertices])
+
+    rig.pose.bones["eye.L"].rotation_quaternion = 0.96, 0.16, 0.16, 0.16
+    rig.update_tag()
+    moved = np.linalg.norm(evaluated(skin) - mesh.vertices, axis=1) > 1e-5
+    _, _, _, hair, eyeball, _ = shapes.rows_of(*(part for part, _ in parts))
+    assert selected[hair].all()
+    assert moved[selected].all()
+    assert not selected[eyeball].any()
 
 
 def test_clothes_take_the_weights_of_a_posed_body_and_move_with_it():

@@ -7,9 +7,10 @@ from click.testing import CliRunner
 from numpy.testing import assert_array_equal
 from PIL import Image
 
+import mannequins
 import osteo.io
 import shapes
-from gltf_kit import File, rebind, skinned_tube
+from gltf_kit import File, rebind, skinned_tube, two_joints
 from osteo import _core
 from osteo._pictures.characters import weights_panel
 from osteo.cli import main
@@ -41,6 +42,23 @@ def test_a_preview_shows_each_joint_in_its_colour_at_rest_and_bent(tmp_path):
     upper, lower = (np.median(hue[row, : rest.shape[1]][rest[row]]) for row in (40, 150))
     assert abs(upper - lower) > 50
     assert bent.any(axis=0).sum() > 1.5 * rest.any(axis=0).sum()
+
+
+@pytest.mark.parametrize("left_behind", [False, True])
+def test_the_sheet_of_poses_marks_what_the_check_finds(tmp_path, left_behind):
+    mesh, weights, _ = mannequins.skin(mannequins.cuff(left_behind), shapes.two_bones())
+    joints, values = np.zeros((2, len(weights), 4))
+    joints[:, 1], values[:, :2] = 1, weights.to_dense()
+    file = two_joints()
+    file.add_mesh((mesh.vertices, mesh.triangles), joints, values, skin=0)
+    path = file.save(tmp_path / "in.glb")
+    assert run("preview", path, "--poses", "-o", tmp_path / "a.png", "--size", 300).exit_code == 0
+    red, green, _ = np.array(Image.open(tmp_path / "a.png"), int).transpose(2, 0, 1)
+    assert red.shape == (300, 4 * 300)
+    assert (red - green > 80).any() == left_behind
+    assert ("a gap opens on turning" in run("check", path).output) == left_behind
+    refusal = run("preview", path, "--poses", "--clip", "walk", "-o", tmp_path / "b.png")
+    assert "cannot be used together" in refusal.stderr
 
 
 def test_no_bone_is_drawn_beyond_the_body(tmp_path):

@@ -52,7 +52,8 @@ static ost_status prepare_skin(ost_moving_skin *skin, ost_memory *memory)
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t t = 0; t < surface->triangle_count; t++) {
-        double doubled = ost_length(ost_triangle_area_vector(surface->points, surface->triangles[t]));
+        double doubled =
+            ost_length(ost_triangle_area_vector(surface->points, surface->triangles[t]));
         for (int k = 0; k < 3; k++)
             skin->areas[surface->triangles[t].v[k]] += doubled / 6;
     }

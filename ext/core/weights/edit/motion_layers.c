@@ -4,7 +4,8 @@
 
 /* A gap is a fault once it has grown by this much, and by this much for each radian of the turn. */
 static const double WIDE_GAP = 0.008, GAP_PER_TURN = 0.02;
-/* The height above its cover at which a node pokes through, and at which that is more than slight. */
+/* The height above its cover at which a node pokes through, and at which that is more than slight.
+ */
 static const double LEAST_POKE = 0.003, DEEP_POKE = 0.01;
 static const double ENCLOSED = 0.8; /* The share of a shell that is hidden, if it is enclosed. */
 static const double SOCKET = 0.65;  /* A socket carries this much more of one shell than another. */
@@ -156,7 +157,8 @@ static int32_t joint_between(const ost_moving_skin *skin, int32_t node, int32_t 
 }
 
 /* A joint that carries one of the two shells and not the other is a socket, as on a doll's arm,
- * and the sunken end of such a part is meant to show. An enclosed shell, such as teeth, never is. */
+ * and the sunken end of such a part is meant to show. An enclosed shell, such as teeth, never is.
+ */
 static ost_node_fault judge_poke(const layer_work *work, int32_t node, const ost_probe_hit *cover)
 {
     double height = poke_height(work, node, cover);
@@ -175,7 +177,8 @@ static ost_node_fault judge_poke(const layer_work *work, int32_t node, const ost
 static ost_node_fault judge_gap(const ost_moving_skin *skin, const ost_probe *probe, double gap)
 {
     int32_t joint = joint_between(skin, probe->node, probe->contact.node);
-    if (skin->check->parts[joint] == OST_PART_JAW || gap <= GAP_PER_TURN * ost_turn_chord(skin, joint))
+    if (skin->check->parts[joint] == OST_PART_JAW ||
+        gap <= GAP_PER_TURN * ost_turn_chord(skin, joint))
         return (ost_node_fault){0};
     return (ost_node_fault){gap, OST_MOTION_GAP, joint, false};
 }

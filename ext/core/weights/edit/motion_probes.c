@@ -182,7 +182,8 @@ typedef struct {
     int32_t probes, touching;
 } tally;
 
-/* Drops the contacts of surfaces that merely meet, such as a hand and the thigh that it hangs by. */
+/* Drops the contacts of surfaces that merely meet, such as a hand and the thigh that it hangs by.
+ */
 static ost_status keep_attached(const ost_surface *surface, const ost_probes *probes,
                                 ost_memory *memory)
 {

@@ -151,8 +151,8 @@ static void record(const ost_moving_skin *skin, int32_t node, ost_motion_fault k
     if (size <= skin->faults[node].size)
         return;
     ost_row rigid = {&(ost_influence){anchor, 1}, 1};
-    int32_t joint = ost_parting_joint(skin, ost_row_of(&skin->rows, node), rigid,
-                                      skin->surface.points[node]);
+    int32_t joint =
+        ost_parting_joint(skin, ost_row_of(&skin->rows, node), rigid, skin->surface.points[node]);
     skin->faults[node] = (ost_node_fault){size, kind, joint, false};
 }
 
@@ -193,7 +193,8 @@ typedef struct {
 static double misfit(const ost_moving_skin *skin, const rigid_fit *fit, int32_t node)
 {
     ost_vec3 offset = ost_sub(skin->surface.points[node], fit->rest);
-    ost_vec3 turned = ost_add_scaled(ost_scale(fit->rotation.x, offset.x), fit->rotation.y, offset.y);
+    ost_vec3 turned =
+        ost_add_scaled(ost_scale(fit->rotation.x, offset.x), fit->rotation.y, offset.y);
     turned = ost_add_scaled(turned, fit->rotation.z, offset.z);
     return ost_distance(skin->posed[node], ost_add(fit->posed, turned));
 }
