@@ -66,7 +66,7 @@ def draw_square(panel: Panel, view: Doubles, side: int) -> Image.Image:
     """One panel, as large as fits above a caption that stays legible in a grid."""
     size, flip = side * _OVERSAMPLING, view * [[1], [-1], [1]]
     low, high = _box((panel.vertices if panel.framed is None else panel.framed) @ flip.T)
-    scale = 0.86 * size / max(*(high - low)[:2], 1e-300)
+    scale = 0.86 * size / (max(*(high - low)[:2], 1e-12 * np.abs(panel.vertices).max()) or 1)
     offset = np.array([0.5, 0.46, 0]) * size - scale * (low + high) / 2
     picture = _draw_panel(replace(panel, caption=""), scale * flip, offset, size, size)
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(size / 22)

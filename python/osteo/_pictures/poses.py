@@ -42,7 +42,8 @@ class PoseSheet:
             [
                 osteo.skin(mesh.vertices, own, pose.matrices[: own.joint_count])
                 for mesh, own in zip(self._skin.meshes, self._skin.parts, strict=True)
-            ]
+            ],
+            dtype=np.float64,
         )
         colours = self._colours.copy()
         if marked is not None:

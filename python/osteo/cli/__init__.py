@@ -228,7 +228,7 @@ def decimate(*, source: Path, faces: list[int], output: str | None, allow_outsid
 def preview(
     *, source: Path, output: Path, size: int, clip: str | None, poses: bool, allow_outside: bool
 ) -> None:
-    """Draw a character's weights in colour, or its range of motion, or play a clip.
+    """Draw a character's weights or poses, or play a clip.
 
     The weights are shown at rest and in a test pose.
     """
