@@ -97,7 +97,9 @@ class Canvas:
             elif own is not None:
                 (marks.assign if mode == "ASSIGN" else marks.bar)(own, int(sides[joint]))
         locked = np.any([self.locks[owner] for owner in chosen], axis=0)
-        self._pending[self.painter.update(locked=locked)] = True
+        # A mark carries to other objects, whose own locks hold too.
+        mesh_locks = np.array([self.locks[owner][sides] for owner, _, sides in self.places])
+        self._pending[self.painter._update(locked, mesh_locks)] = True
         self._write(self.painter.weights, _VISIBLE)
 
     def finish(self, rig: Object) -> None:

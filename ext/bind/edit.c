@@ -11,6 +11,7 @@ int bind_edit(PyObject *object, void *edit)
     if (!PyArg_ParseTuple(object, "O&OOiO&", bind_weights, &out->weights, &locked, &chosen,
                           &out->limit, bind_writable_weights, &out->result))
         return 0;
+    out->lock_rows = NULL;
     out->locked = bind_input(locked, NPY_BOOL, &out->weights.joint_count, 1);
     out->chosen = bind_input(chosen, NPY_BOOL, &out->weights.vertex_count, 1);
     if (!PyErr_Occurred() && out->limit < 1)

@@ -1,5 +1,6 @@
 #include "bind.h"
 
+#include "base/check.h"
 #include "weights/paint/brush.h"
 #include "weights/transfer/transfer.h"
 
@@ -127,39 +128,45 @@ static PyObject *auto_weights(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *brush(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *capsule, *out;
+    PyObject *capsule, *out, *locks, *lock_rows;
     ost_edit edit;
     ost_marks marks;
     int erasing;
-    if (!PyArg_ParseTuple(args, "O&OO&pO", bind_edit, &edit, &capsule, bind_marks, &marks, &erasing,
-                          &out))
+    if (!PyArg_ParseTuple(args, "O&OOOO&pO", bind_edit, &edit, &locks, &lock_rows, &capsule,
+                          bind_marks, &marks, &erasing, &out))
         return NULL;
     const ost_weights_solution *automatic = bind_unwrap(PAINT_STATE, capsule);
     bool *changed = bind_output(out, NPY_BOOL, &edit.weights.vertex_count, 1);
-    if (!changed || !bind_weights_fit(&edit.weights, automatic->weights.vertex_count,
-                                      automatic->weights.joint_count))
+    int32_t row_count = BIND_ANY;
+    edit.locked = bind_input(locks, NPY_BOOL, &row_count, edit.weights.joint_count);
+    edit.lock_rows = bind_input(lock_rows, NPY_INT32, &edit.weights.vertex_count, 1);
+    if (PyErr_Occurred() || !bind_weights_fit(&edit.weights, automatic->weights.vertex_count,
+                                              automatic->weights.joint_count))
         return NULL;
     bind_call call;
     bind_begin(&call, NULL);
-    return bind_end(
-        &call, ost_brush(automatic, &edit, &marks, erasing, changed, &call.memory, &call.error));
+    ost_status status = ost_check_indices("lock_rows", edit.lock_rows, edit.weights.vertex_count, 1,
+                                          row_count, "rows", &call.error);
+    if (status == OST_OK)
+        status = ost_brush(automatic, &edit, &marks, erasing, changed, &call.memory, &call.error);
+    return bind_end(&call, status);
 }
 
 typedef struct {
     ost_transfer_problem problem;
     ost_transfer_solution solution;
-} transferring;
+} transfer_task;
 
 static ost_status transfer(void *context, ost_progress *progress, ost_memory *memory,
                            ost_error *error)
 {
-    transferring *task = context;
+    transfer_task *task = context;
     return ost_transfer_weights(&task->problem, &task->solution, progress, memory, error);
 }
 
 static PyObject *transfer_to_python(void *context)
 {
-    const ost_transfer_solution *solution = &((transferring *)context)->solution;
+    const ost_transfer_solution *solution = &((transfer_task *)context)->solution;
     return Py_BuildValue("NNd", bind_copy_weights(&solution->weights),
                          bind_copy(solution->matched, NPY_BOOL, solution->weights.vertex_count, 0),
                          solution->least_gap);
@@ -167,7 +174,7 @@ static PyObject *transfer_to_python(void *context)
 
 static PyObject *transfer_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    transferring state = {0};
+    transfer_task state = {0};
     ost_transfer_problem *problem = &state.problem;
     PyObject *how;
     if (!PyArg_ParseTuple(args, "O&O&O&dddiO", bind_mesh, &problem->source, bind_weights,

@@ -62,7 +62,7 @@ def auto_weights(
     /,
 ) -> Any: ...  # WeightsSolution, or a canvas
 def brush(
-    edit: EditArrays, canvas: object, marks: MarksArrays, erasing: bool, changed: Bools, /
+    edit: EditArrays, locks: Bools, lock_rows: Indices, paint_state: object, marks: MarksArrays, erasing: bool, changed: Bools, /
 ) -> None: ...
 def transfer_weights(
     source: MeshArrays,

@@ -53,9 +53,10 @@ class Marks:
         self._clock, self._marked, self._erased = 0, np.zeros(count, int), np.zeros(count, int)
 
     def assign(self, vertices: ArrayLike, joint: int | str) -> None:
-        """They belong wholly to the joint, which also claims the surface near them.
+        """Gives the vertices wholly to the joint, which also claims the surface near them.
 
-        One vertex is enough to move a whole rigid shell to another joint.
+        One vertex is enough to move a whole rigid shell to another joint. Like every mark, it
+        carries to the shells that lie on the marked surface or hang from it.
         """
         index, chosen = self._skeleton.index(joint), with_twins(self._points, vertices)
         if not self._skeleton.deform[index]:
@@ -66,7 +67,7 @@ class Marks:
             self._barred[index][chosen] = False
 
     def bar(self, vertices: ArrayLike, joint: int | str) -> None:
-        """They get no weight from the joint, which also gives up the surface near them."""
+        """Keeps the joint's weight off the vertices, and off the surface near them."""
         index, chosen = self._skeleton.index(joint), with_twins(self._points, vertices)
         barred = self._barred.setdefault(index, np.zeros_like(chosen))
         self._stamp(chosen & ~barred)
@@ -74,7 +75,7 @@ class Marks:
         self._owners[chosen & (self._owners == index)] = -1
 
     def fix(self, vertices: ArrayLike, weights: Weights | Sequence[Weights]) -> None:
-        """They keep what they have in `weights`, which are for all the vertices."""
+        """Holds the vertices at their rows of `weights`, which is for all the vertices."""
         joints, values, width, _ = Joined(weights, skeleton=self._skeleton).arrays
         if len(joints) != len(self._points):
             raise InputError(f"the weights are for {len(joints)} vertices, not {len(self._points)}")
@@ -87,7 +88,7 @@ class Marks:
         self._joints[chosen, :width], self._values[chosen, :width] = joints[chosen], values[chosen]
 
     def erase(self, vertices: ArrayLike) -> None:
-        """Takes away those three sorts of mark."""
+        """Removes the assignments, bars and fixed weights of the vertices."""
         had = np.any([self._owners >= 0, self._fixed, *self._barred.values()], axis=0)
         chosen = with_twins(self._points, vertices) & had
         self._clear(chosen)
@@ -95,7 +96,7 @@ class Marks:
         self._erased[chosen] = self._clock
 
     def set_kind(self, vertices: ArrayLike, kind: str) -> None:
-        """Says how the shells that they lie on are weighted, from the next `auto_weights` on.
+        """Says how the shells of the vertices are weighted, from the next `auto_weights` on.
 
         Args:
             vertices: One for a shell is enough.
@@ -107,15 +108,15 @@ class Marks:
         self._kinds[np.isin(self._shells, shells)] = number
 
     def assigned_to(self, joint: int | str) -> Indices:
-        """The vertices that are."""
+        """The indices of the vertices assigned to `joint`."""
         return _arrays.where(self._owners == self._skeleton.index(joint))
 
     def barred_from(self, joint: int | str) -> Indices:
-        """The vertices that are."""
+        """The indices of the vertices barred from `joint`."""
         return _arrays.where(self._barred.get(self._skeleton.index(joint), np.zeros(0, bool)))
 
     def fixed(self) -> Indices:
-        """The vertices that are."""
+        """The indices of the vertices whose weights are fixed."""
         return _arrays.where(self._fixed)
 
     def of_kind(self, kind: str) -> Indices:

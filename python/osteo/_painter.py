@@ -81,6 +81,10 @@ class HeatPainter(Generic[OneOrMany]):
         Args:
             locked: Joints that keep their weights: names, indices or a mask.
         """
+        return self._update(locked, np.zeros((len(self._meshes), len(self._skeleton)), bool))
+
+    def _update(self, locked: ArrayLike, mesh_locks: Bools) -> Indices:
+        """`mesh_locks` is (meshes, joints): the further joints that are locked on each mesh."""
         marks = self._marks
         joined = Joined(self._weights, skeleton=self._skeleton)
         width, new = joined.arrays[2], marks._marked > self._seen
@@ -88,7 +92,9 @@ class HeatPainter(Generic[OneOrMany]):
         changed, erasing = np.empty_like(new), bool((marks._erased > self._seen).any())
         entries = marks._entries()
         self._admit(marked_joints(entries))
-        _core.brush(edit.arrays, self._canvas, entries, erasing, changed)
+        sizes = [len(mesh.vertices) for mesh in self._meshes]
+        locks = mesh_locks | edit.arrays[1], np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        _core.brush(edit.arrays, *locks, self._paint_state, entries, erasing, changed)
         edit.limit = min(self._limit, width)
         self._weights, self._seen = _tables.like(self._weights, edit.results()), marks._clock
         return _arrays.where(changed)
@@ -117,7 +123,7 @@ class HeatPainter(Generic[OneOrMany]):
     def _solve(self, controls: Bools, progress: Callable[[float], object] | None) -> None:
         """Makes the automatic weights, and what the core needs to paint on them."""
         kinds = self._marks._kinds
-        self._canvas = _core.auto_weights(
+        self._paint_state = _core.auto_weights(
             join(self._meshes),
             arrays_without(self._skeleton, controls),
             0,

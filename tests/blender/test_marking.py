@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+import attached_shells
 import osteo
 import shapes
 from scenes import (
@@ -14,6 +15,7 @@ from scenes import (
     groups,
     select,
     select_vertices,
+    set_groups,
     snapshot,
 )
 
@@ -147,3 +149,46 @@ def test_a_fixed_vertex_that_has_lost_its_weights_gets_new_ones(skin):
     skin.vertex_groups.clear()
     auto_weights(skin)
     assert_allclose(groups(skin, "AB").sum(axis=1), 1, atol=1e-6)
+
+
+@pytest.fixture
+def bust():
+    """The body, its glasses and its hair, each an object of its own. The body is active."""
+    shells = attached_shells.parts()
+    body, glasses, hair = (add_mesh(shells[name][0], name) for name in ("body", "glasses", "hair"))
+    auto_weights(body, glasses, hair, add_armature(attached_shells.BONES))
+    select(body)
+    return body, glasses, hair, shells["body"][0][0][:, 1] > 1.1
+
+
+def test_a_mark_carries_to_other_objects_at_once_and_in_a_rebind(bust):
+    body, *worn, skull = bust
+    names = attached_shells.BONES.names
+    plain = [groups(obj, names) for obj in worn]
+    mark(body, skull, "ASSIGN", "chest")
+    for obj in worn:
+        assert_allclose(share(obj, "chest"), 1, atol=1e-6)
+        assert_allclose(groups(obj, names).sum(axis=1), 1, atol=1e-6)
+        obj.vertex_groups.clear()
+    auto_weights(*worn, body)
+    for obj in worn:
+        assert_allclose(share(obj, "chest"), 1, atol=1e-6)
+    select(body)
+    mark(body, skull, "ERASE", "chest")
+    for obj, before in zip(worn, plain, strict=True):
+        assert_allclose(groups(obj, names), before, atol=0.01)
+
+
+@pytest.mark.parametrize("locked", ["head", "chest"])
+def test_a_lock_on_the_glasses_holds_there_and_nowhere_else(bust, locked):
+    body, glasses, hair, skull = bust
+    names = attached_shells.BONES.names
+    glasses.vertex_groups.clear()
+    set_groups(glasses, names, np.tile([0, 0, 0.25, 0.75, 0], (len(glasses.data.vertices), 1)))
+    glasses.vertex_groups[locked].lock_weight = True
+    before = share(glasses, locked)
+    mark(body, skull, "ASSIGN", "chest")
+    assert_array_equal(share(glasses, locked), before)
+    assert_allclose(groups(glasses, names).sum(axis=1), 1, atol=1e-6)
+    assert_allclose(share(glasses, "chest"), 0.25 * (locked == "head"), atol=1e-6)
+    assert_allclose(np.r_[share(body, "chest")[skull], share(hair, "chest")], 1, atol=1e-6)

@@ -4,9 +4,6 @@
 #include "geom/surface_point.h"
 #include "weights/spread.h"
 
-/* A node is tied to its seat by one over the square of the gap, taken between these. */
-static const double LEAST_GAP = 1e-3, WIDEST_GAP = 0.3;
-
 typedef struct {
     const ost_following *task;
     ost_bvh bvh;
@@ -34,13 +31,10 @@ static ost_status tie_to_seats(const riding *job, ost_memory *memory)
         closeness[shell[node[m]]] = ost_max(closeness[shell[node[m]]], 1 / gap);
     }
     for (int32_t m = 0; m < job->patch.free_count; m++) {
-        double gap = ost_length(job->seats[m].offset),
-               contact = ost_contact_gap(1 / closeness[shell[node[m]]]);
-        double held = job->task->kinds[shell[node[m]]] == OST_KIND_HANGS
-                          ? ost_clamp(4 * (1 - gap / contact), 0, 1)
-                          : 1;
-        gap = ost_clamp(gap, LEAST_GAP, WIDEST_GAP);
-        job->stiffness[m] = held / (gap * gap);
+        int32_t s = shell[node[m]];
+        job->stiffness[m] =
+            ost_attachment_stiffness(ost_length(job->seats[m].offset), 1 / closeness[s],
+                                     job->task->kinds[s] == OST_KIND_HANGS);
     }
     return OST_OK;
 }

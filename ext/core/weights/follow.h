@@ -34,3 +34,12 @@ static inline double ost_contact_gap(double least)
 {
     return 1.5 * least + 0.003;
 }
+
+/* The stiffness of the spring from a node to the surface `gap` away, which smooths that surface's
+ * weights over about the gap. A shell that `hangs` has springs only where it touches. */
+static inline double ost_attachment_stiffness(double gap, double least, bool hangs)
+{
+    double held = hangs ? ost_clamp(4 * (1 - gap / ost_contact_gap(least)), 0, 1) : 1;
+    gap = ost_clamp(gap, 1e-3, 0.3);
+    return held / (gap * gap);
+}

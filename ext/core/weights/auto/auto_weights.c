@@ -142,26 +142,23 @@ static ost_status diffuse(binding *job)
                             job->owners, &job->solution->node_weights, job->progress, job->memory);
 }
 
-/* Those on skin, or those on the other shells. */
-static ost_status apply_marks(binding *job, bool on_skin)
+static ost_status apply_marks(binding *job)
 {
     bool *seeds = OST_TEMP(job->memory, bool, job->surface->node_count), any = false;
     if (job->memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < job->surface->node_count; n++)
-        any |= seeds[n] = job->marks.counts[n] > 0 &&
-                          (job->kinds.kinds[job->surface->shell[n]] == OST_KIND_SKIN) == on_skin;
+        any |= seeds[n] = job->marks.counts[n] > 0;
     ost_paint_state *paint_state = &job->solution->paint_state;
     if (!any)
         return OST_OK;
-    if (!paint_state->graph.node)
-        OST_TRY(ost_prepare_paint_state(paint_state, job->memory));
+    OST_TRY(ost_prepare_paint_state(paint_state, job->memory));
     ost_stroke stroke = {.marks = &job->marks, .seeds = seeds, .fixed = job->constraints.fixed};
     return ost_paint(paint_state, &stroke, &job->solution->node_weights, &(ost_progress){0},
                      job->memory, job->error);
 }
 
-/* Marks, overrides and kept weights may well be lopsided on purpose. */
+/* Overrides and kept weights may well be lopsided on purpose. */
 static ost_status weight_shells(binding *job)
 {
     const ost_weights_problem *problem = job->problem;
@@ -170,16 +167,15 @@ static ost_status weight_shells(binding *job)
     job->solution->paint_state =
         (ost_paint_state){job->surface, job->bones, job->owners, .kinds = job->kinds.kinds};
     ost_sides sides = job->sides;
-    bool by_hand = problem->marks.count > 0 || problem->kinds;
+    bool by_hand = problem->kinds != NULL;
     if (sides.joints && by_hand)
         OST_TRY(ost_even_out_sides(&sides, weights, job->memory));
-    OST_TRY(apply_marks(job, true));
     OST_TRY(next_stage(job, 0.95));
     OST_TRY(ost_weight_parts(&owned, job->constraints.fixed, &job->kinds, weights, job->progress,
                              job->memory, job->error));
     if (sides.joints && !by_hand)
         OST_TRY(ost_even_out_sides(&sides, weights, job->memory));
-    return apply_marks(job, false);
+    return apply_marks(job);
 }
 
 static ost_status read_problem(binding *job)

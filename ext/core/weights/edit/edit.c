@@ -2,13 +2,19 @@
 
 static const double NO_ROOM = 1e-6;
 
+static bool is_locked(const ost_edit *edit, int32_t vertex, int32_t joint)
+{
+    int64_t row = edit->lock_rows ? edit->lock_rows[vertex] : 0;
+    return edit->locked[row * edit->weights.joint_count + joint];
+}
+
 static ost_row read_row(const ost_edit *edit, int32_t vertex, bool locked, ost_influence *space)
 {
     const ost_weights *table = &edit->weights;
     ost_row row = {space, 0};
     for (int64_t i = (int64_t)vertex * table->width; i < (int64_t)(vertex + 1) * table->width;
          i++) {
-        if (table->values[i] > 0 && edit->locked[table->joints[i]] == locked)
+        if (table->values[i] > 0 && is_locked(edit, vertex, table->joints[i]) == locked)
             row.items[row.count++] = (ost_influence){table->joints[i], table->values[i]};
     }
     return row;
@@ -38,7 +44,7 @@ void ost_store_around_locks(const ost_edit *edit, int32_t vertex, ost_row fresh,
     ost_row kept = read_row(edit, vertex, true, space), rest = {space + kept.count, 0};
     double room = 1 - ost_row_sum(kept);
     for (int32_t i = 0; i < fresh.count && room > NO_ROOM; i++) {
-        if (!edit->locked[fresh.items[i].joint] && fresh.items[i].value > 0)
+        if (!is_locked(edit, vertex, fresh.items[i].joint) && fresh.items[i].value > 0)
             rest.items[rest.count++] = fresh.items[i];
     }
     if (rest.count > 0) {

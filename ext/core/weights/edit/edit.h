@@ -12,6 +12,10 @@ typedef struct {
     const bool *chosen;  /* By vertex. One twin stands for all. The others are not changed. */
     int32_t limit;       /* Of influences. A vertex keeps its locked ones, and one more. */
     ost_weights result;  /* Caller-owned; wider than `weights`, and than the limit. */
+
+    /* For the brush, whose meshes may differ in their locks: by vertex, which row of `locked` is
+     * its own. NULL where there is one row. */
+    const int32_t *lock_rows;
 } ost_edit;
 
 /* ---- On a surface (edit_surface.c, limit.c) ---- */

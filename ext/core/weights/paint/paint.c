@@ -2,9 +2,13 @@
 
 #include "base/check.h"
 #include "geom/walk.h"
+#include "weights/paint/attachments.h"
+#include "weights/paint/carry.h"
 #include "weights/paint/marks.h"
 
 static const double RIGID_PACE = 1e-3; /* One mark claims a whole rigid shell. */
+/* Later strokes may have spread a mark a little past its reach, so erasing it reaches farther. */
+static const double ERASER_REACH = 1.25 * OST_MARK_REACH;
 
 ost_status ost_prepare_paint_state(ost_paint_state *paint_state, ost_memory *memory)
 {
@@ -18,7 +22,8 @@ ost_status ost_prepare_paint_state(ost_paint_state *paint_state, ost_memory *mem
         paint_state->paces[n] = (float)(rigid ? RIGID_PACE : 1 / ost_bone_distance(paint_state, n));
         all[n] = true;
     }
-    return ost_cut_patch(surface, all, 1, &paint_state->graph, memory);
+    OST_TRY(ost_cut_patch(surface, all, 1, &paint_state->graph, memory));
+    return ost_find_attachments(paint_state, memory);
 }
 
 ost_status ost_read_marks(const ost_marks *marks, int32_t vertex_count, const ost_surface *surface,
@@ -44,15 +49,68 @@ ost_status ost_read_marks(const ost_marks *marks, int32_t vertex_count, const os
                                  memory);
 }
 
+typedef struct {
+    const ost_paint_state *state;
+    ost_stroke stroke; /* Its base gains what is carried to each layer. */
+    ost_carry carry;
+    ost_node_weights copy; /* Of the stroke's base, or else of the weights before the stroke. */
+    bool *region;          /* By node: the stroke has reached it. */
+    bool *in_layer;        /* By node: the part of the region that is in the layer at hand. */
+    ost_memory *memory;
+} paint_work;
+
+static ost_status begin_stroke(paint_work *job, const ost_stroke *stroke,
+                               const ost_node_weights *weights)
+{
+    const ost_paint_state *state = job->state;
+    int32_t *nearest;
+    job->region = OST_KEEP(job->memory, bool, weights->node_count);
+    job->in_layer = OST_KEEP(job->memory, bool, weights->node_count);
+    double reach = stroke->base ? ERASER_REACH : OST_MARK_REACH;
+    ost_walk walk = {&state->graph, state->paces, stroke->seeds, reach, NULL};
+    OST_TRY(ost_walk_from_seeds(&walk, &nearest, job->memory));
+    for (int32_t n = 0; n < weights->node_count; n++)
+        job->region[n] = nearest[n] >= 0;
+    if (!state->attachments->any)
+        return OST_OK;
+    job->carry = (ost_carry){.paint_state = state,
+                             .stroke = stroke,
+                             .before = stroke->base ? stroke->base : &job->copy,
+                             .after = weights,
+                             .memory = job->memory};
+    job->stroke.base = stroke->base ? &job->copy : NULL;
+    return ost_copy_rows(stroke->base ? stroke->base : weights, &job->copy, job->memory);
+}
+
+/* A layer's own marks are applied after what is carried to it, so they win. */
+static ost_status paint_layer(paint_work *job, int layer, ost_node_weights *weights,
+                              ost_progress *progress, ost_memory *memory, ost_error *error)
+{
+    if (layer > 0) {
+        bool erasing = job->stroke.base != NULL;
+        OST_TRY(ost_carry_to_layer(&job->carry, layer, job->region, erasing ? &job->copy : weights,
+                                   progress, erasing ? job->memory : memory, error));
+    }
+    bool any = false;
+    for (int32_t n = 0; n < weights->node_count; n++)
+        any |= job->in_layer[n] = job->region[n] && ost_layer_of(job->state, n) == layer;
+    if (!any)
+        return OST_OK;
+    return ost_apply_marks(job->state, &job->stroke, job->in_layer, weights, progress, memory,
+                           error);
+}
+
 ost_status ost_paint(const ost_paint_state *paint_state, const ost_stroke *stroke,
                      ost_node_weights *weights, ost_progress *progress, ost_memory *memory,
                      ost_error *error)
 {
-    int32_t *nearest;
-    bool *region = OST_TEMP(memory, bool, weights->node_count);
-    ost_walk walk = {&paint_state->graph, paint_state->paces, stroke->seeds, OST_MARK_REACH, NULL};
-    OST_TRY(ost_walk_from_seeds(&walk, &nearest, memory));
-    for (int32_t n = 0; n < weights->node_count; n++)
-        region[n] = nearest[n] >= 0;
-    return ost_apply_marks(paint_state, stroke, region, weights, progress, memory, error);
+    ost_memory scratch = {0};
+    paint_work job = {.state = paint_state, .stroke = *stroke, .memory = &scratch};
+    ost_status status = begin_stroke(&job, stroke, weights);
+    for (int layer = 0; layer < OST_LAYER_COUNT && status == OST_OK; layer++) {
+        if (layer == 0 || paint_state->attachments->used[layer])
+            status = paint_layer(&job, layer, weights, progress, memory, error);
+    }
+    ost_memory_release(&scratch);
+    return status;
 }
