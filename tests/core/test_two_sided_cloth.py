@@ -42,6 +42,16 @@ def test_both_sides_get_the_weights_of_one(solve, cloth):
     assert not weights.report.find("non_manifold_edges")
 
 
+@pytest.mark.parametrize("solve", [automatic, transferred])
+@pytest.mark.parametrize("gap", [2e-5, 1e-3])
+def test_sides_that_are_a_hair_apart_stay_together(solve, gap):
+    shrink = 1 - gap / 0.12
+    cloth = shapes.joined(SLEEVE, (SLEEVE[0] * (shrink, 1, shrink), SLEEVE[1][:, ::-1]))
+    bent = BONES.skinning_matrices(BONES.pose({"B": osteo.rotations.from_euler([0.8, 0, 0])}))
+    front, back = np.split(osteo.skin(cloth[0], solve(cloth), bent), 2)
+    assert np.linalg.norm(front - back, axis=1).max() < gap + 1e-3
+
+
 @pytest.mark.parametrize("copy_first", [False, True])
 def test_a_part_of_a_shell_may_be_two_sided(copy_first):
     rows = np.arange(4 * 16, 10 * 16)

@@ -8,70 +8,72 @@ typedef struct {
     const ost_following *task;
     ost_bvh bvh;
     ost_patch patch;
-    ost_surface_point *seats; /* By free member. */
+    ost_surface_point *nearest; /* By free member: on the shells that carry. */
     double *stiffness;
-} riding;
+} follow_work;
 
-static void find_seats(void *context, int64_t begin, int64_t end, int worker)
+static void find_nearest(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const riding *job = context;
+    const follow_work *job = context;
     for (int64_t m = begin; m < end; m++)
-        job->seats[m] = ost_nearest_surface_point(&job->bvh, job->patch.points[m]);
+        job->nearest[m] = ost_nearest_surface_point(&job->bvh, job->patch.points[m]);
 }
 
-static ost_status tie_to_seats(const riding *job, ost_memory *memory)
+static ost_status set_springs(const follow_work *job, ost_memory *memory)
 {
     const int32_t *shell = job->task->surface->shell, *node = job->patch.node;
     double *closeness = OST_TEMP(memory, double, job->task->surface->shell_count); /* 1 / gap */
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t m = 0; m < job->patch.free_count; m++) {
-        double gap = ost_max(ost_length(job->seats[m].offset), 1e-12);
+        double gap = ost_max(ost_length(job->nearest[m].offset), 1e-12);
         closeness[shell[node[m]]] = ost_max(closeness[shell[node[m]]], 1 / gap);
     }
     for (int32_t m = 0; m < job->patch.free_count; m++) {
         int32_t s = shell[node[m]];
         job->stiffness[m] =
-            ost_attachment_stiffness(ost_length(job->seats[m].offset), 1 / closeness[s],
+            ost_attachment_stiffness(ost_length(job->nearest[m].offset), 1 / closeness[s],
                                      job->task->kinds[s] == OST_KIND_HANGS);
     }
     return OST_OK;
 }
 
-static bool is_strange(const ost_surface_point *seat, ost_row own, const ost_node_weights *weights)
+/* Whether the surface at the point has no weight on the main joint of `own`. */
+static bool lacks_main_joint(const ost_surface_point *point, ost_row own,
+                             const ost_node_weights *weights)
 {
     double shared = 0;
     for (int k = 0; k < 3 && own.count > 0; k++)
-        shared += ost_weight_in(ost_row_of(weights, seat->triangle.v[k]), own.items[0].joint);
+        shared += ost_weight_in(ost_row_of(weights, point->triangle.v[k]), own.items[0].joint);
     return shared == 0;
 }
 
-static ost_status list_targets(const riding *job, const ost_node_weights *weights,
+static ost_status list_targets(const follow_work *job, const ost_node_weights *weights,
                                ost_entries *targets, ost_memory *memory)
 {
     int64_t most = 0;
     for (int32_t m = 0; m < job->patch.free_count; m++) {
-        const int32_t *v = job->seats[m].triangle.v, *counts = weights->counts;
+        const int32_t *v = job->nearest[m].triangle.v, *counts = weights->counts;
         most += counts[v[0]] + counts[v[1]] + counts[v[2]] + counts[job->patch.node[m]];
     }
     OST_TRY(ost_reserve_entries(targets, most, memory));
     for (int32_t m = 0; m < job->patch.free_count; m++) {
-        const ost_surface_point *seat = &job->seats[m];
+        const ost_surface_point *point = &job->nearest[m];
         ost_row own = ost_row_of(weights, job->patch.node[m]);
-        if (job->task->wary && is_strange(seat, own, weights)) {
+        if (job->task->wary && lacks_main_joint(point, own, weights)) {
             ost_append_row(targets, m, own, 1);
             continue;
         }
         for (int k = 0; k < 3 && job->stiffness[m] > 0; k++)
-            ost_append_row(targets, m, ost_row_of(weights, seat->triangle.v[k]),
-                           seat->barycentric[k]);
+            ost_append_row(targets, m, ost_row_of(weights, point->triangle.v[k]),
+                           point->barycentric[k]);
     }
     return OST_OK;
 }
 
-/* Leaves no free member if there is nothing to do. */
-static ost_status prepare(riding *job, const ost_node_weights *weights, ost_entries *targets,
+/* Leaves the patch with no free member if no shell follows, or none carries. */
+static ost_status prepare(follow_work *job, const ost_node_weights *weights, ost_entries *targets,
                           ost_progress *progress, ost_memory *memory)
 {
     const ost_following *task = job->task;
@@ -89,21 +91,21 @@ static ost_status prepare(riding *job, const ost_node_weights *weights, ost_entr
         return OST_OK;
 
     OST_TRY(ost_cut_patch(surface, is_free, 1, &job->patch, memory));
-    job->seats = OST_TEMP(memory, ost_surface_point, job->patch.free_count);
+    job->nearest = OST_TEMP(memory, ost_surface_point, job->patch.free_count);
     job->stiffness = OST_TEMP(memory, double, job->patch.free_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     ost_loop loop = {
-        .body = find_seats, .context = job, .count = job->patch.free_count, .grain = 64};
+        .body = find_nearest, .context = job, .count = job->patch.free_count, .grain = 64};
     OST_TRY(ost_loop_run_with_progress(&loop, progress));
-    OST_TRY(tie_to_seats(job, memory));
+    OST_TRY(set_springs(job, memory));
     return list_targets(job, weights, targets, memory);
 }
 
 ost_status ost_follow(const ost_following *following, ost_node_weights *weights,
                       ost_progress *progress, ost_memory *memory, ost_error *error)
 {
-    riding job = {.task = following};
+    follow_work job = {.task = following};
     ost_entries targets;
     ost_memory scratch = {0};
     ost_status status = prepare(&job, weights, &targets, progress, &scratch);

@@ -16,16 +16,16 @@ typedef enum {
 
 typedef struct {
     const ost_surface *surface;
-    const bool *carries, *rides; /* By shell. No shell does both. */
-    const uint8_t *kinds;        /* By shell. One that rides and does not hang follows. */
+    const bool *carries, *rides; /* By shell: it gives weights, or takes them. Never both. */
+    const uint8_t *kinds;        /* By shell. One that takes weights follows, unless it hangs. */
     const bool *fixed;           /* By node, or NULL: these keep their rows. */
-    /* The riders' rows are from the bones, and are kept where the surface nearest to them has none
-     * of their main joint: that is the other leg, or the body ends there. */
+    /* The following shells have rows from the bones, and keep them where the nearest surface has
+     * none of their main joint: that surface is the other leg, or the body ends there. */
     bool wary;
-    const ost_bvh *seating; /* Of the shells that carry, if it is at hand; else NULL. */
+    const ost_bvh *seating; /* The hierarchy of the shells that carry, or NULL to build it. */
 } ost_following;
 
-/* Replaces the rows of the riders. Does nothing if no shell carries. */
+/* Replaces the rows of the shells that take weights. Does nothing if no shell carries. */
 OST_MUST_USE ost_status ost_follow(const ost_following *following, ost_node_weights *weights,
                                    ost_progress *progress, ost_memory *memory, ost_error *error);
 

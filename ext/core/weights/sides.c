@@ -15,7 +15,7 @@ typedef struct {
     const ost_skeleton *skeleton;
     int32_t *order;
     ost_groups children; /* By parent plus one. */
-    int32_t *sizes;      /* How many joints deform in each subtree. */
+    int32_t *sizes;      /* By joint: how many in its subtree deform. */
     double tolerance;
 } joint_tree;
 

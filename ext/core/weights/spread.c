@@ -8,12 +8,12 @@ enum { MOST_WORKERS = 8 };
 typedef struct {
     const ost_polyharmonic *system;
     const ost_entries *given;
-    int32_t *place, *joints; /* Of each joint among those that have entries, and the reverse. */
-    ost_groups batches;      /* The entries of each four of those. */
+    int32_t *place, *joints; /* A joint's index among those with entries, and the reverse. */
+    ost_groups batches;      /* The entries, grouped by four joints at a time. */
     ost_entries_part *parts;
-} spreading;
+} spread_work;
 
-static ost_status solve_batch(const spreading *job, int64_t batch, ost_entries_part *part)
+static ost_status solve_batch(const spread_work *job, int64_t batch, ost_entries_part *part)
 {
     const ost_entries *given = job->given;
     int32_t free_count = job->system->patch->free_count, count = 0;
@@ -48,7 +48,7 @@ static ost_status solve_batch(const spreading *job, int64_t batch, ost_entries_p
 static void solve_batches(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const spreading *job = context;
+    const spread_work *job = context;
     for (int64_t batch = begin; batch < end; batch++) {
         ost_entries_part *part = &job->parts[batch];
         part->memory.failed |= solve_batch(job, batch, part) != OST_OK;
@@ -59,7 +59,7 @@ static void solve_batches(void *context, int64_t begin, int64_t end, int worker)
 ost_status ost_spread(const ost_polyharmonic *system, const ost_entries *given, int32_t joint_count,
                       ost_entries *solution, ost_progress *progress, ost_memory *memory)
 {
-    spreading job = {.system = system, .given = given};
+    spread_work job = {.system = system, .given = given};
     int32_t *batch = OST_TEMP(memory, int32_t, given->count), used = 0;
     job.place = OST_TEMP(memory, int32_t, joint_count);
     job.joints = OST_TEMP(memory, int32_t, joint_count + OST_QUAD);

@@ -128,7 +128,8 @@ static void prune(ost_row locked, ost_row *rest, double threshold)
         scale_row(*rest, sum);
 }
 
-/* Rounds each to the nearest, and then moves those that mind least until the sum is right. */
+/* Rounds each weight to the nearest step, and then rounds those with the largest errors the other
+ * way until the sum is right. */
 static void round_off(ost_row locked, ost_row *rest, double total)
 {
     double room = 1 - ost_row_sum(locked), left = round(room * total);

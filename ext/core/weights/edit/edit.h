@@ -9,7 +9,7 @@
 typedef struct {
     ost_weights weights; /* Tidy. */
     const bool *locked;  /* By joint. */
-    const bool *chosen;  /* By vertex. One twin stands for all. The others are not changed. */
+    const bool *chosen;  /* By vertex. Only these change, and their twins. */
     int32_t limit;       /* Of influences. A vertex keeps its locked ones, and one more. */
     ost_weights result;  /* Caller-owned; wider than `weights`, and than the limit. */
 
@@ -36,23 +36,25 @@ OST_MUST_USE ost_status ost_mirror_weights(const ost_edit *edit, const ost_mesh 
                                            const ost_mirroring *mirroring, ost_memory *memory,
                                            ost_error *error);
 
-/* Spreads the loss over the neighbours, so that there is no step. Symmetric weights stay so. */
+/* Limits the influences, and spreads the loss over the neighbours, so that there is no step.
+ * Symmetric weights stay so. */
 OST_MUST_USE ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
                                           const ost_skeleton *skeleton, ost_memory *memory,
                                           ost_error *error);
 
 /* ---- Row by row (edit.c) ---- */
 
-/* The heaviest joint that is not locked is always kept. */
+/* Drops weights under the threshold, but never the heaviest that is not locked. */
 OST_MUST_USE ost_status ost_prune_weights(const ost_edit *edit, double threshold,
                                           ost_memory *memory, ost_error *error);
 
-/* To multiples of 1 / total. Where locked weights are not such, the heaviest other makes it up. */
+/* Rounds to multiples of 1 / total. Where locked weights are not multiples, the heaviest
+ * unlocked one makes up the difference. */
 OST_MUST_USE ost_status ost_round_weights(const ost_edit *edit, int32_t total, ost_memory *memory,
                                           ost_error *error);
 
-/* Here rows need only be sorted and name each joint once. Locked weights are scaled only if they
- * sum to over 1, or if there are no others. */
+/* Scales rows to sum to 1. They need only be sorted and name each joint once. Locked weights are
+ * scaled only if they sum to over 1, or if there are no others. */
 OST_MUST_USE ost_status ost_normalize_weights(const ost_edit *edit, ost_memory *memory,
                                               ost_error *error);
 
@@ -76,7 +78,7 @@ OST_MUST_USE ost_status ost_begin_edit(const ost_edit *edit, const ost_mesh *mes
                                        ost_memory *memory, ost_error *error);
 
 /* Writes a vertex of the result: its locked weights, and the rest from `fresh`, scaled to what they
- * leave. If that has nothing to give, it keeps its row.
+ * leave. If `fresh` has no unlocked weight, the vertex keeps its row.
  *   space   room for `fresh` and a row of the weights */
 void ost_store_around_locks(const ost_edit *edit, int32_t vertex, ost_row fresh,
                             ost_influence *space);

@@ -21,22 +21,22 @@ ost_status ost_begin_edit(const ost_edit *edit, const ost_mesh *mesh, const bool
 ost_status ost_smooth_weights(const ost_edit *edit, const ost_mesh *mesh, double radius,
                               ost_progress *progress, ost_memory *memory, ost_error *error)
 {
-    ost_edited_surface job;
+    ost_edited_surface edited;
     ost_patch patch;
     ost_entries targets;
     OST_TRY(ost_progress_stage(progress, 1));
-    OST_TRY(ost_begin_edit(edit, mesh, NULL, &job, memory, error));
-    OST_TRY(ost_cut_patch(&job.surface, job.chosen, 1, &patch, memory));
+    OST_TRY(ost_begin_edit(edit, mesh, NULL, &edited, memory, error));
+    OST_TRY(ost_cut_patch(&edited.surface, edited.chosen, 1, &patch, memory));
     double *stiffness = OST_KEEP(memory, double, patch.free_count);
-    OST_TRY(ost_reserve_entries(&targets, ost_count_influences(&job.rows), memory));
-    radius = ost_clamp(radius / job.surface.unit, 1e-9, 10);
+    OST_TRY(ost_reserve_entries(&targets, ost_count_influences(&edited.rows), memory));
+    radius = ost_clamp(radius / edited.surface.unit, 1e-9, 10);
     for (int32_t m = 0; m < patch.free_count; m++) {
         stiffness[m] = 1 / (radius * radius);
-        ost_append_row(&targets, m, ost_row_of(&job.rows, patch.node[m]), 1);
+        ost_append_row(&targets, m, ost_row_of(&edited.rows, patch.node[m]), 1);
     }
     ost_polyharmonic system = {.patch = &patch, .order = 1, .stiffness = stiffness};
-    OST_TRY(ost_spread_weights(system, &targets, &job.rows, progress, memory, error));
-    OST_TRY(ost_store_edit(edit, &job.surface, &job.rows, job.chosen, memory));
+    OST_TRY(ost_spread_weights(system, &targets, &edited.rows, progress, memory, error));
+    OST_TRY(ost_store_edit(edit, &edited.surface, &edited.rows, edited.chosen, memory));
     return ost_progress_stage(progress, 1);
 }
 
@@ -57,30 +57,30 @@ ost_status ost_mirror_weights(const ost_edit *edit, const ost_mesh *mesh,
     OST_TRY(ost_check_indices("images", mirroring->images, joint_count, 1, joint_count, "joints",
                               error));
     OST_TRY(ost_check_finite("mirror", (const double *)&mirroring->plane, 2, 3, error));
-    ost_edited_surface job;
+    ost_edited_surface edited;
     ost_entries entries;
-    OST_TRY(ost_begin_edit(edit, mesh, NULL, &job, memory, error));
-    int32_t *partners = OST_KEEP(memory, int32_t, job.surface.node_count);
-    OST_TRY(ost_reserve_entries(&entries, 2 * ost_count_influences(&job.rows), memory));
-    OST_TRY(ost_find_partners(&job.surface, mirroring->plane, NULL, partners, memory));
+    OST_TRY(ost_begin_edit(edit, mesh, NULL, &edited, memory, error));
+    int32_t *partners = OST_KEEP(memory, int32_t, edited.surface.node_count);
+    OST_TRY(ost_reserve_entries(&entries, 2 * ost_count_influences(&edited.rows), memory));
+    OST_TRY(ost_find_partners(&edited.surface, mirroring->plane, NULL, partners, memory));
 
-    for (int32_t n = 0; n < job.surface.node_count; n++) {
-        double share = share_of_image(mirroring, &job.surface, n, partners[n]);
-        job.chosen[n] &= share > 0;
-        if (!job.chosen[n] || partners[n] < 0)
+    for (int32_t n = 0; n < edited.surface.node_count; n++) {
+        double share = share_of_image(mirroring, &edited.surface, n, partners[n]);
+        edited.chosen[n] &= share > 0;
+        if (!edited.chosen[n] || partners[n] < 0)
             continue;
-        ost_row image = ost_row_of(&job.rows, partners[n]);
-        ost_append_row(&entries, n, ost_row_of(&job.rows, n), 1 - share);
+        ost_row image = ost_row_of(&edited.rows, partners[n]);
+        ost_append_row(&entries, n, ost_row_of(&edited.rows, n), 1 - share);
         for (int32_t i = 0; i < image.count; i++)
             ost_append_entry(&entries, n, mirroring->images[image.items[i].joint],
                              share * image.items[i].value);
     }
     for (int32_t v = 0; v < mesh->vertex_count; v++) {
-        int32_t node = job.surface.node[v];
+        int32_t node = edited.surface.node[v];
         mirroring->unpaired[v] =
-            node < 0 ? edit->chosen[v] : job.chosen[node] && partners[node] < 0;
+            node < 0 ? edit->chosen[v] : edited.chosen[node] && partners[node] < 0;
     }
-    OST_TRY(
-        ost_gather_influences(&entries, job.surface.node_count, joint_count, &job.rows, memory));
-    return ost_store_edit(edit, &job.surface, &job.rows, job.chosen, memory);
+    OST_TRY(ost_gather_influences(&entries, edited.surface.node_count, joint_count, &edited.rows,
+                                  memory));
+    return ost_store_edit(edit, &edited.surface, &edited.rows, edited.chosen, memory);
 }

@@ -7,47 +7,48 @@
 #include "weights/sides.h"
 
 enum { RINGS = 4, SWEEPS = 60 };
-static const double STAY = 0.1;    /* The pull back to no change, beside 1 for each neighbour. */
-static const double DAMPING = 0.4; /* All nodes move at once, so a whole step would swing. */
-static const double STEEP = 0.05;  /* The step at which a neighbour counts double. */
-static const double FAVOUR = 0.8;
+static const double REST_STIFFNESS = 0.1; /* Towards no change; each neighbour has 1. */
+static const double DAMPING = 0.4;        /* All nodes move at once, so a whole step would swing. */
+static const double STEEP = 0.05;         /* The step at which a neighbour counts double. */
+static const double BIAS = 0.8;
 static const double TIE = 1e-6, SYMMETRIC = 1e-4;
 
 typedef struct {
-    ost_edited_surface at;
+    ost_edited_surface edited;
     int32_t *limits; /* By node, less its locked joints. */
     ost_sides sides;
     ost_patch patch;
-    ost_node_weights now, next, give; /* Laid out like the rows at the start, joint for joint. */
+    ost_node_weights now, next,
+        compliance; /* Laid out like the rows at the start, joint for joint. */
     ost_influence *space;
-    double favour;
-} limiting;
+    double bias;
+} limit_work;
 
-static void relax(const limiting *job, int32_t m)
+static void relax(const limit_work *job, int32_t m)
 {
     const ost_patch *patch = &job->patch;
     int32_t node = patch->node[m], first = patch->first_neighbour[m],
             end = patch->first_neighbour[m + 1];
-    ost_row start = ost_row_of(&job->at.rows, node), now = ost_row_of(&job->now, node);
+    ost_row start = ost_row_of(&job->edited.rows, node), now = ost_row_of(&job->now, node);
     for (int32_t i = 0; i < start.count; i++) {
-        double change = 0, stiffness = STAY;
+        double change = 0, stiffness = REST_STIFFNESS;
         for (int32_t k = first; k < end; k++) {
             int32_t other = patch->node[patch->neighbours[k]], joint = start.items[i].joint;
             double theirs = ost_weight_in(ost_row_of(&job->now, other), joint) -
-                            ost_weight_in(ost_row_of(&job->at.rows, other), joint);
+                            ost_weight_in(ost_row_of(&job->edited.rows, other), joint);
             double step = (theirs - (now.items[i].value - start.items[i].value)) / STEEP;
             change += (1 + step * step) * theirs, stiffness += 1 + step * step;
         }
-        double wanted = start.items[i].value + change / stiffness;
-        ost_row_of(&job->give, node).items[i].value = (float)(1 / stiffness);
+        double target = start.items[i].value + change / stiffness;
+        ost_row_of(&job->compliance, node).items[i].value = (float)(1 / stiffness);
         ost_row_of(&job->next, node).items[i].value =
-            (float)(now.items[i].value + DAMPING * (wanted - now.items[i].value));
+            (float)(now.items[i].value + DAMPING * (target - now.items[i].value));
     }
 }
 
-/* An entry's value, or its mean with that of the same joint's image on the partner. */
-static double evened(const limiting *job, const ost_node_weights *rows, int32_t node,
-                     int32_t partner, int32_t slot)
+/* Returns an entry's value, or its mean with that of the same joint's image on the partner. */
+static double symmetric_value(const limit_work *job, const ost_node_weights *rows, int32_t node,
+                              int32_t partner, int32_t slot)
 {
     ost_influence own = ost_row_of(rows, node).items[slot];
     if (partner < 0)
@@ -55,57 +56,59 @@ static double evened(const limiting *job, const ost_node_weights *rows, int32_t 
     return (own.value + ost_weight_in(ost_row_of(rows, partner), job->sides.joints[own.joint])) / 2;
 }
 
-/* Keeps the first of the sorted slots in `space`. What they lack goes most to those that mind
- * least. */
-static void share_out(const limiting *job, int32_t node, int32_t partner, int32_t kept)
+/* Keeps the first `kept` of the sorted slots in `space`, and shares the dropped weight among them
+ * in proportion to their compliance. */
+static void redistribute(const limit_work *job, int32_t node, int32_t partner, int32_t kept)
 {
     ost_row now = ost_row_of(&job->now, node);
-    double lack = ost_row_sum(ost_row_of(&job->at.rows, node)), give = 0;
+    double dropped = ost_row_sum(ost_row_of(&job->edited.rows, node)), compliance = 0;
     for (int32_t i = 0; i < kept; i++) {
-        lack -= job->space[i].value =
-            (float)evened(job, &job->next, node, partner, job->space[i].joint);
-        give += evened(job, &job->give, node, partner, job->space[i].joint);
+        dropped -= job->space[i].value =
+            (float)symmetric_value(job, &job->next, node, partner, job->space[i].joint);
+        compliance += symmetric_value(job, &job->compliance, node, partner, job->space[i].joint);
     }
     for (int32_t i = 0; i < kept; i++) {
         int32_t slot = job->space[i].joint;
-        double share = evened(job, &job->give, node, partner, slot) / give;
-        now.items[slot].value = (float)ost_max(job->space[i].value + share * lack, 0);
+        double share = symmetric_value(job, &job->compliance, node, partner, slot) / compliance;
+        now.items[slot].value = (float)ost_max(job->space[i].value + share * dropped, 0);
     }
 }
 
 /* Where many joints tie at one point, each of a node's joints is dropped by some neighbour, and
- * none can fade. Favouring some in the early sweeps splits that point into several milder ones. */
-static double favour_of(const limiting *job, int32_t joint)
+ * none can fade. A bias to some joints in the early sweeps splits that point into several milder
+ * ones. */
+static double bias_of(const limit_work *job, int32_t joint)
 {
     if (job->sides.joints && job->sides.joints[joint] < joint)
         joint = job->sides.joints[joint];
-    return 1 + job->favour * (fmod(joint * 0.6180339887, 1) - 0.5);
+    return 1 + job->bias * (fmod(joint * 0.6180339887, 1) - 0.5);
 }
 
-/* The nearest row that keeps the limit and the sum. Joints that tie for the last place both go. */
-static void cut(const limiting *job, int32_t node)
+/* Projects the node's target onto the nearest row within the limit that has the same sum. Joints
+ * that tie for the last place both go. */
+static void project(const limit_work *job, int32_t node)
 {
-    ost_row wanted = ost_row_of(&job->next, node), now = ost_row_of(&job->now, node);
+    ost_row target = ost_row_of(&job->next, node), now = ost_row_of(&job->now, node);
     int32_t partner = job->sides.joints ? job->sides.nodes[node] : -1, kept = job->limits[node];
-    for (int32_t i = 0; i < wanted.count; i++) {
-        double value = evened(job, &job->next, node, partner, i);
-        value /=
-            sqrt(sqrt(evened(job, &job->give, node, partner, i))); /* What dropping it costs. */
-        job->space[i] = (ost_influence){i, (float)(value * favour_of(job, wanted.items[i].joint))};
+    for (int32_t i = 0; i < target.count; i++) {
+        double value = symmetric_value(job, &job->next, node, partner, i);
+        value /= sqrt(sqrt(symmetric_value(job, &job->compliance, node, partner,
+                                           i))); /* What dropping it costs. */
+        job->space[i] = (ost_influence){i, (float)(value * bias_of(job, target.items[i].joint))};
         now.items[i].value = 0;
     }
-    ost_sort_influences(job->space, wanted.count);
-    if (kept < wanted.count && job->space[0].value > job->space[kept].value + TIE) {
+    ost_sort_influences(job->space, target.count);
+    if (kept < target.count && job->space[0].value > job->space[kept].value + TIE) {
         for (double last = job->space[kept].value + TIE; job->space[kept - 1].value <= last;)
             kept--;
     }
-    share_out(job, node, partner, kept < wanted.count ? kept : wanted.count);
+    redistribute(job, node, partner, kept < target.count ? kept : target.count);
 }
 
-static ost_status find_limits(const ost_edit *edit, limiting *job, ost_memory *memory)
+static ost_status find_limits(const ost_edit *edit, limit_work *job, ost_memory *memory)
 {
     const ost_weights *table = &edit->weights;
-    const ost_surface *surface = &job->at.surface;
+    const ost_surface *surface = &job->edited.surface;
     bool *over = OST_TEMP(memory, bool, surface->node_count);
     job->limits = OST_KEEP(memory, int32_t, surface->node_count);
     if (memory->failed)
@@ -116,62 +119,64 @@ static ost_status find_limits(const ost_edit *edit, limiting *job, ost_memory *m
             limit -= table->values[i] > 0 && edit->locked[table->joints[i]] && limit > 1;
         if (node >= 0)
             job->limits[node] = limit,
-            over[node] = job->at.chosen[node] && job->at.rows.counts[node] > limit;
+            over[node] = job->edited.chosen[node] && job->edited.rows.counts[node] > limit;
     }
     OST_TRY(ost_cut_patch(surface, over, RINGS, &job->patch, memory));
     for (int32_t n = 0; n < surface->node_count; n++)
-        job->at.chosen[n] &= ost_member_of(&job->patch, n) >= 0;
+        job->edited.chosen[n] &= ost_member_of(&job->patch, n) >= 0;
     return OST_OK;
 }
 
-/* Only pairs that agree already are held together. */
-static void keep_symmetric_pairs(const limiting *job)
+/* Unpairs the nodes whose rows are not mirror images, so that only symmetric weights stay so. */
+static void keep_symmetric_pairs(const limit_work *job)
 {
-    for (int32_t n = 0; job->sides.joints && n < job->at.surface.node_count; n++) {
+    for (int32_t n = 0; job->sides.joints && n < job->edited.surface.node_count; n++) {
         int32_t partner = job->sides.nodes[n];
-        if (partner >= 0 && (ost_asymmetry(&job->sides, &job->at.rows, n) > SYMMETRIC ||
-                             ost_one_sided_weight(&job->sides, ost_row_of(&job->at.rows, n)) > 0))
+        if (partner >= 0 &&
+            (ost_asymmetry(&job->sides, &job->edited.rows, n) > SYMMETRIC ||
+             ost_one_sided_weight(&job->sides, ost_row_of(&job->edited.rows, n)) > 0))
             job->sides.nodes[n] = job->sides.nodes[partner] = -1;
     }
 }
 
-static void sweep(const limiting *job)
+static void sweep(const limit_work *job)
 {
     const ost_patch *patch = &job->patch;
     for (int32_t m = 0; m < patch->count; m++) {
-        if (job->at.chosen[patch->node[m]])
+        if (job->edited.chosen[patch->node[m]])
             relax(job, m);
     }
     for (int32_t m = 0; m < patch->count; m++) {
         int32_t node = patch->node[m], partner = job->sides.joints ? job->sides.nodes[node] : -1;
-        bool alone = partner >= 0 && !job->at.chosen[partner] && m >= patch->free_count;
-        if (job->at.chosen[node] && !alone)
-            cut(job, node);
+        bool alone = partner >= 0 && !job->edited.chosen[partner] && m >= patch->free_count;
+        if (job->edited.chosen[node] && !alone)
+            project(job, node);
     }
 }
 
 ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
                              const ost_skeleton *skeleton, ost_memory *memory, ost_error *error)
 {
-    limiting job = {0};
-    OST_TRY(ost_begin_edit(edit, mesh, edit->locked, &job.at, memory, error));
-    OST_TRY(ost_find_sides(&job.at.surface, skeleton, &job.sides, memory, error));
+    limit_work job = {0};
+    OST_TRY(ost_begin_edit(edit, mesh, edit->locked, &job.edited, memory, error));
+    OST_TRY(ost_find_sides(&job.edited.surface, skeleton, &job.sides, memory, error));
     OST_TRY(find_limits(edit, &job, memory));
-    job.space = OST_KEEP(memory, ost_influence,
-                         (int64_t)ost_longest_row(&job.at.rows) + 2 * (int64_t)edit->weights.width);
-    OST_TRY(ost_copy_rows(&job.at.rows, &job.now, memory));
-    OST_TRY(ost_copy_rows(&job.at.rows, &job.next, memory));
-    OST_TRY(ost_copy_rows(&job.at.rows, &job.give, memory));
+    job.space =
+        OST_KEEP(memory, ost_influence,
+                 (int64_t)ost_longest_row(&job.edited.rows) + 2 * (int64_t)edit->weights.width);
+    OST_TRY(ost_copy_rows(&job.edited.rows, &job.now, memory));
+    OST_TRY(ost_copy_rows(&job.edited.rows, &job.next, memory));
+    OST_TRY(ost_copy_rows(&job.edited.rows, &job.compliance, memory));
     keep_symmetric_pairs(&job);
     for (int i = 1; i <= SWEEPS; i++) {
-        job.favour = edit->limit > 2 ? FAVOUR * ost_max(1 - 1.5 * i / (double)SWEEPS, 0) : 0;
+        job.bias = edit->limit > 2 ? BIAS * ost_max(1 - 1.5 * i / (double)SWEEPS, 0) : 0;
         sweep(&job);
     }
-    OST_TRY(ost_store_edit(edit, &job.at.surface, &job.now, job.at.chosen, memory));
+    OST_TRY(ost_store_edit(edit, &job.edited.surface, &job.now, job.edited.chosen, memory));
 
     const ost_weights *table = &edit->weights;
     for (int32_t v = 0; v < mesh->vertex_count; v++) {
-        if (job.at.surface.node[v] >= 0 || !edit->chosen[v])
+        if (job.edited.surface.node[v] >= 0 || !edit->chosen[v])
             continue;
         for (int32_t i = 0; i < table->width; i++)
             job.space[i] = (ost_influence){table->joints[(int64_t)v * table->width + i],

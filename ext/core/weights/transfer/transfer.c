@@ -7,32 +7,42 @@
 #include "geom/shells.h"
 #include "geom/surface_point.h"
 #include "weights/edit/edit.h"
-#include "weights/follow.h"
+#include "weights/transfer/accessories.h"
 #include "weights/transfer/inpaint.h"
+#include "weights/transfer/layers.h"
+#include "weights/transfer/steps.h"
 
 /* All in the source's frame, where 0.01 is 1.4 cm on a human. */
 static const double DEFAULT_DISTANCE = 0.05;
 static const double LINING = 0.03; /* The thickest cloth. */
-static const double SMALL = 0.05;  /* The radius of a button or a buckle. */
+static const double SNUG = 0.005;  /* A match within this gap is copied exactly. */
+static const double LOOSE = 0.01;  /* A shell is loose if most of it is farther off than this. */
+/* The source still guides loose cloth out to these multiples of the widest gap and angle. */
+static const double GUIDING_DISTANCE = 4, GUIDING_ANGLE = 2.5;
+enum { MOST_TURNS = 4 };
 
 typedef struct {
     const ost_transfer_problem *problem;
     ost_surface source, target;
     ost_node_weights source_rows, rows;
-    ost_bvh seating, cloth;
-    ost_shell *shells; /* Of the target. */
-    double scale;      /* From the target's frame to the source's. */
-    ost_vec3 *source_normals, *normals, *inside;
-    ost_surface_point *seats;
-    bool *matched;
+    ost_bvh source_bvh, target_bvh;
+    ost_shell *shells;        /* Of the target. */
+    double scale;             /* From the target's frame to the source's. */
+    ost_vec3 *source_normals; /* By node of the source. */
+    /* By node of the target: its normal, the source's normal under it, and a point behind it. */
+    ost_vec3 *normals, *normals_under, *inside;
+    ost_surface_point *nearest;    /* By node of the target: on the source. */
+    double *gaps;                  /* By node: to that point, in the source's frame. */
+    bool *matched, *snug, *guided; /* By node; see inpaint.h. */
+    bool *loose;                   /* By shell. */
     ost_memory *memory;
-} transferring;
+} transfer_work;
 
-static ost_vec3 normal_at(const transferring *job, const ost_surface_point *seat)
+static ost_vec3 normal_at(const transfer_work *job, const ost_surface_point *point)
 {
     ost_vec3 sum = {0, 0, 0};
     for (int k = 0; k < 3; k++)
-        sum = ost_add_scaled(sum, job->source_normals[seat->triangle.v[k]], seat->barycentric[k]);
+        sum = ost_add_scaled(sum, job->source_normals[point->triangle.v[k]], point->barycentric[k]);
     return ost_normalize(sum);
 }
 
@@ -45,9 +55,9 @@ static ost_status build_all(const ost_surface *surface, ost_bvh *bvh, ost_memory
     return ost_build_shell_bvh(surface, all, bvh, memory);
 }
 
-static ost_status leave_out_the_unweighted(transferring *job)
+static ost_status drop_unweighted_triangles(transfer_work *job)
 {
-    ost_bvh *bvh = &job->seating;
+    ost_bvh *bvh = &job->source_bvh;
     ost_triangle *kept = OST_KEEP(job->memory, ost_triangle, bvh->triangle_count);
     if (job->memory->failed)
         return OST_NO_MEMORY;
@@ -63,7 +73,7 @@ static ost_status leave_out_the_unweighted(transferring *job)
     return ost_build_bvh(bvh, job->memory);
 }
 
-static ost_status read_source(transferring *job, ost_error *error)
+static ost_status read_source(transfer_work *job, ost_error *error)
 {
     ost_surface *source = &job->source;
     ost_shell *shells;
@@ -80,134 +90,176 @@ static ost_status read_source(transferring *job, ost_error *error)
     for (int32_t n = 0; n < source->node_count; n++)
         inside[n] = shells[source->shell[n]].middle;
     OST_TRY(ost_outward_normals(source, inside, job->source_normals, job->memory));
-    OST_TRY(build_all(source, &job->seating, job->memory));
-    return leave_out_the_unweighted(job);
+    OST_TRY(build_all(source, &job->source_bvh, job->memory));
+    return drop_unweighted_triangles(job);
 }
 
-static void find_seats(void *context, int64_t begin, int64_t end, int worker)
+/* Puts the target in a frame of the source's scale, so that what counts as touching does not depend
+ * on how much is worn. Where their sizes are absurdly far apart, it goes only part of the way. */
+static ost_status read_target(transfer_work *job)
+{
+    ost_surface *target = &job->target;
+    OST_TRY(ost_build_surface(&job->problem->target, target, job->memory));
+    double factor = ost_clamp(target->unit / job->source.unit, 1e-3, 10);
+    for (int32_t n = 0; n < target->node_count; n++)
+        target->points[n] = ost_scale(target->points[n], factor);
+    target->unit /= factor;
+    job->scale = target->unit / job->source.unit;
+    return OST_OK;
+}
+
+/* `point` is in the target's frame. */
+static ost_surface_point nearest_on_source(const transfer_work *job, ost_vec3 point)
+{
+    point = ost_add_scaled(job->target.origin, point, job->target.unit);
+    return ost_nearest_surface_point(&job->source_bvh, ost_to_surface_frame(&job->source, point));
+}
+
+static void find_nearest(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const transferring *job = context;
+    const transfer_work *job = context;
     for (int64_t n = begin; n < end; n++) {
-        ost_vec3 point =
-            ost_add_scaled(job->target.origin, job->target.points[n], job->target.unit);
-        job->seats[n] =
-            ost_nearest_surface_point(&job->seating, ost_to_surface_frame(&job->source, point));
-        job->inside[n] = ost_sub(job->target.points[n], normal_at(job, &job->seats[n]));
+        job->nearest[n] = nearest_on_source(job, job->target.points[n]);
+        job->gaps[n] = ost_length(job->nearest[n].offset);
+        job->normals_under[n] = normal_at(job, &job->nearest[n]);
+        job->inside[n] = ost_sub(job->target.points[n], job->normals_under[n]);
     }
 }
 
-/* A lining faces the body, but has the outer layer just behind it. A trouser leg that faces the
- * other leg has not. */
+/* A lining faces the body, but is matched because it has the outer layer just behind it. A trouser
+ * leg that faces the other leg has nothing there. */
 static void find_matches(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const transferring *job = context;
+    const transfer_work *job = context;
     const ost_transfer_problem *problem = job->problem;
     double farthest =
         problem->max_distance < 0 ? DEFAULT_DISTANCE : problem->max_distance / job->source.unit;
+    double least = cos(problem->max_angle),
+           least_guiding =
+               ost_min(least, ost_max(cos(ost_min(GUIDING_ANGLE * problem->max_angle, OST_PI)), 0));
     for (int32_t n = (int32_t)begin; n < end; n++) {
-        double facing = ost_dot(job->normals[n], normal_at(job, &job->seats[n])),
-               least = cos(problem->max_angle);
+        double facing = ost_dot(job->normals[n], job->normals_under[n]);
         ost_vec3 point = job->target.points[n];
         ost_ray behind = {point, ost_add_scaled(point, job->normals[n], -LINING / job->scale),
                           OST_ANY_GROUP, n, 0};
-        job->matched[n] = ost_length(job->seats[n].offset) <= farthest &&
-                          (facing >= least - 1e-9 ||
-                           (-facing >= least && ost_ray_is_blocked(&job->cloth, &behind)));
+        if (facing < 0 && ost_ray_is_blocked(&job->target_bvh, &behind))
+            facing = -facing;
+        job->matched[n] = job->gaps[n] <= farthest && facing >= least - 1e-9;
+        job->guided[n] =
+            job->matched[n] || (job->loose[job->target.shell[n]] && facing >= least_guiding &&
+                                job->gaps[n] <= GUIDING_DISTANCE * farthest);
     }
 }
 
-static ost_status match(transferring *job, ost_progress *progress)
+static ost_status match(transfer_work *job, ost_progress *progress)
 {
     int32_t count = job->target.node_count;
-    job->seats = OST_KEEP(job->memory, ost_surface_point, count);
+    job->nearest = OST_KEEP(job->memory, ost_surface_point, count);
+    job->gaps = OST_KEEP(job->memory, double, count);
     job->matched = OST_KEEP(job->memory, bool, count);
+    job->guided = OST_KEEP(job->memory, bool, count);
+    job->loose = OST_KEEP(job->memory, bool, job->target.shell_count);
+    int32_t *looseness = OST_TEMP(job->memory, int32_t, job->target.shell_count);
     job->inside = OST_TEMP(job->memory, ost_vec3, count);
-    job->normals = OST_TEMP(job->memory, ost_vec3, count);
+    job->normals = OST_KEEP(job->memory, ost_vec3, count);
+    job->normals_under = OST_KEEP(job->memory, ost_vec3, count);
+    job->snug = OST_KEEP(job->memory, bool, count);
     OST_TRY(ost_measure_shells(&job->target, &job->shells, job->memory));
-    OST_TRY(build_all(&job->target, &job->cloth, job->memory));
+    OST_TRY(build_all(&job->target, &job->target_bvh, job->memory));
+    job->target_bvh.groups = job->target.shell;
     OST_TRY(ost_loop_run_with_progress(
-        &(ost_loop){.body = find_seats, .context = job, .count = count, .grain = 512}, progress));
+        &(ost_loop){.body = find_nearest, .context = job, .count = count, .grain = 512}, progress));
+    for (int32_t n = 0; n < count; n++) {
+        int32_t shell = job->target.shell[n];
+        looseness[shell] += job->gaps[n] > LOOSE ? 1 : -1;
+        job->loose[shell] = looseness[shell] > 0;
+    }
     OST_TRY(ost_outward_normals(&job->target, job->inside, job->normals, job->memory));
     ost_loop_run(&(ost_loop){.body = find_matches, .context = job, .count = count, .grain = 512});
     return OST_OK;
 }
 
-static void append_seat(const transferring *job, const ost_surface_point *seat, int32_t place,
-                        ost_entries *entries)
+static void append_surface_point(const transfer_work *job, const ost_surface_point *point,
+                                 int32_t place, ost_entries *entries)
 {
     for (int k = 0; k < 3; k++)
-        ost_append_row(entries, place, ost_row_of(&job->source_rows, seat->triangle.v[k]),
-                       seat->barycentric[k]);
+        ost_append_row(entries, place, ost_row_of(&job->source_rows, point->triangle.v[k]),
+                       point->barycentric[k]);
 }
 
-static ost_status copy_nearest(transferring *job)
+static ost_status copy_nearest(transfer_work *job)
 {
     ost_entries entries;
     int64_t most = 0;
     for (int32_t n = 0; n < job->target.node_count; n++) {
-        const int32_t *v = job->seats[n].triangle.v, *counts = job->source_rows.counts;
+        const int32_t *v = job->nearest[n].triangle.v, *counts = job->source_rows.counts;
         most += counts[v[0]] + counts[v[1]] + counts[v[2]];
     }
     OST_TRY(ost_reserve_entries(&entries, most, job->memory));
     for (int32_t n = 0; n < job->target.node_count; n++)
-        append_seat(job, &job->seats[n], n, &entries);
+        append_surface_point(job, &job->nearest[n], n, &entries);
     OST_TRY(ost_gather_influences(&entries, job->target.node_count, job->source_rows.joint_count,
                                   &job->rows, job->memory));
     for (int32_t n = 0; n < job->target.node_count; n++) {
         job->rows.counts[n] = ost_thin_row(ost_row_of(&job->rows, n), 1e-6);
         job->matched[n] &= job->rows.counts[n] > 0;
+        job->guided[n] &= job->rows.counts[n] > 0;
+        job->snug[n] = job->matched[n] && job->gaps[n] <= SNUG;
     }
     return OST_OK;
 }
 
-static ost_status fill_in(transferring *job, ost_progress *progress, ost_error *error)
+static ost_status fill_in(transfer_work *job, ost_progress *progress, ost_error *error)
 {
-    double *gaps = OST_KEEP(job->memory, double, job->target.node_count);
-    if (job->memory->failed)
-        return OST_NO_MEMORY;
-    for (int32_t n = 0; n < job->target.node_count; n++)
-        gaps[n] = ost_length(job->seats[n].offset);
-    ost_inpainting inpainting = {&job->target,
-                                 job->shells,
-                                 job->matched,
-                                 gaps,
-                                 job->scale,
-                                 job->problem->max_step,
-                                 job->problem->max_influences};
+    ost_inpainting inpainting = {&job->target, job->shells, job->matched, job->snug,
+                                 job->guided,  job->gaps,   job->scale};
     return ost_inpaint_weights(&inpainting, &job->rows, progress, job->memory, error);
 }
 
-/* A small shell that is nearer to the cloth than to the source goes with the cloth. */
-static ost_status sew_on_buttons(transferring *job, ost_progress *progress, ost_error *error)
+static ost_status limit_steps(transfer_work *job, bool *changed, ost_progress *progress)
 {
-    const ost_surface *target = &job->target;
-    bool *large = OST_TEMP(job->memory, bool, target->shell_count),
-         *rides = OST_TEMP(job->memory, bool, target->shell_count);
-    uint8_t *kinds = OST_TEMP(job->memory, uint8_t, target->shell_count);
-    double *balance = OST_TEMP(job->memory, double, target->shell_count);
+    const ost_transfer_problem *problem = job->problem;
+    for (int32_t n = 0; n < job->target.node_count; n++) {
+        ost_row row = ost_row_of(&job->rows, n);
+        ost_sort_influences(row.items, row.count);
+        job->rows.counts[n] = ost_limit_row(row, problem->max_influences);
+    }
+    ost_step_limit limit = {&job->target, job->loose, job->scale, problem->max_step,
+                            problem->max_influences};
+    return ost_limit_steps(&limit, &job->rows, changed, progress, job->memory);
+}
+
+/* Limiting steps can part two layers, and tying those can make new steps, so the two take turns. */
+static ost_status settle_cloth(transfer_work *job, ost_progress *progress, ost_error *error)
+{
+    ost_layers layers = {&job->target, &job->target_bvh, job->normals, job->normals_under,
+                         job->snug};
+    bool changed = true;
+    for (int turn = 0; turn < MOST_TURNS && changed; turn++) {
+        OST_TRY(limit_steps(job, &changed, progress));
+        if (changed || turn == 0)
+            OST_TRY(ost_tie_layers(&layers, &job->rows, &changed, progress, job->memory, error));
+    }
+    return OST_OK;
+}
+
+static ost_status weight_accessories(transfer_work *job, ost_progress *progress, ost_error *error)
+{
+    bool *outside = OST_TEMP(job->memory, bool, job->target.shell_count);
     if (job->memory->failed)
         return OST_NO_MEMORY;
-    bool any = false;
-    for (int32_t s = 0; s < target->shell_count; s++)
-        any |= !(large[s] = job->shells[s].radius * job->scale > SMALL);
-    ost_bvh cloth = {0};
-    if (any)
-        OST_TRY(ost_build_shell_bvh(target, large, &cloth, job->memory));
-    for (int32_t n = 0; cloth.triangle_count > 0 && n < target->node_count; n++) {
-        int32_t s = target->shell[n];
-        if (!large[s])
-            balance[s] += ost_length(job->seats[n].offset) -
-                          job->scale * ost_nearest_point(&cloth, target->points[n]).distance;
-        rides[s] = balance[s] > 0;
+    for (int32_t s = 0; s < job->target.shell_count; s++) {
+        ost_surface_point point = nearest_on_source(job, job->shells[s].middle);
+        outside[s] = ost_dot(point.offset, normal_at(job, &point)) > 0;
     }
-    return ost_follow(&(ost_following){target, large, rides, kinds, NULL, false, NULL}, &job->rows,
-                      progress, job->memory, error);
+    ost_accessories accessories = {&job->target, job->shells, job->gaps, outside, job->scale};
+    return ost_weight_accessories(&accessories, &job->rows, progress, job->memory, error);
 }
 
 /* A loose vertex, or one that the solve left with nothing, copies its nearest point. */
-static ost_status write_table(transferring *job, ost_transfer_solution *solution)
+static ost_status write_table(transfer_work *job, ost_transfer_solution *solution)
 {
     const ost_mesh *mesh = &job->problem->target;
     ost_entries entries;
@@ -221,17 +273,18 @@ static ost_status write_table(transferring *job, ost_transfer_solution *solution
     OST_TRY(ost_reserve_entries(&entries, most, job->memory));
     for (int32_t v = 0; v < mesh->vertex_count; v++) {
         int32_t node = job->target.node[v];
-        ost_surface_point seat =
-            node >= 0 ? job->seats[node]
-                      : ost_nearest_surface_point(
-                            &job->seating, ost_to_surface_frame(&job->source, mesh->vertices[v]));
+        ost_surface_point point =
+            node >= 0
+                ? job->nearest[node]
+                : ost_nearest_surface_point(&job->source_bvh,
+                                            ost_to_surface_frame(&job->source, mesh->vertices[v]));
         solution->matched[v] = node >= 0 && job->matched[node];
         solution->least_gap =
-            ost_min(solution->least_gap, ost_length(seat.offset) * job->source.unit);
+            ost_min(solution->least_gap, ost_length(point.offset) * job->source.unit);
         if (node >= 0 && job->rows.counts[node] > 0)
             ost_append_row(&entries, v, ost_row_of(&job->rows, node), 1);
         else
-            append_seat(job, &seat, v, &entries);
+            append_surface_point(job, &point, v, &entries);
     }
     OST_TRY(ost_gather_influences(&entries, mesh->vertex_count, job->source_rows.joint_count, &rows,
                                   job->memory));
@@ -242,22 +295,23 @@ ost_status ost_transfer_weights(const ost_transfer_problem *problem,
                                 ost_transfer_solution *solution, ost_progress *progress,
                                 ost_memory *memory, ost_error *error)
 {
-    transferring job = {.problem = problem, .memory = memory};
+    transfer_work job = {.problem = problem, .memory = memory};
     *solution = (ost_transfer_solution){.least_gap = INFINITY};
     OST_TRY(ost_check_mesh(&problem->source, error));
     OST_TRY(ost_check_mesh(&problem->target, error));
     OST_TRY(ost_progress_stage(progress, 0.2));
     OST_TRY(read_source(&job, error));
-    OST_TRY(ost_build_surface(&problem->target, &job.target, memory));
-    job.scale = job.target.unit / job.source.unit;
+    OST_TRY(read_target(&job));
     ost_memory_drop_temporaries(memory);
     OST_TRY(ost_progress_stage(progress, 0.5));
     OST_TRY(match(&job, progress));
     OST_TRY(copy_nearest(&job));
-    OST_TRY(ost_progress_stage(progress, 0.9));
+    OST_TRY(ost_progress_stage(progress, 0.75));
     OST_TRY(fill_in(&job, progress, error));
+    OST_TRY(ost_progress_stage(progress, 0.95));
+    OST_TRY(settle_cloth(&job, progress, error));
     OST_TRY(ost_progress_stage(progress, 1));
-    OST_TRY(sew_on_buttons(&job, progress, error));
+    OST_TRY(weight_accessories(&job, progress, error));
     OST_TRY(write_table(&job, solution));
     return ost_progress_stage(progress, 1);
 }
