@@ -124,6 +124,35 @@ def test_a_locked_joint_keeps_its_weight_on_an_attached_shell():
     assert_array_equal(dense[:, 3], PLAIN.to_dense()[:, 3])
 
 
+def test_fixed_weights_on_an_attached_shell_stay():
+    held = np.r_[ROWS["hair"][-4:], ROWS["glasses"][:2]]
+
+    def mark(marks):
+        marks.fix(held, PLAIN)
+        marks.assign(SKULL, "chest")
+
+    dense = by_rebinding(mark)
+    assert_allclose(dense[held], PLAIN.to_dense()[held], atol=1e-6)
+    assert_all(dense[ROWS["tooth"]], CHEST)
+
+
+def test_units_placement_and_threads_change_nothing(threads):
+    def solve(move):
+        mesh = osteo.Mesh(move(POINTS), SHAPE[1])
+        bones = osteo.Skeleton(move(BONES.heads), BONES.parents, tails=move(BONES.tails))
+        marks = osteo.Marks(mesh, bones)
+        for name, (_, kind) in PARTS.items():
+            marks.set_kind(ROWS[name], kind)
+        marks.assign(np.r_[SKULL, WAIST], 2)
+        return osteo.auto_weights(mesh, bones, marks=marks, refine=False).to_dense()
+
+    threads(1)
+    alone = solve(np.asarray)
+    threads(4)
+    assert_array_equal(solve(np.asarray), alone)
+    assert_allclose(solve(lambda points: 100 * points[:, [1, 2, 0]] + 7), alone, atol=0.01)
+
+
 def test_many_dabs_give_what_a_rebind_gives():
     painter = new_painter()
     for dab in np.array_split(np.r_[SKULL, WAIST], 40):

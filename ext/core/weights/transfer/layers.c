@@ -35,13 +35,13 @@ static void choose_ties(const ost_layers *layers, const ost_node_weights *rows, 
     for (int32_t t = 0; t < ties->count; t++) {
         ost_tie tie = ties->items[t];
         tie.hold = (float)hold_of(layers, &tie, rows);
-        if (tie.hold > 0 && !(layers->snug[tie.node] && layers->snug[tie.corners[0]]))
+        if (tie.hold > 0 && !(layers->pinned[tie.node] && layers->pinned[tie.corners[0]]))
             ties->items[kept++] = tie;
     }
     ties->count = kept;
 }
 
-/* Gives the finished rows to the nodes that are not snug, on the shells that have a tie. */
+/* Gives the finished rows to the nodes that are not pinned, on the shells that have a tie. */
 static ost_status keep_finished(const ost_layers *layers, const ost_ties *ties,
                                 ost_node_weights *finished, ost_node_weights *rows,
                                 ost_memory *scratch, ost_memory *memory)
@@ -56,7 +56,7 @@ static ost_status keep_finished(const ost_layers *layers, const ost_ties *ties,
             tied[surface->shell[ties->items[t].corners[0]]] = true;
     finished->node_count = 0;
     for (int32_t n = 0; n < surface->node_count; n++) {
-        if (!tied[surface->shell[n]] || layers->snug[n])
+        if (!tied[surface->shell[n]] || layers->pinned[n])
             continue;
         finished->starts[finished->node_count] = finished->starts[n];
         finished->counts[finished->node_count] = finished->counts[n];
@@ -89,7 +89,7 @@ static ost_status tie_layers(const ost_layers *layers, ost_node_weights *rows, b
                          .areas = areas,
                          .ties = &ties,
                          .radii = radii,
-                         .pinned = layers->snug};
+                         .pinned = layers->pinned};
     ost_node_weights finished = *rows;
     OST_TRY(ost_plan_finish(&finish, scratch, error));
     OST_TRY(ost_finish_weights(&finish, &finished, progress, scratch, scratch, error));

@@ -11,7 +11,7 @@ typedef struct {
     const ost_bvh *bvh;             /* Of the whole surface, grouped by shell. */
     const ost_vec3 *normals;        /* By node. */
     const ost_vec3 *source_normals; /* By node: the source's normal at the nearest point. */
-    const bool *snug;               /* By node: it keeps its row, and others come to it. */
+    const bool *pinned;             /* By node: it keeps its row, and others come to it. */
 } ost_layers;
 
 /* Sets `*changed` to whether anything was tied. The new rows are not sorted. */

@@ -234,8 +234,14 @@ static ost_status limit_steps(transfer_work *job, bool *changed, ost_progress *p
 /* Limiting steps can part two layers, and tying those can make new steps, so the two take turns. */
 static ost_status settle_cloth(transfer_work *job, ost_progress *progress, ost_error *error)
 {
-    ost_layers layers = {&job->target, &job->target_bvh, job->normals, job->normals_under,
-                         job->snug};
+    /* Close-fitting cloth has the source's own weights, so the layers over it come to those. */
+    bool *pinned = OST_TEMP(job->memory, bool, job->target.node_count);
+    if (job->memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t n = 0; n < job->target.node_count; n++)
+        pinned[n] = job->snug[n] ||
+                    (job->matched[n] && job->gaps[n] <= LOOSE && !job->loose[job->target.shell[n]]);
+    ost_layers layers = {&job->target, &job->target_bvh, job->normals, job->normals_under, pinned};
     bool changed = true;
     for (int turn = 0; turn < MOST_TURNS && changed; turn++) {
         OST_TRY(limit_steps(job, &changed, progress));
