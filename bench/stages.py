@@ -10,17 +10,19 @@ import osteo
 from bench import scene
 from bench.timing import median_seconds, portable_kernels, row, spell
 
-# By the progress at which each ends, in ext/core/weights/auto/auto_weights.c.
+# By the progress at which each ends, in ext/core/weights/auto/.
 STAGES = {
-    0.1: "Checking and welding",
-    0.15: "The Laplacian",
-    0.2: "The tree for rays",
-    0.45: "Which bone owns each vertex",
-    0.5: "Heat, and what is left of the ordering",
-    0.75: "Factorisation, beside sorting the shells",
-    0.85: "Solves",
-    0.95: "Loose parts and symmetry",
-    1.0: "The table of weights",
+    0.07: "Checking and welding",
+    0.1: "The Laplacian",
+    0.15: "The tree for rays",
+    0.3: "Which bone owns each vertex",
+    0.35: "Heat, and what is left of the ordering",
+    0.5: "Factorisation, beside sorting the shells",
+    0.55: "Solves",
+    0.62: "Attached shells, sides and ties",
+    0.72: "The model, beside ordering the finish",
+    0.93: "The finish: factorisation and solves",
+    1.0: "Symmetry and the table of weights",
 }
 
 

@@ -9,6 +9,7 @@ import mannequins
 import osteo._auto_weights
 import shapes
 from osteo import _core
+from osteo._auto_weights import model_arrays
 from osteo._existing import Existing
 from osteo._mesh import mirror_images
 
@@ -24,9 +25,11 @@ def weights(mesh, skeleton):
     marks.set_kind([len(mesh.vertices) - 2], "hangs")
     result = osteo.auto_weights(mesh, skeleton, marks=marks)
     count = len(result)
+    _core.weights_example(mesh._arrays, skeleton._arrays, model_arrays(skeleton, refine=True))
     kept = Existing(result.joints, result.values, np.uint8([1, 0, 0, 3]), np.arange(count) > 9)
     curves = {1: np.outer([0.5, 0.7, 1], [0.1, 1, 0])}
     osteo._auto_weights.weighting([mesh], skeleton, 2, curves=curves, existing=[kept]).run()
+    osteo._auto_weights.weighting([mesh], skeleton, 2, existing=[kept], refine=False).run()
     painter = osteo.HeatPainter(mesh, result, skeleton)
     painter.marks.assign([12], 1)
     painter.update()

@@ -22,7 +22,8 @@
 extern PyMethodDef bind_anim_functions[], bind_curve_functions[], bind_shape_functions[],
     bind_deform_functions[], bind_draw_functions[], bind_edit_functions[], bind_ik_functions[],
     bind_job_functions[], bind_mesh_functions[], bind_rotation_functions[],
-    bind_skeleton_functions[], bind_skin_functions[], bind_weights_functions[];
+    bind_skeleton_functions[], bind_skin_functions[], bind_training_functions[],
+    bind_weights_functions[];
 
 /* ---- Arrays (arrays.c) ---- */
 
@@ -43,6 +44,9 @@ int bind_skeleton(PyObject *object, void *skeleton);
 int bind_weights(PyObject *object, void *weights);
 int bind_writable_weights(PyObject *object, void *weights);
 int bind_edit(PyObject *object, void *edit); /* edit.c */
+
+/* Reads (roles, curves, model) into an ost_weights_problem that has its skeleton. In weights.c. */
+int bind_model(PyObject *object, void *problem);
 
 /* From the arguments of `skin`, in skin.c. With None for weights, it has no matrices. */
 bool bind_skinning(PyObject *args, ost_skinning *skinning);

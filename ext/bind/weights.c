@@ -91,6 +91,19 @@ static bool read_curves(PyObject *object, ost_curves *curves)
     return !PyErr_Occurred();
 }
 
+int bind_model(PyObject *object, void *problem)
+{
+    ost_weights_problem *out = problem;
+    PyObject *roles, *curves, *model;
+    if (!PyArg_ParseTuple(object, "OOO", &roles, &curves, &model) ||
+        (curves != Py_None && !read_curves(curves, &out->curves)))
+        return 0;
+    out->roles = bind_input(roles, NPY_UINT8, &out->skeleton.count, 1);
+    out->model_size = BIND_ANY;
+    out->model = model == Py_None ? NULL : bind_input(model, NPY_UINT8, &out->model_size, 1);
+    return !PyErr_Occurred();
+}
+
 static bool read_existing(PyObject *object, ost_weights_problem *problem)
 {
     ost_existing *existing = &problem->existing;
@@ -111,17 +124,17 @@ static PyObject *auto_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
     auto_weights_work state = {0};
     ost_weights_problem *problem = &state.problem;
-    PyObject *curves, *existing, *kinds, *how;
-    if (!PyArg_ParseTuple(args, "O&O&iOOO&OpO", bind_mesh, &problem->mesh, bind_skeleton,
-                          &problem->skeleton, &problem->max_influences, &curves, &existing,
-                          bind_marks, &problem->marks, &kinds, &state.for_painting, &how))
+    PyObject *existing, *kinds, *how;
+    if (!PyArg_ParseTuple(args, "O&O&O&iOO&OpO", bind_mesh, &problem->mesh, bind_skeleton,
+                          &problem->skeleton, bind_model, problem, &problem->max_influences,
+                          &existing, bind_marks, &problem->marks, &kinds, &state.for_painting,
+                          &how))
         return NULL;
     if (kinds != Py_None)
         problem->kinds = bind_input(kinds, NPY_UINT8, &problem->mesh.vertex_count, 1);
     if (PyErr_Occurred())
         return NULL;
-    if ((curves != Py_None && !read_curves(curves, &problem->curves)) ||
-        (existing != Py_None && !read_existing(existing, problem)))
+    if (existing != Py_None && !read_existing(existing, problem))
         return NULL;
     return bind_run_task(&(bind_task){solve, solution_to_python, &state, sizeof state}, args, how);
 }

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 
-from osteo import _core, _existing, _expect
+from osteo import _core, _existing, _expect, _models
+from osteo._anatomy import joint_roles
+from osteo._anatomy.face import face_bones
 from osteo._arrays import Bools, Doubles
 from osteo._controls import arrays_without, find_controls, marked_joints
 from osteo._jobs import Work
@@ -17,6 +19,9 @@ from osteo._mesh import Mesh, as_list, join
 from osteo._skeleton import Skeleton
 from osteo._weights import Weights, table_width
 from osteo._weights_report import split_solution
+
+if TYPE_CHECKING:
+    from osteo._core import ModelArrays
 
 
 @overload
@@ -112,12 +117,6 @@ def weighting(
         existing: For each mesh. The rows of the result then sum to 1 only if those kept allow it.
     """
     refine = _expect.flag("refine", refine)
-    pieces = None
-    if curves:
-        joints = np.repeat(
-            np.array(list(curves), np.int32), [len(points) - 1 for points in curves.values()]
-        )
-        pieces = joints, np.vstack([np.hstack([p[:-1], p[1:]]) for p in curves.values()])
     width = table_width(max_influences, len(skeleton))
     kept = _existing.join(existing) if existing else None
     entries, kinds = NO_MARKS, None
@@ -137,8 +136,8 @@ def weighting(
             _core.auto_weights,
             join(meshes),
             arrays_without(skeleton, controls),
+            model_arrays(skeleton, refine, curves),
             width,
-            pieces,
             kept,
             entries,
             kinds,
@@ -146,3 +145,17 @@ def weighting(
         ),
         lambda solution: split_solution(solution, meshes, skeleton, kept and kept[3], controls),
     )
+
+
+def model_arrays(
+    skeleton: Skeleton, refine: bool, curves: Mapping[int, Doubles] | None = None
+) -> ModelArrays:
+    """What each joint is, the bones that take the place of head and tail, and the learned model's
+    parameters if it is to be used."""
+    pieces = None
+    if curves := {**face_bones(skeleton), **(curves or {})}:
+        joints = np.repeat(
+            np.array(list(curves), np.int32), [len(points) - 1 for points in curves.values()]
+        )
+        pieces = joints, np.vstack([np.hstack([p[:-1], p[1:]]) for p in curves.values()])
+    return joint_roles(skeleton), pieces, _models.parameters(_models.WEIGHTS) if refine else None

@@ -28,6 +28,8 @@ RotationForm: TypeAlias = tuple[int, int, int]
 # the table, vertex faults, triangle faults, shells, their kinds, outside distance
 WeightsSolution: TypeAlias = tuple[tuple[Indices, Floats], Bytes, Bytes, Indices, Bytes, float]
 # vertices, joints, values
+# Roles, the pieces of curved bones with their joints, and the parameters.
+ModelArrays: TypeAlias = tuple[Bytes, tuple[Indices, Doubles] | None, Bytes | None]
 MarksArrays: TypeAlias = tuple[Indices, Indices, Doubles]
 # the weights, locked joints, chosen vertices, the limit of influences, and the result
 EditArrays: TypeAlias = tuple[WeightsArrays, Bools, Bools, int, WeightsArrays]
@@ -52,8 +54,8 @@ def quantize_weights(weights: WeightsArrays, total: int, out: Indices, /) -> Non
 def auto_weights(
     mesh: MeshArrays,
     skeleton: SkeletonArrays,
+    model: ModelArrays,
     max_influences: int,
-    curves: tuple[Indices, Doubles] | None,
     existing: ExistingArrays | None,
     marks: MarksArrays,
     kinds: Bytes | None,
@@ -61,8 +63,18 @@ def auto_weights(
     how: How,
     /,
 ) -> Any: ...  # WeightsSolution, or a canvas
+def weights_example(
+    mesh: MeshArrays, skeleton: SkeletonArrays, model: ModelArrays, /
+) -> dict[str, Any]: ...
 def brush(
-    edit: EditArrays, locks: Bools, lock_rows: Indices, paint_state: object, marks: MarksArrays, erasing: bool, changed: Bools, /
+    edit: EditArrays,
+    locks: Bools,
+    lock_rows: Indices,
+    paint_state: object,
+    marks: MarksArrays,
+    erasing: bool,
+    changed: Bools,
+    /,
 ) -> None: ...
 def transfer_weights(
     source: MeshArrays,

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from osteo import _arrays, _core, _expect, _tables
 from osteo._arrays import Bools, Indices
+from osteo._auto_weights import model_arrays
 from osteo._controls import arrays_without, find_controls, marked_joints
 from osteo._edit import Edit
 from osteo._marks import NO_MARKS, Marks
@@ -126,8 +127,8 @@ class HeatPainter(Generic[OneOrMany]):
         self._paint_state = _core.auto_weights(
             join(self._meshes),
             arrays_without(self._skeleton, controls),
+            model_arrays(self._skeleton, self._refine),
             0,
-            None,
             None,
             NO_MARKS,
             kinds if kinds.any() else None,

@@ -73,7 +73,9 @@ MISTAKES = {
     r"for the same joints": lambda: Pose(np.ones((3, 4)), np.ones((2, 3))),
     r"model_to_world must be given": lambda: BONES.joint_matrices(space="world"),
     r"weights are for 8 vertices": lambda: skin(V[:4], WEIGHTS, MATRICES),
-    r"holds index [12], but there are 1 matrices": lambda: skin(V, WEIGHTS, MATRICES[:1]),
+    r"holds index [12], but there are 1 matrices": lambda: skin(
+        V, Weights([[2]] * 8, [[1]] * 8), MATRICES[:1]
+    ),
     r"but there are 0 matrices": lambda: skin(V, WEIGHTS, MATRICES[:0]),
     r"matrices\[2\] holds NaN": lambda: skin(V, WEIGHTS, spoilt(MATRICES, (2, 0, 0), np.nan)),
     r"vertices\[4\] holds NaN": lambda: skin(spoilt(V, 4, np.nan), WEIGHTS, MATRICES),
@@ -120,7 +122,7 @@ def unaligned(array):
     ],
 )
 def test_any_array_like_will_do(disguise):
-    skeleton = Skeleton(disguise(H), disguise(np.array(P)))
+    skeleton = Skeleton(disguise(H), disguise(np.array(P)), names=BONES.names)
     weights = auto_weights(Mesh(disguise(V), disguise(F)), skeleton)
     assert_array_equal(weights.values, WEIGHTS.values)
     assert_array_equal(skin(disguise(V), weights, disguise(MATRICES)), skin(V, WEIGHTS, MATRICES))
@@ -128,7 +130,7 @@ def test_any_array_like_will_do(disguise):
 
 def test_objects_keep_copies_that_cannot_be_changed():
     vertices, faces, heads = V.copy(), F.astype(np.int32), H.copy()
-    mesh, skeleton = Mesh(vertices, faces), Skeleton(heads, P)
+    mesh, skeleton = Mesh(vertices, faces), Skeleton(heads, P, names=BONES.names)
     vertices[:], faces[:], heads[:] = 9, 99, 9
     assert_array_equal(auto_weights(mesh, skeleton).values, WEIGHTS.values)
     for array in (mesh.vertices, mesh.triangles, skeleton.parents, WEIGHTS.joints):

@@ -23,18 +23,32 @@ def existing(dense, roles=(0, 0, 0, 0), chosen=True):
     return Existing(joints, np.float32(dense), np.uint8(roles), np.broadcast_to(chosen, len(dense)))
 
 
-def again(dense, roles=(0, 0, 0, 0), chosen=True, limit=None, mesh=MESH):
+def again(dense, roles=(0, 0, 0, 0), chosen=True, limit=None, mesh=MESH, refine=True):
     kept = [existing(dense, roles, chosen)]
-    return weighting([osteo.Mesh(*mesh)], CHAIN, limit, existing=kept).run()[0].to_dense()
+    work = weighting([osteo.Mesh(*mesh)], CHAIN, limit, existing=kept, refine=refine)
+    return work.run()[0].to_dense()
 
 
 def test_unchosen_vertices_are_the_boundary_of_the_heat_equation(kernels):
     painted = np.random.default_rng(0).dirichlet(np.ones(4), COUNT)
     chosen = np.abs(HEIGHT - 1) < 0.3
-    result = again(0.5 * painted, chosen=chosen)
+    result = again(0.5 * painted, chosen=chosen, refine=False)
     assert_array_equal(result[~chosen], np.float32(0.5 * painted[~chosen]))
     wanted = solve_heat(*MESH, CHAIN, fixed=~chosen, values=painted)
     assert_allclose(result[chosen], wanted[chosen], atol=1e-4)
+
+
+def test_refining_part_of_the_automatic_weights_again_changes_nothing():
+    automatic = shapes.bind(MESH, CHAIN, max_influences=None).to_dense()
+    assert_allclose(again(automatic, chosen=np.abs(HEIGHT - 1.1) < 0.2), automatic, atol=0.02)
+
+
+def test_refined_weights_blend_into_those_that_are_kept():
+    painted, chosen = np.tile([1.0, 0, 0, 0], (COUNT, 1)), HEIGHT > 1.23
+    result = again(painted, chosen=chosen)
+    assert_array_equal(result[~chosen], painted[~chosen])
+    assert result[chosen & (HEIGHT < 1.27), 0].mean() > 0.25
+    assert not result[HEIGHT > 1.6, 0].any()
 
 
 def test_a_chosen_vertex_takes_after_its_unchosen_twin():
@@ -49,9 +63,12 @@ def test_a_chosen_vertex_takes_after_its_unchosen_twin():
 
 def test_the_others_share_what_a_locked_joint_leaves():
     painted = np.outer(np.clip(1.5 - HEIGHT, 0, 1), [0, 1, 0, 0])
-    without = shapes.bind(MESH, CHAIN.with_deform([1, 0, 1, 1])).to_dense()
-    result = again(painted, [0, Role.LOCKED, 0, 0])
+    without = shapes.bind(MESH, CHAIN.with_deform([1, 0, 1, 1]), refine=False).to_dense()
+    result = again(painted, [0, Role.LOCKED, 0, 0], refine=False)
     assert_allclose(result, painted + (1 - painted[:, 1:2]) * without, atol=1e-6)
+    refined = again(painted, [0, Role.LOCKED, 0, 0])
+    assert_allclose(refined[:, 1], painted[:, 1], atol=1e-6)
+    assert np.abs(refined - result).sum(axis=1).mean() < 0.1
 
 
 @pytest.mark.parametrize("role", [Role.UNTOUCHED, Role.YIELDING])
@@ -91,8 +108,11 @@ def test_a_curved_bone_is_the_sum_of_its_pieces():
     points = np.array([[0, 0, 0], [0.05, 0.7, 0], [0, 1.4, 0.03], [0, 1.7, 0], [0, 2, 0]])
     pieces = osteo.Skeleton(points[:-1], [-1, 0, 1, 2], tails=points[1:])
     straight = osteo.Skeleton([[9, 9, 9], points[3]], [-1, 0], tails=[[9, 8, 9], points[4]])
-    [curved] = weighting([osteo.Mesh(*MESH)], straight, 4, curves={0: points[:4]}).run()
-    assert_allclose(curved.to_dense()[:, 1], shapes.bind(MESH, pieces).to_dense()[:, 3], atol=0.01)
+    [curved] = weighting(
+        [osteo.Mesh(*MESH)], straight, 4, curves={0: points[:4]}, refine=False
+    ).run()
+    wanted = shapes.bind(MESH, pieces, refine=False).to_dense()[:, 3]
+    assert_allclose(curved.to_dense()[:, 1], wanted, atol=0.01)
 
 
 def test_a_job_gives_what_the_call_gives():

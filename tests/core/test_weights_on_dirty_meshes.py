@@ -12,27 +12,32 @@ import shapes
 from shapes import bind, cube, joined, moved, tube, two_bones
 
 CLEAN = bind(tube()).to_dense()
+# Heat diffusion alone is exact in ways that the learned correction only comes near.
+BOTH = pytest.mark.parametrize("refine", [False, True])
 
 
 def test_a_clean_tube_has_nothing_to_report():
     assert not bind(tube()).report
 
 
+@BOTH
 @pytest.mark.parametrize("side", [0.02, 1e-9, 0])
-def test_a_floating_speck_follows_its_bone_and_changes_nothing_else(side):
-    weights = bind(joined(tube(), cube(side, (0.3, 1.7, 0))))
+def test_a_floating_speck_follows_its_bone_and_changes_nothing_else(side, refine):
+    weights = bind(joined(tube(), cube(side, (0.3, 1.7, 0))), refine=refine)
     dense, speck = weights.to_dense(), np.arange(8) + len(CLEAN)
-    assert_allclose(dense[: len(CLEAN)], CLEAN, atol=1e-4)
+    alone = bind(tube(), refine=refine).to_dense()
+    assert_allclose(dense[: len(CLEAN)], alone, atol=3e-3 if refine else 1e-4)
     assert_array_equal(dense[speck], [[0, 1]] * 8)
     assert_array_equal(weights.report.find("shells").vertices, speck)
     assert_array_equal(weights.report.find("rigid_shells").joints, [1])
     assert set(weights.report.shells[speck]) == {1}
 
 
-def test_a_speck_a_million_lengths_away_changes_nothing():
-    mesh = shapes.soup(tube())
-    weights = bind(joined(mesh, cube(0.01, (2e6, 0, 0))))
-    assert_allclose(weights.to_dense()[:-8], CLEAN[tube()[1].ravel()], atol=1e-4)
+@BOTH
+def test_a_speck_a_million_lengths_away_changes_nothing(refine):
+    weights = bind(joined(shapes.soup(tube()), cube(0.01, (2e6, 0, 0))), refine=refine)
+    alone = bind(tube(), refine=refine).to_dense()[tube()[1].ravel()]
+    assert_allclose(weights.to_dense()[:-8], alone, atol=3e-3 if refine else 1e-4)
 
 
 @pytest.mark.parametrize("closed", [True, False])
@@ -106,11 +111,13 @@ def test_faults_are_listed_by_polygon():
     assert_array_equal(report.find("degenerate_faces").faces, [2])
 
 
-def test_a_dense_faceted_tube_agrees_with_the_coarse_one():
+@BOTH
+def test_a_dense_faceted_tube_agrees_with_the_coarse_one(refine):
     mesh = tube()
     for _ in range(3):
         mesh = shapes.split_in_four(mesh)
-    assert_allclose(bind(mesh).to_dense()[: len(CLEAN)], CLEAN, atol=0.05)
+    dense, coarse = (bind(one, refine=refine).to_dense() for one in (mesh, tube()))
+    assert_allclose(dense[: len(CLEAN)], coarse, atol=0.1 if refine else 0.05)
 
 
 def u_shape(gap):
@@ -259,9 +266,11 @@ def test_a_bone_with_no_length_owns_what_is_around_it():
     assert (bind(tube(), skeleton).to_dense()[19 * 16 : 21 * 16, 2] > 0.9).all()
 
 
-def test_joints_with_no_tails_bind_like_bones():
-    guessed = bind(tube(), osteo.Skeleton([[0, 0, 0], [0, 1, 0]], [-1, 0]))
-    assert_allclose(guessed.to_dense(), CLEAN, atol=1e-3)
+@BOTH
+def test_joints_with_no_tails_bind_like_bones(refine):
+    guessed = bind(tube(), osteo.Skeleton([[0, 0, 0], [0, 1, 0]], [-1, 0]), refine=refine)
+    wanted = bind(tube(), refine=refine).to_dense()
+    assert_allclose(guessed.to_dense(), wanted, atol=0.05 if refine else 1e-3)
 
 
 def test_joints_that_get_nothing_are_named():
@@ -306,8 +315,12 @@ def test_a_loose_vertex_at_any_distance_changes_nothing():
 
 
 def test_a_fan_of_many_slivers_binds_like_a_coarse_one():
-    fine, coarse = (bind(tube(rings=3, sides=sides)).to_dense() for sides in (10000, 50))
+    fan = tube(rings=3, sides=10000)
+    fine, coarse = (bind(one, refine=False).to_dense() for one in (fan, tube(rings=3, sides=50)))
     assert_allclose(fine[:30000:10000], coarse[:150:50], atol=1e-3)
+    ends, joint, _ = np.split(bind(fan).to_dense()[:30000, 1].reshape(3, -1)[[0, 2, 1]], [2, 3])
+    assert_allclose(ends.mean(axis=1), [0, 1], atol=0.05)
+    assert np.ptp(joint) < 0.01 < joint.min() < 0.99
 
 
 def test_a_skeleton_that_lies_across_the_mesh_gets_a_hint():

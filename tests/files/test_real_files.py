@@ -1,6 +1,7 @@
 import numpy as np
 
 from gltf_kit import File, rebind
+from scores import MARGIN, recorded, wild_scores
 
 
 def bind_and_compare(path, tmp_path):
@@ -22,7 +23,13 @@ def test_a_character_is_bound_near_its_artists_weights(character, tmp_path):
         rows = np.arange(len(difference))[:, None]
         np.subtract.at(difference, (rows, before.sets(old, "JOINTS")), before.sets(old, "WEIGHTS"))
         distances.append(np.abs(difference).sum(axis=1))
-    assert np.concatenate(distances).mean() < 1  # Unrelated weights are nearly 2 apart.
+    assert np.concatenate(distances).mean() < recorded()[character.stem] + MARGIN
+
+
+def test_the_wild_characters_keep_their_scores(corpus):
+    scores = dict(wild_scores(corpus))
+    assert len(scores) > 200
+    assert {name: l1 for name, l1 in scores.items() if l1 > recorded()[name] + MARGIN} == {}
 
 
 def test_a_sample_is_bound_or_passes_through(sample, tmp_path):

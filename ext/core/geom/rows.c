@@ -35,7 +35,7 @@ int32_t ost_limit_row(ost_row row, int32_t most)
     return row.items[0].value > floor ? thin(row, floor) : most;
 }
 
-static ost_status reserve_items(ost_node_weights *weights, ost_memory *memory)
+ost_status ost_reserve_rows(ost_node_weights *weights, ost_memory *memory)
 {
     int64_t total = 0;
     for (int32_t n = 0; n < weights->node_count && total <= INT32_MAX; n++) {
@@ -70,7 +70,7 @@ ost_status ost_gather_influences(const ost_entries *entries, int32_t node_count,
         return OST_NO_MEMORY;
     for (int32_t e = 0; e < entries->count; e++)
         weights->counts[entries->rows[e]]++;
-    OST_TRY(reserve_items(weights, memory));
+    OST_TRY(ost_reserve_rows(weights, memory));
     memset(weights->counts, 0, (size_t)node_count * sizeof *weights->counts);
     for (int32_t e = 0; e < entries->count; e++) {
         int32_t n = entries->rows[e];
@@ -109,7 +109,7 @@ ost_status ost_replace_rows(ost_node_weights *weights, const int32_t *nodes,
         from[nodes[i]] = ost_row_of(fresh, i).items;
         weights->counts[nodes[i]] = fresh->counts[i];
     }
-    OST_TRY(reserve_items(weights, memory));
+    OST_TRY(ost_reserve_rows(weights, memory));
     for (int32_t n = 0; n < weights->node_count; n++)
         memcpy(ost_row_of(weights, n).items, from[n], (size_t)weights->counts[n] * sizeof **from);
     return OST_OK;

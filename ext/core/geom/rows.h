@@ -58,6 +58,9 @@ int32_t ost_thin_row(ost_row row, double floor);
  * so left and right stay equal. Returns its new length; `most` is 0 for no limit. */
 int32_t ost_limit_row(ost_row row, int32_t most);
 
+/* Sets the starts, and allocates the items, for rows as long as the counts say. */
+OST_MUST_USE ost_status ost_reserve_rows(ost_node_weights *weights, ost_memory *memory);
+
 /* From a matrix of nodes by joints. Entries in one place add up. Rows are not sorted. */
 OST_MUST_USE ost_status ost_gather_influences(const ost_entries *entries, int32_t node_count,
                                               int32_t joint_count, ost_node_weights *weights,

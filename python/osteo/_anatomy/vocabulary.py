@@ -103,3 +103,4 @@ RANKS = {word: rank for rank, (word, _) in enumerate(ORDERED)}
 SIDES = frozenset({"l", "r", "lf", "rt", "left", "right", "links", "rechts", "左", "右"})
 FRONT = frozenset({"front", "fore", "vorne", "vorder"})
 ALL_CONTROLS = CONTROLS | {"controller", "goal", "effector", "fk", "pv", "footsteps", "lookat"}
+LOWER = frozenset({"lower", "low", "lo", "lwr", "bottom", "bot", "btm", "b", "down", "unten", "下"})

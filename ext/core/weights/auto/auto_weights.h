@@ -2,11 +2,15 @@
 #pragma once
 #include "base/progress.h"
 #include "weights/auto/existing.h"
+#include "weights/auto/proposal.h"
 #include "weights/paint/paint.h"
 
 typedef struct {
     ost_mesh mesh;
     ost_skeleton skeleton;
+    const uint8_t *roles; /* By joint: what it is, below OST_JOINT_ROLE_COUNT. */
+    const uint8_t *model; /* The bytes of its parameters; NULL for heat diffusion alone. */
+    int32_t model_size;
     int32_t max_influences; /* 0 for no limit. */
     ost_curves curves;
     ost_existing existing;
@@ -33,3 +37,8 @@ typedef struct {
 OST_MUST_USE ost_status ost_auto_weights(const ost_weights_problem *problem,
                                          ost_weights_solution *solution, ost_progress *progress,
                                          ost_memory *memory, ost_error *error);
+
+/* The first stages alone, for training: the proposal with its ties. Rejects a mesh with no face. */
+OST_MUST_USE ost_status ost_auto_weights_proposal(const ost_weights_problem *problem,
+                                                  ost_proposal *proposal, ost_memory *memory,
+                                                  ost_error *error);

@@ -9,10 +9,7 @@ enum { POINTS = 5 };
 static const double THROUGH = 1.5;
 static const double HIDDEN_AREA = 0.2; /* What a node that sees no bone counts for. */
 
-/* A limb starts this share of its radius further out, but by no more than that of its length. */
-static const double LIMB_TRIM = 0.3;
-
-enum { MOST_SAMPLES = 8192, ROUNDS = 2 };
+enum { MOST_SAMPLES = 4096, ROUNDS = 2 };
 
 static int count_in_open_air(const ost_visibility *visibility, const ost_segment *segment)
 {
@@ -26,7 +23,7 @@ static int count_in_open_air(const ost_visibility *visibility, const ost_segment
     return count;
 }
 
-void ost_withdraw_controls(const ost_visibility *visibility, const ost_bones *bones)
+void ost_withdraw_roots(const ost_visibility *visibility, const ost_bones *bones)
 {
     for (int32_t bone = 0; bone < bones->count; bone++) {
         int64_t balance = 0;
@@ -43,38 +40,31 @@ void ost_withdraw_controls(const ost_visibility *visibility, const ost_bones *bo
 
 /* Sums, by area, over the nodes that a bone owns. */
 typedef struct {
-    double area, distance;
+    double area;
     ost_vec3 place;
-} holding;
+} owned_surface;
 
 static void add_up(const ost_surface *surface, const int32_t *nodes, int32_t count,
-                   const double *areas, const ost_ownership *owners, holding *held)
+                   const double *areas, const ost_ownership *owners, owned_surface *held)
 {
     for (int32_t i = 0; i < count; i++) {
         const ost_ownership *owner = &owners[nodes[i]];
         for (int k = 0; k < OST_MOST_OWNERS && owner->shares[k] > 0; k++) {
             double area = areas[nodes[i]] * owner->shares[k] * (owner->hidden ? HIDDEN_AREA : 1);
-            holding *sum = &held[owner->bones[k]];
-            *sum = (holding){sum->area + area, sum->distance + area * owner->distance,
-                             ost_add_scaled(sum->place, surface->points[nodes[i]], area)};
+            owned_surface *sum = &held[owner->bones[k]];
+            *sum = (owned_surface){sum->area + area,
+                                   ost_add_scaled(sum->place, surface->points[nodes[i]], area)};
         }
     }
 }
 
 /* A joint at the very tip of a finger owns only what is behind it, and must not turn back. */
-static void aim_end(ost_segment *segment, const holding *held, ost_vec3 onward)
+static void aim_end(ost_segment *segment, const owned_surface *held, ost_vec3 onward)
 {
     ost_vec3 way =
         ost_scale(ost_sub(ost_scale(held->place, 1 / held->area), segment->start), THROUGH);
     bool turns_back = segment->doubt == OST_SEGMENT_END && ost_dot(way, onward) < 0;
     segment->end = ost_add(segment->start, turns_back ? onward : way);
-}
-
-static void trim_limb(ost_segment *segment, const holding *held)
-{
-    double length = ost_max(ost_distance(segment->start, segment->end), 1e-12);
-    segment->start = ost_lerp(segment->start, segment->end,
-                              LIMB_TRIM * ost_min(held->distance / held->area / length, 1));
 }
 
 /* Steps of the golden ratio do not fall in with the rows of a regular mesh. They are listed with
@@ -95,13 +85,9 @@ static int32_t choose_samples(const ost_owner_search *search, bool *chosen, int3
     return listed;
 }
 
-static bool has_doubt(const ost_bones *bones, int doubt)
+static bool is_guessed_end(const ost_segment *segment)
 {
-    for (int32_t s = 0; s < bones->segment_count; s++) {
-        if ((int)bones->segments[s].doubt == doubt)
-            return true;
-    }
-    return false;
+    return segment->doubt == OST_SEGMENT_END || segment->doubt == OST_SEGMENT_FREE;
 }
 
 ost_status ost_fit_bones(const ost_owner_search *search, const double *areas, ost_ownership *owners,
@@ -111,26 +97,22 @@ ost_status ost_fit_bones(const ost_owner_search *search, const double *areas, os
     int32_t *nodes = OST_TEMP(memory, int32_t, MOST_SAMPLES);
     bool *chosen = OST_TEMP(memory, bool, search->surface->node_count);
     ost_vec3 *onward = OST_TEMP(memory, ost_vec3, bones->segment_count);
-    holding *held = OST_TEMP(memory, holding, ROUNDS * (int64_t)bones->count);
+    owned_surface *held = OST_TEMP(memory, owned_surface, ROUNDS * (int64_t)bones->count);
     if (memory->failed)
         return OST_NO_MEMORY;
     int32_t count = choose_samples(search, chosen, nodes);
-    for (int32_t s = 0; s < bones->segment_count; s++)
+    bool any = false;
+    for (int32_t s = 0; s < bones->segment_count; s++) {
         onward[s] = ost_sub(bones->segments[s].end, bones->segments[s].start);
-
-    bool aims = has_doubt(bones, OST_SEGMENT_END) || has_doubt(bones, OST_SEGMENT_FREE);
-    int first = aims ? 1 : has_doubt(bones, OST_SEGMENT_LIMB) ? ROUNDS : ROUNDS + 1;
-    for (int round = first; round <= ROUNDS; round++, held += bones->count) {
+        any |= is_guessed_end(&bones->segments[s]);
+    }
+    for (int round = 0; any && round < ROUNDS; round++, held += bones->count) {
         OST_TRY(ost_find_owners(search, nodes, count, owners, &(ost_progress){0}, memory));
         add_up(search->surface, nodes, count, areas, owners, held);
         for (int32_t s = 0; s < bones->segment_count; s++) {
             ost_segment *segment = &bones->segments[s];
-            if (!(held[segment->bone].area > 0))
-                continue;
-            if (segment->doubt == OST_SEGMENT_END || segment->doubt == OST_SEGMENT_FREE)
+            if (is_guessed_end(segment) && held[segment->bone].area > 0)
                 aim_end(segment, &held[segment->bone], onward[s]);
-            else if (segment->doubt == OST_SEGMENT_LIMB && round == ROUNDS)
-                trim_limb(segment, &held[segment->bone]);
         }
     }
     return OST_OK;

@@ -1,14 +1,10 @@
 #include "weights/auto/bones.h"
 
 #include "base/check.h"
-#include "base/groups.h"
 
 /* A joint with a guessed tail also reaches this far towards its other children: the pelvis towards
  * the thighs, the palm towards each finger. */
 static const double BRANCH_LENGTH = 0.5;
-
-/* A bone carries on from one that ends within this share of its length. */
-static const double JOINED = 0.05;
 
 typedef struct {
     int32_t carrier; /* The bone that moves it: its own, or the nearest above. -1 for none. */
@@ -22,9 +18,9 @@ typedef struct {
     const ost_surface *surface;
     joint_facts *facts;
     ost_bones *bones;
-} laying;
+} bones_work;
 
-static void add_segment(const laying *job, int32_t bone, ost_vec3 start, ost_vec3 end,
+static void add_segment(const bones_work *job, int32_t bone, ost_vec3 start, ost_vec3 end,
                         ost_doubt doubt)
 {
     if (bone >= 0)
@@ -33,7 +29,7 @@ static void add_segment(const laying *job, int32_t bone, ost_vec3 start, ost_vec
                           ost_to_surface_frame(job->surface, end), bone, doubt};
 }
 
-static void learn_facts(const laying *job, const int32_t *order)
+static void learn_facts(const bones_work *job, const int32_t *order)
 {
     const ost_skeleton *skeleton = job->skeleton;
     ost_bones *bones = job->bones;
@@ -55,13 +51,13 @@ static void learn_facts(const laying *job, const int32_t *order)
     }
 }
 
-static ost_doubt doubt_along(const laying *job, int32_t bone)
+static ost_doubt doubt_along(const bones_work *job, int32_t bone)
 {
     bool is_root = bone >= 0 && job->bones->parent[bone] < 0;
     return is_root && job->skeleton->tails_are_guessed ? OST_SEGMENT_ROOT : OST_SEGMENT_PLAIN;
 }
 
-static ost_doubt doubt_of(const laying *job, int32_t joint)
+static ost_doubt doubt_of(const bones_work *job, int32_t joint)
 {
     const ost_skeleton *skeleton = job->skeleton;
     joint_facts facts = job->facts[joint];
@@ -69,14 +65,11 @@ static ost_doubt doubt_of(const laying *job, int32_t joint)
     bool carried = parent >= 0 && job->facts[parent].carrier >= 0;
     if (skeleton->tails_are_guessed && !facts.aimed && !facts.leads_on)
         return carried && skeleton->parents[parent] >= 0 ? OST_SEGMENT_END : OST_SEGMENT_FREE;
-    if (carried && facts.leads_on && skeleton->deform[joint] &&
-        ost_distance(skeleton->tails[parent], skeleton->heads[joint]) > 0)
-        return OST_SEGMENT_LIMB;
     return doubt_along(job, facts.carrier);
 }
 
 /* With guessed tails, a joint that does not deform still fills the body between two that do. */
-static void lay_joint(const laying *job, int32_t joint)
+static void lay_joint(const bones_work *job, int32_t joint)
 {
     const ost_skeleton *skeleton = job->skeleton;
     const ost_vec3 *heads = skeleton->heads;
@@ -93,30 +86,6 @@ static void lay_joint(const laying *job, int32_t joint)
                     doubt_along(job, job->facts[parent].carrier));
 }
 
-/* A segment starts no limb if one of the bone above ends at it. */
-static ost_status settle_limbs(const ost_bones *bones, ost_memory *memory)
-{
-    int32_t *keys = OST_TEMP(memory, int32_t, bones->segment_count);
-    if (memory->failed)
-        return OST_NO_MEMORY;
-    for (int32_t s = 0; s < bones->segment_count; s++)
-        keys[s] = bones->segments[s].bone;
-    ost_groups own;
-    OST_TRY(ost_group_by_key(keys, NULL, bones->segment_count, bones->count, &own, memory));
-    for (int32_t s = 0; s < bones->segment_count; s++) {
-        ost_segment *limb = &bones->segments[s];
-        if (limb->doubt != OST_SEGMENT_LIMB)
-            continue;
-        int32_t above = bones->parent[limb->bone];
-        for (int32_t i = own.starts[above]; i < own.starts[above + 1]; i++) {
-            if (ost_distance(bones->segments[own.items[i]].end, limb->start) <=
-                JOINED * ost_distance(limb->start, limb->end))
-                limb->doubt = OST_SEGMENT_PLAIN;
-        }
-    }
-    return OST_OK;
-}
-
 ost_status ost_find_bones(const ost_skeleton *skeleton, const ost_curves *curves,
                           const ost_surface *surface, ost_bones *bones, ost_memory *memory,
                           ost_error *error)
@@ -126,7 +95,7 @@ ost_status ost_find_bones(const ost_skeleton *skeleton, const ost_curves *curves
     OST_TRY(ost_check_indices("curves", curves->joints, curves->count, 1, skeleton->count, "joints",
                               error));
     OST_TRY(ost_check_finite("curves", (const double *)curves->ends, curves->count, 6, error));
-    laying job = {skeleton, surface, OST_TEMP(memory, joint_facts, skeleton->count), bones};
+    bones_work job = {skeleton, surface, OST_TEMP(memory, joint_facts, skeleton->count), bones};
     *bones = (ost_bones){
         .joint_count = skeleton->count,
         .joint = OST_KEEP(memory, int32_t, skeleton->count),
@@ -149,7 +118,7 @@ ost_status ost_find_bones(const ost_skeleton *skeleton, const ost_curves *curves
     for (int64_t c = 0; c < curves->count; c++)
         add_segment(&job, bones->of_joint[curves->joints[c]], curves->ends[2 * c],
                     curves->ends[2 * c + 1], OST_SEGMENT_PLAIN);
-    return settle_limbs(bones, memory);
+    return OST_OK;
 }
 
 ost_vec3 ost_nearest_on_bone(const ost_bones *bones, int32_t bone, ost_vec3 point)

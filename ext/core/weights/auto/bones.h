@@ -9,7 +9,6 @@ typedef enum {
     OST_SEGMENT_END,  /* A guess at where a joint with no child leads. */
     OST_SEGMENT_FREE, /* The same, where even its parent gives no hint. */
     OST_SEGMENT_ROOT, /* A guess from a joint that no other carries: perhaps only a control. */
-    OST_SEGMENT_LIMB, /* The start of a limb, which may lie deep in the trunk. */
 } ost_doubt;
 
 typedef struct {

@@ -71,7 +71,7 @@ ost_status ost_find_constraints(const ost_existing *existing, const ost_surface 
     bool *barred = OST_KEEP(memory, bool, (int64_t)existing->mesh_count * bones->count);
     int32_t *mesh_of_node = OST_KEEP(memory, int32_t, surface->node_count);
     ost_influence *row = OST_TEMP(memory, ost_influence, table->width);
-    constraints->bars = (ost_bars){barred, mesh_of_node};
+    constraints->bars = (ost_bars){barred, mesh_of_node, existing->mesh_count};
     constraints->fixed = OST_KEEP(memory, bool, surface->node_count);
     constraints->anchor = OST_KEEP(memory, int32_t, surface->node_count);
     int64_t most = (int64_t)surface->node_count * table->width;

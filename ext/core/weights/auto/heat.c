@@ -54,12 +54,12 @@ typedef struct {
     const ost_bones *bones;
     const ost_ownership *owners;
     ost_node_weights *weights;
-} trimming;
+} trim_work;
 
 static void trim_rows(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const trimming *job = context;
+    const trim_work *job = context;
     for (int64_t n = begin; n < end; n++) {
         if (job->weights->counts[n] == 0) /* Over a thousand bones share it evenly. */
             ost_give_wholly(job->weights, (int32_t)n, job->bones->joint[job->owners[n].bones[0]]);
@@ -69,6 +69,14 @@ static void trim_rows(void *context, int64_t begin, int64_t end, int worker)
             heaviest = ost_max(heaviest, row.items[i].value);
         job->weights->counts[n] = ost_thin_row(row, FAINT * heaviest);
     }
+}
+
+void ost_trim_weights(const ost_bones *bones, const ost_ownership *owners,
+                      ost_node_weights *weights)
+{
+    trim_work job = {bones, owners, weights};
+    ost_loop_run(&(ost_loop){
+        .body = trim_rows, .context = &job, .count = weights->node_count, .grain = 1024});
 }
 
 ost_status ost_diffuse_heat(const ost_panels *factor, const ost_entries *sources,
@@ -85,8 +93,6 @@ ost_status ost_diffuse_heat(const ost_panels *factor, const ost_entries *sources
     for (int32_t e = 0; e < solution.count; e++)
         solution.columns[e] = bones->joint[solution.columns[e]];
     OST_TRY(ost_gather_influences(&solution, factor->size, bones->joint_count, weights, memory));
-    trimming job = {bones, owners, weights};
-    ost_loop_run(
-        &(ost_loop){.body = trim_rows, .context = &job, .count = factor->size, .grain = 256});
+    ost_trim_weights(bones, owners, weights);
     return OST_OK;
 }

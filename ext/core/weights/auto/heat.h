@@ -25,3 +25,7 @@ OST_MUST_USE ost_status ost_diffuse_heat(const ost_panels *factor, const ost_ent
                                          const ost_entries *known, const ost_bones *bones,
                                          const ost_ownership *owners, ost_node_weights *weights,
                                          ost_progress *progress, ost_memory *memory);
+
+/* Sorts each row and fades its faint weights to exactly zero. An empty row goes to its owner. */
+void ost_trim_weights(const ost_bones *bones, const ost_ownership *owners,
+                      ost_node_weights *weights);

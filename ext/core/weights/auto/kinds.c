@@ -1,5 +1,6 @@
 #include "weights/auto/kinds.h"
 
+#include "base/groups.h"
 #include "base/pool.h"
 #include "geom/surface_point.h"
 
@@ -10,49 +11,45 @@ static const double COVERING = 0.7;
 /* A part hangs if most of it is farther than this from those: 2 cm on a human. */
 static const double DANGLING = 0.015;
 
-/* A small part is set in the body if this share of its ways out are barred. */
-static const double ENCLOSED = 0.7;
-/* A ball faces all ways alike, and its radius varies by less than this factor. */
-static const double BALL_FLATNESS = 0.42, BALL_RADII = 1.3;
-
-enum { MOST_SAMPLES = 256 };
+enum { MOST_SAMPLES = 128 };
 
 typedef struct {
-    const ost_owned_surface *owned;
-    ost_shell_kinds *result;
+    const ost_proposal *proposal;
     ost_groups nodes; /* By shell. */
-} sorting;
+} kinds_work;
 
 /* About the solid angle that the node fills, as its bone sees it. */
-static double angle_of(const ost_owned_surface *owned, int32_t node)
+static double angle_of(const ost_proposal *proposal, int32_t node)
 {
-    double distance = ost_max(owned->owners[node].distance, 1e-6);
-    return owned->owners[node].hidden ? 0 : ost_min(owned->areas[node] / (distance * distance), 1);
+    double distance = ost_max(proposal->owners[node].distance, 1e-6);
+    return proposal->owners[node].hidden
+               ? 0
+               : ost_min(proposal->areas[node] / (distance * distance), 1);
 }
 
 /* Goes through the shells twice: for the most that any fills of each bone's view, then to compare.
  */
-static ost_status find_wrapping(const sorting *job, ost_memory *memory)
+static ost_status find_wrapping(const kinds_work *job, ost_memory *memory)
 {
-    const ost_owned_surface *owned = job->owned;
-    double *most = OST_TEMP(memory, double, owned->bones->count);
-    double *filled = OST_TEMP(memory, double, owned->bones->count);
+    const ost_proposal *proposal = job->proposal;
+    double *most = OST_TEMP(memory, double, proposal->bones->count);
+    double *filled = OST_TEMP(memory, double, proposal->bones->count);
     if (memory->failed)
         return OST_NO_MEMORY;
-    for (int32_t step = 0; step < 2 * owned->surface->shell_count; step++) {
-        int32_t s = step % owned->surface->shell_count;
+    for (int32_t step = 0; step < 2 * proposal->surface->shell_count; step++) {
+        int32_t s = step % proposal->surface->shell_count;
         const int32_t *first = job->nodes.items + job->nodes.starts[s],
                       *last = job->nodes.items + job->nodes.starts[s + 1];
         for (const int32_t *n = first; n < last; n++)
-            filled[owned->owners[*n].bones[0]] += angle_of(owned, *n);
+            filled[proposal->owners[*n].bones[0]] += angle_of(proposal, *n);
         bool wraps = false;
         for (const int32_t *n = first; n < last; n++) {
-            int32_t bone = owned->owners[*n].bones[0];
+            int32_t bone = proposal->owners[*n].bones[0];
             most[bone] = ost_max(most[bone], filled[bone]);
             wraps |= filled[bone] > WRAPPING * most[bone];
             filled[bone] = 0;
         }
-        job->result->wraps[s] = wraps;
+        job->proposal->wraps[s] = wraps;
     }
     return OST_OK;
 }
@@ -62,9 +59,9 @@ typedef struct {
     int64_t total, count;
 } sample;
 
-static sample sample_of(const sorting *job, int64_t shell)
+static sample sample_of(const kinds_work *job, int64_t shell)
 {
-    int64_t total = job->result->shells[shell].node_count;
+    int64_t total = job->proposal->shells[shell].node_count;
     return (sample){job->nodes.items + job->nodes.starts[shell], total,
                     total < MOST_SAMPLES ? total : MOST_SAMPLES};
 }
@@ -75,10 +72,10 @@ static int32_t node_at(sample from, int64_t i)
 }
 
 /* Whether the test holds for over that share of the shell's area. It stops once that is settled. */
-static bool mostly(const sorting *job, int64_t shell, double share,
-                   bool (*test)(const sorting *job, int32_t node))
+static bool mostly(const kinds_work *job, int64_t shell, double share,
+                   bool (*test)(const kinds_work *job, int32_t node))
 {
-    const double *areas = job->owned->areas;
+    const double *areas = job->proposal->areas;
     sample from = sample_of(job, shell);
     double total = 0, passed = 0, failed = 0;
     for (int64_t i = 0; i < from.count; i++)
@@ -92,95 +89,52 @@ static bool mostly(const sorting *job, int64_t shell, double share,
 }
 
 /* Whether another shell that wraps lies between it and its bone. */
-static bool covers(const sorting *job, int32_t node)
+static bool covers(const kinds_work *job, int32_t node)
 {
-    const ost_owned_surface *owned = job->owned;
-    const ost_bvh *wrapping = &job->result->wrapping;
-    ost_vec3 point = owned->surface->points[node];
-    ost_ray ray = {ost_nearest_on_bone(owned->bones, owned->owners[node].bones[0], point), point,
-                   OST_ANY_GROUP, node, 1000};
+    const ost_proposal *proposal = job->proposal;
+    const ost_bvh *wrapping = &job->proposal->wrapping;
+    ost_vec3 point = proposal->surface->points[node];
+    ost_ray ray = {ost_nearest_on_bone(proposal->bones, proposal->owners[node].bones[0], point),
+                   point, OST_ANY_GROUP, node, 1000};
     int32_t hit = ost_first_hit(wrapping, &ray).triangle;
-    const int32_t *shells = owned->surface->shell;
+    const int32_t *shells = proposal->surface->shell;
     return hit >= 0 && shells[wrapping->triangles[hit].v[0]] != shells[node];
 }
 
-static bool dangles(const sorting *job, int32_t node)
+static bool dangles(const kinds_work *job, int32_t node)
 {
-    return !ost_is_near(&job->result->wrapping, job->owned->surface->points[node], DANGLING);
-}
-
-static bool is_ball_around(const sorting *job, int64_t shell, ost_vec3 centre)
-{
-    const ost_shell *shape = &job->result->shells[shell];
-    if (ost_distance(centre, shape->middle) > shape->radius || ost_flatness(shape) > BALL_FLATNESS)
-        return false;
-    sample from = sample_of(job, shell);
-    double least = INFINITY, most = 0;
-    for (int64_t i = 0; i < from.count; i++) {
-        double radius = ost_distance(centre, job->owned->surface->points[node_at(from, i)]);
-        least = ost_min(least, radius), most = ost_max(most, radius);
-    }
-    return most < BALL_RADII * least;
-}
-
-/* An eyeball turns with the end bone at its centre. A tooth goes with the owner of its gum, even
- * where the heat of the other jaw reaches that. */
-static int32_t holder_of(const sorting *job, int64_t shell)
-{
-    const ost_bones *bones = job->owned->bones;
-    const ost_shell *shape = &job->result->shells[shell];
-    if (2 * shape->radius > OST_SMALL_SHELL)
-        return -1;
-    for (int32_t s = 0; s < bones->segment_count; s++) {
-        int32_t bone = bones->segments[s].bone;
-        bool is_end = bone + 1 == bones->count || bones->parent[bone + 1] != bone;
-        if (is_end && is_ball_around(job, shell, bones->segments[s].start))
-            return bones->joint[bone];
-    }
-    if (job->result->wraps[shell] || !ost_is_solid(shape) ||
-        ost_enclosure(&job->result->wrapping, shape->middle) < ENCLOSED)
-        return -1;
-    ost_surface_point seat = ost_nearest_surface_point(&job->result->wrapping, shape->middle);
-    int corner = seat.barycentric[1] > seat.barycentric[0];
-    corner = seat.barycentric[2] > seat.barycentric[corner] ? 2 : corner;
-    const ost_ownership *owner = &job->owned->owners[seat.triangle.v[corner]];
-    return owner->hidden ? -1 : bones->joint[owner->bones[0]];
+    return !ost_is_near(&job->proposal->wrapping, job->proposal->surface->points[node], DANGLING);
 }
 
 static void sort_shells(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const sorting *job = context;
+    const kinds_work *job = context;
     for (int64_t s = begin; s < end; s++) {
-        uint8_t *kind = &job->result->kinds[s];
-        job->result->holders[s] = job->result->wrapping.triangle_count > 0 ? holder_of(job, s) : -1;
-        if (job->result->chosen[s])
+        uint8_t *kind = &job->proposal->kinds[s];
+        if (job->proposal->chosen[s])
             continue;
-        if (job->result->wrapping.triangle_count == 0)
+        if (job->proposal->wrapping.triangle_count == 0)
             *kind = OST_KIND_SKIN;
-        else if (job->result->wraps[s])
+        else if (job->proposal->wraps[s])
             *kind = mostly(job, s, COVERING, covers) ? OST_KIND_FOLLOWS : OST_KIND_SKIN;
         else
             *kind = mostly(job, s, 0.5, dangles) ? OST_KIND_HANGS : OST_KIND_FOLLOWS;
     }
 }
 
-ost_status ost_sort_shells(const ost_owned_surface *owned, ost_shell_kinds *kinds,
-                           ost_memory *memory)
+ost_status ost_sort_shells(ost_proposal *proposal, ost_memory *memory)
 {
-    const ost_surface *surface = owned->surface;
-    sorting job = {.owned = owned, .result = kinds};
-    kinds->chosen = OST_KEEP(memory, bool, surface->shell_count);
-    kinds->wraps = OST_KEEP(memory, bool, surface->shell_count);
-    kinds->holders = OST_KEEP(memory, int32_t, surface->shell_count);
-    OST_TRY(ost_measure_shells(surface, &kinds->shells, memory));
-    for (int32_t s = 0; s < surface->shell_count; s++)
-        kinds->chosen[s] = kinds->kinds[s] != OST_KIND_AUTOMATIC;
+    const ost_surface *surface = proposal->surface;
+    kinds_work job = {.proposal = proposal};
+    proposal->wraps = OST_KEEP(memory, bool, surface->shell_count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
     if (surface->shell_count > 1) {
         OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
                                  &job.nodes, memory));
         OST_TRY(find_wrapping(&job, memory));
-        OST_TRY(ost_build_shell_bvh(surface, kinds->wraps, &kinds->wrapping, memory));
+        OST_TRY(ost_build_shell_bvh(surface, proposal->wraps, &proposal->wrapping, memory));
     }
     ost_loop_run(&(ost_loop){.body = sort_shells,
                              .context = &job,

@@ -274,7 +274,7 @@ ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory)
     int32_t count = shared->surface->node_count;
     bool *listed = OST_TEMP(memory, bool, count);
     shared->nodes = OST_TEMP(memory, int32_t, count);
-    shared->normals = OST_TEMP(memory, ost_vec3, count);
+    shared->normals = OST_KEEP(memory, ost_vec3, count);
     shared->views = count <= MOST_REMEMBERED ? OST_TEMP(memory, ost_views, count) : NULL;
     search job = {.nodes = shared->nodes, .inside = OST_TEMP(memory, ost_vec3, count)};
     if (memory->failed)

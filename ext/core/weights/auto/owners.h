@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     const bool *barred; /* By set, then by bone; NULL if none is. */
     const int32_t *set; /* By node. */
+    int32_t set_count;
 } ost_bars;
 
 enum { OST_KEPT_VIEWS = 4 };
@@ -45,7 +46,7 @@ typedef struct {
     ost_views *views; /* By node, or NULL. */
 } ost_owner_search;
 
-/* The arrays are temporaries. Marks flipped faces on the surface. */
+/* The arrays are temporaries, but for the normals. Marks flipped faces on the surface. */
 OST_MUST_USE ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory);
 
 /* For `count` of the nodes; it is quickest with near ones together. `owners` is by node. */

@@ -4,9 +4,6 @@
  * a ray from a hair card to the skull soon rises over the wall. */
 static const double FLATNESS = 1e-4, WALL_HEIGHT = 0.05;
 
-/* Tens of times what a ray through an ordinary mesh takes. */
-enum { MAX_RAY_STEPS = 2000 };
-
 typedef struct {
     ost_vec3 point, normal; /* Of its largest triangle. */
     double largest, area;
@@ -91,7 +88,7 @@ ost_status ost_build_visibility(const ost_surface *surface, ost_visibility *visi
 bool ost_node_sees(const ost_visibility *visibility, int32_t node, ost_vec3 target)
 {
     ost_ray ray = {visibility->surface.points[node], target, visibility->surface.groups[node], node,
-                   MAX_RAY_STEPS};
+                   OST_MAX_RAY_STEPS};
     return !ost_ray_is_blocked(&visibility->surface, &ray) &&
            !ost_is_walled_off(visibility, node, target);
 }
@@ -99,14 +96,23 @@ bool ost_node_sees(const ost_visibility *visibility, int32_t node, ost_vec3 targ
 bool ost_is_walled_off(const ost_visibility *visibility, int32_t node, ost_vec3 target)
 {
     ost_ray ray = {visibility->surface.points[node], target, visibility->surface.groups[node], -1,
-                   MAX_RAY_STEPS};
+                   OST_MAX_RAY_STEPS};
     return visibility->walls.triangle_count > 0 && ost_ray_is_blocked(&visibility->walls, &ray);
 }
 
 int32_t ost_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target)
 {
-    ost_ray ray = {visibility->surface.points[node], target, OST_ANY_GROUP, node, MAX_RAY_STEPS};
+    ost_ray ray = {visibility->surface.points[node], target, OST_ANY_GROUP, node,
+                   OST_MAX_RAY_STEPS};
     int32_t hit = ost_any_hit(&visibility->surface, &ray);
+    return hit < 0 ? -1 : visibility->surface.groups[visibility->surface.triangles[hit].v[0]];
+}
+
+int32_t ost_first_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target)
+{
+    ost_ray ray = {visibility->surface.points[node], target, OST_ANY_GROUP, node,
+                   OST_MAX_RAY_STEPS};
+    int32_t hit = ost_first_hit(&visibility->surface, &ray).triangle;
     return hit < 0 ? -1 : visibility->surface.groups[visibility->surface.triangles[hit].v[0]];
 }
 

@@ -7,6 +7,9 @@
 #include "geom/bvh.h"
 #include "geom/surface.h"
 
+/* Tens of times as many triangles as a ray through an ordinary mesh is tested against. */
+enum { OST_MAX_RAY_STEPS = 2000 };
+
 typedef struct {
     ost_bvh surface, walls; /* Both are grouped by shell. */
 } ost_visibility;
@@ -21,6 +24,9 @@ bool ost_is_walled_off(const ost_visibility *visibility, int32_t node, ost_vec3 
 
 /* Some shell that is in the way, its own or another; -1 if the view is clear. */
 int32_t ost_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target);
+
+/* The first such shell. */
+int32_t ost_first_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target);
 
 /* The share of the ways out from a point that a surface bars. */
 double ost_enclosure(const ost_bvh *surface, ost_vec3 point);

@@ -1,6 +1,8 @@
 #include "weights/paint/attachments.h"
 
+#include "base/groups.h"
 #include "base/pool.h"
+#include "geom/shells.h"
 #include "geom/surface_point.h"
 #include "geom/walk.h"
 #include "weights/paint/marks.h"
@@ -41,7 +43,8 @@ static double winding_of(const ost_vec3 *points, ost_triangle triangle, ost_vec3
            (2 * OST_PI);
 }
 
-/* `centres` is by shell. `body` gets the skin, and the rigid shells that are around their centre.
+/* `centres` is by shell. `body` gets the skin, eyeballs, and the rigid shells that are around their
+ * centre.
  */
 static ost_status find_enclosing(const attachments_work *job, const ost_vec3 *centres, bool *body)
 {
@@ -55,7 +58,8 @@ static ost_status find_enclosing(const attachments_work *job, const ost_vec3 *ce
             windings[s] += winding_of(surface->points, surface->triangles[t], centres[s]);
     }
     for (int32_t s = 0; s < surface->shell_count; s++)
-        body[s] = job->state->kinds[s] == OST_KIND_SKIN || fabs(windings[s]) > LEAST_WINDING;
+        body[s] = job->state->kinds[s] == OST_KIND_SKIN || job->state->eyes[s] >= 0 ||
+                  fabs(windings[s]) > LEAST_WINDING;
     return OST_OK;
 }
 
@@ -102,7 +106,7 @@ static ost_status find_layers(attachments_work *job)
     OST_TRY(find_enclosing(job, centres, body));
     OST_TRY(ost_build_shell_bvh(surface, body, &job->bvhs[0], job->memory));
     for (int32_t s = 0; s < surface->shell_count; s++) {
-        bool worn = body[s] && state->kinds[s] == OST_KIND_RIGID &&
+        bool worn = body[s] && state->kinds[s] == OST_KIND_RIGID && state->eyes[s] < 0 &&
                     is_worn(job, &job->bvhs[0], nodes.items + nodes.starts[s],
                             job->shells[s].node_count, centres[s]);
         any_worn |= worn;

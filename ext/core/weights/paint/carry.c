@@ -1,5 +1,6 @@
 #include "weights/paint/carry.h"
 
+#include "base/groups.h"
 #include <string.h>
 
 #include "geom/walk.h"

@@ -6,7 +6,8 @@
 #include "base/progress.h"
 #include "geom/patch.h"
 #include "geom/rows.h"
-#include "weights/auto/kinds.h"
+#include "weights/auto/owners.h"
+#include "weights/follow.h"
 
 /* Entries of vertices by joints. A value above 0 fixes that weight, 0 bars the joint, and -1
  * assigns the vertex to it. */
@@ -20,6 +21,7 @@ typedef struct {
     const ost_bones *bones;
     const ost_ownership *owners;
     const uint8_t *kinds; /* By shell. */
+    const int32_t *eyes;  /* By shell: the joint whose eyeball it is part of, or -1. */
 
     ost_patch graph; /* Of the whole surface. */
     float *paces;    /* By node: the cost of a unit of length, for the reach of a mark. */

@@ -1,0 +1,171 @@
+#include "weights/auto/candidates.h"
+
+#include <string.h>
+
+#include "base/pool.h"
+
+/* Scores only rank the bones of one sample, and one under this is not worth a place. */
+static const float LEAST_SCORE = 0.4F;
+
+/* A bone with less kinship than this is a candidate only for being near. */
+static const float KIN = 0.1F;
+
+/* A shell with less than this share of the area may be a loose part. */
+static const double LOOSE_PART = 0.3;
+
+/* The share of such a shell that makes a bone a candidate all over it. A shell that goes around
+ * bones needs more than half, or one trouser leg could be given to the other. */
+static const double LEADING = 0.2, LEADING_IF_WRAPPING = 0.6;
+
+typedef struct {
+    const ost_proposal *proposal;
+    const ost_sample *sample;
+    const ost_summaries *summaries;
+    ost_candidates *found;
+    float *space; /* By worker: a distance, a kinship and a weight for each bone. */
+} candidate_search;
+
+typedef struct {
+    float *distances, *kinships, *weights;
+} bone_scores;
+
+static float measure_distances(const candidate_search *job, int32_t node, float *distances)
+{
+    const ost_proposal *proposal = job->proposal;
+    const bool *barred = proposal->bars.barred;
+    if (barred)
+        barred += (int64_t)proposal->bars.set[node] * proposal->bones->count;
+    ost_vec3 point = proposal->surface->points[node];
+    float nearest = INFINITY;
+    for (int32_t b = 0; b < proposal->bones->count; b++) {
+        distances[b] = INFINITY;
+        if (job->summaries->bones[b].segment_count == 0 || (barred && barred[b]))
+            continue;
+        ost_vec3 on = ost_nearest_on_summary(job->summaries, b, point);
+        distances[b] = (float)(ost_distance(point, on) + 1e-3);
+        nearest = distances[b] < nearest ? distances[b] : nearest;
+    }
+    return nearest;
+}
+
+static void raise_to(float *kinships, int32_t bone, double kinship)
+{
+    if (bone >= 0 && kinships[bone] < kinship)
+        kinships[bone] = (float)kinship;
+}
+
+static void credit_row(const candidate_search *job, ost_row row, double trust, bone_scores scores)
+{
+    const ost_bones *bones = job->proposal->bones;
+    for (int32_t i = 0; i < row.count; i++) {
+        int32_t bone = bones->of_joint[row.items[i].joint], parent = bones->parent[bone];
+        double weight = trust * row.items[i].value;
+        raise_to(scores.weights, bone, weight);
+        raise_to(scores.kinships, bone, ost_min(10 * weight, 0.5) + weight);
+        raise_to(scores.kinships, parent, 0.7 * weight);
+        raise_to(scores.kinships, parent < 0 ? -1 : bones->parent[parent], 0.35 * weight);
+        int role = job->proposal->roles[row.items[i].joint];
+        if (role >= OST_JOINT_JAW && role <= OST_JOINT_MOUTH) {
+            /* Teeth and skull lie among the joints of the face, however long their chains are. */
+            raise_to(scores.kinships, job->summaries->bones[bone].base, 0.5 + 0.5 * weight);
+            raise_to(scores.weights, job->summaries->bones[bone].base, weight);
+        }
+    }
+}
+
+/* Keeps the list sorted. Of bones that rounding could put either way round, the first stays first.
+ */
+static void consider(ost_candidates *list, ost_candidate next)
+{
+    int32_t place = list->count;
+    for (; place > 0 && list->items[place - 1].score < next.score - 1e-4F; place--) {
+        if (place < OST_MOST_CANDIDATES)
+            list->items[place] = list->items[place - 1];
+    }
+    if (place < OST_MOST_CANDIDATES)
+        list->items[place] = next;
+    list->count += list->count < OST_MOST_CANDIDATES;
+}
+
+static void drop_the_hidden(const candidate_search *job, int32_t node, const float *kinships,
+                            ost_candidates *list)
+{
+    const ost_visibility *visibility = &job->proposal->visibility;
+    const ost_surface *surface = job->proposal->surface;
+    int32_t kept = 0;
+    for (int32_t i = 0; i < list->count; i++) {
+        ost_candidate next = list->items[i];
+        ost_vec3 target = ost_nearest_on_summary(job->summaries, next.bone, surface->points[node]);
+        bool is_kin = kinships[next.bone] > KIN;
+        ost_vec3 outward = ost_sub(surface->points[node], target);
+        if (!is_kin && kept + list->count - i > 1 &&
+            ost_dot(outward, job->proposal->normals[node]) < -1e-6)
+            continue;
+        int32_t shell = ost_first_shell_in_view(visibility, node, target);
+        next.obstacle = shell == surface->shell[node] ? OST_BEHIND_OWN_SHELL
+                        : shell >= 0                  ? OST_BEHIND_OTHER_SHELL
+                                                      : OST_CLEAR;
+        bool allowed =
+            is_kin ||
+            (next.obstacle == OST_CLEAR && !ost_is_walled_off(visibility, node, target)) ||
+            (next.obstacle == OST_BEHIND_OTHER_SHELL && ost_node_sees(visibility, node, target));
+        list->items[kept] = next;
+        kept += allowed;
+    }
+    list->count = kept > 0 ? kept : 1;
+}
+
+static void choose(const candidate_search *job, int64_t s, bone_scores scores)
+{
+    const ost_proposal *proposal = job->proposal;
+    const ost_bones *bones = proposal->bones;
+    int32_t node = job->sample->nodes[s];
+    ost_candidates *list = &job->found[s];
+    list->nearest = measure_distances(job, node, scores.distances);
+    credit_row(job, ost_row_of(&proposal->weights, node), 1, scores);
+    credit_row(job, ost_row_of(&proposal->heat, node), 0.7, scores);
+    const ost_shell_summary *shell = &job->summaries->shells[job->summaries->shell_of_sample[s]];
+    bool wraps = proposal->wraps[shell->shell];
+    double least = wraps ? LEADING_IF_WRAPPING : LEADING;
+    for (int k = 0; k < OST_LEADING_BONES && shell->shares[k] > least && shell->area < LOOSE_PART;
+         k++) {
+        raise_to(scores.kinships, shell->leaders[k], 0.3 + shell->shares[k]);
+        raise_to(scores.kinships, bones->parent[shell->leaders[k]], 0.6 * shell->shares[k]);
+    }
+    for (int32_t b = 0; b < bones->count; b++) {
+        bool is_jaw = proposal->roles[bones->joint[b]] == OST_JOINT_JAW;
+        if (bones->parent[b] >= 0)
+            raise_to(scores.kinships, b, (is_jaw ? 0.6 : 0.2) * scores.weights[bones->parent[b]]);
+        float score = scores.kinships[b] + 0.8F * list->nearest / scores.distances[b];
+        if (scores.distances[b] < INFINITY && score >= LEAST_SCORE)
+            consider(list, (ost_candidate){.bone = b, .score = score});
+    }
+    drop_the_hidden(job, node, scores.kinships, list);
+}
+
+static void choose_some(void *context, int64_t begin, int64_t end, int worker)
+{
+    const candidate_search *job = context;
+    int64_t count = job->proposal->bones->count;
+    float *space = job->space + worker * (3 * count + 16);
+    for (int64_t s = begin; s < end; s++) {
+        memset(space + count, 0, 2 * (size_t)count * sizeof *space);
+        choose(job, s, (bone_scores){space, space + count, space + 2 * count});
+    }
+}
+
+ost_status ost_find_candidates(const ost_proposal *proposal, const ost_sample *sample,
+                               const ost_summaries *summaries, ost_candidates **candidates,
+                               ost_memory *memory)
+{
+    candidate_search job = {proposal, sample, summaries, NULL, NULL};
+    ost_loop loop = {.body = choose_some, .context = &job, .count = sample->count, .grain = 32};
+    loop.worker_limit = ost_thread_count();
+    *candidates = job.found = OST_KEEP(memory, ost_candidates, sample->count);
+    job.space =
+        OST_TEMP(memory, float, loop.worker_limit * (3 * (int64_t)proposal->bones->count + 16));
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    ost_loop_run(&loop);
+    return OST_OK;
+}

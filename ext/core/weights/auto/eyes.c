@@ -1,0 +1,133 @@
+#include "weights/auto/eyes.h"
+
+#include "base/groups.h"
+
+/* What passes for an eyeball around a joint. A game's is often only the front of a ball. */
+typedef struct {
+    double radius;      /* The largest; 0.03 is 4 cm on a human. */
+    double roundness;   /* The least mean cosine between its normals and the way from the joint. */
+    double solid_angle; /* The least that it fills of the joint's view. */
+} ball_limits;
+
+static const ball_limits IF_NAMED = {0.08, 0.8, 1}, IF_UNNAMED = {0.03, 0.9, 3};
+
+/* An iris or a cornea lies within this many of the ball's radii, and is about as round. */
+static const double ON_THE_BALL = 1.2;
+
+typedef struct {
+    ost_proposal *proposal;
+    ost_groups triangles; /* By shell. */
+} eye_search;
+
+static ball_limits measure_about(const eye_search *job, int32_t shell, ost_vec3 centre)
+{
+    const ost_surface *surface = job->proposal->surface;
+    ball_limits sums = {0};
+    for (int32_t i = job->triangles.starts[shell]; i < job->triangles.starts[shell + 1]; i++) {
+        ost_triangle triangle = surface->triangles[job->triangles.items[i]];
+        ost_vec3 offset = ost_sub(ost_triangle_centre(surface->points, triangle), centre);
+        double distance = ost_max(ost_length(offset), 1e-9);
+        double seen = fabs(ost_dot(ost_triangle_area_vector(surface->points, triangle), offset)) /
+                      distance / 2;
+        sums.radius = ost_max(sums.radius, distance);
+        sums.roundness += seen / ost_max(job->proposal->shells[shell].area, 1e-30);
+        sums.solid_angle += seen / (distance * distance);
+    }
+    return sums;
+}
+
+static int role_of(const ost_proposal *proposal, int32_t bone)
+{
+    return proposal->roles[proposal->bones->joint[bone]];
+}
+
+static ost_vec3 head_of(const ost_proposal *proposal, int32_t joint)
+{
+    return ost_to_surface_frame(proposal->surface, proposal->skeleton->heads[joint]);
+}
+
+/* Its parent takes the surface that it gives up, so neither may be barred anywhere. */
+static bool may_be_eye(const ost_proposal *proposal, int32_t bone)
+{
+    const ost_bones *bones = proposal->bones;
+    int32_t parent = bones->parent[bone];
+    bool is_end = bone + 1 == bones->count || bones->parent[bone + 1] != bone;
+    int role = role_of(proposal, bone);
+    if (parent < 0 || !is_end ||
+        (role != OST_JOINT_EYE && role != OST_JOINT_OTHER && role != OST_JOINT_FACE))
+        return false;
+    for (int64_t set = 0; set < proposal->bars.set_count; set++) {
+        const bool *barred = proposal->bars.barred + set * bones->count;
+        if (!barred[bone] && barred[parent])
+            return false;
+    }
+    return true;
+}
+
+static bool is_free_within(const ost_proposal *proposal, int32_t shell, ost_vec3 centre,
+                           double reach)
+{
+    return proposal->eyes[shell] < 0 && proposal->shells[shell].radius < 1.5 * reach &&
+           ost_distance(proposal->shells[shell].middle, centre) < reach &&
+           (!proposal->chosen[shell] || proposal->kinds[shell] == OST_KIND_RIGID);
+}
+
+/* The ball is the innermost shell that passes for one: a lens or a lid may pass too. Returns
+ * whether there is any. */
+static bool claim_ball(const eye_search *job, int32_t joint, ball_limits limits)
+{
+    const ost_proposal *proposal = job->proposal;
+    ost_vec3 centre = head_of(proposal, joint);
+    double radius = INFINITY;
+    for (int32_t s = 0; s < proposal->surface->shell_count; s++) {
+        if (!is_free_within(proposal, s, centre,
+                            ost_min(limits.radius, 3 * proposal->shells[s].radius)))
+            continue;
+        ball_limits found = measure_about(job, s, centre);
+        if (found.radius < limits.radius && found.roundness > limits.roundness &&
+            found.solid_angle > limits.solid_angle)
+            radius = ost_min(radius, found.radius);
+    }
+    for (int32_t s = 0; radius < INFINITY && s < proposal->surface->shell_count; s++) {
+        if (!is_free_within(proposal, s, centre, ON_THE_BALL * radius))
+            continue;
+        ball_limits found = measure_about(job, s, centre);
+        if (found.radius < ON_THE_BALL * radius && found.roundness > IF_NAMED.roundness)
+            proposal->eyes[s] = joint;
+    }
+    return radius < INFINITY;
+}
+
+ost_status ost_find_eyes(ost_proposal *proposal, ost_memory *memory)
+{
+    const ost_surface *surface = proposal->surface;
+    ost_bones *bones = proposal->bones;
+    eye_search job = {.proposal = proposal};
+    proposal->eyes = OST_KEEP(memory, int32_t, surface->shell_count);
+    int32_t *shells = OST_TEMP(memory, int32_t, surface->triangle_count);
+    bool *is_eye = OST_TEMP(memory, bool, bones->count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t s = 0; s < surface->shell_count; s++)
+        proposal->eyes[s] = -1;
+    if (surface->shell_count == 1)
+        return OST_OK;
+    for (int32_t t = 0; t < surface->triangle_count; t++)
+        shells[t] = surface->shell[surface->triangles[t].v[0]];
+    OST_TRY(ost_group_by_key(shells, NULL, surface->triangle_count, surface->shell_count,
+                             &job.triangles, memory));
+    /* A lid's joint may share the centre, so those that are known to be eyes go first. */
+    for (int named = 1; named >= 0; named--) {
+        for (int32_t b = 0; b < bones->count; b++) {
+            if ((role_of(proposal, b) == OST_JOINT_EYE) == named && may_be_eye(proposal, b))
+                is_eye[b] = claim_ball(&job, bones->joint[b], named ? IF_NAMED : IF_UNNAMED);
+        }
+    }
+    int32_t kept = 0;
+    for (int32_t s = 0; s < bones->segment_count; s++) {
+        bones->segments[kept] = bones->segments[s];
+        kept += !is_eye[bones->segments[s].bone];
+    }
+    bones->segment_count = kept;
+    return OST_OK;
+}

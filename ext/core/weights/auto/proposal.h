@@ -1,0 +1,46 @@
+/* What heat diffusion proposes, and what was learned about the character on the way. */
+#pragma once
+#include "geom/shells.h"
+#include "sparse/symmetric.h"
+#include "weights/auto/owners.h"
+#include "weights/follow.h"
+#include "weights/ties.h"
+
+/* The values of python/osteo/_anatomy's Role that the core tells apart. The model reads them all.
+ */
+enum {
+    OST_JOINT_OTHER = 0,
+    OST_JOINT_JAW = 6,
+    OST_JOINT_EYE = 7,
+    OST_JOINT_FACE = 9,
+    OST_JOINT_MOUTH = 10,
+    OST_JOINT_ROLE_COUNT = 32
+};
+
+typedef struct {
+    const ost_skeleton *skeleton;
+    const uint8_t *roles; /* By joint. */
+    ost_surface *surface;
+    ost_bones *bones;
+    ost_bars bars;
+    ost_visibility visibility;
+    ost_symmetric matrix; /* Of the heat equation: the Laplacian, but for its diagonal. */
+
+    /* By node. */
+    const bool *fixed; /* It keeps the weights that it has. May be NULL. */
+    double *areas;
+    ost_vec3 *normals; /* Outward. */
+    ost_ownership *owners;
+
+    /* By shell. */
+    ost_shell *shells;
+    uint8_t *kinds; /* An ost_kind. */
+    bool *chosen;   /* The caller gave that kind. */
+    bool *wraps;    /* It goes around some bone, as skin and garments do. */
+    int32_t *eyes;  /* The joint whose eyeball it is part of, or -1. */
+
+    ost_bvh wrapping; /* Of the shells that wrap; empty if there is only one shell. */
+    ost_ties ties;
+    ost_node_weights heat;    /* As the heat equation left them. */
+    ost_node_weights weights; /* The same, but shells that are not skin have followed the skin. */
+} ost_proposal;

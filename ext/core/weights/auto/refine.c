@@ -1,0 +1,137 @@
+#include "weights/auto/refine.h"
+
+#include "base/task.h"
+#include "weights/auto/correction.h"
+#include "weights/auto/heat.h"
+#include "weights/auto/rigid.h"
+#include "weights/finish.h"
+
+/* The finish smooths over this share of the distance to the bone, within these lengths. */
+static const double RADIUS_SHARE = 0.2, LEAST_RADIUS = 0.0015, GREATEST_RADIUS = 0.014;
+
+/* The radius grows by up to these multiples where the surface is likely to be on one bone, and
+ * where its whole shell is. That evens out what would shear it. */
+static const double IF_STIFF = 2.5, IF_RIGID = 3;
+
+/* A tie would leave a crease if it closed its gap within the usual radius. For each unit of strain
+ * the radius grows by this share of the distance to the bone, which counts up to the second. */
+static const double IF_STRAINED = 0.45, FARTHEST_BONE = 0.1;
+
+/* Smoothing leaks a little weight into stiff surface. Raising its weights to a power, which exceeds
+ * 1 by up to this, takes that out again. */
+static const float SHARPENING = 0.7F;
+
+typedef struct {
+    const ost_proposal *proposal;
+    const ost_sides *sides;
+    ost_correction correction;
+    ost_finish finish;
+    ost_task planner;
+    ost_memory scratch;
+} refine_work;
+
+static ost_status plan_finish(void *finish, ost_memory *memory, ost_error *error)
+{
+    return ost_plan_finish(finish, memory, error);
+}
+
+/* The two sides are sampled differently, so their mean is both symmetric and the better guess. */
+static ost_status average_sides(refine_work *job)
+{
+    ost_correction *correction = &job->correction;
+    if (!job->sides->joints)
+        return OST_OK;
+    for (int32_t n = 0; n < correction->weights.node_count; n++) {
+        int32_t image = job->sides->nodes[n];
+        if (image > n)
+            correction->rigid[n] = correction->rigid[image] =
+                (correction->rigid[n] + correction->rigid[image]) / 2;
+    }
+    return ost_even_out_sides(job->sides, &correction->weights, &job->scratch);
+}
+
+static float radius_at(const refine_work *job, int32_t node)
+{
+    const ost_correction *correction = &job->correction;
+    double distance = job->proposal->owners[node].distance, rigid = correction->rigid[node];
+    double usual = ost_clamp(RADIUS_SHARE * distance, LEAST_RADIUS, GREATEST_RADIUS);
+    return (float)(usual * (1 + IF_STIFF * correction->stiff[node] + IF_RIGID * rigid * rigid) +
+                   IF_STRAINED * ost_min(distance, FARTHEST_BONE) * correction->strain[node]);
+}
+
+static void sharpen_rows(void *context, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const ost_correction *correction = context;
+    for (int64_t n = begin; n < end; n++) {
+        ost_row row = ost_row_of(&correction->weights, n);
+        for (int32_t i = 0; row.count > 1 && i < row.count; i++)
+            row.items[i].value = powf(row.items[i].value, 1 + SHARPENING * correction->stiff[n]);
+        double sum = ost_row_sum(row);
+        for (int32_t i = 0; i < row.count; i++)
+            row.items[i].value = (float)(row.items[i].value / sum);
+    }
+}
+
+static ost_status correct(refine_work *job, const ost_parameters *model, int32_t **rigid_joints,
+                          ost_progress *progress, ost_memory *memory)
+{
+    const ost_proposal *proposal = job->proposal;
+    const ost_surface *surface = proposal->surface;
+    ost_correction *correction = &job->correction;
+    OST_TRY(ost_correct_proposal(proposal, model, correction, progress, &job->scratch));
+    OST_TRY(average_sides(job));
+    OST_TRY(ost_choose_rigid_shells(proposal, &correction->weights, correction->rigid, rigid_joints,
+                                    memory));
+    ost_bind_rigid_shells(surface, *rigid_joints, &correction->weights);
+
+    float *radii = OST_KEEP(&job->scratch, float, surface->node_count);
+    bool *pinned = OST_KEEP(&job->scratch, bool, surface->node_count);
+    if (job->scratch.failed)
+        return OST_NO_MEMORY;
+    for (int32_t n = 0; n < surface->node_count; n++) {
+        radii[n] = radius_at(job, n);
+        pinned[n] = (*rigid_joints)[surface->shell[n]] >= 0;
+    }
+    job->finish.radii = radii, job->finish.pinned = pinned;
+    return OST_OK;
+}
+
+static ost_status refine(refine_work *job, const ost_parameters *model, int32_t **rigid_joints,
+                         ost_progress *progress, ost_memory *memory, ost_error *error)
+{
+    OST_TRY(ost_progress_stage(progress, 0.72));
+    ost_task_start(&job->planner, plan_finish, &job->finish);
+    OST_TRY(
+        ost_task_join(&job->planner, correct(job, model, rigid_joints, progress, memory), error));
+    OST_TRY(ost_progress_stage(progress, 0.93));
+    OST_TRY(ost_finish_weights(&job->finish, &job->correction.weights, progress,
+                               &job->planner.memory, memory, error));
+    ost_loop_run(&(ost_loop){.body = sharpen_rows,
+                             .context = &job->correction,
+                             .count = job->correction.weights.node_count,
+                             .grain = 1024});
+    return OST_OK;
+}
+
+ost_status ost_refine_weights(const ost_proposal *proposal, const ost_parameters *model,
+                              const ost_sides *sides, ost_node_weights *weights,
+                              int32_t **rigid_joints, ost_progress *progress, ost_memory *memory,
+                              ost_error *error)
+{
+    refine_work job = {
+        .proposal = proposal,
+        .sides = sides,
+        .finish = {.surface = proposal->surface,
+                   .laplacian = &proposal->matrix,
+                   .areas = proposal->areas,
+                   .ties = &proposal->ties},
+    };
+    ost_status status = refine(&job, model, rigid_joints, progress, memory, error);
+    ost_memory_release(&job.planner.memory);
+    ost_memory_release(&job.scratch);
+    OST_TRY(status);
+    *weights = job.correction.weights;
+    ost_trim_weights(proposal->bones, proposal->owners, weights);
+    return OST_OK;
+}

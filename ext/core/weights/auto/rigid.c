@@ -1,0 +1,124 @@
+#include "weights/auto/rigid.h"
+
+#include "base/groups.h"
+#include "weights/auto/teeth.h"
+
+/* The share of a shell that one joint needs, with no belief that it is rigid and with certainty. */
+static const double SHARE_IF_SUPPLE = 0.999, SHARE_IF_RIGID = 0.85;
+
+/* How much more the surface that a node is tied to counts than the node itself. */
+static const double TIE_PULL = 6;
+
+/* The radius of a small shell: 7 cm on a human. */
+static const double SMALL = 0.05;
+
+typedef struct {
+    const ost_proposal *proposal;
+    const ost_node_weights *weights;
+    const float *beliefs;
+    ost_groups nodes, ties; /* By shell. */
+    double *held;           /* By joint; zero between shells. */
+} rigid_work;
+
+/* Adds what a row pulls the shell towards, and keeps `best` the joint that has most. */
+static double add_pull(const rigid_work *job, int32_t node, double strength, int32_t *best)
+{
+    ost_row row = ost_row_of(job->weights, node);
+    for (int32_t k = 0; k < row.count; k++) {
+        job->held[row.items[k].joint] += strength * row.items[k].value;
+        if (job->held[row.items[k].joint] > job->held[*best])
+            *best = row.items[k].joint;
+    }
+    return strength * ost_row_sum(row);
+}
+
+static void forget_pull(const rigid_work *job, int32_t node)
+{
+    ost_row row = ost_row_of(job->weights, node);
+    for (int32_t k = 0; k < row.count; k++)
+        job->held[row.items[k].joint] = 0;
+}
+
+/* The joint that has most of the shell, and its share. What the shell is tied to counts too, so a
+ * rivet goes with its plate, and a button between two bones is not rigid. */
+static int32_t main_joint(const rigid_work *job, int32_t shell, double *share)
+{
+    const double *areas = job->proposal->areas;
+    const ost_tie *ties = job->proposal->ties.items;
+    const int32_t *nodes = job->nodes.items, *first = job->nodes.starts + shell;
+    const int32_t *own_ties = job->ties.items, *first_tie = job->ties.starts + shell;
+    int32_t best = job->proposal->bones->joint[0];
+    double total = 0;
+    for (int32_t i = first[0]; i < first[1]; i++)
+        total += add_pull(job, nodes[i], areas[nodes[i]], &best);
+    for (int32_t i = first_tie[0]; i < first_tie[1]; i++) {
+        const ost_tie *tie = &ties[own_ties[i]];
+        const ost_shell *shells = job->proposal->shells;
+        double other = shells[job->proposal->surface->shell[tie->corners[0]]].area;
+        double yielding = other / ost_max(other + shells[shell].area, 1e-300);
+        total += add_pull(job, tie->corners[0], TIE_PULL * yielding * tie->hold * areas[tie->node],
+                          &best);
+    }
+    *share = job->held[best] / ost_max(total, 1e-300);
+    for (int32_t i = first[0]; i < first[1]; i++)
+        forget_pull(job, nodes[i]);
+    for (int32_t i = first_tie[0]; i < first_tie[1]; i++)
+        forget_pull(job, ties[own_ties[i]].corners[0]);
+    return best;
+}
+
+static int32_t choose_joint(const rigid_work *job, int32_t shell)
+{
+    const ost_proposal *proposal = job->proposal;
+    const int32_t *first = job->nodes.items + job->nodes.starts[shell],
+                  *last = job->nodes.items + job->nodes.starts[shell + 1];
+    double belief = 0, share;
+    for (const int32_t *n = first; n < last; n++) {
+        if (proposal->fixed && proposal->fixed[*n])
+            return -1;
+        belief += job->beliefs ? job->beliefs[*n] : proposal->shells[shell].radius <= SMALL;
+    }
+    if (proposal->eyes[shell] >= 0)
+        return proposal->eyes[shell];
+    int32_t joint = main_joint(job, shell, &share);
+    if (proposal->chosen[shell])
+        return proposal->kinds[shell] == OST_KIND_RIGID ? joint : -1;
+    belief /= (double)(last - first);
+    bool rigid = share >= SHARE_IF_SUPPLE + belief * (SHARE_IF_RIGID - SHARE_IF_SUPPLE);
+    return rigid && proposal->surface->shell_count > 1 ? joint : -1;
+}
+
+ost_status ost_choose_rigid_shells(const ost_proposal *proposal, const ost_node_weights *weights,
+                                   const float *beliefs, int32_t **joints, ost_memory *memory)
+{
+    const ost_surface *surface = proposal->surface;
+    rigid_work job = {.proposal = proposal, .weights = weights, .beliefs = beliefs};
+    job.held = OST_TEMP(memory, double, weights->joint_count);
+    *joints = OST_KEEP(memory, int32_t, surface->shell_count);
+    OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
+                             &job.nodes, memory));
+    int32_t *shells = OST_TEMP(memory, int32_t, proposal->ties.count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t t = 0; t < proposal->ties.count; t++)
+        shells[t] = surface->shell[proposal->ties.items[t].node];
+    OST_TRY(ost_group_by_key(shells, NULL, proposal->ties.count, surface->shell_count, &job.ties,
+                             memory));
+    for (int32_t s = 0; s < surface->shell_count; s++)
+        (*joints)[s] = choose_joint(&job, s);
+    OST_TRY(ost_find_teeth(proposal, weights, *joints, memory));
+    for (int32_t s = 0; s < surface->shell_count; s++) {
+        if ((*joints)[s] >= 0)
+            proposal->kinds[s] = OST_KIND_RIGID;
+    }
+    return OST_OK;
+}
+
+void ost_bind_rigid_shells(const ost_surface *surface, const int32_t *joints,
+                           const ost_node_weights *weights)
+{
+    for (int32_t n = 0; n < surface->node_count; n++) {
+        if (joints[surface->shell[n]] >= 0)
+            ost_give_wholly(weights, n, joints[surface->shell[n]]);
+    }
+}

@@ -1,0 +1,143 @@
+#include "weights/auto/teeth.h"
+
+#include "base/groups.h"
+
+/* The radius of a row of teeth is under this: 7 cm on a human. */
+static const double SMALL = 0.05;
+static const double ENCLOSED = 0.8;
+/* The cheeks blend the jaw with the skull, so the gums of lower teeth may be less than half on the
+ * jaw. If those of two shells differ by this much, the bite is taken to lie between them. */
+static const double CONTRAST = 0.2;
+/* Otherwise a shell's gums must be under the first share, or over the second. */
+static const double CLEARLY_UPPER = 0.15, CLEARLY_LOWER = 0.55;
+enum { MOST_PROBES = 48 };
+
+typedef enum { ELSEWHERE, ON_SKULL, ON_JAW, OWN_JOINT, PLACE_COUNT } joint_place;
+
+typedef struct {
+    const ost_proposal *proposal;
+    const ost_node_weights *weights;
+    int32_t jaw, skull; /* Joints. */
+    uint8_t *places;    /* By joint. */
+    ost_groups nodes;   /* By shell. */
+    ost_bvh head;       /* Of the large shells. */
+} teeth_search;
+
+/* Returns false unless there is a jaw, with a bone above it. */
+static bool place_joints(teeth_search *job)
+{
+    const ost_bones *bones = job->proposal->bones;
+    const uint8_t *roles = job->proposal->roles;
+    int32_t jaw = 0;
+    while (jaw < bones->count && roles[bones->joint[jaw]] != OST_JOINT_JAW)
+        jaw++;
+    if (jaw == bones->count || bones->parent[jaw] < 0)
+        return false;
+    job->jaw = bones->joint[jaw], job->skull = bones->joint[bones->parent[jaw]];
+    job->places[job->jaw] = ON_JAW, job->places[job->skull] = ON_SKULL;
+    for (int32_t b = bones->parent[jaw] + 1; b < bones->count; b++) {
+        if (b != jaw && bones->parent[b] >= 0)
+            job->places[bones->joint[b]] = job->places[bones->joint[bones->parent[b]]];
+    }
+    return true;
+}
+
+/* The shares of a row that are in each place. */
+static void add_row(const teeth_search *job, int32_t node, double factor, double sums[PLACE_COUNT])
+{
+    ost_row row = ost_row_of(job->weights, node);
+    for (int32_t i = 0; i < row.count; i++) {
+        int32_t joint = row.items[i].joint;
+        bool is_own = joint != job->skull && job->proposal->roles[joint] != OST_JOINT_JAW &&
+                      job->proposal->roles[joint] != OST_JOINT_FACE;
+        sums[job->places[joint]] += factor * row.items[i].value;
+        sums[OWN_JOINT] += is_own * factor * row.items[i].value;
+    }
+}
+
+static bool is_barred(const teeth_search *job, int32_t node, int32_t joint)
+{
+    const ost_bones *bones = job->proposal->bones;
+    ost_bars bars = job->proposal->bars;
+    return bars.barred &&
+           bars.barred[(int64_t)bars.set[node] * bones->count + bones->of_joint[joint]];
+}
+
+static bool may_be_teeth(const teeth_search *job, int32_t shell)
+{
+    if (job->proposal->chosen[shell] || job->proposal->shells[shell].radius > SMALL)
+        return false;
+    double sums[PLACE_COUNT] = {0}, count = job->proposal->shells[shell].node_count;
+    for (int32_t i = job->nodes.starts[shell]; i < job->nodes.starts[shell + 1]; i++) {
+        int32_t node = job->nodes.items[i];
+        if ((job->proposal->fixed && job->proposal->fixed[node]) ||
+            is_barred(job, node, job->jaw) || is_barred(job, node, job->skull))
+            return false;
+        add_row(job, node, 1 / count, sums);
+    }
+    return sums[ELSEWHERE] < 0.3 && sums[OWN_JOINT] < 0.3;
+}
+
+/* The jaw's share of the surface around the shell, or -1 if that does not enclose it. */
+static double jaw_share_of_gums(const teeth_search *job, int32_t shell)
+{
+    const ost_shell *shape = &job->proposal->shells[shell];
+    if (ost_enclosure(&job->head, shape->middle) < ENCLOSED)
+        return -1;
+    double gums[PLACE_COUNT] = {0};
+    int64_t total = shape->node_count, count = total < MOST_PROBES ? total : MOST_PROBES;
+    for (int64_t i = 0; i < count; i++) {
+        int32_t node = job->nodes.items[job->nodes.starts[shell] + i * total / count];
+        ost_surface_point gum =
+            ost_nearest_surface_point(&job->head, job->proposal->surface->points[node]);
+        for (int k = 0; k < 3; k++)
+            add_row(job, gum.triangle.v[k], gum.barycentric[k], gums);
+    }
+    return gums[ON_JAW] / ost_max(gums[ON_JAW] + gums[ON_SKULL], 1e-9);
+}
+
+/* `shares` is by shell, and negative for those that are not teeth. */
+static void choose_joints(const teeth_search *job, const double *shares, int32_t *joints)
+{
+    int32_t count = job->proposal->surface->shell_count;
+    double least = 1, most = 0, upper = CLEARLY_UPPER, lower = CLEARLY_LOWER;
+    for (int32_t s = 0; s < count; s++) {
+        if (shares[s] > 0.01) /* Eyeballs are enclosed too, but far from the jaw. */
+            least = ost_min(least, shares[s]), most = ost_max(most, shares[s]);
+    }
+    if (most - least > CONTRAST)
+        upper = lower = ost_min((least + most) / 2, 0.5);
+    for (int32_t s = 0; s < count; s++) {
+        if (joints[s] < 0 && shares[s] >= 0)
+            joints[s] = shares[s] < upper ? job->skull : shares[s] >= lower ? job->jaw : -1;
+    }
+}
+
+ost_status ost_find_teeth(const ost_proposal *proposal, const ost_node_weights *weights,
+                          int32_t *joints, ost_memory *memory)
+{
+    const ost_surface *surface = proposal->surface;
+    teeth_search job = {.proposal = proposal, .weights = weights};
+    job.places = OST_TEMP(memory, uint8_t, weights->joint_count);
+    bool *large = OST_TEMP(memory, bool, surface->shell_count), any = false;
+    double *shares = OST_TEMP(memory, double, surface->shell_count);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    if (surface->shell_count == 1 || !place_joints(&job))
+        return OST_OK;
+    OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
+                             &job.nodes, memory));
+    for (int32_t s = 0; s < surface->shell_count; s++) {
+        large[s] = proposal->shells[s].radius > SMALL;
+        shares[s] = may_be_teeth(&job, s) ? 0 : -1;
+        any |= shares[s] == 0 && joints[s] < 0;
+    }
+    if (any)
+        OST_TRY(ost_build_shell_bvh(surface, large, &job.head, memory));
+    if (job.head.triangle_count == 0)
+        return OST_OK;
+    for (int32_t s = 0; s < surface->shell_count; s++)
+        shares[s] = shares[s] < 0 ? -1 : jaw_share_of_gums(&job, s);
+    choose_joints(&job, shares, joints);
+    return OST_OK;
+}
