@@ -4,10 +4,10 @@ PYTHON ?= python3
 BIN := .venv/bin
 LINT := build/lint/bin
 C_FILES := $(shell find ext -name '*.[ch]')
-PYTHON_FILES := $(shell find python -name '*.py' -o -name '*.pyi')
+PYTHON_FILES := $(shell find python -name '*.py' -o -name '*.pyi' -o -name '*.osnn')
 BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/find_cholmod.py
 
-.PHONY: demo test test-install setup cholmod wheel extension cross screenshots bench lint format sanitize \
+.PHONY: demo test test-install setup cholmod wheel extension cross screenshots bench train lint format sanitize \
 	sanitize-threads clean
 .DELETE_ON_ERROR:
 
@@ -16,10 +16,11 @@ demo: setup
 
 # BPY=1 also installs Blender as a module, and BPY=all its oldest and newest versions too.
 # The zip is tested in those two, and in the program that BLENDER names.
+# TORCH=1 installs PyTorch, for the tests of training.
 BPY_HOSTS := $(if $(filter all,$(BPY)),build/bpy-oldest/bin/python build/bpy-newest/bin/python)
 test: export OSTEO_BPY_PYTHONS = $(abspath $(BPY_HOSTS))
 test: setup .venv/.group-test $(if $(BPY),.venv/.group-blender) $(BPY_HOSTS:bin/python=.ready) \
-		$(if $(BLENDER)$(BPY_HOSTS),extension)
+		$(if $(TORCH),.venv/.group-train) $(if $(BLENDER)$(BPY_HOSTS),extension)
 	$(BIN)/python -m pytest $(PYTEST_ARGS)
 
 # Installs Osteo as a user would, from the wheel and from git.
@@ -43,6 +44,14 @@ cross: build/lint/.ready | cholmod
 
 bench: setup .venv/.group-blender .venv/.group-test
 	$(BIN)/python -m bench $(BENCH_ARGS)
+
+# glibc would hand each step's arrays back to the system, which makes training a third slower.
+train: export MALLOC_TRIM_THRESHOLD_ = 2000000000
+train: export MALLOC_MMAP_THRESHOLD_ = 1000000000
+train: export OPENBLAS_NUM_THREADS = 1
+train: setup .venv/.group-train
+	$(if $(CORPUS),,$(error Name the corpus: make train CORPUS=/path))
+	$(BIN)/python -m training "$(CORPUS)" $(TRAIN_ARGS)
 
 lint: build/lint/.ready | cholmod
 	$(LINT)/ruff check .
