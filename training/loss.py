@@ -25,7 +25,7 @@ _VISIBLE = 0.01  # A distance that shows, as a share of the size.
 
 def decode(example: Example, outputs: Tensor) -> tuple[Tensor, Tensor]:
     """The weights of the example's nodes by bone, and the mean outputs of their cells, as
-    ext/core/weights/auto/correction.c works them out."""
+    ext/core/weights/auto/correction.c works them out before it sharpens them."""
     graph = example.graph
     samples = len(graph.sample_features)
     table = np.full(samples * CANDIDATES, -1, np.int32)

@@ -56,7 +56,7 @@ def auto_weights(
     include_controls: bool = False,
     progress: Callable[[float], object] | None = None,
 ) -> Weights | list[Weights]:
-    """Weights a mesh to a skeleton by heat diffusion.
+    """Weights a mesh to a skeleton by heat diffusion, corrected by a small learned model.
 
     Every vertex gets weights that sum to 1, however dirty the mesh. `weights.report` says what
     was found.

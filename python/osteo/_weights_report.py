@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from osteo._anatomy.face import undeforming_face_parts
 from osteo._arrays import Bools, Bytes, Indices, frozen, where
 from osteo._existing import Role
 from osteo._mesh import Mesh
@@ -59,6 +60,7 @@ def split_solution(
     unused = replaced & ~controls & (uses == 0)
     about_joints = [
         *skeleton_warnings(skeleton, where(unused), outside),
+        *_face_warnings(skeleton),
         *_control_notes(skeleton, where(replaced & controls)),
     ]
     weights, first_vertex, first_triangle = [], 0, 0
@@ -138,6 +140,18 @@ def skeleton_warnings(skeleton: Skeleton, unused: Indices, outside: float = 0) -
         if len(unused) > max(2, skeleton.deform.sum() / 2) and outside == 0:
             message += f"; unless this is only a part of the character, {_ADVICE}"
         yield Finding(kind="unused_joints", message=message, severity="warning", joints=unused)
+
+
+def _face_warnings(skeleton: Skeleton) -> Iterator[Finding]:
+    if idle := undeforming_face_parts(skeleton):
+        names = listed([skeleton.names[joint] for joint in idle])
+        yield Finding(
+            kind="undeforming_face_joints",
+            message=f"eyes and teeth will go with the skin, since {names} do not deform; "
+            "turn Deform on for them, or use Rigify's Upgrade Face Rig",
+            severity="warning",
+            joints=np.array(idle, np.int32),
+        )
 
 
 def _control_notes(skeleton: Skeleton, controls: Indices) -> Iterator[Finding]:

@@ -58,7 +58,7 @@ def test_a_locked_group_is_kept_and_the_rest_share_what_it_leaves(skin, rig):
 @pytest.mark.parametrize(("limit", "most"), [(1, 1), (4, 4), (0, 8)])
 def test_the_influence_limit(skin, limit, most):
     chain = shapes.chain(40)
-    auto_weights(skin, add_armature(chain), max_influences=limit)
+    auto_weights(skin, add_armature(chain), max_influences=limit, refine=False)
     dense = groups(skin, chain.names)
     assert_allclose(dense.sum(axis=1), 1, atol=1e-6)
     assert min(np.count_nonzero(dense, axis=1).max(), 8) == most
@@ -86,7 +86,10 @@ def test_a_new_mesh_goes_wholly_to_the_selected_bones_that_can_be_seen(skin, rig
     hidden.assign(rig.data.bones[NAMES[3]])
     hidden.is_visible = False
     auto_weights(skin, rig, only_selected_bones=True)
-    wanted = shapes.bind(TUBE, CHAIN.with_deform([0, 1, 1, 0])).to_dense()
+    assert not groups(skin, NAMES)[:, [0, 3]].any()
+    assert_allclose(groups(skin, NAMES).sum(axis=1), 1, atol=1e-6)
+    auto_weights(skin, rig, only_selected_bones=True, refine=False)
+    wanted = shapes.bind(TUBE, CHAIN.with_deform([0, 1, 1, 0]), refine=False).to_dense()
     assert_allclose(groups(skin, NAMES), wanted, atol=1e-4)
 
 

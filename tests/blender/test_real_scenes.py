@@ -20,6 +20,8 @@ from scenes import (
 
 TUBE, BONES = shapes.tube(), shapes.two_bones()
 CLEAN = shapes.bind(TUBE).to_dense()
+# For meshes that lie in one another, which the learned model would notice.
+HEAT = shapes.bind(TUBE, refine=False).to_dense()
 
 
 def in_world(thing, points):
@@ -52,9 +54,9 @@ def test_a_posed_armature_binds_at_rest_and_stays_posed():
     carried.parent, carried.parent_type, carried.parent_bone = rig, "BONE", "B"
     carried.location.y = -2  # From the bone's tail.
     rig.pose.bones["B"].rotation_quaternion = (0.5**0.5, 0.5**0.5, 0, 0)
-    auto_weights(skin, carried, rig)
+    auto_weights(skin, carried, rig, refine=False)
     for thing in (skin, carried):
-        assert_allclose(groups(thing, BONES.names), CLEAN, atol=1e-4)
+        assert_allclose(groups(thing, BONES.names), HEAT, atol=1e-4)
         assert_allclose(evaluated(thing)[[-2, -1]], [[0, -0.05, 0], [0, 1, 1.05]], atol=1e-5)
 
 
@@ -80,7 +82,8 @@ def test_tails_that_point_nowhere_are_reported_and_can_be_ignored(addon):
     assert "stray_tails" in kinds_found(addon)
     auto_weights(skin, rig, ignore_tails=True)
     assert not kinds_found(addon)
-    assert_allclose(groups(skin, chain.names), shapes.bind(TUBE, chain).to_dense(), atol=1e-3)
+    wanted = shapes.bind(TUBE, osteo.Skeleton(chain.heads, chain.parents)).to_dense()
+    assert_allclose(groups(skin, chain.names), wanted, atol=1e-3)
 
 
 def test_a_bendy_bone_owns_what_its_curve_runs_through():
@@ -191,11 +194,11 @@ def test_linked_duplicates_stay_linked_only_if_the_same_weights_suit_them(addon)
     first, rig = add_mesh(TUBE), add_armature(BONES)
     same, turned, spare = (link(name, first.data) for name in ("Same", "Turned", "Unselected"))
     turned.location.y, turned.rotation_euler.z = 2, np.pi
-    auto_weights(first, same, turned, rig)
+    auto_weights(first, same, turned, rig, refine=False)
     assert first.data == same.data == spare.data != turned.data
     assert (same.parent, spare.parent) == (rig, None)
-    assert_allclose(groups(same, BONES.names), CLEAN, atol=1e-4)
-    assert_allclose(groups(turned, BONES.names), CLEAN[:, ::-1], atol=1e-4)
+    assert_allclose(groups(same, BONES.names), HEAT, atol=1e-4)
+    assert_allclose(groups(turned, BONES.names), HEAT[:, ::-1], atol=1e-4)
     assert "unlinked_meshes" in kinds_found(addon)
 
     same.location.y = 0.5  # Binding it here must not spoil the first, which is bound already.

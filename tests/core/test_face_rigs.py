@@ -6,7 +6,8 @@ from numpy.testing import assert_array_equal
 
 import osteo
 import osteo.io
-from figures import FIGURE
+import shapes
+from figures import FIGURE, dressed_figure
 from osteo._anatomy.face import face_bones
 
 
@@ -57,3 +58,31 @@ def test_a_real_face_rig_moves_its_teeth_eyes_and_lids(corpus):
             rim = ours[name][artist[name][:, lid] > 0.7].mean(axis=0)
             assert rim[lid] > 0.6
             assert rim[other] < 0.15
+
+
+def test_a_dense_face_with_tails_keeps_its_heat_and_lets_go_of_the_hat():
+    parts = dressed_figure()
+    mesh, hat = shapes.joined(*parts.values()), shapes.rows_of(*parts.values())[4]
+    angle, y = (
+        grid.ravel() for grid in np.meshgrid(np.linspace(-1, 1, 7), np.linspace(1.63, 1.72, 4))
+    )
+    heads = np.column_stack([0.085 * np.sin(angle), y, 0.085 * np.cos(angle)])
+    skeleton = osteo.Skeleton(
+        [*FIGURE.heads, *heads],
+        [*FIGURE.parents, *["head"] * len(heads)],
+        names=[*FIGURE.names, *(f"cheek{i}" for i in range(len(heads)))],
+        tails=[*FIGURE.tails, *(heads + (0, 0.02, 0))],
+    )
+    heat, refined = (shapes.bind(mesh, skeleton, refine=own).to_dense() for own in (False, True))
+    skin = heat[: len(parts["body"][0]), len(FIGURE) :].sum(axis=1) > 0.99
+    assert np.abs(refined - heat)[np.flatnonzero(skin)].sum(axis=1).mean() < 0.1
+    assert heat[hat, len(FIGURE) :].max() > 0.1
+    assert not refined[hat, len(FIGURE) :].any()
+
+
+def test_rigifys_older_face_is_warned_of():
+    names = ["DEF-spine", "DEF-lid.T.L", "ORG-eye.L", "ORG-teeth.T", "DEF-teeth.T"]
+    heads = np.outer([0, 1, 1.5, 1.2, 1.2], [0, 1, 0])
+    skeleton = osteo.Skeleton(heads, [-1, 0, 0, 0, 0], names=names, deform=[1, 1, 0, 0, 1])
+    finding = shapes.bind(shapes.tube(), skeleton).report.find("undeforming_face_joints")
+    assert (finding.severity, finding.joints.tolist()) == ("warning", [2])

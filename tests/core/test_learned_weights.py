@@ -10,6 +10,7 @@ import shapes
 from figures import FIGURE, dressed_figure
 from osteo import _core, _models
 from osteo._auto_weights import weighting
+from osteo._existing import Existing
 
 PARTS = dressed_figure()
 MESH = shapes.joined(*PARTS.values())
@@ -166,3 +167,45 @@ def test_a_damaged_model_is_refused_with_its_cause(damage, cause, monkeypatch):
     with pytest.raises(osteo.OsteoError, match=cause):
         shapes.bind(shapes.tube())
     shapes.bind(shapes.tube(), refine=False)
+
+
+def again(roles, chosen=True, before=WEIGHTS):
+    kept = Existing(
+        before.joints, before.values, np.uint8(roles), np.full(len(before), True) & chosen
+    )
+    return weighting([osteo.Mesh(*MESH)], FIGURE, 4, existing=[kept]).run()[0]
+
+
+def locked(joint):
+    return np.arange(len(FIGURE)) == FIGURE.index(joint)
+
+
+NO_WEIGHTS = osteo.Weights.from_dense(np.zeros((len(MESH[0]), len(FIGURE))))
+
+
+def test_half_of_an_eye_or_a_prop_is_weighted_again_as_it_was():
+    chosen = np.isin(np.arange(len(MESH[0])), np.r_[ROWS["eye_l"][::2], ROWS["staff"][:40]])
+    assert_allclose(again(np.zeros(len(FIGURE)), chosen).to_dense(), WEIGHTS.to_dense(), atol=1e-6)
+
+
+def test_a_locked_head_leaves_the_eyes_their_balls_alone():
+    on_eye = share(slice(None), "eye_l", again(locked("head"), before=NO_WEIGHTS))
+    assert_array_equal(np.flatnonzero(on_eye), ROWS["eye_l"])
+
+
+def test_the_ball_of_a_locked_eye_goes_with_the_head():
+    assert_allclose(share(ROWS["eye_l"], "head", again(locked("eye_l"), before=NO_WEIGHTS)), 1)
+
+
+def test_a_locked_toe_changes_nothing_far_from_it():
+    difference = again(locked("toe_l")).to_dense() - WEIGHTS.to_dense()
+    assert np.abs(difference[MESH[0][:, 1] > 1]).max() < 0.05
+
+
+def test_a_lid_over_an_eyeball_does_not_turn_with_it():
+    centre = FIGURE.heads[FIGURE.index("eye_l")]
+    points, faces = shapes.ball(0.0145, centre)
+    upper = faces[(points[faces, 1] > centre[1]).all(axis=1)]
+    on_eye = share(slice(None), "eye_l", shapes.bind(shapes.joined(MESH, (points, upper)), FIGURE))
+    assert not on_eye[len(MESH[0]) + np.unique(upper)].any()
+    assert_array_equal(on_eye[ROWS["eye_l"]], 1)

@@ -5,7 +5,7 @@
 
 enum { MOST_LAYERS = 256 };
 
-/* No trained weight comes near this, and it keeps the sums of a damaged file from overflowing. */
+/* No trained weight comes near this; one beyond it shows that the file is damaged. */
 static const float LARGEST_WEIGHT = 100;
 
 typedef struct {

@@ -10,6 +10,9 @@ static const double PINNED_MASS = 1e3;
 /* A speck's mass would be lost in rounding beside its stiffness, so it has this share of that. */
 static const double LEAST_MASS = 1e-9;
 
+/* Nodes within this of each other are as good as one, and their spring is far stiffer. */
+static const double HAIR = 2e-3;
+
 static const double FLOOR = 1e-3;
 
 /* Falls from 1 to 0 over the second half of the tie's reach. */
@@ -104,8 +107,12 @@ static void assemble(const ost_finish *finish, double *masses)
         /* Where a fine mesh touches along a line, each node holds a strip as wide as the radius. */
         double area = finish->areas[tie->node];
         area = ost_max(area, finish->radii[tie->node] * sqrt(area));
+        const ost_vec3 *points = finish->surface->points;
+        double nearness =
+            HAIR / (ost_distance(points[tie->node], points[tie->corners[0]]) + HAIR / 10);
         add_spring(matrix, finish->entries[t], tie->node, tie->corners[0],
-                   TIE_STIFFNESS * area * tie->hold * corner_closeness(finish->surface, tie));
+                   TIE_STIFFNESS * (1 + nearness * nearness) * area * tie->hold *
+                       corner_closeness(finish->surface, tie));
     }
     for (int32_t n = 0; n < matrix->size; n++) {
         double stiffness = *ost_diagonal(matrix, n), area = ost_max(finish->areas[n], 1e-24);

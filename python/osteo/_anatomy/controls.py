@@ -44,6 +44,7 @@ def named_controls(
         joint
         for joint, (name, reading) in enumerate(zip(bare, readings, strict=True))
         if joint in twins
+        or name.startswith("DEF-eye_master")  # It scales the eye, and does not turn with it.
         or (
             not name.startswith(("DEF-", "ORG-"))
             and (

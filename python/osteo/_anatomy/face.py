@@ -58,6 +58,18 @@ def face_bones(skeleton: Skeleton) -> dict[int, Doubles]:
     return bones
 
 
+def undeforming_face_parts(skeleton: Skeleton) -> list[int]:
+    """The eyes and teeth of Rigify's older face, which leaves them without a deforming bone."""
+    if "DEF-lid.T.L" not in skeleton.names:
+        return []
+    index = {name: joint for joint, name in enumerate(skeleton.names)}
+    parts = (
+        part for part in ("eye.L", "eye.R", "teeth.T", "teeth.B") if f"DEF-{part}" not in index
+    )
+    joints = (index.get(f"ORG-{part}") for part in parts)
+    return [joint for joint in joints if joint is not None and not skeleton.deform[joint]]
+
+
 def _head_axes(up: Doubles, ahead: Doubles) -> Doubles | None:
     """Across, up and forward, as rows; or None if `ahead` is too near to `up` to tell."""
     across = np.cross(up, ahead)

@@ -83,7 +83,7 @@ static ost_status read_problem(auto_weights_work *job)
                                    .surface = surface,
                                    .bones = bones,
                                    .bars = job->constraints.bars,
-                                   .fixed = job->constraints.fixed};
+                                   .fixed = problem->model ? NULL : job->constraints.fixed};
     *job->solution = (ost_weights_solution){.vertex_faults = surface->vertex_faults,
                                             .face_faults = surface->face_faults,
                                             .paint_state = {.surface = surface, .bones = bones}};
@@ -100,8 +100,7 @@ static bool refines(const auto_weights_work *job)
 static ost_status propose(auto_weights_work *job)
 {
     ost_proposal *proposal = &job->proposal;
-    const ost_constraints *kept =
-        job->constraints.fixed && !refines(job) ? &job->constraints : NULL;
+    const ost_constraints *kept = proposal->fixed ? &job->constraints : NULL;
     double outside = 0;
     OST_TRY(ost_propose_weights(proposal, kept, &outside, job->progress, job->memory, job->error));
     job->solution->outside_distance = outside * proposal->surface->unit;
@@ -111,20 +110,34 @@ static ost_status propose(auto_weights_work *job)
     return OST_OK;
 }
 
-/* Kept weights may be lopsided on purpose, and so may a kind that was chosen for one side. */
+/* Whether the node has a joint whose image is locked on the other side. */
+static bool is_locked_across(const auto_weights_work *job, int32_t node, int32_t image)
+{
+    ost_row row = ost_row_of(&job->proposal.weights, node);
+    for (int32_t i = 0; i < row.count; i++) {
+        if (ost_is_barred(&job->proposal, image, job->sides.joints[row.items[i].joint]))
+            return true;
+    }
+    return false;
+}
+
+/* Kept rows in the heat equation, a lock and a chosen kind may each be lopsided on purpose. */
 static ost_status find_sides(auto_weights_work *job)
 {
     const ost_proposal *proposal = &job->proposal;
-    if (job->problem->existing.mesh_count > 0)
+    if (proposal->fixed)
         return OST_OK;
     OST_TRY(ost_find_sides(proposal->surface, proposal->skeleton, &job->sides, job->memory,
                            job->error));
     for (int32_t n = 0; job->sides.joints && n < proposal->surface->node_count; n++) {
-        int32_t image = job->sides.nodes[n], own = proposal->surface->shell[n];
-        int32_t other = image < 0 ? own : proposal->surface->shell[image];
-        if ((proposal->chosen[own] || proposal->chosen[other]) &&
-            proposal->kinds[own] != proposal->kinds[other])
-            job->sides.nodes[n] = -1;
+        int32_t image = job->sides.nodes[n];
+        if (image < 0)
+            continue;
+        int32_t own = proposal->surface->shell[n], other = proposal->surface->shell[image];
+        bool chosen = proposal->chosen[own] || proposal->chosen[other];
+        if ((chosen && proposal->kinds[own] != proposal->kinds[other]) ||
+            is_locked_across(job, n, image))
+            job->sides.nodes[n] = job->sides.nodes[image] = -1;
     }
     return OST_OK;
 }

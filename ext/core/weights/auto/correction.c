@@ -1,5 +1,7 @@
 #include "weights/auto/correction.h"
 
+#include <stdlib.h>
+
 #include "base/pool.h"
 
 /* A bone with less than this of a sample is left out of its whole cell. */
@@ -14,6 +16,8 @@ static const float SHARPENING = 1.5F;
 /* A tie that holds wrongly costs less than a gap, so it holds in full from this probability on, and
  * a rim's logit is raised. */
 static const double LEAST_BELIEF = 0.15, FULL_BELIEF = 0.7, RIM_BONUS = 1.5;
+
+enum { MOST_GENERATIONS = 3 };
 
 /* Strain falls by 1 over this length of the surface. */
 static const double STRAIN_FADE = 0.06;
@@ -84,7 +88,7 @@ static void decode_node(const correction_work *job, int32_t node)
         logits[count] = origin[OST_LOCAL_TERMS];
         for (int k = 0; k < OST_LOCAL_TERMS; k++)
             logits[count] += output[OST_OUTPUT_SLOPES + k] * offsets[k];
-        logits[count] *= 1 + SHARPENING * mean[OST_OUTPUT_STIFF];
+        logits[count] *= 1 + SHARPENING * ost_sharpness(mean[OST_OUTPUT_STIFF]);
         row[count++].joint = job->proposal->bones->joint[graph->bones[p]];
     }
     ost_softmax(logits, count, 1);
@@ -102,9 +106,9 @@ static void decode_nodes(void *context, int64_t begin, int64_t end, int worker)
         decode_node(context, (int32_t)n);
 }
 
-/* The chance that a bone drawn from each row gives two in one line of descent. It is 0 for two
- * fingers, two legs, or a hand on a hip. A jaw starts a line of its own, so that lips and teeth
- * part. loose   one is a part that goes around no bone, and so may belong with any */
+/* The chance that a bone drawn from each row gives two that are near in one line of descent. It is
+ * 0 for two fingers, two legs, or a hand on a hip. A `loose` part goes around no bone, and may
+ * belong with any. Either way a jaw is kept apart from the head, so that lips and teeth part. */
 static double lineal_share(const correction_work *job, ost_row first, ost_row second, bool loose)
 {
     const int32_t *bones = job->proposal->bones->of_joint;
@@ -113,8 +117,9 @@ static double lineal_share(const correction_work *job, ost_row first, ost_row se
     for (int32_t i = 0; i < first.count; i++) {
         for (int32_t k = 0; k < second.count; k++) {
             int32_t a = bones[first.items[i].joint], b = bones[second.items[k].joint];
-            if ((loose || (a < b ? b : a) < summaries[a < b ? a : b].subtree_end) &&
-                summaries[a].on_jaw == summaries[b].on_jaw)
+            bool lineal = (a < b ? b : a) < summaries[a < b ? a : b].subtree_end &&
+                          abs(summaries[a].depth - summaries[b].depth) <= MOST_GENERATIONS;
+            if ((loose || lineal) && summaries[a].on_jaw == summaries[b].on_jaw)
                 share += (double)first.items[i].value * second.items[k].value;
         }
     }

@@ -12,6 +12,13 @@ typedef struct {
     float *strain;
 } ost_correction;
 
+/* From 0 to 1: how much to sharpen weights for that probability of stiffness. Where a blend is the
+ * likelier, as around an elbow, they are left as they are. */
+static inline float ost_sharpness(float stiff)
+{
+    return (float)ost_clamp(2.5 * (stiff - 0.45), 0, 1);
+}
+
 /* Also sets the holds of the proposal's ties. `model` has passed ost_check_network. */
 OST_MUST_USE ost_status ost_correct_proposal(const ost_proposal *proposal,
                                              const ost_parameters *model,

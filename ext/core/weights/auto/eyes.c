@@ -14,6 +14,10 @@ static const ball_limits IF_NAMED = {0.08, 0.8, 1}, IF_UNNAMED = {0.03, 0.9, 3};
 /* An iris or a cornea lies within this many of the ball's radii, and is about as round. */
 static const double ON_THE_BALL = 1.2;
 
+/* A shell over the ball that fills a solid angle between these is a lid: no iris is so large, and a
+ * cornea goes all the way round. */
+static const double LEAST_LID = 2, GREATEST_LID = 9;
+
 typedef struct {
     ost_proposal *proposal;
     ost_groups triangles; /* By shell. */
@@ -46,22 +50,16 @@ static ost_vec3 head_of(const ost_proposal *proposal, int32_t joint)
     return ost_to_surface_frame(proposal->surface, proposal->skeleton->heads[joint]);
 }
 
-/* Its parent takes the surface that it gives up, so neither may be barred anywhere. */
+/* An end bone may be an eye. One that is known for an eye may also carry an iris. */
 static bool may_be_eye(const ost_proposal *proposal, int32_t bone)
 {
     const ost_bones *bones = proposal->bones;
-    int32_t parent = bones->parent[bone];
     bool is_end = bone + 1 == bones->count || bones->parent[bone + 1] != bone;
     int role = role_of(proposal, bone);
-    if (parent < 0 || !is_end ||
-        (role != OST_JOINT_EYE && role != OST_JOINT_OTHER && role != OST_JOINT_FACE))
-        return false;
-    for (int64_t set = 0; set < proposal->bars.set_count; set++) {
-        const bool *barred = proposal->bars.barred + set * bones->count;
-        if (!barred[bone] && barred[parent])
-            return false;
-    }
-    return true;
+    if (role == OST_JOINT_EYE)
+        return is_end || role_of(proposal, bone + 1) == OST_JOINT_EYE;
+    return is_end && bones->parent[bone] >= 0 &&
+           (role == OST_JOINT_OTHER || role == OST_JOINT_FACE);
 }
 
 static bool is_free_within(const ost_proposal *proposal, int32_t shell, ost_vec3 centre,
@@ -73,8 +71,8 @@ static bool is_free_within(const ost_proposal *proposal, int32_t shell, ost_vec3
 }
 
 /* The ball is the innermost shell that passes for one: a lens or a lid may pass too. Returns
- * whether there is any. */
-static bool claim_ball(const eye_search *job, int32_t joint, ball_limits limits)
+ * its radius, or 0 if there is none. */
+static double claim_ball(const eye_search *job, int32_t joint, ball_limits limits)
 {
     const ost_proposal *proposal = job->proposal;
     ost_vec3 centre = head_of(proposal, joint);
@@ -92,10 +90,38 @@ static bool claim_ball(const eye_search *job, int32_t joint, ball_limits limits)
         if (!is_free_within(proposal, s, centre, ON_THE_BALL * radius))
             continue;
         ball_limits found = measure_about(job, s, centre);
-        if (found.radius < ON_THE_BALL * radius && found.roundness > IF_NAMED.roundness)
+        bool is_lid = found.radius > 1.02 * radius && found.solid_angle > LEAST_LID &&
+                      found.solid_angle < GREATEST_LID;
+        if (found.radius < ON_THE_BALL * radius && found.roundness > IF_NAMED.roundness && !is_lid)
             proposal->eyes[s] = joint;
     }
-    return radius < INFINITY;
+    return radius < INFINITY ? radius : 0;
+}
+
+/* Other eye joints in the ball, such as one that scales the iris, must not heat the lids either. */
+static void mark_eye_joints(const ost_proposal *proposal, int32_t joint, double radius,
+                            bool *is_eye)
+{
+    for (int32_t b = 0; b < proposal->bones->count; b++) {
+        double distance =
+            ost_distance(head_of(proposal, proposal->bones->joint[b]), head_of(proposal, joint));
+        is_eye[b] |= role_of(proposal, b) == OST_JOINT_EYE && distance < ON_THE_BALL * radius;
+    }
+}
+
+/* A mesh on which only eyes are free needs their heat. */
+static bool leaves_a_bone(const ost_proposal *proposal, const bool *is_eye)
+{
+    int32_t count = proposal->bones->count;
+    const bool *barred = proposal->bars.barred;
+    for (int64_t set = 0; set < (barred ? proposal->bars.set_count : 1); set++) {
+        bool any = false;
+        for (int32_t b = 0; b < count; b++)
+            any |= !is_eye[b] && !(barred && barred[set * count + b]);
+        if (!any)
+            return false;
+    }
+    return true;
 }
 
 ost_status ost_find_eyes(ost_proposal *proposal, ost_memory *memory)
@@ -119,10 +145,16 @@ ost_status ost_find_eyes(ost_proposal *proposal, ost_memory *memory)
     /* A lid's joint may share the centre, so those that are known to be eyes go first. */
     for (int named = 1; named >= 0; named--) {
         for (int32_t b = 0; b < bones->count; b++) {
-            if ((role_of(proposal, b) == OST_JOINT_EYE) == named && may_be_eye(proposal, b))
-                is_eye[b] = claim_ball(&job, bones->joint[b], named ? IF_NAMED : IF_UNNAMED);
+            if ((role_of(proposal, b) == OST_JOINT_EYE) != named || !may_be_eye(proposal, b))
+                continue;
+            double radius = claim_ball(&job, bones->joint[b], named ? IF_NAMED : IF_UNNAMED);
+            is_eye[b] |= radius > 0;
+            if (radius > 0 && named)
+                mark_eye_joints(proposal, bones->joint[b], radius, is_eye);
         }
     }
+    if (!leaves_a_bone(proposal, is_eye))
+        return OST_OK;
     int32_t kept = 0;
     for (int32_t s = 0; s < bones->segment_count; s++) {
         bones->segments[kept] = bones->segments[s];

@@ -10,12 +10,17 @@
  */
 enum {
     OST_JOINT_OTHER = 0,
+    OST_JOINT_HEAD = 5,
     OST_JOINT_JAW = 6,
     OST_JOINT_EYE = 7,
     OST_JOINT_FACE = 9,
     OST_JOINT_MOUTH = 10,
+    OST_JOINT_EAR = 11,
     OST_JOINT_ROLE_COUNT = 32
 };
+
+/* The radius of a small shell, such as a row of teeth: 7 cm on a human. */
+#define OST_SMALL_SHELL 0.05
 
 typedef struct {
     const ost_skeleton *skeleton;
@@ -27,7 +32,7 @@ typedef struct {
     ost_symmetric matrix; /* Of the heat equation: the Laplacian, but for its diagonal. */
 
     /* By node. */
-    const bool *fixed; /* It keeps the weights that it has. May be NULL. */
+    const bool *fixed; /* The heat equation holds its row as it is. May be NULL. */
     double *areas;
     ost_vec3 *normals; /* Outward. */
     ost_ownership *owners;
@@ -44,3 +49,12 @@ typedef struct {
     ost_node_weights heat;    /* As the heat equation left them. */
     ost_node_weights weights; /* The same, but shells that are not skin have followed the skin. */
 } ost_proposal;
+
+/* Whether that deforming joint is locked on the node's mesh. */
+static inline bool ost_is_barred(const ost_proposal *proposal, int32_t node, int32_t joint)
+{
+    const ost_bones *bones = proposal->bones;
+    ost_bars bars = proposal->bars;
+    return bars.barred &&
+           bars.barred[(int64_t)bars.set[node] * bones->count + bones->of_joint[joint]];
+}

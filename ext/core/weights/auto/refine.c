@@ -1,7 +1,7 @@
 #include "weights/auto/refine.h"
 
 #include "base/task.h"
-#include "weights/auto/correction.h"
+#include "weights/auto/face.h"
 #include "weights/auto/heat.h"
 #include "weights/auto/rigid.h"
 #include "weights/finish.h"
@@ -65,11 +65,22 @@ static void sharpen_rows(void *context, int64_t begin, int64_t end, int worker)
     const ost_correction *correction = context;
     for (int64_t n = begin; n < end; n++) {
         ost_row row = ost_row_of(&correction->weights, n);
+        float power = 1 + SHARPENING * ost_sharpness(correction->stiff[n]);
         for (int32_t i = 0; row.count > 1 && i < row.count; i++)
-            row.items[i].value = powf(row.items[i].value, 1 + SHARPENING * correction->stiff[n]);
+            row.items[i].value = powf(row.items[i].value, power);
         double sum = ost_row_sum(row);
         for (int32_t i = 0; i < row.count; i++)
             row.items[i].value = (float)(row.items[i].value / sum);
+    }
+}
+
+/* Weights that a tie has made equal stay so only if they are sharpened alike. */
+static void share_stiffness(const ost_ties *ties, float *stiff)
+{
+    for (int32_t t = 0; t < ties->count; t++) {
+        const ost_tie *tie = &ties->items[t];
+        float step = tie->hold * (stiff[tie->corners[0]] - stiff[tie->node]) / 2;
+        stiff[tie->node] += step, stiff[tie->corners[0]] -= step;
     }
 }
 
@@ -80,6 +91,7 @@ static ost_status correct(refine_work *job, const ost_parameters *model, int32_t
     const ost_surface *surface = proposal->surface;
     ost_correction *correction = &job->correction;
     OST_TRY(ost_correct_proposal(proposal, model, correction, progress, &job->scratch));
+    OST_TRY(ost_keep_face_proposal(proposal, correction, &job->scratch));
     OST_TRY(average_sides(job));
     OST_TRY(ost_choose_rigid_shells(proposal, &correction->weights, correction->rigid, rigid_joints,
                                     memory));
@@ -107,6 +119,7 @@ static ost_status refine(refine_work *job, const ost_parameters *model, int32_t 
     OST_TRY(ost_progress_stage(progress, 0.93));
     OST_TRY(ost_finish_weights(&job->finish, &job->correction.weights, progress,
                                &job->planner.memory, memory, error));
+    share_stiffness(&job->proposal->ties, job->correction.stiff);
     ost_loop_run(&(ost_loop){.body = sharpen_rows,
                              .context = &job->correction,
                              .count = job->correction.weights.node_count,

@@ -9,9 +9,6 @@ static const double SHARE_IF_SUPPLE = 0.999, SHARE_IF_RIGID = 0.85;
 /* How much more the surface that a node is tied to counts than the node itself. */
 static const double TIE_PULL = 6;
 
-/* The radius of a small shell: 7 cm on a human. */
-static const double SMALL = 0.05;
-
 typedef struct {
     const ost_proposal *proposal;
     const ost_node_weights *weights;
@@ -72,14 +69,15 @@ static int32_t choose_joint(const rigid_work *job, int32_t shell)
     const ost_proposal *proposal = job->proposal;
     const int32_t *first = job->nodes.items + job->nodes.starts[shell],
                   *last = job->nodes.items + job->nodes.starts[shell + 1];
+    if (proposal->eyes[shell] >= 0 && !ost_is_barred(proposal, *first, proposal->eyes[shell]))
+        return proposal->eyes[shell];
     double belief = 0, share;
     for (const int32_t *n = first; n < last; n++) {
         if (proposal->fixed && proposal->fixed[*n])
             return -1;
-        belief += job->beliefs ? job->beliefs[*n] : proposal->shells[shell].radius <= SMALL;
+        belief +=
+            job->beliefs ? job->beliefs[*n] : proposal->shells[shell].radius <= OST_SMALL_SHELL;
     }
-    if (proposal->eyes[shell] >= 0)
-        return proposal->eyes[shell];
     int32_t joint = main_joint(job, shell, &share);
     if (proposal->chosen[shell])
         return proposal->kinds[shell] == OST_KIND_RIGID ? joint : -1;

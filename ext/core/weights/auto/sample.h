@@ -1,5 +1,6 @@
 /* A bounded sample of the surface's nodes, for the model to run on. Every node belongs to the cell
- * of one sample: the nearest along the surface, so that no cell reaches across a gap. */
+ * of one sample: the nearest along the surface, so that no cell reaches across a gap. Only among
+ * thousands of shells are some left without a sample, and those join the cell nearest to them. */
 #pragma once
 #include "nn/layers.h"
 #include "weights/auto/proposal.h"

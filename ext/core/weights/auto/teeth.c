@@ -2,8 +2,6 @@
 
 #include "base/groups.h"
 
-/* The radius of a row of teeth is under this: 7 cm on a human. */
-static const double SMALL = 0.05;
 static const double ENCLOSED = 0.8;
 /* The cheeks blend the jaw with the skull, so the gums of lower teeth may be less than half on the
  * jaw. If those of two shells differ by this much, the bite is taken to lie between them. */
@@ -55,23 +53,16 @@ static void add_row(const teeth_search *job, int32_t node, double factor, double
     }
 }
 
-static bool is_barred(const teeth_search *job, int32_t node, int32_t joint)
-{
-    const ost_bones *bones = job->proposal->bones;
-    ost_bars bars = job->proposal->bars;
-    return bars.barred &&
-           bars.barred[(int64_t)bars.set[node] * bones->count + bones->of_joint[joint]];
-}
-
 static bool may_be_teeth(const teeth_search *job, int32_t shell)
 {
-    if (job->proposal->chosen[shell] || job->proposal->shells[shell].radius > SMALL)
+    if (job->proposal->chosen[shell] || job->proposal->shells[shell].radius > OST_SMALL_SHELL)
         return false;
     double sums[PLACE_COUNT] = {0}, count = job->proposal->shells[shell].node_count;
     for (int32_t i = job->nodes.starts[shell]; i < job->nodes.starts[shell + 1]; i++) {
         int32_t node = job->nodes.items[i];
         if ((job->proposal->fixed && job->proposal->fixed[node]) ||
-            is_barred(job, node, job->jaw) || is_barred(job, node, job->skull))
+            ost_is_barred(job->proposal, node, job->jaw) ||
+            ost_is_barred(job->proposal, node, job->skull))
             return false;
         add_row(job, node, 1 / count, sums);
     }
@@ -128,7 +119,7 @@ ost_status ost_find_teeth(const ost_proposal *proposal, const ost_node_weights *
     OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
                              &job.nodes, memory));
     for (int32_t s = 0; s < surface->shell_count; s++) {
-        large[s] = proposal->shells[s].radius > SMALL;
+        large[s] = proposal->shells[s].radius > OST_SMALL_SHELL;
         shares[s] = may_be_teeth(&job, s) ? 0 : -1;
         any |= shares[s] == 0 && joints[s] < 0;
     }
