@@ -209,7 +209,7 @@ def test_linked_duplicates_stay_linked_only_if_the_same_weights_suit_them(addon)
     bpy.ops.object.mode_set(mode="OBJECT")
     auto_weights(same, rig)
     assert same.data != first.data
-    assert_allclose(groups(first, BONES.names), CLEAN, atol=1e-4)
+    assert_allclose(groups(first, BONES.names), HEAT, atol=1e-4)
 
 
 def test_an_imported_character_gets_the_weights_that_the_api_gives(addon, character):

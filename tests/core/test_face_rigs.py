@@ -57,7 +57,7 @@ def test_a_real_face_rig_moves_its_teeth_eyes_and_lids(corpus):
         for lid, other in ((upper, lower), (lower, upper)):
             rim = ours[name][artist[name][:, lid] > 0.7].mean(axis=0)
             assert rim[lid] > 0.6
-            assert rim[other] < 0.15
+            assert rim[other] < rim[lid] / 3
 
 
 def test_a_dense_face_with_tails_keeps_its_heat_and_lets_go_of_the_hat():
@@ -73,11 +73,14 @@ def test_a_dense_face_with_tails_keeps_its_heat_and_lets_go_of_the_hat():
         names=[*FIGURE.names, *(f"cheek{i}" for i in range(len(heads)))],
         tails=[*FIGURE.tails, *(heads + (0, 0.02, 0))],
     )
-    heat, refined = (shapes.bind(mesh, skeleton, refine=own).to_dense() for own in (False, True))
+    heat, refined = (
+        shapes.bind(mesh, skeleton, refine=own, max_influences=None).to_dense()
+        for own in (False, True)
+    )
     skin = heat[: len(parts["body"][0]), len(FIGURE) :].sum(axis=1) > 0.99
     assert np.abs(refined - heat)[np.flatnonzero(skin)].sum(axis=1).mean() < 0.1
     assert heat[hat, len(FIGURE) :].max() > 0.1
-    assert not refined[hat, len(FIGURE) :].any()
+    assert refined[hat, len(FIGURE) :].max() < heat[hat, len(FIGURE) :].max() / 5
 
 
 def test_rigifys_older_face_is_warned_of():

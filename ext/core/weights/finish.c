@@ -1,5 +1,7 @@
 #include "weights/finish.h"
 
+#include <string.h>
+
 #include "base/groups.h"
 #include "sparse/local_solve.h"
 
@@ -139,12 +141,14 @@ static ost_status list_sources(const ost_finish *finish, const ost_node_weights 
                                double *masses, ost_entries *sources, ost_memory *memory)
 {
     const ost_tie *first = finish->ties->items;
-    int64_t most = ost_count_influences(weights);
+    int64_t most = ost_count_influences(weights) + (finish->field ? weights->node_count : 0);
     for (int32_t t = 0; t < finish->ties->count; t++) {
         for (int k = 0; k < 3; k++)
             most += weights->counts[first[t].corners[k]];
     }
     OST_TRY(ost_reserve_entries(sources, most, memory));
+    for (int32_t n = 0; finish->field && n < weights->node_count; n++)
+        ost_append_entry(sources, n, weights->joint_count, masses[n] * finish->field[n]);
     for (int32_t t = 0; t < finish->ties->count; t++) {
         const ost_tie *tie = first + t;
         double borrowed = masses[tie->node] * borrowed_share(finish, tie);
@@ -160,6 +164,21 @@ static ost_status list_sources(const ost_finish *finish, const ost_node_weights 
     return OST_OK;
 }
 
+/* The field is solved as the column after the joints'. Moves its entries out of the solution. */
+static void extract_field(const ost_finish *finish, int32_t column, ost_entries *solution)
+{
+    int32_t count = solution->count;
+    memset(finish->field, 0, (size_t)finish->matrix.size * sizeof *finish->field);
+    solution->count = 0;
+    for (int32_t e = 0; e < count; e++) {
+        if (solution->columns[e] == column)
+            finish->field[solution->rows[e]] = (float)solution->values[e];
+        else
+            ost_append_entry(solution, solution->rows[e], solution->columns[e],
+                             solution->values[e]);
+    }
+}
+
 ost_status ost_finish_weights(const ost_finish *finish, ost_node_weights *weights,
                               ost_progress *progress, ost_memory *plan_memory, ost_memory *memory,
                               ost_error *error)
@@ -173,9 +192,11 @@ ost_status ost_finish_weights(const ost_finish *finish, ost_node_weights *weight
     OST_TRY(ost_factor_pieces(finish->pieces, &factor, plan_memory, error));
     ost_memory_drop_temporaries(plan_memory);
     OST_TRY(list_sources(finish, weights, masses, &sources, plan_memory));
-    OST_TRY(ost_solve_local(&factor, &sources, weights->joint_count, FLOOR, &solution, progress,
+    OST_TRY(ost_solve_local(&factor, &sources, weights->joint_count + 1, FLOOR, &solution, progress,
                             plan_memory));
     ost_memory_drop_temporaries(plan_memory);
+    if (finish->field)
+        extract_field(finish, weights->joint_count, &solution);
     return ost_gather_influences(&solution, weights->node_count, weights->joint_count, weights,
                                  memory);
 }

@@ -18,6 +18,7 @@ typedef struct {
     /* Set these, and the ties' holds, before finishing. */
     const float *radii; /* By node. */
     const bool *pinned; /* By node, or NULL. These pull on others, and all but keep their rows. */
+    float *field; /* By node, or NULL: values from 0 to 1, which are smoothed along with them. */
 
     ost_symmetric matrix;
     int32_t *entries; /* By tie: its spring's entry in the matrix, or -1. */

@@ -13,6 +13,9 @@ static const double FARTHEST_OFFSET = 1.5;
 /* Where the surface is likely to be on one bone, logits are scaled up by as much as this. */
 static const float SHARPENING = 1.5F;
 
+/* Two rows within this L1 distance agree. */
+static const double AGREEMENT = 0.06;
+
 /* A tie that holds wrongly costs less than a gap, so it holds in full from this probability on, and
  * a rim's logit is raised. */
 static const double LEAST_BELIEF = 0.15, FULL_BELIEF = 0.7, RIM_BONUS = 1.5;
@@ -28,6 +31,7 @@ typedef struct {
     ost_tensor outputs; /* By pair. */
     ost_tensor origins; /* By pair: the local terms of its sample, and then its logit. */
     ost_tensor means;   /* By sample: the outputs of its pairs, averaged by weight. */
+    float *sharpness;   /* By sample. */
     int32_t *counts;    /* By sample: how many of its bones are not negligible. */
     ost_correction *correction;
 } correction_work;
@@ -43,6 +47,20 @@ void ost_local_offsets(const ost_proposal *proposal, const ost_graph *graph, int
     ost_local_terms(proposal, &graph->summaries, node, graph->bones[pair], offsets);
     for (int k = 0; k < OST_LOCAL_TERMS; k++)
         offsets[k] = (float)ost_clamp(offsets[k] - origin[k], -FARTHEST_OFFSET, FARTHEST_OFFSET);
+}
+
+/* An unsure model hedges, so weights are sharpened as far as the surface is likely to be stiff. A
+ * blend on which the model and the proposal agree, as around an elbow, is no hedge. */
+static float sharpness_of(const correction_work *job, int64_t sample, float stiff)
+{
+    const ost_graph *graph = &job->graph;
+    ost_row proposed = ost_row_of(&job->proposal->weights, graph->sample.nodes[sample]);
+    double change = 0;
+    for (int32_t p = graph->first_pair[sample]; p < graph->first_pair[sample + 1]; p++)
+        change += fabs(ost_tensor_row(job->outputs, p)[OST_OUTPUT_WEIGHT] -
+                       ost_weight_in(proposed, job->proposal->bones->joint[graph->bones[p]]));
+    double doubt = ost_max((change - AGREEMENT) / AGREEMENT, 2.5 * (stiff - 0.5));
+    return (float)(stiff * ost_clamp(doubt, 0, 1));
 }
 
 static void prepare_cells(void *context, int64_t begin, int64_t end, int worker)
@@ -66,6 +84,7 @@ static void prepare_cells(void *context, int64_t begin, int64_t end, int worker)
         }
         mean[OST_OUTPUT_STIFF] = sigmoid(mean[OST_OUTPUT_STIFF]);
         mean[OST_OUTPUT_RIGID] = sigmoid(mean[OST_OUTPUT_RIGID]);
+        job->sharpness[s] = sharpness_of(job, s, mean[OST_OUTPUT_STIFF]);
     }
 }
 
@@ -88,7 +107,7 @@ static void decode_node(const correction_work *job, int32_t node)
         logits[count] = origin[OST_LOCAL_TERMS];
         for (int k = 0; k < OST_LOCAL_TERMS; k++)
             logits[count] += output[OST_OUTPUT_SLOPES + k] * offsets[k];
-        logits[count] *= 1 + SHARPENING * ost_sharpness(mean[OST_OUTPUT_STIFF]);
+        logits[count] *= 1 + SHARPENING * job->sharpness[s];
         row[count++].joint = job->proposal->bones->joint[graph->bones[p]];
     }
     ost_softmax(logits, count, 1);
@@ -96,6 +115,7 @@ static void decode_node(const correction_work *job, int32_t node)
         row[i].value = logits[i];
     job->correction->weights.counts[node] = count;
     job->correction->stiff[node] = mean[OST_OUTPUT_STIFF];
+    job->correction->sharpness[node] = job->sharpness[s];
     job->correction->rigid[node] = mean[OST_OUTPUT_RIGID];
 }
 
@@ -198,6 +218,7 @@ static ost_status correct(correction_work *job, const ost_parameters *model, ost
     OST_TRY(ost_run_network(model, &job->graph, &job->outputs, scratch));
     job->origins = ost_new_tensor(job->graph.pair_count, OST_LOCAL_TERMS + 1, scratch);
     job->means = ost_new_tensor(sample->count, OST_OUTPUT_WIDTH, scratch);
+    job->sharpness = OST_TEMP(scratch, float, sample->count);
     job->counts = OST_TEMP(scratch, int32_t, sample->count);
     if (scratch->failed)
         return OST_NO_MEMORY;
@@ -224,6 +245,7 @@ ost_status ost_correct_proposal(const ost_proposal *proposal, const ost_paramete
                     OST_KEEP(memory, int32_t, count), NULL},
         .strain = OST_KEEP(memory, float, count),
         .stiff = OST_KEEP(memory, float, count),
+        .sharpness = OST_KEEP(memory, float, count),
         .rigid = OST_KEEP(memory, float, count),
     };
     if (memory->failed)

@@ -8,16 +8,11 @@ typedef struct {
     ost_node_weights weights; /* Rows sum to 1, and are not sorted. */
     /* By node: how likely it is to be wholly on one bone, and how likely its whole shell is. */
     float *stiff, *rigid;
+    float *sharpness; /* By node, from 0 to 1: how much its weights are to be sharpened. */
     /* By node: the L1 distance that the ties of rims in and around its cell must close. */
     float *strain;
+    float *uncorrected; /* By node, or NULL: the share of its row that is the proposal's again. */
 } ost_correction;
-
-/* From 0 to 1: how much to sharpen weights for that probability of stiffness. Where a blend is the
- * likelier, as around an elbow, they are left as they are. */
-static inline float ost_sharpness(float stiff)
-{
-    return (float)ost_clamp(2.5 * (stiff - 0.45), 0, 1);
-}
 
 /* Also sets the holds of the proposal's ties. `model` has passed ost_check_network. */
 OST_MUST_USE ost_status ost_correct_proposal(const ost_proposal *proposal,

@@ -4,6 +4,7 @@ enum { LEAST_FACE_BONES = 24 };
 
 typedef struct {
     double on_face, on_mouth, rigid; /* Means over its nodes. */
+    double of_face;                  /* Its share of all the weight that the face's bones have. */
 } shell_means;
 
 typedef enum {
@@ -32,6 +33,7 @@ static int32_t find_skull(const ost_proposal *proposal)
 static void measure(const ost_proposal *proposal, const ost_correction *correction, float *on_face,
                     shell_means *shells)
 {
+    double total = 1e-9;
     for (int32_t n = 0; n < proposal->surface->node_count; n++) {
         int32_t shell = proposal->surface->shell[n];
         double count = proposal->shells[shell].node_count;
@@ -45,12 +47,15 @@ static void measure(const ost_proposal *proposal, const ost_correction *correcti
         on_face[n] = fminf(on_face[n], 1);
         shells[shell].on_face += on_face[n] / count;
         shells[shell].rigid += correction->rigid[n] / count;
+        total += on_face[n];
     }
+    for (int32_t s = 0; s < proposal->surface->shell_count; s++)
+        shells[s].of_face = shells[s].on_face * proposal->shells[s].node_count / total;
 }
 
 static treatment treatment_of(const ost_proposal *proposal, int32_t shell, shell_means means)
 {
-    if (proposal->shells[shell].radius > OST_SMALL_SHELL && proposal->kinds[shell] == OST_KIND_SKIN)
+    if (proposal->shells[shell].radius > OST_SMALL_SHELL && means.of_face > 0.3)
         return PROPOSED;
     if (means.on_face < 0.6)
         return WITH_SKULL;
@@ -67,6 +72,7 @@ ost_status ost_keep_face_proposal(const ost_proposal *proposal, ost_correction *
     ost_node_weights *weights = &correction->weights;
     float *on_face = OST_TEMP(memory, float, surface->node_count);
     shell_means *shells = OST_TEMP(memory, shell_means, surface->shell_count);
+    correction->uncorrected = OST_KEEP(memory, float, surface->node_count);
     ost_entries entries;
     int64_t most = ost_count_influences(weights) + ost_count_influences(&proposal->weights);
     OST_TRY(ost_reserve_entries(&entries, most, memory));
@@ -74,7 +80,7 @@ ost_status ost_keep_face_proposal(const ost_proposal *proposal, ost_correction *
 
     for (int32_t n = 0; n < surface->node_count; n++) {
         treatment how = treatment_of(proposal, surface->shell[n], shells[surface->shell[n]]);
-        float kept = how == PROPOSED ? on_face[n] : 0;
+        float kept = correction->uncorrected[n] = how == PROPOSED ? on_face[n] : 0;
         int32_t first = entries.count;
         ost_append_row(&entries, n, ost_row_of(weights, n), 1 - kept);
         if (kept > 0)
@@ -85,11 +91,11 @@ ost_status ost_keep_face_proposal(const ost_proposal *proposal, ost_correction *
         }
         correction->stiff[n] *= 1 - kept, correction->rigid[n] *= 1 - kept;
         correction->rigid[n] = how == CORRECTED ? 1 : correction->rigid[n];
-        correction->strain[n] *= 1 - kept;
+        correction->strain[n] *= 1 - kept, correction->sharpness[n] *= 1 - kept;
     }
     for (int32_t t = 0; t < proposal->ties.count; t++) {
         ost_tie *tie = &proposal->ties.items[t];
-        tie->hold *= (1 - on_face[tie->node]) * (1 - on_face[tie->corners[0]]);
+        tie->hold *= fmaxf(1 - 4 * fmaxf(on_face[tie->node], on_face[tie->corners[0]]), 0);
     }
     for (int32_t s = 0; s < surface->shell_count; s++) {
         if (!proposal->chosen[s] && proposal->shells[s].radius <= OST_SMALL_SHELL &&

@@ -55,6 +55,7 @@ static float radius_at(const refine_work *job, int32_t node)
     const ost_correction *correction = &job->correction;
     double distance = job->proposal->owners[node].distance, rigid = correction->rigid[node];
     double usual = ost_clamp(RADIUS_SHARE * distance, LEAST_RADIUS, GREATEST_RADIUS);
+    usual *= correction->uncorrected ? 1 - correction->uncorrected[node] : 1;
     return (float)(usual * (1 + IF_STIFF * correction->stiff[node] + IF_RIGID * rigid * rigid) +
                    IF_STRAINED * ost_min(distance, FARTHEST_BONE) * correction->strain[node]);
 }
@@ -65,22 +66,12 @@ static void sharpen_rows(void *context, int64_t begin, int64_t end, int worker)
     const ost_correction *correction = context;
     for (int64_t n = begin; n < end; n++) {
         ost_row row = ost_row_of(&correction->weights, n);
-        float power = 1 + SHARPENING * ost_sharpness(correction->stiff[n]);
+        float power = 1 + SHARPENING * correction->sharpness[n];
         for (int32_t i = 0; row.count > 1 && i < row.count; i++)
             row.items[i].value = powf(row.items[i].value, power);
         double sum = ost_row_sum(row);
         for (int32_t i = 0; i < row.count; i++)
             row.items[i].value = (float)(row.items[i].value / sum);
-    }
-}
-
-/* Weights that a tie has made equal stay so only if they are sharpened alike. */
-static void share_stiffness(const ost_ties *ties, float *stiff)
-{
-    for (int32_t t = 0; t < ties->count; t++) {
-        const ost_tie *tie = &ties->items[t];
-        float step = tie->hold * (stiff[tie->corners[0]] - stiff[tie->node]) / 2;
-        stiff[tie->node] += step, stiff[tie->corners[0]] -= step;
     }
 }
 
@@ -106,6 +97,7 @@ static ost_status correct(refine_work *job, const ost_parameters *model, int32_t
         pinned[n] = (*rigid_joints)[surface->shell[n]] >= 0;
     }
     job->finish.radii = radii, job->finish.pinned = pinned;
+    job->finish.field = correction->sharpness; /* Or the cells would show. */
     return OST_OK;
 }
 
@@ -119,7 +111,6 @@ static ost_status refine(refine_work *job, const ost_parameters *model, int32_t 
     OST_TRY(ost_progress_stage(progress, 0.93));
     OST_TRY(ost_finish_weights(&job->finish, &job->correction.weights, progress,
                                &job->planner.memory, memory, error));
-    share_stiffness(&job->proposal->ties, job->correction.stiff);
     ost_loop_run(&(ost_loop){.body = sharpen_rows,
                              .context = &job->correction,
                              .count = job->correction.weights.node_count,

@@ -3,8 +3,9 @@
 #include "base/groups.h"
 #include "weights/auto/teeth.h"
 
-/* The share of a shell that one joint needs, with no belief that it is rigid and with certainty. */
-static const double SHARE_IF_SUPPLE = 0.999, SHARE_IF_RIGID = 0.85;
+/* The share of a shell that one joint needs, with no belief that it is rigid and with certainty. A
+ * small one that no large shell holds opens no gap that shows, and needs less. */
+static const double SHARE_IF_SUPPLE = 0.999, SHARE_IF_RIGID = 0.8, SHARE_IF_RIGID_AND_FREE = 0.55;
 
 /* How much more the surface that a node is tied to counts than the node itself. */
 static const double TIE_PULL = 6;
@@ -38,7 +39,7 @@ static void forget_pull(const rigid_work *job, int32_t node)
 
 /* The joint that has most of the shell, and its share. What the shell is tied to counts too, so a
  * rivet goes with its plate, and a button between two bones is not rigid. */
-static int32_t main_joint(const rigid_work *job, int32_t shell, double *share)
+static int32_t main_joint(const rigid_work *job, int32_t shell, double *share, bool *is_held)
 {
     const double *areas = job->proposal->areas;
     const ost_tie *ties = job->proposal->ties.items;
@@ -48,14 +49,17 @@ static int32_t main_joint(const rigid_work *job, int32_t shell, double *share)
     double total = 0;
     for (int32_t i = first[0]; i < first[1]; i++)
         total += add_pull(job, nodes[i], areas[nodes[i]], &best);
+    double own = total, anchored = 0;
     for (int32_t i = first_tie[0]; i < first_tie[1]; i++) {
         const ost_tie *tie = &ties[own_ties[i]];
         const ost_shell *shells = job->proposal->shells;
-        double other = shells[job->proposal->surface->shell[tie->corners[0]]].area;
-        double yielding = other / ost_max(other + shells[shell].area, 1e-300);
-        total += add_pull(job, tie->corners[0], TIE_PULL * yielding * tie->hold * areas[tie->node],
-                          &best);
+        const ost_shell *other = &shells[job->proposal->surface->shell[tie->corners[0]]];
+        double yielding = other->area / ost_max(other->area + shells[shell].area, 1e-300);
+        double pull = add_pull(job, tie->corners[0],
+                               TIE_PULL * yielding * tie->hold * areas[tie->node], &best);
+        total += pull, anchored += other->radius > OST_SMALL_SHELL ? pull : 0;
     }
+    *is_held = anchored > 0.1 * own || job->proposal->shells[shell].radius > OST_SMALL_SHELL;
     *share = job->held[best] / ost_max(total, 1e-300);
     for (int32_t i = first[0]; i < first[1]; i++)
         forget_pull(job, nodes[i]);
@@ -78,11 +82,13 @@ static int32_t choose_joint(const rigid_work *job, int32_t shell)
         belief +=
             job->beliefs ? job->beliefs[*n] : proposal->shells[shell].radius <= OST_SMALL_SHELL;
     }
-    int32_t joint = main_joint(job, shell, &share);
+    bool is_held;
+    int32_t joint = main_joint(job, shell, &share, &is_held);
     if (proposal->chosen[shell])
         return proposal->kinds[shell] == OST_KIND_RIGID ? joint : -1;
     belief /= (double)(last - first);
-    bool rigid = share >= SHARE_IF_SUPPLE + belief * (SHARE_IF_RIGID - SHARE_IF_SUPPLE);
+    double least = is_held ? SHARE_IF_RIGID : SHARE_IF_RIGID_AND_FREE;
+    bool rigid = share >= SHARE_IF_SUPPLE + belief * (least - SHARE_IF_SUPPLE);
     return rigid && proposal->surface->shell_count > 1 ? joint : -1;
 }
 

@@ -7,7 +7,8 @@ enum {
     TAKEN_WHOLE = 400,     /* With no more nodes than this, each is a sample. */
     SAMPLES_PER_ROOT = 15, /* Beyond that, the sample grows with their square root. */
     USUAL_MOST = 2500,
-    MOST_SAMPLES = 4096, /* Small shells take one each on top of the usual, up to this in all. */
+    MOST_SAMPLES = 4096, /* Small shells take theirs on top of the usual, up to this in all. */
+    FEW_SHELLS = 256,
     MOST_LINKS = 16,
 };
 
@@ -17,6 +18,9 @@ static const double BY_COUNT = 0.4, BY_SOLID_ANGLE = 0.35;
 
 /* Patches that are laid at random overlap, so each must cover this many cells' worth. */
 static const double OVERLAP = 2.3;
+
+/* One corner says little of a tooth. Among few shells, a patch covers at most this share of one. */
+static const double SHARE_OF_SHELL = 0.47;
 
 typedef struct {
     const ost_proposal *proposal;
@@ -54,15 +58,18 @@ static void add_sample(const sample_work *job, int32_t node)
     int32_t mark = job->sample->count + 1, length = 1;
     job->sample->nodes[job->sample->count++] = job->queue[0] = node;
     job->visited_by[node] = mark;
-    double covered = job->measures[node];
-    for (int32_t at = 0; at < length && covered < job->quota; at++) {
+    const ost_surface *surface = job->proposal->surface;
+    double covered = job->measures[node], quota = job->quota;
+    if (surface->shell_count <= FEW_SHELLS)
+        quota = ost_min(quota, SHARE_OF_SHELL * job->shell_measures[surface->shell[node]]);
+    for (int32_t at = 0; at < length && covered < quota; at++) {
         const int32_t *starts = job->neighbours.starts + job->queue[at];
-        for (int32_t i = starts[0]; i < starts[1] && covered < job->quota; i++) {
+        for (int32_t i = starts[0]; i < starts[1] && covered < quota; i++) {
             int32_t next = neighbour_at(job, i);
             if (job->visited_by[next] == mark)
                 continue;
             covered += job->measures[next];
-            if (covered < job->quota)
+            if (covered < quota)
                 job->visited_by[job->queue[length++] = next] = mark;
         }
     }

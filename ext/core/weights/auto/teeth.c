@@ -2,7 +2,8 @@
 
 #include "base/groups.h"
 
-static const double ENCLOSED = 0.8;
+/* An open mouth leaves some ways out, but a part that sits on the skin has half of them. */
+static const double ENCLOSED = 0.55;
 /* The cheeks blend the jaw with the skull, so the gums of lower teeth may be less than half on the
  * jaw. If those of two shells differ by this much, the bite is taken to lie between them. */
 static const double CONTRAST = 0.2;
@@ -99,7 +100,9 @@ static void choose_joints(const teeth_search *job, const double *shares, int32_t
     if (most - least > CONTRAST)
         upper = lower = ost_min((least + most) / 2, 0.5);
     for (int32_t s = 0; s < count; s++) {
-        if (joints[s] < 0 && shares[s] >= 0)
+        if (shares[s] >= lower && joints[s] == job->skull)
+            joints[s] = job->jaw;
+        else if (shares[s] >= 0 && joints[s] < 0)
             joints[s] = shares[s] < upper ? job->skull : shares[s] >= lower ? job->jaw : -1;
     }
 }
@@ -121,7 +124,7 @@ ost_status ost_find_teeth(const ost_proposal *proposal, const ost_node_weights *
     for (int32_t s = 0; s < surface->shell_count; s++) {
         large[s] = proposal->shells[s].radius > OST_SMALL_SHELL;
         shares[s] = may_be_teeth(&job, s) ? 0 : -1;
-        any |= shares[s] == 0 && joints[s] < 0;
+        any |= shares[s] == 0 && (joints[s] < 0 || joints[s] == job.skull);
     }
     if (any)
         OST_TRY(ost_build_shell_bvh(surface, large, &job.head, memory));

@@ -4,8 +4,10 @@
 #include "weights/auto/proposal.h"
 
 /* Finds the small shells that are enclosed in a head with a jaw, and have no joint of their own.
- *   joints   by shell. Each such shell that has -1 gets the jaw's joint or the skull's, unless it
- *            is too evenly between them, as both rows of teeth in one shell are. */
+ *
+ * `joints` is by shell. Each such shell that has -1 gets the jaw's joint or the skull's, unless it
+ * is too evenly between them, as both rows of teeth in one shell are. One that has the skull's goes
+ * to the jaw if its gums do. */
 OST_MUST_USE ost_status ost_find_teeth(const ost_proposal *proposal,
                                        const ost_node_weights *weights, int32_t *joints,
                                        ost_memory *memory);
