@@ -123,6 +123,10 @@ class Skeleton:
         """(joints,)."""
         return self._arrays[5]
 
+    @property
+    def _tails_are_guessed(self) -> bool:
+        return self._arrays[6]
+
     def __len__(self) -> int:
         return len(self._names)
 
@@ -155,7 +159,7 @@ class Skeleton:
             self.heads,
             self.parents,
             names=self.names,
-            tails=None if self._arrays[6] else self.tails,
+            tails=None if self._tails_are_guessed else self.tails,
             orientations=self.orientations,
             scales=self.scales,
             deform=deform,

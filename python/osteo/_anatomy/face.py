@@ -27,7 +27,7 @@ def face_bones(skeleton: Skeleton) -> dict[int, Doubles]:
     """By joint, the points that its bone runs through, for an upright body with guessed tails."""
     roles, heads = joint_roles(skeleton), skeleton.heads
     present = set(roles.tolist())
-    if not skeleton._arrays[6] or present.isdisjoint((Role.JAW, Role.EYELID)):
+    if not skeleton._tails_are_guessed or present.isdisjoint((Role.JAW, Role.EYELID)):
         return {}
     skulls, eyes, jaws = (where(roles == role) for role in (Role.HEAD, Role.EYE, Role.JAW))
     trunk = where((roles >= Role.HIPS) & (roles <= Role.NECK))

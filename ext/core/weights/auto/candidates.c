@@ -10,6 +10,9 @@ static const float LEAST_SCORE = 0.4F;
 /* A bone with less kinship than this is a candidate only for being near. */
 static const float KIN = 0.1F;
 
+/* No ray is spent on kin that are over this many times as far as the nearest bone. */
+static const double FARTHEST_LOOK = 1.5;
+
 /* A shell with less than this share of the area may be a loose part. */
 static const double LOOSE_PART = 0.3;
 
@@ -101,7 +104,8 @@ static void drop_the_hidden(const candidate_search *job, int32_t node, const flo
         if (!is_kin && kept + list->count - i > 1 &&
             ost_dot(outward, job->proposal->normals[node]) < -1e-6)
             continue;
-        int32_t shell = ost_first_shell_in_view(visibility, node, target);
+        bool is_far = ost_length(outward) > FARTHEST_LOOK * list->nearest;
+        int32_t shell = is_kin && is_far ? -1 : ost_first_shell_in_view(visibility, node, target);
         next.obstacle = shell == surface->shell[node] ? OST_BEHIND_OWN_SHELL
                         : shell >= 0                  ? OST_BEHIND_OTHER_SHELL
                                                       : OST_CLEAR;

@@ -9,7 +9,7 @@ typedef enum { OST_CLEAR, OST_BEHIND_OWN_SHELL, OST_BEHIND_OTHER_SHELL } ost_obs
 typedef struct {
     int32_t bone;
     float score;
-    ost_obstacle obstacle; /* What a ray to the bone meets first. */
+    ost_obstacle obstacle; /* What a ray to the bone meets first, if one was cast. */
 } ost_candidate;
 
 typedef struct {

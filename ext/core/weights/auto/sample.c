@@ -5,7 +5,7 @@
 
 enum {
     TAKEN_WHOLE = 400,     /* With no more nodes than this, each is a sample. */
-    SAMPLES_PER_ROOT = 15, /* Beyond that, the sample grows with their square root. */
+    SAMPLES_PER_ROOT = 14, /* Beyond that, the sample grows with their square root. */
     USUAL_MOST = 2500,
     MOST_SAMPLES = 4096, /* Small shells take theirs on top of the usual, up to this in all. */
     FEW_SHELLS = 256,

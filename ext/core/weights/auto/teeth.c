@@ -5,8 +5,9 @@
 /* An open mouth leaves some ways out, but a part that sits on the skin has half of them. */
 static const double ENCLOSED = 0.55;
 /* The cheeks blend the jaw with the skull, so the gums of lower teeth may be less than half on the
- * jaw. If those of two shells differ by this much, the bite is taken to lie between them. */
-static const double CONTRAST = 0.2;
+ * jaw. If those of two shells differ by the first share, the bite lies the second of the way from
+ * one to the other. */
+static const double CONTRAST = 0.2, BITE = 0.4;
 /* Otherwise a shell's gums must be under the first share, or over the second. */
 static const double CLEARLY_UPPER = 0.15, CLEARLY_LOWER = 0.55;
 enum { MOST_PROBES = 48 };
@@ -94,11 +95,11 @@ static void choose_joints(const teeth_search *job, const double *shares, int32_t
     int32_t count = job->proposal->surface->shell_count;
     double least = 1, most = 0, upper = CLEARLY_UPPER, lower = CLEARLY_LOWER;
     for (int32_t s = 0; s < count; s++) {
-        if (shares[s] > 0.01) /* Eyeballs are enclosed too, but far from the jaw. */
+        if (shares[s] >= 0)
             least = ost_min(least, shares[s]), most = ost_max(most, shares[s]);
     }
     if (most - least > CONTRAST)
-        upper = lower = ost_min((least + most) / 2, 0.5);
+        upper = lower = ost_min(least + BITE * (most - least), 0.5);
     for (int32_t s = 0; s < count; s++) {
         if (shares[s] >= lower && joints[s] == job->skull)
             joints[s] = job->jaw;
