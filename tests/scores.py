@@ -6,12 +6,13 @@ After retraining, record them anew with `python tests/scores.py CORPUS`.
 import functools
 import json
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
 
 import osteo
-import osteo.io
+from gltf_kit import File, rebind
 
 RECORD = Path(__file__).with_suffix(".json")
 MARGIN = 0.02
@@ -33,16 +34,21 @@ def wild_scores(corpus):
         yield path.stem, np.abs(ours.to_dense() - artist).sum(axis=1).mean()
 
 
+def distance_between(before, after):
+    """Of two glTF files that differ in their weights alone."""
+    distances = []
+    for (old, _), (new, skin) in zip(before.skinned(), after.skinned(), strict=True):
+        difference = after.dense(new, skin)
+        rows = np.arange(len(difference))[:, None]
+        np.subtract.at(difference, (rows, before.sets(old, "JOINTS")), before.sets(old, "WEIGHTS"))
+        distances.append(np.abs(difference).sum(axis=1))
+    return np.concatenate(distances).mean()
+
+
 def gltf_scores(corpus):
-    for path in sorted((corpus / "characters").glob("*.glb")):
-        distances = [
-            np.abs(ours.to_dense() - artist.to_dense()).sum(axis=1)
-            for one in osteo.io.load(path).characters
-            for ours, artist in zip(
-                osteo.auto_weights(one.meshes, one.skeleton), one.weights, strict=True
-            )
-        ]
-        yield path.stem, np.concatenate(distances).mean()
+    with tempfile.TemporaryDirectory() as scratch:
+        for path in sorted((corpus / "characters").glob("*.glb")):
+            yield path.stem, distance_between(File(path), rebind(path, Path(scratch, "out.glb")))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 import numpy as np
 
 from gltf_kit import File, rebind
-from scores import MARGIN, recorded, wild_scores
+from scores import MARGIN, distance_between, recorded, wild_scores
 
 
 def bind_and_compare(path, tmp_path):
@@ -17,13 +17,7 @@ def bind_and_compare(path, tmp_path):
 def test_a_character_is_bound_near_its_artists_weights(character, tmp_path):
     before, after = bind_and_compare(character, tmp_path)
     assert len(after.data) <= len(before.data) + 4
-    distances = []
-    for (old, _), (new, skin) in zip(before.skinned(), after.skinned(), strict=True):
-        difference = after.dense(new, skin)
-        rows = np.arange(len(difference))[:, None]
-        np.subtract.at(difference, (rows, before.sets(old, "JOINTS")), before.sets(old, "WEIGHTS"))
-        distances.append(np.abs(difference).sum(axis=1))
-    assert np.concatenate(distances).mean() < recorded()[character.stem] + MARGIN
+    assert distance_between(before, after) < recorded()[character.stem] + MARGIN
 
 
 def test_the_wild_characters_keep_their_scores(corpus):

@@ -79,8 +79,8 @@ static int32_t choose_joint(const rigid_work *job, int32_t shell)
     for (const int32_t *n = first; n < last; n++) {
         if (proposal->fixed && proposal->fixed[*n])
             return -1;
-        belief +=
-            job->beliefs ? job->beliefs[*n] : proposal->shells[shell].radius <= OST_SMALL_SHELL;
+        belief += job->beliefs ? job->beliefs[*n]
+                               : (float)(proposal->shells[shell].radius <= OST_SMALL_SHELL);
     }
     bool is_held;
     int32_t joint = main_joint(job, shell, &share, &is_held);
