@@ -234,7 +234,7 @@ ost_status ost_sample_surface(const ost_proposal *proposal, ost_sample *sample, 
                            .cells = OST_KEEP(memory, int32_t, count),
                            .areas = OST_KEEP(memory, float, most),
                            .contact = OST_KEEP(memory, float, most)};
-    double wanted = ost_min(SAMPLES_PER_ROOT * sqrt(count), USUAL_MOST);
+    double wanted = ost_min((double)SAMPLES_PER_ROOT * sqrt(count), USUAL_MOST);
     sample_work job = {
         .proposal = proposal,
         .sample = sample,

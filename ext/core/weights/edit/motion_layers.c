@@ -147,7 +147,8 @@ static shell_shares sample_shell(const layer_work *work, int32_t node, int32_t j
         shares.carried +=
             is_below(work->skin, ost_main_joint(work->skin, probe->node), joint, ANY_KIN);
     }
-    return (shell_shares){shares.carried / SHELL_SAMPLES, shares.hidden / SHELL_SAMPLES};
+    return (shell_shares){shares.carried / (double)SHELL_SAMPLES,
+                          shares.hidden / (double)SHELL_SAMPLES};
 }
 
 static int32_t joint_between(const ost_moving_skin *skin, int32_t node, int32_t other)

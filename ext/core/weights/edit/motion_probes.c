@@ -22,7 +22,7 @@ typedef struct {
 static void spread_directions(ost_vec3 *directions)
 {
     for (int i = 0; i < OST_PROBE_RAYS; i++) {
-        double z = 1 - (2 * i + 1.0) / OST_PROBE_RAYS, radius = sqrt(1 - z * z);
+        double z = 1 - (2 * i + 1.0) / (double)OST_PROBE_RAYS, radius = sqrt(1 - z * z);
         double angle = 2.399963229728653 * i + 0.5;
         directions[i] = (ost_vec3){radius * cos(angle), radius * sin(angle), z};
     }
@@ -92,7 +92,7 @@ static int32_t choose_nodes(const ost_moving_skin *skin, const int32_t *rims, in
     for (int32_t n = 0; n < total && count < MOST_PROBES; n++) {
         double share = (1.0 / total + skin->areas[n] + (rims[n] >= 0 ? 1.0 / on_rims : 0)) / 3;
         double draw = fmod(n * 0.6180339887498949, 1);
-        if (total <= MOST_PROBES || draw < 0.95 * MOST_PROBES * share)
+        if (total <= MOST_PROBES || draw < 0.95 * (double)MOST_PROBES * share)
             nodes[count++] = n;
     }
     return count;
