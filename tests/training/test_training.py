@@ -54,7 +54,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tiny(folder):
-    return train(folder, "tiny.osnn", "--steps", "120")
+    return train(folder, "tiny.osnn", "--steps", "300")
 
 
 def test_a_trained_model_takes_after_its_artist(tiny, monkeypatch):
