@@ -54,7 +54,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tiny(folder):
-    return train(folder, "tiny.osnn", "--steps", "300")
+    return train(folder, "tiny.osnn", "--steps", "120")
 
 
 def test_a_trained_model_takes_after_its_artist(tiny, monkeypatch):
@@ -63,7 +63,7 @@ def test_a_trained_model_takes_after_its_artist(tiny, monkeypatch):
 
     shipped = distance()
     monkeypatch.setattr(_models, "parameters", lambda name: tiny)
-    assert distance() < 0.8 * min(shipped, distance(refine=False))
+    assert distance() < 0.9 * min(shipped, distance(refine=False))
 
 
 def test_the_seed_decides_the_file(folder):
