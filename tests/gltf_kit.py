@@ -225,10 +225,10 @@ def skinned_tube(sets=1):
     return file
 
 
-def rebind(source, output, **options):
+def rebind(source, output, refine=True, **options):
     """Through Osteo's Python API."""
     asset = osteo.io.load(source, skeleton=options.pop("skeleton", None))
     for character in asset.characters:
-        character.weights = osteo.auto_weights(character.meshes, character.skeleton)
+        character.weights = osteo.auto_weights(character.meshes, character.skeleton, refine=refine)
     asset.save(output, **options)
     return File(output)

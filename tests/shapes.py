@@ -41,6 +41,11 @@ def two_bones(scale=1.0, offset=(0, 0, 0), tip=2.0):
     return osteo.Skeleton(points[:2], [-1, 0], tails=points[1:], names=["A", "B"])
 
 
+def two_joints():
+    """The same with no tails, as glTF stores it."""
+    return osteo.Skeleton([[0, 0, 0], [0, 1, 0]], [-1, 0], names=["A", "B"])
+
+
 def chain(count, length=2.0):
     points = np.outer(np.linspace(0, length, count + 1), [0, 1, 0])
     return osteo.Skeleton(points[:-1], np.arange(count) - 1, tails=points[1:])

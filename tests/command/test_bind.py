@@ -37,8 +37,7 @@ def test_it_binds_and_sums_up_in_one_line(source):
     assert (result.exit_code, result.stderr) == (0, "")
     assert result.stdout.count("\n") == 1
     assert "338 vertices bound to 2 joints" in result.stdout
-    without_tails = osteo.Skeleton([[0, 0, 0], [0, 1, 0]], [-1, 0])
-    wanted = shapes.bind(TUBE, without_tails).to_dense()
+    wanted = shapes.bind(TUBE, shapes.two_joints()).to_dense()
     assert_allclose(weights_in("new/out.glb"), wanted, atol=1e-3)
     assert source.read_bytes() == before
 

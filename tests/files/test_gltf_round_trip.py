@@ -13,7 +13,7 @@ import shapes
 from gltf_kit import File, nonsense, rebind, skinned_tube, two_joints
 
 TUBE = shapes.tube()
-CLEAN = shapes.bind(TUBE).to_dense()
+CLEAN = shapes.bind(TUBE, shapes.two_joints()).to_dense()
 PNG = b"\x89PNG\r\n\x1a\n not much of a picture"
 
 
@@ -108,9 +108,10 @@ def test_meshes_that_shared_their_weights_each_get_their_own(tmp_path, by_access
     for name in ("JOINTS_0", "WEIGHTS_0"):
         alias = file.tree["accessors"][first[name]]
         upside_down[name] = first[name] if by_accessor else file.add("accessors", **alias)
-    saved = rebind(file.save(tmp_path / "in.glb"), tmp_path / "out.glb")
-    assert_allclose(saved.dense(*saved.skinned()[0]), CLEAN, atol=1e-3)
-    assert_allclose(saved.dense(*saved.skinned()[1])[:, ::-1], CLEAN, atol=1e-3)
+    saved = rebind(file.save(tmp_path / "in.glb"), tmp_path / "out.glb", refine=False)
+    alone = shapes.bind(TUBE, refine=False).to_dense()  # The model would notice the other mesh.
+    assert_allclose(saved.dense(*saved.skinned()[0]), alone, atol=1e-3)
+    assert_allclose(saved.dense(*saved.skinned()[1])[:, ::-1], alone, atol=1e-3)
     assert saved.dead_bytes() == 0
 
 

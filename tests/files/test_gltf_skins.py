@@ -10,7 +10,7 @@ import shapes
 from gltf_kit import File, nonsense, rebind, skinned_tube, translation, two_joints
 
 TUBE = shapes.tube()
-CLEAN = shapes.bind(TUBE).to_dense()
+CLEAN = shapes.bind(TUBE, shapes.two_joints()).to_dense()
 TRIANGLE = np.eye(3), [[0, 1, 2]]
 
 
@@ -141,7 +141,9 @@ def test_skins_that_share_joints_are_one_character_in_one_space(tmp_path):
     file.add_mesh(shapes.moved(sleeve, (5, 0, 0)), *nonsense(len(sleeve[0])), skin=1)
     saved = rebind(file.save(tmp_path / "in.glb"), tmp_path / "out.glb")
     assert len(osteo.io.load(tmp_path / "out.glb").characters) == 1
-    wanted = shapes.bind(shapes.joined(TUBE, sleeve)).to_dense()[len(TUBE[0]) :]
+    wanted = shapes.bind(shapes.joined(TUBE, sleeve), shapes.two_joints()).to_dense()[
+        len(TUBE[0]) :
+    ]
     assert_allclose(saved.dense(*saved.skinned()[1])[:, ::-1], wanted, atol=1e-3)
 
 

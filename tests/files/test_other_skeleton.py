@@ -12,7 +12,7 @@ import shapes
 from gltf_kit import File, rebind, skinned_tube, two_joints
 
 TUBE = shapes.tube()
-CLEAN = shapes.bind(TUBE).to_dense()
+CLEAN = shapes.bind(TUBE, shapes.two_joints()).to_dense()
 QUAD = "v 0 0 0\nv 1 0 0\nv 1 2 0\nv 0 2 0\n"
 
 
@@ -43,12 +43,13 @@ def test_meshes_are_bound_where_their_nodes_put_them(tmp_path, rig):
         rotation=turn.as_quat().tolist(),
     )
     file.add("nodes", **file.tree["nodes"][0] | {"translation": [0, 0.5, 0]})
-    saved = rebind(file.save(tmp_path / "in.glb"), tmp_path / "out.glb", skeleton=rig)
+    saved = rebind(file.save(tmp_path / "in.glb"), tmp_path / "out.glb", skeleton=rig, refine=False)
 
     assert_allclose(saved.shown(), np.vstack([TUBE[0], TUBE[0] + [0, 0.5, 0]]), atol=1e-5)
     first, second = (saved.dense(*pair) for pair in saved.skinned())
-    assert_allclose(first, CLEAN, atol=1e-3)
-    assert_allclose(second[: 16 * 16], CLEAN[5 * 16 : 21 * 16], atol=1e-3)
+    alone = shapes.bind(TUBE, refine=False).to_dense()  # The model would notice the other mesh.
+    assert_allclose(first, alone, atol=1e-3)
+    assert_allclose(second[: 16 * 16], alone[5 * 16 : 21 * 16], atol=1e-3)
 
     [animation] = saved.tree["animations"]
     [channel] = animation["channels"]

@@ -20,6 +20,7 @@ from scenes import add_armature, add_mesh, bpy, evaluated, groups, set_groups
 POINTS, TRIANGLES = shapes.tube(closed=False)
 QUADS = TRIANGLES.reshape(-1, 6)[:, [0, 1, 2, 5]]
 WANTED = osteo.auto_weights(osteo.Mesh(POINTS, QUADS), shapes.two_bones()).to_dense()
+HEAT = osteo.auto_weights(osteo.Mesh(POINTS, QUADS), shapes.two_bones(), refine=False).to_dense()
 
 
 @pytest.fixture(autouse=True)
@@ -83,7 +84,7 @@ def bind(*words):
 def test_a_character_comes_back_with_its_animation_materials_and_shape_keys(route):
     source, output = map("{}.{}".format, ("in", "far/away/out"), route.split("-"))
     save(source)
-    result = bind(source, "-o", output)
+    result = bind(source, "-o", output, "--no-refine")  # Only some formats keep the tails.
     assert (result.exit_code, result.stderr) == (0, "")
     skin = reopen(output)
     if "glb" not in route:
@@ -92,7 +93,7 @@ def test_a_character_comes_back_with_its_animation_materials_and_shape_keys(rout
     rest = evaluated(skin)
     own = np.linalg.norm(rest[:, None] - POINTS, axis=2).argmin(axis=1)
     assert_allclose(rest, POINTS[own], atol=1e-3)
-    assert_allclose(groups(skin, "AB"), WANTED[own], atol=0.02)
+    assert_allclose(groups(skin, "AB"), HEAT[own], atol=0.02)
     bpy.context.scene.frame_set(20)
     assert_allclose(evaluated(skin)[rest[:, 1] > 1.99].mean(axis=0), (0, 1, 1), atol=0.02)
 
