@@ -48,6 +48,19 @@ void ost_memory_adopt(ost_memory *memory, void *thing, void (*release)(void *thi
     memory->adopted = entry;
 }
 
+static void release_child(void *child)
+{
+    ost_memory_release(child);
+}
+
+ost_memory *ost_new_memory(ost_memory *parent)
+{
+    ost_memory *child = OST_KEEP(parent, ost_memory, 1);
+    if (child)
+        ost_memory_adopt(parent, child, release_child);
+    return parent->failed ? NULL : child;
+}
+
 static void free_list(ost_block **list)
 {
     while (*list) {

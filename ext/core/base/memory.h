@@ -30,6 +30,9 @@ void *ost_allocate(ost_memory *memory, ost_block **list, int64_t count, size_t s
 /* Has `release(thing)` called when the memory is released; at once, if it has to set `failed`. */
 void ost_memory_adopt(ost_memory *memory, void *thing, void (*release)(void *thing));
 
+/* A memory that is released along with `parent`, or sooner. NULL if `parent` has failed. */
+ost_memory *ost_new_memory(ost_memory *parent);
+
 /* For the owner to call between stages, so that their work space does not add up. */
 void ost_memory_drop_temporaries(ost_memory *memory);
 

@@ -178,6 +178,15 @@ ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_symmetric *matr
     return OST_OK;
 }
 
+void ost_cholesky_forget_values(ost_cholesky *cholesky)
+{
+    cholmod_factor *lower = cholesky->factor;
+    if (lower->is_super)
+        lower->x = NULL; /* It was lent. */
+    else
+        cholmod_change_factor(CHOLMOD_PATTERN, true, false, true, true, lower, &cholesky->common);
+}
+
 ost_status ost_factor_matrix(const ost_symmetric *matrix, ost_supernodal *factor,
                              ost_memory *memory, ost_error *error)
 {

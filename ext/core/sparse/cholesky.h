@@ -29,6 +29,9 @@ OST_MUST_USE ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_sy
                                             double *room, ost_supernodal *factor,
                                             ost_memory *memory, ost_error *error);
 
+/* Frees the values of the last factor. The analysis stays, and serves for the next. */
+void ost_cholesky_forget_values(ost_cholesky *cholesky);
+
 /* Both steps at once. The factor belongs to `memory`. */
 OST_MUST_USE ost_status ost_factor_matrix(const ost_symmetric *matrix, ost_supernodal *factor,
                                           ost_memory *memory, ost_error *error);

@@ -10,17 +10,20 @@ typedef struct {
     int32_t first_place, own_count;
     int32_t *border; /* Rows of the cuts, rising. They follow its own rows in its matrix. */
     int32_t border_count;
-    ost_symmetric matrix;
+    ost_symmetric matrix; /* It has values only while it is being factored. */
     ost_cholesky *cholesky;
+    ost_memory plan_memory; /* Holds all of the above. */
+
+    /* These are set anew by each factorisation. */
     ost_panels factor;
     ost_lower_triangle leftover; /* What eliminating its own rows adds to the border's. */
-    ost_memory memory, scratch;  /* The second holds its matrix and all that is CHOLMOD's. */
+    ost_memory *memory;          /* Holds the two above. */
     ost_status status;
     ost_error error;
 } piece;
 
 struct ost_pieces {
-    const ost_symmetric *whole;
+    const ost_symmetric *whole; /* The matrix that is being planned or factored. */
     ost_dissection dissection;
     int32_t first_cut;  /* A place. */
     ost_groups entries; /* Of the whole, by the lesser of their two places. */
@@ -33,22 +36,18 @@ struct ost_pieces {
     ost_cholesky *cholesky; /* Of the whole, if it is one piece. */
 };
 
-static void release(void *thing)
+static void release_plan(void *plan)
 {
-    const ost_pieces *job = thing;
-    for (int32_t p = 0; p <= job->dissection.piece_count; p++) {
-        ost_memory_release(&job->pieces[p].memory);
-        ost_memory_release(&job->pieces[p].scratch);
-    }
+    const ost_pieces *job = plan;
+    for (int32_t p = 0; p < job->dissection.piece_count; p++)
+        ost_memory_release(&job->pieces[p].plan_memory);
 }
 
-static ost_status reserve_matrix(int32_t size, int64_t entries, ost_symmetric *matrix,
-                                 ost_memory *memory)
+static ost_status reserve_pattern(int32_t size, int64_t entries, ost_symmetric *matrix,
+                                  ost_memory *memory)
 {
-    entries = entries > INT32_MAX ? -1 : entries;
-    *matrix =
-        (ost_symmetric){size, OST_KEEP(memory, int32_t, size + 1),
-                        OST_TEMP(memory, int32_t, entries), OST_TEMP(memory, double, entries)};
+    *matrix = (ost_symmetric){size, OST_KEEP(memory, int32_t, size + 1),
+                              OST_KEEP(memory, int32_t, entries > INT32_MAX ? -1 : entries), NULL};
     return memory->failed ? OST_NO_MEMORY : OST_OK;
 }
 
@@ -78,13 +77,14 @@ static ost_status place_entries(ost_pieces *job, ost_memory *memory)
 static ost_status plan_piece(const ost_pieces *job, piece *part, int worker)
 {
     (void)worker;
+    ost_memory *memory = &part->plan_memory;
     const int32_t *starts = job->entries.starts + part->first_place;
     const int32_t *entries = job->entries.items + starts[0];
     int32_t count = starts[part->own_count] - starts[0];
     int32_t cut_count = job->whole->size - job->first_cut;
-    int32_t *row_of_cut = OST_TEMP(&part->memory, int32_t, cut_count);
-    part->border = OST_KEEP(&part->memory, int32_t, cut_count);
-    if (part->memory.failed)
+    int32_t *row_of_cut = OST_TEMP(memory, int32_t, cut_count);
+    part->border = OST_KEEP(memory, int32_t, cut_count);
+    if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t i = 0; i < count; i++) {
         if (job->greater[entries[i]] >= job->first_cut)
@@ -98,8 +98,8 @@ static ost_status plan_piece(const ost_pieces *job, piece *part, int worker)
     }
 
     ost_symmetric *matrix = &part->matrix;
-    OST_TRY(reserve_matrix(part->own_count + part->border_count, count + part->border_count, matrix,
-                           &part->scratch));
+    OST_TRY(reserve_pattern(part->own_count + part->border_count, count + part->border_count,
+                            matrix, memory));
     for (int32_t column = 0; column <= part->own_count; column++)
         matrix->starts[column] = starts[column] - starts[0];
     for (int32_t i = 0; i < count; i++) {
@@ -111,15 +111,17 @@ static ost_status plan_piece(const ost_pieces *job, piece *part, int worker)
         matrix->rows[count++] = column;
         matrix->starts[column + 1] = count;
     }
-    return ost_cholesky_analyse(matrix, job->dissection.stages + part->first_place,
-                                part->border_count, &part->cholesky, &part->scratch, &part->error);
+    OST_TRY(ost_cholesky_analyse(matrix, job->dissection.stages + part->first_place,
+                                 part->border_count, &part->cholesky, memory, &part->error));
+    ost_memory_drop_temporaries(memory);
+    return OST_OK;
 }
 
 /* The border's corner of the factor is the root of its diagonal plus the leftover. */
 static ost_status find_leftover(piece *part, const ost_supernodal *factor)
 {
     ost_lower_triangle *corner = &part->leftover;
-    OST_TRY(ost_reserve_triangle(part->border_count, corner, &part->memory));
+    OST_TRY(ost_reserve_triangle(part->border_count, corner, part->memory));
     int32_t own = part->own_count;
     for (int32_t s = factor->supernode_count - 1; s >= 0 && ost_end_column(factor, s) > own; s--) {
         ost_supernode block = factor->supernodes[s];
@@ -135,36 +137,48 @@ static ost_status find_leftover(piece *part, const ost_supernodal *factor)
     return OST_OK;
 }
 
-/* Leaves only its panels and its leftover, so that the next piece can have the memory. */
-static ost_status eliminate(const ost_pieces *job, piece *part, double *room)
+/* Leaves the piece's panels and its leftover in its memory, and all else in `scratch`. */
+static ost_status eliminate(const ost_pieces *job, piece *part, double *room, ost_memory *scratch)
 {
     ost_supernodal factor;
-    int32_t *places = OST_TEMP(&part->scratch, int32_t, part->matrix.size);
-    if (part->scratch.failed)
+    int32_t *places = OST_TEMP(scratch, int32_t, part->matrix.size);
+    if (scratch->failed)
         return OST_NO_MEMORY;
     for (int32_t row = 0; row < part->own_count; row++)
         places[row] = part->first_place + row;
     for (int32_t b = 0; b < part->border_count; b++)
         places[part->own_count + b] = job->first_cut + part->border[b];
-    OST_TRY(ost_cholesky_factor(part->cholesky, &part->matrix, room, &factor, &part->scratch,
-                                &part->error));
-    OST_TRY(ost_pack_panels(&factor, part->own_count, places, &part->factor, &part->memory));
-    ost_memory_drop_temporaries(&part->memory);
-    OST_TRY(find_leftover(part, &factor));
-    ost_memory_release(&part->scratch);
+    OST_TRY(
+        ost_cholesky_factor(part->cholesky, &part->matrix, room, &factor, scratch, &part->error));
+    OST_TRY(ost_pack_panels(&factor, part->own_count, places, &part->factor, part->memory));
+    ost_memory_drop_temporaries(part->memory);
+    return find_leftover(part, &factor);
+}
+
+static ost_status fill_piece(const ost_pieces *job, piece *part, ost_memory *scratch)
+{
+    const int32_t *entries = job->entries.items + job->entries.starts[part->first_place];
+    const int32_t *cuts = job->dissection.order + job->first_cut;
+    int32_t count = part->matrix.starts[part->own_count];
+    part->matrix.values = OST_TEMP(scratch, double, part->matrix.starts[part->matrix.size]);
+    if (scratch->failed)
+        return OST_NO_MEMORY;
+    for (int32_t i = 0; i < count; i++)
+        part->matrix.values[i] = job->whole->values[entries[i]];
+    for (int32_t b = 0; b < part->border_count; b++)
+        part->matrix.values[count + b] = *ost_diagonal(job->whole, cuts[part->border[b]]);
     return OST_OK;
 }
 
 static ost_status factor_piece(const ost_pieces *job, piece *part, int worker)
 {
-    const int32_t *entries = job->entries.items + job->entries.starts[part->first_place];
-    const int32_t *cuts = job->dissection.order + job->first_cut;
-    int32_t count = part->matrix.starts[part->own_count];
-    for (int32_t i = 0; i < count; i++)
-        part->matrix.values[i] = job->whole->values[entries[i]];
-    for (int32_t b = 0; b < part->border_count; b++)
-        part->matrix.values[count + b] = *ost_diagonal(job->whole, cuts[part->border[b]]);
-    return eliminate(job, part, job->rooms + worker * job->room_size);
+    ost_memory scratch = {0};
+    ost_status status = fill_piece(job, part, &scratch);
+    if (status == OST_OK)
+        status = eliminate(job, part, job->rooms + worker * job->room_size, &scratch);
+    ost_cholesky_forget_values(part->cholesky);
+    ost_memory_release(&scratch);
+    return status;
 }
 
 typedef ost_status piece_step(const ost_pieces *job, piece *part, int worker);
@@ -228,7 +242,9 @@ static ost_status assemble_cuts(const ost_pieces *job, ost_symmetric *cuts, ost_
         most += (int64_t)job->pieces[p].border_count * (job->pieces[p].border_count + 1) / 2;
     int32_t *passed = OST_TEMP(memory, int32_t, piece_count); /* Of each border. */
     filling state = {cuts, OST_TEMP(memory, int32_t, size), 0};
-    OST_TRY(reserve_matrix(size, most, cuts, memory));
+    double *values = OST_TEMP(memory, double, most);
+    OST_TRY(reserve_pattern(size, most, cuts, memory));
+    cuts->values = values;
 
     for (int32_t column = 0; column < size; column++) {
         for (int32_t i = starts[column]; i < starts[column + 1]; i++) {
@@ -249,17 +265,17 @@ static ost_status assemble_cuts(const ost_pieces *job, ost_symmetric *cuts, ost_
     return OST_OK;
 }
 
-static ost_status factor_cuts(const ost_pieces *job, piece *cuts)
+static ost_status factor_cuts(const ost_pieces *job, piece *cuts, ost_memory *scratch)
 {
     cuts->first_place = job->first_cut, cuts->own_count = job->whole->size - job->first_cut;
     if (cuts->own_count == 0)
         return OST_OK;
-    OST_TRY(assemble_cuts(job, &cuts->matrix, &cuts->scratch));
+    OST_TRY(assemble_cuts(job, &cuts->matrix, scratch));
     for (int32_t p = 0; p < job->dissection.piece_count; p++)
-        ost_memory_drop_temporaries(&job->pieces[p].memory);
+        ost_memory_drop_temporaries(job->pieces[p].memory);
     OST_TRY(ost_cholesky_analyse(&cuts->matrix, job->dissection.stages + job->first_cut,
-                                 cuts->own_count, &cuts->cholesky, &cuts->scratch, &cuts->error));
-    return eliminate(job, cuts, NULL);
+                                 cuts->own_count, &cuts->cholesky, scratch, &cuts->error));
+    return eliminate(job, cuts, NULL, scratch);
 }
 
 static ost_status join_factors(const ost_pieces *job, ost_panels *factor, ost_memory *memory)
@@ -301,33 +317,52 @@ ost_status ost_plan_pieces(const ost_symmetric *matrix, ost_layout layout, ost_p
         return OST_NO_MEMORY;
     for (int32_t p = 0; p < count; p++)
         job->pieces[p] = (piece){.first_place = starts[p], .own_count = starts[p + 1] - starts[p]};
-    ost_memory_adopt(memory, job, release);
+    ost_memory_adopt(memory, job, release_plan);
     OST_TRY(place_entries(job, memory));
     return for_each_piece(job, plan_piece, error);
 }
 
-ost_status ost_factor_pieces(ost_pieces *pieces, ost_panels *factor, ost_memory *memory,
-                             ost_error *error)
+static ost_status factor_whole(const ost_pieces *job, ost_panels *factor, ost_memory *scratch,
+                               ost_memory *memory, ost_error *error)
 {
-    if (pieces->dissection.piece_count == 1) {
-        ost_supernodal whole;
-        OST_TRY(ost_cholesky_factor(pieces->cholesky, pieces->whole, NULL, &whole, memory, error));
-        return ost_pack_panels(&whole, whole.size, NULL, factor, memory);
-    }
-    for (int32_t p = 0; p < pieces->dissection.piece_count; p++) {
+    ost_supernodal whole;
+    OST_TRY(ost_cholesky_factor(job->cholesky, job->whole, NULL, &whole, scratch, error));
+    return ost_pack_panels(&whole, whole.size, NULL, factor, memory);
+}
+
+static ost_status factor_in_pieces(ost_pieces *job, ost_panels *factor, ost_memory *scratch,
+                                   ost_memory *memory, ost_error *error)
+{
+    int32_t count = job->dissection.piece_count;
+    for (int32_t p = 0; p <= count; p++)
+        job->pieces[p].memory = ost_new_memory(memory);
+    for (int32_t p = 0; p < count; p++) {
         int64_t size =
-            (ost_cholesky_room(pieces->pieces[p].cholesky) + 7) / 8 * 8; /* Aligned alike. */
-        pieces->room_size = size > pieces->room_size ? size : pieces->room_size;
+            (ost_cholesky_room(job->pieces[p].cholesky) + 7) / 8 * 8; /* Aligned alike. */
+        job->room_size = size > job->room_size ? size : job->room_size;
     }
+    job->rooms = OST_TEMP(scratch, double, job->workers * job->room_size);
+    if (memory->failed || scratch->failed)
+        return OST_NO_MEMORY;
+    OST_TRY(for_each_piece(job, factor_piece, error));
+    ost_memory_release(scratch);
+    ost_status status = factor_cuts(job, &job->pieces[count], scratch);
+    *error = job->pieces[count].error;
+    return status == OST_OK ? join_factors(job, factor, memory) : status;
+}
+
+ost_status ost_factor_pieces(ost_pieces *pieces, const ost_symmetric *matrix, ost_panels *factor,
+                             ost_memory *memory, ost_error *error)
+{
     ost_memory scratch = {0};
-    pieces->rooms = OST_TEMP(&scratch, double, pieces->workers * pieces->room_size);
-    ost_status status =
-        scratch.failed ? OST_NO_MEMORY : for_each_piece(pieces, factor_piece, error);
+    ost_status status;
+    pieces->whole = matrix;
+    if (pieces->dissection.piece_count == 1) {
+        status = factor_whole(pieces, factor, &scratch, memory, error);
+        ost_cholesky_forget_values(pieces->cholesky);
+    } else {
+        status = factor_in_pieces(pieces, factor, &scratch, memory, error);
+    }
     ost_memory_release(&scratch);
-    OST_TRY(status);
-    piece *cuts = &pieces->pieces[pieces->dissection.piece_count];
-    status = factor_cuts(pieces, cuts);
-    *error = cuts->error;
-    ost_memory_drop_temporaries(memory);
-    return status == OST_OK ? join_factors(pieces, factor, memory) : status;
+    return status;
 }

@@ -14,10 +14,11 @@
 typedef struct ost_pieces ost_pieces;
 
 /* Reads the pattern alone, so another thread may be writing the values. `*pieces` belongs to
- * `memory`, and needs its temporaries until it is factored. */
+ * `memory`, and needs its temporaries for as long as it is used. */
 OST_MUST_USE ost_status ost_plan_pieces(const ost_symmetric *matrix, ost_layout layout,
                                         ost_pieces **pieces, ost_memory *memory, ost_error *error);
 
-/* Call once, when the matrix has its values. The factor belongs to the same `memory`. */
-OST_MUST_USE ost_status ost_factor_pieces(ost_pieces *pieces, ost_panels *factor,
-                                          ost_memory *memory, ost_error *error);
+/* Factors a matrix whose entries lie just as the planned one's did. One plan serves any number of
+ * matrices, one at a time. The factor belongs to `memory`, and does not need the plan. */
+OST_MUST_USE ost_status ost_factor_pieces(ost_pieces *pieces, const ost_symmetric *matrix,
+                                          ost_panels *factor, ost_memory *memory, ost_error *error);

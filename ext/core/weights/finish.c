@@ -75,6 +75,9 @@ static ost_status lay_pattern(ost_finish *finish, ost_memory *memory)
 ost_status ost_plan_finish(ost_finish *finish, ost_memory *memory, ost_error *error)
 {
     OST_TRY(lay_pattern(finish, memory));
+    int32_t size = finish->matrix.size;
+    if (finish->pieces && finish->matrix.starts[size] == finish->laplacian->starts[size])
+        return OST_OK;
     ost_layout layout = {finish->surface->points, finish->surface->shell};
     return ost_plan_pieces(&finish->matrix, layout, &finish->pieces, memory, error);
 }
@@ -189,7 +192,7 @@ ost_status ost_finish_weights(const ost_finish *finish, ost_node_weights *weight
     assemble(finish, masses);
     ost_panels factor;
     ost_entries sources, solution;
-    OST_TRY(ost_factor_pieces(finish->pieces, &factor, plan_memory, error));
+    OST_TRY(ost_factor_pieces(finish->pieces, &finish->matrix, &factor, plan_memory, error));
     ost_memory_drop_temporaries(plan_memory);
     OST_TRY(list_sources(finish, weights, masses, &sources, plan_memory));
     OST_TRY(ost_solve_local(&factor, &sources, weights->joint_count + 1, FLOOR, &solution, progress,

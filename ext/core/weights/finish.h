@@ -14,6 +14,7 @@ typedef struct {
     const ost_symmetric *laplacian; /* From geom/laplacian.h. Its diagonal is not read. */
     const double *areas;
     const ost_ties *ties;
+    ost_pieces *pieces; /* A plan of the Laplacian, or NULL. It is replaced if ties add entries. */
 
     /* Set these, and the ties' holds, before finishing. */
     const float *radii; /* By node. */
@@ -22,7 +23,6 @@ typedef struct {
 
     ost_symmetric matrix;
     int32_t *entries; /* By tie: its spring's entry in the matrix, or -1. */
-    ost_pieces *pieces;
 } ost_finish;
 
 /* Orders the matrix. It reads no hold, radius or weight, so it may run beside the work that finds

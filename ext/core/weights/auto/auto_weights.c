@@ -147,6 +147,7 @@ static ost_status refine(auto_weights_work *job)
     ost_proposal *proposal = &job->proposal;
     ost_node_weights *weights = &job->solution->node_weights;
     if (!refines(job)) {
+        ost_memory_release(proposal->plan_memory);
         *weights = proposal->weights;
         return ost_choose_rigid_shells(proposal, weights, NULL, &job->rigid_joints, job->memory);
     }

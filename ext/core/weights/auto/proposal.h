@@ -1,7 +1,7 @@
 /* What heat diffusion proposes, and what was learned about the character on the way. */
 #pragma once
 #include "geom/shells.h"
-#include "sparse/symmetric.h"
+#include "sparse/pieces.h"
 #include "weights/auto/owners.h"
 #include "weights/follow.h"
 #include "weights/ties.h"
@@ -29,7 +29,9 @@ typedef struct {
     ost_bones *bones;
     ost_bars bars;
     ost_visibility visibility;
-    ost_symmetric matrix; /* Of the heat equation: the Laplacian, but for its diagonal. */
+    ost_symmetric matrix;    /* Of the heat equation: the Laplacian, but for its diagonal. */
+    ost_pieces *plan;        /* The ordering of that matrix, which the finish may use again. */
+    ost_memory *plan_memory; /* Holds the plan alone, so that it can be released early. */
 
     /* By node. */
     const bool *fixed; /* The heat equation holds its row as it is. May be NULL. */

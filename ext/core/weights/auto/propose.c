@@ -22,8 +22,7 @@ typedef struct {
 
     ost_bones as_given; /* Fitting the bones would hide that they are outside the mesh. */
     ost_entries sources;
-    ost_task solver; /* Its memory holds the two below. */
-    ost_pieces *pieces;
+    ost_task solver; /* Its memory holds the factor. */
     ost_panels factor;
 } propose_work;
 
@@ -35,16 +34,18 @@ static ost_status next_stage(const propose_work *job, double end)
 
 static ost_status order_matrix(void *context, ost_memory *memory, ost_error *error)
 {
-    propose_work *job = context;
-    const ost_surface *surface = job->proposal->surface;
-    return ost_plan_pieces(&job->proposal->matrix, (ost_layout){surface->points, surface->shell},
-                           &job->pieces, memory, error);
+    (void)memory;
+    ost_proposal *proposal = ((propose_work *)context)->proposal;
+    ost_layout layout = {proposal->surface->points, proposal->surface->shell};
+    return ost_plan_pieces(&proposal->matrix, layout, &proposal->plan, proposal->plan_memory,
+                           error);
 }
 
 static ost_status factor_matrix(void *context, ost_memory *memory, ost_error *error)
 {
     propose_work *job = context;
-    return ost_factor_pieces(job->pieces, &job->factor, memory, error);
+    return ost_factor_pieces(job->proposal->plan, &job->proposal->matrix, &job->factor, memory,
+                             error);
 }
 
 static ost_status find_owners(propose_work *job)
@@ -105,6 +106,9 @@ static ost_status survey_shells(const propose_work *job, double *outside)
 static ost_status diffuse(propose_work *job, double *outside)
 {
     ost_proposal *proposal = job->proposal;
+    proposal->plan_memory = ost_new_memory(job->memory);
+    if (job->memory->failed)
+        return OST_NO_MEMORY;
     OST_TRY(ost_laplacian_pattern(proposal->surface, &proposal->matrix, job->memory));
     ost_task_start(&job->solver, order_matrix, job);
     OST_TRY(ost_task_join(&job->solver, assemble(job), job->error));

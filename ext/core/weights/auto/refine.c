@@ -108,6 +108,8 @@ static ost_status refine(refine_work *job, const ost_parameters *model, int32_t 
     ost_task_start(&job->planner, plan_finish, &job->finish);
     OST_TRY(
         ost_task_join(&job->planner, correct(job, model, rigid_joints, progress, memory), error));
+    if (job->finish.pieces != job->proposal->plan)
+        ost_memory_release(job->proposal->plan_memory);
     OST_TRY(ost_progress_stage(progress, 0.93));
     OST_TRY(ost_finish_weights(&job->finish, &job->correction.weights, progress,
                                &job->planner.memory, memory, error));
@@ -129,10 +131,12 @@ ost_status ost_refine_weights(const ost_proposal *proposal, const ost_parameters
         .finish = {.surface = proposal->surface,
                    .laplacian = &proposal->matrix,
                    .areas = proposal->areas,
-                   .ties = &proposal->ties},
+                   .ties = &proposal->ties,
+                   .pieces = proposal->plan},
     };
     ost_status status = refine(&job, model, rigid_joints, progress, memory, error);
     ost_memory_release(&job.planner.memory);
+    ost_memory_release(proposal->plan_memory);
     ost_memory_release(&job.scratch);
     OST_TRY(status);
     *weights = job.correction.weights;

@@ -25,15 +25,20 @@ static const double SHARE_OF_SHELL = 0.47;
 typedef struct {
     const ost_proposal *proposal;
     ost_sample *sample;
-    ost_groups neighbours; /* By node: the ends of edges at which it lies. */
+    ost_groups neighbours; /* By node: the nodes that share an edge with it. */
     double *measures, *shell_measures, quota;
     int32_t *queue, *visited_by; /* The second is by node: a sample, plus one. */
 } sample_work;
 
-static int32_t neighbour_at(const sample_work *job, int32_t i)
+static ost_status list_neighbours(const ost_surface *surface, ost_groups *neighbours,
+                                  ost_memory *memory)
 {
-    ost_edge ends = job->proposal->surface->edges.ends[job->neighbours.items[i] / 2];
-    return job->neighbours.items[i] % 2 ? ends.low : ends.high;
+    const int32_t *ends = (const int32_t *)surface->edges.ends;
+    int32_t count = 2 * surface->edges.count;
+    OST_TRY(ost_group_by_key(ends, NULL, count, surface->node_count, neighbours, memory));
+    for (int32_t i = 0; i < count; i++)
+        neighbours->items[i] = ends[neighbours->items[i] ^ 1];
+    return OST_OK;
 }
 
 static void measure_nodes(const sample_work *job)
@@ -65,7 +70,7 @@ static void add_sample(const sample_work *job, int32_t node)
     for (int32_t at = 0; at < length && covered < quota; at++) {
         const int32_t *starts = job->neighbours.starts + job->queue[at];
         for (int32_t i = starts[0]; i < starts[1] && covered < quota; i++) {
-            int32_t next = neighbour_at(job, i);
+            int32_t next = job->neighbours.items[i];
             if (job->visited_by[next] == mark)
                 continue;
             covered += job->measures[next];
@@ -120,7 +125,7 @@ static ost_status grow_cells(const sample_work *job, ost_memory *memory)
     for (int32_t at = 0; at < length; at++) {
         int32_t from = job->queue[at];
         for (int32_t i = job->neighbours.starts[from]; i < job->neighbours.starts[from + 1]; i++) {
-            int32_t to = neighbour_at(job, i);
+            int32_t to = job->neighbours.items[i];
             if (rings[to] >= 0 && rings[to] <= rings[from])
                 continue;
             double path = paths[from] + ost_distance(surface->points[from], surface->points[to]);
@@ -244,8 +249,7 @@ ost_status ost_sample_surface(const ost_proposal *proposal, ost_sample *sample, 
         .queue = OST_TEMP(memory, int32_t, count),
         .visited_by = OST_TEMP(memory, int32_t, count),
     };
-    OST_TRY(ost_group_by_key((const int32_t *)surface->edges.ends, NULL, 2 * surface->edges.count,
-                             count, &job.neighbours, memory));
+    OST_TRY(list_neighbours(surface, &job.neighbours, memory));
     measure_nodes(&job);
     choose_samples(&job);
     OST_TRY(grow_cells(&job, memory));
