@@ -33,8 +33,8 @@ _FAULTS = {
 # By ost_kind, of ext/core/weights/follow.h.
 _RIDERS = {
     2: ("rigid_shells", "bound rigidly"),
-    3: ("following_shells", "following the surface under them"),
-    4: ("hanging_shells", "hanging from where they are attached"),
+    3: ("following_shells", "following the surface underneath"),
+    4: ("hanging_shells", "hanging from the place of attachment"),
 }
 _ADVICE = "check that mesh and skeleton have the same position, scale and up axis"
 
