@@ -46,6 +46,31 @@ def test_an_eye_turns_its_ball_and_nothing_else():
             assert_array_equal(on_eye[ROWS["eye_l"]], 1)
 
 
+def test_half_a_ball_with_a_flat_back_is_an_eye_too():
+    points, faces = PARTS["eye_l"]
+    depth = FIGURE.heads[FIGURE.index("eye_l"), 2]
+    flattened = np.maximum(points, (-np.inf, -np.inf, depth))
+    mesh = shapes.joined(*(PARTS | {"eye_l": (flattened, faces)}).values())
+    on_eye = share(slice(None), "eye_l", shapes.bind(mesh, FIGURE))
+    assert_array_equal(np.flatnonzero(on_eye), ROWS["eye_l"])
+    assert_array_equal(on_eye[ROWS["eye_l"]], 1)
+
+
+@pytest.mark.parametrize("kind", [None, "rigid"])
+def test_long_hair_does_not_drag_the_shoulders(kind):
+    strand = np.array(
+        [(0.02, 1.787), (0.07, 1.76), (0.1, 1.7), (0.1, 1.62), (0.105, 1.55), (0.11, 1.488)]
+    )
+    card = np.array([(x, y, z) for x, y in strand for z in (-0.02, 0, 0.02)])
+    mesh = shapes.joined(PARTS["body"], (card, shapes.grid(len(strand), 3)[1]))
+    marks = osteo.Marks(osteo.Mesh(*mesh), FIGURE)
+    if kind:
+        marks.set_kind(len(PARTS["body"][0]) + np.arange(len(card)), kind)
+    x, y, _ = PARTS["body"][0].T
+    shoulder = np.flatnonzero((x > 0.09) & (y < 1.5))
+    assert share(shoulder, "head", shapes.bind(mesh, FIGURE, marks=marks)).max() < 0.05
+
+
 def test_a_prop_in_the_hand_stays_rigid():
     assert_array_equal(share(ROWS["staff"], "hand_r"), 1)
     assert set(ROWS["staff"]) <= set(WEIGHTS.report.find("rigid_shells").vertices)

@@ -9,6 +9,10 @@
 static const double TIE_STIFFNESS = 6;
 static const double PINNED_MASS = 1e3;
 
+/* A light shell's mass, stiffness and springs are all scaled by this. Its own equations are then
+ * unchanged, and the matrix stays symmetric, but what it is tied to barely feels it. */
+static const double LIGHT_DENSITY = 0.05;
+
 /* A speck's mass would be lost in rounding beside its stiffness, so it has this share of that. */
 static const double LEAST_MASS = 1e-9;
 
@@ -87,6 +91,11 @@ static bool is_pinned(const ost_finish *finish, int32_t node)
     return finish->pinned && finish->pinned[node];
 }
 
+static double density(const ost_finish *finish, int32_t node)
+{
+    return finish->light && finish->light[node] ? LIGHT_DENSITY : 1;
+}
+
 static void add_spring(const ost_symmetric *matrix, int32_t entry, int32_t a, int32_t b,
                        double stiffness)
 {
@@ -102,7 +111,8 @@ static void assemble(const ost_finish *finish, double *masses)
         for (int32_t e = laplacian->starts[c] + 1; e < laplacian->starts[c + 1]; e++) {
             int32_t row = laplacian->rows[e];
             add_spring(matrix, e - laplacian->starts[c] + matrix->starts[c], c, row,
-                       -laplacian->values[e] * finish->radii[c] * finish->radii[row]);
+                       -laplacian->values[e] * finish->radii[c] * finish->radii[row] *
+                           density(finish, c));
         }
     }
     for (int32_t t = 0; t < finish->ties->count; t++) {
@@ -115,12 +125,14 @@ static void assemble(const ost_finish *finish, double *masses)
         const ost_vec3 *points = finish->surface->points;
         double nearness =
             HAIR / (ost_distance(points[tie->node], points[tie->corners[0]]) + HAIR / 10);
+        area *= ost_min(density(finish, tie->node), density(finish, tie->corners[0]));
         add_spring(matrix, finish->entries[t], tie->node, tie->corners[0],
                    TIE_STIFFNESS * (1 + nearness * nearness) * area * tie->hold *
                        corner_closeness(finish->surface, tie));
     }
     for (int32_t n = 0; n < matrix->size; n++) {
-        double stiffness = *ost_diagonal(matrix, n), area = ost_max(finish->areas[n], 1e-24);
+        double stiffness = *ost_diagonal(matrix, n),
+               area = ost_max(finish->areas[n], 1e-24) * density(finish, n);
         masses[n] = is_pinned(finish, n) ? PINNED_MASS * (area + stiffness)
                                          : ost_max(area, LEAST_MASS * stiffness);
         *ost_diagonal(matrix, n) += masses[n];

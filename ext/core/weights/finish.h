@@ -19,6 +19,8 @@ typedef struct {
     /* Set these, and the ties' holds, before finishing. */
     const float *radii; /* By node. */
     const bool *pinned; /* By node, or NULL. These pull on others, and all but keep their rows. */
+    const bool
+        *light;   /* By node, or NULL: whole shells, which follow their ties and barely pull. */
     float *field; /* By node, or NULL: values from 0 to 1, which are smoothed along with them. */
 
     ost_symmetric matrix;

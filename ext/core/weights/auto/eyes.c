@@ -11,6 +11,9 @@ typedef struct {
 
 static const ball_limits IF_NAMED = {0.08, 0.8, 1}, IF_UNNAMED = {0.03, 0.9, 3};
 
+/* A named eye that finds no round ball takes a flat-backed one: half a ball has roundness 2/3. */
+static const ball_limits IF_FLAT_BACKED = {0.04, 0.6, 1};
+
 /* An iris or a cornea lies within this many of the ball's radii, and is about as round. */
 static const double ON_THE_BALL = 1.2;
 
@@ -92,7 +95,8 @@ static double claim_ball(const eye_search *job, int32_t joint, ball_limits limit
         ball_limits found = measure_about(job, s, centre);
         bool is_lid = found.radius > 1.02 * radius && found.solid_angle > LEAST_LID &&
                       found.solid_angle < GREATEST_LID;
-        if (found.radius < ON_THE_BALL * radius && found.roundness > IF_NAMED.roundness && !is_lid)
+        bool is_round = found.roundness > ost_min(limits.roundness, IF_NAMED.roundness);
+        if (found.radius < ON_THE_BALL * radius && is_round && !is_lid)
             proposal->eyes[s] = joint;
     }
     return radius < INFINITY ? radius : 0;
@@ -148,6 +152,8 @@ ost_status ost_find_eyes(ost_proposal *proposal, ost_memory *memory)
             if ((role_of(proposal, b) == OST_JOINT_EYE) != named || !may_be_eye(proposal, b))
                 continue;
             double radius = claim_ball(&job, bones->joint[b], named ? IF_NAMED : IF_UNNAMED);
+            if (radius == 0 && named && !is_eye[b])
+                radius = claim_ball(&job, bones->joint[b], IF_FLAT_BACKED);
             is_eye[b] |= radius > 0;
             if (radius > 0 && named)
                 mark_eye_joints(proposal, bones->joint[b], radius, is_eye);

@@ -52,6 +52,13 @@ typedef struct {
     ost_node_weights weights; /* The same, but shells that are not skin have followed the skin. */
 } ost_proposal;
 
+/* Whether the shell is a part such as long hair or a cape: it is large, and goes around no bone. */
+static inline bool ost_is_large_loose_shell(const ost_proposal *proposal, int32_t shell)
+{
+    return proposal->surface->shell_count > 1 && !proposal->wraps[shell] &&
+           proposal->shells[shell].radius > OST_SMALL_SHELL;
+}
+
 /* Whether that deforming joint is locked on the node's mesh. */
 static inline bool ost_is_barred(const ost_proposal *proposal, int32_t node, int32_t joint)
 {

@@ -87,16 +87,19 @@ static ost_status correct(refine_work *job, const ost_parameters *model, int32_t
     OST_TRY(ost_choose_rigid_shells(proposal, &correction->weights, correction->rigid, rigid_joints,
                                     memory));
     ost_bind_rigid_shells(surface, *rigid_joints, &correction->weights);
+    ost_release_brushing_ties(proposal, &correction->weights, *rigid_joints);
 
     float *radii = OST_KEEP(&job->scratch, float, surface->node_count);
     bool *pinned = OST_KEEP(&job->scratch, bool, surface->node_count);
+    bool *light = OST_KEEP(&job->scratch, bool, surface->node_count);
     if (job->scratch.failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < surface->node_count; n++) {
         radii[n] = radius_at(job, n);
         pinned[n] = (*rigid_joints)[surface->shell[n]] >= 0;
+        light[n] = !pinned[n] && ost_is_large_loose_shell(proposal, surface->shell[n]);
     }
-    job->finish.radii = radii, job->finish.pinned = pinned;
+    job->finish.radii = radii, job->finish.pinned = pinned, job->finish.light = light;
     job->finish.field = correction->sharpness; /* Or the cells would show. */
     return OST_OK;
 }

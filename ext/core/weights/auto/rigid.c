@@ -10,6 +10,10 @@ static const double SHARE_IF_SUPPLE = 0.999, SHARE_IF_RIGID = 0.8, SHARE_IF_RIGI
 /* How much more the surface that a node is tied to counts than the node itself. */
 static const double TIE_PULL = 6;
 
+/* A large loose shell that is rigid holds the surface that has this much of its joint, and lets go
+ * of the surface that has only the second. */
+static const double SEATED_WEIGHT = 0.7, BRUSHED_WEIGHT = 0.4;
+
 typedef struct {
     const ost_proposal *proposal;
     const ost_node_weights *weights;
@@ -124,5 +128,22 @@ void ost_bind_rigid_shells(const ost_surface *surface, const int32_t *joints,
     for (int32_t n = 0; n < surface->node_count; n++) {
         if (joints[surface->shell[n]] >= 0)
             ost_give_wholly(weights, n, joints[surface->shell[n]]);
+    }
+}
+
+void ost_release_brushing_ties(const ost_proposal *proposal, const ost_node_weights *weights,
+                               const int32_t *joints)
+{
+    const int32_t *shells = proposal->surface->shell;
+    for (int32_t t = 0; t < proposal->ties.count; t++) {
+        ost_tie *tie = &proposal->ties.items[t];
+        int32_t body_node = proposal->wraps[shells[tie->node]] ? tie->node : tie->corners[0];
+        int32_t body = shells[body_node], part = shells[tie->node + tie->corners[0] - body_node];
+        if (!proposal->wraps[body] || joints[body] >= 0 || joints[part] < 0 ||
+            !ost_is_large_loose_shell(proposal, part))
+            continue;
+        double weight = ost_weight_in(ost_row_of(weights, body_node), joints[part]);
+        tie->hold *=
+            (float)ost_clamp((weight - BRUSHED_WEIGHT) / (SEATED_WEIGHT - BRUSHED_WEIGHT), 0, 1);
     }
 }

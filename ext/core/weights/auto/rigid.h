@@ -16,3 +16,8 @@ OST_MUST_USE ost_status ost_choose_rigid_shells(const ost_proposal *proposal,
 
 void ost_bind_rigid_shells(const ost_surface *surface, const int32_t *joints,
                            const ost_node_weights *weights);
+
+/* Weakens the ties by which a large rigid part would drag the body that it only brushes, as long
+ * hair on the head would drag the shoulders. `joints` is by shell, or -1. */
+void ost_release_brushing_ties(const ost_proposal *proposal, const ost_node_weights *weights,
+                               const int32_t *joints);
