@@ -17,12 +17,23 @@ static void find_offsets(const ost_example *example)
     }
 }
 
+static ost_status run_model(const ost_weights_problem *problem, ost_example *example,
+                            ost_memory *memory, ost_error *error)
+{
+    ost_parameters model;
+    OST_TRY(ost_read_parameters(problem->model, problem->model_size, &model, memory, error));
+    OST_TRY(ost_check_network(&model, error));
+    return ost_run_network(&model, &example->graph, &example->outputs, memory);
+}
+
 ost_status ost_make_example(const ost_weights_problem *problem, ost_example *example,
                             ost_memory *memory, ost_error *error)
 {
     *example = (ost_example){0};
     const ost_proposal *proposal = &example->proposal;
-    OST_TRY(ost_auto_weights_proposal(problem, &example->proposal, memory, error));
+    example->problem = *problem;
+    example->problem.model = NULL;
+    OST_TRY(ost_auto_weights_proposal(&example->problem, &example->proposal, memory, error));
     OST_TRY(ost_build_graph(proposal, &example->graph, memory));
     int64_t nodes = proposal->surface->node_count;
     example->offsets = OST_KEEP(memory, float, nodes * OST_MOST_CANDIDATES * OST_LOCAL_TERMS);
@@ -34,9 +45,5 @@ ost_status ost_make_example(const ost_weights_problem *problem, ost_example *exa
         example->ties[2 * t] = proposal->ties.items[t].node;
         example->ties[2 * t + 1] = proposal->ties.items[t].corners[0];
     }
-    if (!problem->model)
-        return OST_OK;
-    ost_parameters model;
-    OST_TRY(ost_read_parameters(problem->model, problem->model_size, &model, memory, error));
-    return ost_run_network(&model, &example->graph, &example->outputs, memory);
+    return problem->model ? run_model(problem, example, memory, error) : OST_OK;
 }

@@ -4,6 +4,7 @@
 #include "weights/auto/correction.h"
 
 typedef struct {
+    ost_weights_problem problem; /* Without its model. The proposal borrows from it. */
     ost_proposal proposal;
     ost_graph graph;
     /* By node, then by OST_MOST_CANDIDATES pairs of its cell, then by term: its local offsets. */
@@ -12,5 +13,6 @@ typedef struct {
     ost_tensor outputs; /* By pair, if the problem has a model: what the network gives. */
 } ost_example;
 
+/* `problem` has no existing weights. */
 OST_MUST_USE ost_status ost_make_example(const ost_weights_problem *problem, ost_example *example,
                                          ost_memory *memory, ost_error *error);
