@@ -105,7 +105,8 @@ static void drop_the_hidden(const candidate_search *job, int32_t node, const flo
             ost_dot(outward, job->proposal->normals[node]) < -1e-6)
             continue;
         bool is_far = ost_length(outward) > FARTHEST_LOOK * list->nearest;
-        int32_t shell = is_kin && is_far ? -1 : ost_first_shell_in_view(visibility, node, target);
+        int32_t shell =
+            is_kin && is_far ? -1 : ost_shell_in_view(visibility, node, target, OST_FIRST_SHELL);
         next.obstacle = shell == surface->shell[node] ? OST_BEHIND_OWN_SHELL
                         : shell >= 0                  ? OST_BEHIND_OTHER_SHELL
                                                       : OST_CLEAR;

@@ -138,7 +138,7 @@ static bool is_clear(const ost_visibility *visibility, int32_t node, ost_views *
 {
     ost_view *view = view_of(views, target);
     if (!view->knows_clear) {
-        int32_t shell = ost_shell_in_view(visibility, node, target);
+        int32_t shell = ost_shell_in_view(visibility, node, target, OST_ANY_SHELL);
         view->clear = shell < 0;
         view->knows_seen |= shell == visibility->surface.groups[node]; /* And it is not seen. */
     }

@@ -100,20 +100,14 @@ bool ost_is_walled_off(const ost_visibility *visibility, int32_t node, ost_vec3 
     return visibility->walls.triangle_count > 0 && ost_ray_is_blocked(&visibility->walls, &ray);
 }
 
-int32_t ost_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target)
+int32_t ost_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target,
+                          ost_shell_choice choice)
 {
-    ost_ray ray = {visibility->surface.points[node], target, OST_ANY_GROUP, node,
-                   OST_MAX_RAY_STEPS};
-    int32_t hit = ost_any_hit(&visibility->surface, &ray);
-    return hit < 0 ? -1 : visibility->surface.groups[visibility->surface.triangles[hit].v[0]];
-}
-
-int32_t ost_first_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target)
-{
-    ost_ray ray = {visibility->surface.points[node], target, OST_ANY_GROUP, node,
-                   OST_MAX_RAY_STEPS};
-    int32_t hit = ost_first_hit(&visibility->surface, &ray).triangle;
-    return hit < 0 ? -1 : visibility->surface.groups[visibility->surface.triangles[hit].v[0]];
+    const ost_bvh *bvh = &visibility->surface;
+    ost_ray ray = {bvh->points[node], target, OST_ANY_GROUP, node, OST_MAX_RAY_STEPS};
+    int32_t hit =
+        choice == OST_FIRST_SHELL ? ost_first_hit(bvh, &ray).triangle : ost_any_hit(bvh, &ray);
+    return hit < 0 ? -1 : bvh->groups[bvh->triangles[hit].v[0]];
 }
 
 /* The corners of a dodecahedron spread the ways evenly. */

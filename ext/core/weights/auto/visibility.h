@@ -22,11 +22,12 @@ bool ost_node_sees(const ost_visibility *visibility, int32_t node, ost_vec3 targ
 /* The part of that which a flat shell's walls decide. */
 bool ost_is_walled_off(const ost_visibility *visibility, int32_t node, ost_vec3 target);
 
-/* Some shell that is in the way, its own or another; -1 if the view is clear. */
-int32_t ost_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target);
+/* Where several shells are in the way, any one is quicker to find than the first. */
+typedef enum { OST_ANY_SHELL, OST_FIRST_SHELL } ost_shell_choice;
 
-/* The first such shell. */
-int32_t ost_first_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target);
+/* A shell that is in the way, the node's own or another; -1 if the view is clear. */
+int32_t ost_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target,
+                          ost_shell_choice choice);
 
 /* The share of the ways out from a point that a surface bars. */
 double ost_enclosure(const ost_bvh *surface, ost_vec3 point);
