@@ -111,6 +111,24 @@ def test_a_rim_stays_tucked_into_its_sleeve(one_shell):
     assert parting(True) < 0.01 < 0.02 < parting(False)
 
 
+@pytest.mark.parametrize("height", [0.95, 1.0])
+def test_a_cuff_that_touches_the_hip_is_not_tied_to_it(height):
+    """The forearm descends from the pelvis, but by too many generations to move with it."""
+    trunk = [(0, 0.95, 0), (0, 1.1, 0), (0, 1.28, 0)]
+    arm = [(0.03, 1.44, 0), (0.2, 1.43, 0), (0.2, 1.17, 0), (0.2, 0.9, 0)]
+    names = ["pelvis", "spine", "chest", "clavicle_l", "upperarm_l", "lowerarm_l", "hand_l"]
+    parts = (
+        shapes.moved(shapes.tube(0.15, 0.7, 29, 48), (0, 0.8, 0)),
+        shapes.moved(shapes.tube(0.035, 0.65, 27, 12), (0.2, 0.8, 0)),
+        shapes.moved(shapes.tube(0.048, 1.43 - height, 21, 16, closed=False), (0.2, height, 0)),
+    )
+    mesh, (body, _, sleeve) = shapes.joined(*parts), shapes.rows_of(*parts)
+    dense = shapes.bind(mesh, osteo.Skeleton(trunk + arm, range(-1, 6), names=names)).to_dense()
+    low = mesh[0][:, 1] < height + 0.03
+    assert not dense[sleeve[low[sleeve]], : len(trunk)].any()
+    assert not dense[body[low[body]], len(trunk) :].any()
+
+
 def test_a_symmetric_body_gets_symmetric_weights():
     body = PARTS["body"]
     dense = shapes.bind(body, FIGURE).to_dense()
