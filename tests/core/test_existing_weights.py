@@ -79,6 +79,28 @@ def test_a_new_joint_takes_its_ground_from_the_others(role):
     assert_allclose(again(before, [role, role, 0, role]), others + share * [0, 0, 1, 0], atol=1e-6)
 
 
+@pytest.mark.parametrize("refine", [True, False])
+@pytest.mark.parametrize("kind", [None, "follows", "rigid"])
+@pytest.mark.parametrize(
+    "part",
+    [
+        shapes.cube(0.02, (0.11, 0.2, 0)),
+        shapes.cube(0.006, (0.103, 0.2, 0)),
+        shapes.moved(shapes.tube(0.104, 0.2, 5, closed=False), (0, 0.1, 0)),
+    ],
+    ids=["button", "rivet", "belt"],
+)
+def test_a_part_is_weighted_though_the_joint_under_it_is_locked_on_it_alone(part, kind, refine):
+    meshes = [osteo.Mesh(*shapes.tube(rings=81, sides=32)), osteo.Mesh(*part)]
+    body, own = (len(mesh.vertices) for mesh in meshes)
+    kept = [existing(np.zeros((body, 4))), existing(np.zeros((own, 4)), (Role.LOCKED, 0, 0, 0))]
+    marks = osteo.Marks(meshes, CHAIN)
+    if kind:
+        marks.set_kind(body + np.arange(own), kind)
+    work = weighting(meshes, CHAIN, 4, marks=marks, existing=kept, refine=refine)
+    assert_allclose(work.run()[1].to_dense(), np.tile([0, 1, 0, 0], (own, 1)), atol=1e-6)
+
+
 def test_each_mesh_has_its_own_locks():
     meshes, nothing = [osteo.Mesh(*MESH, weld=False)] * 2, np.zeros((COUNT, 4))
     kept = [existing(nothing, [0, 1, 1, 1]), existing(nothing, [1, 1, 1, 0])]

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* Where locks leave less weight than this, the node's own heat makes up the difference. */
+static const double LEAST_LEFT = 0.02;
+
 static bool is_garment(const ost_proposal *proposal, int32_t shell)
 {
     return proposal->wraps[shell] && proposal->kinds[shell] == OST_KIND_FOLLOWS;
@@ -11,6 +14,57 @@ static bool is_chosen_to_follow(const ost_proposal *proposal, int32_t shell)
 {
     return proposal->chosen[shell] &&
            (proposal->kinds[shell] == OST_KIND_FOLLOWS || proposal->kinds[shell] == OST_KIND_HANGS);
+}
+
+static void append_unlocked(const ost_proposal *proposal, int32_t node, ost_row row, int32_t place,
+                            ost_entries *entries)
+{
+    int32_t first = entries->count;
+    double left = 0;
+    for (int32_t i = 0; i < row.count; i++) {
+        if (ost_is_barred(proposal, node, row.items[i].joint))
+            continue;
+        ost_append_entry(entries, place, row.items[i].joint, row.items[i].value);
+        left += row.items[i].value;
+    }
+    if (left < LEAST_LEFT)
+        ost_append_row(entries, place, ost_row_of(&proposal->heat, node), LEAST_LEFT - left);
+    for (int32_t e = first; e < entries->count; e++)
+        entries->values[e] /= ost_max(left, LEAST_LEFT);
+}
+
+static bool has_locked_joint(const ost_proposal *proposal, int32_t node, ost_row row)
+{
+    bool any = false;
+    for (int32_t i = 0; i < row.count; i++)
+        any |= ost_is_barred(proposal, node, row.items[i].joint);
+    return any;
+}
+
+/* A shell that follows another mesh may have taken joints that are locked on its own. */
+static ost_status drop_locked_joints(const ost_proposal *proposal, const bool *attached,
+                                     ost_node_weights *weights, ost_memory *memory)
+{
+    if (proposal->bars.set_count < 2)
+        return OST_OK;
+    int32_t *nodes = OST_TEMP(memory, int32_t, weights->node_count), count = 0;
+    ost_entries entries;
+    int64_t most = ost_count_influences(weights) + ost_count_influences(&proposal->heat);
+    OST_TRY(ost_reserve_entries(&entries, most, memory));
+    for (int32_t n = 0; n < weights->node_count; n++) {
+        ost_row row = ost_row_of(weights, n);
+        if (attached[proposal->surface->shell[n]] && has_locked_joint(proposal, n, row)) {
+            append_unlocked(proposal, n, row, count, &entries);
+            nodes[count++] = n;
+        }
+    }
+    if (count == 0)
+        return OST_OK;
+    ost_node_weights fresh;
+    OST_TRY(ost_gather_influences(&entries, count, weights->joint_count, &fresh, memory));
+    for (int32_t i = 0; i < count; i++)
+        fresh.counts[i] = ost_thin_row(ost_row_of(&fresh, i), 0);
+    return ost_replace_rows(weights, nodes, &fresh, memory);
 }
 
 /* `attached` is by shell, and those that neither carry nor are attached keep their rows. */
@@ -53,7 +107,9 @@ ost_status ost_weight_attached_shells(const ost_proposal *proposal, const bool *
                      (proposal->kinds[s] == OST_KIND_RIGID && proposal->wraps[s]);
         attached[s] = !carries[s];
     }
-    return follow_in_turn(proposal, attached, carries, fixed, weights, progress, memory, error);
+    OST_TRY(follow_in_turn(proposal, attached, carries, fixed, weights, progress, memory, error));
+    /* Without `fixed` there are no locks, or the model follows, whose candidates leave them out. */
+    return fixed ? drop_locked_joints(proposal, attached, weights, memory) : OST_OK;
 }
 
 ost_status ost_weight_chosen_shells(const ost_proposal *proposal, ost_node_weights *weights,
@@ -68,6 +124,8 @@ ost_status ost_weight_chosen_shells(const ost_proposal *proposal, ost_node_weigh
         any |= attached[s] = is_chosen_to_follow(proposal, s);
         carries[s] = !attached[s] && (proposal->wraps[s] || proposal->kinds[s] == OST_KIND_SKIN);
     }
-    return any ? follow_in_turn(proposal, attached, carries, NULL, weights, progress, memory, error)
-               : OST_OK;
+    if (!any)
+        return OST_OK;
+    OST_TRY(follow_in_turn(proposal, attached, carries, NULL, weights, progress, memory, error));
+    return drop_locked_joints(proposal, attached, weights, memory);
 }

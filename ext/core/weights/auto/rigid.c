@@ -22,13 +22,16 @@ typedef struct {
     double *held;           /* By joint; zero between shells. */
 } rigid_work;
 
-/* Adds what a row pulls the shell towards, and keeps `best` the joint that has most. */
-static double add_pull(const rigid_work *job, int32_t node, double strength, int32_t *best)
+/* Adds what the row of `node` pulls the shell towards. Keeps `best` the joint that has most, of
+ * those that are not locked at the shell's node `own`. */
+static double add_pull(const rigid_work *job, int32_t own, int32_t node, double strength,
+                       int32_t *best)
 {
     ost_row row = ost_row_of(job->weights, node);
     for (int32_t k = 0; k < row.count; k++) {
         job->held[row.items[k].joint] += strength * row.items[k].value;
-        if (job->held[row.items[k].joint] > job->held[*best])
+        if (job->held[row.items[k].joint] > job->held[*best] &&
+            !ost_is_barred(job->proposal, own, row.items[k].joint))
             *best = row.items[k].joint;
     }
     return strength * ost_row_sum(row);
@@ -52,14 +55,14 @@ static int32_t main_joint(const rigid_work *job, int32_t shell, double *share, b
     int32_t best = job->proposal->bones->joint[0];
     double total = 0;
     for (int32_t i = first[0]; i < first[1]; i++)
-        total += add_pull(job, nodes[i], areas[nodes[i]], &best);
+        total += add_pull(job, nodes[i], nodes[i], areas[nodes[i]], &best);
     double own = total, anchored = 0;
     for (int32_t i = first_tie[0]; i < first_tie[1]; i++) {
         const ost_tie *tie = &ties[own_ties[i]];
         const ost_shell *shells = job->proposal->shells;
         const ost_shell *other = &shells[job->proposal->surface->shell[tie->corners[0]]];
         double yielding = other->area / ost_max(other->area + shells[shell].area, 1e-300);
-        double pull = add_pull(job, tie->corners[0],
+        double pull = add_pull(job, tie->node, tie->corners[0],
                                TIE_PULL * yielding * tie->hold * areas[tie->node], &best);
         total += pull, anchored += other->radius > OST_SMALL_SHELL ? pull : 0;
     }
