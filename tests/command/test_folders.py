@@ -147,11 +147,12 @@ bits = 8\r
         ("version = 2", "its version is 2"),
         ('skeleton = "C:\\Users\\rig.glb"', "single quotes"),
         ("jobs = " + "[" * 9999, "not valid TOML"),
+        ("jobs = 1\nrefine =\u00a0false", "line 2 has a no-break space"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_a_fault_in_the_options_is_named(run, text, words):
-    Path("o.toml").write_text(text)
+    Path("o.toml").write_text(text, "utf-8")
     result = run("bind", "in", "-o", "out", "--config", "o.toml")
     assert result.exit_code == 1
     assert result.stderr.startswith("Error: o.toml: ")

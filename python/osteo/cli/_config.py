@@ -19,17 +19,11 @@ _VERSION = 1
 def read_config(ctx: click.Context, path: Path) -> None:
     """Makes them the command's defaults. Those at the top count for every command that has them."""
     with blaming(path):
+        text = decode(read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
         try:
-            tree = tomllib.loads(
-                decode(read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
-            )
+            tree = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
-            hint = (
-                "; write a Windows path in single quotes"
-                if "\\" in str(error) or "hex" in str(error)
-                else ""
-            )
-            raise InputError(f"it is not valid TOML: {error}{hint}") from None
+            raise InputError(f"it is not valid TOML: {error}{_hint(str(error), text)}") from None
         if str(version := tree.pop("version", _VERSION)) != str(_VERSION):
             raise InputError(f"its version is {version!r}, and this Osteo reads {_VERSION}")
         group, own = ctx.find_root().command, _by_name(ctx.command)
@@ -47,6 +41,16 @@ def read_config(ctx: click.Context, path: Path) -> None:
                     given = _value(ctx, option, key, value, path.parent)
                     is_negation = f"--{name}" in option.secondary_opts
                     ctx.default_map[str(option.name)] = not given if is_negation else given
+
+
+def _hint(error: str, text: str) -> str:
+    """The likely cause of a syntax error, where the parser's message does not show it."""
+    if "\\" in error or "hex" in error:
+        return "; write a Windows path in single quotes"
+    for number, line in enumerate(text.split("\n"), start=1):
+        if "\u00a0" in line and f"line {number}," in error:
+            return f"; line {number} has a no-break space"
+    return ""
 
 
 def _by_name(command: click.Command) -> dict[str, click.Parameter]:
