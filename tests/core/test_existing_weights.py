@@ -157,3 +157,14 @@ def test_a_job_can_fail_be_cancelled_or_be_dropped():
     with pytest.raises(osteo.OsteoError, match="cancelled"):
         job.result()
     assert job.fraction < 1
+
+
+@pytest.mark.parametrize("refine", [False, True])
+def test_a_seam_between_meshes_with_other_locks_is_weighted_on_both(refine):
+    lower = shapes.tube(0.1, 0.3, 4, 8, closed=False)
+    meshes = [osteo.Mesh(*part) for part in (lower, shapes.moved(lower, (0, 0.3, 0)))]
+    nothing = np.zeros((32, 1), np.int32), np.zeros((32, 1), np.float32)
+    kept = [Existing(*nothing, np.uint8(locks), np.ones(32, bool)) for locks in ([0, 1], [1, 0])]
+    first, second = weighting(meshes, shapes.two_bones(), 4, existing=kept, refine=refine).run()
+    assert_allclose(first.to_dense(), [[1, 0]] * 32, atol=1e-6)
+    assert_allclose(second.to_dense(), [[0, 1]] * 32, atol=1e-6)

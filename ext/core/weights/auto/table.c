@@ -21,6 +21,32 @@ static int32_t nearest_node(const ost_bvh *bvh, ost_vec3 point)
     return best;
 }
 
+/* Fills the row with the nearest bone that is not locked on the vertex's mesh. Returns 1. */
+static int32_t nearest_bone_row(const ost_solved_surface *solved, int32_t vertex,
+                                ost_influence *row)
+{
+    const ost_weights_problem *problem = solved->problem;
+    const bool *barred = solved->constraints->bars.barred;
+    if (barred)
+        barred += (int64_t)problem->existing.mesh[vertex] * solved->bones->count;
+    ost_vec3 point = ost_to_surface_frame(solved->surface, problem->mesh.vertices[vertex]);
+    *row = (ost_influence){solved->bones->joint[ost_nearest_bone(solved->bones, barred, point)], 1};
+    return 1;
+}
+
+/* Whether all of the row's joints are locked on the vertex's mesh. That can be so where the mesh is
+ * welded or tied to another, which has other locks. */
+static bool is_wholly_locked(const ost_existing *existing, int32_t vertex, ost_row row)
+{
+    const uint8_t *roles =
+        existing->roles + (int64_t)existing->mesh[vertex] * existing->table.joint_count;
+    for (int32_t i = 0; i < row.count; i++) {
+        if (roles[row.items[i].joint] != OST_ROLE_LOCKED)
+            return false;
+    }
+    return true;
+}
+
 /* Points `*row` elsewhere, or fills it. Returns its length. */
 static int32_t fresh_row(const ost_solved_surface *solved, int32_t vertex, ost_influence **row)
 {
@@ -28,15 +54,9 @@ static int32_t fresh_row(const ost_solved_surface *solved, int32_t vertex, ost_i
     const ost_existing *existing = &solved->problem->existing;
     int32_t node = surface->node[vertex];
     if (node < 0) {
+        if (surface->node_count == 0)
+            return nearest_bone_row(solved, vertex, *row);
         ost_vec3 point = ost_to_surface_frame(surface, solved->problem->mesh.vertices[vertex]);
-        if (surface->node_count == 0) {
-            const bool *barred = solved->constraints->bars.barred;
-            if (barred)
-                barred += (int64_t)existing->mesh[vertex] * solved->bones->count;
-            int32_t bone = ost_nearest_bone(solved->bones, barred, point);
-            **row = (ost_influence){solved->bones->joint[bone], 1};
-            return 1;
-        }
         node = nearest_node(solved->bvh, point);
     }
     if (solved->constraints->fixed && solved->constraints->fixed[node])
@@ -58,6 +78,8 @@ static void write_rows(void *context, int64_t begin, int64_t end, int worker)
             ost_store_row(row, count, table, v);
             continue;
         }
+        if (is_wholly_locked(&problem->existing, v, (ost_row){row, count}))
+            count = nearest_bone_row(job->solved, v, row = space);
         count = ost_merge_row(&problem->existing, v, row, count, problem->max_influences, merged);
         for (int32_t i = 0; i < count; i++) {
             table->joints[(int64_t)v * table->width + i] = merged[i].joint;
