@@ -57,16 +57,17 @@ lint: build/lint/.ready | cholmod
 	$(LINT)/ruff check .
 	$(LINT)/ruff format --check .
 	$(LINT)/mypy
-	$(LINT)/clang-format --dry-run --Werror $(C_FILES) tests/*.c
+	$(LINT)/clang-format --dry-run --Werror $(C_FILES) tests/support/*.c
 	$(LINT)/python tools/lint_c.py
 
 format: build/lint/.ready
-	$(LINT)/clang-format -i $(C_FILES) tests/*.c
+	$(LINT)/clang-format -i $(C_FILES) tests/support/*.c
 	$(LINT)/ruff format .
 	$(LINT)/ruff check --fix .
 
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-FAILING_ALLOCATOR := -fPIC $(CURDIR)/tests/failing_allocator.c -Wl,--wrap=calloc,--wrap=free
+FAILING_ALLOCATOR := -fPIC $(CURDIR)/tests/support/failing_allocator.c -Wl,--wrap=calloc,--wrap=free
+LIBRARY_TESTS := $(addprefix tests/,core api model anatomy weights deform shapes motion ik face bezier)
 sanitize: setup .venv/.group-test .venv/.group-wheel
 	rm -rf build/sanitized
 	CFLAGS="$(SANITIZERS) -g -fno-omit-frame-pointer -fno-wrapv" \
@@ -76,7 +77,7 @@ sanitize: setup .venv/.group-test .venv/.group-wheel
 	PYTHONPATH=$(CURDIR)/build/sanitized PYTHONMALLOC=malloc \
 		ASAN_OPTIONS=detect_leaks=0:allocator_may_return_null=1 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so)" \
-		$(BIN)/python -m pytest --capture=sys tests/core $(PYTEST_ARGS)
+		$(BIN)/python -m pytest --capture=sys $(LIBRARY_TESTS) $(PYTEST_ARGS)
 
 # OpenBLAS is not instrumented, so it gets no threads of its own.
 sanitize-threads: setup .venv/.group-test .venv/.group-wheel
@@ -84,9 +85,9 @@ sanitize-threads: setup .venv/.group-test .venv/.group-wheel
 	CFLAGS="-fsanitize=thread -g" LDFLAGS=-fsanitize=thread \
 		$(BIN)/python -m build --quiet --outdir build/threaded
 	$(BIN)/pip install --quiet --no-deps --target build/threaded build/threaded/*.whl
-	PYTHONPATH=$(CURDIR)/build/threaded OPENBLAS_NUM_THREADS=1 OSTEO_THREADS=4 \
+	PYTHONPATH=$(CURDIR)/build/threaded:tests OPENBLAS_NUM_THREADS=1 OSTEO_THREADS=4 \
 		TSAN_OPTIONS=halt_on_error=1 LD_PRELOAD="$$($(CC) -print-file-name=libtsan.so)" \
-		$(BIN)/python tests/busy_threads.py
+		$(BIN)/python -m support.busy_threads
 
 clean:
 	rm -rf .venv build dist python/*.egg-info python/osteo/*.so

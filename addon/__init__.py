@@ -14,15 +14,15 @@ _registered = ExitStack()
 
 
 def _features() -> list[ModuleType]:
-    from . import deform, faces, ik, motion, weights
-    from .frame import findings
+    from . import deform, ik, motion, shape_keys, weights
+    from .common import findings
 
-    return [weights, ik, motion, deform, faces, findings]
+    return [weights, ik, motion, deform, shape_keys, findings]
 
 
 def register() -> None:
     library.check()
-    from .frame import operators
+    from .common import operators
 
     with ExitStack() as undo:
         for feature in _features():

@@ -9,7 +9,7 @@ def check() -> None:
     """Raises `ImportError` unless the package loads and is the one that came with this add-on."""
     manifest = tomllib.loads(Path(__file__).with_name("blender_manifest.toml").read_text("utf-8"))
     try:
-        import osteo._arrays
+        import osteo._base.arrays
     except ImportError as error:
         wheels = [Path(wheel).name for wheel in manifest.get("wheels", [])]
         cause = " ".join(str(error).split())

@@ -8,13 +8,13 @@ from functools import partial
 import bpy
 import igl
 import numpy as np
-from addon.frame import read
+from addon.common import read
 
 import osteo
 from bench import footprint, scene
 from bench.apart import apart
 from bench.timing import median_seconds, row
-from osteo._arrays import Doubles, Indices
+from osteo._base.arrays import Doubles, Indices
 
 GROUPS = 8
 ARAP_STEPS = 10

@@ -4,12 +4,12 @@ import statistics
 import time
 from collections.abc import Iterator
 
-import addon
 import bpy
 import numpy as np
 from addon.weights import canvas
 from addon.weights.brush import Surface
 
+import addon
 from bench import scene
 from bench.timing import median_seconds, row
 

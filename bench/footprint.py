@@ -6,7 +6,7 @@ from pathlib import Path
 
 import osteo
 from bench.timing import median_seconds
-from osteo._arrays import Doubles, Indices
+from osteo._base.arrays import Doubles, Indices
 
 
 def of_deformer(vertices: Doubles, triangles: Indices, handles: Indices) -> tuple[float, float]:

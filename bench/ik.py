@@ -12,7 +12,7 @@ import osteo
 from bench import scene
 from bench.ik_rigs import RIGS, Rig
 from bench.timing import median_seconds, row
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
 GOALS = 200
 NEAR = 1e-3  # Of the distance to the effector at rest. Blender stops short of much less.

@@ -7,7 +7,7 @@ import numpy as np
 
 import osteo
 from osteo import rotations
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
 Range = tuple[float, float]
 LOCKED = (0.0, 0.0)

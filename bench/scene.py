@@ -10,7 +10,7 @@ from bpy.types import Object
 
 import osteo
 import osteo.io
-from osteo._arrays import Doubles, Indices
+from osteo._base.arrays import Doubles, Indices
 from osteo.cli._demo import figure
 from osteo.cli._demo.surfaces import wrap
 

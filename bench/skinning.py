@@ -5,8 +5,8 @@ from functools import partial
 
 import bpy
 import numpy as np
-from addon.frame import read
-from addon.frame.write import Changes
+from addon.common import read
+from addon.common.write import Changes
 
 import osteo
 from bench import scene

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
-import addon
 import bpy
 import numpy as np
 
+import addon
 import osteo
 from bench import scene
 from bench.timing import median_seconds, row

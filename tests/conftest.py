@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 import osteo
-from osteo import _core, _startup  # noqa: F401  (Later, it would undo a choice of kernels.)
+from osteo import _core
+from osteo._base import startup  # noqa: F401  (Later, it would undo a choice of kernels.)
 
 CORPUS = Path(os.environ["OSTEO_CORPUS"]).resolve() if os.environ.get("OSTEO_CORPUS") else None
 NO_CORPUS = "needs real characters: set OSTEO_CORPUS to their folder"

@@ -12,8 +12,8 @@ import click
 import numpy as np
 import torch
 
-from osteo import _models
-from osteo._files import write_atomically
+from osteo import _networks
+from osteo._base.files import write_atomically
 from training.corpus import read_corpus
 from training.dataset import examples_of, plain_examples
 from training.examples import Example
@@ -21,7 +21,7 @@ from training.fit import fit
 from training.loss import flaws
 from training.network import Network
 
-_SHIPPED = Path(_models.__file__).with_name(_models.WEIGHTS)
+_SHIPPED = Path(_networks.__file__).with_name(_networks.WEIGHTS)
 _FOLDS = 3
 _PLAIN_SHARE = 1 / 30
 

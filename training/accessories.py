@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from osteo._anatomy import Role, joint_roles
-from osteo._arrays import Doubles, Floats, Indices
+from osteo._base.arrays import Doubles, Floats, Indices
 from training.corpus import Character
 
 

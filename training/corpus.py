@@ -10,8 +10,8 @@ import numpy as np
 
 import osteo
 import osteo.io
-from osteo._arrays import Bools, Doubles, Floats, Indices
-from osteo._skeleton import parents_first
+from osteo._base.arrays import Bools, Doubles, Floats, Indices
+from osteo._model.skeleton import parents_first
 
 _LEAST_WEIGHT = 0.05  # A joint that has no more than this of any vertex does not deform.
 

@@ -12,9 +12,9 @@ from scipy.sparse import csr_array
 
 from osteo import _core
 from osteo._anatomy import Role, joint_roles
-from osteo._arrays import Bools, Bytes, Doubles, Floats, Indices
-from osteo._auto_weights import model_arrays
-from osteo._mesh import join
+from osteo._base.arrays import Bools, Bytes, Doubles, Floats, Indices
+from osteo._model.mesh import join
+from osteo._weights.auto import model_arrays
 from training.augment import random_turns, skinning_matrices
 from training.corpus import Character
 

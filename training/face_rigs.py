@@ -8,7 +8,7 @@ import numpy as np
 from numpy.random import Generator
 
 from osteo._anatomy import Role, joint_roles
-from osteo._arrays import Doubles, Indices
+from osteo._base.arrays import Doubles, Indices
 from training.accessories import ball, grid_faces, unit, with_part
 from training.corpus import Character
 from training.head_shape import NECK_BASE, Proportions, skin

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from osteo._arrays import Doubles, Indices
+from osteo._base.arrays import Doubles, Indices
 
 NECK_BASE = -2.3
 

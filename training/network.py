@@ -10,7 +10,7 @@ import torch
 from scipy.sparse import csr_array
 from torch import Tensor, nn
 
-from osteo._arrays import Indices
+from osteo._base.arrays import Indices
 from training.examples import CANDIDATES, Graph
 
 OUTPUTS = 8  # The columns that network.h names.

@@ -5,8 +5,8 @@ from typing import Any
 
 from bpy.types import Context, Scene
 
-from ..frame.operators import sentence
-from ..frame.panels import OsteoPanel, add_setting, paragraph
+from ..common.operators import sentence
+from ..common.panels import OsteoPanel, add_setting, paragraph
 from . import editing, finishing, live, stored, to_bones
 
 

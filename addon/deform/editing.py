@@ -9,11 +9,11 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object, Operator
 
 import osteo
-from osteo._arrays import Bools
+from osteo._base.arrays import Bools
 
-from ..frame import findings, read, write
-from ..frame.handles import Handle
-from ..frame.operators import LongOperator, OsteoOperator, Task, option_description
+from ..common import findings, read, write
+from ..common.handles import Handle
+from ..common.operators import LongOperator, OsteoOperator, Task, option_description
 from . import live, members, stored
 from .problem import Problem, frame_of
 

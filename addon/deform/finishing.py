@@ -6,8 +6,8 @@ import numpy as np
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 from bpy.types import Context
 
-from ..frame import findings, read, write
-from ..frame.operators import OsteoOperator
+from ..common import findings, read, write
+from ..common.operators import OsteoOperator
 from . import live, members, problem, stored
 from .editing import needs_handles
 

@@ -10,9 +10,9 @@ import numpy as np
 from bpy.types import Scene
 
 import osteo
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
-from ..frame.handlers import Pause, add_handlers
+from ..common.handlers import Pause, add_handlers
 from . import problem, stored
 from .problem import Problem
 

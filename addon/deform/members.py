@@ -8,10 +8,10 @@ import numpy as np
 from bpy.types import Context, Object
 
 import osteo
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
-from ..frame import checks, read
-from ..frame.write import Changes
+from ..common import checks, read
+from ..common.write import Changes
 from . import live, problem, stored
 
 _PREVIEW = "Osteo Handles"

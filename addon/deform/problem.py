@@ -10,12 +10,12 @@ import numpy as np
 from bpy.types import Object
 
 import osteo
-from osteo._arrays import Bools, Doubles, Floats
-from osteo._deformer import building
-from osteo._jobs import Work
-from osteo._mesh import connections, mirror_images
+from osteo._base.arrays import Bools, Doubles, Floats
+from osteo._base.jobs import Work
+from osteo._deform.deformer import building
+from osteo._model.mesh import connections, mirror_images
 
-from ..frame import read
+from ..common import read
 from . import stored
 
 

@@ -19,9 +19,9 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup
 
 import osteo
-from osteo._arrays import Floats
+from osteo._base.arrays import Floats
 
-from ..frame import checks, read
+from ..common import checks, read
 
 VERSION = 1
 REGION = ".osteo_region"

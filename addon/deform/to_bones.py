@@ -13,13 +13,13 @@ from bpy.types import Context, Object, Scene
 from mathutils import Matrix
 
 import osteo
-from osteo._arrays import Bools, Doubles
-from osteo._biharmonic_weights import bounding
-from osteo._mesh import mirror_images
+from osteo._base.arrays import Bools, Doubles
+from osteo._deform.bounded_weights import bounding
+from osteo._model.mesh import mirror_images
 
-from ..frame import actions, findings, keys, read, write
-from ..frame.handles import Handle
-from ..frame.operators import MAX_INFLUENCES, LongOperator, Task
+from ..common import actions, findings, keys, read, write
+from ..common.handles import Handle
+from ..common.operators import MAX_INFLUENCES, LongOperator, Task
 from . import live, members, problem, stored
 from .editing import needs_handles
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from ..frame.panels import OsteoPanel, add_key, add_setting, paragraph
+from ..common.panels import OsteoPanel, add_key, add_setting, paragraph
 from . import live
 from .drag import OSTEO_OT_drag_pose
 from .feet import OSTEO_OT_plant_feet

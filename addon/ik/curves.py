@@ -8,9 +8,9 @@ from bpy.types import Context, Object
 
 import osteo
 from osteo import bezier
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
-from ..frame import read
+from ..common import read
 
 
 def spline_of(context: Context, thing: Object) -> bezier.Spline:

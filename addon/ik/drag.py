@@ -8,9 +8,9 @@ from bpy.types import Context, Event
 from bpy_extras import view3d_utils
 from mathutils import Matrix, Vector, geometry
 
-from ..frame import keys
-from ..frame.operators import OsteoOperator, sentence
-from ..frame.puppet import Puppet
+from ..common import keys
+from ..common.operators import OsteoOperator, sentence
+from ..common.puppet import Puppet
 from .posing import posing_needs
 from .pull import Pull
 

@@ -6,8 +6,8 @@ from bpy.types import Context, UILayout
 
 import osteo
 
-from ..frame import read
-from ..frame.puppet import Puppet
+from ..common import read
+from ..common.puppet import Puppet
 from .planted import Planted
 from .posing import Plan, PosingOperator, Samples, named_object, selected_bones
 

@@ -8,12 +8,12 @@ import numpy as np
 from bpy.types import Context, Object
 
 import osteo
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
-from ..frame import keys
-from ..frame.handles import Handle
-from ..frame.operators import OsteoOperator
-from ..frame.puppet import Puppet
+from ..common import keys
+from ..common.handles import Handle
+from ..common.operators import OsteoOperator
+from ..common.puppet import Puppet
 from .posing import Plan, following_paused, sample
 
 Planner = Callable[[str, Puppet, list[Object]], Plan]  # For a bone, and the objects it watches.

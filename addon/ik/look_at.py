@@ -5,8 +5,8 @@ from bpy.types import Context, UILayout
 
 import osteo
 
-from ..frame import axes
-from ..frame.puppet import Puppet
+from ..common import axes
+from ..common.puppet import Puppet
 from .posing import Plan, PosingOperator, named_object, selected_bones
 
 

@@ -13,7 +13,7 @@ from bpy.types import Object, PropertyGroup
 
 import osteo
 
-from ..frame import checks
+from ..common import checks
 
 VERSION = 1
 

@@ -9,14 +9,14 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Object, UILayout
 
 import osteo
-from osteo._arrays import Doubles
-from osteo._words import counted
+from osteo._base.arrays import Doubles
+from osteo._base.words import counted
 
-from ..frame import actions, keys, read
-from ..frame.handlers import Pause
-from ..frame.operators import RangeOperator, sentence
-from ..frame.puppet import Puppet
-from ..frame.write import Changes
+from ..common import actions, keys, read
+from ..common.handlers import Pause
+from ..common.operators import RangeOperator, sentence
+from ..common.puppet import Puppet
+from ..common.write import Changes
 
 _FRAMES_CHECKED = 25
 

@@ -7,10 +7,10 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Object
 
 import osteo
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
-from ..frame.operators import OsteoOperator, option_description
-from ..frame.puppet import Puppet
+from ..common.operators import OsteoOperator, option_description
+from ..common.puppet import Puppet
 from .posing import posing_needs
 
 # A custom property of the pose bone. Its value is the version of this format.

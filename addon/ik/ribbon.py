@@ -10,11 +10,11 @@ from mathutils import Matrix
 
 import osteo
 from osteo import bezier
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
-from ..frame import read
-from ..frame.operators import OsteoOperator
-from ..frame.write import Changes
+from ..common import read
+from ..common.operators import OsteoOperator
+from ..common.write import Changes
 from .curves import spline_of, tilts_of
 
 

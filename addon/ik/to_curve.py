@@ -7,8 +7,8 @@ from bpy.types import Context, UILayout
 import osteo
 from osteo import bezier
 
-from ..frame import read
-from ..frame.puppet import Puppet
+from ..common import read
+from ..common.puppet import Puppet
 from .curves import spline_of
 from .posing import Plan, PosingOperator, Samples, named_object
 

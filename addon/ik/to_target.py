@@ -8,7 +8,7 @@ from bpy.types import Context, Object, UILayout
 
 import osteo
 
-from ..frame.puppet import Puppet
+from ..common.puppet import Puppet
 from . import live
 from .posing import Plan, PosingOperator, Samples, named_object
 

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 from bpy.types import Context, Object, UILayout
 
-from ..frame.panels import OsteoPanel, add_setting, paragraph
+from ..common.panels import OsteoPanel, add_setting, paragraph
 from . import ragdoll, retarget
 
 

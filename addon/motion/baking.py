@@ -5,10 +5,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from bpy.types import Context, PoseBone
 
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
-from ..frame import actions
-from ..frame.puppet import Puppet
+from ..common import actions
+from ..common.puppet import Puppet
 
 
 def record(context: Context, puppet: Puppet, frames: Sequence[int]) -> tuple[Doubles, Doubles]:

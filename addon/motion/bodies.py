@@ -13,11 +13,11 @@ from bpy.types import Context, Object
 from mathutils import Matrix, Quaternion, Vector
 
 import osteo
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 from osteo._motion.physics import overlap
 
-from ..frame import checks
-from ..frame.write import Changes
+from ..common import checks
+from ..common.write import Changes
 
 _NAME, _KEY, _VERSION = "Osteo Ragdoll", "osteo_ragdoll", 1
 

@@ -5,12 +5,12 @@ from bpy.props import BoolProperty, FloatProperty
 from bpy.types import Context
 
 import osteo
-from osteo._words import listed
+from osteo._base.words import listed
 
-from ..frame import actions, checks, keys, read
-from ..frame.operators import OsteoOperator, RangeOperator
-from ..frame.puppet import Puppet
-from ..frame.write import Changes
+from ..common import actions, checks, keys, read
+from ..common.operators import OsteoOperator, RangeOperator
+from ..common.puppet import Puppet
+from ..common.write import Changes
 from . import baking
 from .bodies import Builder, collection_of, followers, take_away
 

@@ -19,10 +19,10 @@ from bpy.types import Context, Object, PropertyGroup, UIList
 import osteo
 from osteo._anatomy.humanoid import NEEDED, Body
 
-from ..frame import actions, axes, checks, findings, keys, read
-from ..frame.operators import OsteoOperator
-from ..frame.puppet import Puppet
-from ..frame.write import Changes
+from ..common import actions, axes, checks, findings, keys, read
+from ..common.operators import OsteoOperator
+from ..common.puppet import Puppet
+from ..common.write import Changes
 from . import baking
 
 VERSION = 1

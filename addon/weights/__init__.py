@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Menu, Mesh
 
-from ..frame.panels import OsteoPanel, add_key, add_setting, paragraph
+from ..common.panels import OsteoPanel, add_key, add_setting, paragraph
 from . import brush, canvas, edit, marking, stored_marks, stored_options, transfer
 from .auto_weights import OSTEO_OT_auto_weights
 

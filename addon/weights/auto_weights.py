@@ -11,14 +11,14 @@ from mathutils import Matrix
 
 import osteo
 from osteo._anatomy.tails import settle_tails
-from osteo._arrays import Bools
-from osteo._auto_weights import weighting
-from osteo._existing import Existing, Role
-from osteo._words import counted
+from osteo._base.arrays import Bools
+from osteo._base.words import counted
+from osteo._weights.auto import weighting
+from osteo._weights.existing import Existing, Role
 
-from ..frame import findings, read, write
-from ..frame.handles import Handle
-from ..frame.operators import MAX_INFLUENCES, LongOperator, Task, option_description
+from ..common import findings, read, write
+from ..common.handles import Handle
+from ..common.operators import MAX_INFLUENCES, LongOperator, Task, option_description
 from . import mirror, report, selection, stored_marks, stored_options
 
 

@@ -12,10 +12,10 @@ from bpy_extras import view3d_utils
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
-from osteo._arrays import Doubles, Indices
+from osteo._base.arrays import Doubles, Indices
 
-from ..frame import compat, read
-from ..frame.operators import OsteoOperator
+from ..common import compat, read
+from ..common.operators import OsteoOperator
 from . import canvas
 from .marking import MODES, needs_active_skin
 

@@ -11,12 +11,12 @@ from bpy.types import Context, Object
 
 import osteo
 from osteo._anatomy.tails import settle_tails
-from osteo._arrays import Indices
+from osteo._base.arrays import Indices
 
-from ..frame import read
-from ..frame.handlers import Pause, add_handlers
-from ..frame.handles import Handle
-from ..frame.write import Changes
+from ..common import read
+from ..common.handlers import Pause, add_handlers
+from ..common.handles import Handle
+from ..common.write import Changes
 from . import selection, stored_marks, stored_options
 from .shown import Shown
 from .skins import Place, Skins

@@ -7,12 +7,12 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
 import osteo
-from osteo._arrays import Bools
-from osteo._mesh import connections
-from osteo._report import merged
+from osteo._base.arrays import Bools
+from osteo._base.report import merged
+from osteo._model.mesh import connections
 
-from ..frame import findings, write
-from ..frame.operators import MAX_INFLUENCES, OsteoOperator
+from ..common import findings, write
+from ..common.operators import MAX_INFLUENCES, OsteoOperator
 from .skins import Skins, needs_skins
 
 

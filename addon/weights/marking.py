@@ -4,10 +4,10 @@ from bpy.props import EnumProperty
 from bpy.types import Context
 
 import osteo
-from osteo._arrays import where
+from osteo._base.arrays import where
 
-from ..frame import read, write
-from ..frame.operators import OsteoOperator
+from ..common import read, write
+from ..common.operators import OsteoOperator
 from . import canvas, selection, stored_marks
 from .skins import Skins, needs_skins
 

@@ -13,10 +13,10 @@ import numpy as np
 from bpy.types import Object
 
 import osteo
-from osteo._arrays import Doubles, Indices
-from osteo._existing import Existing
+from osteo._base.arrays import Doubles, Indices
+from osteo._weights.existing import Existing
 
-from ..frame import read
+from ..common import read
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,12 @@ import numpy as np
 from bpy.types import Object
 
 import osteo
-from osteo._arrays import Bools
-from osteo._weights_report import summarize
-from osteo._words import counted
+from osteo._base.arrays import Bools
+from osteo._base.words import counted
+from osteo._weights.report import summarize
 
-from ..frame.findings import Entry, spread
-from ..frame.handles import Handle
+from ..common.findings import Entry, spread
+from ..common.handles import Handle
 from . import selection
 
 _ABOUT_OBJECTS: dict[str, tuple[Literal["note", "warning"], str]] = {

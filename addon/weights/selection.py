@@ -7,7 +7,7 @@ from bpy.types import Context, Object
 
 import osteo
 
-from ..frame import read
+from ..common import read
 
 
 @dataclass(frozen=True)

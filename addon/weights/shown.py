@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 import osteo
 
-from ..frame.write import fill
+from ..common.write import fill
 
 
 class Shown:

@@ -8,12 +8,12 @@ import numpy as np
 from bpy.types import Context, Object
 
 import osteo
-from osteo._arrays import Bools, Indices
-from osteo._mesh import row_ranges
-from osteo._report import about_vertices
+from osteo._base.arrays import Bools, Indices
+from osteo._base.report import about_vertices
+from osteo._model.mesh import row_ranges
 
-from ..frame import read
-from ..frame.write import Changes
+from ..common import read
+from ..common.write import Changes
 from . import mirror, selection
 
 

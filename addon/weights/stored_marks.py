@@ -15,12 +15,12 @@ from bpy.props import CollectionProperty, FloatVectorProperty, IntProperty
 from bpy.types import Object, PropertyGroup
 
 import osteo
-from osteo._arrays import Bools, Indices
-from osteo._marks import KINDS
-from osteo._words import listed
+from osteo._base.arrays import Bools, Indices
+from osteo._base.words import listed
+from osteo._weights.marks import KINDS
 
-from ..frame import checks, read
-from ..frame.write import Changes
+from ..common import checks, read
+from ..common.write import Changes
 
 VERSION = 1
 ASSIGNED, BARRED, FIXED = "assigned", "barred", "fixed"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from bpy.props import BoolProperty, IntProperty
 from bpy.types import Object, PropertyGroup
 
-from ..frame.write import Changes
+from ..common.write import Changes
 
 _IGNORE_TAILS = (None, False, True)  # By the number that is stored.
 

@@ -8,14 +8,14 @@ from bpy.props import FloatProperty
 from bpy.types import Context, Object
 
 import osteo
-from osteo._arrays import Bools
-from osteo._report import about_vertices, merged
-from osteo._tables import Joined
-from osteo._transfer import transferring
+from osteo._base.arrays import Bools
+from osteo._base.report import about_vertices, merged
+from osteo._model.tables import Joined
+from osteo._weights.transfer import transferring
 
-from ..frame import findings, read, write
-from ..frame.handles import Handle
-from ..frame.operators import MAX_INFLUENCES, LongOperator, Task
+from ..common import findings, read, write
+from ..common.handles import Handle
+from ..common.operators import MAX_INFLUENCES, LongOperator, Task
 from . import selection
 from .skins import Skins
 

@@ -21,70 +21,70 @@ if TYPE_CHECKING:
     from osteo import ik as ik
     from osteo import io as io
     from osteo import rotations as rotations
-    from osteo._auto_weights import auto_weights as auto_weights
-    from osteo._biharmonic_weights import biharmonic_weights as biharmonic_weights
-    from osteo._check import check_weights as check_weights
-    from osteo._clip import Clip as Clip
-    from osteo._deformer import BiharmonicDeformer as BiharmonicDeformer
-    from osteo._edit import limit_weights as limit_weights
-    from osteo._edit import mirror_weights as mirror_weights
-    from osteo._edit import prune_weights as prune_weights
-    from osteo._edit import quantize_weights as quantize_weights
-    from osteo._edit import smooth_weights as smooth_weights
-    from osteo._marks import Marks as Marks
-    from osteo._mesh import Mesh as Mesh
+    from osteo._base.report import Finding as Finding
+    from osteo._base.report import Report as Report
+    from osteo._base.threads import set_thread_count as set_thread_count
+    from osteo._base.threads import thread_count as thread_count
+    from osteo._deform.bounded_weights import biharmonic_weights as biharmonic_weights
+    from osteo._deform.deformer import BiharmonicDeformer as BiharmonicDeformer
+    from osteo._model.clip import Clip as Clip
+    from osteo._model.mesh import Mesh as Mesh
+    from osteo._model.pose import Pose as Pose
+    from osteo._model.skeleton import Skeleton as Skeleton
+    from osteo._model.skinning import skin as skin
+    from osteo._model.skinning import unskin as unskin
+    from osteo._model.socket import Socket as Socket
+    from osteo._model.track import Track as Track
+    from osteo._model.weights import Weights as Weights
     from osteo._motion.capsule import Capsule as Capsule
     from osteo._motion.match import match_joints as match_joints
     from osteo._motion.ragdoll import Ragdoll as Ragdoll
     from osteo._motion.retarget import retarget as retarget
-    from osteo._painter import HeatPainter as HeatPainter
-    from osteo._pose import Pose as Pose
-    from osteo._report import Finding as Finding
-    from osteo._report import Report as Report
-    from osteo._runtime import set_thread_count as set_thread_count
-    from osteo._runtime import thread_count as thread_count
-    from osteo._shape_transfer import transfer_shapes as transfer_shapes
-    from osteo._shapes import BlendShapes as BlendShapes
-    from osteo._skeleton import Skeleton as Skeleton
-    from osteo._skinning import skin as skin
-    from osteo._skinning import unskin as unskin
-    from osteo._socket import Socket as Socket
-    from osteo._track import Track as Track
-    from osteo._transfer import transfer_weights as transfer_weights
-    from osteo._weights import Weights as Weights
+    from osteo._shapes.blend_shapes import BlendShapes as BlendShapes
+    from osteo._shapes.transfer import transfer_shapes as transfer_shapes
+    from osteo._weights.auto import auto_weights as auto_weights
+    from osteo._weights.check import check_weights as check_weights
+    from osteo._weights.edit import limit_weights as limit_weights
+    from osteo._weights.edit import mirror_weights as mirror_weights
+    from osteo._weights.edit import prune_weights as prune_weights
+    from osteo._weights.edit import quantize_weights as quantize_weights
+    from osteo._weights.edit import smooth_weights as smooth_weights
+    from osteo._weights.marks import Marks as Marks
+    from osteo._weights.painter import HeatPainter as HeatPainter
+    from osteo._weights.transfer import transfer_weights as transfer_weights
 else:
     _HOMES = {
-        "BiharmonicDeformer": "_deformer",
-        "BlendShapes": "_shapes",
+        "BiharmonicDeformer": "_deform.deformer",
+        "BlendShapes": "_shapes.blend_shapes",
         "Capsule": "_motion.capsule",
-        "Clip": "_clip",
-        "Finding": "_report",
-        "HeatPainter": "_painter",
-        "Marks": "_marks",
-        "Mesh": "_mesh",
-        "Pose": "_pose",
+        "Clip": "_model.clip",
+        "Finding": "_base.report",
+        "HeatPainter": "_weights.painter",
+        "Marks": "_weights.marks",
+        "Mesh": "_model.mesh",
+        "Pose": "_model.pose",
         "Ragdoll": "_motion.ragdoll",
-        "Report": "_report",
-        "Skeleton": "_skeleton",
-        "Socket": "_socket",
-        "Track": "_track",
-        "Weights": "_weights",
-        "auto_weights": "_auto_weights",
-        "biharmonic_weights": "_biharmonic_weights",
-        "check_weights": "_check",
-        "limit_weights": "_edit",
+        "Report": "_base.report",
+        "Skeleton": "_model.skeleton",
+        "Socket": "_model.socket",
+        "Track": "_model.track",
+        "Weights": "_model.weights",
+        "auto_weights": "_weights.auto",
+        "biharmonic_weights": "_deform.bounded_weights",
+        "check_weights": "_weights.check",
+        "limit_weights": "_weights.edit",
         "match_joints": "_motion.match",
-        "mirror_weights": "_edit",
-        "prune_weights": "_edit",
-        "quantize_weights": "_edit",
+        "mirror_weights": "_weights.edit",
+        "prune_weights": "_weights.edit",
+        "quantize_weights": "_weights.edit",
         "retarget": "_motion.retarget",
-        "set_thread_count": "_runtime",
-        "skin": "_skinning",
-        "smooth_weights": "_edit",
-        "thread_count": "_runtime",
-        "transfer_shapes": "_shape_transfer",
-        "transfer_weights": "_transfer",
-        "unskin": "_skinning",
+        "set_thread_count": "_base.threads",
+        "skin": "_model.skinning",
+        "smooth_weights": "_weights.edit",
+        "thread_count": "_base.threads",
+        "transfer_shapes": "_shapes.transfer",
+        "transfer_weights": "_weights.transfer",
+        "unskin": "_model.skinning",
     }
     _MODULES = ("bezier", "face", "ik", "rotations")
     _FILE_MODULES = ("batch", "io")  # Not in `__all__`, where one would hide Python's own `io`.

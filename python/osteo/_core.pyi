@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from osteo._arrays import Bools, Bytes, Doubles, Floats, Indices
+from osteo._base.arrays import Bools, Bytes, Doubles, Floats, Indices
 
 # vertices, triangles, weld ids
 MeshArrays: TypeAlias = tuple[Doubles, Indices, Indices]

@@ -11,8 +11,9 @@ from typing import TYPE_CHECKING, Literal, TypeAlias, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _expect
-from osteo._arrays import Doubles
+from osteo import _core
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles
 
 if TYPE_CHECKING:
     from osteo._core import RotationForm
@@ -40,7 +41,7 @@ def from_euler(angles: ArrayLike, *, order: _Order = "XYZ") -> Doubles:
         angles: (..., 3): about x, y and z, whatever the order.
         order: The fixed axes, first turn first: "XYZ" is the matrix Rz Ry Rx.
     """
-    return _to_quaternions(_euler(order), _arrays.doubles("angles", angles, (..., 3)), 1)
+    return _to_quaternions(_euler(order), arrays.doubles("angles", angles, (..., 3)), 1)
 
 
 def to_euler(quaternions: ArrayLike, *, order: _Order = "XYZ") -> Doubles:
@@ -50,7 +51,7 @@ def to_euler(quaternions: ArrayLike, *, order: _Order = "XYZ") -> Doubles:
 
 def from_vector(vectors: ArrayLike) -> Doubles:
     """Quaternions from (..., 3) rotation vectors: the axis times the angle."""
-    return _to_quaternions(_VECTOR, _arrays.doubles("vectors", vectors, (..., 3)), 1)
+    return _to_quaternions(_VECTOR, arrays.doubles("vectors", vectors, (..., 3)), 1)
 
 
 def to_vector(quaternions: ArrayLike) -> Doubles:
@@ -60,7 +61,7 @@ def to_vector(quaternions: ArrayLike) -> Doubles:
 
 def from_matrix(matrices: ArrayLike) -> Doubles:
     """The rotation in (..., 3, 3) matrices, apart from any scale, shear or mirror."""
-    return _to_quaternions(_MATRIX, _arrays.doubles("matrices", matrices, (..., 3, 3)), 2)
+    return _to_quaternions(_MATRIX, arrays.doubles("matrices", matrices, (..., 3, 3)), 2)
 
 
 def to_matrix(quaternions: ArrayLike) -> Doubles:
@@ -70,8 +71,8 @@ def to_matrix(quaternions: ArrayLike) -> Doubles:
 
 def multiply(left: ArrayLike, right: ArrayLike) -> Doubles:
     """The turn by `right` and then by `left`. The two broadcast together."""
-    factors = _arrays.doubles("left", left, (..., 4)), _arrays.doubles("right", right, (..., 4))
-    products = np.empty(_arrays.broadcast(left=factors[0].shape, right=factors[1].shape))
+    factors = arrays.doubles("left", left, (..., 4)), arrays.doubles("right", right, (..., 4))
+    products = np.empty(arrays.broadcast(left=factors[0].shape, right=factors[1].shape))
     a, b = (np.ascontiguousarray(np.broadcast_to(q, products.shape)) for q in factors)
     _core.multiply_rotations(a.reshape(-1, 4), b.reshape(-1, 4), products.reshape(-1, 4))
     return products
@@ -79,20 +80,20 @@ def multiply(left: ArrayLike, right: ArrayLike) -> Doubles:
 
 def inverse(quaternions: ArrayLike) -> Doubles:
     """The opposite turns."""
-    opposite: Doubles = _arrays.doubles("quaternions", quaternions, (..., 4)) * [1, -1, -1, -1]
+    opposite: Doubles = arrays.doubles("quaternions", quaternions, (..., 4)) * [1, -1, -1, -1]
     return opposite
 
 
 def slerp(start: ArrayLike, end: ArrayLike, amount: ArrayLike) -> Doubles:
     """That far from one to the other, the shorter way. All three broadcast together."""
-    first, last = _arrays.doubles("start", start, (..., 4)), _arrays.doubles("end", end, (..., 4))
-    share = _arrays.finite("amount", amount, (...,))[..., None]
-    _arrays.broadcast(start=first.shape[:-1], end=last.shape[:-1], amount=share.shape[:-1])
+    first, last = arrays.doubles("start", start, (..., 4)), arrays.doubles("end", end, (..., 4))
+    share = arrays.finite("amount", amount, (...,))[..., None]
+    arrays.broadcast(start=first.shape[:-1], end=last.shape[:-1], amount=share.shape[:-1])
     return multiply(first, from_vector(share * to_vector(multiply(inverse(first), last))))
 
 
 def _euler(order: _Order) -> RotationForm:
-    _expect.one_of("order", order, get_args(_Order))
+    expect.one_of("order", order, get_args(_Order))
     return 0, "XYZ".index(order[0]), "XYZ".index(order[1])
 
 
@@ -103,7 +104,7 @@ def _to_quaternions(form: RotationForm, values: Doubles, axes: int) -> Doubles:
 
 
 def _from_quaternions(form: RotationForm, given: ArrayLike, shape: tuple[int, ...]) -> Doubles:
-    quaternions = _arrays.doubles("quaternions", given, (..., 4))
+    quaternions = arrays.doubles("quaternions", given, (..., 4))
     values = np.empty((*quaternions.shape[:-1], *shape))
     _core.from_quaternions(form, quaternions.reshape(-1, 4), values.reshape(-1, *shape))
     return values

@@ -11,10 +11,10 @@ import numpy as np
 import pytest
 
 import osteo
-import shapes
-from core_calls import FUNCTIONS, recorded
 from osteo import _core
-from osteo._auto_weights import weighting
+from osteo._weights.auto import weighting
+from support import shapes
+from support.core_calls import FUNCTIONS, recorded
 
 ROUNDS = int(os.environ.get("OSTEO_FUZZ_ROUNDS", "150"))
 WHOLE = [-(2**31), -2, -1, 0, 1, 2, 3, 7, 255, 2**31 - 1]

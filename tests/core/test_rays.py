@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import osteo
-import shapes
 from osteo import _core
+from support import shapes
 
 PLACES = pytest.mark.parametrize(("scale", "offset"), [(1, 0), (1e-9, 0), (1e14, 0), (1, 3e4)])
 

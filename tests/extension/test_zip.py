@@ -27,7 +27,7 @@ def test_it_holds_one_wheel_that_needs_glibc_2_28_at_most(archive, tmp_path):
 
 
 def test_the_blender_tests_pass_on_the_installed_extension(blender, archive):
-    folders = Path(pytest.__file__).parents[1], Path(__file__).parents[1] / "blender"
+    folders = Path(pytest.__file__).parents[1], Path(__file__).parents[1] / "addon"
     assert " passed" in blender.script("run_tests.py", archive, *folders)
 
 

@@ -10,9 +10,9 @@ import pytest
 from numpy.testing import assert_allclose
 
 import osteo
-import shapes
-from figures import FIGURE, dressed_figure
-from osteo import _models
+from osteo import _networks
+from support import shapes
+from support.figures import FIGURE, dressed_figure
 
 torch = pytest.importorskip("torch", reason="needs PyTorch: make test TORCH=1")
 
@@ -62,7 +62,7 @@ def test_a_trained_model_takes_after_its_artist(tiny, monkeypatch):
         return np.abs(shapes.bind(MESH, FIGURE, **options).to_dense() - CHARACTER.weights).mean()
 
     shipped = distance()
-    monkeypatch.setattr(_models, "parameters", lambda name: tiny)
+    monkeypatch.setattr(_networks, "parameters", lambda name: tiny)
     assert distance() < 0.9 * min(shipped, distance(refine=False))
 
 
@@ -81,7 +81,7 @@ def assert_agree(network, character):
 
 
 def test_c_and_pytorch_agree_on_the_tiny_and_the_shipped_model(tiny, kernels):
-    for data in (tiny, _models.parameters(_models.WEIGHTS)):
+    for data in (tiny, _networks.parameters(_networks.WEIGHTS)):
         network = Network.from_bytes(data.tobytes())
         assert network.to_bytes() == data.tobytes()
         assert_agree(network, CHARACTER)
@@ -99,7 +99,7 @@ def test_the_loss_sees_the_weights_that_the_core_finishes():
     refined = shapes.bind(body, FIGURE, max_influences=None).to_dense()
     character = replace(CHARACTER, vertices=body[0], faces=body[1], weights=refined)
     example = examples.example_of(character, np.random.default_rng(0))
-    network = Network.from_bytes(_models.parameters(_models.WEIGHTS).tobytes()).eval()
+    network = Network.from_bytes(_networks.parameters(_networks.WEIGHTS).tobytes()).eval()
     with torch.no_grad():
         assert loss.flaws(example, network(example.graph))["l1"] < 0.15
 

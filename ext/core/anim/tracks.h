@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* python/osteo/_track.py has the same numbers. */
+/* python/osteo/_model/track.py has the same numbers. */
 typedef enum { OST_STEP, OST_LINEAR, OST_CUBIC } ost_interpolation;
 
 /* Any numbers are safe, but times should rise. */

@@ -14,7 +14,7 @@ typedef struct {
 OST_MUST_USE ost_status ost_number_slots(const ost_surface *surface, int32_t vertex_count,
                                          ost_slots *slots, ost_memory *memory);
 
-/* What becomes of a slot. python/osteo/_deform_report.py reads these. */
+/* What becomes of a slot. python/osteo/_deform/report.py reads these. */
 typedef enum {
     OST_STILL,   /* It is outside the region. */
     OST_HELD,    /* Its shell has a handle, or it is a loose vertex and is one. */

@@ -9,8 +9,8 @@ import numpy as np
 
 from osteo._anatomy import Role, joint_roles
 from osteo._anatomy.humanoid import Body
-from osteo._arrays import Bools, Doubles, Indices
-from osteo._skeleton import Skeleton, parents_first
+from osteo._base.arrays import Bools, Doubles, Indices
+from osteo._model.skeleton import Skeleton, parents_first
 
 _ARM = (Role.UPPER_ARM, Role.LOWER_ARM, Role.HAND)
 _LEG = (Role.UPPER_LEG, Role.LOWER_LEG, Role.FOOT)

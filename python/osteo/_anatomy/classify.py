@@ -17,7 +17,7 @@ from osteo._anatomy.role import Hint, Role
 from osteo._anatomy.shape import find_limbs
 from osteo._anatomy.tree import LEFT_OUT, Point, Tree
 from osteo._anatomy.trunk import settle_trunk
-from osteo._skeleton import Skeleton, parents_first
+from osteo._model.skeleton import Skeleton, parents_first
 
 _known: WeakKeyDictionary[Skeleton, NDArray[np.uint8]] = WeakKeyDictionary()
 

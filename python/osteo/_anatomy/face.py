@@ -10,9 +10,9 @@ import numpy as np
 from osteo._anatomy.classify import joint_roles
 from osteo._anatomy.role import Role
 from osteo._anatomy.vocabulary import LOWER
-from osteo._arrays import Doubles, Indices, where
-from osteo._skeleton import Skeleton
-from osteo._words import words_of
+from osteo._base.arrays import Doubles, Indices, where
+from osteo._base.words import words_of
+from osteo._model.skeleton import Skeleton
 
 # As shares of the distance between the eyes: an eyeball's radius, how near to its centre the joint
 # of a lid must be, and the length of the jaw.

@@ -11,9 +11,9 @@ import numpy as np
 
 from osteo._anatomy import vocabulary
 from osteo._anatomy.hand import FINGERS, Hand
-from osteo._arrays import Bools, Doubles
-from osteo._skeleton import Skeleton
-from osteo._words import words_of
+from osteo._base.arrays import Bools, Doubles
+from osteo._base.words import words_of
+from osteo._model.skeleton import Skeleton
 
 Parts: TypeAlias = dict[str, int]
 

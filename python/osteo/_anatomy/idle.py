@@ -14,9 +14,9 @@ from osteo._anatomy.classify import joint_roles
 from osteo._anatomy.controls import rigify_twins
 from osteo._anatomy.names import read_names
 from osteo._anatomy.role import Hint, Role
-from osteo._arrays import Bools, Doubles, Indices, where
-from osteo._mesh import Mesh
-from osteo._skeleton import Skeleton, parents_first
+from osteo._base.arrays import Bools, Doubles, Indices, where
+from osteo._model.mesh import Mesh
+from osteo._model.skeleton import Skeleton, parents_first
 
 # Both are shares of the skeleton's radius.
 _COINCIDENT = 0.01

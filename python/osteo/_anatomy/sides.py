@@ -6,8 +6,8 @@ import re
 
 import numpy as np
 
-from osteo._arrays import Doubles, Indices
-from osteo._skeleton import Skeleton
+from osteo._base.arrays import Doubles, Indices
+from osteo._model.skeleton import Skeleton
 
 _OTHER = {"l": "r", "r": "l", "left": "right", "right": "left"}
 # The word, unless it is part of another; or the letter, set off by a sign or a change of case.

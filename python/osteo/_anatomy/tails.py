@@ -6,9 +6,9 @@ import numpy as np
 
 from osteo._anatomy.classify import joint_roles
 from osteo._anatomy.role import Role
-from osteo._arrays import Indices, where
-from osteo._report import Finding
-from osteo._skeleton import Skeleton
+from osteo._base.arrays import Indices, where
+from osteo._base.report import Finding
+from osteo._model.skeleton import Skeleton
 
 _AIMED = np.cos(np.radians(40))
 _COINCIDENT = 1e-3  # As a share of the longest distance from a joint to its child.

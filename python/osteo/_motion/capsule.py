@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from osteo import _arrays, _expect, rotations
-from osteo._arrays import Doubles
+from osteo import rotations
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles
 
 _SHAPES = {"start": (3,), "end": (3,), "orientation": (4,), "limits": (3, 2)}
 
@@ -39,12 +40,12 @@ class Capsule:
     limits: Doubles
 
     def __post_init__(self) -> None:
-        _expect.count_from("joint", self.joint, 0, 2**31 - 1)
-        _expect.count_from("parent", self.parent, -1, 2**31 - 1)
+        expect.count_from("joint", self.joint, 0, 2**31 - 1)
+        expect.count_from("parent", self.parent, -1, 2**31 - 1)
         for name in ("radius", "mass"):
-            _arrays.number(name, getattr(self, name), 0)
+            arrays.number(name, getattr(self, name), 0)
         for name, shape in _SHAPES.items():
-            array = _arrays.finite(name, getattr(self, name), shape).astype(float)
+            array = arrays.finite(name, getattr(self, name), shape).astype(float)
             object.__setattr__(self, name, array)
 
     def _gap(self, points: Doubles) -> float:

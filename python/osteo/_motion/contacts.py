@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from osteo._anatomy.humanoid import LEG, SIDES
-from osteo._arrays import Bools, Doubles
+from osteo._base.arrays import Bools, Doubles
 from osteo._motion.figure import Figure
 
 # Lengths are in legs. A run that strays too far is a drag, and is tried at the next speed.

@@ -9,12 +9,12 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from osteo import rotations
 from osteo._anatomy.humanoid import LEG, SIDES
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
+from osteo._base.report import Finding
+from osteo._base.words import counted
+from osteo._model.pose import Pose
 from osteo._motion.contacts import Plants, runs
 from osteo._motion.figure import Figure, unit
-from osteo._pose import Pose
-from osteo._report import Finding
-from osteo._words import counted
 from osteo.ik import Effector, TwoBone
 
 _FADE, _SINKING = 0.25, 0.15  # Seconds: to let a foot go, and for the hips to come down to one.

@@ -9,9 +9,9 @@ import numpy as np
 
 from osteo import rotations
 from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 from osteo._errors import InputError
-from osteo._skeleton import Skeleton
+from osteo._model.skeleton import Skeleton
 
 _SNAP = np.cos(np.radians(25))
 

@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from osteo import _expect
 from osteo._anatomy.humanoid import NEEDED, PARTS, Body, Parts
+from osteo._base import expect
+from osteo._base.words import suggestion
 from osteo._errors import InputError
-from osteo._skeleton import Joint, Skeleton
-from osteo._words import suggestion
+from osteo._model.skeleton import Joint, Skeleton
 
 Match = Mapping[str, Sequence[Joint]]
 
@@ -24,7 +24,7 @@ def match_joints(source: Skeleton, target: Skeleton) -> dict[str, tuple[Joint, J
     """
     found = []
     for name, skeleton in (("source", source), ("target", target)):
-        body = Body(_expect.instance(name, skeleton, Skeleton))
+        body = Body(expect.instance(name, skeleton, Skeleton))
         found.append(body.parts())
         if missing := [part for part in NEEDED if part not in found[-1]]:
             raise InputError(
@@ -45,10 +45,10 @@ def match_joints(source: Skeleton, target: Skeleton) -> dict[str, tuple[Joint, J
 def pairs_of(match: Match) -> dict[str, tuple[Joint, Joint]]:
     """With plain names and indices, and "" for a joint that is left blank."""
     pairs = {}
-    for part, pair in _expect.by_name("match", match, "pairs of joints").items():
+    for part, pair in expect.by_name("match", match, "pairs of joints").items():
         if not isinstance(pair, list | tuple) or len(pair) != 2:
             raise InputError(f"{part!r} must be two joints: the source's and the target's")
-        source, target = ("" if j is None else _expect.joint(f"each of {part!r}", j) for j in pair)
+        source, target = ("" if j is None else expect.joint(f"each of {part!r}", j) for j in pair)
         pairs[part] = source, target
     return pairs
 

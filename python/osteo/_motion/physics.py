@@ -16,17 +16,17 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 
 from osteo import rotations
-from osteo._arrays import Doubles, Indices
-from osteo._clip import Clip
+from osteo._base.arrays import Doubles, Indices
+from osteo._base.formats import library
+from osteo._base.report import Finding, Report
+from osteo._base.words import listed
 from osteo._errors import InputError, OsteoError
-from osteo._formats import library
+from osteo._model.clip import Clip
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Skeleton, parents_first
+from osteo._model.track import frame_times
 from osteo._motion.capsule import Capsule
 from osteo._motion.figure import unit
-from osteo._pose import Pose
-from osteo._report import Finding, Report
-from osteo._skeleton import Skeleton, parents_first
-from osteo._track import frame_times
-from osteo._words import listed
 
 _STEP, _EASING, _GLANCE = 1e-3, 0.5, 1 / 60  # Seconds. Speed is measured over the last.
 

@@ -9,19 +9,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo import _arrays, _expect, rotations
+from osteo import rotations
 from osteo._anatomy.hand import FINGERS
 from osteo._anatomy.humanoid import ARM, LEG, NEEDED, SIDES, Body
-from osteo._arrays import Doubles, Indices
-from osteo._clip import Clip
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles, Indices
 from osteo._errors import InputError
-from osteo._mesh import Mesh, join
+from osteo._model.clip import Clip
+from osteo._model.mesh import Mesh, join
+from osteo._model.skeleton import Skeleton
+from osteo._model.tables import Joined
+from osteo._model.weights import Weights
 from osteo._motion import physics
 from osteo._motion.capsule import Capsule
 from osteo._motion.figure import Figure, unit
-from osteo._skeleton import Skeleton
-from osteo._tables import Joined
-from osteo._weights import Weights
 
 _LEAST_AREA = 0.012  # Of the whole surface, for a joint to have a capsule of its own.
 _LEAST_MASS = 0.005  # Of the whole. Solvers shake where a light body joins heavy ones.
@@ -69,7 +70,7 @@ class Ragdoll:
         *,
         mass: float = 70.0,
     ) -> None:
-        joined, total = Joined(weights, mesh, skeleton), _arrays.number("mass", mass, 1e-9)
+        joined, total = Joined(weights, mesh, skeleton), arrays.number("mass", mass, 1e-9)
         points, triangles, _ = join(joined.meshes)
         a, b, c = points[triangles.T]
         areas = np.bincount(
@@ -149,20 +150,20 @@ class Ragdoll:
         Raises:
             OsteoError: MuJoCo is not installed.
         """
-        lead = Clip(self._skeleton) if clip is None else _expect.instance("clip", clip, Clip)
+        lead = Clip(self._skeleton) if clip is None else expect.instance("clip", clip, Clip)
         if lead.skeleton is None or lead.skeleton.names != self._skeleton.names:
             raise InputError(f"the clip {lead.name!r} is for another skeleton; retarget it first")
-        if clip is None and _arrays.number("start", start, 0):
+        if clip is None and arrays.number("start", start, 0):
             raise InputError("a start needs a clip to fall from")
         fall = physics.Fall(
-            _arrays.number("start", start, 0, lead.duration + 1e-6),
-            _arrays.number("duration", duration, 1e-3, 600),
-            _arrays.finite("gravity", gravity, (3,)).astype(float),
-            None if floor is None else _arrays.number("floor", floor, -1e30),
-            _arrays.number("fps", fps, 1, 1000),
+            arrays.number("start", start, 0, lead.duration + 1e-6),
+            arrays.number("duration", duration, 1e-3, 600),
+            arrays.finite("gravity", gravity, (3,)).astype(float),
+            None if floor is None else arrays.number("floor", floor, -1e30),
+            arrays.number("fps", fps, 1, 1000),
         )
         for index, capsule in enumerate(self.capsules):
-            _expect.instance(f"capsules[{index}]", capsule, Capsule)
+            expect.instance(f"capsules[{index}]", capsule, Capsule)
             if not (capsule.parent == -1 if index == 0 else 0 <= capsule.parent < index):
                 raise InputError(f"capsules[{index}] needs a parent that comes before it")
         joints = [self._skeleton.index(capsule.joint) for capsule in self.capsules]

@@ -12,21 +12,22 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _expect, rotations
+from osteo import rotations
 from osteo._anatomy.hand import FINGERS, Hand
 from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body
-from osteo._arrays import Doubles
-from osteo._clip import Clip
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles
+from osteo._base.report import Finding, Report
+from osteo._base.words import listed
 from osteo._errors import InputError
+from osteo._model.clip import Clip
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Skeleton
+from osteo._model.track import frame_times
 from osteo._motion import contacts, feet, upright
 from osteo._motion.figure import Figure, arc
 from osteo._motion.match import Match, match_joints, resolve
 from osteo._motion.standing import stand_up
-from osteo._pose import Pose
-from osteo._report import Finding, Report
-from osteo._skeleton import Skeleton
-from osteo._track import frame_times
-from osteo._words import listed
 
 _LEAST_FPS = 30
 
@@ -57,17 +58,17 @@ def retarget(
     Raises:
         InputError: The skeletons cannot be matched; the message lists what is missing.
     """
-    if (own := _expect.instance("clip", clip, Clip).skeleton) is None:
+    if (own := expect.instance("clip", clip, Clip).skeleton) is None:
         raise InputError(f"the clip {clip.name!r} moves no joint")
-    _expect.instance("skeleton", skeleton, Skeleton)
+    expect.instance("skeleton", skeleton, Skeleton)
     parts = resolve(match_joints(own, skeleton) if match is None else match, own, skeleton)
-    times, lock_feet = clip.times, _expect.flag("lock_feet", lock_feet)
+    times, lock_feet = clip.times, expect.flag("lock_feet", lock_feet)
     if (
         fps is not None
         or np.diff(times).max(initial=0) > 1.3 / _LEAST_FPS
         or np.diff(times).min(initial=1) < 1e-3
     ):
-        rate = _LEAST_FPS if fps is None else _arrays.number("fps", fps, 1, 1000)
+        rate = _LEAST_FPS if fps is None else arrays.number("fps", fps, 1, 1000)
         times = frame_times(times[0], times[-1], rate)
 
     skinning = own.skinning_matrices(clip.sample(times))

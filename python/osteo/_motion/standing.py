@@ -14,10 +14,10 @@ import numpy as np
 
 from osteo import rotations
 from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 from osteo._errors import InputError
+from osteo._model.skeleton import Skeleton, parents_first
 from osteo._motion.figure import snapped, unit
-from osteo._skeleton import Skeleton, parents_first
 
 _LEFT, _UP, _AHEAD = np.eye(3)
 

@@ -9,11 +9,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays
 from osteo._anatomy.humanoid import ARM, LEG, SIDES
-from osteo._arrays import Doubles
+from osteo._base import arrays
+from osteo._base.arrays import Doubles
+from osteo._base.report import Finding
 from osteo._motion.figure import Figure, arc, axes_of, snapped, unit
-from osteo._report import Finding
 
 _FIX = "; if that is wrong, set up= or --up"
 
@@ -24,7 +24,7 @@ def axes_of_motion(
     """Its left, up and ahead as columns; and a finding, if those are a guess."""
     heads, tails = source.posed(skinning)
     if given is not None:
-        return _axes(source, heads[0], _arrays.direction("up", given)), []
+        return _axes(source, heads[0], arrays.direction("up", given)), []
     ankles, shoulders = (
         np.array([source.limb(limb, side, heads, tails)[corner] for side in SIDES])
         for limb, corner in ((LEG, 2), (ARM, 0))

@@ -11,10 +11,10 @@ from PIL import Image
 
 import osteo
 from osteo import rotations
-from osteo._arrays import Doubles
-from osteo._mesh import join
+from osteo._base.arrays import Doubles
+from osteo._model.mesh import join
+from osteo._model.skeleton import parents_first
 from osteo._pictures import panels
-from osteo._skeleton import parents_first
 from osteo.io import Asset, Character
 
 _UNWEIGHTED = (0.25, 0.25, 0.25)

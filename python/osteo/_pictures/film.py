@@ -11,8 +11,8 @@ import numpy as np
 from PIL import Image
 
 import osteo
-from osteo._arrays import Doubles
-from osteo._files import write_atomically
+from osteo._base.arrays import Doubles
+from osteo._base.files import write_atomically
 from osteo._pictures import characters, panels
 from osteo.io import Asset
 

@@ -13,8 +13,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 import osteo
 from osteo import _core, rotations
-from osteo._arrays import Doubles, Indices
-from osteo._files import write_atomically
+from osteo._base.arrays import Doubles, Indices
+from osteo._base.files import write_atomically
 
 _BACKGROUND, _INK = (34, 37, 43), (222, 226, 232)
 _OVERSAMPLING = 2

@@ -10,12 +10,12 @@ from PIL import Image
 
 import osteo
 from osteo import rotations
-from osteo._arrays import Doubles, Indices, where
-from osteo._check_motion import MotionCheck
-from osteo._mesh import connections, join
+from osteo._base.arrays import Doubles, Indices, where
+from osteo._model.mesh import connections, join
+from osteo._model.tables import Joined
 from osteo._pictures import panels
-from osteo._range_of_motion import RangeOfMotion, ReviewPose
-from osteo._tables import Joined
+from osteo._weights.check_motion import MotionCheck
+from osteo._weights.range_of_motion import RangeOfMotion, ReviewPose
 
 _MARK = (1.0, 0.1, 0.08)
 _COLUMNS = 4

@@ -10,11 +10,11 @@ from typing import Any
 import numpy as np
 
 import osteo
-from osteo._files import blaming
-from osteo._formats import check_output_name
-from osteo._report import merged
-from osteo._weights_report import summarize
-from osteo._words import fits, listed
+from osteo._base.files import blaming
+from osteo._base.formats import check_output_name
+from osteo._base.report import merged
+from osteo._base.words import fits, listed
+from osteo._weights.report import summarize
 from osteo.batch._job import Desk, Job
 from osteo.io import Character
 from osteo.io._load import load_for_weights

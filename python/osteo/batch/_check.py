@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 import osteo
-from osteo._words import listed
+from osteo._base.words import listed
 from osteo.batch._job import Desk, Job, reasons
 from osteo.io._load import load_for_weights
 

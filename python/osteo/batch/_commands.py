@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from osteo import _expect, _formats
+from osteo._base import expect, formats
+from osteo._base.files import refuse_to_overwrite
 from osteo._errors import InputError
-from osteo._files import refuse_to_overwrite
 from osteo.batch import _inputs
 from osteo.batch._inputs import Name
 from osteo.batch._journal import Journal
@@ -73,12 +73,12 @@ def bind(
     options: dict[str, Any] = {
         "skeleton": _file("skeleton", skeleton),
         "transfer_from": _file("transfer_from", transfer_from),
-        "include": _expect.names("include", include),
-        "exclude": _expect.names("exclude", exclude),
-        "max_influences": _expect.count_or_none("max_influences", max_influences),
-        "include_controls": _expect.flag("include_controls", include_controls),
-        "refine": _expect.flag("refine", refine),
-        "bits": None if bits is None else _expect.bits(bits),
+        "include": expect.names("include", include),
+        "exclude": expect.names("exclude", exclude),
+        "max_influences": expect.count_or_none("max_influences", max_influences),
+        "include_controls": expect.flag("include_controls", include_controls),
+        "refine": expect.flag("refine", refine),
+        "bits": None if bits is None else expect.bits(bits),
     }
     if transfer_from and (skeleton or options["include"] or options["exclude"]):
         raise InputError("with transfer_from, leave out the skeleton and the patterns")
@@ -87,7 +87,7 @@ def bind(
         _inputs.as_paths("inputs", inputs),
         [Path(p) for p in (skeleton, transfer_from) if p],
     )
-    if _expect.flag("in_place", in_place) == (output is not None):
+    if expect.flag("in_place", in_place) == (output is not None):
         raise InputError("give either an output or in_place")
     if output is not None:
         return _write("bind", given, output, format, others, options, settings, force)
@@ -96,7 +96,7 @@ def bind(
     if others and _inputs.is_one_file(given):
         refuse_to_overwrite(given[0], others[0])
     return run(
-        "bind", [(s, s) for s in _inputs.find(given, _formats.READ, others)], options, settings
+        "bind", [(s, s) for s in _inputs.find(given, formats.READ, others)], options, settings
     )
 
 
@@ -110,9 +110,9 @@ def check(
 
     The other arguments are as for `bind`.
     """
-    options = {"max_influences": _expect.count_or_none("max_influences", max_influences)}
+    options = {"max_influences": expect.count_or_none("max_influences", max_influences)}
     settings = Settings(**run_options)
-    sources = _inputs.find(_inputs.as_paths("inputs", inputs), _formats.WRITTEN)
+    sources = _inputs.find(_inputs.as_paths("inputs", inputs), formats.WRITTEN)
     return run("check", [(source, None) for source in sources], options, settings)
 
 
@@ -148,17 +148,17 @@ def retarget(
         _inputs.as_paths("motions", motions),
         _inputs.as_paths("characters", characters),
     )
-    by_motion, target = _inputs.is_one_file(models), _expect.path("output", output)
+    by_motion, target = _inputs.is_one_file(models), expect.path("output", output)
     if not by_motion and not _inputs.is_one_file(sources):
         raise InputError("give many motions or many characters, but not both")
     options = {
         "motion": None if by_motion else str(sources[0]),
         "character": str(models[0]) if by_motion else None,
-        "clip": None if clip is None else _expect.text("clip", clip),
+        "clip": None if clip is None else expect.text("clip", clip),
         "match": _file("match", match),
         "save_match": _file("save_match", save_match),
-        "lock_feet": _expect.flag("lock_feet", lock_feet),
-        "fps": None if fps is None else _expect.real("fps", fps),
+        "lock_feet": expect.flag("lock_feet", lock_feet),
+        "fps": None if fps is None else expect.real("fps", fps),
         "up": None if up is None else _vector("up", up),
     }
     settings = Settings(**run_options)
@@ -178,7 +178,7 @@ def retarget(
         options,
         settings,
         force,
-        (*_formats.WRITTEN, *[".bvh"] * by_motion),
+        (*formats.WRITTEN, *[".bvh"] * by_motion),
     )
 
 
@@ -200,9 +200,9 @@ def ragdoll(
     `bind`.
     """
     options = {
-        "clip": None if clip is None else _expect.text("clip", clip),
-        "start": _expect.real("start", start),
-        "duration": _expect.real("duration", duration),
+        "clip": None if clip is None else expect.text("clip", clip),
+        "start": expect.real("start", start),
+        "duration": expect.real("duration", duration),
         "gravity": _vector("gravity", gravity),
     }
     settings = Settings(**run_options)
@@ -215,13 +215,13 @@ def ragdoll(
         options,
         settings,
         force,
-        _formats.WRITTEN,
+        formats.WRITTEN,
     )
 
 
 def is_file_name(given: Sequence[Path], output: Name) -> bool:
     """As against a folder's."""
-    return _inputs.is_one_file(given) and not _formats.names_a_folder(output)
+    return _inputs.is_one_file(given) and not formats.names_a_folder(output)
 
 
 def _write(
@@ -233,15 +233,15 @@ def _write(
     options: Mapping[str, Any],
     settings: Settings,
     force: bool,
-    endings: Sequence[str] = _formats.READ,
+    endings: Sequence[str] = formats.READ,
 ) -> Run:
     """Into one file, or into a folder with its journal."""
-    target, force = _expect.path("output", output), _expect.flag("force", force)
-    form = None if form is None else _expect.text("format", form).lower().removeprefix(".")
-    if form and f".{form}" not in _formats.WRITTEN:
-        raise InputError(f"format must be one of {', '.join(_formats.WRITTEN)}, not {form!r}")
+    target, force = expect.path("output", output), expect.flag("force", force)
+    form = None if form is None else expect.text("format", form).lower().removeprefix(".")
+    if form and f".{form}" not in formats.WRITTEN:
+        raise InputError(f"format must be one of {', '.join(formats.WRITTEN)}, not {form!r}")
     if is_file_name(given, output):
-        _formats.check_output_name(target)
+        formats.check_output_name(target)
         if form and target.suffix.lower() != f".{form}":
             raise InputError(f"{target}: its name does not end in .{form}, the format given")
         advice = ["use --in-place to overwrite it"] * (command == "bind")
@@ -257,10 +257,10 @@ def _write(
 
 
 def _file(name: str, given: Name | None) -> str | None:
-    return None if given is None else str(_expect.path(name, given))
+    return None if given is None else str(expect.path(name, given))
 
 
 def _vector(name: str, given: ArrayLike) -> list[float]:
-    if len(parts := _expect.one_or_more(given)) != 3:
+    if len(parts := expect.one_or_more(given)) != 3:
         raise InputError(f"{name} must be three numbers, not {given!r}")
-    return [_expect.real(name, part) for part in parts]
+    return [expect.real(name, part) for part in parts]

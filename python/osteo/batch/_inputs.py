@@ -10,9 +10,9 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TypeAlias
 
-from osteo import _expect, _formats
+from osteo._base import expect, formats
+from osteo._base.files import refuse_to_overwrite
 from osteo._errors import InputError
-from osteo._files import refuse_to_overwrite
 from osteo.batch._journal import JOURNAL
 
 Name: TypeAlias = str | os.PathLike[str]
@@ -20,7 +20,7 @@ Pair: TypeAlias = tuple[Path, Path | None]  # An input and its output.
 
 
 def as_paths(name: str, given: Name | Iterable[Name]) -> list[Path]:
-    return [_expect.path(name, one) for one in _expect.one_or_more(given)]
+    return [expect.path(name, one) for one in expect.one_or_more(given)]
 
 
 def is_pattern(path: Path) -> bool:
@@ -69,16 +69,16 @@ def pair(
     output: Path,
     form: str | None,
     others: Sequence[Path],
-    endings: Sequence[str] = _formats.READ,
+    endings: Sequence[str] = formats.READ,
 ) -> list[Pair]:
     """Outputs in a folder. `others` are the files that the options name."""
-    if output.is_file() or (output.suffix.lower() in _formats.WRITTEN and not output.is_dir()):
+    if output.is_file() or (output.suffix.lower() in formats.WRITTEN and not output.is_dir()):
         raise InputError(f"{output}: for several inputs, the output must be a folder")
     places = find(given, endings, [output, *others])
     inputs = {os.path.realpath(path): path for path in (*places, *others)}
     pairs: dict[str, tuple[Path, Path]] = {}
     for source, place in places.items():
-        kept = not form and place.suffix.lower() in _formats.WRITTEN
+        kept = not form and place.suffix.lower() in formats.WRITTEN
         target = output / (place if kept else place.with_suffix(f".{form or 'glb'}"))
         key = unicodedata.normalize("NFC", str(target)).casefold()  # As macOS and Windows do.
         if key in pairs:

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import osteo
-from osteo._files import digest, note_read, noting_reads, write_atomically
+from osteo._base.files import digest, note_read, noting_reads, write_atomically
 from osteo.batch._journal import Entry
 from osteo.batch._results import Outcome, failed
 

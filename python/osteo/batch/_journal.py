@@ -12,7 +12,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from osteo._files import write_atomically
+from osteo._base.files import write_atomically
 
 Entry: TypeAlias = dict[str, Any]
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import osteo
+from osteo._base.files import write_atomically
 from osteo._errors import InputError
-from osteo._files import write_atomically
 
 if TYPE_CHECKING:
-    from osteo._report import Report
+    from osteo._base.report import Report
 
 REPORT_VERSION = 1  # Of docs/report.schema.json.
 STOPPED = "the run was stopped"

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import osteo
 import osteo.io
-from osteo._files import blaming
+from osteo._base.files import blaming
 from osteo.batch._job import Desk, Job
 from osteo.io._motions import add_beside, load_motions, main_character, named_clips
 

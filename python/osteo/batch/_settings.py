@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from typing import TypedDict
 
-from osteo import _expect
+from osteo._base import expect
 from osteo._errors import InputError
 from osteo.batch._inputs import Name, as_paths
 from osteo.batch._results import Outcome, check_report_name
@@ -43,16 +43,16 @@ class Settings:
         on_outcome: Callable[[Outcome], object] | None = None,
     ) -> None:
         self.deciding = {
-            "strict": _expect.flag("strict", strict),
-            "allow_outside": _expect.flag("allow_outside", allow_outside),
+            "strict": expect.flag("strict", strict),
+            "allow_outside": expect.flag("allow_outside", allow_outside),
         }
-        self.jobs, self.executor = _expect.count_or_none("jobs", jobs), executor
-        self.timeout = None if timeout is None else _expect.real("timeout", timeout)
-        self.max_memory = _expect.count_or_none("max_memory", max_memory)
+        self.jobs, self.executor = expect.count_or_none("jobs", jobs), executor
+        self.timeout = None if timeout is None else expect.real("timeout", timeout)
+        self.max_memory = expect.count_or_none("max_memory", max_memory)
         self.reports = [] if report is None else as_paths("report", report)
         self.pictures = any(path.suffix.lower() == ".html" for path in self.reports)
-        self.progress = _expect.listener(progress)
-        self.on_outcome = _expect.listener(on_outcome, "on_outcome")
+        self.progress = expect.listener(progress)
+        self.on_outcome = expect.listener(on_outcome, "on_outcome")
         if executor is not None and not hasattr(executor, "submit"):
             raise InputError(f"executor must be an Executor, not {type(executor).__name__}")
         if jobs and executor:

@@ -6,7 +6,7 @@ from base64 import b64encode
 from collections.abc import Iterator
 from html import escape
 
-from osteo._words import counted
+from osteo._base.words import counted
 from osteo.batch._results import Outcome, Run
 
 _HEAD = """<!doctype html>

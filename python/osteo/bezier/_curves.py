@@ -5,8 +5,9 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _expect
-from osteo._arrays import Doubles
+from osteo import _core
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles
 from osteo._errors import InputError
 
 
@@ -18,8 +19,8 @@ def evaluate(points: ArrayLike, t: ArrayLike, *, derivative: int = 0) -> Doubles
         t: From 0 at the first to 1 at the last. Beyond those, the curve carries on.
         derivative: How many times to differentiate.
     """
-    controls, at = _controls(points), _arrays.finite("t", t, (...,)).astype(float)
-    order = _expect.count_from("derivative", derivative, 0, 2**30)
+    controls, at = _controls(points), arrays.finite("t", t, (...,)).astype(float)
+    order = expect.count_from("derivative", derivative, 0, 2**30)
     places = np.stack(np.broadcast_arrays(at, 1 - at, 0, 1), axis=-1)
     values = values_at(controls.reshape(len(controls), 1, -1), places, (order, 0))
     return values.reshape((*at.shape, *controls.shape[1:]))
@@ -27,7 +28,7 @@ def evaluate(points: ArrayLike, t: ArrayLike, *, derivative: int = 0) -> Doubles
 
 def split(points: ArrayLike, t: float) -> tuple[Doubles, Doubles]:
     """The control points of the curve before `t`, and after it."""
-    controls, at = _controls(points), _arrays.number("t", t, -1e30)
+    controls, at = _controls(points), arrays.number("t", t, -1e30)
     before, after = controls[::-1].copy(), controls.copy()
     _core.keep_bezier_after(before, controls[0].size, 1 - at, at)
     _core.keep_bezier_after(after, controls[0].size, at, 1 - at)
@@ -45,7 +46,7 @@ def values_at(grid: Doubles, places: Doubles, derivatives: tuple[int, int]) -> D
 
 
 def _controls(points: ArrayLike) -> Doubles:
-    controls = _arrays.finite("points", points, (...,)).astype(float)
+    controls = arrays.finite("points", points, (...,)).astype(float)
     if controls.ndim not in (1, 2) or len(controls) < 2 or not controls.size:
         raise InputError(
             "a curve needs 2 control points or more, as (points, dimension), not shape "

@@ -7,8 +7,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _expect
-from osteo._arrays import Doubles
+from osteo import _core
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles
 from osteo._errors import InputError
 
 _PARAMETER, _NEAREST, _TANGENT, _NORMAL = -1, -2, -3, -4  # As in ext/bind/curves.c.
@@ -24,11 +25,11 @@ class Spline:
     __module__ = "osteo.bezier"
 
     def __init__(self, segments: ArrayLike) -> None:
-        given = _arrays.finite("segments", segments, (..., "points", "dimension"))
+        given = arrays.finite("segments", segments, (..., "points", "dimension"))
         given = given[None] if given.ndim == 2 else given
         if given.ndim != 3 or given.shape[2] not in (2, 3):
             raise InputError(f"segments must be (segments, points, 2 or 3), not {given.shape}")
-        self._segments = _arrays.frozen(given.astype(float))
+        self._segments = arrays.frozen(given.astype(float))
         self._curve, self._length = _core.build_spline(_in_space(given), given.shape[1])
 
     @classmethod
@@ -43,14 +44,14 @@ class Spline:
                 the direction, and so overshoots less where points are unevenly spaced.
             closed: Go on from the last to the first.
         """
-        given = _arrays.finite("points", points, ("points", "dimension")).astype(float)
-        closed = _expect.flag("closed", closed)
+        given = arrays.finite("points", points, ("points", "dimension")).astype(float)
+        closed = expect.flag("closed", closed)
         if len(given) < 2 + closed:
             raise InputError(f"a spline needs {2 + closed} points or more, not {len(given)}")
         knots = np.vstack([given, given[:1]]) if closed else given
         chords = np.diff(knots, axis=0)
         sizes = np.linalg.norm(chords, axis=1, keepdims=True)
-        if _expect.one_of("continuity", continuity, ("C1", "G1")) == "C1":
+        if expect.one_of("continuity", continuity, ("C1", "G1")) == "C1":
             sizes = np.ones_like(sizes)
         ways = np.pad(
             chords / np.where(sizes > 0, sizes, 1), ((1, 1), (0, 0)), "wrap" if closed else "edge"
@@ -82,19 +83,19 @@ class Spline:
 
     def evaluate(self, t: ArrayLike, *, derivative: int = 0) -> Doubles:
         """Its points, or a derivative there. Beyond 0 and 1 it stays at its ends."""
-        order = _expect.count_from("derivative", derivative, 0, 32)
+        order = expect.count_from("derivative", derivative, 0, 32)
         values: Doubles = self._at(order, t) * float(len(self._segments)) ** order
         return values[..., : self._segments.shape[2]]
 
     def parameters_at(self, lengths: ArrayLike) -> Doubles:
         """The `t` at those distances along it, as for even steps."""
-        return self._ask(_PARAMETER, _arrays.finite("lengths", lengths, (...,))[..., None], 1)[
+        return self._ask(_PARAMETER, arrays.finite("lengths", lengths, (...,))[..., None], 1)[
             ..., 0
         ] / len(self._segments)
 
     def nearest(self, points: ArrayLike) -> Doubles:
         """The `t` of its closest point to each."""
-        given = _arrays.finite("points", points, (..., self._segments.shape[2]))
+        given = arrays.finite("points", points, (..., self._segments.shape[2]))
         return self._ask(_NEAREST, _in_space(given), 1)[..., 0] / len(self._segments)
 
     def frames(self, t: ArrayLike, *, up: ArrayLike = (0, 0, 1)) -> Doubles:
@@ -104,7 +105,7 @@ class Spline:
             t: Any, in any order.
             up: At the start, Z is as near to this as it can be.
         """
-        wanted, first = _arrays.direction("up", up), self._at(_NORMAL, 0)
+        wanted, first = arrays.direction("up", up), self._at(_NORMAL, 0)
         angle = np.arctan2(wanted @ np.cross(self._at(_TANGENT, 0), first), wanted @ first)
         along, normal = self._at(_TANGENT, t), self._at(_NORMAL, t)
         top = np.cos(angle) * normal + np.sin(angle) * np.cross(along, normal)
@@ -117,7 +118,7 @@ class Spline:
         return Spline, (self._segments,)
 
     def _at(self, question: int, t: ArrayLike) -> Doubles:
-        own = _arrays.finite("t", t, (...,))[..., None].astype(float) * len(self._segments)
+        own = arrays.finite("t", t, (...,))[..., None].astype(float) * len(self._segments)
         return self._ask(question, own, 3)
 
     def _ask(self, question: int, given: Doubles, width: int) -> Doubles:

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _expect
-from osteo._arrays import Doubles, Indices
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles, Indices
 from osteo._errors import InputError
-from osteo._mesh import Mesh
+from osteo._model.mesh import Mesh
 from osteo.bezier._curves import values_at
 
 
@@ -47,13 +47,13 @@ def surface(
         derivative: How many times to differentiate by each.
     """
     first, second = (
-        _arrays.finite(name, x, (...,)).astype(float) for name, x in (("u", u), ("v", v))
+        arrays.finite(name, x, (...,)).astype(float) for name, x in (("u", u), ("v", v))
     )
     orders = [
-        _expect.count_from("derivative", n, 0, 2**30)
-        for n in _arrays.indices("derivative", derivative, (2,))
+        expect.count_from("derivative", n, 0, 2**30)
+        for n in arrays.indices("derivative", derivative, (2,))
     ]
-    _arrays.broadcast(u=first.shape, v=second.shape)
+    arrays.broadcast(u=first.shape, v=second.shape)
     places = np.stack(np.broadcast_arrays(first, 1 - first, second, 1 - second), axis=-1)
     return values_at(_grid("grid", grid, "dimension"), places, (orders[0], orders[1]))
 
@@ -69,7 +69,7 @@ def tessellate(
     """
     counts = steps if isinstance(steps, Sequence) else (steps, steps)
     rows, columns = (
-        _expect.count_from("steps", n, 1, 4096) for n in _arrays.indices("steps", counts, (2,))
+        expect.count_from("steps", n, 1, 4096) for n in arrays.indices("steps", counts, (2,))
     )
     try:
         many: list[Any] = [grids] if np.ndim(grids[0][0]) == 1 else list(grids)  # type: ignore[index, arg-type]
@@ -123,7 +123,7 @@ def _normals(grid: Doubles, places: Doubles, index: int) -> Doubles:
 
 
 def _grid(name: str, grid: ArrayLike, dimension: int | str) -> Doubles:
-    points = _arrays.finite(name, grid, ("rows", "columns", dimension)).astype(float)
+    points = arrays.finite(name, grid, ("rows", "columns", dimension)).astype(float)
     if min(points.shape[:2]) < 2:
         raise InputError(f"{name} needs 2 control points or more each way, not {points.shape[:2]}")
     return points

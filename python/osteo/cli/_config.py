@@ -8,10 +8,10 @@ from typing import Any
 
 import click
 
+from osteo._base.files import blaming, read_bytes
+from osteo._base.text import decode
+from osteo._base.words import suggestion
 from osteo._errors import InputError
-from osteo._files import blaming, read_bytes
-from osteo._text import decode
-from osteo._words import suggestion
 
 _VERSION = 1
 

@@ -6,19 +6,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import osteo.io
-from osteo import _formats
-from osteo._files import refuse_to_overwrite, write_atomically
-from osteo._words import counted
+from osteo._base import formats
+from osteo._base.files import refuse_to_overwrite, write_atomically
+from osteo._base.words import counted
 from osteo.cli._terminal import say
 
 
 def run(source: Path, output: str | None, counts: Sequence[int], *, allow_outside: bool) -> None:
     """Nothing is written until every level is made."""
-    own = source if source.suffix.lower() in _formats.WRITTEN else source.with_suffix(".glb")
+    own = source if source.suffix.lower() in formats.WRITTEN else source.with_suffix(".glb")
     base = Path(output or own)
-    if output and _formats.names_a_folder(output):
+    if output and formats.names_a_folder(output):
         base /= own.name
-    _formats.check_output_name(base)
+    formats.check_output_name(base)
     asset, levels = osteo.io.load(source, allow_outside=allow_outside), []
     for number, count in enumerate(counts, start=1):
         path = base.with_stem(f"{base.stem}_lod{number}")

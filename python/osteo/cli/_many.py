@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from osteo._base.formats import library
+from osteo._base.words import counted
 from osteo._errors import OsteoError
-from osteo._formats import library
-from osteo._words import counted
 from osteo.batch import Outcome, Run
 from osteo.batch._commands import is_file_name
 from osteo.cli._terminal import progress_bar, say

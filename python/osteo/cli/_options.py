@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import click
 
-from osteo._formats import WRITTEN
+from osteo._base.formats import WRITTEN
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 

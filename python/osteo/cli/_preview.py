@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 
 import osteo.io
-from osteo._files import blaming
+from osteo._base.files import blaming
 from osteo._pictures import characters, film, panels
 from osteo._pictures.poses import PoseSheet, sheet
 from osteo.cli._terminal import say

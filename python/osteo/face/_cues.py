@@ -8,11 +8,11 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from osteo import _arrays, _expect, _json
+from osteo._base import arrays, expect, json_files
+from osteo._base.files import blaming, read_bytes
+from osteo._base.text import decode
+from osteo._base.words import words_of
 from osteo._errors import InputError
-from osteo._files import blaming, read_bytes
-from osteo._text import decode
-from osteo._words import words_of
 
 RHUBARB = "rhubarb:"  # Its letters would be taken for phonemes.
 _LAST = 0.1  # Seconds, for a last cue that has no end.
@@ -40,8 +40,8 @@ class Cue(_Fields):
     __slots__ = ()
 
     def __new__(cls, start: float, end: float, sound: str) -> Cue:
-        times = float(_arrays.finite("start", start, ())), float(_arrays.finite("end", end, ()))
-        return super().__new__(cls, *times, _expect.text("sound", sound))
+        times = float(arrays.finite("start", start, ())), float(arrays.finite("end", end, ()))
+        return super().__new__(cls, *times, expect.text("sound", sound))
 
 
 def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
@@ -49,7 +49,7 @@ def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
 
     With a line of headings, the columns may be in any order and among others.
     """
-    with blaming(path := _expect.path("path", path)):
+    with blaming(path := expect.path("path", path)):
         text = decode(read_bytes(path)).rstrip("\0\x1a").strip()
         reader = (
             _from_json
@@ -85,7 +85,7 @@ def _seconds(where: str, value: Any) -> float:
 
 
 def _from_json(text: str) -> Iterator[_Row]:
-    tree = _json.parse(text)
+    tree = json_files.parse(text)
     cues, prefix = (tree.get("mouthCues"), RHUBARB) if isinstance(tree, dict) else (tree, "")
     if not isinstance(cues, list):
         raise InputError("it has no list of mouthCues")

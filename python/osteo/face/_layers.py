@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _expect
-from osteo._clip import Mode, adds
+from osteo._base import arrays, expect
+from osteo._base.words import fits
 from osteo._errors import InputError
-from osteo._words import fits
+from osteo._model.clip import Mode, adds
 
 
 @dataclass(frozen=True)
@@ -37,16 +37,16 @@ class Layer:
 
     def __post_init__(self) -> None:
         _checked("values", self.values)
-        _arrays.finite("amount", self.amount, (...,))
+        arrays.finite("amount", self.amount, (...,))
         adds(self.mode)
         self._shares()
 
     def _shares(self) -> dict[str, float]:
         """By pattern."""
         if isinstance(self.mask, Mapping):
-            shares = _expect.by_name("mask", self.mask, "fractions")
-            return {p: _arrays.number(f"mask[{p!r}]", share, 0, 1) for p, share in shares.items()}
-        return dict.fromkeys(() if self.mask is None else _expect.names("mask", self.mask), 1.0)
+            shares = expect.by_name("mask", self.mask, "fractions")
+            return {p: arrays.number(f"mask[{p!r}]", share, 0, 1) for p, share in shares.items()}
+        return dict.fromkeys(() if self.mask is None else expect.names("mask", self.mask), 1.0)
 
     def _share(self, name: str) -> float:
         if self.mask is None:
@@ -57,10 +57,10 @@ class Layer:
 
 def mix(base: Mapping[str, ArrayLike], *layers: Layer, clamp: bool = True) -> dict[str, Any]:
     """A base expression with layers over it, in order. With `clamp`, values end within 0 and 1."""
-    values, clamp = _checked("base", base), _expect.flag("clamp", clamp)
+    values, clamp = _checked("base", base), expect.flag("clamp", clamp)
     for index, layer in enumerate(layers):
-        own = _checked("values", _expect.instance(f"layers[{index}]", layer, Layer).values)
-        amount, additive = _arrays.finite("amount", layer.amount, (...,)), adds(layer.mode)
+        own = _checked("values", expect.instance(f"layers[{index}]", layer, Layer).values)
+        amount, additive = arrays.finite("amount", layer.amount, (...,)), adds(layer.mode)
         for name in values | own:
             if share := layer._share(name):
                 under, over = values.get(name, 0), own.get(name, 0)
@@ -75,6 +75,6 @@ def mix(base: Mapping[str, ArrayLike], *layers: Layer, clamp: bool = True) -> di
 
 def _checked(argument: str, values: Mapping[str, ArrayLike]) -> dict[str, Any]:
     return {
-        name: _arrays.finite(f"{argument}[{name!r}]", value, (...,))
-        for name, value in _expect.by_name(argument, values, "values").items()
+        name: arrays.finite(f"{argument}[{name!r}]", value, (...,))
+        for name, value in expect.by_name(argument, values, "values").items()
     }

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
 
-from osteo import _expect
+from osteo._base import expect
+from osteo._base.words import suggestion, words_of
 from osteo._errors import InputError
-from osteo._words import suggestion, words_of
 
 _Value = TypeVar("_Value")
 
@@ -50,7 +50,7 @@ def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     Case, separators, the order of words, "L" for "Left" and prefixes do not count. So
     "eyeBlinkLeft" finds "EyeBlink_L", "left_eye_blink" and "blendShape1.A14_Eye_Blink_Left".
     """
-    known = _expect.names("names", names)
+    known = expect.names("names", names)
     exact, spellings = set(known), dict[str, str]()
     words = [words_of(name) for name in known]
     for skipped in range(
@@ -64,7 +64,7 @@ def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
         name: [name]
         if name in exact
         else [spellings[k] for k in _keys(words_of(name)) if k in spellings]
-        for name in _expect.names("wanted", wanted)
+        for name in expect.names("wanted", wanted)
     }
     return {name: matches[0] for name, matches in found.items() if matches}
 
@@ -75,8 +75,8 @@ def respell(values: Mapping[str, _Value], names: Iterable[str]) -> dict[str, _Va
     Raises:
         InputError: One has no match. The message gives the nearest.
     """
-    known = _expect.names("names", names)
-    matches = match_names(_expect.by_name("values", values, "values"), known)
+    known = expect.names("names", names)
+    matches = match_names(expect.by_name("values", values, "values"), known)
     for name in values:
         if name not in matches:
             raise InputError(f"there is no shape named {name!r}{suggestion(name, known)}")

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any, TypeAlias
 
-from osteo import _expect, _json
+from osteo._base import expect, json_files
+from osteo._base.files import blaming
 from osteo._errors import InputError
-from osteo._files import blaming
 from osteo.face._names import match_names
 
 Presets: TypeAlias = dict[str, dict[str, float]]
@@ -29,18 +29,18 @@ _EXPRESSIONS: Presets = {
 
 def default_presets(names: Iterable[str]) -> Presets:
     """A few expressions, made of those of ARKit's shapes that are among `names`."""
-    return from_arkit(_EXPRESSIONS, _expect.names("names", names))
+    return from_arkit(_EXPRESSIONS, expect.names("names", names))
 
 
 def load_presets(path: str | os.PathLike[str]) -> Presets:
     """From JSON: by name, the value of each shape."""
-    with blaming(path := _expect.path("path", path)):
-        return checked("presets", _json.load(path, "presets", _VERSION))
+    with blaming(path := expect.path("path", path)):
+        return checked("presets", json_files.load(path, "presets", _VERSION))
 
 
 def save_presets(path: str | os.PathLike[str], presets: Mapping[str, Mapping[str, float]]) -> None:
     """The file is written whole or not at all."""
-    _json.save(_expect.path("path", path), "presets", _VERSION, checked("presets", presets))
+    json_files.save(expect.path("path", path), "presets", _VERSION, checked("presets", presets))
 
 
 def from_arkit(presets: Presets, names: list[str]) -> Presets:
@@ -57,7 +57,7 @@ def from_arkit(presets: Presets, names: list[str]) -> Presets:
 
 def checked(argument: str, presets: Mapping[str, Any]) -> Presets:
     result: Presets = {}
-    for preset, values in _expect.by_name(argument, presets, "tables of values").items():
+    for preset, values in expect.by_name(argument, presets, "tables of values").items():
         if not isinstance(values, Mapping):
             raise InputError(f"{preset!r} must be a table of shapes and their values")
         result[preset] = {}

@@ -7,11 +7,11 @@ from collections.abc import Iterable, Mapping
 
 import numpy as np
 
-from osteo import _arrays, _expect
-from osteo._clip import Clip
+from osteo._base import arrays, expect
+from osteo._base.words import suggestion
 from osteo._errors import InputError
-from osteo._track import Track, frame_times, merged_times
-from osteo._words import suggestion
+from osteo._model.clip import Clip
+from osteo._model.track import Track, frame_times, merged_times
 from osteo.face._cues import RHUBARB
 from osteo.face._names import match_names
 from osteo.face._presets import Presets, checked, from_arkit
@@ -69,7 +69,7 @@ def default_visemes(names: Iterable[str]) -> Presets:
     Raises:
         InputError: There are neither.
     """
-    known = _expect.names("names", names)
+    known = expect.names("names", names)
     table = from_arkit(_FROM_ARKIT, known)
     for viseme in _SOUNDS:
         own = [viseme, _ALIASES.get(viseme, viseme)]
@@ -109,17 +109,17 @@ def lip_sync(
         starts, ends, sounds = zip(*cues, strict=True)
     except (TypeError, ValueError):
         raise InputError("cues must be one or more of (start, end, sound)") from None
-    spans = np.column_stack([_arrays.finite("cues", t, ("cues",)) for t in (starts, ends)])
+    spans = np.column_stack([arrays.finite("cues", t, ("cues",)) for t in (starts, ends)])
     table = checked("visemes", visemes)
     if (spans[:, 0] < 0).any() or (spans[:, 1] < spans[:, 0]).any():
         raise InputError("each cue must start at 0 or later, and end no earlier")
-    overlap = max(_arrays.number("overlap", overlap, 0, 10), 1e-4)
+    overlap = max(arrays.number("overlap", overlap, 0, 10), 1e-4)
     times = merged_times(
-        frame_times(0, spans.max() + overlap / 2, _arrays.number("fps", fps, 1, 1000)),
+        frame_times(0, spans.max() + overlap / 2, arrays.number("fps", fps, 1, 1000)),
         spans.mean(axis=1),
     )
 
-    entries = {sound: _entry(_expect.text("a sound of cues", sound), table) for sound in sounds}
+    entries = {sound: _entry(expect.text("a sound of cues", sound), table) for sound in sounds}
     values = {shape: np.zeros(len(times)) for _, entry in entries.values() for shape in entry}
     present, total = np.zeros((2, len(times)))
     for (start, end), sound in zip(spans, sounds, strict=True):
@@ -132,7 +132,7 @@ def lip_sync(
         total[near] += say
         for shape, value in entry.items():
             values[shape][near] += say * value
-    scale = _arrays.number("amount", amount, 0) / (total + np.maximum(1 - present, 0))
+    scale = arrays.number("amount", amount, 0) / (total + np.maximum(1 - present, 0))
     return Clip(shapes={shape: Track(times, scale * v) for shape, v in values.items()}, name=name)
 
 

@@ -7,10 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo import _arrays, _core, _expect, rotations
+from osteo import _core, rotations
+from osteo._base import arrays, expect
 from osteo._errors import InputError
-from osteo._pose import Pose
-from osteo._skeleton import Joint, Skeleton
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Joint, Skeleton
 from osteo.bezier import Spline
 from osteo.ik import _batch
 from osteo.ik._batch import Result
@@ -36,8 +37,8 @@ class AlongSpline:
     def __init__(
         self, skeleton: Skeleton, first: Joint, last: Joint, *, stretch: bool = False
     ) -> None:
-        self._skeleton = _expect.instance("skeleton", skeleton, Skeleton)
-        self._stretch = _expect.flag("stretch", stretch)
+        self._skeleton = expect.instance("skeleton", skeleton, Skeleton)
+        self._stretch = expect.flag("stretch", stretch)
         line, top = (
             lineage(skeleton, skeleton._index("last", last)),
             skeleton._index("first", first),
@@ -62,10 +63,10 @@ class AlongSpline:
             start: Gives the other joints, and the chain's roll. Default: rest.
         """
         many = splines if isinstance(splines, Sequence) else [splines]
-        curves = [_expect.instance("splines", spline, Spline) for spline in many]
+        curves = [expect.instance("splines", spline, Spline) for spline in many]
         which = np.arange(len(curves)).reshape([-1] * isinstance(splines, Sequence))
         twists, skeleton, joints = (
-            _arrays.finite("twist", twist, (...,)),
+            arrays.finite("twist", twist, (...,)),
             self._skeleton,
             self._joints,
         )

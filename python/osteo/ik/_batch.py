@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo import _arrays, _expect
-from osteo._arrays import Bools, Doubles, Indices
+from osteo._base import arrays, expect
+from osteo._base.arrays import Bools, Doubles, Indices
 from osteo._errors import InputError
-from osteo._pose import Pose
-from osteo._skeleton import Skeleton
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Skeleton
 
 if TYPE_CHECKING:
     from osteo._core import BatchArrays
@@ -45,7 +45,7 @@ class Result:
 
 
 def start_pose(skeleton: Skeleton, start: Pose | None) -> Pose:
-    pose = skeleton.pose() if start is None else _expect.instance("start", start, Pose)
+    pose = skeleton.pose() if start is None else expect.instance("start", start, Pose)
     if (count := pose.rotations.shape[-2]) != len(skeleton):
         raise InputError(f"start is for {count} joints, but the skeleton has {len(skeleton)}")
     return pose
@@ -55,13 +55,13 @@ def goals(name: str, value: ArrayLike | None, effectors: int, width: int) -> Dou
     """(..., effectors, width). A lone goal for a lone effector needs no axis of its own."""
     if value is None:
         return None
-    array = _arrays.doubles(name, value, (..., width))
-    return _arrays.doubles(name, array[None] if array.ndim == 1 else array, (..., effectors, width))
+    array = arrays.doubles(name, value, (..., width))
+    return arrays.doubles(name, array[None] if array.ndim == 1 else array, (..., effectors, width))
 
 
 def points(name: str, value: ArrayLike | None) -> Doubles | None:
     """(..., 3), one for each problem, with an axis added as for one effector."""
-    return None if value is None else _arrays.doubles(name, value, (..., 3))[..., None, :]
+    return None if value is None else arrays.doubles(name, value, (..., 3))[..., None, :]
 
 
 def prepare(

@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _expect, rotations
-from osteo._arrays import Doubles
+from osteo import rotations
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles
 from osteo._errors import InputError
-from osteo._skeleton import Joint, Skeleton
+from osteo._model.skeleton import Joint, Skeleton
 
 if TYPE_CHECKING:
     from osteo._core import RigArrays
@@ -46,7 +47,7 @@ class Limit:
         for axis in "xyz":
             if getattr(self, axis) is None:
                 continue
-            low, high = _arrays.doubles(f"limit {axis}", getattr(self, axis), (2,)).tolist()
+            low, high = arrays.doubles(f"limit {axis}", getattr(self, axis), (2,)).tolist()
             if not -1e30 <= low <= high <= 1e30:
                 raise InputError(
                     f"limit {axis} must be finite with low not above high, not {low, high}"
@@ -76,11 +77,11 @@ class Effector:
     orientation_weight: float = field(default=1.0, kw_only=True)
 
     def __post_init__(self) -> None:
-        _expect.joint("joint", self.joint)
+        expect.joint("joint", self.joint)
         if self.offset is not None:
-            _arrays.finite("offset", self.offset, (3,))
-        _arrays.number("position_weight", self.position_weight, 0)
-        _arrays.number("orientation_weight", self.orientation_weight, 0)
+            arrays.finite("offset", self.offset, (3,))
+        arrays.number("position_weight", self.position_weight, 0)
+        arrays.number("orientation_weight", self.orientation_weight, 0)
 
 
 def lineage(skeleton: Skeleton, joint: int) -> list[int]:
@@ -123,14 +124,14 @@ class Chain:
 
     def limit(self, limits: Mapping[Any, Limit] | None) -> None:
         for joint, name, limit in self._entries("limits", limits):
-            bounds = _expect.instance(name, limit, Limit)._bounds()
+            bounds = expect.instance(name, limit, Limit)._bounds()
             if (np.abs(bounds[np.isfinite(bounds)]) > 2 * np.pi + 1e-6).any():
                 raise InputError(f"{name} is beyond a full turn; angles are radians")
             self.settings["low"][joint, :3], self.settings["high"][joint, :3] = bounds
 
     def slide(self, slides: Mapping[Any, Limit] | None, stiffness: float = 0) -> None:
         for joint, name, limit in self._entries("slides", slides):
-            low, high = _expect.instance(name, limit, Limit)._bounds()
+            low, high = expect.instance(name, limit, Limit)._bounds()
             for axis in np.flatnonzero(low < high):
                 row = self.settings[joint]
                 row["low"][3 + axis], row["high"][3 + axis] = low[axis], high[axis]
@@ -138,14 +139,14 @@ class Chain:
 
     def stiffen(self, stiffness: Mapping[Any, ArrayLike] | None) -> None:
         for joint, name, value in self._entries("stiffness", stiffness):
-            axes = _arrays.doubles(name, np.repeat(value, 3) if np.isscalar(value) else value, (3,))
-            self.settings["stiffness"][joint, :3] = [_arrays.number(name, a, 0, 1) for a in axes]
+            axes = arrays.doubles(name, np.repeat(value, 3) if np.isscalar(value) else value, (3,))
+            self.settings["stiffness"][joint, :3] = [arrays.number(name, a, 0, 1) for a in axes]
 
     def prefer(self, preferred: Mapping[Any, ArrayLike] | None) -> None:
         for joint, name, value in self._entries("preferred", preferred):
-            angles = _arrays.doubles(name, value, (3,))
+            angles = arrays.doubles(name, value, (3,))
             self.settings["preferred"][joint] = [
-                _arrays.number(name, a, -2 * np.pi, 2 * np.pi) for a in angles
+                arrays.number(name, a, -2 * np.pi, 2 * np.pi) for a in angles
             ]
 
     def _entries(self, name: str, values: Mapping[Any, Any] | None) -> list[tuple[int, str, Any]]:
@@ -163,4 +164,4 @@ class Chain:
 
 
 def as_effector(name: str, given: Joint | Effector) -> Effector:
-    return given if isinstance(given, Effector) else Effector(_expect.joint(name, given))
+    return given if isinstance(given, Effector) else Effector(expect.joint(name, given))

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _expect, rotations
-from osteo._arrays import Doubles
+from osteo import _core, rotations
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles
 from osteo._errors import InputError
-from osteo._mesh import Mesh
-from osteo._pose import Pose
-from osteo._skeleton import Joint, Skeleton
+from osteo._model.mesh import Mesh
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Joint, Skeleton
 from osteo.ik import _batch
 from osteo.ik._batch import Result
 from osteo.ik._chain import Effector, Limit, lineage
@@ -58,9 +59,9 @@ class FootPlanter:
         pelvis: Joint | None = None,
         limits: Mapping[Any, Limit] | None = None,
     ) -> None:
-        self._skeleton = _expect.instance("skeleton", skeleton, Skeleton)
-        self._ground = _expect.instance("ground", ground, Mesh)
-        self._up, self._floor = _arrays.direction("up", up), _arrays.number("floor", floor, -1e30)
+        self._skeleton = expect.instance("skeleton", skeleton, Skeleton)
+        self._ground = expect.instance("ground", ground, Mesh)
+        self._up, self._floor = arrays.direction("up", up), arrays.number("floor", floor, -1e30)
         if isinstance(legs, str) or not np.iterable(legs) or not len(legs):
             raise InputError("legs must be a sequence of one foot or more")
         self._legs = np.array([_leg(skeleton, leg) for leg in legs])
@@ -86,7 +87,7 @@ class FootPlanter:
                 model space.
         """
         given = np.eye(4) if model_to_world is None else model_to_world
-        placement = _arrays.doubles("model_to_world", given, (..., 4, 4))
+        placement = arrays.doubles("model_to_world", given, (..., 4, 4))
         if not (np.abs(placement) < 1e30).all() or not np.linalg.det(placement).all():
             raise InputError("model_to_world must be finite and have an inverse")
         feet = self._legs[:, 2]
@@ -121,7 +122,7 @@ class FootPlanter:
 
     def _follow_ground(
         self, matrices: Doubles, placement: Doubles
-    ) -> tuple[Doubles, Doubles, _arrays.Bools]:
+    ) -> tuple[Doubles, Doubles, arrays.Bools]:
         """For each foot: how far it must rise, its tilt, and whether there is ground."""
         up, linear = self._up, placement[..., None, :3, :3]
         # Hips, knees and ankles, from the model's origin.

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _expect
+from osteo import _core
+from osteo._base import arrays, expect
 from osteo._errors import InputError
-from osteo._pose import Pose
-from osteo._skeleton import Skeleton
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Skeleton
 from osteo.ik import _batch
 from osteo.ik._batch import Result
 from osteo.ik._chain import Chain, Effector, Limit, by_joint, lineage
@@ -47,8 +48,8 @@ class LookAt:
         limits: Mapping[Any, Limit] | None = None,
         angle_tolerance: float = 1e-4,
     ) -> None:
-        entries = by_joint(_expect.instance("skeleton", skeleton, Skeleton), "shares", shares)
-        given = {joint: _arrays.number(name, share, 0) for joint, name, share in entries}
+        entries = by_joint(expect.instance("skeleton", skeleton, Skeleton), "shares", shares)
+        given = {joint: arrays.number(name, share, 0) for joint, name, share in entries}
         if not any(given.values()):
             raise InputError("shares must give some joint more than 0")
         above = {joint for below in given for joint in lineage(skeleton, below)[1:]}
@@ -56,12 +57,12 @@ class LookAt:
         self._chain = Chain(skeleton, eyes, (joint for joint, share in given.items() if share))
         self._chain.limit(limits)
 
-        ahead, top = _arrays.direction("forward", forward), _arrays.direction("up", up)
+        ahead, top = arrays.direction("forward", forward), arrays.direction("up", up)
         if np.linalg.norm(np.cross(ahead, top)) < 1e-3:
             raise InputError("forward and up must be different axes")
         table = np.zeros(len(skeleton))
         table[list(given)] = list(given.values())
-        tolerance = _arrays.number("angle_tolerance", angle_tolerance, 0)
+        tolerance = arrays.number("angle_tolerance", angle_tolerance, 0)
         self._gaze = table, tuple(ahead), tuple(top), tolerance
 
     def solve(self, positions: ArrayLike, *, start: Pose | None = None) -> Result:
@@ -74,7 +75,7 @@ class LookAt:
 
     def _run(self, positions: ArrayLike, start: Pose | None, *, is_motion: bool) -> Result:
         count = len(self._chain.joints)
-        each = np.repeat(_arrays.doubles("positions", positions, (..., 3))[..., None, :], count, -2)
+        each = np.repeat(arrays.doubles("positions", positions, (..., 3))[..., None, :], count, -2)
         skeleton = self._chain.skeleton
         batch, result = _batch.prepare(
             skeleton, count, start, (each, None, None), is_motion=is_motion

@@ -7,10 +7,11 @@ from typing import Any, Literal
 
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _expect
+from osteo import _core
+from osteo._base import arrays, expect
 from osteo._errors import InputError
-from osteo._pose import Pose
-from osteo._skeleton import ByJoint, Joint, Skeleton
+from osteo._model.pose import Pose
+from osteo._model.skeleton import ByJoint, Joint, Skeleton
 from osteo.ik import _batch
 from osteo.ik._batch import Result
 from osteo.ik._chain import Chain, Effector, Limit, as_effector, lineage
@@ -63,8 +64,8 @@ class Solver:
         max_iterations: int | None = None,
         restarts: int = 64,
     ) -> None:
-        _expect.instance("skeleton", skeleton, Skeleton)
-        tips = [as_effector("effectors", one) for one in _expect.one_or_more(effectors)]
+        expect.instance("skeleton", skeleton, Skeleton)
+        tips = [as_effector("effectors", one) for one in expect.one_or_more(effectors)]
         if not tips:
             raise InputError("effectors must name one joint or more")
         paths = [_path(skeleton, skeleton._index("effectors", tip.joint), root) for tip in tips]
@@ -72,19 +73,19 @@ class Solver:
         self._chain.limit(limits)
         self._chain.stiffen(stiffness)
         self._chain.prefer(preferred)
-        if _expect.flag("free_root", free_root):
+        if expect.flag("free_root", free_root):
             self._chain.slide({path[-1]: Limit() for path in paths}, _ROOT_STIFFNESS)
         self._chain.slide(slides)
 
-        most = _MOST_ITERATIONS[_expect.one_of("method", method, _MOST_ITERATIONS)]
+        most = _MOST_ITERATIONS[expect.one_of("method", method, _MOST_ITERATIONS)]
         self._options = (
             method == "ccd",
-            _expect.count_from(
+            expect.count_from(
                 "max_iterations", most if max_iterations is None else max_iterations, 1, 100_000
             ),
-            _expect.count_from("restarts", restarts, 0, 10_000),
-            _arrays.number("tolerance", tolerance, 0),
-            _arrays.number("angle_tolerance", angle_tolerance, 0),
+            expect.count_from("restarts", restarts, 0, 10_000),
+            arrays.number("tolerance", tolerance, 0),
+            arrays.number("angle_tolerance", angle_tolerance, 0),
         )
 
     def solve(
@@ -149,7 +150,7 @@ class Solver:
         batch, result = _batch.prepare(
             self._chain.skeleton, count, start, given, is_motion=is_motion
         )
-        _core.solve_ik(self._chain.arrays, batch, self._options, _expect.listener(progress))
+        _core.solve_ik(self._chain.arrays, batch, self._options, expect.listener(progress))
         return result
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _core, _expect
+from osteo import _core
+from osteo._base import arrays, expect
 from osteo._errors import InputError
-from osteo._pose import Pose
-from osteo._skeleton import Joint, Skeleton
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Joint, Skeleton
 from osteo.ik import _batch
 from osteo.ik._batch import Result
 from osteo.ik._chain import Chain, Effector, as_effector, lineage
@@ -44,7 +45,7 @@ class TwoBone:
         max_stretch: float = 1.0,
         tolerance: float = 1e-5,
     ) -> None:
-        _expect.instance("skeleton", skeleton, Skeleton)
+        expect.instance("skeleton", skeleton, Skeleton)
         self._joints = hip, knee = skeleton._index("upper", upper), skeleton._index("lower", lower)
         tip = as_effector("effector", knee if effector is None else effector)
         names = skeleton.names
@@ -60,9 +61,9 @@ class TwoBone:
                 f"the limb of {names[hip]!r} and {names[knee]!r} has a bone of no length"
             )
         self._options = (
-            _arrays.number("softness", softness, 0, 1),
-            _arrays.number("max_stretch", max_stretch, 1),
-            _arrays.number("tolerance", tolerance, 0),
+            arrays.number("softness", softness, 0, 1),
+            arrays.number("max_stretch", max_stretch, 1),
+            arrays.number("tolerance", tolerance, 0),
         )
 
     def solve(
@@ -97,14 +98,14 @@ class TwoBone:
     def pole_angle(self, pole: ArrayLike, *, start: Pose | None = None) -> float:
         """The `pole_angle` with which that pole leaves the knee of one pose where it is."""
         hip, knee, end = self._corners(_batch.start_pose(self._chain.skeleton, start))
-        point = _arrays.finite("pole", pole, (3,))
+        point = arrays.finite("pole", pole, (3,))
         axis = (end - hip) / max(float(np.linalg.norm(end - hip)), 1e-300)
         towards, side = np.cross(axis, point - hip), np.cross(axis, knee - hip)
         if np.linalg.norm(side) <= 1e-5 * np.linalg.norm(knee - hip):
             return 0.0
         return float(np.arctan2(np.cross(towards, side) @ axis, towards @ side))
 
-    def _corners(self, pose: Pose | None) -> _arrays.Doubles:
+    def _corners(self, pose: Pose | None) -> arrays.Doubles:
         matrices = self._chain.skeleton.joint_matrices(pose)
         if matrices.ndim != 3:
             raise InputError("start must be a single pose here")
@@ -122,6 +123,6 @@ class TwoBone:
     ) -> Result:
         given = _batch.points("positions", positions), None, _batch.points("poles", poles)
         batch, result = _batch.prepare(self._chain.skeleton, 1, start, given, is_motion=is_motion)
-        angle = _arrays.number("pole_angle", pole_angle, -2 * np.pi, 2 * np.pi)
+        angle = arrays.number("pole_angle", pole_angle, -2 * np.pi, 2 * np.pi)
         _core.solve_two_bone(self._chain.arrays, batch, (*self._joints, angle, *self._options))
         return result

@@ -8,16 +8,16 @@ from pathlib import Path
 
 import numpy as np
 
-from osteo import _expect, _formats
-from osteo._auto_weights import auto_weights
-from osteo._clip import Clip
+from osteo._base import expect, formats
+from osteo._base.files import blaming, write_atomically
+from osteo._base.report import Finding, Report
+from osteo._base.words import counted
 from osteo._errors import InputError
-from osteo._files import blaming, write_atomically
-from osteo._mesh import Mesh
-from osteo._report import Finding, Report
-from osteo._shapes import BlendShapes
-from osteo._weights import Weights
-from osteo._words import counted
+from osteo._model.clip import Clip
+from osteo._model.mesh import Mesh
+from osteo._model.weights import Weights
+from osteo._shapes.blend_shapes import BlendShapes
+from osteo._weights.auto import auto_weights
 from osteo.io._blender import scene
 from osteo.io._character import Character
 from osteo.io._contents import Contents
@@ -101,15 +101,15 @@ class Asset:
             InputError: The path has another ending.
             OsteoError: The file cannot be written.
         """
-        files, report = self._encode(_expect.path("path", path), bits)
+        files, report = self._encode(expect.path("path", path), bits)
         for name, parts in files.items():
             write_atomically(name, parts)
         return report
 
     def _encode(self, path: Path, bits: int | None) -> tuple[scene.Files, Report]:
-        _formats.check_output_name(path)
-        bits = None if bits is None else _expect.bits(bits)
-        document, as_gltf = self._document.copy(), path.suffix.lower() in _formats.GLTF
+        formats.check_output_name(path)
+        bits = None if bits is None else expect.bits(bits)
+        document, as_gltf = self._document.copy(), path.suffix.lower() in formats.GLTF
         findings, glb = list(document.findings), path if as_gltf else path.with_suffix(".glb")
         with blaming(document.path), expecting_gltf():
             tables = [_without_empty_rows(b.character, findings) for b in self._bindings]

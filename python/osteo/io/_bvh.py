@@ -9,15 +9,16 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from osteo import _arrays, _expect, rotations
-from osteo._arrays import Doubles
-from osteo._clip import Clip
+from osteo import rotations
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles
+from osteo._base.files import blaming, read_bytes, write_atomically
+from osteo._base.text import decode
 from osteo._errors import InputError
-from osteo._files import blaming, read_bytes, write_atomically
-from osteo._pose import Pose
-from osteo._skeleton import Skeleton, parents_first
-from osteo._text import decode
-from osteo._track import frame_times
+from osteo._model.clip import Clip
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Skeleton, parents_first
+from osteo._model.track import frame_times
 
 _STATEMENT = re.compile(
     r"\s*(?:(ROOT|JOINT)\b([^\n{]*)|(End\s?Site\b[^\n{]*|[{}]|[^\s{}]+))", re.IGNORECASE
@@ -44,7 +45,7 @@ def load_bvh(path: str | os.PathLike[str]) -> Clip:
     Raises:
         InputError: It is cut short or malformed; the message gives the line.
     """
-    with blaming(path := _expect.path("path", path)):
+    with blaming(path := expect.path("path", path)):
         text = re.sub("\r\n?", "\n", decode(read_bytes(path)).rstrip("\0\x1a"))
         reader = _Reader(text)
         joints = reader.hierarchy()
@@ -65,12 +66,12 @@ def save_bvh(path: str | os.PathLike[str], clip: Clip, *, fps: float | None = No
         clip: With a skeleton.
         fps: Default: that of the clip's keys if they are even, or else 30.
     """
-    if (skeleton := _expect.instance("clip", clip, Clip).skeleton) is None:
+    if (skeleton := expect.instance("clip", clip, Clip).skeleton) is None:
         raise InputError(f"the clip {clip.name!r} moves no joint")
     steps = np.diff(clip.times)
     even = len(steps) and np.ptp(steps) < 0.01 * steps.mean()
     rate = (
-        _arrays.number("fps", fps, 1e-3, 1e4)
+        arrays.number("fps", fps, 1e-3, 1e4)
         if fps is not None
         else 1 / steps.mean()
         if even
@@ -122,7 +123,7 @@ def save_bvh(path: str | os.PathLike[str], clip: Clip, *, fps: float | None = No
         *map(_spelt, np.hstack(columns)),
     ]
     write_atomically(
-        _expect.path("path", path), ["\n".join([*lines, ""]).encode("utf-8", "replace")]
+        expect.path("path", path), ["\n".join([*lines, ""]).encode("utf-8", "replace")]
     )
 
 

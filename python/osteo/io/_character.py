@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import _arrays, _expect
-from osteo._clip import Clip
+from osteo._base import arrays, expect
 from osteo._errors import InputError
-from osteo._mesh import Mesh
-from osteo._pose import Pose
-from osteo._shapes import BlendShapes
-from osteo._skeleton import Skeleton
-from osteo._skinning import Method
-from osteo._track import Track
-from osteo._weights import Weights
+from osteo._model.clip import Clip
+from osteo._model.mesh import Mesh
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Skeleton
+from osteo._model.skinning import Method
+from osteo._model.track import Track
+from osteo._model.weights import Weights
+from osteo._shapes.blend_shapes import BlendShapes
 
 if TYPE_CHECKING:
     from osteo.io._contents import Contents
@@ -78,7 +78,7 @@ class Character:
                 f"weights must be a sequence of {len(self._meshes)}, one for each mesh"
             )
         for index, (part, mesh) in enumerate(zip(weights, self._meshes, strict=True)):
-            _expect.instance(f"weights[{index}]", part, Weights)
+            expect.instance(f"weights[{index}]", part, Weights)
             if len(part) != len(mesh.vertices) or part.joint_count > len(self._skeleton):
                 raise InputError(
                     f"weights[{index}] are for {len(part)} vertices and {part.joint_count} joints, "
@@ -104,8 +104,8 @@ class Character:
 
     def bake(self, clip: Clip, times: ArrayLike, *, method: Method = "linear") -> tuple[Track, ...]:
         """For each mesh, where its vertices are at those times, with shapes and skinning."""
-        when = _arrays.finite("times", times, ("frames",))
-        moves_joints = _expect.instance("clip", clip, Clip).skeleton is not None
+        when = arrays.finite("times", times, ("frames",))
+        moves_joints = expect.instance("clip", clip, Clip).skeleton is not None
         posed = clip if moves_joints else Clip(self._skeleton)
         matrices, values = (
             self._skeleton.skinning_matrices(posed.sample(when)),

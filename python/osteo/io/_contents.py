@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 
-from osteo import _expect
-from osteo._clip import Clip
+from osteo._base import expect
+from osteo._base.files import blaming
+from osteo._base.words import suggestion
 from osteo._errors import InputError
-from osteo._files import blaming
-from osteo._mesh import Mesh
-from osteo._shapes import BlendShapes
-from osteo._words import suggestion
+from osteo._model.clip import Clip
+from osteo._model.mesh import Mesh
+from osteo._shapes.blend_shapes import BlendShapes
 from osteo.io._gltf import animations, morphs, read_skins
 from osteo.io._gltf.document import Document, expecting_gltf
 
@@ -53,7 +53,7 @@ class Contents:
             raise InputError(f"shapes must be a sequence of {len(rows)}, one for each mesh")
         for place, (row, new) in enumerate(zip(rows, shapes, strict=True)):
             given, wanted = (
-                len(_expect.instance("shapes", new, BlendShapes).vertices),
+                len(expect.instance("shapes", new, BlendShapes).vertices),
                 len(self.meshes[row].vertices),
             )
             if given != wanted:
@@ -69,7 +69,7 @@ class Contents:
         return (*kept, *(clip for _, clip in self._new_clips.values()))
 
     def add_clip(self, clip: Clip) -> None:
-        skeleton, owner = _expect.instance("clip", clip, Clip).skeleton, None
+        skeleton, owner = expect.instance("clip", clip, Clip).skeleton, None
         if skeleton is not None:
             own = [binding.character.skeleton for binding in self._bindings]
             fitting = [i for i, one in enumerate(own) if one.names == skeleton.names]

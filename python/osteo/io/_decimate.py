@@ -14,16 +14,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from osteo import _core, _expect, rotations
-from osteo._arrays import Bools, Doubles, Floats, Indices
+from osteo import _core, rotations
+from osteo._base import expect
+from osteo._base.arrays import Bools, Doubles, Floats, Indices
+from osteo._base.files import blaming
+from osteo._base.formats import library
+from osteo._base.report import Finding
+from osteo._base.words import counted
 from osteo._errors import InputError
-from osteo._files import blaming
-from osteo._formats import library
-from osteo._mesh import Mesh, join, row_ranges
-from osteo._pose import Pose
-from osteo._report import Finding
-from osteo._skinning import skin
-from osteo._words import counted
+from osteo._model.mesh import Mesh, join, row_ranges
+from osteo._model.pose import Pose
+from osteo._model.skinning import skin
 from osteo.io._asset import Asset
 from osteo.io._gltf import accessors, prune, read_skins
 from osteo.io._gltf.document import Document, Json, expecting_gltf
@@ -50,8 +51,8 @@ def decimate(asset: Asset, *, faces: int) -> Asset:
     UV seams and materials stay where they are. Its report has "posed_error": the farthest that a
     vertex of the original is from it, at rest, with its joints bent, and with each shape at 1.
     """
-    wanted = _expect.positive_count("faces", faces)
-    source = _expect.instance("asset", asset, Asset)._as_saved()
+    wanted = expect.positive_count("faces", faces)
+    source = expect.instance("asset", asset, Asset)._as_saved()
     if not sum(len(mesh.triangles) for mesh in source.meshes):
         raise InputError(f"{source._document.path}: it has no faces")
     moves = dict(_test_moves(source))

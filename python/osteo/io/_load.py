@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from osteo import _expect, _formats
+from osteo._base import expect, formats
+from osteo._base.files import blaming
 from osteo._errors import InputError
-from osteo._files import blaming
-from osteo._skeleton import Skeleton
+from osteo._model.skeleton import Skeleton
 from osteo.io import _obj, _scans
 from osteo.io._asset import Asset
 from osteo.io._blender import scene
@@ -38,9 +38,9 @@ def load(
         OsteoError: The file needs a library, or Blender, which is not there.
     """
     if not isinstance(skeleton, Skeleton | None):
-        skeleton = _expect.path("skeleton", skeleton)
-    outside = _expect.flag("allow_outside", allow_outside)
-    return load_for_weights(_expect.path("path", path), skeleton, outside, whole=True)
+        skeleton = expect.path("skeleton", skeleton)
+    outside = expect.flag("allow_outside", allow_outside)
+    return load_for_weights(expect.path("path", path), skeleton, outside, whole=True)
 
 
 def load_for_weights(
@@ -58,7 +58,7 @@ def load_for_weights(
             asset.add_clip(motion)
         return asset
     deform, origin = None, None
-    if skeleton is None and path.suffix.lower() in _formats.THROUGH_BLENDER:
+    if skeleton is None and path.suffix.lower() in formats.THROUGH_BLENDER:
         with blaming(path), expecting_gltf():
             document, origin = scene.read(path, whole=whole)
     else:
@@ -93,6 +93,6 @@ def read_document(path: Path, allow_outside: bool) -> Document:
         if suffix in (".ply", ".stl"):
             return _scans.read_ply(path) if suffix == ".ply" else _scans.read_stl(path)
         with expecting_gltf():
-            if suffix in _formats.THROUGH_BLENDER:
+            if suffix in formats.THROUGH_BLENDER:
                 return scene.read(path, whole=True, bind=False)[0]
             return container.read(path, allow_outside=allow_outside)

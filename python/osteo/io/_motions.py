@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
-from osteo._clip import Clip
+from osteo._base.files import blaming
+from osteo._base.words import listed, suggestion
 from osteo._errors import InputError
-from osteo._files import blaming
-from osteo._words import listed, suggestion
+from osteo._model.clip import Clip
 from osteo.io._asset import Asset
 from osteo.io._bvh import load_bvh
 from osteo.io._character import Character

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 from urllib.parse import quote
 
+from osteo._base.files import note_read
+from osteo._base.report import Finding
+from osteo._base.text import statements
 from osteo._errors import InputError
-from osteo._files import note_read
-from osteo._report import Finding
-from osteo._text import statements
 from osteo.io._gltf import build
 from osteo.io._gltf.document import Document
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
+from osteo._base.text import statements
 from osteo._errors import InputError
-from osteo._mesh import Mesh
-from osteo._text import statements
+from osteo._model.mesh import Mesh
 from osteo.io import _mtl
 from osteo.io._gltf import build
 from osteo.io._gltf.document import Document

@@ -8,10 +8,10 @@ from itertools import chain
 
 import numpy as np
 
-from osteo import _arrays, _expect
+from osteo._base import arrays, expect
+from osteo._base.files import blaming, read_bytes, write_atomically
 from osteo._errors import InputError
-from osteo._files import blaming, read_bytes, write_atomically
-from osteo._track import Interpolation, Track, frame_times
+from osteo._model.track import Interpolation, Track, frame_times
 
 # The signature, version, count of points, first frame, frames in a sample, and count of samples.
 _HEADER, _SIGNATURE = struct.Struct("<12siiffi"), b"POINTCACHE2\0"
@@ -20,15 +20,15 @@ _HEADER, _SIGNATURE = struct.Struct("<12siiffi"), b"POINTCACHE2\0"
 def save_point_cache(path: str | os.PathLike[str], track: Track, *, fps: float) -> None:
     """Writes a track of (vertices, 3) positions, such as from `Character.bake`, at each frame."""
     shape, rate = (
-        _expect.instance("track", track, Track).values.shape,
-        _arrays.number("fps", fps, 1e-3, 1e4),
+        expect.instance("track", track, Track).values.shape,
+        arrays.number("fps", fps, 1e-3, 1e4),
     )
     if len(shape) != 3 or shape[2] != 3:
         raise InputError(f"the track must have keys of shape (vertices, 3), not {shape[1:]}")
     times = frame_times(track.times[0], track.times[-1], rate)
     frames = (track.sample(time).astype("<f4").tobytes() for time in times)
     write_atomically(
-        _expect.path("path", path),
+        expect.path("path", path),
         chain([_HEADER.pack(_SIGNATURE, 1, shape[1], times[0] * rate, 1, len(times))], frames),
     )
 
@@ -37,8 +37,8 @@ def load_point_cache(
     path: str | os.PathLike[str], *, fps: float, interpolation: Interpolation = "linear"
 ) -> Track:
     """The file counts in frames, so it needs their rate."""
-    rate = _arrays.number("fps", fps, 1e-3, 1e4)
-    with blaming(path := _expect.path("path", path)):
+    rate = arrays.number("fps", fps, 1e-3, 1e4)
+    with blaming(path := expect.path("path", path)):
         data = read_bytes(path)
         if len(data) < _HEADER.size or not data.startswith(_SIGNATURE):
             raise InputError("it is not a point cache")

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from osteo._base.files import read_bytes
+from osteo._base.formats import library
+from osteo._base.text import decode
 from osteo._errors import InputError, OsteoError
-from osteo._files import read_bytes
-from osteo._formats import library
-from osteo._mesh import Mesh
-from osteo._text import decode
+from osteo._model.mesh import Mesh
 from osteo.io._gltf import build
 from osteo.io._gltf.document import Document
 

@@ -19,13 +19,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from osteo import _expect
-from osteo._deltas import Sparse
+from osteo._base import expect
+from osteo._base.files import blaming, read_bytes, write_atomically
+from osteo._base.formats import library
+from osteo._base.report import Finding, Report
 from osteo._errors import InputError
-from osteo._files import blaming, read_bytes, write_atomically
-from osteo._formats import library
-from osteo._report import Finding, Report
-from osteo._shapes import BlendShapes
+from osteo._shapes.blend_shapes import BlendShapes
+from osteo._shapes.deltas import Sparse
 
 _MAGIC, _VERSION = b"OSTEOSHP", 1
 _LEAST_ALLOWANCE, _ALLOWANCE_PER_BYTE = 2**28, 1000
@@ -38,7 +38,7 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
         The findings "size", in bytes, and "worst_error", the farthest that one shape at 1 is out.
     """
     zstandard = library("zstandard", "zstandard", "the store of shapes")
-    base = _expect.instance("shapes", shapes, BlendShapes).vertices
+    base = expect.instance("shapes", shapes, BlendShapes).vertices
     arrays: list[NDArray[Any]] = [base, *([] if shapes._normals is None else [shapes._normals])]
     tables, errors = [], {"": 0.0}
     for table in (shapes._shapes, shapes._normal_deltas):
@@ -79,7 +79,7 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
         + struct.pack("<I", _VERSION)
         + zstandard.ZstdCompressor(12, write_checksum=True).compress(body)
     )
-    write_atomically(_expect.path("path", path), [data])
+    write_atomically(expect.path("path", path), [data])
     worst = max(errors, key=errors.__getitem__)
     whose = f", in {worst!r}" * bool(worst)
     return Report(
@@ -100,7 +100,7 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
 
 def load_shapes(path: str | os.PathLike[str]) -> BlendShapes:
     """Raises `InputError` for a file that is damaged, or from a newer Osteo."""
-    with blaming(path := _expect.path("path", path)):
+    with blaming(path := expect.path("path", path)):
         zstandard, data = (
             library("zstandard", "zstandard", "the store of shapes"),
             read_bytes(path),
@@ -144,7 +144,7 @@ def _unpack(stream: io.BytesIO) -> BlendShapes:
         for name, (count, unit) in entries.items():
             yield name, (take("<i4", count).cumsum(), take("<f2", count, 3).astype(float) * unit)
 
-    base = take(_expect.one_of("type", header["type"], ("<f4", "<f8")), header["vertices"], 3)
+    base = take(expect.one_of("type", header["type"], ("<f4", "<f8")), header["vertices"], 3)
     normals = take("<f4", *base.shape) if header["normals"] else None
     return BlendShapes(
         base,

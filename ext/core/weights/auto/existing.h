@@ -4,7 +4,7 @@
 #include "sparse/entries.h"
 #include "weights/auto/owners.h"
 
-/* What becomes of a joint's weights. python/osteo/_existing.py has the same numbers. */
+/* What becomes of a joint's weights. python/osteo/_weights/existing.py has the same numbers. */
 typedef enum {
     OST_ROLE_FREE,      /* They are replaced. */
     OST_ROLE_LOCKED,    /* They stay. The joint owns nothing, and the others share what is left. */

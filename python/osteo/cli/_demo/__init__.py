@@ -9,11 +9,11 @@ import numpy as np
 
 import osteo
 from osteo import rotations
-from osteo._mesh import join
+from osteo._base.words import counted
+from osteo._model.mesh import join
 from osteo._pictures import panels
 from osteo._pictures.characters import weights_panel
-from osteo._weights_report import summarize
-from osteo._words import counted
+from osteo._weights.report import summarize
 from osteo.cli._demo import figure, motion
 from osteo.cli._demo.surfaces import Surface
 from osteo.cli._terminal import progress_bar, say

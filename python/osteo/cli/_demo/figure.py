@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 import osteo
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 from osteo.cli._demo.surfaces import Blob, Surface, merge, trim, unwrap, wrap
 
 SKIN, HAIR, LIPS = (0.93, 0.71, 0.56), (0.33, 0.2, 0.13), (0.66, 0.3, 0.28)

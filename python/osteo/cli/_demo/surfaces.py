@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
 
 
 @dataclass(frozen=True)

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from osteo._arrays import Indices
+from osteo._base.arrays import Indices
+from osteo._base.files import digest, note_read, read_bytes
+from osteo._base.report import Finding
+from osteo._base.words import listed
 from osteo._errors import InputError
-from osteo._files import digest, note_read, read_bytes
-from osteo._report import Finding
-from osteo._skeleton import Skeleton
-from osteo._weights import Weights
-from osteo._words import listed
+from osteo._model.skeleton import Skeleton
+from osteo._model.weights import Weights
 from osteo.io._blender import host
 from osteo.io._gltf import accessors, container, prune
 from osteo.io._gltf.document import Document

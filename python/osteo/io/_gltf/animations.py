@@ -13,12 +13,12 @@ from itertools import takewhile
 import numpy as np
 
 from osteo import rotations
-from osteo._arrays import Doubles
-from osteo._clip import CHANNELS, Clip, continuous, linear_times
+from osteo._base.arrays import Doubles
 from osteo._errors import InputError
-from osteo._pose import Pose
-from osteo._skeleton import Skeleton
-from osteo._track import Interpolation, Track, merged_times
+from osteo._model.clip import CHANNELS, Clip, continuous, linear_times
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Skeleton
+from osteo._model.track import Interpolation, Track, merged_times
 from osteo.io._gltf import accessors, build, morphs, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.rigs import Rig

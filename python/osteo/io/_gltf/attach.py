@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from osteo._arrays import Doubles
+from osteo._base.arrays import Doubles
+from osteo._base.report import Finding
+from osteo._base.words import listed
 from osteo._errors import InputError
-from osteo._report import Finding
-from osteo._skeleton import Skeleton
-from osteo._words import listed
+from osteo._model.skeleton import Skeleton
 from osteo.io._gltf import accessors, build, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.nodes import Tree

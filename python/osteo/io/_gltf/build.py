@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osteo import rotations
-from osteo._arrays import Doubles
-from osteo._skeleton import Skeleton
+from osteo._base.arrays import Doubles
+from osteo._model.skeleton import Skeleton
 from osteo.io._gltf import accessors
 from osteo.io._gltf.document import Document, Json
 

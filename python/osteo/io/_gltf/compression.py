@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from osteo._base.formats import library
+from osteo._base.report import Finding
 from osteo._errors import InputError
-from osteo._formats import library
-from osteo._report import Finding
 from osteo.io._gltf import accessors, prune
 from osteo.io._gltf.document import Document, Json, count_in
 

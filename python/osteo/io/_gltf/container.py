@@ -6,12 +6,12 @@ import json
 import struct
 from pathlib import Path
 
+from osteo._base.files import read_bytes
+from osteo._base.formats import READ
+from osteo._base.report import Finding
+from osteo._base.text import decode
+from osteo._base.words import listed
 from osteo._errors import InputError
-from osteo._files import read_bytes
-from osteo._formats import READ
-from osteo._report import Finding
-from osteo._text import decode
-from osteo._words import listed
 from osteo.io._gltf import compression, uris
 from osteo.io._gltf.document import Document, Json, count_in
 

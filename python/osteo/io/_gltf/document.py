@@ -10,9 +10,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from osteo._base.files import is_within
+from osteo._base.report import Finding
 from osteo._errors import InputError
-from osteo._files import is_within
-from osteo._report import Finding
 
 Json: TypeAlias = dict[str, Any]
 

@@ -6,10 +6,10 @@ import os
 from pathlib import Path
 from urllib.parse import quote
 
+from osteo._base.files import read_bytes
+from osteo._base.report import Finding
+from osteo._base.words import counted, listed
 from osteo._errors import InputError
-from osteo._files import read_bytes
-from osteo._report import Finding
-from osteo._words import counted, listed
 from osteo.io._gltf import uris
 from osteo.io._gltf.document import Document
 

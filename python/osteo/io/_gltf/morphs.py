@@ -10,12 +10,12 @@ from typing import Any
 
 import numpy as np
 
-from osteo._arrays import Doubles
-from osteo._deltas import dense
+from osteo._base.arrays import Doubles
 from osteo._errors import InputError
-from osteo._mesh import Mesh, vertex_normals
-from osteo._shape_rules import Rules
-from osteo._shapes import BlendShapes
+from osteo._model.mesh import Mesh, vertex_normals
+from osteo._shapes.blend_shapes import BlendShapes
+from osteo._shapes.deltas import dense
+from osteo._shapes.rules import Rules
 from osteo.io._gltf import accessors, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.read_skins import Part

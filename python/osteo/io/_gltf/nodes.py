@@ -6,8 +6,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from osteo import _arrays, rotations
-from osteo._arrays import Doubles
+from osteo import rotations
+from osteo._base import arrays
+from osteo._base.arrays import Doubles
 from osteo._errors import InputError
 from osteo.io._gltf.document import Document, Json
 
@@ -50,7 +51,7 @@ class Tree:
 
 def _local_matrix(node: Json, what: str) -> Doubles:
     def numbers(key: str, default: list[float]) -> Doubles:
-        return _arrays.doubles(f"{what}.{key}", node.get(key, default), (len(default),))
+        return arrays.doubles(f"{what}.{key}", node.get(key, default), (len(default),))
 
     matrix = np.eye(4)
     if "matrix" in node:

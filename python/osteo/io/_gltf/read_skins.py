@@ -7,11 +7,11 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from osteo import _arrays
-from osteo._arrays import Doubles, Indices
+from osteo._base import arrays
+from osteo._base.arrays import Doubles, Indices
 from osteo._errors import InputError
-from osteo._mesh import Mesh
-from osteo._weights import Weights
+from osteo._model.mesh import Mesh
+from osteo._model.weights import Weights
 from osteo.io._character import Character
 from osteo.io._gltf import accessors, rigs
 from osteo.io._gltf.document import Document, Json
@@ -148,7 +148,7 @@ def triangles(document: Document, primitive: Json, count: int) -> Indices:
     corners = np.arange(count, dtype=np.int32)
     if "indices" in primitive:
         given = accessors.read(document, primitive["indices"], 1)[:, 0]
-        corners = _arrays.indices("indices", given, ("count",))
+        corners = arrays.indices("indices", given, ("count",))
     mode = primitive.get("mode", _TRIANGLES)
     if mode == _TRIANGLES:
         return corners[: len(corners) // 3 * 3].reshape(-1, 3)

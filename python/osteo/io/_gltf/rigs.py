@@ -13,10 +13,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from osteo import rotations
-from osteo._arrays import Doubles, Indices
+from osteo._base.arrays import Doubles, Indices
 from osteo._errors import InputError
-from osteo._pose import Pose
-from osteo._skeleton import Skeleton
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Skeleton
 from osteo.io._gltf import accessors
 from osteo.io._gltf.document import Document
 from osteo.io._gltf.nodes import Tree

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from osteo._arrays import Indices
-from osteo._skeleton import Skeleton
-from osteo._weights import Weights
+from osteo._base.arrays import Indices
+from osteo._model.skeleton import Skeleton
+from osteo._model.weights import Weights
 from osteo.io._gltf.read_skins import Binding
 
 

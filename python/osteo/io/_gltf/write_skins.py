@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from osteo import _core
 from osteo._errors import InputError
-from osteo._weights import Weights
+from osteo._model.weights import Weights
 from osteo.io._gltf import accessors, prune, skin_slots
 from osteo.io._gltf.document import Document
 from osteo.io._gltf.read_skins import Binding, Part, weight_attributes

@@ -1,0 +1,214 @@
+"""Base classes for operators: a poll that explains itself, errors as reports, and long work."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Generic, TypeVar
+
+import bpy
+from bpy.props import IntProperty, StringProperty
+from bpy.types import Context, Event, Operator, Scene
+
+import osteo
+from osteo._base.jobs import Job, Work
+
+_Result = TypeVar("_Result")
+
+# While a job runs the view can be moved, but the scene that it read cannot be edited from here.
+_HARMLESS = (
+    "TIMER",
+    "MOUSEMOVE",
+    "INBETWEEN",
+    "MIDDLEMOUSE",
+    "WHEEL",
+    "TRACKPAD",
+    "NDOF",
+    "WINDOW",
+)
+
+_running: list[Callable[[], None]] = []
+
+MAX_INFLUENCES: Any = IntProperty(
+    name="Influences",
+    description="The most bones that may move one vertex, or 0 for no limit",
+    default=4,
+    min=0,
+    soft_max=8,
+)
+
+
+class OsteoOperator(Operator):
+    """Subclasses define `run`, and `needs` if they cannot always be used."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def needs(cls, context: Context) -> str | None:
+        """What the user must do first, or None if the operator can run."""
+        return None
+
+    def run(self, context: Context) -> None:
+        """An `OsteoError` from this becomes a report. Change the scene through `write.Changes`."""
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        if message := cls.needs(context):
+            cls.poll_message_set(message)
+        return message is None
+
+    def execute(self, context: Context) -> set[str]:
+        return self._attempt(partial(self.run, context))
+
+    def _attempt(self, action: Callable[[], object]) -> set[str]:
+        try:
+            action()
+        except (osteo.OsteoError, MemoryError) as error:
+            message = str(error) if isinstance(error, osteo.OsteoError) else "not enough memory"
+            self.report({"ERROR"}, sentence(message))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+
+class RangeOperator(OsteoOperator):
+    """It bakes a range of frames."""
+
+    frame_start: IntProperty(
+        name="Start", description="The first frame. By default the scene's", options={"SKIP_SAVE"}
+    )
+    frame_end: IntProperty(
+        name="End", description="The last frame. By default the scene's", options={"SKIP_SAVE"}
+    )
+
+    def default_range(self, scene: Scene) -> None:
+        for name in ("frame_start", "frame_end"):
+            if not self.properties.is_property_set(name):
+                setattr(self, name, getattr(scene, name))
+
+    def frames(self, scene: Scene) -> range:
+        self.default_range(scene)
+        if self.frame_end < self.frame_start:
+            raise osteo.InputError("the range ends before it starts")
+        return range(self.frame_start, self.frame_end + 1)
+
+
+class FileOperator(OsteoOperator):
+    """From the interface, it first asks for its file."""
+
+    filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
+
+    @property
+    def path(self) -> str:
+        if not self.filepath:
+            raise osteo.InputError("choose a file")
+        return str(bpy.path.abspath(self.filepath))
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+
+class DialogOperator(OsteoOperator):
+    """From the interface, it first asks for its options."""
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        return set(context.window_manager.invoke_props_dialog(self))
+
+
+@dataclass(frozen=True)
+class Task(Generic[_Result]):
+    """Work on arrays, and how to put its result into the scene.
+
+    Another window may edit the scene meanwhile, so `apply` must hold no Blender data: see `Handle`.
+    """
+
+    work: Work[_Result]
+    apply: Callable[[Context, _Result], None]
+
+
+class LongOperator(OsteoOperator):
+    """Subclasses define `prepare`. From the interface the work runs on a native thread, with
+    progress in the status bar and Esc to cancel. From a script it simply blocks."""
+
+    def prepare(self, context: Context) -> Task[Any]:
+        """Reads the scene, and changes nothing."""
+        raise NotImplementedError
+
+    def run(self, context: Context) -> None:
+        task = self.prepare(context)
+        task.apply(context, task.work.run())
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        if bpy.app.background or context.window is None:
+            return self.execute(context)
+        if self._attempt(partial(self._start, context)) == {"CANCELLED"}:
+            return {"CANCELLED"}
+        timer = context.window_manager.event_timer_add(0.04, window=context.window)
+        self._tidy = partial(_tidy_up, timer, self._job)
+        _running.append(self._tidy)
+        context.window_manager.modal_handler_add(self)
+        self._show_progress(context)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if event.type == "ESC" and event.value == "PRESS":
+            self._job.cancel()
+            self._cancelled = True
+        if event.type != "TIMER":
+            return {"PASS_THROUGH" if event.type.startswith(_HARMLESS) else "RUNNING_MODAL"}
+        if not self._job.done:
+            self._show_progress(context)
+            return {"PASS_THROUGH"}
+
+        job, task = self._job, self._task
+        self.cancel(context)
+        if self._cancelled:
+            self.report({"INFO"}, f"{self.bl_label} cancelled")
+            return {"CANCELLED"}
+        return self._attempt(lambda: task.apply(context, job.result()))
+
+    def cancel(self, context: Context) -> None:
+        """Blender calls this too, when it closes the window or loads a file."""
+        _running.remove(self._tidy)
+        self._tidy()
+        del self._job, self._task, self._tidy  # The redo panel keeps the operator, but needs none.
+
+    def _start(self, context: Context) -> None:
+        self._task = self.prepare(context)
+        self._job: Job[Any] = self._task.work.start()
+        self._cancelled = False
+
+    def _show_progress(self, context: Context) -> None:
+        fraction = self._job.fraction
+        text = "Cancelling" if self._cancelled else f"{self.bl_label}  {fraction:.0%}"
+
+        def draw(header: Any, context: Context) -> None:
+            bar = header.layout.row()
+            bar.ui_units_x = 12
+            bar.progress(text=text, factor=fraction)
+            header.layout.label(text="Cancel", icon="EVENT_ESC")
+
+        context.workspace.status_text_set(draw)
+
+
+def stop_all() -> None:
+    """Blender drops the running operators of an add-on that is disabled, without telling them."""
+    while _running:
+        _running.pop()()
+
+
+def _tidy_up(timer: Any, job: Job[Any]) -> None:
+    job.cancel()
+    bpy.context.window_manager.event_timer_remove(timer)
+    if bpy.context.workspace:
+        bpy.context.workspace.status_text_set(None)
+
+
+def option_description(properties: Any, name: str) -> str:
+    """The tooltip of a button that turns this option on; else none, so the operator's own shows."""
+    return str(properties.bl_rna.properties[name].description) if getattr(properties, name) else ""
+
+
+def sentence(message: str) -> str:
+    """Osteo's messages start in lower case, and Blender's do not."""
+    return message[:1].upper() + message[1:]

@@ -1,0 +1,169 @@
+"""Osteo's results as plain Blender data. Each change can be taken back, should a later one fail."""
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Context, Object, VertexGroup
+from mathutils import Matrix
+from numpy.typing import NDArray
+
+import osteo
+from osteo._base.arrays import Bools, Floats, Indices
+
+from . import read
+
+_FEWEST_FOR_DIGITS = 1500
+
+
+class Changes:
+    """A `with` block that undoes its changes, last first, if it ends in an exception."""
+
+    def __init__(self) -> None:
+        self._undo = ExitStack()
+
+    def __enter__(self) -> "Changes":
+        return self
+
+    def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
+        if failure:
+            self._undo.close()
+
+    def on_failure(self, undo: Callable[..., object], *arguments: object) -> None:
+        self._undo.callback(undo, *arguments)
+
+    def set(self, holder: Any, name: str, value: object) -> None:
+        before = getattr(holder, name)
+        self._undo.callback(
+            setattr, holder, name, before.copy() if isinstance(before, Matrix) else before
+        )
+        setattr(holder, name, value)
+
+    def make_single_user(self, skin: Object) -> None:
+        own = skin.data.copy()
+        self._undo.callback(bpy.data.meshes.remove, own)
+        self.set(skin, "data", own)
+
+    def parent(self, skin: Object, rig: Object, frame: Matrix) -> None:
+        """As Ctrl-P does, but the mesh stays where it is. `frame` is its `read.parent_frame`."""
+        if skin.parent != rig or skin.parent_type != "OBJECT":
+            inverse = rig.matrix_world.inverted_safe() @ frame
+            # Setting a parent resets the other two, so they are restored after it.
+            for name in ("matrix_parent_inverse", "parent_bone", "parent_type"):
+                self.set(skin, name, getattr(skin, name))
+            self.set(skin, "parent", rig)
+            skin.parent_type, skin.matrix_parent_inverse = "OBJECT", inverse
+        self.deform(skin, rig)
+
+    def deform(self, skin: Object, rig: Object) -> None:
+        """Sees that an Armature modifier moves the mesh."""
+        ours = [m for m in skin.modifiers if m.type == "ARMATURE" and m.object == rig]
+        if ours:
+            self.set(ours[0], "use_vertex_groups", True)
+        else:
+            self._undo.callback(setattr, skin.modifiers, "active", skin.modifiers.active)
+            modifier = skin.modifiers.new("Armature", "ARMATURE")
+            self._undo.callback(skin.modifiers.remove, modifier)
+            modifier.object = rig
+
+    def attribute(self, skin: Object, name: str, values: NDArray[Any]) -> None:
+        """Sets one on the vertices, and makes it if it is missing."""
+        attributes = skin.data.attributes
+        if name in attributes:
+            before = read.column(attributes[name].data, "value", values.dtype.type)
+            self._undo.callback(lambda: attributes[name].data.foreach_set("value", before))
+        else:
+            attributes.new(name, "BOOLEAN" if values.dtype == bool else "INT", "POINT")
+            self._undo.callback(lambda: attributes.remove(attributes[name]))
+        attributes[name].data.foreach_set("value", values)
+
+    def add_groups(self, skin: Object, names: Sequence[str]) -> None:
+        """Those that are missing."""
+        groups = skin.vertex_groups
+        active = groups.active_index
+        self._undo.callback(setattr, groups, "active_index", active)
+        for name in names:
+            if name not in groups:
+                self._undo.callback(groups.remove, groups.new(name=name))
+        groups.active_index = max(active, 0)
+
+    def weights(
+        self, skin: Object, names: Mapping[int, str], weights: osteo.Weights, chosen: Bools
+    ) -> None:
+        """Replaces, on the chosen vertices, the group of each joint in `names`."""
+        if old := [
+            skin.vertex_groups[name] for name in names.values() if name in skin.vertex_groups
+        ]:
+            vertices, groups, values = read.group_entries(skin.data)
+            for group in old:
+                own = (groups == group.index) & chosen[vertices]
+                self._undo.callback(_restore, group, chosen, vertices[own], values[own])
+                group.remove(vertices[own].tolist())
+        self.add_groups(skin, list(names.values()))
+
+        rows, slots = np.nonzero((weights.values > 0) & chosen[:, None])
+        joints, values = weights.joints[rows, slots], weights.values[rows, slots]
+        order = np.argsort(joints.astype(np.min_scalar_type(weights.joint_count)), kind="stable")
+        ends = np.cumsum([0, *np.bincount(joints, minlength=weights.joint_count)])
+        for joint, name in names.items():
+            own = order[ends[joint] : ends[joint + 1]]
+            fill(skin.vertex_groups[name], rows[own].astype(np.int32), values[own])
+
+
+@contextmanager
+def outside_edit_mode(context: Context) -> Iterator[None]:
+    """Mesh data is out of date, and cannot be written to, while it is being edited."""
+    edited = list(context.objects_in_mode) if context.mode == "EDIT_MESH" else []
+    unselected = [thing for thing in edited if not thing.select_get()]
+    if edited:
+        bpy.ops.object.mode_set(mode="OBJECT")
+    try:
+        yield
+    finally:
+        for thing in unselected:  # Edit Mode takes in the selected objects.
+            thing.select_set(True)
+        if edited:
+            bpy.ops.object.mode_set(mode="EDIT")
+        for thing in unselected:
+            thing.select_set(False)
+
+
+def free_name(wanted: str, used: Collection[str]) -> str:
+    """With a number added if need be, and short enough that Blender will not cut it."""
+    stem = wanted.encode()[:56].decode(errors="ignore")
+    choices = (stem, *(f"{stem}.{number:03}" for number in range(1, len(used) + 1)))
+    return next(name for name in choices if name not in used)
+
+
+def fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
+    """Sets each weight, from 0 to 1, to within 6e-8.
+
+    A call is slow, and takes many vertices but only one value. So a large group is written in
+    base 256: each of three digits takes a call for each value that it has.
+    """
+    if len(vertices) < _FEWEST_FOR_DIGITS:
+        _fill_exactly(group, vertices, values)
+        return
+    steps = np.maximum(np.rint(values * 2**24), values > 0).astype(np.int32)
+    for shift, mask, how in ((16, 0x1FF, "REPLACE"), (8, 0xFF, "ADD"), (0, 0xFF, "ADD")):
+        digits = (steps >> shift & mask).astype(np.uint16)
+        ordered, start = vertices[np.argsort(digits, kind="stable")].tolist(), 0
+        for digit, count in enumerate(np.bincount(digits).tolist()):
+            if count and (digit or how == "REPLACE"):
+                group.add(ordered[start : start + count], (digit << shift) / 2**24, how)
+            start += count
+
+
+def _fill_exactly(group: VertexGroup, vertices: Indices, values: Floats) -> None:
+    add, whole = group.add, values == 1
+    if whole.any():
+        add(vertices[whole].tolist(), 1.0, "REPLACE")
+    for vertex, value in zip(vertices[~whole].tolist(), values[~whole].tolist(), strict=True):
+        add((vertex,), value, "REPLACE")
+
+
+def _restore(group: VertexGroup, chosen: Bools, vertices: Indices, values: Floats) -> None:
+    group.remove(np.flatnonzero(chosen).tolist())
+    _fill_exactly(group, vertices, values)

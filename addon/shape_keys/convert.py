@@ -1,0 +1,138 @@
+"""Shape keys as blend shapes, and back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object
+from numpy.typing import NDArray
+
+import osteo
+from osteo._base.arrays import Floats
+from osteo._base.words import listed
+
+from ..common import checks, read
+from ..common.write import Changes
+
+
+def needs_mesh(context: Context) -> str | None:
+    skin = context.active_object
+    return (
+        None
+        if context.mode == "OBJECT" and skin and skin.type == "MESH"
+        else "Select a mesh, in Object Mode"
+    )
+
+
+def needs_keys(context: Context) -> str | None:
+    return needs_mesh(context) or (
+        None if blocks(context.active_object) else "The mesh has no shape keys"
+    )
+
+
+def blocks(skin: Object) -> list[Any]:
+    """All but the basis."""
+    return list(skin.data.shape_keys.key_blocks)[1:] if skin.data.shape_keys else []
+
+
+def names(skins: Iterable[Object]) -> list[str]:
+    return list(dict.fromkeys(block.name for skin in skins for block in blocks(skin)))
+
+
+def selected(context: Context) -> list[Object]:
+    """The active mesh first, and no linked duplicate of one before it."""
+    things = [context.active_object, *context.selected_objects]
+    first = {thing.data: thing for thing in reversed(things) if thing.type == "MESH"}
+    return list(dict.fromkeys(thing for thing in things if first.get(thing.data) == thing))
+
+
+def points(block: Any) -> Floats:
+    return read.column(block.points, "co", np.float32, 3)
+
+
+def deltas(skin: Object, block: Any) -> Floats:
+    """What it adds at 1, through its vertex group."""
+    moves: Floats = points(block) - points(block.relative_key)
+    if block.vertex_group in skin.vertex_groups:
+        moves *= read.weights(skin, [block.vertex_group])[1][:, :1]
+    return moves
+
+
+def shapes(
+    skin: Object, matrix: Any = None, only: Sequence[Any] | None = None
+) -> osteo.BlendShapes:
+    """In the object's own space, or moved by `matrix`."""
+    if blocks(skin):
+        checks.check_relative_keys(skin)
+    frame = np.eye(4) if matrix is None else np.array(matrix, float)
+    table = {block.name: deltas(skin, block) @ frame[:3, :3].T for block in only or blocks(skin)}
+    return osteo.BlendShapes(read.transformed(frame, read.rest_points(skin)), table)
+
+
+def write(changes: Changes, skin: Object, moves: Mapping[str, NDArray[Any]]) -> list[Any]:
+    """Adds keys at 0, or replaces those of the same names."""
+    read.check_local(skin)
+    if moves and not skin.data.shape_keys:
+        skin.shape_key_add(name="Basis")
+        changes.on_failure(skin.shape_key_clear)
+    base, written = read.rest_points(skin), []
+    for name, own in moves.items():
+        keys = skin.data.shape_keys
+        if (block := keys.key_blocks.get(name)) == keys.reference_key:
+            raise osteo.InputError(f'"{name}" is the basis of "{skin.name}"')
+        if block:
+            changes.on_failure(block.points.foreach_set, "co", points(block).ravel())
+            changes.set(block, "relative_key", keys.reference_key)
+            changes.set(block, "vertex_group", "")
+        else:
+            block = skin.shape_key_add(name=name, from_mix=False)
+            block.value = 0
+            changes.on_failure(skin.shape_key_remove, block)
+        block.points.foreach_set("co", (base + own).astype(np.float32).ravel())
+        written.append(block)
+    skin.data.update()
+    return written
+
+
+def unless_taken(operator: Any, skin: Object, wanted: Sequence[str]) -> list[str]:
+    """Those that the mesh has are left out with a warning, unless the operator may replace them."""
+    own = [] if operator.replace else names([skin])
+    if taken := [name for name in wanted if name in own]:
+        operator.report({"WARNING"}, f'"{skin.name}" keeps its own {listed(taken)}; see Replace')
+    return [name for name in wanted if name not in own]
+
+
+def drivers(skin: Object) -> dict[str, Any]:
+    """Of the values, by the names of their keys."""
+    animation = skin.data.shape_keys and skin.data.shape_keys.animation_data
+    found = {
+        b.name: animation.drivers.find(b.path_from_id("value")) for b in blocks(skin) if animation
+    }
+    return {name: curve for name, curve in found.items() if curve}
+
+
+def copy_driver(changes: Changes, block: Any, curve: Any) -> None:
+    """What followed the keys beside it follows those of the same names here."""
+    block.driver_remove("value")
+    copy = block.id_data.animation_data_create().drivers.from_existing(src_driver=curve)
+    changes.on_failure(block.driver_remove, "value")
+    for variable in copy.driver.variables:
+        for target in variable.targets:
+            if target.id == curve.id_data:
+                target.id = block.id_data
+
+
+def drive(changes: Changes, block: Any, expression: str, sources: Sequence[Any]) -> None:
+    """By the values of other keys, as v0, v1 and so on. It is simple, so it needs no Python."""
+    block.driver_remove("value")
+    driver = block.driver_add("value").driver
+    changes.on_failure(block.driver_remove, "value")
+    for index, source in enumerate(sources):
+        variable = driver.variables.new()
+        variable.name, target = f"v{index}", variable.targets[0]
+        target.id_type, target.id, target.data_path = (
+            "KEY",
+            source.id_data,
+            source.path_from_id("value"),
+        )
+    driver.expression = expression

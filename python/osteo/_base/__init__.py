@@ -1,0 +1,1 @@
+"""What every layer needs: argument checks, arrays, files, reports, wording, jobs and threads."""

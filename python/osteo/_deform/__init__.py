@@ -1,0 +1,1 @@
+"""Biharmonic deformation by handles, and bounded biharmonic weights."""

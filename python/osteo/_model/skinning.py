@@ -1,0 +1,161 @@
+"""Moving vertices by their weights."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal, TypeAlias, get_args, overload
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from osteo import _core
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles, Floats
+from osteo._errors import InputError
+from osteo._model.weights import Weights
+
+Method: TypeAlias = Literal["linear", "dual_quaternion"]
+Points: TypeAlias = NDArray[np.floating[Any]]
+
+
+@overload
+def skin(
+    vertices: ArrayLike,
+    weights: Weights,
+    matrices: ArrayLike,
+    *,
+    method: Method = "linear",
+    normals: None = None,
+) -> Points: ...
+@overload
+def skin(
+    vertices: ArrayLike,
+    weights: Weights,
+    matrices: ArrayLike,
+    *,
+    method: Method = "linear",
+    normals: ArrayLike,
+) -> tuple[Points, Floats]: ...
+def skin(
+    vertices: ArrayLike,
+    weights: Weights,
+    matrices: ArrayLike,
+    *,
+    method: Method = "linear",
+    normals: ArrayLike | None = None,
+) -> Points | tuple[Points, Floats]:
+    """Poses vertices, and their normals if those are given. A vertex with no weight stays put.
+
+    Args:
+        vertices: (vertices, 3), at rest. float32 is fastest, and gives float32. Other types give
+            float64, good to about 1e-7 of the mesh's size wherever it stands.
+        weights: For those vertices.
+        matrices: (..., joints, 4, 4), from `Skeleton.skinning_matrices`.
+        method: "linear" is what glTF and game engines show. "dual_quaternion" keeps the volume
+            at twisted joints: Blender's Preserve Volume. Both follow scale.
+        normals: (vertices, 3), at rest.
+
+    Returns:
+        (..., vertices, 3) positions; with `normals`, those and float32 normals of length 1.
+
+    Raises:
+        InputError: The shapes do not fit together, or a number is not finite.
+    """
+    expect.instance("weights", weights, Weights)
+    job = Skinning(vertices, weights, matrices, method, normals)
+    _core.skin(*job.arguments)
+    return job.result()
+
+
+def unskin(
+    vertices: ArrayLike, weights: Weights, matrices: ArrayLike, *, method: Method = "linear"
+) -> Doubles:
+    """The rest positions that `skin` would move to these, as for a fix sculpted on a posed mesh.
+
+    Args:
+        vertices: (vertices, 3), posed.
+        weights: As for `skin`.
+        matrices: (joints, 4, 4): the pose.
+        method: As for `skin`.
+
+    Raises:
+        InputError: The pose flattens the mesh at some vertex, so that there is no way back.
+    """
+    posed = arrays.finite("vertices", vertices, ("vertices", 3)).astype(float)
+    pose = arrays.doubles("matrices", matrices, ("joints", 4, 4))
+    return undo_affine(lambda points: skin(points, weights, pose, method=method), posed, posed)
+
+
+def undo_affine(move: Callable[[Doubles], Points], near: Doubles, moved: Doubles) -> Doubles:
+    """Inverts `move`, which is affine for each vertex on its own. `near` is a first guess."""
+    step, origin = float(np.ptp(near, axis=0).max() if len(near) else 0) or 1.0, move(near)
+    linear = np.stack([move(near + step * axis) - origin for axis in np.eye(3)], axis=-1) / step
+    flat = np.abs(np.linalg.det(linear)) <= 1e-5 * np.linalg.norm(linear, axis=(1, 2)) ** 3
+    if flat.any():
+        raise InputError(
+            f"the pose flattens the mesh at vertex {flat.argmax()}; bend or twist it less"
+        )
+    inverse = np.linalg.inv(linear)
+    rest: Doubles = near + (inverse @ (moved - origin)[..., None])[..., 0]
+    rest += (inverse @ (moved - move(rest))[..., None])[..., 0]
+    return rest
+
+
+class Skinning:
+    """The core's arguments. With no weights, nothing is skinned."""
+
+    def __init__(
+        self,
+        vertices: ArrayLike,
+        weights: Weights | None,
+        matrices: ArrayLike | None,
+        method: Method,
+        normals: ArrayLike | None,
+        batch: tuple[int, ...] = (),
+    ) -> None:
+        dual = expect.one_of("method", method, get_args(Method)) == "dual_quaternion"
+        given = arrays.numbers("vertices", vertices, ("vertices", 3))
+        precise, table, palette = given.dtype.type is not np.float32, None, None
+        points: Points = arrays.contiguous(given, np.float64 if precise else np.float32)
+        if weights is not None:
+            if len(expect.instance("weights", weights, Weights)) != len(given):
+                raise InputError(
+                    f"weights are for {len(weights)} vertices, but there are {len(given)}"
+                )
+            palette = arrays.doubles("matrices", matrices, (..., "joints", 4, 4))  # type: ignore[arg-type]
+            if batch:
+                try:
+                    palette = np.broadcast_to(
+                        palette, np.broadcast_shapes((*batch, 1, 1, 1), palette.shape)
+                    )
+                except ValueError:
+                    raise InputError(
+                        "values and matrices are for different counts of frames"
+                    ) from None
+            batch, table = palette.shape[:-3], (*weights._arrays[:3], palette.shape[-3])
+            palette = np.ascontiguousarray(palette).reshape(math.prod(batch), *palette.shape[-3:])
+
+        moved = np.empty((math.prod(batch), len(given), 3), points.dtype)
+        rest_normals = moved_normals = None
+        if normals is not None:
+            rest_normals = arrays.contiguous(
+                arrays.numbers("normals", normals, given.shape), np.float32
+            )
+            moved_normals = np.empty(moved.shape, np.float32)
+        self.batch = batch
+        self.arguments: tuple[Any, ...] = (
+            table,
+            palette,
+            dual,
+            precise,
+            points,
+            moved,
+            rest_normals,
+            moved_normals,
+        )
+
+    def result(self) -> Points | tuple[Points, Floats]:
+        moved, _, normals = self.arguments[5:]
+        points: Points = moved.reshape(*self.batch, *moved.shape[1:])
+        return points if normals is None else (points, normals.reshape(points.shape))

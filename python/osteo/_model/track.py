@@ -1,0 +1,174 @@
+"""Values that change over time."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from osteo import _core
+from osteo._base import arrays, expect
+from osteo._base.arrays import Doubles
+from osteo._errors import InputError
+
+Interpolation: TypeAlias = Literal["step", "linear", "hermite", "bezier"]
+_Pair: TypeAlias = tuple[ArrayLike, ArrayLike]
+
+
+class Track:
+    """Keys of any shape: a number, a rotation, or all the vertices of a mesh. It cannot be changed.
+
+    Before the first key and after the last, it holds still.
+
+    Args:
+        times: (keys,), rising, in seconds.
+        values: (keys, ...).
+        interpolation: "step", "linear", "hermite" or "bezier".
+        tangents: For "hermite": the slopes, in a second, as each key is arrived at and as it is
+            left. Default: from the neighbouring keys.
+        handles: For "bezier": the left ones and the right ones, each as (times, values). One that
+            passes the next key is shortened.
+    """
+
+    __module__ = "osteo"
+
+    def __init__(
+        self,
+        times: ArrayLike,
+        values: ArrayLike,
+        *,
+        interpolation: Interpolation = "linear",
+        tangents: _Pair | None = None,
+        handles: tuple[_Pair, _Pair] | None = None,
+    ) -> None:
+        self._interpolation = interpolation
+        expect.one_of("interpolation", interpolation, get_args(Interpolation))
+        self._times = arrays.frozen(np.array(arrays.finite("times", times, ("keys",)), float))
+        if len(late := np.flatnonzero(np.diff(self._times) <= 0)):
+            raise InputError(f"times must rise, but times[{late[0] + 1}] does not")
+        given = arrays.finite("values", values, (...,))
+        if not len(self._times) or given.shape[:1] != self._times.shape:
+            raise InputError(
+                f"there are {len(self._times)} times and values of shape {given.shape}; a track "
+                "needs a key or more, with one of each"
+            )
+        single = given.dtype.type is np.float32 and interpolation != "bezier"
+        self._values: NDArray[Any] = arrays.frozen(
+            np.array(given, np.float32 if single else float, order="C")
+        )
+        if (handles is None) == (interpolation == "bezier") or (
+            tangents is not None and interpolation != "hermite"
+        ):
+            raise InputError(
+                '"bezier" needs handles, "hermite" may have tangents, and others have neither'
+            )
+
+        self._guessed, self._reaches = tangents is None and interpolation == "hermite", None
+        if handles is not None:
+            tangents, self._reaches = self._from_handles(handles)
+        elif self._guessed:
+            slopes = np.gradient(self._values, self._times, axis=0) if len(given) > 1 else 0 * given
+            tangents = slopes, slopes
+        self._slopes = [
+            np.array(arrays.finite("tangents", side, given.shape), self._values.dtype, order="C")
+            for side in _two("tangents", tangents)
+        ]
+
+    @property
+    def times(self) -> Doubles:
+        """(keys,), read-only."""
+        return self._times
+
+    @property
+    def values(self) -> NDArray[Any]:
+        """(keys, ...), read-only."""
+        return self._values
+
+    @property
+    def interpolation(self) -> Interpolation:
+        """As given."""
+        return self._interpolation
+
+    def sample(self, times: ArrayLike, *, loop: bool = False) -> Doubles:
+        """The values at those times, with their axes first.
+
+        Args:
+            times: One or many.
+            loop: Go round from the last key to the first.
+        """
+        when = wrapped(times, self._times[0], self._times[-1], loop)
+        flat = sample_together([(self, False, 0)], when, np.empty(self._values[0].size))
+        return flat.reshape((*when.shape, *self._values.shape[1:]))
+
+    def __repr__(self) -> str:
+        return f"<osteo.Track: {len(self._times)} keys, {self._interpolation}>"
+
+    def _from_handles(self, handles: tuple[_Pair, _Pair]) -> tuple[_Pair, Doubles]:
+        """Slopes, and the shares of the intervals that the handles span."""
+        gaps, slopes, reaches = np.diff(self._times), [], []
+        for sign, handle, spans in zip(
+            (-1, 1), _two("handles", handles), (np.r_[1, gaps], np.r_[gaps, 1]), strict=True
+        ):
+            times, values = _two("handles", handle)
+            run = sign * (arrays.finite("handles", times, self._times.shape) - self._times)
+            run = np.maximum(run, 1e-12 * spans)
+            rise = arrays.finite("handles", values, self._values.shape) - self._values
+            slopes.append(sign * (rise.T / run).T)
+            reaches.append(np.minimum(run / spans, 1))
+        return (slopes[0], slopes[1]), np.column_stack(reaches)
+
+    def _mapped(self, matrix: Doubles, shift: ArrayLike = 0) -> Track:
+        """With each value multiplied by the matrix and then shifted, which keeps its curves."""
+        track = Track(self._times, self._values @ matrix.T + shift)
+        track._interpolation, track._reaches = self._interpolation, self._reaches
+        track._slopes = [np.ascontiguousarray(side @ matrix.T, float) for side in self._slopes]
+        return track
+
+
+def wrapped(times: ArrayLike, start: float, end: float, loop: bool) -> Doubles:
+    when = np.asarray(arrays.finite("times", times, (...,)), float)
+    if expect.flag("loop", loop) and end > start:
+        return np.asarray(start + (when - start) % (end - start))
+    return when
+
+
+def sample_together(
+    tracks: Sequence[tuple[Track, bool, int]], times: Doubles, default: Doubles
+) -> Doubles:
+    """(times, columns). With each track: whether it is a rotation, and its first column."""
+    entries = []
+    for track, is_rotation, column in tracks:
+        arriving, leaving = track._slopes or (None, None)
+        form = min(get_args(Interpolation).index(track.interpolation), 2)  # ost_interpolation
+        keys = track.times, track.values, arriving, leaving, track._reaches
+        entries.append(
+            ((*keys, track.values[0].size, form, track.values.itemsize == 4), is_rotation, column)
+        )
+    out = np.tile(default, (times.size, 1))
+    _core.sample_tracks(tuple(entries), np.ascontiguousarray(times).reshape(-1), len(default), out)
+    return out
+
+
+def frame_times(start: float, end: float, fps: float) -> Doubles:
+    """Even steps from the start, and the end."""
+    if (count := math.ceil((end - start) * fps - 1e-4)) > 10**7:
+        raise InputError(
+            f"{end - start:.3g} seconds are too many frames; are the times in milliseconds?"
+        )
+    return np.append(start + np.arange(max(count, 0)) / fps, end)
+
+
+def merged_times(*times: Doubles) -> Doubles:
+    """All, in order, but for those that single precision could not tell from the one before."""
+    ordered = np.unique(np.concatenate([np.empty(0), *times]))
+    kept: Doubles = ordered[np.diff(ordered, prepend=-np.inf) > 1e-6 + 2e-7 * np.abs(ordered)]
+    return kept
+
+
+def _two(name: str, pair: Any) -> tuple[Any, ...]:
+    if pair is not None and len(expect.one_or_more(pair)) != 2:
+        raise InputError(f"{name} must come as a pair")
+    return () if pair is None else tuple(pair)

@@ -1,0 +1,1 @@
+"""Skin weights: making them automatically, painting, editing, transferring and checking them."""

@@ -1,0 +1,107 @@
+"""Faults in weights and meshes."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from osteo import _core
+from osteo._base import arrays, expect
+from osteo._base.arrays import Bytes, Indices
+from osteo._base.report import Finding, Report, about_vertices
+from osteo._base.words import counted, listed
+from osteo._model.mesh import Mesh, join
+from osteo._model.skeleton import Skeleton
+from osteo._model.tables import Joined
+from osteo._model.weights import Weights
+from osteo._weights.check_motion import MotionCheck
+from osteo._weights.range_of_motion import RangeOfMotion
+
+# The flags of ext/core/weights/edit/inspect.h and ext/core/geom/surface.h.
+_TORN, _STRAY, _ASYMMETRIC, _ABRUPT = 8, 16, 32, 64
+_FACE_FAULTS = {
+    "non_manifold_edges": (8, "meeting three or more to an edge"),
+    "degenerate_faces": (1, "with no area"),
+}
+
+
+def check_weights(
+    mesh: Mesh | Sequence[Mesh],
+    weights: Weights | Sequence[Weights],
+    skeleton: Skeleton,
+    *,
+    max_influences: int | None = 4,
+) -> Report:
+    """Lists what is wrong with a skin, at rest and over a range of motion.
+
+    It is sound if the report has no `errors`.
+
+    Args:
+        mesh: At rest. For several, the report's indices run over them end to end.
+        weights: One for each. They remember whether they summed to 1 as they were given.
+        skeleton: For its hierarchy, its symmetry and the poses to try.
+        max_influences: The most joints that the engine allows a vertex; `None` for no limit.
+    """
+    joined = Joined(weights, mesh, skeleton)
+    values = joined.arrays[1]
+    limit = values.shape[1]
+    if max_influences is not None:
+        limit = expect.positive_count("max_influences", max_influences)
+    faults, face_faults, strays, paired, evenness = _core.inspect(
+        join(joined.meshes), joined.arrays, skeleton._arrays
+    )
+    uneven = np.zeros(len(values), bool)
+    for part, rows in zip(joined.parts, joined.ranges, strict=True):
+        if finding := part.report.find("uneven_sums"):
+            uneven[rows][finding.vertices] = True
+    crowded = np.count_nonzero(values, axis=1) > limit
+
+    names = listed([skeleton.names[joint] for joint in np.flatnonzero(strays)])
+    stray = about_vertices(
+        "stray_weights", faults & _STRAY, f"in stray islands of {names}", "warning"
+    )
+    abrupt = "where one bone passes to the next in under three vertices"
+    return Report(
+        (
+            *about_vertices("unweighted_vertices", values[:, 0] == 0, "with no weight", "error"),
+            *about_vertices("uneven_sums", uneven, "with weights that do not sum to 1", "error"),
+            *about_vertices(
+                "too_many_influences", crowded, f"with over {limit} influences", "error"
+            ),
+            *about_vertices("torn_seams", faults & _TORN, "on seams that will open", "error"),
+            *MotionCheck(joined, RangeOfMotion(skeleton)).findings(),
+            *(replace(finding, joints=arrays.where(strays)) for finding in stray),
+            *about_vertices(
+                "asymmetric_weights", faults & _ASYMMETRIC, "unlike their mirror image", "warning"
+            ),
+            *about_vertices("abrupt_transitions", faults & _ABRUPT, abrupt, "warning"),
+            *_about_faces(joined.meshes, face_faults, paired, evenness),
+        )
+    )
+
+
+def _about_faces(
+    meshes: Sequence[Mesh], faults: Bytes, paired: float, evenness: float
+) -> Iterator[Finding]:
+    sizes: Indices = np.concatenate([mesh._face_sizes() for mesh in meshes])
+    face_of = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    for kind, (flag, words) in _FACE_FAULTS.items():
+        if len(faces := np.unique(face_of[faults & flag > 0])):
+            message = f"{counted(len(faces), 'face')} {words}"
+            yield Finding(kind=kind, message=message, severity="warning", faces=faces)
+    if not len(sizes):
+        return
+    if (sizes == 1).all():
+        share = paired / (2 - paired)
+        message = f"all faces are triangles; {share:.0%} would be quads if they were paired"
+        yield Finding(kind="quad_share", message=message, value=share)
+    else:
+        share = float((sizes == 2).mean())
+        others = arrays.where(sizes != 2)
+        yield Finding(
+            kind="quad_share", message=f"{share:.0%} of faces are quads", faces=others, value=share
+        )
+    message = f"a vertex's shortest edge is {evenness:.0%} of its longest, on average"
+    yield Finding(kind="edge_evenness", message=message, value=evenness)

@@ -1,0 +1,140 @@
+"""Heat-diffusion painting."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Generic
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from osteo import _core
+from osteo._base import arrays, expect
+from osteo._base.arrays import Bools, Indices
+from osteo._model import tables
+from osteo._model.mesh import Mesh, join
+from osteo._model.skeleton import Skeleton
+from osteo._model.tables import Joined, OneOrMany
+from osteo._model.weights import table_width
+from osteo._weights.auto import model_arrays
+from osteo._weights.controls import arrays_without, find_controls, marked_joints
+from osteo._weights.edit import Edit
+from osteo._weights.marks import NO_MARKS, Marks
+
+_MOST_ADDED = 4  # Influences that one update may add to a vertex.
+
+
+class HeatPainter(Generic[OneOrMany]):
+    """Keeps weights up with marks as those are made, by solving again only near the new ones.
+
+    Weights away from the marks stay as they are, even if they were made by hand. Around an erased
+    mark they go back to the automatic ones. Making a painter takes as long as `auto_weights`.
+
+    Args:
+        mesh: One or several, at rest.
+        weights: Those to start from, which count as having `marks` in them already.
+        skeleton: As for `auto_weights`.
+        marks: Default: new, empty ones.
+        max_influences: As for `auto_weights`.
+        refine: As for `auto_weights`.
+        include_controls: As for `auto_weights`. A control also takes part if it has weight to start
+            with, or once it is marked; that update takes as long as making the painter.
+        progress: As for `auto_weights`.
+    """
+
+    __module__ = "osteo"
+
+    def __init__(
+        self,
+        mesh: Mesh | Sequence[Mesh],
+        weights: OneOrMany,
+        skeleton: Skeleton,
+        *,
+        marks: Marks | None = None,
+        max_influences: int | None = 4,
+        refine: bool = True,
+        include_controls: bool = False,
+        progress: Callable[[float], object] | None = None,
+    ) -> None:
+        self._meshes, self._skeleton = Joined(weights, mesh, skeleton).meshes, skeleton
+        self._limit = table_width(max_influences, len(skeleton)) or len(skeleton)
+        own = Marks(mesh, skeleton) if marks is None else expect.instance("marks", marks, Marks)
+        own._check_fit(self._meshes, skeleton)
+        self._refine = expect.flag("refine", refine)
+        self._weights: OneOrMany = weights
+        self._marks, self._seen = own, own._clock
+        if (controls := find_controls(self._meshes, skeleton, include_controls)).any():
+            controls[self._joints_in_use()] = False
+        self._controls = controls
+        self._solve(controls, progress)
+
+    @property
+    def marks(self) -> Marks:
+        """Change these, and then call `update`."""
+        return self._marks
+
+    @property
+    def weights(self) -> OneOrMany:
+        """As of the last `update`."""
+        return self._weights
+
+    def update(self, *, locked: ArrayLike = ()) -> Indices:
+        """Solves around the marks that have changed, and returns the vertices that it solved.
+
+        Args:
+            locked: Joints that keep their weights: names, indices or a mask.
+        """
+        return self._update(locked, np.zeros((len(self._meshes), len(self._skeleton)), bool))
+
+    def _update(self, locked: ArrayLike, mesh_locks: Bools) -> Indices:
+        """`mesh_locks` is (meshes, joints): the further joints that are locked on each mesh."""
+        marks = self._marks
+        joined = Joined(self._weights, skeleton=self._skeleton)
+        width, new = joined.arrays[2], marks._marked > self._seen
+        edit = Edit(joined, new, locked, min(self._limit, width + _MOST_ADDED))
+        changed, erasing = np.empty_like(new), bool((marks._erased > self._seen).any())
+        entries = marks._entries()
+        self._admit(marked_joints(entries))
+        sizes = [len(mesh.vertices) for mesh in self._meshes]
+        locks = mesh_locks | edit.arrays[1], np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+        _core.brush(edit.arrays, *locks, self._paint_state, entries, erasing, changed)
+        edit.limit = min(self._limit, width)
+        self._weights, self._seen = tables.like(self._weights, edit.results()), marks._clock
+        return arrays.where(changed)
+
+    def __repr__(self) -> str:
+        return f"<osteo.HeatPainter: {len(self._marks._marked)} vertices>"
+
+    def _restart(self, weights: OneOrMany, marks: Marks) -> None:
+        """Goes on from other weights and marks for the same meshes."""
+        self._weights, self._marks, self._seen = weights, marks, marks._clock
+        if self._controls.any():
+            self._admit(self._joints_in_use())
+
+    def _joints_in_use(self) -> Indices:
+        """The joints that have weight, or a mark that gives them some, with repeats."""
+        joints, values, *_ = Joined(self._weights, skeleton=self._skeleton).arrays
+        return np.concatenate([joints[values > 0], marked_joints(self._marks._entries())])
+
+    def _admit(self, joints: Indices) -> None:
+        """Solves again if any of those joints was left out as a control."""
+        if self._controls[joints].any():
+            controls = self._controls.copy()
+            controls[joints] = False
+            self._solve(controls, None)
+
+    def _solve(self, controls: Bools, progress: Callable[[float], object] | None) -> None:
+        """Makes the automatic weights, and what the core needs to paint on them."""
+        kinds = self._marks._kinds
+        self._paint_state = _core.auto_weights(
+            join(self._meshes),
+            arrays_without(self._skeleton, controls),
+            model_arrays(self._skeleton, self._refine),
+            0,
+            None,
+            NO_MARKS,
+            kinds if kinds.any() else None,
+            True,
+            expect.listener(progress),
+        )
+        self._controls = controls

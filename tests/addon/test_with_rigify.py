@@ -1,0 +1,42 @@
+"""Named to run last: once Rigify is disabled, the glTF importer crashes Blender 4.2 and 4.3."""
+
+import numpy as np
+from numpy.testing import assert_allclose
+
+from support import shapes
+from support.scenes import add_mesh, auto_weights, bpy, evaluated, groups
+
+
+def test_a_generated_rigify_rig(addon):
+    import addon_utils
+
+    addon_utils.enable("rigify", default_set=True)
+    bpy.ops.object.armature_basic_human_metarig_add()
+    bpy.ops.pose.rigify_generate()
+    bpy.ops.object.mode_set(mode="OBJECT")
+    rig = bpy.data.objects["rig"]
+    bones = [bone for bone in rig.data.bones if bone.use_deform]
+    assert any(bone.bbone_segments > 1 for bone in bones)
+    limbs = [(shapes.tube(0.04, bone.length, 6, 8), np.array(bone.matrix_local)) for bone in bones]
+    points, faces = shapes.joined(*((v @ m[:3, :3].T + m[:3, 3], f) for (v, f), m in limbs))
+    skin = add_mesh((points, faces))
+    auto_weights(skin, rig)
+
+    kinds = {entry.summary.kind for entry in addon.common.findings.current()}
+    assert not kinds & {"stray_tails", "control_joints"}
+    assert sorted(skin.vertex_groups.keys()) == sorted(bone.name for bone in bones)
+    assert_allclose(groups(skin, [bone.name for bone in bones]).sum(axis=1), 1, atol=1e-6)
+    rig.pose.bones["foot_ik.L"].location.z = 0.2
+    rig.update_tag()
+    rise = (evaluated(skin) - points)[:, 2]
+    sole = points[:, 2] < 0.02
+    assert_allclose(rise[sole], 0.2 * (points[sole, 0] > 0), atol=0.01)
+
+    # As after a trip through glTF, where every bone deforms.
+    names = [bone.name for bone in bones]
+    for bone in rig.data.bones:
+        bone.use_deform = True
+    auto_weights(skin, rig)
+    assert not groups(skin, [b.name for b in rig.data.bones if b.name.startswith("MCH-")]).any()
+    assert groups(skin, names).sum(axis=1).mean() > 0.95
+    addon_utils.disable("rigify", default_set=True)

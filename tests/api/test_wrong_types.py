@@ -1,0 +1,65 @@
+"""Every argument of the API in turn is given things that do not belong there."""
+
+import inspect
+import re
+
+import numpy as np
+import pytest
+
+import osteo
+from osteo.batch import _runner
+from support import surface
+from support.public_calls import GROUPS, calls
+
+
+class Thing:
+    def __repr__(self):
+        return "?"
+
+
+# The first fits nowhere, so it must be refused by name. The others may fit.
+WRONG = [Thing(), None, "text", 1.5, [Thing()], [[1], 2], {"a": Thing()}, {0: Thing()}, {1.5: 1}]
+WRONG += [np.ones((2, 2)), np.array(1), [], b"a"]
+
+
+def spoilt(function, given, keywords, wrong):
+    """For each argument: its name, and the call's arguments with that one replaced."""
+    for line in surface.arguments("", function):
+        place, name = re.match(r"\((\S+): (\w+)", line).groups()
+        names = list(inspect.signature(function).parameters)
+        if place != "*" and names.index(name) < len(given):
+            at = names.index(name)
+            yield name, [*given[:at], wrong, *given[at + 1 :]], keywords
+        else:
+            yield name, given, keywords | {name: wrong}
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_a_wrong_type_is_an_input_error_that_names_the_argument(
+    group, tmp_path, monkeypatch, threads
+):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(_runner.Crew, "run", lambda _, job, progress: job.failure("not run"))
+    faults = []
+    for function, *sound in calls(group):
+        function(*sound[0], **sound[1])
+        for wrong in WRONG:
+            for name, given, keywords in spoilt(function, *sound, wrong):
+                try:
+                    function(*given, **keywords)
+                    fault = "accepted" if wrong is WRONG[0] else None
+                except osteo.InputError as error:
+                    named = re.search(rf"\b{name}\b", str(error))
+                    fault = None if named or wrong is not WRONG[0] else str(error)
+                except Exception as error:  # noqa: BLE001
+                    fault = repr(error)
+                faults += [f"{function.__qualname__}({name}={wrong!r}): {fault}"] * bool(fault)
+    assert not faults, "\n".join(faults)
+
+
+def test_no_function_is_left_out(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tried = {function.__qualname__ for group in GROUPS for function, *_ in group()}
+    paths = {line.partition("(")[0] for line in surface.python() if "(" in line}
+    short = {re.sub(rf"^osteo({'|'.join(surface.MODULES[1:])})?\.", "", path) for path in paths}
+    assert short - tried == {"Pose.__getitem__"}

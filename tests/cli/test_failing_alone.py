@@ -1,0 +1,188 @@
+"""Bad files, timeouts, kills and Ctrl-C, here and on a cluster."""
+
+import json
+import multiprocessing
+import resource
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+import osteo.batch
+import osteo.io
+from support import broken_files
+from support.gltf_kit import skinned_tube
+
+OSTEO = [sys.executable, "-m", "osteo"]
+
+
+@pytest.fixture(autouse=True)
+def assets(run):
+    Path("in").mkdir()
+    for index in range(6):
+        skinned_tube().save(Path(f"in/{index}.glb"))
+
+
+@pytest.fixture
+def stuck(tmp_path, monkeypatch):
+    """An input whose Blender never ends. Waits until it has started, and returns that process."""
+    program, note = tmp_path / "sleeper", tmp_path / "started"
+    program.write_text(
+        f"#!/bin/sh\necho $$ > '{note}.new'\nmv '{note}.new' '{note}'\nexec sleep 500\n"
+    )
+    program.chmod(0o755)
+    monkeypatch.setenv("OSTEO_BLENDER", str(program))
+    monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
+    Path("scratch").mkdir()
+    Path("in/stuck.fbx").write_bytes(b"x")
+
+    def wait():
+        until(note.exists)
+        process = psutil.Process(int(note.read_text()))
+        note.unlink()
+        return process
+
+    return wait
+
+
+def until(condition):
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+def is_gone(process):
+    with suppress(psutil.NoSuchProcess):
+        return process.status() == psutil.STATUS_ZOMBIE
+    return True
+
+
+def failures():
+    files = json.loads(Path("r.json").read_text())["files"]
+    assert sum(file["status"] == "done" for file in files) == 6
+    return {Path(file["input"]).name: file["reason"] for file in files if file["reason"]}
+
+
+def test_bad_files_are_refused_in_a_line_each_under_a_cap():
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    reasons = broken_files.write(Path("in/broken"))
+    command = [*OSTEO, "bind", "in", "-o", "out", "-q", "-j", "2", "--report", "r.json"]
+    result = subprocess.run(command, preexec_fn=cap, capture_output=True, text=True, check=False)
+    assert (result.returncode, result.stderr.count("\n")) == (1, len(reasons))
+    found = failures()
+    for name, words in reasons.items():
+        assert words in found[name]
+        assert f"in/broken/{name}: failed: {found[name]}" in result.stderr
+
+
+def test_a_file_that_runs_too_long_fails_alone(run, stuck):
+    assert run("bind", "in", "-o", "out", "--timeout", "5", "--report", "r.json").exit_code == 1
+    assert failures() == {"stuck.fbx": "it ran past the timeout of 5 s"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="there is no cap elsewhere")
+def test_a_file_that_takes_too_much_memory_fails_alone(run):
+    with Path("in/big.glb").open("wb") as stream:
+        stream.truncate(10**9)
+    run("bind", "in", "-o", "out", "--max-memory", "500", "--report", "r.json")
+    assert failures() == {"big.glb": "there is not enough memory within 500 MB"}
+
+
+def test_a_killed_worker_fails_one_file(stuck):
+    Path("in/stuck.fbx").write_bytes(bytes(10**6))  # The largest goes first.
+    batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"])
+    blender = stuck()
+    blender.parent().kill()
+    assert batch.wait(60) == 1
+    assert "its worker was killed" in failures()["stuck.fbx"]
+    until(lambda: is_gone(blender))
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_stopped_run_leaves_whole_files_and_nothing_else_and_can_go_on(stuck, stop):
+    # A background job ignores Ctrl-C, and would hand that on.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"])
+    signal.signal(signal.SIGINT, usual)
+    stuck()
+    until(lambda: Path("out/.osteo-journal.jsonl").read_text().count("\n") == 6)
+    processes = psutil.Process(batch.pid).children(recursive=True)
+    batch.send_signal(stop)
+    assert batch.wait(60) != 0
+    until(lambda: all(map(is_gone, processes)))
+    if stop != signal.SIGKILL:
+        assert failures() == {"stuck.fbx": "the run was stopped"}
+    assert len([osteo.io.load(path) for path in Path("out").glob("[!.]*")]) == 6
+    assert (len(list(Path("out").iterdir())), list(Path("scratch").iterdir())) == (7, [])
+    assert str(osteo.batch.bind("in/*.glb", "out")).startswith("6 up to date")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere a hidden file is left")
+def test_a_kill_in_the_middle_of_writing_leaves_nothing():
+    script = """if True:
+        import os, pathlib, osteo._base.files
+        def parts():
+            yield bytes(10**6)
+            os.kill(os.getpid(), 9)
+        osteo._base.files.write_atomically(pathlib.Path("out/a.glb"), parts())"""
+    assert subprocess.run([sys.executable, "-c", script], check=False).returncode == -9
+    assert not list(Path("out").iterdir())
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+def test_any_executor_will_do(kind):
+    spawn = multiprocessing.get_context("spawn")
+    Path("in/bad.glb").touch()
+    with ThreadPoolExecutor(2) if kind == "threads" else ProcessPoolExecutor(2, spawn) as executor:
+        outcomes = osteo.batch.bind("in", "out", executor=executor)
+    assert [(o.input.name, o.reason) for o in outcomes.failures] == [
+        ("bad.glb", "the file is empty")
+    ]
+    assert len(list(Path("out").glob("*.glb"))) == 6
+    assert "executor failed" in osteo.batch.check("in", executor=executor).failures[5].reason
+
+
+@pytest.fixture
+def dask():
+    started = []
+
+    def start(*words):
+        started.append(
+            subprocess.Popen([sys.executable, "-m", "dask", *words], stderr=subprocess.DEVNULL)
+        )
+        return started[-1]
+
+    yield start
+    for process in started:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_outlives_a_worker_that_is_killed_in_the_middle_of_a_file(stuck, dask):
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    dask("scheduler", *local, "--port", "0", "--scheduler-file", "s.json")
+    until(lambda: Path("s.json").exists() and Path("s.json").read_text().endswith("}"))
+    address = json.loads(Path("s.json").read_text())["address"]
+    workers = [dask("worker", address, *local, "--nthreads", "1", "--no-nanny") for _ in range(2)]
+    batch = subprocess.Popen(
+        [*OSTEO, "bind", "in", "-o", "out", "--scheduler", address, "--report", "r.json"]
+    )
+
+    first = stuck()
+    victim = first.parent().parent()
+    assert victim.pid in [worker.pid for worker in workers]
+    Path("sleeper").write_text("#!/bin/sh\necho the other worker ran it >&2\nexit 3\n")
+    victim.kill()
+    assert batch.wait(120) == 1
+    assert failures() == {"stuck.fbx": "Blender stopped with code 3: the other worker ran it"}
+    until(lambda: is_gone(first))

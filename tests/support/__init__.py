@@ -1,0 +1,1 @@
+"""What tests share: small characters, oracles, and the scripts that record results."""
