@@ -13,7 +13,13 @@ enum { ALIGNMENT = 64 };
 
 struct ost_block {
     _Alignas(16) ost_block *next;
+    int64_t height; /* The length of the list that starts at this block. */
 };
+
+static int64_t height_of(const ost_block *list)
+{
+    return list ? list->height : 0;
+}
 
 void *ost_allocate(ost_memory *memory, ost_block **list, int64_t count, size_t size)
 {
@@ -25,7 +31,7 @@ void *ost_allocate(ost_memory *memory, ost_block **list, int64_t count, size_t s
         return NULL;
     }
     ost_prefer_large_pages(block, (size_t)count * size);
-    block->next = *list;
+    *block = (ost_block){*list, height_of(*list) + 1};
     *list = block;
     char *start = (char *)(block + 1);
     return start + (ALIGNMENT - (uintptr_t)start % ALIGNMENT) % ALIGNMENT;
@@ -33,18 +39,18 @@ void *ost_allocate(ost_memory *memory, ost_block **list, int64_t count, size_t s
 
 struct ost_adopted {
     ost_adopted *next;
-    void *thing;
-    void (*release)(void *thing);
+    void *object;
+    void (*release)(void *object);
 };
 
-void ost_memory_adopt(ost_memory *memory, void *thing, void (*release)(void *thing))
+void ost_memory_adopt(ost_memory *memory, void *object, void (*release)(void *object))
 {
     ost_adopted *entry = OST_KEEP(memory, ost_adopted, 1);
     if (!entry) {
-        release(thing);
+        release(object);
         return;
     }
-    *entry = (ost_adopted){memory->adopted, thing, release};
+    *entry = (ost_adopted){memory->adopted, object, release};
     memory->adopted = entry;
 }
 
@@ -61,25 +67,30 @@ ost_memory *ost_new_memory(ost_memory *parent)
     return parent->failed ? NULL : child;
 }
 
-static void free_list(ost_block **list)
+static void free_down_to(ost_block **list, int64_t height)
 {
-    while (*list) {
+    while (*list && (*list)->height > height) {
         ost_block *next = (*list)->next;
         free(*list);
         *list = next;
     }
 }
 
-void ost_memory_drop_temporaries(ost_memory *memory)
+ost_memory_mark ost_mark_memory(const ost_memory *memory)
 {
-    free_list(&memory->temporary);
+    return (ost_memory_mark){height_of(memory->temporary)};
+}
+
+void ost_rewind_memory(ost_memory *memory, ost_memory_mark mark)
+{
+    free_down_to(&memory->temporary, mark.height);
 }
 
 void ost_memory_release(ost_memory *memory)
 {
     for (; memory->adopted; memory->adopted = memory->adopted->next)
-        memory->adopted->release(memory->adopted->thing);
-    free_list(&memory->temporary);
-    free_list(&memory->kept);
+        memory->adopted->release(memory->adopted->object);
+    free_down_to(&memory->temporary, 0);
+    free_down_to(&memory->kept, 0);
     memory->failed = false;
 }

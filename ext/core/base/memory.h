@@ -1,8 +1,13 @@
 /* Checked allocation, released as a group.
  *
- * Whoever starts a computation owns one zero-initialised ost_memory and releases it on every path;
- * the functions it calls never free. They allocate several arrays and then test `failed` once.
- * An ost_memory serves one thread at a time. */
+ * Whoever starts a computation owns one zero-initialised ost_memory and releases it on every path.
+ * The functions that it calls allocate several arrays, and then test `failed` once.
+ * An ost_memory serves one thread at a time.
+ *
+ * There are two lifetimes. An array from OST_KEEP lives until the memory is released. An array from
+ * OST_TEMP lies on a stack, and lives until the stack is rewound to a mark that was taken before
+ * it. A function rewinds only to marks that it took itself, so it can never free its caller's
+ * arrays. A function that hands a temporary to its caller says so in its header. */
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
@@ -18,8 +23,7 @@ typedef struct {
     bool failed; /* Some allocation returned NULL. */
 } ost_memory;
 
-/* Zeroed arrays on a cache line. OST_KEEP is for results; OST_TEMP is for work space, which is
- * dead once the function that asked for it has returned. */
+/* Both give a zeroed array that starts on a cache line, or NULL. */
 #define OST_KEEP(memory, type, count)                                                              \
     ((type *)ost_allocate(memory, &(memory)->kept, count, sizeof(type)))
 #define OST_TEMP(memory, type, count)                                                              \
@@ -27,13 +31,24 @@ typedef struct {
 
 void *ost_allocate(ost_memory *memory, ost_block **list, int64_t count, size_t size);
 
-/* Has `release(thing)` called when the memory is released; at once, if it has to set `failed`. */
-void ost_memory_adopt(ost_memory *memory, void *thing, void (*release)(void *thing));
+/* The height of a memory's stack of temporaries at some moment. */
+typedef struct {
+    int64_t height;
+} ost_memory_mark;
 
-/* A memory that is released along with `parent`, or sooner. NULL if `parent` has failed. */
+ost_memory_mark ost_mark_memory(const ost_memory *memory);
+
+/* Frees the temporaries that were allocated since the mark, which may be used again. Each is a
+ * block of its own, so AddressSanitizer poisons it, and stops at any later use. A path that fails
+ * need not rewind. */
+void ost_rewind_memory(ost_memory *memory, ost_memory_mark mark);
+
+/* Has `release(object)` called when the memory is released. If that cannot be recorded, it is
+ * called at once, and `failed` is set. */
+void ost_memory_adopt(ost_memory *memory, void *object, void (*release)(void *object));
+
+/* Returns a memory that is released along with `parent`, or NULL if `parent` has failed. It may
+ * also be released sooner. */
 ost_memory *ost_new_memory(ost_memory *parent);
-
-/* For the owner to call between stages, so that their work space does not add up. */
-void ost_memory_drop_temporaries(ost_memory *memory);
 
 void ost_memory_release(ost_memory *memory);

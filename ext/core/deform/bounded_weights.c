@@ -110,11 +110,12 @@ static void solve_joints(void *context, int64_t begin, int64_t end, int worker)
     const weighting *job = context;
     for (int32_t joint = (int32_t)begin; joint < end; joint++) {
         ost_entries_part *part = &job->parts[joint];
+        ost_memory_mark start = ost_mark_memory(&part->memory);
         ost_status status = job->problem->skeleton.deform[joint]
                                 ? solve_joint(job, joint, part)
                                 : ost_reserve_entries(&part->found, 0, &part->memory);
         part->memory.failed |= status != OST_OK;
-        ost_memory_drop_temporaries(&part->memory);
+        ost_rewind_memory(&part->memory, start);
     }
 }
 

@@ -71,8 +71,9 @@ static ost_status divide_mesh(const ost_deformer_problem *problem, ost_deformer 
 {
     const ost_mesh *mesh = &problem->mesh;
     bool *region;
+    ost_memory_mark start = ost_mark_memory(memory);
     OST_TRY(ost_build_surface(mesh, &self->surface, memory));
-    ost_memory_drop_temporaries(memory);
+    ost_rewind_memory(memory, start);
     OST_TRY(ost_number_slots(&self->surface, mesh->vertex_count, &self->slots, memory));
     OST_TRY(ost_find_handles(&self->surface, &self->slots, mesh->vertex_count, problem->handles,
                              problem->handle_count, problem->mirrored ? &problem->mirror : NULL,
@@ -91,8 +92,10 @@ ost_status ost_build_deformer(const ost_deformer_problem *problem, ost_deformer 
     if (!self)
         return OST_NO_MEMORY;
     OST_TRY(ost_progress_stage(progress, 0.1));
+    ost_memory_mark start = ost_mark_memory(memory);
     OST_TRY(copy_inputs(problem, self, memory));
     OST_TRY(divide_mesh(problem, self, progress, memory, error));
+    ost_rewind_memory(memory, start);
     OST_TRY(ost_progress_stage(progress, 0.85));
     OST_TRY(ost_factor_held(&self->riders, self->handles.pinned, problem->order, &self->patch,
                             &self->system, progress, memory, error));
@@ -100,7 +103,7 @@ ost_status ost_build_deformer(const ost_deformer_problem *problem, ost_deformer 
     if (problem->with_basis)
         OST_TRY(ost_build_basis(&self->system, &self->handles, self->groups, self->vertices,
                                 self->surface.unit, &self->basis, progress, memory));
-    ost_memory_drop_temporaries(memory);
+    ost_rewind_memory(memory, start);
     return ost_progress_stage(progress, 1);
 }
 

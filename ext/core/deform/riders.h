@@ -63,7 +63,7 @@ OST_MUST_USE ost_status ost_seat_riders(const ost_mesh *mesh, const ost_surface 
                                         ost_error *error);
 
 /* The system for all that does not ride: what is OST_HELD and not pinned. Its patch has two rings
- * or more. Drops `memory`'s temporaries. */
+ * or more. */
 OST_MUST_USE ost_status ost_factor_held(const ost_riders *riders, const bool *pinned, int order,
                                         ost_patch *patch, ost_polyharmonic *system,
                                         ost_progress *progress, ost_memory *memory,

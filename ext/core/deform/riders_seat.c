@@ -232,13 +232,14 @@ ost_status ost_factor_held(const ost_riders *riders, const bool *pinned, int ord
                            ost_patch *patch, ost_polyharmonic *system, ost_progress *progress,
                            ost_memory *memory, ost_error *error)
 {
+    ost_memory_mark start = ost_mark_memory(memory);
     bool *is_free = OST_TEMP(memory, bool, riders->surface->node_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < riders->surface->node_count; n++)
         is_free[n] = riders->rides[n] == OST_HELD && !pinned[n];
     OST_TRY(ost_cut_patch(riders->surface, is_free, order > 2 ? order : 2, patch, memory));
-    ost_memory_drop_temporaries(memory);
+    ost_rewind_memory(memory, start);
     *system = (ost_polyharmonic){.patch = patch, .order = order};
     return ost_factor_polyharmonic(system, progress, memory, error);
 }

@@ -112,6 +112,7 @@ ost_status ost_build_wrap(const ost_mesh *source, const ost_mesh *target, ost_wr
                        .least_gap = INFINITY};
     OST_TRY(ost_check_mesh(source, error));
     OST_TRY(ost_check_mesh(target, error));
+    ost_memory_mark start = ost_mark_memory(memory);
     OST_TRY(ost_build_surface(source, &wrap->source, memory));
     if (wrap->source.node_count == 0)
         return OST_REJECT(error, "the source mesh has no face to take shapes from");
@@ -124,7 +125,7 @@ ost_status ost_build_wrap(const ost_mesh *source, const ost_mesh *target, ost_wr
     find_normals(&wrap->source, wrap->source.points, wrap->normals);
     OST_TRY(find_seats(wrap, target, normals, memory));
     OST_TRY(find_tethers(wrap, normals, memory));
-    ost_memory_drop_temporaries(memory);
+    ost_rewind_memory(memory, start);
     return ost_factor_polyharmonic(&wrap->system, progress, memory, error);
 }
 

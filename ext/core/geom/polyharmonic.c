@@ -227,28 +227,22 @@ static ost_status attempt(ost_polyharmonic *system, double slack, ost_progress *
     return count_passes(system, memory);
 }
 
-static void release(void *memory)
-{
-    ost_memory_release(memory);
-}
-
 ost_status ost_factor_polyharmonic(ost_polyharmonic *system, ost_progress *progress,
                                    ost_memory *memory, ost_error *error)
 {
     system->passes = 0;
     if (system->patch->free_count == 0)
         return ost_measure_patch(system->patch, SLACKS[0], &system->metric, memory);
-    ost_memory *own = OST_KEEP(memory, ost_memory, 1); /* A failed factor must not be kept. */
-    if (own)
-        ost_memory_adopt(memory, own, release);
-    if (memory->failed)
+    ost_memory *own = ost_new_memory(memory); /* A failed factor must not be kept. */
+    if (!own)
         return OST_NO_MEMORY;
     for (size_t i = 0; i < sizeof SLACKS / sizeof *SLACKS && !system->passes; i++) {
         ost_memory scratch = {0};
         ost_memory_release(own);
+        ost_memory_mark start = ost_mark_memory(own);
         ost_status status = attempt(system, SLACKS[i], progress, own, &scratch, error);
         ost_memory_release(&scratch);
-        ost_memory_drop_temporaries(own);
+        ost_rewind_memory(own, start);
         OST_TRY(status);
         system->roughened = i > 0;
     }

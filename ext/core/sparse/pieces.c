@@ -17,7 +17,8 @@ typedef struct {
     /* These are set anew by each factorisation. */
     ost_panels factor;
     ost_lower_triangle leftover; /* What eliminating its own rows adds to the border's. */
-    ost_memory *memory;          /* Holds the two above. */
+    ost_memory_mark before_leftover;
+    ost_memory *memory; /* Holds the factor and the leftover. */
     ost_status status;
     ost_error error;
 } piece;
@@ -82,6 +83,7 @@ static ost_status plan_piece(const ost_pieces *job, piece *part, int worker)
     const int32_t *entries = job->entries.items + starts[0];
     int32_t count = starts[part->own_count] - starts[0];
     int32_t cut_count = job->whole->size - job->first_cut;
+    ost_memory_mark start = ost_mark_memory(memory);
     int32_t *row_of_cut = OST_TEMP(memory, int32_t, cut_count);
     part->border = OST_KEEP(memory, int32_t, cut_count);
     if (memory->failed)
@@ -113,7 +115,7 @@ static ost_status plan_piece(const ost_pieces *job, piece *part, int worker)
     }
     OST_TRY(ost_cholesky_analyse(matrix, job->dissection.stages + part->first_place,
                                  part->border_count, &part->cholesky, memory, &part->error));
-    ost_memory_drop_temporaries(memory);
+    ost_rewind_memory(memory, start);
     return OST_OK;
 }
 
@@ -121,6 +123,7 @@ static ost_status plan_piece(const ost_pieces *job, piece *part, int worker)
 static ost_status find_leftover(piece *part, const ost_supernodal *factor)
 {
     ost_lower_triangle *corner = &part->leftover;
+    part->before_leftover = ost_mark_memory(part->memory);
     OST_TRY(ost_reserve_triangle(part->border_count, corner, part->memory));
     int32_t own = part->own_count;
     for (int32_t s = factor->supernode_count - 1; s >= 0 && ost_end_column(factor, s) > own; s--) {
@@ -150,8 +153,9 @@ static ost_status eliminate(const ost_pieces *job, piece *part, double *room, os
         places[part->own_count + b] = job->first_cut + part->border[b];
     OST_TRY(
         ost_cholesky_factor(part->cholesky, &part->matrix, room, &factor, scratch, &part->error));
+    ost_memory_mark start = ost_mark_memory(part->memory);
     OST_TRY(ost_pack_panels(&factor, part->own_count, places, &part->factor, part->memory));
-    ost_memory_drop_temporaries(part->memory);
+    ost_rewind_memory(part->memory, start);
     return find_leftover(part, &factor);
 }
 
@@ -272,7 +276,7 @@ static ost_status factor_cuts(const ost_pieces *job, piece *cuts, ost_memory *sc
         return OST_OK;
     OST_TRY(assemble_cuts(job, &cuts->matrix, scratch));
     for (int32_t p = 0; p < job->dissection.piece_count; p++)
-        ost_memory_drop_temporaries(job->pieces[p].memory);
+        ost_rewind_memory(job->pieces[p].memory, job->pieces[p].before_leftover);
     OST_TRY(ost_cholesky_analyse(&cuts->matrix, job->dissection.stages + job->first_cut,
                                  cuts->own_count, &cuts->cholesky, scratch, &cuts->error));
     return eliminate(job, cuts, NULL, scratch);
@@ -302,8 +306,9 @@ ost_status ost_plan_pieces(const ost_symmetric *matrix, ost_layout layout, ost_p
                            ost_memory *memory, ost_error *error)
 {
     ost_pieces *job = *pieces = OST_KEEP(memory, ost_pieces, 1);
+    ost_memory_mark start = ost_mark_memory(memory);
     OST_TRY(memory->failed ? OST_NO_MEMORY : ost_dissect(matrix, layout, &job->dissection, memory));
-    ost_memory_drop_temporaries(memory);
+    ost_rewind_memory(memory, start);
     job->whole = matrix;
     int32_t count = job->dissection.piece_count;
     if (count == 1)

@@ -13,8 +13,8 @@
 
 typedef struct ost_pieces ost_pieces;
 
-/* Reads the pattern alone, so another thread may be writing the values. `*pieces` belongs to
- * `memory`, and needs its temporaries for as long as it is used. */
+/* Reads the pattern alone, so another thread may be writing the values. `*pieces` is among the
+ * temporaries of `memory`. */
 OST_MUST_USE ost_status ost_plan_pieces(const ost_symmetric *matrix, ost_layout layout,
                                         ost_pieces **pieces, ost_memory *memory, ost_error *error);
 

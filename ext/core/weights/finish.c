@@ -204,12 +204,13 @@ ost_status ost_finish_weights(const ost_finish *finish, ost_node_weights *weight
     assemble(finish, masses);
     ost_panels factor;
     ost_entries sources, solution;
+    ost_memory_mark start = ost_mark_memory(plan_memory);
     OST_TRY(ost_factor_pieces(finish->pieces, &finish->matrix, &factor, plan_memory, error));
-    ost_memory_drop_temporaries(plan_memory);
+    ost_rewind_memory(plan_memory, start);
     OST_TRY(list_sources(finish, weights, masses, &sources, plan_memory));
     OST_TRY(ost_solve_local(&factor, &sources, weights->joint_count + 1, FLOOR, &solution, progress,
                             plan_memory));
-    ost_memory_drop_temporaries(plan_memory);
+    ost_rewind_memory(plan_memory, start);
     if (finish->field)
         extract_field(finish, weights->joint_count, &solution);
     return ost_gather_influences(&solution, weights->node_count, weights->joint_count, weights,

@@ -28,7 +28,7 @@ typedef struct {
 } ost_finish;
 
 /* Orders the matrix. It reads no hold, radius or weight, so it may run beside the work that finds
- * those. The plan belongs to `memory`, and needs its temporaries until it is used. */
+ * those. The plan is among the temporaries of `memory`. */
 OST_MUST_USE ost_status ost_plan_finish(ost_finish *finish, ost_memory *memory, ost_error *error);
 
 /* Call once. Replaces the rows of `weights`, each of which must sum to about 1. The new rows are

@@ -51,8 +51,9 @@ static void solve_batches(void *context, int64_t begin, int64_t end, int worker)
     const spread_work *job = context;
     for (int64_t batch = begin; batch < end; batch++) {
         ost_entries_part *part = &job->parts[batch];
+        ost_memory_mark start = ost_mark_memory(&part->memory);
         part->memory.failed |= solve_batch(job, batch, part) != OST_OK;
-        ost_memory_drop_temporaries(&part->memory);
+        ost_rewind_memory(&part->memory, start);
     }
 }
 

@@ -12,6 +12,8 @@ typedef struct {
     ost_weights_solution *solution;
     ost_progress *progress;
     ost_memory *memory;
+    ost_memory_mark
+        start; /* Each stage rewinds to this, so that their work space does not add up. */
     ost_error *error;
 
     ost_parameters model; /* It has no layers for heat diffusion alone. */
@@ -24,7 +26,7 @@ typedef struct {
 
 static ost_status next_stage(const auto_weights_work *job, double end)
 {
-    ost_memory_drop_temporaries(job->memory);
+    ost_rewind_memory(job->memory, job->start);
     return ost_progress_stage(job->progress, end);
 }
 
@@ -88,7 +90,9 @@ static ost_status read_problem(auto_weights_work *job)
                                             .face_faults = surface->face_faults,
                                             .paint_state = {.surface = surface, .bones = bones}};
     OST_TRY(read_kinds(job));
-    return read_model(job);
+    OST_TRY(read_model(job));
+    ost_rewind_memory(memory, job->start);
+    return OST_OK;
 }
 
 static bool refines(const auto_weights_work *job)
@@ -206,7 +210,7 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
                             ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     auto_weights_work job = {.problem = problem, .solution = solution, .progress = progress};
-    job.memory = memory, job.error = error;
+    job.memory = memory, job.start = ost_mark_memory(memory), job.error = error;
     OST_TRY(read_problem(&job));
     if (job.proposal.surface->node_count > 0) {
         OST_TRY(propose(&job));
@@ -232,7 +236,7 @@ ost_status ost_auto_weights_proposal(const ost_weights_problem *problem, ost_pro
 {
     auto_weights_work job = {
         .problem = problem, .solution = &(ost_weights_solution){0}, .progress = &(ost_progress){0}};
-    job.memory = memory, job.error = error;
+    job.memory = memory, job.start = ost_mark_memory(memory), job.error = error;
     OST_TRY(read_problem(&job));
     if (job.proposal.surface->node_count == 0)
         return OST_REJECT(error, "the mesh has no face to learn from");

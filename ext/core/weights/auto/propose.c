@@ -18,6 +18,8 @@ typedef struct {
     const ost_constraints *kept;
     ost_progress *progress;
     ost_memory *memory;
+    ost_memory_mark
+        start; /* Each stage rewinds to this, so that their work space does not add up. */
     ost_error *error;
 
     ost_bones as_given; /* Fitting the bones would hide that they are outside the mesh. */
@@ -28,7 +30,7 @@ typedef struct {
 
 static ost_status next_stage(const propose_work *job, double end)
 {
-    ost_memory_drop_temporaries(job->memory);
+    ost_rewind_memory(job->memory, job->start);
     return ost_progress_stage(job->progress, end);
 }
 
@@ -126,6 +128,7 @@ ost_status ost_propose_weights(ost_proposal *proposal, const ost_constraints *ke
 {
     propose_work job = {
         .proposal = proposal, .kept = kept, .progress = progress, .memory = memory, .error = error};
+    job.start = ost_mark_memory(memory);
     OST_TRY(next_stage(&job, 0.1));
     ost_status status = diffuse(&job, outside);
     ost_memory_release(&job.solver.memory);

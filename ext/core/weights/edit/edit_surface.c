@@ -6,6 +6,7 @@ ost_status ost_begin_edit(const ost_edit *edit, const ost_mesh *mesh, const bool
                           ost_edited_surface *edited, ost_memory *memory, ost_error *error)
 {
     OST_TRY(ost_check_mesh(mesh, error));
+    ost_memory_mark start = ost_mark_memory(memory);
     OST_TRY(ost_build_surface(mesh, &edited->surface, memory));
     edited->chosen = OST_KEEP(memory, bool, edited->surface.node_count);
     OST_TRY(ost_rows_of_nodes(&edited->surface, &edit->weights, left_out, &edited->rows, memory,
@@ -14,7 +15,7 @@ ost_status ost_begin_edit(const ost_edit *edit, const ost_mesh *mesh, const bool
         if (edited->surface.node[v] >= 0)
             edited->chosen[edited->surface.node[v]] |= edit->chosen[v];
     }
-    ost_memory_drop_temporaries(memory);
+    ost_rewind_memory(memory, start);
     return OST_OK;
 }
 

@@ -140,11 +140,12 @@ ost_status ost_check_motion(const ost_mesh *mesh, const ost_weights *weights,
     OST_TRY(ost_check_mesh(mesh, error));
     OST_TRY(ost_check_skeleton(skeleton, &order, memory, error));
     OST_TRY(check_input(check, skeleton->count, error));
+    ost_memory_mark start = ost_mark_memory(memory);
     OST_TRY(ost_build_surface(mesh, &skin->surface, memory));
     OST_TRY(ost_rows_of_nodes(&skin->surface, weights, NULL, &skin->rows, memory, error));
     if (skin->surface.node_count == 0)
         return OST_OK;
-    ost_memory_drop_temporaries(memory);
+    ost_rewind_memory(memory, start);
 
     OST_TRY(prepare_skin(skin, memory));
     OST_TRY(ost_place_probes(skin, &work.probes, memory));

@@ -306,9 +306,10 @@ ost_status ost_transfer_weights(const ost_transfer_problem *problem,
     OST_TRY(ost_check_mesh(&problem->source, error));
     OST_TRY(ost_check_mesh(&problem->target, error));
     OST_TRY(ost_progress_stage(progress, 0.2));
+    ost_memory_mark start = ost_mark_memory(memory);
     OST_TRY(read_source(&job, error));
     OST_TRY(read_target(&job));
-    ost_memory_drop_temporaries(memory);
+    ost_rewind_memory(memory, start);
     OST_TRY(ost_progress_stage(progress, 0.5));
     OST_TRY(match(&job, progress));
     OST_TRY(copy_nearest(&job));
