@@ -88,9 +88,7 @@ def save(changes: Changes, marks: osteo.Marks, rows: slice, skin: Object, rig: O
     owners, bones, joints = marks._owners[rows], rig.data.bones, _joints(skin, rig)
     masks = {(ASSIGNED, int(joint)): owners == joint for joint in np.unique(owners[owners >= 0])}
     masks |= {(BARRED, joint): barred[rows] for joint, barred in marks._barred.items()}
-    masks |= {
-        (kind, -1): marks._kinds[rows] == number for number, kind in enumerate(KINDS) if number
-    }
+    masks |= {(kind, -1): marks._kinds[rows] == number for kind, number in KINDS.items() if number}
     masks[FIXED, -1] = marks._fixed[rows]
     unused = {one.attribute for one in sets(skin) if not one.key or one.key in joints}
     stored = skin.data.osteo_marks

@@ -32,7 +32,7 @@ static bool read_track(PyObject *object, placed_track *placed, Py_ssize_t total_
     int type = is_single ? NPY_FLOAT32 : NPY_FLOAT64;
     track->times = bind_input(times, NPY_FLOAT64, &track->key_count, 1);
     track->values = bind_input(values, type, &track->key_count, width);
-    if (interpolation == OST_CUBIC) {
+    if (interpolation == OST_KEYS_CUBIC) {
         track->arriving = bind_input(arriving, type, &track->key_count, width);
         track->leaving = bind_input(leaving, type, &track->key_count, width);
         track->reaches =

@@ -18,6 +18,9 @@
 #include "geom/mesh.h"
 #include "geom/skeleton.h"
 
+/* Adds the core's enumerators to the module. Returns -1 with an exception set, or 0. */
+int bind_add_constants(PyObject *module);
+
 /* Each file's functions, which module.c gathers. */
 extern PyMethodDef bind_anim_functions[], bind_curve_functions[], bind_shape_functions[],
     bind_deform_functions[], bind_draw_functions[], bind_edit_functions[], bind_ik_functions[],

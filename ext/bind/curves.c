@@ -64,19 +64,17 @@ static PyObject *build_spline(PyObject *Py_UNUSED(module), PyObject *args)
     return result;
 }
 
-/* python/osteo/bezier/_spline.py has the same numbers. Those from 0 up are derivatives. */
-enum { PARAMETER = -1, NEAREST = -2, TANGENT = -3, NORMAL = -4 };
-
 static void ask(const ost_spline *spline, int question, const double *in, double *out)
 {
-    if (question == PARAMETER || question == NEAREST) {
-        *out = question == PARAMETER ? ost_spline_parameter(spline, *in)
-                                     : ost_spline_nearest(spline, (ost_vec3){in[0], in[1], in[2]});
+    if (question == OST_QUERY_PARAMETER || question == OST_QUERY_NEAREST) {
+        *out = question == OST_QUERY_PARAMETER
+                   ? ost_spline_parameter(spline, *in)
+                   : ost_spline_nearest(spline, (ost_vec3){in[0], in[1], in[2]});
         return;
     }
-    ost_vec3 answer = question == TANGENT  ? ost_spline_tangent(spline, *in)
-                      : question == NORMAL ? ost_spline_normal(spline, *in)
-                                           : ost_spline_at(spline, *in, question);
+    ost_vec3 answer = question == OST_QUERY_TANGENT  ? ost_spline_tangent(spline, *in)
+                      : question == OST_QUERY_NORMAL ? ost_spline_normal(spline, *in)
+                                                     : ost_spline_at(spline, *in, question);
     memcpy(out, &answer, sizeof answer);
 }
 
@@ -87,8 +85,8 @@ static PyObject *ask_spline(PyObject *Py_UNUSED(module), PyObject *args)
     if (!PyArg_ParseTuple(args, "OiOO", &capsule, &question, &given, &answers))
         return NULL;
     int32_t count = BIND_ANY;
-    int64_t in_width = question == NEAREST ? 3 : 1,
-            out_width = question == NEAREST || question == PARAMETER ? 1 : 3;
+    int64_t in_width = question == OST_QUERY_NEAREST ? 3 : 1,
+            out_width = question == OST_QUERY_NEAREST || question == OST_QUERY_PARAMETER ? 1 : 3;
     const ost_spline *spline = bind_unwrap(SPLINE, capsule);
     const double *in = bind_input(given, NPY_FLOAT64, &count, in_width);
     double *out = bind_output(answers, NPY_FLOAT64, &count, out_width);

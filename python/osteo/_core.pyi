@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from types import EllipsisType
-from typing import Any, TypeAlias
+from typing import Any, Final, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +33,99 @@ ModelArrays: TypeAlias = tuple[Bytes, tuple[Indices, Doubles] | None, Bytes | No
 MarksArrays: TypeAlias = tuple[Indices, Indices, Doubles]
 # the weights, locked joints, chosen vertices, the limit of influences, and the result
 EditArrays: TypeAlias = tuple[WeightsArrays, Bools, Bools, int, WeightsArrays]
+
+# The enumerators of ext/bind/constants.c, each under the header that explains it.
+# anim/tracks.h
+KEYS_STEP: Final[int]
+KEYS_LINEAR: Final[int]
+KEYS_CUBIC: Final[int]
+# deform/deformer.h
+UNMIRRORED: Final[int]
+# deform/riders.h
+SLOT_FOLLOWS: Final[int]
+SLOT_RIGID: Final[int]
+SLOT_LOOSE: Final[int]
+# geom/joint_roles.h
+JOINT_OTHER: Final[int]
+JOINT_ROOT: Final[int]
+JOINT_HIPS: Final[int]
+JOINT_SPINE: Final[int]
+JOINT_NECK: Final[int]
+JOINT_HEAD: Final[int]
+JOINT_JAW: Final[int]
+JOINT_EYE: Final[int]
+JOINT_EYELID: Final[int]
+JOINT_FACE: Final[int]
+JOINT_MOUTH: Final[int]
+JOINT_EAR: Final[int]
+JOINT_CLAVICLE: Final[int]
+JOINT_UPPER_ARM: Final[int]
+JOINT_LOWER_ARM: Final[int]
+JOINT_HAND: Final[int]
+JOINT_PALM: Final[int]
+JOINT_FINGER: Final[int]
+JOINT_THUMB: Final[int]
+JOINT_UPPER_LEG: Final[int]
+JOINT_LOWER_LEG: Final[int]
+JOINT_FOOT: Final[int]
+JOINT_TOE: Final[int]
+JOINT_TAIL: Final[int]
+JOINT_WING: Final[int]
+JOINT_TWIST: Final[int]
+JOINT_HAIR: Final[int]
+JOINT_CLOTH: Final[int]
+JOINT_SOFT: Final[int]
+JOINT_PROP: Final[int]
+JOINT_END: Final[int]
+JOINT_CONTROL: Final[int]
+# geom/kinematics.h
+SPACE_LOCAL: Final[int]
+SPACE_MODEL: Final[int]
+SPACE_SKINNING: Final[int]
+# geom/spline.h
+QUERY_PARAMETER: Final[int]
+QUERY_NEAREST: Final[int]
+QUERY_TANGENT: Final[int]
+QUERY_NORMAL: Final[int]
+# geom/surface.h
+VERTEX_WELDED: Final[int]
+VERTEX_LOOSE: Final[int]
+VERTEX_NON_MANIFOLD: Final[int]
+FACE_DEGENERATE: Final[int]
+FACE_DUPLICATE: Final[int]
+FACE_FLIPPED: Final[int]
+FACE_NON_MANIFOLD: Final[int]
+# math/rotations.h
+FORM_EULER: Final[int]
+FORM_VECTOR: Final[int]
+FORM_MATRIX: Final[int]
+# weights/auto/existing.h
+EXISTING_FREE: Final[int]
+EXISTING_LOCKED: Final[int]
+EXISTING_UNTOUCHED: Final[int]
+EXISTING_YIELDING: Final[int]
+# weights/edit/inspect.h
+VERTEX_TORN: Final[int]
+VERTEX_STRAY: Final[int]
+VERTEX_ASYMMETRIC: Final[int]
+VERTEX_ABRUPT: Final[int]
+# weights/edit/motion.h
+MOTION_GAP: Final[int]
+MOTION_POKE: Final[int]
+MOTION_SHEAR: Final[int]
+MOTION_DRAG: Final[int]
+PART_BODY: Final[int]
+PART_HEAD: Final[int]
+PART_EYE: Final[int]
+PART_JAW: Final[int]
+PART_HAND: Final[int]
+PART_PROP: Final[int]
+# weights/follow.h
+KIND_AUTOMATIC: Final[int]
+KIND_SKIN: Final[int]
+KIND_RIGID: Final[int]
+KIND_FOLLOWS: Final[int]
+KIND_HANGS: Final[int]
 
 def set_thread_count(count: int, /) -> None: ...
 def thread_count() -> int: ...

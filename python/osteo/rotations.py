@@ -31,7 +31,8 @@ __all__ = [
 ]
 
 _Order: TypeAlias = Literal["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
-_VECTOR, _MATRIX = (1, 0, 1), (2, 0, 1)  # ost_rotation_form, and two axes that are not used
+# A form, and then two Euler axes, which these forms do not use.
+_VECTOR, _MATRIX = (_core.FORM_VECTOR, 0, 1), (_core.FORM_MATRIX, 0, 1)
 
 
 def from_euler(angles: ArrayLike, *, order: _Order = "XYZ") -> Doubles:
@@ -94,7 +95,7 @@ def slerp(start: ArrayLike, end: ArrayLike, amount: ArrayLike) -> Doubles:
 
 def _euler(order: _Order) -> RotationForm:
     expect.one_of("order", order, get_args(_Order))
-    return 0, "XYZ".index(order[0]), "XYZ".index(order[1])
+    return _core.FORM_EULER, "XYZ".index(order[0]), "XYZ".index(order[1])
 
 
 def _to_quaternions(form: RotationForm, values: Doubles, axes: int) -> Doubles:

@@ -14,7 +14,7 @@ from support import mannequins, shapes
 
 NOT_COMPUTATIONS = {"set_thread_count", "thread_count", "choose_kernels"}
 NOT_COMPUTATIONS |= {"probe_ik", "poll_job", "cancel_job", "job_result"}
-FUNCTIONS = {name for name in dir(_core) if name[0] != "_"} - NOT_COMPUTATIONS
+FUNCTIONS = {name for name in dir(_core) if name[0] != "_" and name.islower()} - NOT_COMPUTATIONS
 
 
 def weights(mesh, skeleton):

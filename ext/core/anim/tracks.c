@@ -67,11 +67,11 @@ static void follow_cubic(const ost_track *track, int32_t key, double t, double *
 void ost_sample_track(const ost_track *track, double time, double *out)
 {
     int32_t key = key_before(track, time);
-    bool between =
-        key + 1 < track->key_count && time > track->times[key] && track->interpolation != OST_STEP;
+    bool between = key + 1 < track->key_count && time > track->times[key] &&
+                   track->interpolation != OST_KEYS_STEP;
     double share =
         between ? (time - track->times[key]) / (track->times[key + 1] - track->times[key]) : 0;
-    if (between && track->interpolation == OST_CUBIC) {
+    if (between && track->interpolation == OST_KEYS_CUBIC) {
         follow_cubic(track, key, share, out);
     } else if (between && track->is_rotation) {
         slerp(track, key, share, out);

@@ -3,8 +3,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* python/osteo/_model/track.py has the same numbers. */
-typedef enum { OST_STEP, OST_LINEAR, OST_CUBIC } ost_interpolation;
+typedef enum { OST_KEYS_STEP, OST_KEYS_LINEAR, OST_KEYS_CUBIC } ost_interpolation;
 
 /* Any numbers are safe, but times should rise. */
 typedef struct {

@@ -14,13 +14,13 @@ typedef struct {
 OST_MUST_USE ost_status ost_number_slots(const ost_surface *surface, int32_t vertex_count,
                                          ost_slots *slots, ost_memory *memory);
 
-/* What becomes of a slot. python/osteo/_deform/report.py reads these. */
+/* What becomes of a slot. */
 typedef enum {
-    OST_STILL,   /* It is outside the region. */
-    OST_HELD,    /* Its shell has a handle, or it is a loose vertex and is one. */
-    OST_FOLLOWS, /* Its shell bends with what is under it: clothes, brows, hair. */
-    OST_RIGID,   /* Its shell keeps its shape: eyes, teeth, buttons. */
-    OST_LOOSE,
+    OST_SLOT_STILL,   /* It is outside the region. */
+    OST_SLOT_HELD,    /* Its shell has a handle, or it is a loose vertex and is one. */
+    OST_SLOT_FOLLOWS, /* Its shell bends with what is under it: clothes, brows, hair. */
+    OST_SLOT_RIGID,   /* Its shell keeps its shape: eyes, teeth, buttons. */
+    OST_SLOT_LOOSE,
 } ost_ride;
 
 typedef struct {
@@ -62,8 +62,8 @@ OST_MUST_USE ost_status ost_seat_riders(const ost_mesh *mesh, const ost_surface 
                                         ost_progress *progress, ost_memory *memory,
                                         ost_error *error);
 
-/* The system for all that does not ride: what is OST_HELD and not pinned. Its patch has two rings
- * or more. */
+/* The system for all that does not ride: what is OST_SLOT_HELD and not pinned. Its patch has two
+ * rings or more. */
 OST_MUST_USE ost_status ost_factor_held(const ost_riders *riders, const bool *pinned, int order,
                                         ost_patch *patch, ost_polyharmonic *system,
                                         ost_progress *progress, ost_memory *memory,

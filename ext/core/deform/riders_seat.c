@@ -37,9 +37,9 @@ ost_status ost_number_slots(const ost_surface *surface, int32_t vertex_count, os
 static ost_ride ride_of(const ost_shell *shell, int32_t nodes_in_region)
 {
     if (nodes_in_region < shell->node_count)
-        return nodes_in_region > 0 ? OST_FOLLOWS : OST_STILL;
+        return nodes_in_region > 0 ? OST_SLOT_FOLLOWS : OST_SLOT_STILL;
     double largest = ost_is_solid(shell) ? LARGEST_SOLID : LARGEST_SPECK;
-    return shell->radius < largest ? OST_RIGID : OST_FOLLOWS;
+    return shell->radius < largest ? OST_SLOT_RIGID : OST_SLOT_FOLLOWS;
 }
 
 static ost_status sort_into_kinds(seating *job, const bool *pinned, const bool *region)
@@ -52,18 +52,18 @@ static ost_status sort_into_kinds(seating *job, const bool *pinned, const bool *
     for (int32_t n = 0; n < surface->node_count; n++) {
         inside[surface->shell[n]] += !region || region[n];
         if (pinned[n])
-            job->shell_rides[surface->shell[n]] = OST_HELD;
+            job->shell_rides[surface->shell[n]] = OST_SLOT_HELD;
     }
     for (int32_t s = 0; s < surface->shell_count; s++) {
-        if (job->shell_rides[s] != OST_HELD)
+        if (job->shell_rides[s] != OST_SLOT_HELD)
             job->shell_rides[s] = (uint8_t)ride_of(&job->shells[s], inside[s]);
     }
     for (int32_t slot = 0; slot < job->slots->count; slot++) {
         uint8_t ride =
-            slot < surface->node_count ? job->shell_rides[surface->shell[slot]] : OST_LOOSE;
-        job->riders->rides[slot] = pinned[slot]              ? OST_HELD
+            slot < surface->node_count ? job->shell_rides[surface->shell[slot]] : OST_SLOT_LOOSE;
+        job->riders->rides[slot] = pinned[slot]              ? OST_SLOT_HELD
                                    : !region || region[slot] ? ride
-                                                             : OST_STILL;
+                                                             : OST_SLOT_STILL;
     }
     return OST_OK;
 }
@@ -77,8 +77,8 @@ static ost_status build_carriers(const seating *job, bool followers_too, ost_bvh
     if (scratch->failed)
         return OST_NO_MEMORY;
     for (int32_t s = 0; s < surface->shell_count; s++)
-        chosen[s] = job->shell_rides[s] == OST_HELD ||
-                    (followers_too && job->shell_rides[s] == OST_FOLLOWS);
+        chosen[s] = job->shell_rides[s] == OST_SLOT_HELD ||
+                    (followers_too && job->shell_rides[s] == OST_SLOT_FOLLOWS);
     return ost_build_shell_bvh(surface, chosen, bvh, scratch);
 }
 
@@ -121,7 +121,7 @@ static ost_status seat_followers(const seating *job, ost_progress *progress, ost
     if (job->memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < riders->surface->node_count; n++)
-        any |= follows[n] = riders->rides[n] == OST_FOLLOWS;
+        any |= follows[n] = riders->rides[n] == OST_SLOT_FOLLOWS;
     if (!any)
         return OST_OK;
 
@@ -150,7 +150,7 @@ static ost_status list_rigid_shells(const seating *job)
     if (job->memory->failed)
         return OST_NO_MEMORY;
     for (int32_t s = 0; s < surface->shell_count; s++) {
-        if (job->shell_rides[s] != OST_RIGID)
+        if (job->shell_rides[s] != OST_SLOT_RIGID)
             continue;
         next[s] = node_count;
         starts[++riders->rigid_count] = node_count += job->shells[s].node_count;
@@ -163,7 +163,7 @@ static ost_status list_rigid_shells(const seating *job)
     if (job->memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < surface->node_count; n++) {
-        if (riders->rides[n] == OST_RIGID)
+        if (riders->rides[n] == OST_SLOT_RIGID)
             riders->rigid_nodes.items[next[surface->shell[n]]++] = n;
     }
     return OST_OK;
@@ -203,7 +203,7 @@ static ost_status seat_the_rest(const seating *job, ost_memory *scratch)
         sample_shell(job, &bvh, r);
     for (int32_t v = 0; v < job->mesh->vertex_count; v++) {
         int32_t slot = job->slots->of_vertex[v];
-        if (riders->rides[slot] != OST_LOOSE)
+        if (riders->rides[slot] != OST_SLOT_LOOSE)
             continue;
         ost_vec3 point = ost_to_surface_frame(riders->surface, job->mesh->vertices[v]);
         riders->sample_seats[riders->sample_count] = ost_nearest_surface_point(&bvh, point);
@@ -237,7 +237,7 @@ ost_status ost_factor_held(const ost_riders *riders, const bool *pinned, int ord
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < riders->surface->node_count; n++)
-        is_free[n] = riders->rides[n] == OST_HELD && !pinned[n];
+        is_free[n] = riders->rides[n] == OST_SLOT_HELD && !pinned[n];
     OST_TRY(ost_cut_patch(riders->surface, is_free, order > 2 ? order : 2, patch, memory));
     ost_rewind_memory(memory, start);
     *system = (ost_polyharmonic){.patch = patch, .order = order};

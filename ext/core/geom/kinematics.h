@@ -13,7 +13,7 @@ typedef struct {
 OST_MUST_USE ost_status ost_check_poses(const ost_poses *poses, int32_t joint_count,
                                         ost_error *error);
 
-/* What a joint's matrix maps from and to. python/osteo/_model/skeleton.py has the same numbers. */
+/* What a joint's matrix maps from and to. */
 typedef enum {
     OST_SPACE_LOCAL,    /* Its own frame to its parent's; for a root, to model space. */
     OST_SPACE_MODEL,    /* Its own frame to model space. */

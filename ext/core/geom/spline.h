@@ -6,6 +6,14 @@
 
 enum { OST_SPLINE_STEPS = 32, OST_HIGHEST_SPLINE_ORDER = 32 };
 
+/* What may be asked of a spline, besides a derivative, whose order is a number from 0 up. */
+typedef enum {
+    OST_QUERY_PARAMETER = -1, /* The parameter at a length along it. */
+    OST_QUERY_NEAREST = -2,   /* The parameter of its nearest point to a given one. */
+    OST_QUERY_TANGENT = -3,
+    OST_QUERY_NORMAL = -4,
+} ost_spline_query;
+
 typedef struct {
     /* Set these, then measure. */
     int32_t segment_count, order;

@@ -3,7 +3,7 @@
 #pragma once
 #include "geom/edges.h"
 
-/* What was found about a vertex or a triangle. python/osteo/_weights/report.py reads these. */
+/* What was found about a vertex or a triangle. */
 enum {
     OST_VERTEX_WELDED = 1,
     OST_VERTEX_LOOSE = 2,

@@ -9,7 +9,6 @@
 OST_MUST_USE ost_status ost_check_rotations(const char *name, const ost_quat *values, int64_t count,
                                             ost_error *error);
 
-/* python/osteo/rotations.py has the same numbers. */
 typedef enum {
     OST_FORM_EULER,  /* 3 numbers */
     OST_FORM_VECTOR, /* 3 numbers: the axis times the angle */

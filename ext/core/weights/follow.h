@@ -5,7 +5,7 @@
 #include "geom/rows.h"
 #include "geom/surface.h"
 
-/* How a shell gets its weights. python/osteo/_weights/marks.py has the same numbers. */
+/* How a shell gets its weights. */
 typedef enum {
     OST_KIND_AUTOMATIC,
     OST_KIND_SKIN,    /* From the bones. */

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from enum import IntEnum
 
+from osteo import _core
+
 
 class Role(IntEnum):
     """What a joint is. The numbers are inputs of the shipped network, and so are fixed.
@@ -11,38 +13,38 @@ class Role(IntEnum):
     On four legs, the forelegs are the arms.
     """
 
-    OTHER = 0
-    ROOT = 1  # It carries the whole rig, and is no part of the body.
-    HIPS = 2
-    SPINE = 3
-    NECK = 4
-    HEAD = 5
-    JAW = 6
-    EYE = 7
-    EYELID = 8
-    FACE = 9  # Lips, cheeks, brows and nose.
-    MOUTH = 10  # Tongue and teeth.
-    EAR = 11  # Ears, horns and antennae.
-    CLAVICLE = 12
-    UPPER_ARM = 13
-    LOWER_ARM = 14
-    HAND = 15
-    PALM = 16  # Metacarpals.
-    FINGER = 17
-    THUMB = 18
-    UPPER_LEG = 19
-    LOWER_LEG = 20
-    FOOT = 21
-    TOE = 22
-    TAIL = 23
-    WING = 24  # Wings and fins.
-    TWIST = 25
-    HAIR = 26
-    CLOTH = 27
-    SOFT = 28  # Breast, belly, and muscle and corrective helpers.
-    PROP = 29
-    END = 30  # A leaf that only marks where its parent's bone ends.
-    CONTROL = 31  # IK targets, poles and mechanism bones.
+    OTHER = _core.JOINT_OTHER
+    ROOT = _core.JOINT_ROOT  # It carries the whole rig, and is no part of the body.
+    HIPS = _core.JOINT_HIPS
+    SPINE = _core.JOINT_SPINE
+    NECK = _core.JOINT_NECK
+    HEAD = _core.JOINT_HEAD
+    JAW = _core.JOINT_JAW
+    EYE = _core.JOINT_EYE
+    EYELID = _core.JOINT_EYELID
+    FACE = _core.JOINT_FACE  # Lips, cheeks, brows and nose.
+    MOUTH = _core.JOINT_MOUTH  # Tongue and teeth.
+    EAR = _core.JOINT_EAR  # Ears, horns and antennae.
+    CLAVICLE = _core.JOINT_CLAVICLE
+    UPPER_ARM = _core.JOINT_UPPER_ARM
+    LOWER_ARM = _core.JOINT_LOWER_ARM
+    HAND = _core.JOINT_HAND
+    PALM = _core.JOINT_PALM  # Metacarpals.
+    FINGER = _core.JOINT_FINGER
+    THUMB = _core.JOINT_THUMB
+    UPPER_LEG = _core.JOINT_UPPER_LEG
+    LOWER_LEG = _core.JOINT_LOWER_LEG
+    FOOT = _core.JOINT_FOOT
+    TOE = _core.JOINT_TOE
+    TAIL = _core.JOINT_TAIL
+    WING = _core.JOINT_WING  # Wings and fins.
+    TWIST = _core.JOINT_TWIST
+    HAIR = _core.JOINT_HAIR
+    CLOTH = _core.JOINT_CLOTH
+    SOFT = _core.JOINT_SOFT  # Breast, belly, and muscle and corrective helpers.
+    PROP = _core.JOINT_PROP
+    END = _core.JOINT_END  # A leaf that only marks where its parent's bone ends.
+    CONTROL = _core.JOINT_CONTROL  # IK targets, poles and mechanism bones.
 
 
 class Hint(IntEnum):

@@ -4,29 +4,34 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from osteo import _core
 from osteo._base.arrays import Bytes, where
 from osteo._base.report import Finding, about_vertices
 from osteo._base.words import counted
 
-# ost_ride of ext/core/deform/riders.h, and a flag beside it.
 _RIDERS = {
-    "following_shells": (2, "on shells with no handle, which bend with the surface under them"),
-    "rigid_shells": (3, "on small shells with no handle, which ride on the surface rigidly"),
-    "loose_vertices": (4, "on no face, carried by the nearest surface"),
+    "following_shells": (
+        _core.SLOT_FOLLOWS,
+        "on shells with no handle, which bend with the surface under them",
+    ),
+    "rigid_shells": (
+        _core.SLOT_RIGID,
+        "on small shells with no handle, which ride on the surface rigidly",
+    ),
+    "loose_vertices": (_core.SLOT_LOOSE, "on no face, carried by the nearest surface"),
 }
-_UNMIRRORED = 8
 
 
 def findings(states: Bytes, roughened: bool) -> Iterator[Finding]:
     """Warnings come first."""
-    if len(lonely := where(states & _UNMIRRORED)):
+    if len(lonely := where(states & _core.UNMIRRORED)):
         count = counted(len(lonely), "handle vertex", "handle vertices")
         message = f"{count} with no mirror image; check that the mesh is symmetric about the plane"
         yield Finding(
             kind="unmirrored_vertices", message=message, severity="warning", vertices=lonely
         )
     for kind, (ride, words) in _RIDERS.items():
-        yield from about_vertices(kind, states % _UNMIRRORED == ride, words)
+        yield from about_vertices(kind, states % _core.UNMIRRORED == ride, words)
     if roughened:
         message = "very thin or tiny faces were taken as larger, to keep the solve accurate"
         yield Finding(kind="thin_faces", message=message)

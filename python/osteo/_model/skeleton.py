@@ -24,8 +24,6 @@ Space: TypeAlias = Literal["local", "model", "world"]
 # Keys are joints. `Any` lets a dictionary keyed by only one kind of joint through.
 ByJoint: TypeAlias = Mapping[Any, ArrayLike]
 
-_LOCAL, _MODEL, _SKINNING = range(3)  # ost_space
-
 
 class Skeleton:
     """Joints in their rest pose, in model space and in any order.
@@ -200,12 +198,14 @@ class Skeleton:
             model_to_world: (4, 4): where the model stands. For "world" alone, which needs it.
         """
         placement = _placement(space, model_to_world)
-        matrices = self._matrices(pose, _LOCAL if space == "local" else _MODEL)
+        matrices = self._matrices(
+            pose, _core.SPACE_LOCAL if space == "local" else _core.SPACE_MODEL
+        )
         return matrices if placement is None else placement @ matrices
 
     def skinning_matrices(self, pose: Pose | None = None) -> Doubles:
         """(..., joints, 4, 4) for `osteo.skin`: posed times inverse rest, in model space."""
-        return self._matrices(pose, _SKINNING)
+        return self._matrices(pose, _core.SPACE_SKINNING)
 
     def pose_from_matrices(
         self,
@@ -223,7 +223,7 @@ class Skeleton:
             except np.linalg.LinAlgError:
                 raise InputError("model_to_world has no inverse") from None
         pose = Pose(np.zeros((*given.shape[:-2], 4)))
-        code = _LOCAL if space == "local" else _MODEL
+        code = _core.SPACE_LOCAL if space == "local" else _core.SPACE_MODEL
         _core.poses_from_matrices(self._arrays, code, *_flat(pose, given))
         return pose
 

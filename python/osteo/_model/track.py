@@ -16,6 +16,7 @@ from osteo._errors import InputError
 
 Interpolation: TypeAlias = Literal["step", "linear", "hermite", "bezier"]
 _Pair: TypeAlias = tuple[ArrayLike, ArrayLike]
+_FORMS = {"step": _core.KEYS_STEP, "linear": _core.KEYS_LINEAR}  # The others are cubics.
 
 
 class Track:
@@ -142,7 +143,7 @@ def sample_together(
     entries = []
     for track, is_rotation, column in tracks:
         arriving, leaving = track._slopes or (None, None)
-        form = min(get_args(Interpolation).index(track.interpolation), 2)  # ost_interpolation
+        form = _FORMS.get(track.interpolation, _core.KEYS_CUBIC)
         keys = track.times, track.values, arriving, leaving, track._reaches
         entries.append(
             ((*keys, track.values[0].size, form, track.values.itemsize == 4), is_rotation, column)

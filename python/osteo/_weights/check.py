@@ -19,11 +19,9 @@ from osteo._model.weights import Weights
 from osteo._weights.check_motion import MotionCheck
 from osteo._weights.range_of_motion import RangeOfMotion
 
-# The flags of ext/core/weights/edit/inspect.h and ext/core/geom/surface.h.
-_TORN, _STRAY, _ASYMMETRIC, _ABRUPT = 8, 16, 32, 64
 _FACE_FAULTS = {
-    "non_manifold_edges": (8, "meeting three or more to an edge"),
-    "degenerate_faces": (1, "with no area"),
+    "non_manifold_edges": (_core.FACE_NON_MANIFOLD, "meeting three or more to an edge"),
+    "degenerate_faces": (_core.FACE_DEGENERATE, "with no area"),
 }
 
 
@@ -60,7 +58,7 @@ def check_weights(
 
     names = listed([skeleton.names[joint] for joint in np.flatnonzero(strays)])
     stray = about_vertices(
-        "stray_weights", faults & _STRAY, f"in stray islands of {names}", "warning"
+        "stray_weights", faults & _core.VERTEX_STRAY, f"in stray islands of {names}", "warning"
     )
     abrupt = "where one bone passes to the next in under three vertices"
     return Report(
@@ -70,13 +68,18 @@ def check_weights(
             *about_vertices(
                 "too_many_influences", crowded, f"with over {limit} influences", "error"
             ),
-            *about_vertices("torn_seams", faults & _TORN, "on seams that will open", "error"),
+            *about_vertices(
+                "torn_seams", faults & _core.VERTEX_TORN, "on seams that will open", "error"
+            ),
             *MotionCheck(joined, RangeOfMotion(skeleton)).findings(),
             *(replace(finding, joints=arrays.where(strays)) for finding in stray),
             *about_vertices(
-                "asymmetric_weights", faults & _ASYMMETRIC, "unlike their mirror image", "warning"
+                "asymmetric_weights",
+                faults & _core.VERTEX_ASYMMETRIC,
+                "unlike their mirror image",
+                "warning",
             ),
-            *about_vertices("abrupt_transitions", faults & _ABRUPT, abrupt, "warning"),
+            *about_vertices("abrupt_transitions", faults & _core.VERTEX_ABRUPT, abrupt, "warning"),
             *_about_faces(joined.meshes, face_faults, paired, evenness),
         )
     )

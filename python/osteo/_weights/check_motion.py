@@ -18,14 +18,12 @@ from osteo._model.skeleton import Skeleton
 from osteo._model.tables import Joined
 from osteo._weights.range_of_motion import RangeOfMotion
 
-# In the order of ost_motion_fault, in ext/core/weights/edit/motion.h.
 _FAULTS = {
-    "opening_gaps": "where a gap opens",
-    "poke_through": "poking through another shell",
-    "sheared_parts": "where a head or a prop loses its shape",
-    "dragged_parts": "dragged along by an eye or the jaw",
+    _core.MOTION_GAP: ("opening_gaps", "where a gap opens"),
+    _core.MOTION_POKE: ("poke_through", "poking through another shell"),
+    _core.MOTION_SHEAR: ("sheared_parts", "where a head or a prop loses its shape"),
+    _core.MOTION_DRAG: ("dragged_parts", "dragged along by an eye or the jaw"),
 }
-_BODY, _HEAD, _EYE, _JAW, _HAND, _PROP = range(6)  # Its ost_body_part.
 
 
 class MotionCheck:
@@ -63,7 +61,7 @@ class MotionCheck:
     def findings(self) -> Iterator[Finding]:
         """One for each kind of fault, with the joints that cause it from the worst down."""
         anywhere = np.bitwise_or.reduce(self.faults, axis=0)
-        for index, (kind, words) in enumerate(_FAULTS.items()):
+        for index, (kind, words) in _FAULTS.items():
             vertices = arrays.where(anywhere & 1 << index)
             if not len(vertices):
                 continue
@@ -90,10 +88,10 @@ class MotionCheck:
 
 def _body_parts(body: Build) -> Bytes:
     roles = body.roles
-    parts = np.full(len(roles), _BODY, np.uint8)
-    parts[body.below(roles == Role.HAND)] = _HAND
-    parts[roles == Role.PROP] = _PROP
-    parts[body.below(np.arange(len(roles)) == body.head)] = _HEAD
-    parts[body.below(roles == Role.JAW)] = _JAW
-    parts[body.below(roles == Role.EYE) & (roles != Role.EYELID)] = _EYE
+    parts = np.full(len(roles), _core.PART_BODY, np.uint8)
+    parts[body.below(roles == Role.HAND)] = _core.PART_HAND
+    parts[roles == Role.PROP] = _core.PART_PROP
+    parts[body.below(np.arange(len(roles)) == body.head)] = _core.PART_HEAD
+    parts[body.below(roles == Role.JAW)] = _core.PART_JAW
+    parts[body.below(roles == Role.EYE) & (roles != Role.EYELID)] = _core.PART_EYE
     return parts

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from osteo import _core
 from osteo._base.arrays import Bools, Bytes, Floats, Indices
 
 if TYPE_CHECKING:
@@ -18,10 +19,10 @@ if TYPE_CHECKING:
 class Role(IntEnum):
     """What becomes of a joint's weights; ext/core/weights/auto/existing.h says more."""
 
-    FREE = 0
-    LOCKED = 1
-    UNTOUCHED = 2
-    YIELDING = 3
+    FREE = _core.EXISTING_FREE
+    LOCKED = _core.EXISTING_LOCKED
+    UNTOUCHED = _core.EXISTING_UNTOUCHED
+    YIELDING = _core.EXISTING_YIELDING
 
 
 @dataclass(frozen=True)

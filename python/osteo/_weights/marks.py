@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import ArrayLike
 
+from osteo import _core
 from osteo._base import arrays, expect
 from osteo._base.arrays import Bools, Bytes, Indices
 from osteo._errors import InputError
@@ -19,8 +20,13 @@ from osteo._model.weights import Weights
 if TYPE_CHECKING:
     from osteo._core import MarksArrays
 
-# ost_kind of ext/core/weights/follow.h.
-KINDS = ("automatic", "skin", "rigid", "follows", "hangs")
+KINDS = {
+    "automatic": _core.KIND_AUTOMATIC,
+    "skin": _core.KIND_SKIN,
+    "rigid": _core.KIND_RIGID,
+    "follows": _core.KIND_FOLLOWS,
+    "hangs": _core.KIND_HANGS,
+}
 NO_MARKS: MarksArrays = (np.empty(0, np.int32), np.empty(0, np.int32), np.empty(0))
 
 
@@ -104,7 +110,7 @@ class Marks:
                 "hangs" from where it is attached; or "automatic".
         """
         shells = self._shells[arrays.selection("vertices", vertices, len(self._shells))]
-        number = KINDS.index(expect.one_of("kind", kind, KINDS))
+        number = KINDS[expect.one_of("kind", kind, KINDS)]
         self._kinds[np.isin(self._shells, shells)] = number
 
     def assigned_to(self, joint: int | str) -> Indices:
@@ -121,7 +127,7 @@ class Marks:
 
     def of_kind(self, kind: str) -> Indices:
         """The vertices of the shells that were set to it. Those of the rest are "automatic"."""
-        return arrays.where(self._kinds == KINDS.index(expect.one_of("kind", kind, KINDS)))
+        return arrays.where(self._kinds == KINDS[expect.one_of("kind", kind, KINDS)])
 
     def __repr__(self) -> str:
         marked = len(np.unique(self._entries()[0]))

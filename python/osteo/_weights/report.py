@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from osteo import _core
 from osteo._anatomy.face import undeforming_face_parts
 from osteo._base.arrays import Bools, Bytes, Indices, frozen, where
 from osteo._base.report import Finding, Report
@@ -21,20 +22,23 @@ from osteo._weights.existing import Role
 if TYPE_CHECKING:
     from osteo._core import WeightsSolution
 
-# The flags of ext/core/geom/surface.h, for vertices and for faces, with what is said of them.
+# By kind of finding: its flag for vertices, its flag for faces, and what is said of them.
 _FAULTS = {
-    "welded_vertices": (1, 0, "{vertices} on seams, kept together"),
-    "loose_vertices": (2, 0, "{vertices} on no face, bound to what is nearest"),
-    "degenerate_faces": (0, 1, "{faces} with no area, worked around"),
-    "duplicate_faces": (0, 2, "{faces} repeating another, passed over"),
-    "flipped_faces": (0, 4, "{faces} wound the wrong way, taken as facing out"),
-    "non_manifold_edges": (4, 8, "{faces} meeting three or more to an edge, worked around"),
+    "welded_vertices": (_core.VERTEX_WELDED, 0, "{vertices} on seams, kept together"),
+    "loose_vertices": (_core.VERTEX_LOOSE, 0, "{vertices} on no face, bound to what is nearest"),
+    "degenerate_faces": (0, _core.FACE_DEGENERATE, "{faces} with no area, worked around"),
+    "duplicate_faces": (0, _core.FACE_DUPLICATE, "{faces} repeating another, passed over"),
+    "flipped_faces": (0, _core.FACE_FLIPPED, "{faces} wound the wrong way, taken as facing out"),
+    "non_manifold_edges": (
+        _core.VERTEX_NON_MANIFOLD,
+        _core.FACE_NON_MANIFOLD,
+        "{faces} meeting three or more to an edge, worked around",
+    ),
 }
-# By ost_kind, of ext/core/weights/follow.h.
 _RIDERS = {
-    2: ("rigid_shells", "bound rigidly"),
-    3: ("following_shells", "following the surface underneath"),
-    4: ("hanging_shells", "hanging from the place of attachment"),
+    _core.KIND_RIGID: ("rigid_shells", "bound rigidly"),
+    _core.KIND_FOLLOWS: ("following_shells", "following the surface underneath"),
+    _core.KIND_HANGS: ("hanging_shells", "hanging from the place of attachment"),
 }
 _ADVICE = "check that mesh and skeleton have the same position, scale and up axis"
 

@@ -12,8 +12,6 @@ from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
 
-_PARAMETER, _NEAREST, _TANGENT, _NORMAL = -1, -2, -3, -4  # As in ext/bind/curves.c.
-
 
 class Spline:
     """Bezier segments, over which `t` runs from 0 to 1 in equal parts. It cannot be changed.
@@ -89,14 +87,14 @@ class Spline:
 
     def parameters_at(self, lengths: ArrayLike) -> Doubles:
         """The `t` at those distances along it, as for even steps."""
-        return self._ask(_PARAMETER, arrays.finite("lengths", lengths, (...,))[..., None], 1)[
-            ..., 0
-        ] / len(self._segments)
+        return self._ask(
+            _core.QUERY_PARAMETER, arrays.finite("lengths", lengths, (...,))[..., None], 1
+        )[..., 0] / len(self._segments)
 
     def nearest(self, points: ArrayLike) -> Doubles:
         """The `t` of its closest point to each."""
         given = arrays.finite("points", points, (..., self._segments.shape[2]))
-        return self._ask(_NEAREST, _in_space(given), 1)[..., 0] / len(self._segments)
+        return self._ask(_core.QUERY_NEAREST, _in_space(given), 1)[..., 0] / len(self._segments)
 
     def frames(self, t: ArrayLike, *, up: ArrayLike = (0, 0, 1)) -> Doubles:
         """(..., 3, 3) rotations that do not twist, with Y along the curve as in a bone.
@@ -105,9 +103,11 @@ class Spline:
             t: Any, in any order.
             up: At the start, Z is as near to this as it can be.
         """
-        wanted, first = arrays.direction("up", up), self._at(_NORMAL, 0)
-        angle = np.arctan2(wanted @ np.cross(self._at(_TANGENT, 0), first), wanted @ first)
-        along, normal = self._at(_TANGENT, t), self._at(_NORMAL, t)
+        wanted, first = arrays.direction("up", up), self._at(_core.QUERY_NORMAL, 0)
+        angle = np.arctan2(
+            wanted @ np.cross(self._at(_core.QUERY_TANGENT, 0), first), wanted @ first
+        )
+        along, normal = self._at(_core.QUERY_TANGENT, t), self._at(_core.QUERY_NORMAL, t)
         top = np.cos(angle) * normal + np.sin(angle) * np.cross(along, normal)
         return np.stack([np.cross(along, top), along, top], axis=-1)
 

@@ -27,8 +27,8 @@ static ost_status bar_locked_bones(const ost_existing *existing, const ost_bones
         const uint8_t *roles = existing->roles + m * existing->table.joint_count;
         bool any_free = false;
         for (int32_t b = 0; b < bones->count; b++) {
-            barred[m * bones->count + b] = roles[bones->joint[b]] == OST_ROLE_LOCKED;
-            any_free |= roles[bones->joint[b]] != OST_ROLE_LOCKED;
+            barred[m * bones->count + b] = roles[bones->joint[b]] == OST_EXISTING_LOCKED;
+            any_free |= roles[bones->joint[b]] != OST_EXISTING_LOCKED;
         }
         if (!any_free)
             return OST_REJECT(error, "every deforming bone is locked on mesh %ld", (long)m);
@@ -45,7 +45,7 @@ static void anchor_node(const ost_existing *existing, const ost_bones *bones, in
     int32_t first = known->count, count = ost_existing_row(existing, vertex, row);
     double total = 0;
     for (int32_t i = 0; i < count; i++) {
-        if (roles[row[i].joint] == OST_ROLE_LOCKED || bones->of_joint[row[i].joint] < 0)
+        if (roles[row[i].joint] == OST_EXISTING_LOCKED || bones->of_joint[row[i].joint] < 0)
             continue;
         ost_append_entry(known, node, bones->of_joint[row[i].joint], row[i].value);
         total += row[i].value;
@@ -96,10 +96,10 @@ typedef struct {
 } merging;
 
 enum {
-    FREE = 1 << OST_ROLE_FREE,
-    LOCKED = 1 << OST_ROLE_LOCKED,
-    UNTOUCHED = 1 << OST_ROLE_UNTOUCHED,
-    YIELDING = 1 << OST_ROLE_YIELDING,
+    FREE = 1 << OST_EXISTING_FREE,
+    LOCKED = 1 << OST_EXISTING_LOCKED,
+    UNTOUCHED = 1 << OST_EXISTING_UNTOUCHED,
+    YIELDING = 1 << OST_EXISTING_YIELDING,
 };
 
 typedef struct {

@@ -4,13 +4,15 @@
 #include "sparse/entries.h"
 #include "weights/auto/owners.h"
 
-/* What becomes of a joint's weights. python/osteo/_weights/existing.py has the same numbers. */
+/* What becomes of a joint's weights. */
 typedef enum {
-    OST_ROLE_FREE,      /* They are replaced. */
-    OST_ROLE_LOCKED,    /* They stay. The joint owns nothing, and the others share what is left. */
-    OST_ROLE_UNTOUCHED, /* They stay, but the joint competes as usual: rows need not sum to 1. */
-    OST_ROLE_YIELDING,  /* It competes, and its weights are scaled to make room for free joints. */
-} ost_role;
+    OST_EXISTING_FREE,   /* They are replaced. */
+    OST_EXISTING_LOCKED, /* They stay. The joint owns nothing, and the others share what is left. */
+    OST_EXISTING_UNTOUCHED, /* They stay, but the joint competes as usual: rows need not sum to 1.
+                             */
+    OST_EXISTING_YIELDING,  /* It competes, and its weights are scaled to make room for free joints.
+                             */
+} ost_existing_policy;
 
 /* Meshes that are solved together each have their own roles. */
 typedef struct {

@@ -1,23 +1,11 @@
 /* What heat diffusion proposes, and what was learned about the character on the way. */
 #pragma once
+#include "geom/joint_roles.h"
 #include "geom/shells.h"
 #include "sparse/pieces.h"
 #include "weights/auto/owners.h"
 #include "weights/follow.h"
 #include "weights/ties.h"
-
-/* The values of python/osteo/_anatomy's Role that the core tells apart. The model reads them all.
- */
-enum {
-    OST_JOINT_OTHER = 0,
-    OST_JOINT_HEAD = 5,
-    OST_JOINT_JAW = 6,
-    OST_JOINT_EYE = 7,
-    OST_JOINT_FACE = 9,
-    OST_JOINT_MOUTH = 10,
-    OST_JOINT_EAR = 11,
-    OST_JOINT_ROLE_COUNT = 32
-};
 
 /* The radius of a small shell, such as a row of teeth: 7 cm on a human. */
 #define OST_SMALL_SHELL 0.05

@@ -4,7 +4,7 @@
 #include "geom/mesh.h"
 #include "geom/skeleton.h"
 
-/* Beside those of geom/surface.h. python/osteo/_weights/check.py reads these. */
+/* Beside those of geom/surface.h. */
 enum {
     OST_VERTEX_TORN = 8,
     OST_VERTEX_STRAY = 16,

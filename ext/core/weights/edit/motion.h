@@ -5,7 +5,6 @@
 #include "geom/mesh.h"
 #include "geom/skeleton.h"
 
-/* python/osteo/_weights/check_motion.py mirrors these two lists. */
 typedef enum {
     OST_MOTION_GAP,   /* A rim or a layer leaves the surface that it lay on. */
     OST_MOTION_POKE,  /* A hidden surface comes out through another shell. */
