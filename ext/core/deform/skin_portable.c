@@ -2,20 +2,15 @@
 #include <stdbool.h>
 
 #include "deform/skin_kernels.h"
+#include "math/simd_portable.h"
 
 typedef struct {
-    float lane[4];
-} four;
-
-typedef struct {
-    four columns[4], rotation;
+    f32x4 columns[4], rotation;
 } blend;
 
-static inline four add_scaled(four sum, const float value[4], float factor)
+static inline f32x4 add_scaled(f32x4 sum, const float value[4], float factor)
 {
-    for (int l = 0; l < 4; l++)
-        sum.lane[l] += factor * value[l];
-    return sum;
+    return f32x4_fmadd(f32x4_splat(factor), f32x4_load(value), sum);
 }
 
 static inline float dot(const float a[4], const float b[4])
@@ -23,19 +18,19 @@ static inline float dot(const float a[4], const float b[4])
     return a[0] * b[0] + a[1] * b[1] + a[2] * b[2] + a[3] * b[3];
 }
 
-static inline four cross(four left, four right)
+static inline f32x4 cross(f32x4 left, f32x4 right)
 {
     const float *a = left.lane, *b = right.lane;
-    return (four){
+    return (f32x4){
         {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0], 0}};
 }
 
 /* The vector part of value times the inverse of `rotation`. */
-static inline four unturn(four value, four rotation)
+static inline f32x4 unturn(f32x4 value, f32x4 rotation)
 {
-    four sum = add_scaled(cross(rotation, value), value.lane, rotation.lane[3]);
+    f32x4 sum = add_scaled(cross(rotation, value), value.lane, rotation.lane[3]);
     sum = add_scaled(sum, rotation.lane, -value.lane[3]);
-    return add_scaled((four){{0}}, sum.lane, 1 / dot(rotation.lane, rotation.lane));
+    return add_scaled(f32x4_splat(0), sum.lane, 1 / dot(rotation.lane, rotation.lane));
 }
 
 OST_INLINE blend blend_joints(const ost_skin_block *block, int64_t vertex, bool dual)
@@ -58,22 +53,22 @@ OST_INLINE blend blend_joints(const ost_skin_block *block, int64_t vertex, bool 
     return sum;
 }
 
-static inline void store(float *to, four value)
+static inline void store(float *to, f32x4 value)
 {
     for (int l = 0; l < 3; l++)
         to[l] = value.lane[l];
 }
 
 /* By the inverse transpose, which the cofactors give up to length. */
-static inline four move_normal(const four axes[3], const float normal[3])
+static inline f32x4 move_normal(const f32x4 axes[3], const float normal[3])
 {
-    four first = cross(axes[1], axes[2]);
-    four sum = add_scaled((four){{0}}, first.lane, normal[0]);
+    f32x4 first = cross(axes[1], axes[2]);
+    f32x4 sum = add_scaled(f32x4_splat(0), first.lane, normal[0]);
     sum = add_scaled(sum, cross(axes[2], axes[0]).lane, normal[1]);
     sum = add_scaled(sum, cross(axes[0], axes[1]).lane, normal[2]);
     float length = sqrtf(dot(sum.lane, sum.lane));
     float factor = length > 0 ? copysignf(1 / length, dot(first.lane, axes[0].lane)) : 0;
-    return add_scaled((four){{0}}, sum.lane, factor);
+    return add_scaled(f32x4_splat(0), sum.lane, factor);
 }
 
 OST_INLINE bool skin(const ost_skin_block *block, bool dual)
@@ -82,7 +77,7 @@ OST_INLINE bool skin(const ost_skin_block *block, bool dual)
         return false;
     for (int64_t v = 0; v < block->count; v++) {
         blend sum = blend_joints(block, v, dual);
-        four point = sum.columns[3];
+        f32x4 point = sum.columns[3];
         for (int c = 0; c < 3; c++)
             point = add_scaled(point, sum.columns[c].lane, block->points[3 * v + c]);
         store(block->moved_points + 3 * v, dual ? unturn(point, sum.rotation) : point);

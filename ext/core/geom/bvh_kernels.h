@@ -1,9 +1,9 @@
-/* Walks through the tree, testing eight boxes or triangles at a time. See math/lanes.h. */
+/* Walks through the tree, testing eight boxes or triangles at a time. See math/simd.h. */
 #pragma once
 #include <float.h>
 
 #include "geom/bvh.h"
-#include "math/lanes_vec3.h"
+#include "math/simd_vec3.h"
 
 enum { STACK_SIZE = OST_BVH_WIDTH * (OST_BVH_MAX_DEPTH + 1), ALL_LANES = (1 << OST_LANES) - 1 };
 
@@ -29,72 +29,75 @@ KERNEL double crossing(const ost_vec3 *points, ost_triangle triangle, ost_vec3 f
 }
 
 typedef struct {
-    wide3 from, along;
-    wide3 inverse;      /* Of `along`. */
-    wide start, length; /* The extents of `from` and `along`. */
-    int enter[3];       /* By axis: where in a node the side that it meets first is. */
+    vec3x8 from, along;
+    vec3x8 inverse;      /* Of `along`. */
+    f32x8 start, length; /* The extents of `from` and `along`. */
+    int enter[3];        /* By axis: where in a node the side that it meets first is. */
 } wide_ray;
 
 /* Never infinite, so that no slab test meets zero times infinity. */
-KERNEL wide reciprocal(double value)
+KERNEL f32x8 reciprocal(double value)
 {
-    return splat((float)(1 / (fabs(value) > 1e-20 ? value : 1e-20)));
+    return f32x8_splat((float)(1 / (fabs(value) > 1e-20 ? value : 1e-20)));
 }
 
 KERNEL wide_ray widen(ost_vec3 from, ost_vec3 along)
 {
-    wide_ray ray = {.from = splat3(from), .along = splat3(along)};
-    ray.inverse = (wide3){reciprocal(along.x), reciprocal(along.y), reciprocal(along.z)};
-    ray.start = extent3(ray.from), ray.length = extent3(ray.along);
+    wide_ray ray = {.from = vec3x8_splat(from), .along = vec3x8_splat(along)};
+    ray.inverse = (vec3x8){reciprocal(along.x), reciprocal(along.y), reciprocal(along.z)};
+    ray.start = vec3x8_norm1(ray.from), ray.length = vec3x8_norm1(ray.along);
     ray.enter[0] = along.x < -1e-20, ray.enter[1] = along.y < -1e-20;
     ray.enter[2] = along.z < -1e-20;
     return ray;
 }
 
 /* How far along the ray it meets one side of each box. */
-KERNEL wide3 meet_sides(const ost_bvh_node *node, const wide_ray *ray, int leaving)
+KERNEL vec3x8 meet_sides(const ost_bvh_node *node, const wide_ray *ray, int leaving)
 {
-    wide3 sides = {load(node->sides[ray->enter[0] ^ leaving][0]),
-                   load(node->sides[ray->enter[1] ^ leaving][1]),
-                   load(node->sides[ray->enter[2] ^ leaving][2])};
-    return mul3(sub3(sides, ray->from), ray->inverse);
+    vec3x8 sides = {f32x8_load(node->sides[ray->enter[0] ^ leaving][0]),
+                    f32x8_load(node->sides[ray->enter[1] ^ leaving][1]),
+                    f32x8_load(node->sides[ray->enter[2] ^ leaving][2])};
+    return vec3x8_mul(vec3x8_sub(sides, ray->from), ray->inverse);
 }
 
 /* The slab test. An absent child's box is inside out, so no ray meets it. */
 KERNEL unsigned boxes_met(const ost_bvh_node *node, const wide_ray *ray)
 {
-    wide3 in = meet_sides(node, ray, 0), out = meet_sides(node, ray, 1);
-    wide enter = greater(greater(in.x, in.y), greater(in.z, splat(0)));
-    wide leave = lesser(lesser(out.x, out.y), lesser(out.z, splat(1)));
-    return ~below(mul(leave, splat(1.000001F)), enter) & ALL_LANES;
+    vec3x8 in = meet_sides(node, ray, 0), out = meet_sides(node, ray, 1);
+    f32x8 enter = f32x8_max(f32x8_max(in.x, in.y), f32x8_max(in.z, f32x8_splat(0)));
+    f32x8 leave = f32x8_min(f32x8_min(out.x, out.y), f32x8_min(out.z, f32x8_splat(1)));
+    return ~f32x8_lt_mask(f32x8_mul(leave, f32x8_splat(1.000001F)), enter) & ALL_LANES;
 }
 
 /* The five figures of `crossing` have one sign where there is a hit. A triangle is ruled out if
  * they differ by more than rounding can explain. The margin overflows before they do. */
 KERNEL unsigned triangles_missed(const float *places, int64_t count, const wide_ray *ray)
 {
-    wide3 a = load3(places, count), offset = sub3(ray->from, a);
-    wide3 ab = sub3(load3(places + 3 * count, count), a);
-    wide3 ac = sub3(load3(places + 6 * count, count), a);
-    wide3 normal = cross3(ab, ac), moment = cross3(offset, ray->along);
-    wide zero = splat(0), whole = sub(zero, dot3(ray->along, normal));
-    wide u = dot3(ac, moment), v = sub(zero, dot3(ab, moment)), w = sub(whole, add(u, v));
-    wide t = dot3(offset, normal), rest = sub(whole, t);
-    wide least = lesser(lesser(lesser(u, v), lesser(t, rest)), w);
-    wide most = greater(greater(greater(u, v), greater(t, rest)), w);
+    vec3x8 a = vec3x8_load(places, count), offset = vec3x8_sub(ray->from, a);
+    vec3x8 ab = vec3x8_sub(vec3x8_load(places + 3 * count, count), a);
+    vec3x8 ac = vec3x8_sub(vec3x8_load(places + 6 * count, count), a);
+    vec3x8 normal = vec3x8_cross(ab, ac), moment = vec3x8_cross(offset, ray->along);
+    f32x8 zero = f32x8_splat(0), whole = f32x8_sub(zero, vec3x8_dot(ray->along, normal));
+    f32x8 u = vec3x8_dot(ac, moment), v = f32x8_sub(zero, vec3x8_dot(ab, moment)),
+          w = f32x8_sub(whole, f32x8_add(u, v));
+    f32x8 t = vec3x8_dot(offset, normal), rest = f32x8_sub(whole, t);
+    f32x8 least = f32x8_min(f32x8_min(f32x8_min(u, v), f32x8_min(t, rest)), w);
+    f32x8 most = f32x8_max(f32x8_max(f32x8_max(u, v), f32x8_max(t, rest)), w);
 
-    wide reach = add(extent3(offset), add(extent3(ab), extent3(ac)));
-    wide volume = mul(mul(add(ray->start, reach), reach), add(ray->length, reach));
-    wide margin = mul_add(volume, splat(8 * FLT_EPSILON), splat(FLT_MIN));
-    return below(least, sub(zero, margin)) & below(margin, most);
+    f32x8 reach = f32x8_add(vec3x8_norm1(offset), f32x8_add(vec3x8_norm1(ab), vec3x8_norm1(ac)));
+    f32x8 volume =
+        f32x8_mul(f32x8_mul(f32x8_add(ray->start, reach), reach), f32x8_add(ray->length, reach));
+    f32x8 margin = f32x8_fmadd(volume, f32x8_splat(8 * FLT_EPSILON), f32x8_splat(FLT_MIN));
+    return f32x8_lt_mask(least, f32x8_sub(zero, margin)) & f32x8_lt_mask(margin, most);
 }
 
 KERNEL void search_leaf(const ost_bvh *bvh, int64_t first, int64_t count, const ost_ray *ray,
                         const wide_ray *lanes, ost_hit *hit)
 {
     const int32_t *corners = bvh->corners + 3 * first;
-    unsigned passed = equal(corners, ray->skip_point) | equal(corners + count, ray->skip_point) |
-                      equal(corners + 2 * count, ray->skip_point) |
+    unsigned passed = i32x8_eq_mask(corners, ray->skip_point) |
+                      i32x8_eq_mask(corners + count, ray->skip_point) |
+                      i32x8_eq_mask(corners + 2 * count, ray->skip_point) |
                       triangles_missed(bvh->places + 9 * first, count, lanes);
     for (unsigned left = ~passed & ((1U << count) - 1); left; left &= left - 1) {
         int i = ost_first_lane(left);
@@ -115,10 +118,11 @@ KERNEL ost_hit trace(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do)
     nodes[0] = 0;
     for (int size = 1; size > 0 && (ray->max_steps == 0 || missed < ray->max_steps);) {
         const ost_bvh_node *node = &bvh->nodes[nodes[--size]];
-        unsigned met = boxes_met(node, &lanes), inner = equal(node->count, 0);
+        unsigned met = boxes_met(node, &lanes), inner = i32x8_eq_mask(node->count, 0);
         for (unsigned left = met & inner; left; left &= left - 1)
             nodes[size++] = node->first[ost_first_lane(left)];
-        for (unsigned left = met & ~inner & ~equal(node->count, -1); left; left &= left - 1) {
+        for (unsigned left = met & ~inner & ~i32x8_eq_mask(node->count, -1); left;
+             left &= left - 1) {
             int c = ost_first_lane(left);
             search_leaf(bvh, node->first[c], node->count[c], ray, &lanes, &hit);
             if (any_will_do && hit.triangle >= 0)
@@ -132,31 +136,33 @@ KERNEL ost_hit trace(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do)
 typedef struct {
     const ost_nearest_query *query;
     ost_vec3 point;
-    wide3 lanes;
-    wide slack; /* For the rounding of the point, and of what is near it. */
+    vec3x8 lanes;
+    f32x8 slack; /* For the rounding of the point, and of what is near it. */
     ost_nearest best;
     double square; /* Of its distance. */
 } approach;
 
 /* No more than the square of the distance to each box, and never infinite. */
-KERNEL wide least_squares(const approach *search, wide3 low, wide3 high)
+KERNEL f32x8 least_squares(const approach *search, vec3x8 low, vec3x8 high)
 {
-    wide3 gap = greater3(sub3(low, search->lanes), sub3(search->lanes, high));
-    wide3 slack = {search->slack, search->slack, search->slack};
-    gap = greater3(sub3(gap, slack), splat3((ost_vec3){0, 0, 0}));
-    gap = lesser3(gap, splat3((ost_vec3){1e18, 1e18, 1e18}));
-    return mul(dot3(gap, gap), splat(1 - 16 * FLT_EPSILON));
+    vec3x8 gap = vec3x8_max(vec3x8_sub(low, search->lanes), vec3x8_sub(search->lanes, high));
+    vec3x8 slack = {search->slack, search->slack, search->slack};
+    gap = vec3x8_max(vec3x8_sub(gap, slack), vec3x8_splat((ost_vec3){0, 0, 0}));
+    gap = vec3x8_min(gap, vec3x8_splat((ost_vec3){1e18, 1e18, 1e18}));
+    return f32x8_mul(vec3x8_dot(gap, gap), f32x8_splat(1 - 16 * FLT_EPSILON));
 }
 
 KERNEL void approach_leaf(const ost_bvh *bvh, int64_t first, int64_t count, approach *search)
 {
     const float *places = bvh->places + 9 * first;
     const int32_t *corners = bvh->corners + 3 * first;
-    wide3 a = load3(places, count), b = load3(places + 3 * count, count),
-          c = load3(places + 6 * count, count);
-    wide bounds = least_squares(search, lesser3(lesser3(a, b), c), greater3(greater3(a, b), c));
+    vec3x8 a = vec3x8_load(places, count), b = vec3x8_load(places + 3 * count, count),
+           c = vec3x8_load(places + 6 * count, count);
+    f32x8 bounds =
+        least_squares(search, vec3x8_min(vec3x8_min(a, b), c), vec3x8_max(vec3x8_max(a, b), c));
     for (unsigned left = (1U << count) - 1;; left &= left - 1) {
-        left &= below(bounds, splat((float)ost_clamp(search->square, FLT_MIN, FLT_MAX)));
+        left &=
+            f32x8_lt_mask(bounds, f32x8_splat((float)ost_clamp(search->square, FLT_MIN, FLT_MAX)));
         if (!left)
             return;
         int i = ost_first_lane(left);
@@ -182,15 +188,17 @@ KERNEL int push_children(const ost_bvh *bvh, int64_t index, const approach *sear
                          int size)
 {
     const ost_bvh_node *node = &bvh->nodes[index];
-    wide bounds = least_squares(search, load3(node->sides[0][0], OST_BVH_WIDTH),
-                                load3(node->sides[1][0], OST_BVH_WIDTH));
+    f32x8 bounds = least_squares(search, vec3x8_load(node->sides[0][0], OST_BVH_WIDTH),
+                                 vec3x8_load(node->sides[1][0], OST_BVH_WIDTH));
     float squares[OST_BVH_WIDTH];
-    store(squares, bounds);
-    unsigned left = below(bounds, splat((float)ost_clamp(search->square, FLT_MIN, FLT_MAX)));
+    f32x8_store(squares, bounds);
+    unsigned left =
+        f32x8_lt_mask(bounds, f32x8_splat((float)ost_clamp(search->square, FLT_MIN, FLT_MAX)));
     if (search->query->labels)
-        left &= ~equal(search->query->labels + index * OST_BVH_WIDTH, search->query->skip_group);
+        left &= ~i32x8_eq_mask(search->query->labels + index * OST_BVH_WIDTH,
+                               search->query->skip_group);
     int base = size;
-    for (left &= ~equal(node->count, -1); left; left &= left - 1) {
+    for (left &= ~i32x8_eq_mask(node->count, -1); left; left &= left - 1) {
         int c = ost_first_lane(left), place = size++;
         for (; place > base && stack[place - 1].square < squares[c]; place--)
             stack[place] = stack[place - 1];
@@ -202,9 +210,9 @@ KERNEL int push_children(const ost_bvh *bvh, int64_t index, const approach *sear
 KERNEL ost_nearest find_nearest(const ost_bvh *bvh, const ost_nearest_query *query)
 {
     ost_vec3 point = query->point;
-    approach search = {.query = query, .point = point, .lanes = splat3(point)};
+    approach search = {.query = query, .point = point, .lanes = vec3x8_splat(point)};
     search.square = query->within * query->within;
-    search.slack = mul(extent3(search.lanes), splat(2 * FLT_EPSILON));
+    search.slack = f32x8_mul(vec3x8_norm1(search.lanes), f32x8_splat(2 * FLT_EPSILON));
     search.best = (ost_nearest){.triangle = -1, .point = point};
     pending stack[STACK_SIZE];
     stack[0] = (pending){0, 0, 0};

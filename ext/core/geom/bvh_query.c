@@ -1,5 +1,4 @@
 #include "geom/bvh.h"
-#include "math/lanes_portable.h"
 
 #include "geom/bvh_kernels.h"
 

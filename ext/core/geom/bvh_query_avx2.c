@@ -1,8 +1,7 @@
 #include "geom/bvh.h"
 
 #if OST_X86
-#include "math/lanes_avx2.h"
-
+#define OST_SIMD_AVX2
 #include "geom/bvh_kernels.h"
 
 OST_AVX2 ost_hit ost_trace_avx2(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do)

@@ -2,7 +2,7 @@
  * It numbers them anew, free ones first, so that nothing else on the surface costs any time. */
 #pragma once
 #include "geom/surface.h"
-#include "math/quad.h"
+#include "math/vec4.h"
 
 typedef struct {
     int32_t count, free_count, triangle_count;

@@ -7,7 +7,7 @@
 #pragma once
 #include "base/progress.h"
 #include "geom/patch.h"
-#include "sparse/quad_solve.h"
+#include "sparse/solve4.h"
 
 enum { OST_HIGHEST_ORDER = 3 };
 

@@ -1,7 +1,5 @@
 #include "nn/layers.h"
 
-#include "math/lanes_portable.h"
-
 #include "nn/layers_kernels.h"
 
 void ost_apply_dense(const ost_dense *layer, ost_tensor in, int32_t count, ost_tensor out,

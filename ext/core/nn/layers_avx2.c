@@ -1,8 +1,7 @@
 #include "nn/layers.h"
 
 #if OST_X86
-#include "math/lanes_avx2.h"
-
+#define OST_SIMD_AVX2
 #include "nn/layers_kernels.h"
 
 OST_AVX2 void ost_apply_dense_avx2(const ost_dense *layer, ost_tensor in, int32_t count,

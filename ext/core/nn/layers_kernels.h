@@ -1,5 +1,6 @@
-/* The kernels of dense layers and pooling. See math/lanes.h. */
+/* The kernels of dense layers and pooling. See math/simd.h. */
 #pragma once
+#include "math/simd.h"
 #include "nn/layers.h"
 
 /* A tile's sums, with one row of its weights, fill the sixteen registers of AVX2. */
@@ -16,23 +17,24 @@ KERNEL void dense_tile(const dense_call *call, int64_t row, int64_t column, int 
 {
     int64_t inputs = call->layer->inputs, outputs = call->layer->outputs, stride = call->in.stride;
     const float *weights = call->layer->weights + column, *in = ost_tensor_row(call->in, row);
-    wide sums[NARROW_TILE_ROWS][TILE_VECTORS];
+    f32x8 sums[NARROW_TILE_ROWS][TILE_VECTORS];
     for (int64_t r = 0; r < rows; r++) {
         for (int64_t v = 0; v < vectors; v++)
-            sums[r][v] = load(weights + inputs * outputs + v * OST_LANES);
+            sums[r][v] = f32x8_load(weights + inputs * outputs + v * OST_LANES);
     }
     for (int64_t i = 0; i < inputs; i++, weights += outputs) {
         for (int64_t r = 0; r < rows; r++) {
-            wide input = splat(in[r * stride + i]);
+            f32x8 input = f32x8_splat(in[r * stride + i]);
             for (int64_t v = 0; v < vectors; v++)
-                sums[r][v] = mul_add(input, load(weights + v * OST_LANES), sums[r][v]);
+                sums[r][v] = f32x8_fmadd(input, f32x8_load(weights + v * OST_LANES), sums[r][v]);
         }
     }
     for (int64_t r = 0; r < rows; r++) {
         for (int64_t v = 0; v < vectors; v++) {
             float *out = ost_tensor_row(call->out, row + r) + column + v * OST_LANES;
-            wide sum = call->flags & OST_ACCUMULATE ? add(sums[r][v], load(out)) : sums[r][v];
-            store(out, call->flags & OST_RECTIFY ? greater(sum, splat(0)) : sum);
+            f32x8 sum =
+                call->flags & OST_ACCUMULATE ? f32x8_add(sums[r][v], f32x8_load(out)) : sums[r][v];
+            f32x8_store(out, call->flags & OST_RECTIFY ? f32x8_max(sum, f32x8_splat(0)) : sum);
         }
     }
 }
@@ -62,11 +64,12 @@ KERNEL void apply_pooling(const ost_pooling *pooling, int32_t first, int32_t cou
 {
     for (int32_t r = 0; r < count; r++) {
         for (int32_t column = 0; column < in.width; column += OST_LANES) {
-            wide sum = splat(0);
+            f32x8 sum = f32x8_splat(0);
             for (int32_t e = pooling->begins[first + r]; e < pooling->ends[first + r]; e++)
-                sum = mul_add(splat(pooling->weights[e]),
-                              load(ost_tensor_row(in, pooling->columns[e]) + column), sum);
-            store(ost_tensor_row(out, r) + column, sum);
+                sum =
+                    f32x8_fmadd(f32x8_splat(pooling->weights[e]),
+                                f32x8_load(ost_tensor_row(in, pooling->columns[e]) + column), sum);
+            f32x8_store(ost_tensor_row(out, r) + column, sum);
         }
     }
 }

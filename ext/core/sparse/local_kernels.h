@@ -1,46 +1,48 @@
-/* Substitution through the panels, for eight right-hand sides. See math/lanes.h. */
+/* Substitution through the panels, for eight right-hand sides. See math/simd.h. */
 #pragma once
+#include "math/simd.h"
 #include "sparse/local_solve.h"
 
 KERNEL void forward(const ost_panel *panel, const int width, ost_lanes *x)
 {
     const float *values = panel->values;
-    wide known[OST_PANEL_WIDTH];
+    f32x8 known[OST_PANEL_WIDTH];
     for (int r = 0; r < width; r++, values += width) {
-        known[r] = load(x[panel->first + r].lane);
+        known[r] = f32x8_load(x[panel->first + r].lane);
         for (int c = 0; c < r; c++)
-            known[r] = mul_add(splat(values[c]), known[c], known[r]);
-        store(x[panel->first + r].lane, known[r]);
+            known[r] = f32x8_fmadd(f32x8_splat(values[c]), known[c], known[r]);
+        f32x8_store(x[panel->first + r].lane, known[r]);
     }
     const int32_t *rows = panel->rows;
     for (const int32_t *end = rows + panel->row_count; rows < end; rows++, values += width) {
-        wide sum = load(x[*rows].lane);
+        f32x8 sum = f32x8_load(x[*rows].lane);
         for (int c = 0; c < width; c++)
-            sum = mul_add(splat(values[c]), known[c], sum);
-        store(x[*rows].lane, sum);
+            sum = f32x8_fmadd(f32x8_splat(values[c]), known[c], sum);
+        f32x8_store(x[*rows].lane, sum);
     }
 }
 
 /* Returns how many of its values end above the floor. */
-KERNEL int backward(const ost_panel *panel, const int width, ost_lanes *x, wide floor,
+KERNEL int backward(const ost_panel *panel, const int width, ost_lanes *x, f32x8 floor,
                     uint8_t *warm)
 {
     const float *values = panel->values;
-    wide sums[OST_PANEL_WIDTH];
+    f32x8 sums[OST_PANEL_WIDTH];
     for (int c = 0; c < width; c++)
-        sums[c] = mul(load(x[panel->first + c].lane), splat(values[c * width + c]));
+        sums[c] =
+            f32x8_mul(f32x8_load(x[panel->first + c].lane), f32x8_splat(values[c * width + c]));
     for (int64_t r = panel->row_count - 1; r >= 0; r--) { /* The rows solved last come last. */
-        wide known = load(x[panel->rows[r]].lane);
+        f32x8 known = f32x8_load(x[panel->rows[r]].lane);
         for (int c = 0; c < width; c++)
-            sums[c] = mul_add(splat(values[(width + r) * width + c]), known, sums[c]);
+            sums[c] = f32x8_fmadd(f32x8_splat(values[(width + r) * width + c]), known, sums[c]);
     }
     int count = 0;
     for (int r = width - 1; r >= 0; r--) {
-        store(x[panel->first + r].lane, sums[r]);
-        warm[panel->first + r] = (uint8_t)below(floor, sums[r]);
+        f32x8_store(x[panel->first + r].lane, sums[r]);
+        warm[panel->first + r] = (uint8_t)f32x8_lt_mask(floor, sums[r]);
         count += ost_count_lanes(warm[panel->first + r]);
         for (int c = 0; c < r; c++)
-            sums[c] = mul_add(splat(values[r * width + c]), sums[r], sums[c]);
+            sums[c] = f32x8_fmadd(f32x8_splat(values[r * width + c]), sums[r], sums[c]);
     }
     return count;
 }
@@ -76,7 +78,7 @@ KERNEL int64_t substitute(const ost_panels *factor, const int32_t *parents, floa
         if (!space.live[p] && !(space.live[parents[p]] && border_is_warm(panel, space.warm)))
             continue;
         space.live[p] = true;
-        count += BY_WIDTH(backward, panel, space.x, splat(floor), space.warm);
+        count += BY_WIDTH(backward, panel, space.x, f32x8_splat(floor), space.warm);
     }
     return count;
 }

@@ -2,8 +2,6 @@
 
 #include "base/groups.h"
 #include "base/pool.h"
-#include "math/lanes_portable.h"
-
 #include "sparse/local_kernels.h"
 
 /* Each thread holds a row of lanes for every row of the matrix, and memory bounds the speed. */

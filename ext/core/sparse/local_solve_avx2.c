@@ -1,8 +1,7 @@
 #include "sparse/local_solve.h"
 
 #if OST_X86
-#include "math/lanes_avx2.h"
-
+#define OST_SIMD_AVX2
 #include "sparse/local_kernels.h"
 
 OST_AVX2 int64_t ost_substitute_avx2(const ost_panels *factor, const int32_t *parents, float floor,

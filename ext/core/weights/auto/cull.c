@@ -1,7 +1,5 @@
 #include "weights/auto/cull.h"
 
-#include "math/lanes_portable.h"
-
 #include "weights/auto/cull_kernels.h"
 
 void ost_round_segments(const ost_bones *bones, ost_cull_segment *segments)

@@ -1,62 +1,69 @@
-/* The culler's kernel. See math/lanes.h. */
+/* The culler's kernel. See math/simd.h. */
 #pragma once
 #include <float.h>
 
-#include "math/lanes_vec3.h"
+#include "math/simd_vec3.h"
 #include "weights/auto/cull.h"
 
 /* Of the size of the coordinates: several times what rounding can do to a distance. */
 #define SLACK (64 * FLT_EPSILON)
 
-KERNEL wide3 offset_from(const ost_cull_segment *segment, wide3 points)
+KERNEL vec3x8 offset_from(const ost_cull_segment *segment, vec3x8 points)
 {
-    wide3 start = {splat(segment->start[0]), splat(segment->start[1]), splat(segment->start[2])};
-    wide3 along = {splat(segment->along[0]), splat(segment->along[1]), splat(segment->along[2])};
-    wide3 offset = sub3(points, start);
-    wide t = lesser(greater(mul(dot3(offset, along), splat(segment->inverse)), splat(0)), splat(1));
-    return sub3(offset, mul3(along, (wide3){t, t, t}));
+    vec3x8 start = {f32x8_splat(segment->start[0]), f32x8_splat(segment->start[1]),
+                    f32x8_splat(segment->start[2])};
+    vec3x8 along = {f32x8_splat(segment->along[0]), f32x8_splat(segment->along[1]),
+                    f32x8_splat(segment->along[2])};
+    vec3x8 offset = vec3x8_sub(points, start);
+    f32x8 t =
+        f32x8_min(f32x8_max(f32x8_mul(vec3x8_dot(offset, along), f32x8_splat(segment->inverse)),
+                            f32x8_splat(0)),
+                  f32x8_splat(1));
+    return vec3x8_sub(offset, vec3x8_mul(along, (vec3x8){t, t, t}));
 }
 
-KERNEL wide distance_of(const ost_culler *culler, int32_t segment, wide3 offset)
+KERNEL f32x8 distance_of(const ost_culler *culler, int32_t segment, vec3x8 offset)
 {
-    wide distance = root(greater(dot3(offset, offset), splat(1e-30F)));
+    f32x8 distance = f32x8_sqrt(f32x8_max(vec3x8_dot(offset, offset), f32x8_splat(1e-30F)));
     if (culler->plain)
         return distance;
-    wide outward = dot3(offset, load3(culler->normals, OST_LANES));
-    wide facing = greater(mul(add(distance, outward), splat(0.5F)),
-                          mul(distance, splat((float)OST_LEAST_FACING)));
-    distance = divide(mul(distance, distance), facing);
+    f32x8 outward = vec3x8_dot(offset, vec3x8_load(culler->normals, OST_LANES));
+    f32x8 facing = f32x8_max(f32x8_mul(f32x8_add(distance, outward), f32x8_splat(0.5F)),
+                             f32x8_mul(distance, f32x8_splat((float)OST_LEAST_FACING)));
+    distance = f32x8_div(f32x8_mul(distance, distance), facing);
     if (!culler->barred[0])
         return distance;
     float bars[OST_LANES];
     for (int l = 0; l < OST_LANES; l++)
         bars[l] = culler->barred[l][culler->bones->segments[segment].bone] ? INFINITY : 0;
-    return add(distance, load(bars));
+    return f32x8_add(distance, f32x8_load(bars));
 }
 
 KERNEL int32_t cull(const ost_culler *culler)
 {
     const ost_cull_segment *segments = culler->segments;
-    wide3 points = load3(culler->points, OST_LANES);
-    wide reach = splat(culler->reach);
-    wide margin = mul(mul_add(extent3(points), splat(SLACK), splat(1e-8F)), add(reach, splat(1)));
+    vec3x8 points = vec3x8_load(culler->points, OST_LANES);
+    f32x8 reach = f32x8_splat(culler->reach);
+    f32x8 margin =
+        f32x8_mul(f32x8_fmadd(vec3x8_norm1(points), f32x8_splat(SLACK), f32x8_splat(1e-8F)),
+                  f32x8_add(reach, f32x8_splat(1)));
     int32_t count = 0, s = culler->likely;
-    wide distance = distance_of(culler, s, offset_from(&segments[s], points));
-    wide limit = mul_add(add(distance, splat(segments[s].slack)), reach, margin);
+    f32x8 distance = distance_of(culler, s, offset_from(&segments[s], points));
+    f32x8 limit = f32x8_fmadd(f32x8_add(distance, f32x8_splat(segments[s].slack)), reach, margin);
 
     for (s = 0; s < culler->bones->segment_count; s++) {
-        wide3 offset = offset_from(&segments[s], points);
-        wide slack = splat(segments[s].slack), farthest = add(limit, slack);
-        if (!below(dot3(offset, offset), mul(farthest, farthest)))
+        vec3x8 offset = offset_from(&segments[s], points);
+        f32x8 slack = f32x8_splat(segments[s].slack), farthest = f32x8_add(limit, slack);
+        if (!f32x8_lt_mask(vec3x8_dot(offset, offset), f32x8_mul(farthest, farthest)))
             continue;
         distance = distance_of(culler, s, offset);
-        limit = lesser(limit, mul_add(add(distance, slack), reach, margin));
-        store(culler->candidates[count].least.lane, sub(distance, slack));
+        limit = f32x8_min(limit, f32x8_fmadd(f32x8_add(distance, slack), reach, margin));
+        f32x8_store(culler->candidates[count].least.lane, f32x8_sub(distance, slack));
         culler->candidates[count++].segment = s;
     }
     int32_t kept = 0;
     for (int32_t i = 0; i < count; i++) {
-        unsigned lanes = below(load(culler->candidates[i].least.lane), limit);
+        unsigned lanes = f32x8_lt_mask(f32x8_load(culler->candidates[i].least.lane), limit);
         culler->candidates[kept].segment = culler->candidates[i].segment;
         culler->candidates[kept].lanes = lanes;
         kept += lanes != 0;

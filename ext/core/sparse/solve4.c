@@ -1,33 +1,9 @@
-#include "sparse/quad_solve.h"
+#include "sparse/solve4.h"
 
 #include <string.h>
 
 #include "base/pool.h"
-
-#define KERNEL OST_INLINE
-typedef ost_quad wide;
-
-KERNEL wide load(const ost_quad *row)
-{
-    return *row;
-}
-
-KERNEL void store(ost_quad *row, wide value)
-{
-    *row = value;
-}
-
-KERNEL wide take_away(wide sum, double entry, wide value)
-{
-    return ost_quad_add(sum, value, -entry);
-}
-
-KERNEL wide scale(wide value, double factor)
-{
-    return ost_quad_scale(value, factor);
-}
-
-#include "sparse/quad_kernels.h"
+#include "sparse/solve4_kernels.h"
 
 /* A branch holds at most this share of the factor, but need not be smaller than the least. */
 enum { BRANCH_SHARE = 8, LEAST_BRANCH = 1 << 16 };

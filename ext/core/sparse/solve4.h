@@ -3,7 +3,7 @@
 #pragma once
 #include "base/memory.h"
 #include "base/status.h"
-#include "math/quad.h"
+#include "math/vec4.h"
 #include "sparse/supernodal.h"
 
 /* A subtree: supernodes `first` to `root`. On the way up it adds to rows above it, as other

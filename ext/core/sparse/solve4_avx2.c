@@ -1,0 +1,18 @@
+#include "sparse/solve4.h"
+
+#if OST_X86
+#define OST_SIMD_AVX2
+#include "sparse/solve4_kernels.h"
+
+OST_AVX2 static void forward(ost_supernode block, ost_quad *x)
+{
+    forward_block(block, x);
+}
+
+OST_AVX2 static void backward(ost_supernode block, ost_quad *x)
+{
+    backward_block(block, x);
+}
+
+const ost_quad_substitution ost_quad_substitution_avx2 = {forward, backward};
+#endif
