@@ -18,11 +18,12 @@ typedef struct {
 static bool read_track(PyObject *object, placed_track *placed, Py_ssize_t total_width)
 {
     ost_track *track = &placed->track;
-    PyObject *times, *values, *arriving, *leaving, *reaches;
+    PyObject *keys, *times, *values, *arriving, *leaving, *reaches;
     int interpolation, is_rotation, is_single;
     Py_ssize_t width;
-    if (!PyArg_ParseTuple(object, "(OOOOOnip)pn", &times, &values, &arriving, &leaving, &reaches,
-                          &width, &interpolation, &is_single, &is_rotation, &placed->column))
+    if (!bind_parse_tuple(object, "Opn", &keys, &is_rotation, &placed->column) ||
+        !bind_parse_tuple(keys, "OOOOOnip", &times, &values, &arriving, &leaving, &reaches, &width,
+                          &interpolation, &is_single))
         return false;
     *track = (ost_track){.key_count = BIND_ANY,
                          .width = width,

@@ -1,5 +1,6 @@
 #include "bind.h"
 
+#include <stdarg.h>
 #include <string.h>
 
 static void *array_data(PyObject *object, int type, int32_t *rows, int64_t width, int flags)
@@ -47,10 +48,23 @@ PyObject *bind_copy_weights(const ost_weights *table)
                          bind_copy(table->values, NPY_FLOAT32, table->vertex_count, table->width));
 }
 
+bool bind_parse_tuple(PyObject *object, const char *format, ...)
+{
+    if (!PyTuple_Check(object)) {
+        PyErr_SetString(PyExc_TypeError, "expected a tuple");
+        return false;
+    }
+    va_list outputs;
+    va_start(outputs, format);
+    int parsed = PyArg_VaParse(object, format, outputs);
+    va_end(outputs);
+    return parsed != 0;
+}
+
 int bind_mesh(PyObject *object, void *mesh)
 {
     PyObject *vertices, *triangles, *weld_ids;
-    if (!PyArg_ParseTuple(object, "OOO", &vertices, &triangles, &weld_ids))
+    if (!bind_parse_tuple(object, "OOO", &vertices, &triangles, &weld_ids))
         return 0;
     ost_mesh *out = mesh;
     out->vertex_count = out->triangle_count = BIND_ANY;
@@ -64,7 +78,7 @@ int bind_skeleton(PyObject *object, void *skeleton)
 {
     PyObject *parents, *heads, *tails, *orientations, *scales, *deform;
     int guessed;
-    if (!PyArg_ParseTuple(object, "OOOOOOp", &parents, &heads, &tails, &orientations, &scales,
+    if (!bind_parse_tuple(object, "OOOOOOp", &parents, &heads, &tails, &orientations, &scales,
                           &deform, &guessed))
         return 0;
     ost_skeleton *out = skeleton;
@@ -81,7 +95,7 @@ int bind_skeleton(PyObject *object, void *skeleton)
 static int convert_weights(PyObject *object, ost_weights *out, int flags)
 {
     PyObject *joints, *values;
-    if (!PyArg_ParseTuple(object, "OOii", &joints, &values, &out->width, &out->joint_count))
+    if (!bind_parse_tuple(object, "OOii", &joints, &values, &out->width, &out->joint_count))
         return 0;
     if (out->width < 1 || out->joint_count < 0) {
         PyErr_SetString(PyExc_TypeError, "weights need a column and a count of joints");

@@ -21,6 +21,10 @@
 /* Adds the core's enumerators to the module. Returns -1 with an exception set, or 0. */
 int bind_add_constants(PyObject *module);
 
+/* Adds the layouts of the rows of the IK tables to the module, in ik.c. Returns -1 with an
+ * exception set, or 0. */
+int bind_add_ik_layouts(PyObject *module);
+
 /* Each file's functions, which module.c gathers. */
 extern PyMethodDef bind_anim_functions[], bind_curve_functions[], bind_shape_functions[],
     bind_deform_functions[], bind_draw_functions[], bind_edit_functions[], bind_ik_functions[],
@@ -40,6 +44,11 @@ void *bind_output(PyObject *object, int type, int32_t *rows, int64_t width);
 
 /* A new array with a copy of `data`; one-dimensional if `width` is 0. */
 PyObject *bind_copy(const void *data, int type, int32_t rows, int32_t width);
+
+/* PyArg_ParseTuple for an object that may not be a tuple, which raises TypeError. Use it in place
+ * of a parenthesised format that holds an "O": that accepts any sequence, whose items may not
+ * outlive the parsing. */
+bool bind_parse_tuple(PyObject *object, const char *format, ...);
 
 /* Converters for "O&", from the tuples that the Python classes keep. */
 int bind_mesh(PyObject *object, void *mesh);

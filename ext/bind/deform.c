@@ -34,11 +34,12 @@ static PyObject *build_deformer(PyObject *Py_UNUSED(module), PyObject *args)
 {
     building state = {0};
     ost_deformer_problem *problem = &state.problem;
-    PyObject *handles, *groups, *region, *mirror, *how;
+    PyObject *grouped_handles, *handles, *groups, *region, *mirror, *how;
     int with_basis;
-    if (!PyArg_ParseTuple(args, "O&(OOip)OiOO", bind_mesh, &problem->mesh, &handles, &groups,
-                          &problem->groups.count, &with_basis, &region, &problem->order, &mirror,
-                          &how))
+    if (!PyArg_ParseTuple(args, "O&OOiOO", bind_mesh, &problem->mesh, &grouped_handles, &region,
+                          &problem->order, &mirror, &how) ||
+        !bind_parse_tuple(grouped_handles, "OOip", &handles, &groups, &problem->groups.count,
+                          &with_basis))
         return NULL;
     problem->with_basis = with_basis;
     problem->handle_count = BIND_ANY;

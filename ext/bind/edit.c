@@ -8,7 +8,7 @@ int bind_edit(PyObject *object, void *edit)
 {
     ost_edit *out = edit;
     PyObject *locked, *chosen;
-    if (!PyArg_ParseTuple(object, "O&OOiO&", bind_weights, &out->weights, &locked, &chosen,
+    if (!bind_parse_tuple(object, "O&OOiO&", bind_weights, &out->weights, &locked, &chosen,
                           &out->limit, bind_writable_weights, &out->result))
         return 0;
     out->lock_rows = NULL;
@@ -131,10 +131,10 @@ static PyObject *check_motion(PyObject *Py_UNUSED(module), PyObject *args)
     ost_weights weights;
     ost_skeleton skeleton;
     ost_motion_check check = {.pose_count = BIND_ANY};
-    PyObject *matrices, *parts, *axes, *faults, *worst;
-    if (!PyArg_ParseTuple(args, "O&O&O&O(OiO)OO", bind_mesh, &mesh, bind_weights, &weights,
-                          bind_skeleton, &skeleton, &matrices, &parts, &check.head, &axes, &faults,
-                          &worst))
+    PyObject *matrices, *anatomy, *parts, *axes, *faults, *worst;
+    if (!PyArg_ParseTuple(args, "O&O&O&OOOO", bind_mesh, &mesh, bind_weights, &weights,
+                          bind_skeleton, &skeleton, &matrices, &anatomy, &faults, &worst) ||
+        !bind_parse_tuple(anatomy, "OiO", &parts, &check.head, &axes))
         return NULL;
     int64_t joint_count = skeleton.count;
     check.matrices = bind_input(matrices, NPY_FLOAT64, &check.pose_count, 16 * joint_count);

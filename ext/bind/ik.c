@@ -4,11 +4,37 @@
 #include "ik/solver.h"
 #include "ik/two_bone.h"
 
+/* The items of "s(nn)" for a field: its name, and its offset and width in doubles. */
+#define FIELD(type, name)                                                                          \
+    #name, (Py_ssize_t)(offsetof(type, name) / sizeof(double)),                                    \
+        (Py_ssize_t)(sizeof(((type *)0)->name) / sizeof(double))
+
+static int add_layout(PyObject *module, const char *name, PyObject *fields)
+{
+    int status = PyModule_AddObjectRef(module, name, fields);
+    Py_XDECREF(fields);
+    return status;
+}
+
+/* A field that is left out here makes Python's rows too narrow, and bind_rig refuses those rows. */
+int bind_add_ik_layouts(PyObject *module)
+{
+    if (add_layout(module, "IK_SETTINGS_FIELDS",
+                   Py_BuildValue("{s(nn)s(nn)s(nn)s(nn)}", FIELD(ost_ik_settings, low),
+                                 FIELD(ost_ik_settings, high), FIELD(ost_ik_settings, stiffness),
+                                 FIELD(ost_ik_settings, preferred))) < 0)
+        return -1;
+    return add_layout(module, "IK_EFFECTOR_FIELDS",
+                      Py_BuildValue("{s(nn)s(nn)s(nn)}", FIELD(ost_ik_effector, offset),
+                                    FIELD(ost_ik_effector, position_weight),
+                                    FIELD(ost_ik_effector, orientation_weight)));
+}
+
 static int bind_rig(PyObject *object, void *rig)
 {
     ost_ik_rig *out = rig;
     PyObject *settings, *joints, *effectors;
-    if (!PyArg_ParseTuple(object, "O&OOO", bind_skeleton, &out->skeleton, &settings, &joints,
+    if (!bind_parse_tuple(object, "O&OOO", bind_skeleton, &out->skeleton, &settings, &joints,
                           &effectors))
         return 0;
     out->effector_count = BIND_ANY;
@@ -27,11 +53,13 @@ static const void *optional(PyObject *object, int32_t *rows, int64_t width)
 
 static bool read_batch(PyObject *object, const ost_ik_rig *rig, ost_ik_batch *batch)
 {
-    PyObject *goals[3], *pose[3], *results[6];
+    PyObject *groups[3], *goals[3], *pose[3], *results[6];
     int is_motion;
-    if (!PyArg_ParseTuple(object, "p(OOO)(OOO)(OOOOOO)", &is_motion, &goals[0], &goals[1],
-                          &goals[2], &pose[0], &pose[1], &pose[2], &results[0], &results[1],
-                          &results[2], &results[3], &results[4], &results[5]))
+    if (!bind_parse_tuple(object, "pOOO", &is_motion, &groups[0], &groups[1], &groups[2]) ||
+        !bind_parse_tuple(groups[0], "OOO", &goals[0], &goals[1], &goals[2]) ||
+        !bind_parse_tuple(groups[1], "OOO", &pose[0], &pose[1], &pose[2]) ||
+        !bind_parse_tuple(groups[2], "OOOOOO", &results[0], &results[1], &results[2], &results[3],
+                          &results[4], &results[5]))
         return false;
     int64_t each = rig->effector_count, joints = rig->skeleton.count;
     int32_t *count = &batch->poses.count;
@@ -109,10 +137,11 @@ static PyObject *look_at(PyObject *Py_UNUSED(module), PyObject *args)
     ost_ik_rig rig;
     ost_ik_batch batch;
     ost_gaze gaze;
-    PyObject *arrays, *shares;
-    if (!PyArg_ParseTuple(args, "O&O(O(ddd)(ddd)d)", bind_rig, &rig, &arrays, &shares,
-                          &gaze.forward.x, &gaze.forward.y, &gaze.forward.z, &gaze.up.x, &gaze.up.y,
-                          &gaze.up.z, &gaze.angle_tolerance) ||
+    PyObject *arrays, *options, *shares;
+    if (!PyArg_ParseTuple(args, "O&OO", bind_rig, &rig, &arrays, &options) ||
+        !bind_parse_tuple(options, "O(ddd)(ddd)d", &shares, &gaze.forward.x, &gaze.forward.y,
+                          &gaze.forward.z, &gaze.up.x, &gaze.up.y, &gaze.up.z,
+                          &gaze.angle_tolerance) ||
         !read_batch(arrays, &rig, &batch))
         return NULL;
     gaze.shares = bind_input(shares, NPY_FLOAT64, &rig.skeleton.count, 1);

@@ -65,7 +65,7 @@ PyMODINIT_FUNC PyInit__core(void) /* NOLINT(misc-use-internal-linkage): Python l
         if (PyModule_AddFunctions(module, tables[t]) < 0)
             Py_CLEAR(module);
     }
-    if (module && bind_add_constants(module) < 0)
+    if (module && (bind_add_constants(module) < 0 || bind_add_ik_layouts(module) < 0))
         Py_CLEAR(module);
     return module;
 }

@@ -5,7 +5,7 @@
 static int bind_form(PyObject *object, void *array)
 {
     int form, first, second;
-    if (!PyArg_ParseTuple(object, "iii", &form, &first, &second))
+    if (!bind_parse_tuple(object, "iii", &form, &first, &second))
         return 0;
     bool known = form >= OST_FORM_EULER && form <= OST_FORM_MATRIX;
     if (!known || first < 0 || first > 2 || second < 0 || second > 2 || first == second) {

@@ -71,7 +71,7 @@ static int bind_marks(PyObject *object, void *marks)
 {
     ost_marks *out = marks;
     PyObject *vertices, *joints, *values;
-    if (!PyArg_ParseTuple(object, "OOO", &vertices, &joints, &values))
+    if (!bind_parse_tuple(object, "OOO", &vertices, &joints, &values))
         return 0;
     out->count = BIND_ANY;
     out->rows = (int32_t *)bind_input(vertices, NPY_INT32, &out->count, 1);
@@ -83,7 +83,7 @@ static int bind_marks(PyObject *object, void *marks)
 static bool read_curves(PyObject *object, ost_curves *curves)
 {
     PyObject *joints, *ends;
-    if (!PyArg_ParseTuple(object, "OO", &joints, &ends))
+    if (!bind_parse_tuple(object, "OO", &joints, &ends))
         return false;
     curves->count = BIND_ANY;
     curves->joints = bind_input(joints, NPY_INT32, &curves->count, 1);
@@ -95,7 +95,7 @@ int bind_model(PyObject *object, void *problem)
 {
     ost_weights_problem *out = problem;
     PyObject *roles, *curves, *model;
-    if (!PyArg_ParseTuple(object, "OOO", &roles, &curves, &model) ||
+    if (!bind_parse_tuple(object, "OOO", &roles, &curves, &model) ||
         (curves != Py_None && !read_curves(curves, &out->curves)))
         return 0;
     out->roles = bind_input(roles, NPY_UINT8, &out->skeleton.count, 1);
@@ -108,7 +108,7 @@ static bool read_existing(PyObject *object, ost_weights_problem *problem)
 {
     ost_existing *existing = &problem->existing;
     PyObject *chosen, *mesh, *roles;
-    if (!PyArg_ParseTuple(object, "O&OOO", bind_weights, &existing->table, &chosen, &mesh, &roles))
+    if (!bind_parse_tuple(object, "O&OOO", bind_weights, &existing->table, &chosen, &mesh, &roles))
         return false;
     existing->table.joint_count = problem->skeleton.count;
     existing->mesh_count = BIND_ANY;

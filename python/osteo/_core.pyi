@@ -127,6 +127,10 @@ KIND_RIGID: Final[int]
 KIND_FOLLOWS: Final[int]
 KIND_HANGS: Final[int]
 
+# The fields of ost_ik_settings and ost_ik_effector: by name, the offset and width in doubles.
+IK_SETTINGS_FIELDS: Final[dict[str, tuple[int, int]]]
+IK_EFFECTOR_FIELDS: Final[dict[str, tuple[int, int]]]
+
 def set_thread_count(count: int, /) -> None: ...
 def thread_count() -> int: ...
 def choose_kernels(allow_avx2: bool, /) -> bool: ...

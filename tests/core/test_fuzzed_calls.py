@@ -1,6 +1,6 @@
-"""The core's entry points, with no Python to check what they get. `make sanitize` runs these too.
+"""Fuzzes the functions of `_core`, with no Python layer to check their arguments.
 
-OSTEO_FUZZ_ROUNDS makes a longer run.
+`make sanitize` runs these tests too. OSTEO_FUZZ_ROUNDS makes a longer run.
 """
 
 import contextlib
@@ -33,12 +33,16 @@ def flat(value):
     return value.ravel().astype(float) if isinstance(value, np.ndarray) else []
 
 
+def with_one_mutated(items, random):
+    place = random.integers(len(items))
+    return (*items[:place], mutated(items[place], random), *items[place + 1 :])
+
+
 def mutated(value, random):
-    if isinstance(value, tuple) and value:
-        place = random.integers(len(value))
-        return (*value[:place], mutated(value[place], random), *value[place + 1 :])
     if random.random() < 0.03:
         return [None, "text", (), np.zeros(3), 1][random.integers(5)]
+    if isinstance(value, tuple) and value:
+        return with_one_mutated(value, random)
     if isinstance(value, np.ndarray) and value.size:
         if random.random() < 0.15:
             return [value[:-1], value[:0], value[..., ::2], np.concatenate([value, value])][
@@ -49,7 +53,7 @@ def mutated(value, random):
         with np.errstate(all="ignore"):
             new = random.choice([random.choice(odd), value.flat[random.integers(value.size)]])
             value.flat[places] = np.array(new).astype(value.dtype)
-    elif isinstance(value, int):  # Not huge: a count of iterations is rightly obeyed.
+    elif isinstance(value, int):  # A huge integer could be a count of iterations, and hang.
         return int(random.choice(WHOLE[:-1]))
     elif isinstance(value, float):
         return float(random.choice(REAL))
@@ -63,9 +67,26 @@ def test_any_arguments_give_a_result_or_an_exception(name):
     for index in range(ROUNDS):
         arguments = copied(calls[index % len(calls)])
         for _ in range(random.integers(1, 4)):
-            arguments = mutated(arguments, random)
-        with contextlib.suppress(osteo.OsteoError, TypeError, ValueError, MemoryError, SystemError):
+            arguments = with_one_mutated(arguments, random)
+        with contextlib.suppress(osteo.OsteoError, TypeError, ValueError, MemoryError):
             getattr(_core, name)(*arguments)
+
+
+def with_a_list_for_a_tuple(items):
+    """Yields a copy of `items` for each tuple in it that holds an array, with that one a list."""
+    for place, item in enumerate(items):
+        if isinstance(item, tuple) and len(flat(item)):
+            for changed in (list(item), *with_a_list_for_a_tuple(item)):
+                yield (*items[:place], changed, *items[place + 1 :])
+
+
+@pytest.mark.parametrize("name", sorted(FUNCTIONS))
+def test_arrays_are_borrowed_only_from_tuples(name):
+    """Any other sequence could drop an array while the core is using it."""
+    for call in recorded()[name]:
+        for arguments in with_a_list_for_a_tuple(copied(call)):
+            with pytest.raises(TypeError, match="tuple"):
+                getattr(_core, name)(*arguments)
 
 
 @pytest.mark.parametrize("name", sorted(FUNCTIONS))
@@ -86,7 +107,7 @@ def fail_each_allocation(name, calls, threads):
     threads(1)
 
     def attempt(arguments, doomed):
-        """All the numbers that it gave, or None; and how many allocations it asked for."""
+        """Fails allocation `doomed`. Returns the call's numbers or None, and its allocations."""
         arguments, before, numbers = copied(arguments), library.live_blocks(), None
         library.fail_allocation(ctypes.c_long(doomed))
         try:
@@ -102,6 +123,6 @@ def fail_each_allocation(name, calls, threads):
         assert wanted is not None
         results = [attempt(arguments, doomed)[0] for doomed in range(count)]
         spared = [numbers for numbers in results if numbers is not None]
-        assert len(spared) <= count / 10  # CHOLMOD can do without the three of its postorder.
+        assert len(spared) <= count / 10  # CHOLMOD survives three failures, in its postorder.
         for numbers in spared:
             np.testing.assert_allclose(numbers, wanted, atol=1e-4)

@@ -250,6 +250,19 @@ def test_a_full_circle_has_no_jump_of_sign():
     assert_array_equal(result.pose.scales, 1)
 
 
+@pytest.mark.parametrize("table", [1, 3], ids=["settings", "effectors"])
+@pytest.mark.parametrize("change", [-1, 1])
+def test_the_core_refuses_rows_that_are_not_the_size_of_its_structs(table, change):
+    solver = Solver(leg(), 1)
+    batch, _ = _batch.prepare(leg(), 1, None, (np.ones((1, 3)), None, None), is_motion=False)
+    rig = list(solver._chain.arrays)
+    _core.solve_ik(tuple(rig), batch, solver._options, None)
+    count, width = rig[table].shape
+    rig[table] = np.zeros((count, width + change))
+    with pytest.raises(TypeError, match=f"rows of {width}"):
+        _core.solve_ik(tuple(rig), batch, solver._options, None)
+
+
 def test_an_exception_from_progress_cancels():
     with pytest.raises(ZeroDivisionError):
         Solver(leg(), 1).solve(np.ones((999, 1, 3)), progress=lambda done: 1 / (done < 0.1))

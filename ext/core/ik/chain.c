@@ -81,8 +81,8 @@ ost_status ost_ik_build_chain(const ost_ik_rig *rig, ost_ik_chain *chain, ost_me
     OST_TRY(ost_check_skeleton(skeleton, &order, memory, error));
     OST_TRY(ost_check_indices("effectors", rig->effector_joints, rig->effector_count, 1,
                               skeleton->count, "joints", error));
-    OST_TRY(ost_check_finite("effectors", (const double *)rig->effectors, rig->effector_count, 5,
-                             error));
+    OST_TRY(ost_check_finite("effectors", (const double *)rig->effectors, rig->effector_count,
+                             sizeof(ost_ik_effector) / sizeof(double), error));
     bool *needed = OST_TEMP(memory, bool, skeleton->count);
     int32_t *link_of = OST_TEMP(memory, int32_t, skeleton->count), count = 0;
     if (memory->failed)

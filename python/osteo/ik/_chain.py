@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import rotations
+from osteo import _core, rotations
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
@@ -20,10 +20,19 @@ if TYPE_CHECKING:
 
 Range: TypeAlias = tuple[float, float] | None
 
-# A joint's row of the table that the core takes: ost_ik_settings. Turns come before slides.
-_SETTINGS = np.dtype(
-    [("low", float, 6), ("high", float, 6), ("stiffness", float, 6), ("preferred", float, 3)]
-)
+
+def _row_type(fields: Mapping[str, tuple[int, int]]) -> np.dtype[np.void]:
+    """The dtype of a struct of doubles in the core, from each field's offset and width.
+
+    The fields are packed, so one that is missing changes the size, which the binding checks.
+    """
+    in_order = sorted(fields.items(), key=lambda item: item[1])
+    return np.dtype([(name, float, (width,)) for name, (_, width) in in_order])
+
+
+# In `low`, `high` and `stiffness`, the three rotations come before the three translations.
+_SETTINGS = _row_type(_core.IK_SETTINGS_FIELDS)
+_EFFECTOR = _row_type(_core.IK_EFFECTOR_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -110,17 +119,24 @@ class Chain:
     ) -> None:
         self.skeleton, self.moving = skeleton, set(moving)
         self.joints = np.array([skeleton.index(effector.joint) for effector in effectors], np.int32)
-        self.rows = np.array(
-            [self._row(*pair) for pair in zip(effectors, self.joints.tolist(), strict=True)]
-        )
+        self.effectors = np.zeros(len(effectors), _EFFECTOR)
+        for row, effector, joint in zip(
+            self.effectors, effectors, self.joints.tolist(), strict=True
+        ):
+            row["offset"] = self._offset(effector, joint)
+            row["position_weight"] = float(effector.position_weight)
+            row["orientation_weight"] = float(effector.orientation_weight)
         self.settings = np.zeros(len(skeleton), _SETTINGS)
-        self.settings[:] = -np.inf, np.inf, 1, np.nan
+        self.settings["low"], self.settings["high"] = -np.inf, np.inf
+        self.settings["stiffness"], self.settings["preferred"] = 1, np.nan
         self.settings["stiffness"][list(self.moving), :3] = 0
 
     @property
     def arrays(self) -> RigArrays:
-        table = self.settings.view(float).reshape(len(self.settings), -1)
-        return self.skeleton._arrays, table, self.joints, self.rows
+        settings, effectors = (
+            rows.view(float).reshape(len(rows), -1) for rows in (self.settings, self.effectors)
+        )
+        return self.skeleton._arrays, settings, self.joints, effectors
 
     def limit(self, limits: Mapping[Any, Limit] | None) -> None:
         for joint, name, limit in self._entries("limits", limits):
@@ -152,15 +168,15 @@ class Chain:
     def _entries(self, name: str, values: Mapping[Any, Any] | None) -> list[tuple[int, str, Any]]:
         return [entry for entry in by_joint(self.skeleton, name, values) if entry[0] in self.moving]
 
-    def _row(self, effector: Effector, joint: int) -> list[float]:
+    def _offset(self, effector: Effector, joint: int) -> Doubles:
+        """The effector's point in its joint's local space, which by default is the tail."""
         skeleton, offset = self.skeleton, effector.offset
         if offset is None:
             along = skeleton.tails[joint] - skeleton.heads[joint]
             offset = (
                 along @ rotations.to_matrix(skeleton.orientations[joint]) / skeleton.scales[joint]
             )
-        weights = effector.position_weight, effector.orientation_weight
-        return [*np.asarray(offset, float), *map(float, weights)]
+        return np.asarray(offset, float)
 
 
 def as_effector(name: str, given: Joint | Effector) -> Effector:

@@ -109,7 +109,7 @@ class TwoBone:
         matrices = self._chain.skeleton.joint_matrices(pose)
         if matrices.ndim != 3:
             raise InputError("start must be a single pose here")
-        end = matrices[self._chain.joints[0], :3] @ [*self._chain.rows[0, :3], 1]
+        end = matrices[self._chain.joints[0], :3] @ [*self._chain.effectors["offset"][0], 1]
         return np.vstack([matrices[list(self._joints), :3, 3], end])
 
     def _run(
