@@ -1,12 +1,15 @@
 """What programs may rely on, one promise to a line. Run it to record what has been added."""
 
+import ast
 import importlib
 import inspect
+import re
 import sys
 from pathlib import Path
 
 MODULES = ["", ".batch", ".bezier", ".face", ".ik", ".io", ".rotations"]
-RECORD = Path(__file__).parents[1] / "surface.txt"
+ROOT = Path(__file__).parents[2]
+RECORD = ROOT / "tests" / "surface.txt"
 MADE_BY_OSTEO = {"Asset", "Character", "Finding", "Outcome", "Report", "Result", "Run"}
 MADE_BY_OSTEO |= {"Tessellation"}
 SETTINGS = {"order", "arap_iterations", "use_mirror_x"}
@@ -18,7 +21,7 @@ def recorded(*starts):
 
 
 def arguments(path, function):
-    """With the place of each that has one, and its default."""
+    """Yields each argument of the function, with its position if it has one, and its default."""
     given = inspect.signature(function).parameters.values()
     for place, one in enumerate(p for p in given if p.name not in ("self", "cls")):
         if one.kind is one.VAR_KEYWORD:
@@ -34,29 +37,29 @@ def arguments(path, function):
             yield f"{path}({where}: {one.name}{default})"
 
 
-def members(path, kind):
-    own = [base for base in kind.__mro__ if base.__module__.startswith("osteo")]
-    if kind.__name__ not in MADE_BY_OSTEO and any("__init__" in vars(base) for base in own):
-        yield from arguments(path, kind.__init__)
-    elif issubclass(kind, tuple) and kind.__name__ not in MADE_BY_OSTEO:
-        yield from arguments(path, kind)
+def members(path, cls):
+    own = [base for base in cls.__mro__ if base.__module__.startswith("osteo")]
+    if cls.__name__ not in MADE_BY_OSTEO and any("__init__" in vars(base) for base in own):
+        yield from arguments(path, cls.__init__)
+    elif issubclass(cls, tuple) and cls.__name__ not in MADE_BY_OSTEO:
+        yield from arguments(path, cls)
     names = {name for base in own for name in vars(base)}
     names |= {name for base in own for name in inspect.get_annotations(base)}
     for name in (name for name in names if name in SPECIAL or not name.startswith("_")):
         yield f"{path}.{name}"
-        if inspect.isfunction(found := getattr(kind, name, None)) or inspect.ismethod(found):
+        if inspect.isfunction(found := getattr(cls, name, None)) or inspect.ismethod(found):
             yield from arguments(f"{path}.{name}", found)
 
 
 def python():
     for module in (importlib.import_module(f"osteo{name}") for name in MODULES):
         for name in module.__all__:
-            path, thing = f"{module.__name__}.{name}", getattr(module, name)
+            path, obj = f"{module.__name__}.{name}", getattr(module, name)
             yield path
-            if inspect.isclass(thing):
-                yield from members(path, thing)
-            elif inspect.isfunction(thing):
-                yield from arguments(path, thing)
+            if inspect.isclass(obj):
+                yield from members(path, obj)
+            elif inspect.isfunction(obj):
+                yield from arguments(path, obj)
 
 
 def commands():
@@ -69,8 +72,58 @@ def commands():
             yield from (f"$ osteo {name} {flag}" for flag in flags)
 
 
+def findings():
+    """Yields every `Finding.kind` of the library, the command and the add-on."""
+    paths = [path for top in ("python", "addon") for path in (ROOT / top).rglob("*.py")]
+    yield from (f"finding {kind}" for kind in kinds_in(path.read_text("utf-8") for path in paths))
+
+
+def kinds_in(sources):
+    """Returns the kinds of finding in these modules' texts, by their syntax and no private name.
+
+    A kind is spelt in one of three places: in a call that makes a finding; in a table at the top
+    level of a module that makes findings from a variable; or in a yielded pair of a kind and a
+    message, which is how the script that runs inside Blender warns.
+    """
+    modules = [ast.parse(source) for source in sources]
+    makers, kinds = {"Finding", *finding_wrappers(modules)}, set()
+    for module in modules:
+        given = list(kind_arguments(module, makers))
+        kinds |= {word for argument in given for word in words_in(argument)}
+        if any(isinstance(argument, ast.Name) for argument in given):
+            tables = (node for node in module.body if isinstance(node, ast.Assign | ast.AnnAssign))
+            kinds |= {word for table in tables for word in words_in(table) if "_" in word}
+        for node in ast.walk(module):
+            match node:
+                case ast.Yield(ast.Tuple([ast.Constant(str(word)), _])) if "_" in word:
+                    kinds.add(word)
+    return kinds
+
+
+def finding_wrappers(modules):
+    """Yields the names of the functions whose first parameter becomes the kind of a finding."""
+    for node in (node for module in modules for node in ast.walk(module)):
+        if isinstance(node, ast.FunctionDef) and node.args.args:
+            given = map(ast.unparse, kind_arguments(node, {"Finding"}))
+            if node.args.args[0].arg in given:
+                yield node.name
+
+
+def kind_arguments(tree, makers):
+    """Yields the expression for the kind in each call of a function named in `makers`."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Call) and ast.unparse(node.func).rpartition(".")[2] in makers:
+            yield from node.args[:1] or (one.value for one in node.keywords if one.arg == "kind")
+
+
+def words_in(tree):
+    """Returns the string constants under an AST node that are one word in snake case."""
+    values = (node.value for node in ast.walk(tree) if isinstance(node, ast.Constant))
+    return {one for one in values if isinstance(one, str) and re.fullmatch("[a-z][a-z0-9_]*", one)}
+
+
 def operators(bpy):
-    """And the settings that they read from the scene."""
+    """Yields the operators, their properties, and the settings that they read from the scene."""
     for one in bpy.context.scene.osteo_deform.bl_rna.properties:
         if one.identifier in SETTINGS:
             yield f"bpy.types.Scene.osteo_deform.{one.identifier}: {one.type}"
@@ -85,10 +138,10 @@ def operators(bpy):
 
 
 if __name__ == "__main__":
-    sys.path.append(str(RECORD.parent.parent))
+    sys.path.append(str(ROOT))
     import bpy  # isort: skip
     import addon
 
     addon.register()
-    lines = {*recorded(""), *python(), *commands(), *operators(bpy)}
+    lines = {*recorded(""), *python(), *commands(), *operators(bpy), *findings()}
     RECORD.write_text("\n".join(sorted(lines)) + "\n")
