@@ -25,7 +25,7 @@ int bind_add_constants(PyObject *module);
  * exception set, or 0. */
 int bind_add_ik_layouts(PyObject *module);
 
-/* Each file's functions, which module.c gathers. */
+/* The method table of each file, which module.c adds to the module. */
 extern PyMethodDef bind_anim_functions[], bind_curve_functions[], bind_shape_functions[],
     bind_deform_functions[], bind_draw_functions[], bind_edit_functions[], bind_ik_functions[],
     bind_job_functions[], bind_mesh_functions[], bind_rotation_functions[],
@@ -36,18 +36,19 @@ extern PyMethodDef bind_anim_functions[], bind_curve_functions[], bind_shape_fun
 
 enum { BIND_ANY = -1 };
 
-/* The data of a contiguous array of `type`, or NULL with TypeError set. Its first axis must be
- * `*rows` long, and the others must hold `width` numbers between them. If `*rows` is BIND_ANY it
- * is set. Does nothing while an exception is pending, so a run of these needs one test. */
+/* Both return the data of a contiguous array of `type`, or NULL with TypeError set. The array's
+ * first axis must be `*rows` long, and each row must hold `width` numbers. If `*rows` is BIND_ANY,
+ * it is set from the array. Both do nothing while an exception is pending, so a run of calls needs
+ * only one test. */
 const void *bind_input(PyObject *object, int type, int32_t *rows, int64_t width);
 void *bind_output(PyObject *object, int type, int32_t *rows, int64_t width);
 
 /* A new array with a copy of `data`; one-dimensional if `width` is 0. */
 PyObject *bind_copy(const void *data, int type, int32_t rows, int32_t width);
 
-/* PyArg_ParseTuple for an object that may not be a tuple, which raises TypeError. Use it in place
- * of a parenthesised format that holds an "O": that accepts any sequence, whose items may not
- * outlive the parsing. */
+/* Like PyArg_ParseTuple, but raises TypeError if `object` is not a tuple. Use this function in
+ * place of a parenthesised format that holds an "O". Such a format accepts any sequence, whose
+ * items may not outlive the parsing. */
 bool bind_parse_tuple(PyObject *object, const char *format, ...);
 
 /* Converters for "O&", from the tuples that the Python classes keep. */
@@ -55,15 +56,17 @@ int bind_mesh(PyObject *object, void *mesh);
 int bind_skeleton(PyObject *object, void *skeleton);
 int bind_weights(PyObject *object, void *weights);
 int bind_writable_weights(PyObject *object, void *weights);
-int bind_edit(PyObject *object, void *edit); /* edit.c */
+int bind_edit(PyObject *object, void *edit); /* Defined in edit.c. */
 
-/* Reads (roles, curves, model) into an ost_weights_problem that has its skeleton. In weights.c. */
+/* Reads (roles, curves, model) into an ost_weights_problem whose skeleton is already set. Defined
+ * in weights.c. */
 int bind_model(PyObject *object, void *problem);
 
-/* From the arguments of `skin`, in skin.c. With None for weights, it has no matrices. */
+/* Reads the arguments of `_core.skin`. If the weights are None, `skinning` gets no matrices.
+ * Defined in skin.c. */
 bool bind_skinning(PyObject *args, ost_skinning *skinning);
 
-/* False with TypeError set, unless the table is for those counts. */
+/* Returns false with TypeError set, unless the table has those counts of vertices and joints. */
 bool bind_weights_fit(const ost_weights *table, int32_t vertex_count, int32_t joint_count);
 
 /* The joints and the values of a table, as a new tuple. */
@@ -75,44 +78,51 @@ typedef struct {
     ost_memory memory;
     ost_error error;
     ost_progress progress;
-    PyObject *listener; /* A callable, None or NULL. */
+    PyObject *listener; /* The progress callback: a callable, None or NULL. */
     PyThreadState *thread;
 } bind_call;
 
-/* Releases the GIL. `call` must stay in place. Its progress goes to `listener`, and Ctrl-C or an
- * exception from that cancels. */
+/* Starts a call, and releases the GIL. `call` must stay in place. Progress goes to `listener`.
+ * Ctrl-C, or an exception from the listener, cancels the call. */
 void bind_begin(bind_call *call, PyObject *listener);
 
 /* Returns false with an exception set unless `status` is OST_OK. */
 bool bind_check(ost_status status, const ost_error *error);
 
-/* Takes the GIL back. Returns as bind_check does. The call's memory is still to be released. */
+/* Takes the GIL back, and returns false with an exception set unless `status` is OST_OK. The caller
+ * must still release the call's memory. */
 bool bind_resume(bind_call *call, ost_status status);
 
-/* For a call whose results are in Python's own arrays: resumes, releases and returns None. */
+/* Ends a call whose results are in Python's own arrays: takes the GIL back, releases the call's
+ * memory, and returns None, or NULL with an exception set. */
 PyObject *bind_end(bind_call *call, ost_status status);
 
-/* ---- Things that the core built, for Python to hold (capsule.c) ---- */
+/* ---- Objects that the core built, for Python to hold (capsule.c) ---- */
 
-/* Takes over all of `memory`, in which `thing` lives. `name` must be static. `owner` is kept alive
- * as long, and may be NULL. */
-PyObject *bind_wrap(const char *name, void *thing, ost_memory *memory, PyObject *owner);
+/* Returns a capsule for `object`, and takes over all of `memory`, in which the object lives. `name`
+ * must be static. `owner`, which may be NULL, is kept alive as long as the capsule. */
+PyObject *bind_wrap(const char *name, void *object, ost_memory *memory, PyObject *owner);
 
-/* As bind_end, but returns `thing`, wrapped with the call's memory. */
-PyObject *bind_end_with(bind_call *call, ost_status status, const char *name, void *thing);
+/* Ends a call, and returns a capsule that holds `object` and the call's memory, or NULL with an
+ * exception set. */
+PyObject *bind_end_with(bind_call *call, ost_status status, const char *name, void *object);
 
-/* NULL with an exception set, unless `object` was wrapped under that name. */
-void *bind_unwrap(const char *name, PyObject *object);
+/* Returns the object in `capsule`, or NULL with an exception set unless the capsule was made under
+ * `name`. */
+void *bind_unwrap(const char *name, PyObject *capsule);
 
 /* ---- Long calls (job.c) ---- */
 
 typedef struct {
-    ost_work work;                      /* Runs without the GIL, perhaps on another thread. */
-    PyObject *(*result)(void *context); /* After `work` has succeeded, with its memory alive. */
-    void *context;                      /* Copied for a job, so it must not point into itself. */
+    ost_work work; /* Runs without the GIL, perhaps on another thread. */
+    /* Converts the result, after `work` succeeds and before its memory is released. */
+    PyObject *(*result)(void *context);
+    /* A job copies the context, so the context must not point into itself. */
+    void *context;
     size_t context_size;
 } bind_task;
 
-/* `how` is a progress listener or None, to do the task now and return its result; or Ellipsis, to
- * start it as a job and return that. `args` holds whatever the context borrows. */
+/* If `how` is a progress listener or None, runs the task now and returns its result. If `how` is
+ * Ellipsis, starts the task as a job and returns the job. `args` must hold every object that the
+ * context borrows from. */
 PyObject *bind_run_task(const bind_task *task, PyObject *args, PyObject *how);

@@ -1,6 +1,6 @@
 #include "bind.h"
 
-static bool tell_python(void *context, double fraction)
+static bool report_progress(void *context, double fraction)
 {
     bind_call *call = context;
     PyEval_RestoreThread(call->thread);
@@ -16,7 +16,7 @@ static bool tell_python(void *context, double fraction)
 
 void bind_begin(bind_call *call, PyObject *listener)
 {
-    *call = (bind_call){.listener = listener, .progress = {tell_python, call, 0, 0, 0}};
+    *call = (bind_call){.listener = listener, .progress = {report_progress, call, 0, 0, 0}};
     call->thread = PyEval_SaveThread();
 }
 
@@ -44,7 +44,7 @@ bool bind_check(ost_status status, const ost_error *error)
         PyErr_NoMemory();
         break;
     case OST_CANCELLED:
-        if (!PyErr_Occurred()) /* Else that is the exception which cancelled. */
+        if (!PyErr_Occurred()) /* A pending exception is the one that cancelled the call. */
             raise_named("OsteoError", "cancelled");
         break;
     case OST_OK:

@@ -1,7 +1,7 @@
 #include "bind.h"
 
 typedef struct {
-    void *thing;
+    void *object;
     ost_memory memory;
     PyObject *owner;
 } wrapped;
@@ -14,7 +14,7 @@ static void destroy(PyObject *capsule)
     PyMem_Free(held);
 }
 
-PyObject *bind_wrap(const char *name, void *thing, ost_memory *memory, PyObject *owner)
+PyObject *bind_wrap(const char *name, void *object, ost_memory *memory, PyObject *owner)
 {
     if (!memory->kept)
         return PyErr_Format(PyExc_RuntimeError, "this result has been taken already");
@@ -24,21 +24,21 @@ PyObject *bind_wrap(const char *name, void *thing, ost_memory *memory, PyObject 
         PyMem_Free(held);
         return PyErr_NoMemory();
     }
-    *held = (wrapped){thing, *memory, Py_XNewRef(owner)};
+    *held = (wrapped){object, *memory, Py_XNewRef(owner)};
     *memory = (ost_memory){0};
     return capsule;
 }
 
-PyObject *bind_end_with(bind_call *call, ost_status status, const char *name, void *thing)
+PyObject *bind_end_with(bind_call *call, ost_status status, const char *name, void *object)
 {
     PyObject *result =
-        bind_resume(call, status) ? bind_wrap(name, thing, &call->memory, NULL) : NULL;
+        bind_resume(call, status) ? bind_wrap(name, object, &call->memory, NULL) : NULL;
     ost_memory_release(&call->memory);
     return result;
 }
 
-void *bind_unwrap(const char *name, PyObject *object)
+void *bind_unwrap(const char *name, PyObject *capsule)
 {
-    const wrapped *held = PyCapsule_GetPointer(object, name);
-    return held ? held->thing : NULL;
+    const wrapped *held = PyCapsule_GetPointer(capsule, name);
+    return held ? held->object : NULL;
 }

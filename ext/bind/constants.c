@@ -2,8 +2,8 @@
 #include "bind.h"
 
 #include "anim/tracks.h"
+#include "deform/attachments.h"
 #include "deform/deformer.h"
-#include "deform/riders.h"
 #include "geom/joint_roles.h"
 #include "geom/kinematics.h"
 #include "geom/spline.h"
@@ -26,7 +26,7 @@ static const struct {
     EXPORT(KEYS_CUBIC),
     /* deform/deformer.h */
     EXPORT(UNMIRRORED),
-    /* deform/riders.h */
+    /* deform/attachments.h */
     EXPORT(SLOT_FOLLOWS),
     EXPORT(SLOT_RIGID),
     EXPORT(SLOT_LOOSE),

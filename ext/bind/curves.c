@@ -25,7 +25,7 @@ static PyObject *evaluate_bezier(PyObject *Py_UNUSED(module), PyObject *args)
     return bind_end(&call, ost_evaluate_bezier(&query, &call.memory, &call.error));
 }
 
-/* In place. */
+/* Replaces a curve's control points by those of its part after `t`, by de Casteljau's algorithm. */
 static PyObject *keep_bezier_after(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *object;
@@ -39,7 +39,7 @@ static PyObject *keep_bezier_after(PyObject *Py_UNUSED(module), PyObject *args)
     return points ? Py_NewRef(Py_None) : NULL;
 }
 
-/* Gives the spline and its length. */
+/* Returns a capsule for the spline, and the spline's length. */
 static PyObject *build_spline(PyObject *Py_UNUSED(module), PyObject *args)
 {
     ost_spline given = {.segment_count = BIND_ANY};
@@ -64,29 +64,30 @@ static PyObject *build_spline(PyObject *Py_UNUSED(module), PyObject *args)
     return result;
 }
 
-static void ask(const ost_spline *spline, int question, const double *in, double *out)
+/* `query` is one of the OST_QUERY enumerators, or else the order of a derivative. */
+static void query_spline(const ost_spline *spline, int query, const double *in, double *out)
 {
-    if (question == OST_QUERY_PARAMETER || question == OST_QUERY_NEAREST) {
-        *out = question == OST_QUERY_PARAMETER
+    if (query == OST_QUERY_PARAMETER || query == OST_QUERY_NEAREST) {
+        *out = query == OST_QUERY_PARAMETER
                    ? ost_spline_parameter(spline, *in)
                    : ost_spline_nearest(spline, (ost_vec3){in[0], in[1], in[2]});
         return;
     }
-    ost_vec3 answer = question == OST_QUERY_TANGENT  ? ost_spline_tangent(spline, *in)
-                      : question == OST_QUERY_NORMAL ? ost_spline_normal(spline, *in)
-                                                     : ost_spline_at(spline, *in, question);
+    ost_vec3 answer = query == OST_QUERY_TANGENT  ? ost_spline_tangent(spline, *in)
+                      : query == OST_QUERY_NORMAL ? ost_spline_normal(spline, *in)
+                                                  : ost_spline_at(spline, *in, query);
     memcpy(out, &answer, sizeof answer);
 }
 
 static PyObject *ask_spline(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *capsule, *given, *answers;
-    int question;
-    if (!PyArg_ParseTuple(args, "OiOO", &capsule, &question, &given, &answers))
+    int query;
+    if (!PyArg_ParseTuple(args, "OiOO", &capsule, &query, &given, &answers))
         return NULL;
     int32_t count = BIND_ANY;
-    int64_t in_width = question == OST_QUERY_NEAREST ? 3 : 1,
-            out_width = question == OST_QUERY_NEAREST || question == OST_QUERY_PARAMETER ? 1 : 3;
+    int64_t in_width = query == OST_QUERY_NEAREST ? 3 : 1,
+            out_width = query == OST_QUERY_NEAREST || query == OST_QUERY_PARAMETER ? 1 : 3;
     const ost_spline *spline = bind_unwrap(SPLINE, capsule);
     const double *in = bind_input(given, NPY_FLOAT64, &count, in_width);
     double *out = bind_output(answers, NPY_FLOAT64, &count, out_width);
@@ -95,7 +96,7 @@ static PyObject *ask_spline(PyObject *Py_UNUSED(module), PyObject *args)
     bind_call call;
     bind_begin(&call, NULL);
     for (int64_t i = 0; i < count; i++)
-        ask(spline, question, in + i * in_width, out + i * out_width);
+        query_spline(spline, query, in + i * in_width, out + i * out_width);
     return bind_end(&call, OST_OK);
 }
 

@@ -9,22 +9,22 @@ typedef struct {
     ost_deformer_problem problem;
     ost_deformer *deformer;
     ost_memory *memory;
-} building;
+} deformer_work;
 
 static ost_status build(void *context, ost_progress *progress, ost_memory *memory, ost_error *error)
 {
-    building *task = context;
-    task->memory = memory;
-    return ost_build_deformer(&task->problem, &task->deformer, progress, memory, error);
+    deformer_work *work = context;
+    work->memory = memory;
+    return ost_build_deformer(&work->problem, &work->deformer, progress, memory, error);
 }
 
 static PyObject *deformer_to_python(void *context)
 {
-    building *task = context;
-    PyObject *capsule = bind_wrap(DEFORMER, task->deformer, task->memory, NULL);
+    deformer_work *work = context;
+    PyObject *capsule = bind_wrap(DEFORMER, work->deformer, work->memory, NULL);
     if (!capsule)
         return NULL;
-    const ost_deformer *deformer = task->deformer;
+    const ost_deformer *deformer = work->deformer;
     return Py_BuildValue("NNi", capsule,
                          bind_copy(deformer->states, NPY_UINT8, deformer->vertex_count, 0),
                          deformer->system.roughened);
@@ -32,8 +32,8 @@ static PyObject *deformer_to_python(void *context)
 
 static PyObject *build_deformer(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    building state = {0};
-    ost_deformer_problem *problem = &state.problem;
+    deformer_work work = {0};
+    ost_deformer_problem *problem = &work.problem;
     PyObject *grouped_handles, *handles, *groups, *region, *mirror, *how;
     int with_basis;
     if (!PyArg_ParseTuple(args, "O&OOiOO", bind_mesh, &problem->mesh, &grouped_handles, &region,
@@ -53,7 +53,7 @@ static PyObject *build_deformer(PyObject *Py_UNUSED(module), PyObject *args)
         return NULL;
     if (plane)
         problem->mirror = *plane, problem->mirrored = true;
-    return bind_run_task(&(bind_task){build, deformer_to_python, &state, sizeof state}, args, how);
+    return bind_run_task(&(bind_task){build, deformer_to_python, &work, sizeof work}, args, how);
 }
 
 static PyObject *build_membrane(PyObject *Py_UNUSED(module), PyObject *capsule)
@@ -76,63 +76,68 @@ static PyObject *deform(PyObject *Py_UNUSED(module), PyObject *args)
 {
     PyObject *capsule, *goals, *membrane, *out;
     int by_matrices;
-    ost_deformation job = {0};
-    if (!PyArg_ParseTuple(args, "OOpiOO", &capsule, &goals, &by_matrices, &job.arap_iterations,
-                          &membrane, &out))
+    ost_deformation deformation = {0};
+    if (!PyArg_ParseTuple(args, "OOpiOO", &capsule, &goals, &by_matrices,
+                          &deformation.arap_iterations, &membrane, &out))
         return NULL;
     const ost_deformer *deformer = bind_unwrap(DEFORMER, capsule);
     if (!deformer)
         return NULL;
-    if (job.arap_iterations > 0)
-        job.membrane = bind_unwrap(MEMBRANE, membrane);
-    if (job.membrane && job.membrane->patch != &deformer->patch)
+    if (deformation.arap_iterations > 0)
+        deformation.membrane = bind_unwrap(MEMBRANE, membrane);
+    if (deformation.membrane && deformation.membrane->patch != &deformer->patch)
         return PyErr_Format(PyExc_TypeError, "the membrane is another deformer's");
     if (by_matrices)
-        job.matrices = bind_input(goals, NPY_FLOAT64, &(int32_t){deformer->groups.count}, 16);
+        deformation.matrices =
+            bind_input(goals, NPY_FLOAT64, &(int32_t){deformer->groups.count}, 16);
     else
-        job.positions = bind_input(goals, NPY_FLOAT64, &(int32_t){deformer->handles.count}, 3);
-    job.vertices = bind_output(out, NPY_FLOAT64, &(int32_t){deformer->vertex_count}, 3);
+        deformation.positions =
+            bind_input(goals, NPY_FLOAT64, &(int32_t){deformer->handles.count}, 3);
+    deformation.vertices = bind_output(out, NPY_FLOAT64, &(int32_t){deformer->vertex_count}, 3);
     if (PyErr_Occurred())
         return NULL;
     bind_call call;
     bind_begin(&call, NULL);
-    return bind_end(&call, ost_deform(deformer, &job, &call.progress, &call.memory, &call.error));
+    return bind_end(&call,
+                    ost_deform(deformer, &deformation, &call.progress, &call.memory, &call.error));
 }
 
 typedef struct {
     ost_bounded_problem problem;
     ost_bounded_solution solution;
-} bounding;
+} bounded_weights_work;
 
-static ost_status bound(void *context, ost_progress *progress, ost_memory *memory, ost_error *error)
+static ost_status solve_bounded(void *context, ost_progress *progress, ost_memory *memory,
+                                ost_error *error)
 {
-    bounding *task = context;
-    return ost_bounded_weights(&task->problem, &task->solution, progress, memory, error);
+    bounded_weights_work *work = context;
+    return ost_bounded_weights(&work->problem, &work->solution, progress, memory, error);
 }
 
 static PyObject *bounded_to_python(void *context)
 {
-    const ost_bounded_solution *solution = &((bounding *)context)->solution;
+    const ost_bounded_solution *solution = &((bounded_weights_work *)context)->solution;
     const ost_weights *table = &solution->weights;
     return Py_BuildValue("NNNi", bind_copy_weights(table),
-                         bind_copy(solution->rides, NPY_UINT8, table->vertex_count, 0),
-                         bind_copy(solution->unsettled, NPY_BOOL, table->joint_count, 0),
+                         bind_copy(solution->roles, NPY_UINT8, table->vertex_count, 0),
+                         bind_copy(solution->unconverged, NPY_BOOL, table->joint_count, 0),
                          solution->roughened);
 }
 
 static PyObject *bounded_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    bounding state = {0};
-    ost_bounded_problem *problem = &state.problem;
-    PyObject *holders, *how;
+    bounded_weights_work work = {0};
+    ost_bounded_problem *problem = &work.problem;
+    PyObject *pinned_joints, *how;
     if (!PyArg_ParseTuple(args, "O&O&OiiO", bind_mesh, &problem->mesh, bind_skeleton,
-                          &problem->skeleton, &holders, &problem->max_influences,
-                          &problem->most_rounds, &how))
+                          &problem->skeleton, &pinned_joints, &problem->max_influences,
+                          &problem->max_rounds, &how))
         return NULL;
-    problem->holders = bind_input(holders, NPY_INT32, &problem->mesh.vertex_count, 1);
-    if (!problem->holders)
+    problem->pinned_joints = bind_input(pinned_joints, NPY_INT32, &problem->mesh.vertex_count, 1);
+    if (!problem->pinned_joints)
         return NULL;
-    return bind_run_task(&(bind_task){bound, bounded_to_python, &state, sizeof state}, args, how);
+    return bind_run_task(&(bind_task){solve_bounded, bounded_to_python, &work, sizeof work}, args,
+                         how);
 }
 
 PyMethodDef bind_deform_functions[] = {

@@ -61,19 +61,19 @@ static bool read_batch(PyObject *object, const ost_ik_rig *rig, ost_ik_batch *ba
         !bind_parse_tuple(groups[2], "OOOOOO", &results[0], &results[1], &results[2], &results[3],
                           &results[4], &results[5]))
         return false;
-    int64_t each = rig->effector_count, joints = rig->skeleton.count;
+    int64_t effectors = rig->effector_count, joints = rig->skeleton.count;
     int32_t *count = &batch->poses.count;
     *count = BIND_ANY;
     batch->is_motion = is_motion;
-    batch->positions = optional(goals[0], count, 3 * each);
-    batch->orientations = optional(goals[1], count, 4 * each);
+    batch->positions = optional(goals[0], count, 3 * effectors);
+    batch->orientations = optional(goals[1], count, 4 * effectors);
     batch->poles = optional(goals[2], count, 3);
     batch->poses.rotations = bind_output(pose[0], NPY_FLOAT64, count, 4 * joints);
     batch->poses.translations = bind_output(pose[1], NPY_FLOAT64, count, 3 * joints);
     batch->poses.scales = bind_output(pose[2], NPY_FLOAT64, count, 3 * joints);
     batch->reached = bind_output(results[0], NPY_BOOL, count, 1);
-    batch->errors = bind_output(results[1], NPY_FLOAT64, count, each);
-    batch->angle_errors = bind_output(results[2], NPY_FLOAT64, count, each);
+    batch->errors = bind_output(results[1], NPY_FLOAT64, count, effectors);
+    batch->angle_errors = bind_output(results[2], NPY_FLOAT64, count, effectors);
     batch->iterations = bind_output(results[3], NPY_INT32, count, 1);
     batch->singular = bind_output(results[4], NPY_BOOL, count, 1);
     batch->lagging = bind_output(results[5], NPY_BOOL, count, 1);
@@ -88,7 +88,7 @@ static PyObject *solve_ik(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *arrays, *listener;
     int by_ccd;
     if (!PyArg_ParseTuple(args, "O&O(piidd)O", bind_rig, &rig, &arrays, &by_ccd,
-                          &options.most_iterations, &options.restarts, &options.tolerance,
+                          &options.max_iterations, &options.restarts, &options.tolerance,
                           &options.angle_tolerance, &listener) ||
         !read_batch(arrays, &rig, &batch))
         return NULL;

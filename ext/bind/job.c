@@ -1,4 +1,4 @@
-/* Long calls: made on the spot, or started as a job that Python holds in a capsule and polls. */
+/* Long calls, which either run at once or start a job that Python holds in a capsule and polls. */
 #include "bind.h"
 
 #include <string.h>
@@ -78,7 +78,8 @@ static PyObject *cancel_job(PyObject *Py_UNUSED(module), PyObject *capsule)
     return Py_NewRef(Py_None);
 }
 
-/* Holds the GIL while it waits, which makes it the only one waiting. Poll first. */
+/* Waits for the job with the GIL held, so that no two threads wait at once. Callers should poll
+ * until the job is done. */
 static PyObject *job_result(PyObject *Py_UNUSED(module), PyObject *capsule)
 {
     held_job *held = PyCapsule_GetPointer(capsule, CAPSULE_NAME);

@@ -25,7 +25,7 @@ static PyObject *triangulate(PyObject *Py_UNUSED(module), PyObject *args)
     polygons.sizes = bind_input(sizes, NPY_INT32, &polygons.count, 1);
     polygons.corners = bind_input(corners, NPY_INT32, &polygons.corner_count, 1);
     int32_t count = polygons.corner_count - 2 * polygons.count;
-    count = count > 0 ? count : 0; /* Faces that are too short are rejected by the core. */
+    count = count > 0 ? count : 0; /* The core rejects faces with fewer than three corners. */
     ost_triangle *out = bind_output(triangles, NPY_INT32, &count, 3);
     if (PyErr_Occurred())
         return NULL;
@@ -97,7 +97,8 @@ static PyObject *measure_gaps(PyObject *Py_UNUSED(module), PyObject *args)
         return NULL;
     bind_call call;
     bind_begin(&call, NULL);
-    return bind_end(&call, ost_measure_gaps(&mesh, points, count, gaps, &call.memory, &call.error));
+    return bind_end(&call,
+                    ost_measure_distances(&mesh, points, count, gaps, &call.memory, &call.error));
 }
 
 PyMethodDef bind_mesh_functions[] = {

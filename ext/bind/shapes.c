@@ -26,29 +26,31 @@ static PyObject *build_shapes(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *morph(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    ost_morphing job = {0};
+    ost_morphing morphing = {0};
     PyObject *of_points, *of_normals, *amounts, *skinning;
     if (!PyArg_ParseTuple(args, "OOOO!", &of_points, &of_normals, &amounts, &PyTuple_Type,
                           &skinning))
         return NULL;
-    job.of_points = bind_unwrap(SHAPES, of_points);
-    if (job.of_points && of_normals != Py_None)
-        job.of_normals = bind_unwrap(SHAPES, of_normals);
-    if (!job.of_points || PyErr_Occurred() || !bind_skinning(skinning, &job.skinning))
+    morphing.of_points = bind_unwrap(SHAPES, of_points);
+    if (morphing.of_points && of_normals != Py_None)
+        morphing.of_normals = bind_unwrap(SHAPES, of_normals);
+    if (!morphing.of_points || PyErr_Occurred() || !bind_skinning(skinning, &morphing.skinning))
         return NULL;
-    const ost_shapes *first = job.of_points, *second = job.of_normals ? job.of_normals : first;
-    if (first->vertex_count != job.skinning.weights.vertex_count ||
+    const ost_shapes *first = morphing.of_points,
+                     *second = morphing.of_normals ? morphing.of_normals : first;
+    if (first->vertex_count != morphing.skinning.weights.vertex_count ||
         second->vertex_count != first->vertex_count || second->shape_count != first->shape_count)
         return PyErr_Format(PyExc_TypeError, "the shapes do not fit");
-    job.amounts = bind_input(amounts, NPY_FLOAT64, &job.skinning.pose_count, first->shape_count);
-    if (!job.amounts)
+    morphing.amounts =
+        bind_input(amounts, NPY_FLOAT64, &morphing.skinning.pose_count, first->shape_count);
+    if (!morphing.amounts)
         return NULL;
     bind_call call;
     bind_begin(&call, NULL);
-    return bind_end(&call, ost_morph(&job, &call.memory, &call.error));
+    return bind_end(&call, ost_morph(&morphing, &call.memory, &call.error));
 }
 
-/* Gives the wrap and the least gap between the meshes. */
+/* Returns a capsule for the wrap, and the least distance between the meshes. */
 static PyObject *build_wrap(PyObject *Py_UNUSED(module), PyObject *args)
 {
     ost_mesh source, target;
@@ -66,20 +68,20 @@ static PyObject *build_wrap(PyObject *Py_UNUSED(module), PyObject *args)
 
 static PyObject *carry_by_wrap(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    PyObject *capsule, *given, *carried;
-    if (!PyArg_ParseTuple(args, "OOO", &capsule, &given, &carried))
+    PyObject *capsule, *given, *transferred;
+    if (!PyArg_ParseTuple(args, "OOO", &capsule, &given, &transferred))
         return NULL;
     const ost_wrap *wrap = bind_unwrap(WRAP, capsule);
     if (!wrap)
         return NULL;
     int32_t sources = wrap->source_vertices, targets = wrap->target_vertices;
-    const ost_vec3 *moves = bind_input(given, NPY_FLOAT64, &sources, 3);
-    ost_vec3 *out = bind_output(carried, NPY_FLOAT64, &targets, 3);
+    const ost_vec3 *displacements = bind_input(given, NPY_FLOAT64, &sources, 3);
+    ost_vec3 *out = bind_output(transferred, NPY_FLOAT64, &targets, 3);
     if (PyErr_Occurred())
         return NULL;
     bind_call call;
     bind_begin(&call, NULL);
-    return bind_end(&call, ost_carry_by_wrap(wrap, moves, out, &call.memory, &call.error));
+    return bind_end(&call, ost_apply_wrap(wrap, displacements, out, &call.memory, &call.error));
 }
 
 PyMethodDef bind_shape_functions[] = {

@@ -42,7 +42,8 @@ static PyObject *aim_at_tails(PyObject *Py_UNUSED(module), PyObject *args)
     return Py_NewRef(Py_None);
 }
 
-/* Both directions take (skeleton, space, rotations, translations, scales, matrices). */
+/* Converts poses to matrices or back. Either way the arguments are (skeleton, space, rotations,
+ * translations, scales, matrices). */
 static PyObject *convert_poses(PyObject *args, bool to_matrices)
 {
     ost_skeleton skeleton;

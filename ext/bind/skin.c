@@ -1,41 +1,42 @@
 #include "bind.h"
 
-bool bind_skinning(PyObject *args, ost_skinning *job)
+bool bind_skinning(PyObject *args, ost_skinning *skinning)
 {
-    *job = (ost_skinning){.pose_count = BIND_ANY, .weights.vertex_count = BIND_ANY};
+    *skinning = (ost_skinning){.pose_count = BIND_ANY, .weights.vertex_count = BIND_ANY};
     int dual_quaternion, precise;
     PyObject *weights, *matrices, *points, *moved_points, *normals, *moved_normals;
     if (!PyArg_ParseTuple(args, "OOppOOOO", &weights, &matrices, &dual_quaternion, &precise,
                           &points, &moved_points, &normals, &moved_normals))
         return false;
-    job->dual_quaternion = dual_quaternion;
-    job->precise = precise;
-    if (weights != Py_None && bind_weights(weights, &job->weights))
-        job->matrices = bind_input(matrices, NPY_FLOAT64, &job->pose_count,
-                                   16 * (int64_t)job->weights.joint_count);
+    skinning->dual_quaternion = dual_quaternion;
+    skinning->precise = precise;
+    if (weights != Py_None && bind_weights(weights, &skinning->weights))
+        skinning->matrices = bind_input(matrices, NPY_FLOAT64, &skinning->pose_count,
+                                        16 * (int64_t)skinning->weights.joint_count);
 
     int type = precise ? NPY_FLOAT64 : NPY_FLOAT32;
-    int32_t *count = &job->weights.vertex_count;
-    job->points = bind_input(points, type, count, 3);
-    job->moved_points = bind_output(moved_points, type, &job->pose_count, 3 * (int64_t)*count);
+    int32_t *count = &skinning->weights.vertex_count;
+    skinning->points = bind_input(points, type, count, 3);
+    skinning->moved_points =
+        bind_output(moved_points, type, &skinning->pose_count, 3 * (int64_t)*count);
     if (normals != Py_None) {
-        job->normals = bind_input(normals, NPY_FLOAT32, count, 3);
-        job->moved_normals =
-            bind_output(moved_normals, NPY_FLOAT32, &job->pose_count, 3 * (int64_t)*count);
+        skinning->normals = bind_input(normals, NPY_FLOAT32, count, 3);
+        skinning->moved_normals =
+            bind_output(moved_normals, NPY_FLOAT32, &skinning->pose_count, 3 * (int64_t)*count);
     }
     return !PyErr_Occurred();
 }
 
 static PyObject *skin(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    ost_skinning job;
-    if (!bind_skinning(args, &job))
+    ost_skinning skinning;
+    if (!bind_skinning(args, &skinning))
         return NULL;
-    if (!job.matrices)
+    if (!skinning.matrices)
         return PyErr_Format(PyExc_TypeError, "there are no weights");
     bind_call call;
     bind_begin(&call, NULL);
-    return bind_end(&call, ost_skin(&job, &call.memory, &call.error));
+    return bind_end(&call, ost_skin(&skinning, &call.memory, &call.error));
 }
 
 PyMethodDef bind_skin_functions[] = {

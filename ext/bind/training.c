@@ -1,4 +1,4 @@
-/* What training/ needs of the core: the model's inputs for one character. */
+/* Gives training/ the learned model's inputs for one character. */
 #include "bind.h"
 
 #include "weights/auto/example.h"

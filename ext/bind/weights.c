@@ -42,23 +42,23 @@ typedef struct {
 
 static ost_status solve(void *context, ost_progress *progress, ost_memory *memory, ost_error *error)
 {
-    auto_weights_work *task = context;
-    task->memory = memory;
-    task->solution = OST_KEEP(memory, ost_weights_solution, 1);
+    auto_weights_work *work = context;
+    work->memory = memory;
+    work->solution = OST_KEEP(memory, ost_weights_solution, 1);
     if (memory->failed)
         return OST_NO_MEMORY;
-    OST_TRY(ost_auto_weights(&task->problem, task->solution, progress, memory, error));
-    return task->for_painting ? ost_prepare_paint_state(&task->solution->paint_state, memory)
+    OST_TRY(ost_auto_weights(&work->problem, work->solution, progress, memory, error));
+    return work->for_painting ? ost_prepare_paint_state(&work->solution->paint_state, memory)
                               : OST_OK;
 }
 
 static PyObject *solution_to_python(void *context)
 {
-    const auto_weights_work *task = context;
-    const ost_mesh *mesh = &task->problem.mesh;
-    const ost_weights_solution *solution = task->solution;
-    if (task->for_painting)
-        return bind_wrap(PAINT_STATE, task->solution, task->memory, NULL);
+    const auto_weights_work *work = context;
+    const ost_mesh *mesh = &work->problem.mesh;
+    const ost_weights_solution *solution = work->solution;
+    if (work->for_painting)
+        return bind_wrap(PAINT_STATE, work->solution, work->memory, NULL);
     return Py_BuildValue("NNNNNd", bind_copy_weights(&solution->weights),
                          bind_copy(solution->vertex_faults, NPY_UINT8, mesh->vertex_count, 0),
                          bind_copy(solution->face_faults, NPY_UINT8, mesh->triangle_count, 0),
@@ -122,13 +122,12 @@ static bool read_existing(PyObject *object, ost_weights_problem *problem)
 
 static PyObject *auto_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    auto_weights_work state = {0};
-    ost_weights_problem *problem = &state.problem;
+    auto_weights_work work = {0};
+    ost_weights_problem *problem = &work.problem;
     PyObject *existing, *kinds, *how;
     if (!PyArg_ParseTuple(args, "O&O&O&iOO&OpO", bind_mesh, &problem->mesh, bind_skeleton,
                           &problem->skeleton, bind_model, problem, &problem->max_influences,
-                          &existing, bind_marks, &problem->marks, &kinds, &state.for_painting,
-                          &how))
+                          &existing, bind_marks, &problem->marks, &kinds, &work.for_painting, &how))
         return NULL;
     if (kinds != Py_None)
         problem->kinds = bind_input(kinds, NPY_UINT8, &problem->mesh.vertex_count, 1);
@@ -136,7 +135,7 @@ static PyObject *auto_weights(PyObject *Py_UNUSED(module), PyObject *args)
         return NULL;
     if (existing != Py_None && !read_existing(existing, problem))
         return NULL;
-    return bind_run_task(&(bind_task){solve, solution_to_python, &state, sizeof state}, args, how);
+    return bind_run_task(&(bind_task){solve, solution_to_python, &work, sizeof work}, args, how);
 }
 
 static PyObject *brush(PyObject *Py_UNUSED(module), PyObject *args)
@@ -168,18 +167,18 @@ static PyObject *brush(PyObject *Py_UNUSED(module), PyObject *args)
 typedef struct {
     ost_transfer_problem problem;
     ost_transfer_solution solution;
-} transfer_task;
+} transfer_work;
 
 static ost_status transfer(void *context, ost_progress *progress, ost_memory *memory,
                            ost_error *error)
 {
-    transfer_task *task = context;
-    return ost_transfer_weights(&task->problem, &task->solution, progress, memory, error);
+    transfer_work *work = context;
+    return ost_transfer_weights(&work->problem, &work->solution, progress, memory, error);
 }
 
 static PyObject *transfer_to_python(void *context)
 {
-    const ost_transfer_solution *solution = &((transfer_task *)context)->solution;
+    const ost_transfer_solution *solution = &((transfer_work *)context)->solution;
     return Py_BuildValue("NNd", bind_copy_weights(&solution->weights),
                          bind_copy(solution->matched, NPY_BOOL, solution->weights.vertex_count, 0),
                          solution->least_gap);
@@ -187,8 +186,8 @@ static PyObject *transfer_to_python(void *context)
 
 static PyObject *transfer_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
-    transfer_task state = {0};
-    ost_transfer_problem *problem = &state.problem;
+    transfer_work work = {0};
+    ost_transfer_problem *problem = &work.problem;
     PyObject *how;
     if (!PyArg_ParseTuple(args, "O&O&O&dddiO", bind_mesh, &problem->source, bind_weights,
                           &problem->weights, bind_mesh, &problem->target, &problem->max_distance,
@@ -197,8 +196,7 @@ static PyObject *transfer_weights(PyObject *Py_UNUSED(module), PyObject *args)
         !bind_weights_fit(&problem->weights, problem->source.vertex_count,
                           problem->weights.joint_count))
         return NULL;
-    return bind_run_task(&(bind_task){transfer, transfer_to_python, &state, sizeof state}, args,
-                         how);
+    return bind_run_task(&(bind_task){transfer, transfer_to_python, &work, sizeof work}, args, how);
 }
 
 PyMethodDef bind_weights_functions[] = {

@@ -1,4 +1,4 @@
-# The functions of ext/bind. Arrays are C-contiguous; those named last are written to.
+# The functions of ext/bind. Arrays are C-contiguous, and output arrays come last.
 
 from collections.abc import Callable
 from types import EllipsisType
@@ -15,21 +15,21 @@ MeshArrays: TypeAlias = tuple[Doubles, Indices, Indices]
 SkeletonArrays: TypeAlias = tuple[Indices, Doubles, Doubles, Doubles, Doubles, Bools, bool]
 # joints, values, width, joint count
 WeightsArrays: TypeAlias = tuple[Indices, Floats, int, int]
-# the table, and then by vertex whether it is chosen and its mesh, and by mesh the joints' roles
+# the weights; by vertex, whether it is chosen; by vertex, its mesh; by mesh, each joint's role
 ExistingArrays: TypeAlias = tuple[WeightsArrays, Bools, Indices, Bytes]
 # the skeleton, each joint's settings, and the effectors' joints and rows
 RigArrays: TypeAlias = tuple[SkeletonArrays, Doubles, Indices, Doubles]
-# whether it is a motion; then the goals, the pose and the results, as ext/bind/ik.c lists them
+# whether the batch is a motion; the goals, the pose and the results, as ext/bind/ik.c lists them
 BatchArrays: TypeAlias = tuple[bool, tuple[Any, ...], tuple[Any, ...], tuple[Any, ...]]
-# A progress listener or None, for a long call's result; or `...`, for a job that will give it.
+# A progress listener or None runs a long call at once. `...` starts the call as a job.
 How: TypeAlias = Callable[[float], object] | EllipsisType | None
 # form, first and second Euler axis
 RotationForm: TypeAlias = tuple[int, int, int]
-# the table, vertex faults, triangle faults, shells, their kinds, outside distance
+# the weights, vertex faults, triangle faults, shells, their kinds, outside distance
 WeightsSolution: TypeAlias = tuple[tuple[Indices, Floats], Bytes, Bytes, Indices, Bytes, float]
-# vertices, joints, values
-# Roles, the pieces of curved bones with their joints, and the parameters.
+# the joints' roles, the joints and ends of the segments of curved bones, the model's parameters
 ModelArrays: TypeAlias = tuple[Bytes, tuple[Indices, Doubles] | None, Bytes | None]
+# the vertices, joints and values of the marks
 MarksArrays: TypeAlias = tuple[Indices, Indices, Doubles]
 # the weights, locked joints, chosen vertices, the limit of influences, and the result
 EditArrays: TypeAlias = tuple[WeightsArrays, Bools, Bools, int, WeightsArrays]
@@ -41,7 +41,7 @@ KEYS_LINEAR: Final[int]
 KEYS_CUBIC: Final[int]
 # deform/deformer.h
 UNMIRRORED: Final[int]
-# deform/riders.h
+# deform/attachments.h
 SLOT_FOLLOWS: Final[int]
 SLOT_RIGID: Final[int]
 SLOT_LOOSE: Final[int]
@@ -159,7 +159,7 @@ def auto_weights(
     for_painting: bool,
     how: How,
     /,
-) -> Any: ...  # WeightsSolution, or a canvas
+) -> Any: ...  # a WeightsSolution, or the paint state if `for_painting`
 def weights_example(
     mesh: MeshArrays, skeleton: SkeletonArrays, model: ModelArrays, /
 ) -> dict[str, Any]: ...
@@ -183,7 +183,7 @@ def transfer_weights(
     max_influences: int,
     how: How,
     /,
-) -> Any: ...  # the table, which vertices matched, and the least gap
+) -> Any: ...  # the weights, which vertices matched, and the least gap
 def smooth_weights(edit: EditArrays, mesh: MeshArrays, radius: float, /) -> None: ...
 def mirror_weights(
     edit: EditArrays,
@@ -213,7 +213,7 @@ def check_motion(
 ) -> None: ...
 def build_deformer(
     mesh: MeshArrays,
-    handles: tuple[Indices, Indices, int, bool],  # with groups, their count, and whether a basis
+    handles: tuple[Indices, Indices, int, bool],  # vertices, groups, group count, build a basis
     region: Bools | None,
     order: int,
     mirror: Doubles | None,
@@ -233,12 +233,12 @@ def deform(
 def bounded_weights(
     mesh: MeshArrays,
     skeleton: SkeletonArrays,
-    holders: Indices,
+    pinned_joints: Indices,
     max_influences: int,
     max_iterations: int,
     how: How,
     /,
-) -> Any: ...  # the table, each vertex's state, unsettled joints, and as above
+) -> Any: ...  # the weights, vertex states, unconverged joints, whether triangles were rounded out
 def poll_job(job: object, /) -> tuple[float, bool]: ...
 def cancel_job(job: object, /) -> None: ...
 def job_result(job: object, /) -> Any: ...
@@ -271,11 +271,11 @@ def look_at(
 ) -> None: ...
 def measure_gaps(mesh: MeshArrays, points: Doubles, out: Doubles, /) -> None: ...
 def build_shapes(count: int, counts: Indices, vertices: Indices, deltas: Floats, /) -> object: ...
-def morph(  # The last holds the arguments of `skin`.
+def morph(  # `skinning` holds the arguments of `skin`.
     of_points: object, of_normals: object, amounts: Doubles, skinning: tuple[Any, ...], /
 ) -> None: ...
 def build_wrap(source: MeshArrays, target: MeshArrays, /) -> tuple[object, float]: ...
-def carry_by_wrap(wrap: object, moves: Doubles, out: Doubles, /) -> None: ...
+def carry_by_wrap(wrap: object, displacements: Doubles, out: Doubles, /) -> None: ...
 def evaluate_bezier(
     grid: Doubles,
     columns: int,
@@ -287,7 +287,7 @@ def evaluate_bezier(
 ) -> None: ...
 def keep_bezier_after(points: Doubles, dimension: int, t: float, rest: float, /) -> None: ...
 def build_spline(segments: Doubles, order: int, /) -> tuple[object, float]: ...
-def ask_spline(spline: object, question: int, given: Doubles, out: Doubles, /) -> None: ...
+def ask_spline(spline: object, query: int, given: Doubles, out: Doubles, /) -> None: ...
 def fit_to_spline(
     spline: object, points: Doubles, stretch: bool, twist: float, placed: Doubles, turns: Doubles, /
 ) -> None: ...

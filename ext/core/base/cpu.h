@@ -18,14 +18,16 @@
 #endif
 #define OST_AVX2_INLINE OST_AVX2 OST_INLINE
 
-/* Before a short loop over lanes: GCC would unroll it first, and then fail to vectorise it. */
+/* Goes before a short loop over lanes, which GCC would otherwise unroll and then fail to
+ * vectorise. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define OST_KEEP_LOOP _Pragma("GCC unroll 1")
 #else
 #define OST_KEEP_LOOP
 #endif
 
-/* Takes AVX2 if it is `allowed` and the processor has it. Not while another thread is computing. */
+/* Selects the AVX2 kernels if they are `allowed` and the processor has AVX2 and FMA. Must not be
+ * called while another thread is computing. */
 void ost_choose_kernels(bool allowed);
 
 bool ost_use_avx2(void);

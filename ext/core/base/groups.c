@@ -3,7 +3,8 @@
 ost_status ost_group_by_key(const int32_t *keys, const int32_t *order, int32_t count,
                             int32_t key_count, ost_groups *groups, ost_memory *memory)
 {
-    /* Counted two places on, so that filling the groups leaves their starts behind. */
+    /* Each key is counted at starts[key + 2], so that filling the groups through starts[key + 1]
+     * leaves their starts in place. */
     int32_t *starts = OST_TEMP(memory, int32_t, (int64_t)key_count + 2);
     int32_t *items = OST_TEMP(memory, int32_t, count);
     if (memory->failed)
@@ -25,11 +26,11 @@ ost_status ost_group_by_key(const int32_t *keys, const int32_t *order, int32_t c
     return OST_OK;
 }
 
-int32_t ost_number_sets(int32_t *leaders, int32_t count)
+int32_t ost_number_sets(int32_t *parents, int32_t count)
 {
-    /* An item only ever points to a lower one, which has its number by then. */
+    /* An item's parent is never a later item, so the parent already holds its set's number. */
     int32_t sets = 0;
     for (int32_t item = 0; item < count; item++)
-        leaders[item] = leaders[item] == item ? sets++ : leaders[leaders[item]];
+        parents[item] = parents[item] == item ? sets++ : parents[parents[item]];
     return sets;
 }

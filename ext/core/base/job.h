@@ -8,9 +8,9 @@
 typedef ost_status (*ost_work)(void *context, ost_progress *progress, ost_memory *memory,
                                ost_error *error);
 
-/* Must stay in place from start until wait. */
+/* A job must stay at one address from ost_job_start until ost_job_wait returns. */
 typedef struct {
-    /* For the owner to read after ost_job_wait, and then to release. */
+    /* The owner reads these three fields after ost_job_wait, and then releases the memory. */
     ost_status status;
     ost_error error;
     ost_memory memory;
@@ -19,19 +19,19 @@ typedef struct {
     void *context;
     ost_thread thread;
     bool running;
-    ost_lock lock; /* Guards the rest. */
+    ost_lock lock; /* Guards the fields below. */
     double fraction;
     bool done, cancelled;
 } ost_job;
 
-/* If no thread can be had, the work is done before this returns. */
+/* Starts `work` on a new thread. If no thread can be started, runs the work before returning. */
 void ost_job_start(ost_job *job, ost_work work, void *context);
 
-/* Returns whether the work has ended. */
+/* Sets `*fraction` to the job's progress, and returns whether the work has ended. */
 bool ost_job_poll(ost_job *job, double *fraction);
 
 /* Asks the work to stop, which it does at its next report of progress. */
 void ost_job_cancel(ost_job *job);
 
-/* From one thread at a time. May be called again. */
+/* Waits for the work to end. May be called repeatedly, but from one thread at a time. */
 void ost_job_wait(ost_job *job);

@@ -4,17 +4,18 @@
 
 #include "base/system.h"
 
-/* Waking a thread takes longer than many a small loop. So before it sleeps, a thread with no work
- * looks again this often, which takes up to a millisecond. Only a few do so at once. */
-enum { LOOKS = 1000, MOST_LOOKING = 3 };
+/* Waking a thread takes longer than many a small loop. So an idle thread spins up to MAX_SPINS
+ * times before it sleeps, which takes up to a millisecond. At most MAX_SPINNING threads spin at
+ * once. */
+enum { MAX_SPINS = 1000, MAX_SPINNING = 3 };
 
 /* The lock guards the rest of this record, and the pool's fields in every open loop. */
 static struct {
     ost_lock lock;
     ost_signal loop_opened, helper_left;
     ost_loop *open_loops;
-    int thread_count; /* The caller counts as one. */
-    int helpers_started, looking;
+    int thread_count; /* Includes the calling thread. */
+    int helpers_started, spinning;
 } pool = {OST_LOCK_INIT, OST_SIGNAL_INIT, OST_SIGNAL_INIT, NULL, 1, 0, 0};
 
 static _Thread_local const ost_loop *running; /* The loop whose body this thread is in. */
@@ -27,7 +28,7 @@ static void forget_parent_threads(void)
     pool.loop_opened = (ost_signal)OST_SIGNAL_INIT;
     pool.helper_left = (ost_signal)OST_SIGNAL_INIT;
     pool.open_loops = NULL;
-    pool.helpers_started = pool.looking = 0;
+    pool.helpers_started = pool.spinning = 0;
 }
 
 void ost_pool_init(void)
@@ -53,7 +54,8 @@ int ost_thread_count(void)
     return count;
 }
 
-/* Returns where the chunk ended, or 0 if none was left. Holds the lock except in the body. */
+/* Runs the loop's next chunk, and returns where the chunk ended, or 0 if none was left. The pool's
+ * lock is held on entry and on return, and is released while the body runs. */
 static int64_t run_chunk(ost_loop *loop, int worker)
 {
     int64_t begin = loop->next_item;
@@ -77,8 +79,9 @@ static bool is_within(const ost_loop *loop, const ost_loop *outer)
     return loop == outer;
 }
 
-/* One with chunks left, among those started within `outer`; among all, if that is NULL. */
-static ost_loop *loop_in_need(const ost_loop *outer)
+/* Returns an open loop that has chunks left and room for a helper, or NULL. If `outer` is not NULL,
+ * only `outer` and the loops nested in it count. */
+static ost_loop *find_open_loop(const ost_loop *outer)
 {
     for (ost_loop *loop = pool.open_loops; loop; loop = loop->next_loop) {
         bool has_room = loop->worker_limit == 0 || loop->helpers_joined + 1 < loop->worker_limit;
@@ -88,7 +91,7 @@ static ost_loop *loop_in_need(const ost_loop *outer)
     return NULL;
 }
 
-/* Returns whether there was a loop to help with. */
+/* Runs chunks of `loop` until none is left. Returns false if `loop` is NULL. */
 static bool help(ost_loop *loop)
 {
     if (!loop)
@@ -102,29 +105,30 @@ static bool help(ost_loop *loop)
     return true;
 }
 
-/* Lets go of the lock for a moment, or until the signal. Returns the new count of looks. */
-static int rest(ost_signal *signal, int looks)
+/* Releases the pool's lock for one yield or, once spinning is over, until `signal`. Returns the new
+ * count of spins. */
+static int spin_or_wait(ost_signal *signal, int spins)
 {
-    if (looks == LOOKS || pool.looking == MOST_LOOKING) {
+    if (spins == MAX_SPINS || pool.spinning == MAX_SPINNING) {
         ost_signal_wait(signal, &pool.lock);
-        return looks;
+        return spins;
     }
-    pool.looking++;
+    pool.spinning++;
     ost_lock_release(&pool.lock);
     ost_thread_yield();
     ost_lock_acquire(&pool.lock);
-    pool.looking--;
-    return looks + 1;
+    pool.spinning--;
+    return spins + 1;
 }
 
 static void serve(void *self)
 {
     ptrdiff_t rank = (ost_thread *)self - helpers + 1;
     ost_lock_acquire(&pool.lock);
-    for (int looks = 0;;)
-        looks = help(rank < pool.thread_count ? loop_in_need(NULL) : NULL)
+    for (int spins = 0;;)
+        spins = help(rank < pool.thread_count ? find_open_loop(NULL) : NULL)
                     ? 0
-                    : rest(&pool.loop_opened, looks);
+                    : spin_or_wait(&pool.loop_opened, spins);
 }
 
 void ost_loop_start(ost_loop *loop)
@@ -138,7 +142,7 @@ void ost_loop_start(ost_loop *loop)
             break;
         pool.helpers_started++;
     }
-    /* Oldest first, so that work started in the background is not passed over. */
+    /* Open loops are listed oldest first, so that work started in the background is not starved. */
     ost_loop **last = &pool.open_loops;
     while (*last)
         last = &(*last)->next_loop;
@@ -153,8 +157,8 @@ void ost_loop_abandon(ost_loop *loop)
 {
     ost_lock_acquire(&pool.lock);
     loop->next_item = loop->count;
-    for (int looks = 0; loop->helpers_busy > 0;)
-        looks = help(loop_in_need(loop)) ? 0 : rest(&pool.helper_left, looks);
+    for (int spins = 0; loop->helpers_busy > 0;)
+        spins = help(find_open_loop(loop)) ? 0 : spin_or_wait(&pool.helper_left, spins);
     for (ost_loop **link = &pool.open_loops; *link; link = &(*link)->next_loop) {
         if (*link == loop) {
             *link = loop->next_loop;

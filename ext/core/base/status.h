@@ -14,18 +14,18 @@ typedef enum {
     OST_BAD_INPUT,
     OST_NO_MEMORY,
     OST_CANCELLED,
-    OST_FAILED,   /* The input was legal, but a solver or the system let us down. */
-    OST_SINGULAR, /* Such a failure, for a matrix that a caller may be able to mend. */
+    OST_FAILED,   /* The input was legal, but a solver or the system failed. */
+    OST_SINGULAR, /* A matrix could not be factored; the caller may regularise it. */
 } ost_status;
 
 typedef struct {
     char message[320];
 } ost_error;
 
-/* Writes the message, cut to fit. */
+/* Formats the error's message as printf does, truncated to fit. */
 OST_FORMAT(2, 3) void ost_describe(ost_error *error, const char *format, ...);
 
-/* Expressions to return: each describes the fault and yields its status. */
+/* Each of these macros writes the error's message, and yields the status to return. */
 #define OST_REJECT(error, ...) (ost_describe(error, __VA_ARGS__), OST_BAD_INPUT)
 #define OST_FAIL(error, ...) (ost_describe(error, __VA_ARGS__), OST_FAILED)
 #define OST_FAIL_SINGULAR(error, ...) (ost_describe(error, __VA_ARGS__), OST_SINGULAR)

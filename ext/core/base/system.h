@@ -4,7 +4,8 @@
 #include <stddef.h>
 
 #if defined(_WIN32)
-/* Laid out as SRWLOCK and CONDITION_VARIABLE, to keep windows.h out of other files. */
+/* The lock and the signal are laid out as SRWLOCK and CONDITION_VARIABLE, to keep windows.h out of
+ * other files. */
 typedef struct {
     void *state;
 } ost_lock, ost_signal;
@@ -23,11 +24,11 @@ typedef pthread_t ost_thread_handle;
 void ost_lock_acquire(ost_lock *lock);
 void ost_lock_release(ost_lock *lock);
 
-/* Releases `lock` while it waits. May wake for no reason. */
+/* Waits on a condition variable, with `lock` released meanwhile. The wait may end spuriously. */
 void ost_signal_wait(ost_signal *signal, ost_lock *lock);
 void ost_signal_wake_all(ost_signal *signal);
 
-/* Must stay in place for as long as the thread runs. */
+/* An ost_thread must stay at one address for as long as the thread runs. */
 typedef struct {
     void (*run)(void *context);
     void *context;
@@ -40,10 +41,11 @@ void ost_thread_join(ost_thread *thread);
 /* Lets another thread have this processor, if one is waiting for it. */
 void ost_thread_yield(void);
 
-/* The processors that this process may run on. */
+/* Returns how many processors this process may run on. */
 int ost_processor_count(void);
 
-/* A hint for fresh memory: with small pages, touching it first costs a sixth of a dense bind. */
+/* Asks for huge pages behind a fresh allocation. With small pages, the faults on first touch cost a
+ * sixth of the time of automatic weights on a dense mesh. */
 void ost_prefer_large_pages(void *start, size_t size);
 
 /* Has `reset` called in every child that is forked from now on, where no other thread exists. */
@@ -51,6 +53,6 @@ void ost_after_fork(void (*reset)(void));
 
 typedef void (*ost_function)(void);
 
-/* Looks for a function in the library that holds `neighbour` and in those that it loaded.
- * NULL if there is none. Loads nothing. */
+/* Looks up the function `name` in the library that holds `neighbour`, and in that library's
+ * dependencies. Returns NULL if there is none. Loads no library. */
 ost_function ost_find_function(ost_function neighbour, const char *name);

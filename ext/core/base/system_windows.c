@@ -54,7 +54,7 @@ void ost_thread_yield(void)
 
 void ost_prefer_large_pages(void *start, size_t size)
 {
-    (void)start, (void)size; /* They need a privilege here. */
+    (void)start, (void)size; /* Large pages need a privilege on Windows. */
 }
 
 int ost_processor_count(void)
@@ -73,8 +73,8 @@ void ost_after_fork(void (*reset)(void))
     (void)reset;
 }
 
-/* Windows cannot search a library's dependencies, so this takes the module loaded last that has
- * the name: ours load after the host's. */
+/* Windows cannot search a library's dependencies, so this takes the module loaded last that exports
+ * `name`: Osteo's libraries load after the host's. */
 ost_function ost_find_function(ost_function neighbour, const char *name)
 {
     (void)neighbour;

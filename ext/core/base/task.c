@@ -7,18 +7,18 @@ static void run(void *context, int64_t begin, int64_t end, int worker)
     task->status = task->work(task->context, &task->memory, &task->error);
 }
 
-void ost_task_start(ost_task *task, ost_task_work work, void *context)
+void ost_task_start(ost_task *task, ost_task_function work, void *context)
 {
     task->work = work, task->context = context;
     task->loop = (ost_loop){.body = run, .context = task, .count = 1, .grain = 1};
     ost_loop_start(&task->loop);
 }
 
-ost_status ost_task_join(ost_task *task, ost_status meanwhile, ost_error *error)
+ost_status ost_task_join(ost_task *task, ost_status caller_status, ost_error *error)
 {
-    if (meanwhile != OST_OK) {
+    if (caller_status != OST_OK) {
         ost_loop_abandon(&task->loop);
-        return meanwhile;
+        return caller_status;
     }
     ost_loop_finish(&task->loop);
     *error = task->error;

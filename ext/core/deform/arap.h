@@ -3,17 +3,19 @@
  *
  *     cotangent |deformed side - node's rotation * side|^2
  *
- * Each step finds the exact minimum, first over the rotations and then over the positions, so the
- * energy never rises. */
+ * Each iteration finds the exact minimum over the rotations (the local step) and then over the
+ * positions (the global step), so the energy never rises. */
 #pragma once
 #include "geom/polyharmonic.h"
 #include "math/fit.h"
 
-/* For each triangle, the covariance of its sides at rest and moved. `moves` is by member. */
-void ost_compare_triangles(const ost_patch *patch, const ost_patch_metric *metric,
-                           const ost_quad *moves, ost_mat3 *by_triangle);
+/* Writes, for each triangle, the cotangent-weighted covariance of its sides at rest and displaced.
+ * `displacements` is by member of the patch. */
+void ost_triangle_covariances(const ost_patch *patch, const ost_patch_metric *metric,
+                              const ost_vec4 *displacements, ost_mat3 *by_triangle);
 
-/* Their sum around a member, to fit its rotation to. */
+/* The sum of the triangles' covariances around member `m`, to which the member's rotation is
+ * fitted. */
 static inline ost_mat3 ost_covariance_around(const ost_patch *patch, const ost_mat3 *by_triangle,
                                              int64_t m)
 {
@@ -23,14 +25,15 @@ static inline ost_mat3 ost_covariance_around(const ost_patch *patch, const ost_m
     return sum;
 }
 
-/* The loads under which a system of order 1 turns each triangle by its corners' `rotations`.
+/* The right-hand side of the global step: the loads under which `membrane`, a system of order 1,
+ * rotates each triangle by the mean of its corners' `rotations`.
  *   rotations   by member
  *   loads       caller-owned, by free member */
-void ost_turning_loads(const ost_polyharmonic *membrane, const ost_mat3 *rotations,
-                       ost_quad *loads);
+void ost_rotation_loads(const ost_polyharmonic *membrane, const ost_mat3 *rotations,
+                        ost_vec4 *loads);
 
-/* `membrane` has order 1, on a patch with two rings or more.
- *   moves   by node of the surface: displacements, of which the free ones are refined */
-OST_MUST_USE ost_status ost_refine_rigidly(const ost_polyharmonic *membrane, int iterations,
-                                           ost_quad *moves, ost_progress *progress,
-                                           ost_memory *memory);
+/* Runs ARAP iterations. `membrane` has order 1, on a patch with two rings or more.
+ *   displacements   by node of the surface; those of the free nodes are refined in place */
+OST_MUST_USE ost_status ost_refine_arap(const ost_polyharmonic *membrane, int iterations,
+                                        ost_vec4 *displacements, ost_progress *progress,
+                                        ost_memory *memory);

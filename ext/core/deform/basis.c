@@ -4,7 +4,8 @@
 
 #include "base/pool.h"
 
-enum { RUN = 256 }; /* Members at a time: their sums stay in the first cache. */
+/* So many members are summed at a time, to stay in the first-level cache. */
+enum { RUN = 256 };
 
 static int terms_per_group(const ost_handles *handles)
 {
@@ -14,7 +15,7 @@ static int terms_per_group(const ost_handles *handles)
 static void find_centres(const ost_handles *handles, ost_handle_groups groups,
                          const ost_vec3 *vertices, ost_vec3 *centres)
 {
-    int32_t sizes[OST_MOST_TERMS] = {0};
+    int32_t sizes[OST_MAX_TERMS] = {0};
     for (int32_t h = 0; h < handles->count; h++) {
         int32_t g = groups.of_handle[h];
         centres[g] = ost_lerp(centres[g], vertices[handles->vertices[h]], 1.0 / ++sizes[g]);
@@ -26,12 +27,12 @@ ost_status ost_build_basis(const ost_polyharmonic *system, const ost_handles *ha
                            ost_basis *basis, ost_progress *progress, ost_memory *memory)
 {
     const ost_patch *patch = system->patch;
-    int each = terms_per_group(handles);
-    if (groups.count > OST_MOST_TERMS / each)
+    int per_group = terms_per_group(handles);
+    if (groups.count > OST_MAX_TERMS / per_group)
         return OST_OK;
     int64_t size = patch->free_count;
-    *basis = (ost_basis){each * groups.count, OST_KEEP(memory, ost_vec3, groups.count),
-                         OST_KEEP(memory, float, size * OST_QUAD * each * groups.count)};
+    *basis = (ost_basis){per_group * groups.count, OST_KEEP(memory, ost_vec3, groups.count),
+                         OST_KEEP(memory, float, size * OST_QUAD * per_group * groups.count)};
     ost_polyharmonic_space space;
     OST_TRY(ost_reserve_polyharmonic(system, &space, memory));
     find_centres(handles, groups, vertices, basis->centres);
@@ -39,22 +40,24 @@ ost_status ost_build_basis(const ost_polyharmonic *system, const ost_handles *ha
     float *column = basis->columns;
     for (int32_t term = 0; term < basis->term_count; term++) {
         OST_TRY(ost_progress_update(progress, (double)term / basis->term_count));
-        memset(space.values + size, 0, (size_t)(patch->count - size) * sizeof(ost_quad));
-        for (int32_t g = 0; g < handles->grip_count; g++) {
-            ost_grip grip = handles->grips[g];
-            int32_t member = ost_member_of(patch, grip.slot);
-            if (member < 0 || each * groups.of_handle[grip.handle] + grip.mirrored != term)
+        memset(space.values + size, 0, (size_t)(patch->count - size) * sizeof(ost_vec4));
+        for (int32_t g = 0; g < handles->constraint_count; g++) {
+            ost_handle_constraint constraint = handles->constraints[g];
+            int32_t member = ost_member_of(patch, constraint.slot);
+            if (member < 0 ||
+                per_group * groups.of_handle[constraint.handle] + constraint.mirrored != term)
                 continue;
-            ost_vec3 arm =
-                ost_sub(vertices[handles->vertices[grip.handle]], basis->centres[term / each]);
-            arm = ost_scale(arm, 1 / unit);
+            ost_vec3 offset = ost_sub(vertices[handles->vertices[constraint.handle]],
+                                      basis->centres[term / per_group]);
+            offset = ost_scale(offset, 1 / unit);
             space.values[member] =
-                ost_quad_scale((ost_quad){{arm.x, arm.y, arm.z, 1}}, grip.weight);
+                ost_vec4_scale((ost_vec4){{offset.x, offset.y, offset.z, 1}}, constraint.weight);
         }
         ost_solve_polyharmonic(system, NULL, &space);
         for (int lane = 0; lane < OST_QUAD; lane++) {
             for (int32_t m = 0; m < size; m++) {
-                double value = space.values[m].lane[lane]; /* Subnormal floats are slow. */
+                double value = space.values[m].lane[lane];
+                /* Tiny values become 0, because subnormal floats are slow. */
                 *column++ = fabs(value) > 1e-15 ? (float)value : 0;
             }
         }
@@ -62,25 +65,25 @@ ost_status ost_build_basis(const ost_polyharmonic *system, const ost_handles *ha
     return OST_OK;
 }
 
-/* A column of the basis, and how far it moves a member for each unit that it holds. */
+/* A column of the basis, and the displacement (x, y, z) that it multiplies. */
 typedef struct {
     const float *column;
     float x, y, z;
-} factor;
+} scaled_column;
 
 typedef struct {
     const ost_patch *patch;
-    ost_quad *moves;
-    int count; /* A multiple of four. */
-    factor factors[OST_QUAD * OST_MOST_TERMS];
-} product;
+    ost_vec4 *displacements;
+    int count; /* Of `columns`: a multiple of four. */
+    scaled_column columns[OST_QUAD * OST_MAX_TERMS];
+} product_work;
 
-OST_INLINE void multiply_run(const product *job, int64_t begin, int64_t length)
+OST_INLINE void multiply_run(const product_work *work, int64_t begin, int64_t length)
 {
     float x[RUN] = {0}, y[RUN] = {0}, z[RUN] = {0};
-    for (int i = 0; i < job->count; i += OST_QUAD) {
-        factor a = job->factors[i], b = job->factors[i + 1], c = job->factors[i + 2],
-               d = job->factors[i + 3];
+    for (int i = 0; i < work->count; i += OST_QUAD) {
+        scaled_column a = work->columns[i], b = work->columns[i + 1], c = work->columns[i + 2],
+                      d = work->columns[i + 3];
         for (int64_t m = 0; m < length; m++) {
             float p = a.column[begin + m], q = b.column[begin + m], r = c.column[begin + m],
                   s = d.column[begin + m];
@@ -90,7 +93,7 @@ OST_INLINE void multiply_run(const product *job, int64_t begin, int64_t length)
         }
     }
     for (int64_t m = 0; m < length; m++)
-        job->moves[job->patch->node[begin + m]] = (ost_quad){{x[m], y[m], z[m], 0}};
+        work->displacements[work->patch->node[begin + m]] = (ost_vec4){{x[m], y[m], z[m], 0}};
 }
 
 static void multiply(void *context, int64_t begin, int64_t end, int worker)
@@ -110,29 +113,31 @@ OST_AVX2 static void multiply_avx2(void *context, int64_t begin, int64_t end, in
 #endif
 
 void ost_apply_basis(const ost_basis *basis, const ost_patch *patch, const ost_handles *handles,
-                     const ost_mat4 *matrices, double unit, ost_quad *moves)
+                     const ost_mat4 *matrices, double unit, ost_vec4 *displacements)
 {
-    product job = {.patch = patch, .moves = moves};
+    product_work work = {.patch = patch, .displacements = displacements};
     const ost_mat4 identity = ost_mat4_identity();
-    int each = terms_per_group(handles);
+    int per_group = terms_per_group(handles);
     for (int32_t term = 0; term < basis->term_count; term++) {
-        const ost_mat4 *matrix = &matrices[term / each];
-        ost_vec3 centre = basis->centres[term / each];
+        const ost_mat4 *matrix = &matrices[term / per_group];
+        ost_vec3 centre = basis->centres[term / per_group];
         bool moved = false;
         for (int c = 0; c < OST_QUAD; c++) {
-            ost_vec3 way =
+            ost_vec3 coefficient =
                 c < 3 ? ost_sub(ost_mat4_column(matrix, c), ost_mat4_column(&identity, c))
                       : ost_scale(ost_sub(ost_mat4_point(matrix, centre), centre), 1 / unit);
-            way = term % each ? ost_reflect(way, handles->normal) : way;
+            coefficient =
+                term % per_group ? ost_reflect(coefficient, handles->normal) : coefficient;
             const float *column =
                 basis->columns + ((int64_t)term * OST_QUAD + c) * patch->free_count;
-            job.factors[job.count + c] = (factor){column, (float)way.x, (float)way.y, (float)way.z};
-            moved |= ost_dot(way, way) > 0;
+            work.columns[work.count + c] = (scaled_column){
+                column, (float)coefficient.x, (float)coefficient.y, (float)coefficient.z};
+            moved |= ost_dot(coefficient, coefficient) > 0;
         }
-        job.count += moved ? OST_QUAD : 0;
+        work.count += moved ? OST_QUAD : 0;
     }
     ost_loop loop = {
-        .body = multiply, .context = &job, .count = patch->free_count, .grain = 32 * (int64_t)RUN};
+        .body = multiply, .context = &work, .count = patch->free_count, .grain = 32 * (int64_t)RUN};
 #if OST_X86
     loop.body = ost_use_avx2() ? multiply_avx2 : multiply;
 #endif

@@ -2,18 +2,18 @@
 
 #include <string.h>
 
-#include "sparse/contacts.h"
+#include "sparse/active_set.h"
 
-enum { MOST_NEW = 48 };
+enum { MAX_NEW = 48 }; /* The most constraints that one round adds. */
 
-/* A contact's tag is its member if it pushes up, and the complement of that if it pushes down. */
+/* A constraint's tag is its member m for the lower bound, and ~m for the upper bound. */
 typedef struct {
     const ost_polyharmonic *system;
     const double *unbounded;
     double *values;
-    ost_contacts *contacts;
-    ost_quad *x;
-} propping;
+    ost_active_set *constraints;
+    ost_vec4 *x;
+} bounds_work;
 
 static int32_t member_of(int32_t tag)
 {
@@ -30,89 +30,92 @@ static double gap_at(int32_t tag, const double *values)
     return tag < 0 ? 1 - values[~tag] : values[tag];
 }
 
-static bool is_peak(const propping *job, int32_t tag)
+static bool is_extremum(const bounds_work *work, int32_t tag)
 {
-    const ost_patch *patch = job->system->patch;
+    const ost_patch *patch = work->system->patch;
     int32_t m = member_of(tag);
     for (int32_t i = patch->first_neighbour[m]; i < patch->first_neighbour[m + 1]; i++) {
         int32_t other = patch->neighbours[i];
-        if (other < patch->free_count && sign_of(tag) * (job->values[other] - job->values[m]) < 0)
+        if (other < patch->free_count && sign_of(tag) * (work->values[other] - work->values[m]) < 0)
             return false;
     }
     return true;
 }
 
-/* Lists the peaks that are out of bounds, deepest first, as far as there is room. */
-static int find_breaches(const propping *job, int32_t tags[MOST_NEW + 1])
+/* Lists the tags of up to MAX_NEW local extrema that are out of bounds, the worst first. Returns
+ * their count. */
+static int find_violations(const bounds_work *work, int32_t tags[MAX_NEW + 1])
 {
     int count = 0;
-    for (int32_t m = 0; m < job->system->patch->free_count; m++) {
-        int32_t tag = job->values[m] < 0.5 ? m : ~m;
-        double gap = gap_at(tag, job->values);
-        if (gap >= -OST_BOUND_TOLERANCE || !is_peak(job, tag))
+    for (int32_t m = 0; m < work->system->patch->free_count; m++) {
+        int32_t tag = work->values[m] < 0.5 ? m : ~m;
+        double gap = gap_at(tag, work->values);
+        if (gap >= -OST_BOUND_TOLERANCE || !is_extremum(work, tag))
             continue;
         int place = count;
-        for (; place > 0 && gap < gap_at(tags[place - 1], job->values); place--)
+        for (; place > 0 && gap < gap_at(tags[place - 1], work->values); place--)
             tags[place] = tags[place - 1];
         tags[place] = tag;
-        count += count < MOST_NEW;
+        count += count < MAX_NEW;
     }
     return count;
 }
 
-/* Up to four, in one solve. */
-static void add_contacts(const propping *job, const int32_t *tags, int count)
+/* Adds up to four constraints to the set, with one solve for their Green's functions. */
+static void add_constraints(const bounds_work *work, const int32_t *tags, int count)
 {
-    const ost_quad_solver *solver = &job->system->solver;
-    ost_contacts *set = job->contacts;
-    memset(job->x, 0, (size_t)solver->length * sizeof *job->x);
+    const ost_solver4 *solver = &work->system->solver;
+    ost_active_set *set = work->constraints;
+    memset(work->x, 0, (size_t)solver->length * sizeof *work->x);
     for (int lane = 0; lane < count; lane++)
-        job->x[solver->place[member_of(tags[lane])]].lane[lane] = sign_of(tags[lane]);
-    ost_solve_quads(solver, job->x);
+        work->x[solver->place[member_of(tags[lane])]].lane[lane] = sign_of(tags[lane]);
+    ost_solve4(solver, work->x);
     for (int lane = 0; lane < count; lane++) {
         int32_t c = set->count++;
         set->tags[c] = tags[lane];
-        set->gaps[c] = gap_at(tags[lane], job->unbounded);
+        set->gaps[c] = gap_at(tags[lane], work->unbounded);
         set->forces[c] = 0;
         for (int32_t other = 0; other <= c; other++)
             set->compliance[c][other] =
                 sign_of(set->tags[other]) *
-                job->x[solver->place[member_of(set->tags[other])]].lane[lane];
+                work->x[solver->place[member_of(set->tags[other])]].lane[lane];
     }
 }
 
-static void apply_forces(const propping *job)
+static void apply_multipliers(const bounds_work *work)
 {
-    const ost_quad_solver *solver = &job->system->solver;
-    const ost_contacts *set = job->contacts;
-    memset(job->x, 0, (size_t)solver->length * sizeof *job->x);
+    const ost_solver4 *solver = &work->system->solver;
+    const ost_active_set *set = work->constraints;
+    memset(work->x, 0, (size_t)solver->length * sizeof *work->x);
     for (int32_t c = 0; c < set->count; c++)
-        job->x[solver->place[member_of(set->tags[c])]].lane[0] +=
+        work->x[solver->place[member_of(set->tags[c])]].lane[0] +=
             sign_of(set->tags[c]) * set->forces[c];
-    ost_solve_quads(solver, job->x);
-    for (int32_t m = 0; m < job->system->patch->free_count; m++)
-        job->values[m] = job->unbounded[m] + job->x[solver->place[m]].lane[0];
+    ost_solve4(solver, work->x);
+    for (int32_t m = 0; m < work->system->patch->free_count; m++)
+        work->values[m] = work->unbounded[m] + work->x[solver->place[m]].lane[0];
 }
 
-ost_status ost_keep_in_bounds(const ost_polyharmonic *system, int most_rounds, double *values,
-                              bool *settled, ost_memory *memory)
+ost_status ost_keep_in_bounds(const ost_polyharmonic *system, int max_rounds, double *values,
+                              bool *converged, ost_memory *memory)
 {
     double *unbounded = OST_TEMP(memory, double, system->patch->free_count);
-    propping job = {system, unbounded, values, OST_TEMP(memory, ost_contacts, 1),
-                    OST_TEMP(memory, ost_quad, system->solver.length)};
+    bounds_work work = {system, unbounded, values, OST_TEMP(memory, ost_active_set, 1),
+                        OST_TEMP(memory, ost_vec4, system->solver.length)};
     if (memory->failed)
         return OST_NO_MEMORY;
     memcpy(unbounded, values, (size_t)system->patch->free_count * sizeof *values);
 
     for (int round = 0;; round++) {
-        int32_t tags[MOST_NEW + 1];
-        int count = find_breaches(&job, tags);
-        *settled = count == 0;
-        if (*settled || round == most_rounds || job.contacts->count + count > OST_MOST_CONTACTS)
+        int32_t tags[MAX_NEW + 1];
+        int count = find_violations(&work, tags);
+        *converged = count == 0;
+        if (*converged || round == max_rounds ||
+            work.constraints->count + count > OST_MAX_CONSTRAINTS)
             return OST_OK;
         for (int first = 0; first < count; first += OST_QUAD)
-            add_contacts(&job, tags + first, count - first < OST_QUAD ? count - first : OST_QUAD);
-        ost_settle_contacts(job.contacts, OST_BOUND_TOLERANCE / 4);
-        apply_forces(&job);
+            add_constraints(&work, tags + first,
+                            count - first < OST_QUAD ? count - first : OST_QUAD);
+        ost_solve_active_set(work.constraints, OST_BOUND_TOLERANCE / 4);
+        apply_multipliers(&work);
     }
 }

@@ -1,4 +1,5 @@
-/* Handle-based deformation of any mesh. docs/deformation.md describes the method. */
+/* Polyharmonic deformation by handles (Botsch and Kobbelt 2004), for any mesh. docs/deformation.md
+ * describes the method. */
 #pragma once
 #include "deform/basis.h"
 
@@ -8,13 +9,13 @@ typedef struct {
     const int32_t *handles;
     ost_handle_groups groups;
     bool with_basis;
-    const bool *region; /* By vertex; NULL for all. */
+    const bool *region; /* By vertex: whether it may move. NULL lets all move. */
     int order;
     bool mirrored;
     ost_plane mirror;
 } ost_deformer_problem;
 
-/* It borrows nothing, and is only read once it is built, so threads may share it. */
+/* A deformer borrows nothing, and is only read once it is built, so threads may share it. */
 typedef struct {
     int32_t vertex_count;
     ost_vec3 *vertices;
@@ -24,29 +25,31 @@ typedef struct {
     ost_handle_groups groups;
     ost_patch patch;
     ost_polyharmonic system;
-    ost_riders riders;
+    ost_attachments attachments;
     ost_basis basis;
-    bool *symmetric; /* With a mirror, by shell: whether its two sides are made to agree. */
-    uint8_t *states; /* By vertex: its ost_ride, plus the flag below. */
+    bool *symmetric; /* With a mirror, by shell: whether its displacements are symmetrised. */
+    /* By vertex: the ost_slot_role of its slot, perhaps plus OST_UNMIRRORED. */
+    uint8_t *states;
 } ost_deformer;
 
-enum { OST_UNMIRRORED = 8 }; /* A handle with no mirror image. */
+enum { OST_UNMIRRORED = 8 }; /* Flags a handle vertex that has no mirror image. */
 
 /* Checks the problem, and factors it. The deformer lives in `memory`. */
 OST_MUST_USE ost_status ost_build_deformer(const ost_deformer_problem *problem,
                                            ost_deformer **deformer, ost_progress *progress,
                                            ost_memory *memory, ost_error *error);
 
-/* The system that as-rigid-as-possible steps need. It borrows from `deformer`. */
+/* Factors the system of order 1 that ARAP iterations need. The system lives in `memory`, and
+ * borrows from `deformer`. */
 OST_MUST_USE ost_status ost_build_membrane(const ost_deformer *deformer,
                                            ost_polyharmonic **membrane, ost_progress *progress,
                                            ost_memory *memory, ost_error *error);
 
 typedef struct {
-    const ost_vec3 *positions; /* By handle; or NULL, with */
-    const ost_mat4 *matrices;  /* these by group. */
+    const ost_vec3 *positions; /* By handle: its target. If NULL, `matrices` is used. */
+    const ost_mat4 *matrices;  /* By group: from rest to moved. */
     int arap_iterations;
-    const ost_polyharmonic *membrane; /* Needed if there are any. */
+    const ost_polyharmonic *membrane; /* Needed if `arap_iterations` is above 0. */
     ost_vec3 *vertices;               /* Caller-owned: the result, finite unless the call fails. */
 } ost_deformation;
 

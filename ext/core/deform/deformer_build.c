@@ -27,7 +27,8 @@ static ost_status copy_inputs(const ost_deformer_problem *problem, ost_deformer 
     return OST_OK;
 }
 
-/* By slot. A point on a seam is inside if either side is, and a mirror image if its partner is. */
+/* Sets `*region` to a temporary that says, by slot, whether the slot may move. A node is in the
+ * region if any of its vertices is, or if its mirror partner is. */
 static ost_status find_region(const ost_deformer *self, const bool *by_vertex, bool **region,
                               ost_memory *memory)
 {
@@ -42,8 +43,9 @@ static ost_status find_region(const ost_deformer *self, const bool *by_vertex, b
     return OST_OK;
 }
 
-/* Where only some nodes of a shell have partners, making those agree would leave steps. */
-static ost_status describe(ost_deformer *self, ost_memory *memory)
+/* Fills in `states` and `symmetric`. A shell is symmetrised only if all its nodes have mirror
+ * partners, because symmetrising a part of a shell would leave steps. */
+static ost_status find_states(ost_deformer *self, ost_memory *memory)
 {
     const ost_surface *surface = &self->surface;
     const int32_t *partners = self->handles.partners;
@@ -52,7 +54,7 @@ static ost_status describe(ost_deformer *self, ost_memory *memory)
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t v = 0; v < self->vertex_count; v++)
-        self->states[v] = self->riders.rides[self->slots.of_vertex[v]];
+        self->states[v] = self->attachments.roles[self->slots.of_vertex[v]];
     if (!partners)
         return OST_OK;
     memset(self->symmetric, true, (size_t)surface->shell_count);
@@ -66,8 +68,8 @@ static ost_status describe(ost_deformer *self, ost_memory *memory)
     return OST_OK;
 }
 
-static ost_status divide_mesh(const ost_deformer_problem *problem, ost_deformer *self,
-                              ost_progress *progress, ost_memory *memory, ost_error *error)
+static ost_status classify_mesh(const ost_deformer_problem *problem, ost_deformer *self,
+                                ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     const ost_mesh *mesh = &problem->mesh;
     bool *region;
@@ -79,9 +81,9 @@ static ost_status divide_mesh(const ost_deformer_problem *problem, ost_deformer 
                              problem->handle_count, problem->mirrored ? &problem->mirror : NULL,
                              &self->handles, memory, error));
     OST_TRY(find_region(self, problem->region, &region, memory));
-    OST_TRY(ost_seat_riders(mesh, &self->surface, &self->slots, self->handles.pinned, region,
-                            &self->riders, progress, memory, error));
-    return describe(self, memory);
+    OST_TRY(ost_bind_attachments(mesh, &self->surface, &self->slots, self->handles.pinned, region,
+                                 &self->attachments, progress, memory, error));
+    return find_states(self, memory);
 }
 
 ost_status ost_build_deformer(const ost_deformer_problem *problem, ost_deformer **deformer,
@@ -94,10 +96,10 @@ ost_status ost_build_deformer(const ost_deformer_problem *problem, ost_deformer 
     OST_TRY(ost_progress_stage(progress, 0.1));
     ost_memory_mark start = ost_mark_memory(memory);
     OST_TRY(copy_inputs(problem, self, memory));
-    OST_TRY(divide_mesh(problem, self, progress, memory, error));
+    OST_TRY(classify_mesh(problem, self, progress, memory, error));
     ost_rewind_memory(memory, start);
     OST_TRY(ost_progress_stage(progress, 0.85));
-    OST_TRY(ost_factor_held(&self->riders, self->handles.pinned, problem->order, &self->patch,
+    OST_TRY(ost_factor_held(&self->attachments, self->handles.pinned, problem->order, &self->patch,
                             &self->system, progress, memory, error));
     OST_TRY(ost_progress_stage(progress, 1));
     if (problem->with_basis)

@@ -2,23 +2,26 @@
 
 #include "base/check.h"
 
-/* In the surface's frame. Welded vertices may start a little apart, and be scaled up. */
-static const double SAME_PLACE = 3e-5;
+/* How far the displacements of two handles on one slot may differ, in the surface's frame. Welded
+ * vertices may start a little apart, and a handle's matrix may scale that gap up. */
+static const double SEAM_TOLERANCE = 3e-5;
 
-/* A handle whose image is a handle too shares both slots with it, so their mean is symmetric. */
-static void add_images(ost_handles *handles, int32_t node_count)
+/* Adds the mirror image of each constraint. Where a handle's image is a handle too, both slots get
+ * the mean of the two displacements, which is symmetric. */
+static void add_mirror_images(ost_handles *handles, int32_t node_count)
 {
-    int32_t own_count = handles->grip_count;
-    for (int32_t g = 0; g < own_count; g++) {
-        ost_grip *own = &handles->grips[g];
-        int32_t partner = own->slot < node_count ? handles->partners[own->slot] : -1;
+    int32_t original_count = handles->constraint_count;
+    for (int32_t g = 0; g < original_count; g++) {
+        ost_handle_constraint *original = &handles->constraints[g];
+        int32_t partner = original->slot < node_count ? handles->partners[original->slot] : -1;
         if (partner < 0)
             continue;
-        own->weight = handles->pinned[partner] ? 0.5F : 1;
-        handles->grips[handles->grip_count++] = (ost_grip){partner, own->handle, own->weight, true};
+        original->weight = handles->pinned[partner] ? 0.5F : 1;
+        handles->constraints[handles->constraint_count++] =
+            (ost_handle_constraint){partner, original->handle, original->weight, true};
     }
-    for (int32_t g = own_count; g < handles->grip_count; g++)
-        handles->pinned[handles->grips[g].slot] = true;
+    for (int32_t g = original_count; g < handles->constraint_count; g++)
+        handles->pinned[handles->constraints[g].slot] = true;
 }
 
 ost_status ost_find_handles(const ost_surface *surface, const ost_slots *slots,
@@ -29,12 +32,12 @@ ost_status ost_find_handles(const ost_surface *surface, const ost_slots *slots,
     if (count == 0)
         return OST_REJECT(error, "there are no handles; give the index of one vertex or more");
     OST_TRY(ost_check_indices("handles", vertices, count, 1, vertex_count, "vertices", error));
-    int32_t *first_on = OST_TEMP(memory, int32_t, slots->count);
+    int32_t *first_on_slot = OST_TEMP(memory, int32_t, slots->count);
     *handles = (ost_handles){
         .count = count,
         .vertices = OST_KEEP(memory, int32_t, count),
         .leader = OST_KEEP(memory, int32_t, count),
-        .grips = OST_KEEP(memory, ost_grip, (mirror ? 2 : 1) * (int64_t)count),
+        .constraints = OST_KEEP(memory, ost_handle_constraint, (mirror ? 2 : 1) * (int64_t)count),
         .pinned = OST_KEEP(memory, bool, slots->count),
         .partners = mirror ? OST_KEEP(memory, int32_t, surface->node_count) : NULL,
     };
@@ -46,10 +49,11 @@ ost_status ost_find_handles(const ost_surface *surface, const ost_slots *slots,
         int32_t slot = slots->of_vertex[vertices[h]];
         if (!handles->pinned[slot]) {
             handles->pinned[slot] = true;
-            handles->grips[handles->grip_count++] = (ost_grip){slot, first_on[slot] = h, 1, false};
+            handles->constraints[handles->constraint_count++] =
+                (ost_handle_constraint){slot, first_on_slot[slot] = h, 1, false};
         }
         handles->vertices[h] = vertices[h];
-        handles->leader[h] = first_on[slot];
+        handles->leader[h] = first_on_slot[slot];
         on_a_face |= slot < surface->node_count;
     }
     if (!on_a_face)
@@ -58,16 +62,16 @@ ost_status ost_find_handles(const ost_surface *surface, const ost_slots *slots,
         return OST_OK;
     handles->normal = mirror->normal;
     OST_TRY(ost_find_partners(surface, *mirror, NULL, handles->partners, memory));
-    add_images(handles, surface->node_count);
+    add_mirror_images(handles, surface->node_count);
     return OST_OK;
 }
 
-ost_status ost_move_handles(const ost_handles *handles, const ost_vec3 *shifts, ost_quad *moves,
-                            ost_error *error)
+ost_status ost_move_handles(const ost_handles *handles, const ost_vec3 *shifts,
+                            ost_vec4 *displacements, ost_error *error)
 {
     for (int32_t h = 0; h < handles->count; h++) {
         int32_t leader = handles->leader[h];
-        if (leader == h || ost_distance(shifts[h], shifts[leader]) <= SAME_PLACE)
+        if (leader == h || ost_distance(shifts[h], shifts[leader]) <= SEAM_TOLERANCE)
             continue;
         int32_t a = handles->vertices[leader], b = handles->vertices[h];
         if (a == b)
@@ -79,11 +83,12 @@ ost_status ost_move_handles(const ost_handles *handles, const ost_vec3 *shifts, 
             "move them together, or make the mesh with weld=False",
             a, b);
     }
-    for (int32_t g = 0; g < handles->grip_count; g++) {
-        ost_grip grip = handles->grips[g];
-        ost_vec3 shift = shifts[grip.handle];
-        shift = grip.mirrored ? ost_reflect(shift, handles->normal) : shift;
-        moves[grip.slot] = ost_quad_add(moves[grip.slot], ost_quad_of(shift), grip.weight);
+    for (int32_t g = 0; g < handles->constraint_count; g++) {
+        ost_handle_constraint constraint = handles->constraints[g];
+        ost_vec3 shift = shifts[constraint.handle];
+        shift = constraint.mirrored ? ost_reflect(shift, handles->normal) : shift;
+        displacements[constraint.slot] =
+            ost_vec4_add(displacements[constraint.slot], ost_vec4_of(shift), constraint.weight);
     }
     return OST_OK;
 }

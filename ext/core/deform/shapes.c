@@ -56,7 +56,8 @@ static void add_entries(const ost_shape_entry *entry, const ost_shape_entry *end
 }
 
 #if OST_X86
-/* As a float the place would be denormal, which is slow to multiply, so it is masked out. */
+/* An entry's `place` is masked out, because as a float it would be subnormal, which is slow to
+ * multiply. */
 OST_AVX2 static void add_entries_avx2(const ost_shape_entry *entry, const ost_shape_entry *end,
                                       float amount, span_sums sums)
 {
@@ -84,7 +85,8 @@ static void sum_span(const ost_shapes *shapes, const double *amounts, const ost_
     }
 }
 
-/* Each store but the last runs into the next vertex, which makes it one whole vector. */
+/* out = base + sums. Each store but the last writes four floats, as one SIMD vector, and the next
+ * store overwrites the fourth. */
 static void add_to_floats(const float *base, span_sums sums, int32_t count, float *out)
 {
     for (int64_t v = 0; v < count - 1; v++) {
@@ -99,11 +101,11 @@ static void add_to_floats(const float *base, span_sums sums, int32_t count, floa
 
 static void fetch_span(const void *context, const ost_span *span)
 {
-    const ost_morphing *job = context;
-    const ost_skinning *base = &job->skinning;
-    const double *amounts = job->amounts + span->pose * job->of_points->shape_count;
+    const ost_morphing *morphing = context;
+    const ost_skinning *base = &morphing->skinning;
+    const double *amounts = morphing->amounts + span->pose * morphing->of_points->shape_count;
     _Alignas(16) span_sums sums;
-    sum_span(job->of_points, amounts, span, sums);
+    sum_span(morphing->of_points, amounts, span, sums);
     if (!base->precise)
         add_to_floats((const float *)base->points + 3 * span->first, sums, span->count,
                       span->points);
@@ -112,7 +114,7 @@ static void fetch_span(const void *context, const ost_span *span)
                                                 (ost_vec3){sums[v][0], sums[v][1], sums[v][2]});
     if (!base->normals || !span->normals)
         return;
-    sum_span(job->of_normals, amounts, span, sums);
+    sum_span(morphing->of_normals, amounts, span, sums);
     add_to_floats(base->normals + 3 * span->first, sums, span->count, span->normals);
 }
 

@@ -13,9 +13,10 @@
 
 /* Quaternions here are stored xyzw, so that a point is the first three lanes either way. */
 typedef struct {
-    float columns[4][4]; /* G */
-    float rotation[4];   /* q */
-    float padding[12];   /* To 128 bytes: G is one cache line, and an index takes one shift. */
+    float columns[4][4]; /* The columns of the matrix G. */
+    float rotation[4];   /* The rotation q. */
+    /* Pads the entry to 128 bytes, so that G is one cache line, and an index takes one shift. */
+    float padding[12];
 } ost_palette_entry;
 
 typedef struct {
@@ -28,7 +29,8 @@ typedef struct {
     float *moved_points, *moved_normals;
 } ost_skin_block;
 
-/* Exponent bits all set mean infinity or NaN; adding one to them then carries into the sign. */
+/* A float with all exponent bits set is infinite or NaN, and adding one to such an exponent carries
+ * into the sign bit. */
 OST_INLINE bool ost_all_finite(const float *values, int32_t count)
 {
     uint32_t carried = 0;
@@ -40,8 +42,9 @@ OST_INLINE bool ost_all_finite(const float *values, int32_t count)
     return carried >> 31 == 0;
 }
 
-/* Inline, so that each kernel has it in its own instructions. */
-OST_INLINE bool ost_block_is_sound(const ost_skin_block *block)
+/* Whether the block's joints are in range, and its points and normals finite. The check is inline,
+ * so that each kernel compiles it for its own instruction set. */
+OST_INLINE bool ost_block_is_valid(const ost_skin_block *block)
 {
     uint32_t negative = 0;
     for (int64_t i = 0; i < (int64_t)block->count * block->width; i++) {
@@ -52,7 +55,8 @@ OST_INLINE bool ost_block_is_sound(const ost_skin_block *block)
            (!block->normals || ost_all_finite(block->normals, 3 * block->count));
 }
 
-/* It does nothing, and returns false, unless the block is sound. */
+/* A kernel skins one block. If the block is not valid, the kernel does nothing and returns
+ * false. */
 typedef bool (*ost_skin_kernel)(const ost_skin_block *block);
 
 bool ost_skin_linear(const ost_skin_block *block);

@@ -25,8 +25,8 @@ static inline f32x4 cross(f32x4 left, f32x4 right)
         {a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0], 0}};
 }
 
-/* The vector part of value times the inverse of `rotation`. */
-static inline f32x4 unturn(f32x4 value, f32x4 rotation)
+/* Returns the vector part of the quaternion `value` times the inverse of `rotation`. */
+static inline f32x4 times_inverse(f32x4 value, f32x4 rotation)
 {
     f32x4 sum = add_scaled(cross(rotation, value), value.lane, rotation.lane[3]);
     sum = add_scaled(sum, rotation.lane, -value.lane[3]);
@@ -53,14 +53,15 @@ OST_INLINE blend blend_joints(const ost_skin_block *block, int64_t vertex, bool 
     return sum;
 }
 
-static inline void store(float *to, f32x4 value)
+static inline void store_xyz(float *to, f32x4 value)
 {
     for (int l = 0; l < 3; l++)
         to[l] = value.lane[l];
 }
 
-/* By the inverse transpose, which the cofactors give up to length. */
-static inline f32x4 move_normal(const f32x4 axes[3], const float normal[3])
+/* Transforms a normal by the matrix's inverse transpose, which is the cofactor matrix up to
+ * scale. */
+static inline f32x4 transform_normal(const f32x4 axes[3], const float normal[3])
 {
     f32x4 first = cross(axes[1], axes[2]);
     f32x4 sum = add_scaled(f32x4_splat(0), first.lane, normal[0]);
@@ -73,19 +74,20 @@ static inline f32x4 move_normal(const f32x4 axes[3], const float normal[3])
 
 OST_INLINE bool skin(const ost_skin_block *block, bool dual)
 {
-    if (!ost_block_is_sound(block))
+    if (!ost_block_is_valid(block))
         return false;
     for (int64_t v = 0; v < block->count; v++) {
         blend sum = blend_joints(block, v, dual);
         f32x4 point = sum.columns[3];
         for (int c = 0; c < 3; c++)
             point = add_scaled(point, sum.columns[c].lane, block->points[3 * v + c]);
-        store(block->moved_points + 3 * v, dual ? unturn(point, sum.rotation) : point);
+        store_xyz(block->moved_points + 3 * v, dual ? times_inverse(point, sum.rotation) : point);
         if (!block->normals)
             continue;
         for (int c = 0; dual && c < 3; c++)
-            sum.columns[c] = unturn(sum.columns[c], sum.rotation);
-        store(block->moved_normals + 3 * v, move_normal(sum.columns, block->normals + 3 * v));
+            sum.columns[c] = times_inverse(sum.columns[c], sum.rotation);
+        store_xyz(block->moved_normals + 3 * v,
+                  transform_normal(sum.columns, block->normals + 3 * v));
     }
     return true;
 }

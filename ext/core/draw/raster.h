@@ -1,4 +1,4 @@
-/* A small software renderer, for previews where there is no GPU or window. */
+/* A z-buffer rasteriser, for previews where there is no GPU or window. */
 #pragma once
 #include "base/memory.h"
 #include "geom/mesh.h"
@@ -8,7 +8,7 @@ typedef struct {
     uint8_t *pixels; /* RGB, by rows from the top. */
 } ost_picture;
 
-/* Draws the mesh over the picture, lit from over the viewer's left shoulder, on both sides.
+/* Draws both sides of every face over the picture, lit from over the viewer's left shoulder.
  *   mesh     in pixels: x to the right, y down, z towards the viewer; weld_ids are not used
  *   colours  by vertex: red, green and blue from 0 to 1 */
 OST_MUST_USE ost_status ost_draw_mesh(const ost_mesh *mesh, const ost_vec3 *colours,

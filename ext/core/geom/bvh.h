@@ -14,25 +14,27 @@ enum {
 /* The boxes of eight children side by side, to be tested in one go. A child is a leaf of `count`
  * triangles from order[first], or the node `first` if count is 0, or absent if count is -1. */
 typedef struct {
-    float sides[2][3][OST_BVH_WIDTH]; /* Low and high, by axis. */
+    /* The boxes' low and high bounds, by axis and then by child. */
+    float sides[2][3][OST_BVH_WIDTH];
     int32_t first[OST_BVH_WIDTH], count[OST_BVH_WIDTH];
 } ost_bvh_node;
 
 typedef struct {
-    /* Borrowed. Set these, then build. */
+    /* The caller sets these borrowed fields, and then calls ost_build_bvh. */
     const ost_vec3 *points;
     const ost_triangle *triangles;
     int32_t triangle_count;
-    const int32_t *groups; /* By point, for rays that see one group alone. May be NULL. */
+    /* By point: its group, for queries that filter by group. May be NULL. */
+    const int32_t *groups;
 
     int32_t node_count;
     ost_bvh_node *nodes; /* The root is first, and children come after their parents. */
     int32_t *order;      /* The triangles, with near ones together. */
 
     /* Copies of each leaf's triangles, side by side. A leaf has nine runs of `count` coordinates
-     * from places[9 first], and three runs of its corners' indices from corners[3 first]. They only
-     * rule triangles out: the rest are tested in double precision. */
-    float *places;
+     * from coordinates[9 first], and three runs of its corners' indices from corners[3 first]. The
+     * floats only rule triangles out; the other triangles are tested in double precision. */
+    float *coordinates;
     int32_t *corners;
 } ost_bvh;
 
@@ -47,23 +49,23 @@ typedef struct {
     int32_t max_steps;
 } ost_ray;
 
-/* Whether a triangle lies between the two ends. Either side of it blocks, and so do its edges;
- * one that only touches an end, or holds the ray in its plane, does not. */
+/* Whether a triangle lies between the ray's two ends. Either side of a triangle blocks, and so do
+ * its edges. A triangle that only touches an end, or holds the ray in its plane, does not block. */
 bool ost_ray_is_blocked(const ost_bvh *bvh, const ost_ray *ray);
 
-/* One such triangle, or -1. */
+/* Returns any one triangle that blocks the ray, or -1. */
 int32_t ost_any_hit(const ost_bvh *bvh, const ost_ray *ray);
 
 typedef struct {
     int32_t triangle; /* -1 if the ray is clear. */
-    double fraction;  /* Of the way along the ray. */
+    double fraction;  /* How far along the ray the hit is, from 0 to 1. */
 } ost_hit;
 
 /* The nearest of the triangles that block the ray. */
 ost_hit ost_first_hit(const ost_bvh *bvh, const ost_ray *ray);
 
 typedef struct {
-    int32_t triangle; /* -1 if there are none. */
+    int32_t triangle; /* -1 if no triangle was found. */
     ost_vec3 point;
     double distance;
 } ost_nearest;
@@ -73,7 +75,8 @@ ost_vec3 ost_nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, 
 
 ost_nearest ost_nearest_point(const ost_bvh *bvh, ost_vec3 point);
 
-/* Whether any triangle is nearer than that. Much quicker than finding the nearest. */
+/* Whether any triangle is nearer to `point` than `distance`. The test is much quicker than finding
+ * the nearest triangle. */
 bool ost_is_near(const ost_bvh *bvh, ost_vec3 point, double distance);
 
 /* Sets `*labels` to a temporary that has, for each child of each node, the one group that all its
@@ -88,10 +91,10 @@ typedef struct {
     int32_t skip_group;
 } ost_nearest_query;
 
-/* The general form of the two above. */
+/* The general form of ost_nearest_point and ost_is_near. */
 ost_nearest ost_find_nearest(const ost_bvh *bvh, const ost_nearest_query *query);
 
-/* For the kernels. */
+/* The AVX2 forms of the ray query and the nearest-point query. */
 #if OST_X86
 ost_hit ost_trace_avx2(const ost_bvh *bvh, const ost_ray *ray, bool any_will_do);
 ost_nearest ost_find_nearest_avx2(const ost_bvh *bvh, const ost_nearest_query *query);

@@ -1,5 +1,6 @@
-/* Top down, halving the box of the triangles' centres along its longest axis. That builds several
- * times faster than a surface-area heuristic, and we cast about one ray for two triangles. */
+/* Builds the hierarchy top down, halving the box of the triangles' centres along its longest axis.
+ * That builds several times faster than a surface-area heuristic, and Osteo casts only about one
+ * ray for two triangles. */
 #include <float.h>
 #include <string.h>
 
@@ -26,11 +27,11 @@ typedef struct {
 
 typedef struct {
     ost_bvh *bvh;
-    item *items, *spare;
+    item *items, *scratch;
     int32_t node_count;
-} builder;
+} bvh_build_work;
 
-static const bounds NOTHING = {{FLT_MAX, FLT_MAX, FLT_MAX}, {-FLT_MAX, -FLT_MAX, -FLT_MAX}};
+static const bounds EMPTY_BOUNDS = {{FLT_MAX, FLT_MAX, FLT_MAX}, {-FLT_MAX, -FLT_MAX, -FLT_MAX}};
 
 static void include(bounds *box, const float low[3], const float high[3])
 {
@@ -40,16 +41,17 @@ static void include(bounds *box, const float low[3], const float high[3])
     }
 }
 
-/* Returns where the second part starts. Neither part is empty. */
-static int32_t split(const builder *state, range part, int depth)
+/* Partitions a range of triangles in two, and returns where the second part starts. Neither part is
+ * empty. */
+static int32_t split(const bvh_build_work *work, range part, int depth)
 {
-    item *items = state->items, *spare = state->spare;
+    item *items = work->items, *scratch = work->scratch;
     int32_t size = part.end - part.begin, half = part.begin + size / 2;
     if (depth >= SPATIAL_DEPTH)
         return half;
 
-    /* A sample places the plane well enough. */
-    bounds box = NOTHING;
+    /* A sample of the centres places the splitting plane well enough. */
+    bounds box = EMPTY_BOUNDS;
     for (int32_t i = part.begin; i < part.end; i += 1 + size / 16)
         include(&box, items[i].centre, items[i].centre);
     int axis = 0;
@@ -60,42 +62,44 @@ static int32_t split(const builder *state, range part, int depth)
     float plane = (box.low[axis] + box.high[axis]) / 2;
 
     int32_t middle = part.begin;
-    for (int32_t i = part.begin; i < part.end; i++) { /* With no branch to mispredict. */
+    /* The partition has no branch to mispredict. */
+    for (int32_t i = part.begin; i < part.end; i++) {
         bool before = items[i].centre[axis] < plane;
-        items[middle] = spare[i - middle] = items[i];
+        items[middle] = scratch[i - middle] = items[i];
         middle += before;
     }
-    memcpy(items + middle, spare, (size_t)(part.end - middle) * sizeof *items);
+    memcpy(items + middle, scratch, (size_t)(part.end - middle) * sizeof *items);
     return middle == part.begin || middle == part.end ? half : middle;
 }
 
-static bounds fill_leaf(const builder *state, range part)
+static bounds fill_leaf(const bvh_build_work *work, range part)
 {
-    const ost_bvh *bvh = state->bvh;
+    const ost_bvh *bvh = work->bvh;
     int64_t count = part.end - part.begin;
-    float *places = bvh->places + 9 * (int64_t)part.begin;
+    float *coordinates = bvh->coordinates + 9 * (int64_t)part.begin;
     int32_t *corners = bvh->corners + 3 * (int64_t)part.begin;
     ost_box box = ost_empty_box();
     for (int64_t i = 0; i < count; i++) {
-        ost_triangle triangle = bvh->triangles[state->items[part.begin + i].triangle];
+        ost_triangle triangle = bvh->triangles[work->items[part.begin + i].triangle];
         for (int k = 0; k < 3; k++) {
             ost_vec3 point = bvh->points[triangle.v[k]];
             corners[k * count + i] = triangle.v[k];
-            places[(3 * k + 0) * count + i] = (float)point.x;
-            places[(3 * k + 1) * count + i] = (float)point.y;
-            places[(3 * k + 2) * count + i] = (float)point.z;
+            coordinates[(3 * k + 0) * count + i] = (float)point.x;
+            coordinates[(3 * k + 1) * count + i] = (float)point.y;
+            coordinates[(3 * k + 2) * count + i] = (float)point.z;
             ost_box_include(&box, point);
         }
     }
-    /* Wide enough for the rounding of the box, and of a ray that is tested against it. */
+    /* The padding covers the rounding of the box, and of a ray that is tested against the box. */
     double pad = 4 * FLT_EPSILON * ost_max(ost_length(box.low), ost_length(box.high));
     return (bounds){
         {(float)(box.low.x - pad), (float)(box.low.y - pad), (float)(box.low.z - pad)},
         {(float)(box.high.x + pad), (float)(box.high.y + pad), (float)(box.high.z + pad)}};
 }
 
-/* Splits the largest part until there are eight, or all are leaves. */
-static int divide(const builder *state, range whole, int depth, range parts[OST_BVH_WIDTH])
+/* Splits the largest part until there are eight parts, or all are small enough for leaves. Returns
+ * the count of parts. */
+static int divide(const bvh_build_work *work, range whole, int depth, range parts[OST_BVH_WIDTH])
 {
     int count = 1;
     parts[0] = whole;
@@ -108,31 +112,31 @@ static int divide(const builder *state, range whole, int depth, range parts[OST_
         range part = parts[largest];
         if (part.end - part.begin <= LEAF_SIZE)
             break;
-        parts[largest].end = split(state, part, depth);
+        parts[largest].end = split(work, part, depth);
         parts[count++] = (range){parts[largest].end, part.end};
     }
     return whole.end > whole.begin ? count : 0;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): OST_BVH_MAX_DEPTH bounds it. */
-static bounds build_node(builder *state, range whole, int depth)
+/* NOLINTNEXTLINE(misc-no-recursion): OST_BVH_MAX_DEPTH bounds the depth. */
+static bounds build_node(bvh_build_work *work, range whole, int depth)
 {
-    ost_bvh_node *node = &state->bvh->nodes[state->node_count++];
+    ost_bvh_node *node = &work->bvh->nodes[work->node_count++];
     range parts[OST_BVH_WIDTH];
-    int count = divide(state, whole, depth, parts);
+    int count = divide(work, whole, depth, parts);
 
-    bounds all = NOTHING;
+    bounds all = EMPTY_BOUNDS;
     for (int p = 0; p < OST_BVH_WIDTH; p++) {
-        bounds box = NOTHING;
+        bounds box = EMPTY_BOUNDS;
         if (p >= count) {
             node->count[p] = -1;
         } else if (parts[p].end - parts[p].begin <= LEAF_SIZE) {
             node->first[p] = parts[p].begin;
             node->count[p] = parts[p].end - parts[p].begin;
-            box = fill_leaf(state, parts[p]);
+            box = fill_leaf(work, parts[p]);
         } else {
-            node->first[p] = state->node_count;
-            box = build_node(state, parts[p], depth + 1);
+            node->first[p] = work->node_count;
+            box = build_node(work, parts[p], depth + 1);
         }
         for (int a = 0; a < 3; a++) {
             node->sides[0][a][p] = box.low[a];
@@ -145,25 +149,26 @@ static bounds build_node(builder *state, range whole, int depth)
 
 ost_status ost_build_bvh(ost_bvh *bvh, ost_memory *memory)
 {
-    /* A node with another below it has eight children, seven more than the place that it takes.
-     * Any other but the root has over LEAF_SIZE triangles. Untouched pages cost nothing. */
+    /* The count of nodes is bounded, because a node with a node below it has eight children, and
+     * any other node but the root has over LEAF_SIZE triangles. Pages that stay untouched cost
+     * nothing. */
     int32_t count = bvh->triangle_count;
     bvh->nodes = OST_KEEP(memory, ost_bvh_node, count / (OST_BVH_WIDTH - 1) + 1);
     bvh->order = OST_KEEP(memory, int32_t, count);
-    bvh->places = OST_KEEP(memory, float, 9 * (int64_t)count + OST_LANES);
+    bvh->coordinates = OST_KEEP(memory, float, 9 * (int64_t)count + OST_LANES);
     bvh->corners = OST_KEEP(memory, int32_t, 3 * (int64_t)count + OST_LANES);
-    builder state = {bvh, OST_TEMP(memory, item, count), OST_TEMP(memory, item, count), 0};
+    bvh_build_work work = {bvh, OST_TEMP(memory, item, count), OST_TEMP(memory, item, count), 0};
     if (memory->failed)
         return OST_NO_MEMORY;
 
     for (int32_t t = 0; t < count; t++) {
         ost_vec3 centre = ost_triangle_centre(bvh->points, bvh->triangles[t]);
-        state.items[t] = (item){{(float)centre.x, (float)centre.y, (float)centre.z}, t};
+        work.items[t] = (item){{(float)centre.x, (float)centre.y, (float)centre.z}, t};
     }
-    build_node(&state, (range){0, count}, 0);
-    bvh->node_count = state.node_count;
+    build_node(&work, (range){0, count}, 0);
+    bvh->node_count = work.node_count;
     for (int32_t i = 0; i < count; i++)
-        bvh->order[i] = state.items[i].triangle;
+        bvh->order[i] = work.items[i].triangle;
     return OST_OK;
 }
 

@@ -4,18 +4,19 @@
 #include "geom/mesh.h"
 
 typedef struct {
-    int32_t low, high; /* Its vertices; low < high. */
+    int32_t low, high; /* The edge's two vertices, with low < high. */
 } ost_edge;
 
-/* Side 3 t + k runs from corner k of triangle t to the next corner. */
+/* A side is a half-edge: side 3 t + k runs from corner k of triangle t to the next corner. */
 typedef struct {
     int32_t count;
-    ost_edge *ends;      /* Sorted by low, then by high. */
+    ost_edge *ends;      /* By edge: its vertices. Sorted by low, and then by high. */
     int32_t *first_side; /* Edge e has sides[first_side[e]] to sides[first_side[e + 1] - 1]. */
     int32_t *sides;
 } ost_edges;
 
-/* No triangle may name a vertex twice. Fills arrays that were reserved for that many triangles. */
+/* Fills `edges`, which ost_reserve_edges allocated for at least `triangle_count` triangles. No
+ * triangle may name a vertex twice. */
 OST_MUST_USE ost_status ost_find_edges(const ost_triangle *triangles, int32_t triangle_count,
                                        int32_t vertex_count, ost_edges *edges, ost_memory *memory);
 

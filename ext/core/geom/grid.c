@@ -4,11 +4,11 @@ typedef struct {
     int64_t x, y, z;
 } cell;
 
-/* Casting rounds down only what is not negative, so cells count from far away. The odd shift keeps
- * planes of symmetry off their walls. */
-static int64_t cell_along(double place)
+/* A cast rounds down only numbers that are not negative, so cells are counted from far away. The
+ * shift of 0.37 keeps planes of symmetry off the cells' walls. */
+static int64_t cell_along(double position)
 {
-    return (int64_t)ost_clamp(place + (1e12 + 0.37), -1e18, 1e18);
+    return (int64_t)ost_clamp(position + (1e12 + 0.37), -1e18, 1e18);
 }
 
 static inline cell cell_of(const ost_grid *grid, ost_vec3 point, double nudge)
@@ -27,17 +27,17 @@ static uint64_t slot_of(const ost_grid *grid, cell c)
     return (hash >> 32) & grid->mask;
 }
 
-ost_status ost_reserve_grid(ost_grid *grid, int64_t most, ost_memory *memory)
+ost_status ost_reserve_grid(ost_grid *grid, int64_t capacity, ost_memory *memory)
 {
-    for (grid->mask = 15; grid->mask < 2 * (uint64_t)most;)
+    for (grid->mask = 15; grid->mask < 2 * (uint64_t)capacity;)
         grid->mask = 2 * grid->mask + 1;
     grid->slots = OST_TEMP(memory, int32_t, (int64_t)grid->mask + 1);
     return memory->failed ? OST_NO_MEMORY : OST_OK;
 }
 
-static bool is_near(const ost_grid *grid, uint64_t slot, ost_vec3 place)
+static bool is_near(const ost_grid *grid, uint64_t slot, ost_vec3 position)
 {
-    ost_vec3 gap = ost_sub(grid->points[grid->slots[slot] - 1], place);
+    ost_vec3 gap = ost_sub(grid->points[grid->slots[slot] - 1], position);
     return ost_dot(gap, gap) <= grid->tolerance * grid->tolerance;
 }
 
@@ -45,31 +45,32 @@ void ost_grid_insert(ost_grid *grid, int32_t point)
 {
     uint64_t s = slot_of(grid, cell_of(grid, grid->points[point], 0));
     for (int passed = 0, near = 0; grid->slots[s]; s = (s + 1) & grid->mask) {
-        near += ++passed > OST_MOST_NEAR && is_near(grid, s, grid->points[point]);
-        if (near == OST_MOST_NEAR)
+        near += ++passed > OST_MAX_NEAR && is_near(grid, s, grid->points[point]);
+        if (near == OST_MAX_NEAR)
             return;
     }
     grid->slots[s] = point + 1;
 }
 
-static int search_cell(const ost_grid *grid, cell c, ost_vec3 place, int32_t *found, int count)
+static int search_cell(const ost_grid *grid, cell c, ost_vec3 position, int32_t *found, int count)
 {
     uint64_t s = slot_of(grid, c);
-    for (; grid->slots[s] && count < OST_MOST_NEAR; s = (s + 1) & grid->mask) {
-        if (is_near(grid, s, place))
+    for (; grid->slots[s] && count < OST_MAX_NEAR; s = (s + 1) & grid->mask) {
+        if (is_near(grid, s, position))
             found[count++] = grid->slots[s] - 1;
     }
     return count;
 }
 
-int ost_grid_search(const ost_grid *grid, ost_vec3 place, int32_t found[OST_MOST_NEAR])
+int ost_grid_search(const ost_grid *grid, ost_vec3 position, int32_t found[OST_MAX_NEAR])
 {
-    cell low = cell_of(grid, place, -grid->tolerance), high = cell_of(grid, place, grid->tolerance);
+    cell low = cell_of(grid, position, -grid->tolerance),
+         high = cell_of(grid, position, grid->tolerance);
     int count = 0;
     for (int64_t x = low.x; x <= high.x; x++) {
         for (int64_t y = low.y; y <= high.y; y++) {
             for (int64_t z = low.z; z <= high.z; z++)
-                count = search_cell(grid, (cell){x, y, z}, place, found, count);
+                count = search_cell(grid, (cell){x, y, z}, position, found, count);
         }
     }
     return count;

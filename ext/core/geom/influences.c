@@ -57,13 +57,14 @@ ost_status ost_check_weights(const ost_weights *weights, ost_error *error)
                              weights->joint_count, "joints", error);
 }
 
-ost_status ost_tidy_weights(const ost_weights *given, const ost_weights *tidy, ost_memory *memory,
-                            ost_error *error)
+ost_status ost_tidy_weights(const ost_weights *given, const ost_weights *canonical,
+                            ost_memory *memory, ost_error *error)
 {
     OST_TRY(ost_check_weights(given, error));
     ost_influence *row = OST_TEMP(memory, ost_influence, given->width);
     int32_t *slot =
-        OST_TEMP(memory, int32_t, given->joint_count); /* Its place in the row, if any. */
+        /* By joint: its index in `row`, if the joint is there. */
+        OST_TEMP(memory, int32_t, given->joint_count);
     if (memory->failed)
         return OST_NO_MEMORY;
 
@@ -80,7 +81,7 @@ ost_status ost_tidy_weights(const ost_weights *given, const ost_weights *tidy, o
             row[slot[joint]].value += given->values[i];
         }
         ost_sort_influences(row, count);
-        ost_store_row(row, count, tidy, v);
+        ost_store_row(row, count, canonical, v);
     }
     return OST_OK;
 }
@@ -93,7 +94,8 @@ ost_status ost_quantize_weights(const ost_weights *weights, int32_t total, int32
     if (memory->failed)
         return OST_NO_MEMORY;
 
-    /* Round down, then give the steps that are left to those that lost most. */
+    /* The largest remainder method: round down, and then give the remaining steps to the influences
+     * with the largest remainders. */
     int32_t width = weights->width;
     for (int64_t first = 0; first < (int64_t)weights->vertex_count * width; first += width) {
         double sum = 0;
@@ -101,9 +103,9 @@ ost_status ost_quantize_weights(const ost_weights *weights, int32_t total, int32
             sum += weights->values[first + i];
         int32_t left = sum > 0 ? total : 0;
         for (int32_t i = 0; i < width; i++) {
-            double share = sum > 0 ? weights->values[first + i] / sum * total : 0;
-            steps[first + i] = (int32_t)share;
-            remainders[i] = (ost_influence){i, (float)(share - floor(share))};
+            double exact = sum > 0 ? weights->values[first + i] / sum * total : 0;
+            steps[first + i] = (int32_t)exact;
+            remainders[i] = (ost_influence){i, (float)(exact - floor(exact))};
             left -= steps[first + i];
         }
         ost_sort_influences(remainders, width);

@@ -4,7 +4,7 @@
 
 typedef enum {
     OST_JOINT_OTHER,
-    OST_JOINT_ROOT, /* It carries the whole rig, and is no part of the body. */
+    OST_JOINT_ROOT, /* A root carries the whole rig, and is no part of the body. */
     OST_JOINT_HIPS,
     OST_JOINT_SPINE,
     OST_JOINT_NECK,

@@ -15,19 +15,21 @@ OST_MUST_USE ost_status ost_check_poses(const ost_poses *poses, int32_t joint_co
 
 /* What a joint's matrix maps from and to. */
 typedef enum {
-    OST_SPACE_LOCAL,    /* Its own frame to its parent's; for a root, to model space. */
-    OST_SPACE_MODEL,    /* Its own frame to model space. */
-    OST_SPACE_SKINNING, /* Model space at rest to model space posed. */
+    OST_SPACE_LOCAL,    /* From the joint's space to its parent's; for a root, to model space. */
+    OST_SPACE_MODEL,    /* From the joint's space to model space. */
+    OST_SPACE_SKINNING, /* From model space at rest to posed model space. */
 } ost_space;
 
-/* `matrices` is caller-owned, by pose and then by joint. */
+/* Computes every joint's matrix in `space`. `matrices` is caller-owned, by pose and then by
+ * joint. */
 OST_MUST_USE ost_status ost_matrices_from_poses(const ost_skeleton *skeleton,
                                                 const ost_poses *poses, ost_space space,
                                                 ost_mat4 *matrices, ost_memory *memory,
                                                 ost_error *error);
 
-/* The inverse, into caller-owned `poses`. Shear, which a pose cannot hold, is lost. Below a joint
- * that is scaled to nothing any pose gives the same matrices, so the rest pose is returned. */
+/* Recovers poses from matrices in `space`, into caller-owned `poses`. Shear, which a pose cannot
+ * hold, is lost. Below a joint that is scaled to nothing any pose gives the same matrices, so the
+ * rest pose is returned. */
 OST_MUST_USE ost_status ost_poses_from_matrices(const ost_skeleton *skeleton,
                                                 const ost_mat4 *matrices, ost_space space,
                                                 const ost_poses *poses, ost_memory *memory,

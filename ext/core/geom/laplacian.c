@@ -1,7 +1,7 @@
 #include "geom/laplacian.h"
 
-static const ost_slack LEAST_SLACK = {.share = 1e-6, .length = 1e-12};
-static const double LEAST_WEIGHT = 1e-6;
+static const ost_mollification MOLLIFICATION = {.fraction = 1e-6, .length = 1e-12};
+static const double MIN_WEIGHT = 1e-6;
 
 ost_status ost_laplacian_pattern(const ost_surface *surface, ost_symmetric *matrix,
                                  ost_memory *memory)
@@ -26,7 +26,7 @@ ost_status ost_laplacian_pattern(const ost_surface *surface, ost_symmetric *matr
     return OST_OK;
 }
 
-void ost_measure_triangle(const ost_vec3 *points, ost_triangle triangle, ost_slack least,
+void ost_measure_triangle(const ost_vec3 *points, ost_triangle triangle, ost_mollification margin,
                           double cotangents[3], double *areas)
 {
     double sides[3], squares[3];
@@ -34,12 +34,12 @@ void ost_measure_triangle(const ost_vec3 *points, ost_triangle triangle, ost_sla
         sides[k] = ost_distance(points[triangle.v[k]], points[triangle.v[(k + 1) % 3]]);
     double perimeter = sides[0] + sides[1] + sides[2];
     double slack = perimeter - 2 * ost_max(sides[0], ost_max(sides[1], sides[2]));
-    double hair = ost_max(0, ost_max(least.share * perimeter, least.length) - slack);
-    perimeter += 3 * hair;
+    double padding = ost_max(0, ost_max(margin.fraction * perimeter, margin.length) - slack);
+    perimeter += 3 * padding;
 
     double heron = perimeter;
     for (int k = 0; k < 3; k++) {
-        sides[k] += hair;
+        sides[k] += padding;
         squares[k] = sides[k] * sides[k];
         heron *= perimeter - 2 * sides[k];
     }
@@ -47,25 +47,26 @@ void ost_measure_triangle(const ost_vec3 *points, ost_triangle triangle, ost_sla
     for (int k = 0; k < 3; k++)
         cotangents[k] = (squares[(k + 1) % 3] + squares[(k + 2) % 3] - squares[k]) * scale;
 
-    /* By a table, since whether a triangle is obtuse cannot be foreseen. */
+    /* A table selects the corner's area, since a branch on obtuseness would be mispredicted. */
     int obtuse = ost_min(cotangents[0], ost_min(cotangents[1], cotangents[2])) < 0;
     for (int k = 0; k < 3; k++) {
         int arriving = (k + 2) % 3;
         double voronoi =
             (squares[k] * cotangents[k] + squares[arriving] * cotangents[arriving]) / 8;
-        double shares[3] = {voronoi, area / 4, area / 2};
-        areas[triangle.v[k]] += shares[obtuse + (cotangents[(k + 1) % 3] < 0)];
+        double corner_areas[3] = {voronoi, area / 4, area / 2};
+        areas[triangle.v[k]] += corner_areas[obtuse + (cotangents[(k + 1) % 3] < 0)];
     }
 }
 
 ost_status ost_laplacian_values(const ost_surface *surface, ost_symmetric *matrix, double *areas,
                                 ost_memory *memory)
 {
-    double *cotangents = OST_TEMP(memory, double, 3 * surface->triangle_count); /* By side. */
+    /* By side: the cotangent of the opposite angle. */
+    double *cotangents = OST_TEMP(memory, double, 3 * surface->triangle_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int64_t t = 0; t < surface->triangle_count; t++)
-        ost_measure_triangle(surface->points, surface->triangles[t], LEAST_SLACK,
+        ost_measure_triangle(surface->points, surface->triangles[t], MOLLIFICATION,
                              cotangents + 3 * t, areas);
 
     const ost_edges *edges = &surface->edges;
@@ -73,9 +74,10 @@ ost_status ost_laplacian_values(const ost_surface *surface, ost_symmetric *matri
         double weight = 0;
         for (int32_t i = edges->first_side[e]; i < edges->first_side[e + 1]; i++)
             weight += cotangents[edges->sides[i]] / 2;
-        weight = ost_max(weight, LEAST_WEIGHT);
+        weight = ost_max(weight, MIN_WEIGHT);
         ost_edge ends = edges->ends[e];
-        matrix->values[e + ends.low + 1] = -weight; /* After the diagonals of columns 0 to low. */
+        /* Edge e is stored after the diagonal entries of columns 0 to ends.low. */
+        matrix->values[e + ends.low + 1] = -weight;
         *ost_diagonal(matrix, ends.low) += weight;
         *ost_diagonal(matrix, ends.high) += weight;
     }

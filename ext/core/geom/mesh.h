@@ -18,8 +18,8 @@ typedef struct {
     int32_t vertex_count, triangle_count;
     const ost_vec3 *vertices;
     const ost_triangle *triangles;
-    /* By vertex. Those with the same id in [0, vertex_count) are one. Those marked
-     * OST_WELD_BY_POSITION are one if they coincide along a seam or on two-sided faces. */
+    /* By vertex: its weld id. Vertices with the same id in [0, vertex_count) are welded. Vertices
+     * with OST_WELD_BY_POSITION are welded if they coincide along a seam or on two-sided faces. */
     const int32_t *weld_ids;
 } ost_mesh;
 

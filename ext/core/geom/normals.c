@@ -1,14 +1,15 @@
 #include "geom/normals.h"
 
 typedef struct {
-    double outwardness; /* Positive if its first triangle faces out. */
-    int32_t majority;   /* How many more are wound as that one than against it. */
-    int32_t anchor;     /* A node of it. */
+    double outwardness; /* Positive if the component's first triangle faces out. */
+    int32_t majority;   /* How many more triangles are wound as the first one than against it. */
+    int32_t anchor;     /* A node of the component, from which its volume is measured. */
     bool open;
-} patch;
+} component;
 
-/* A forest of triangles. A link is twice an earlier triangle of the patch, plus one if the two are
- * wound against each other. A patch's first triangle links to itself. Returns the link to that. */
+/* Union-find with parity, over triangles. A link is twice the index of an earlier triangle of the
+ * component, plus one if the two are wound against each other. A component's first triangle links
+ * to itself. Returns the link from `t` to that first triangle. */
 static int32_t link_to_first(int32_t *links, int32_t t)
 {
     int32_t against = 0;
@@ -20,9 +21,9 @@ static int32_t link_to_first(int32_t *links, int32_t t)
     return 2 * t + against;
 }
 
-/* Leaves each link as twice the number of its patch, and its odd bit. Returns how many there are.
- */
-static int32_t find_patches(const ost_surface *surface, int32_t *links)
+/* Sets each triangle's link to twice the number of its component, plus one if it is wound against
+ * the component's first triangle. Returns the count of components. */
+static int32_t find_components(const ost_surface *surface, int32_t *links)
 {
     const ost_edges *edges = &surface->edges;
     for (int32_t t = 0; t < surface->triangle_count; t++)
@@ -46,18 +47,18 @@ static int32_t find_patches(const ost_surface *surface, int32_t *links)
     return count;
 }
 
-static void survey(const ost_surface *surface, const ost_vec3 *inside, const int32_t *links,
-                   patch *patches)
+static void measure_components(const ost_surface *surface, const ost_vec3 *inside,
+                               const int32_t *links, component *components)
 {
     const ost_edges *edges = &surface->edges;
     for (int32_t e = 0; e < edges->count; e++) {
         for (int32_t i = edges->first_side[e];
              ost_side_count(edges, e) != 2 && i < edges->first_side[e + 1]; i++)
-            patches[links[edges->sides[i] / 3] / 2].open = true;
+            components[links[edges->sides[i] / 3] / 2].open = true;
     }
     for (int32_t t = 0, seen = 0; t < surface->triangle_count; t++) {
         ost_triangle triangle = surface->triangles[t];
-        patch *own = &patches[links[t] / 2];
+        component *own = &components[links[t] / 2];
         if (links[t] / 2 == seen)
             own->anchor = triangle.v[0], seen++;
         ost_vec3 away = ost_sub(surface->points[triangle.v[0]], surface->points[own->anchor]);
@@ -78,13 +79,13 @@ ost_status ost_outward_normals(ost_surface *surface, const ost_vec3 *inside, ost
     int32_t *links = OST_TEMP(memory, int32_t, surface->triangle_count);
     if (memory->failed)
         return OST_NO_MEMORY;
-    patch *patches = OST_TEMP(memory, patch, find_patches(surface, links));
+    component *components = OST_TEMP(memory, component, find_components(surface, links));
     if (memory->failed)
         return OST_NO_MEMORY;
-    survey(surface, inside, links, patches);
+    measure_components(surface, inside, links, components);
 
     for (int32_t t = 0; t < surface->triangle_count; t++) {
-        const patch *own = &patches[links[t] / 2];
+        const component *own = &components[links[t] / 2];
         int sign = links[t] & 1 ? -1 : 1, outward = own->outwardness < 0 ? -1 : 1;
         /* Either side of an open sheet may be the one meant to be seen. */
         int proper = !own->open || own->majority == 0 ? outward : own->majority > 0 ? 1 : -1;

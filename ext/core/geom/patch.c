@@ -5,7 +5,8 @@
 #include "base/groups.h"
 #include "geom/laplacian.h"
 
-/* `reached` is by node: 0, or one more than the ring that it lies in. */
+/* Whether a corner of the triangle lies in a ring up to `last_ring`. `reached` is by node: 0, or
+ * one more than the node's ring. */
 static bool touches(const uint8_t *reached, ost_triangle triangle, int last_ring)
 {
     bool any = false;
@@ -14,7 +15,7 @@ static bool touches(const uint8_t *reached, ost_triangle triangle, int last_ring
     return any;
 }
 
-static void spread(const ost_surface *surface, int rings, uint8_t *reached)
+static void grow_rings(const ost_surface *surface, int rings, uint8_t *reached)
 {
     for (int ring = 0; ring < rings; ring++) {
         for (int32_t e = 0; e < surface->edges.count; e++) {
@@ -59,19 +60,20 @@ static ost_status choose_members(const ost_surface *surface, const uint8_t *reac
     return OST_OK;
 }
 
-/* The member `turn` corners on from that corner. */
-static int32_t next_to(const ost_patch *patch, int32_t corner, int turn)
+/* Returns the member that is `offset` corners after `corner` in the same triangle. */
+static int32_t next_to(const ost_patch *patch, int32_t corner, int offset)
 {
-    return patch->triangles[corner / 3].v[(corner + turn) % 3];
+    return patch->triangles[corner / 3].v[(corner + offset) % 3];
 }
 
-static ost_status connect(ost_patch *patch, int32_t edge_count, ost_memory *memory)
+static ost_status build_adjacency(ost_patch *patch, int32_t edge_count, ost_memory *memory)
 {
     int32_t corner_count = 3 * patch->triangle_count;
     ost_groups groups;
     OST_TRY(ost_group_by_key((const int32_t *)patch->triangles, NULL, corner_count, patch->count,
                              &groups, memory));
-    int32_t *listed_for = OST_TEMP(memory, int32_t, patch->count); /* A member, plus one. */
+    /* By member: the last member that listed it as a neighbour, plus one. */
+    int32_t *listed_for = OST_TEMP(memory, int32_t, patch->count);
     patch->first_corner = OST_KEEP(memory, int32_t, patch->count + 1);
     patch->corners = OST_KEEP(memory, int32_t, corner_count);
     patch->first_neighbour = OST_KEEP(memory, int32_t, patch->count + 1);
@@ -85,8 +87,8 @@ static ost_status connect(ost_patch *patch, int32_t edge_count, ost_memory *memo
     int32_t count = 0;
     for (int32_t m = 0; m < patch->count; m++) {
         for (int32_t i = patch->first_corner[m]; i < patch->first_corner[m + 1]; i++) {
-            for (int turn = 1; turn <= 2; turn++) {
-                int32_t other = next_to(patch, patch->corners[i], turn);
+            for (int offset = 1; offset <= 2; offset++) {
+                int32_t other = next_to(patch, patch->corners[i], offset);
                 if (listed_for[other] != m + 1)
                     patch->neighbours[count++] = other;
                 listed_for[other] = m + 1;
@@ -105,10 +107,10 @@ ost_status ost_cut_patch(const ost_surface *surface, const bool *is_free, int ri
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < surface->node_count; n++)
         reached[n] = is_free[n];
-    spread(surface, rings, reached);
+    grow_rings(surface, rings, reached);
     *patch = (ost_patch){.node_count = surface->node_count};
     OST_TRY(choose_members(surface, reached, rings, patch, memory));
-    return connect(patch, surface->edges.count, memory);
+    return build_adjacency(patch, surface->edges.count, memory);
 }
 
 static double mean_perimeter(const ost_patch *patch)
@@ -120,10 +122,11 @@ static double mean_perimeter(const ost_patch *patch)
     return ost_max(sum / ost_max(patch->triangle_count, 1), 1e-12);
 }
 
-ost_status ost_measure_patch(const ost_patch *patch, double slack, ost_patch_metric *metric,
+ost_status ost_measure_patch(const ost_patch *patch, double margin, ost_patch_metric *metric,
                              ost_memory *memory)
 {
-    int32_t *slot = OST_TEMP(memory, int32_t, patch->count); /* In the row at hand. */
+    /* By member: its entry in `neighbours`, for the current row. */
+    int32_t *slot = OST_TEMP(memory, int32_t, patch->count);
     *metric = (ost_patch_metric){
         .side_weights = OST_KEEP(memory, double, 3 * patch->triangle_count),
         .weights = OST_KEEP(memory, double, patch->first_neighbour[patch->count]),
@@ -132,10 +135,11 @@ ost_status ost_measure_patch(const ost_patch *patch, double slack, ost_patch_met
     if (memory->failed)
         return OST_NO_MEMORY;
 
-    ost_slack least = {slack, slack * mean_perimeter(patch)};
+    ost_mollification mollification = {margin, margin * mean_perimeter(patch)};
     for (int64_t t = 0; t < patch->triangle_count; t++) {
         double *sides = metric->side_weights + 3 * t;
-        ost_measure_triangle(patch->points, patch->triangles[t], least, sides, metric->areas);
+        ost_measure_triangle(patch->points, patch->triangles[t], mollification, sides,
+                             metric->areas);
         for (int k = 0; k < 3; k++)
             sides[k] /= 2;
     }

@@ -3,14 +3,16 @@
 #include "base/pool.h"
 #include "sparse/cholesky.h"
 
-/* Tried in turn, until the factor is accurate. An equilateral triangle has a slack of a third. */
-static const double SLACKS[] = {1e-5, 3e-3, 0.1};
+/* These margins of mollification are tried in turn, until the factor is accurate. An equilateral
+ * triangle has a margin of a third of its perimeter. */
+static const double MARGINS[] = {1e-5, 3e-3, 0.1};
 static const double ACCURACY = 1e-5;
-enum { MOST_PASSES = 6, GRAIN = 8192 };
+enum { MAX_PASSES = 6, GRAIN = 8192 };
 
 /* ---- Assembly ---- */
 
-/* A sparse vector by member. `slot` is where a member is listed, if it is. */
+/* A sparse accumulator over members. slot[member] is the member's index in `members`, if it is
+ * listed. */
 typedef struct {
     int32_t count;
     int32_t *members, *slot;
@@ -28,7 +30,8 @@ static void add_to(column *sum, int32_t member, double value)
     sum->values[at] += value;
 }
 
-/* The matrix's column for member `m`, in one of the two vectors. */
+/* Computes the matrix's column for member `m`, and returns whichever of the two accumulators holds
+ * it. */
 static const column *column_of(const ost_polyharmonic *system, int32_t m, column pair[2])
 {
     const ost_patch *patch = system->patch;
@@ -51,9 +54,10 @@ static const column *column_of(const ost_polyharmonic *system, int32_t m, column
     return &pair[system->order % 2];
 }
 
-/* Goes by rows, so that each column's come out rising. With no `matrix` it only counts. */
-static ost_status lay_entries(const ost_polyharmonic *system, column pair[2], int32_t *next,
-                              const ost_symmetric *matrix, ost_error *error)
+/* Writes the entries row by row, so that the rows of each column come out rising. If `matrix` is
+ * NULL, only counts each column's entries in `next`. */
+static ost_status write_entries(const ost_polyharmonic *system, column pair[2], int32_t *next,
+                                const ost_symmetric *matrix, ost_error *error)
 {
     int64_t total = 0;
     for (int32_t row = 0; row < system->patch->free_count; row++) {
@@ -85,145 +89,150 @@ static ost_status assemble(const ost_polyharmonic *system, ost_symmetric *matrix
     *matrix = (ost_symmetric){.size = size, .starts = OST_KEEP(memory, int32_t, size + 1)};
     if (memory->failed)
         return OST_NO_MEMORY;
-    OST_TRY(lay_entries(system, pair, next, NULL, error));
+    OST_TRY(write_entries(system, pair, next, NULL, error));
     for (int32_t c = 0; c < size; c++) {
         matrix->starts[c + 1] = matrix->starts[c] + next[c];
         next[c] = matrix->starts[c];
     }
     matrix->rows = OST_KEEP(memory, int32_t, matrix->starts[size]);
     matrix->values = OST_KEEP(memory, double, matrix->starts[size]);
-    return memory->failed ? OST_NO_MEMORY : lay_entries(system, pair, next, matrix, error);
+    return memory->failed ? OST_NO_MEMORY : write_entries(system, pair, next, matrix, error);
 }
 
 /* ---- Solving ---- */
 
 typedef struct {
     const ost_polyharmonic *system;
-    const ost_polyharmonic_space *space;
-    const ost_quad *loads, *from;
-    ost_quad *to;
-} correction;
+    const ost_polyharmonic_space *workspace;
+    const ost_vec4 *loads, *from;
+    ost_vec4 *to;
+} refinement_work;
 
-static void bend(void *context, int64_t begin, int64_t end, int worker)
+static void apply_laplacian(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const correction *job = context;
-    const ost_patch_metric *metric = &job->system->metric;
+    const refinement_work *work = context;
+    const ost_patch_metric *metric = &work->system->metric;
     for (int64_t m = begin; m < end; m++)
-        job->to[m] = ost_quad_scale(ost_patch_laplacian(job->system->patch, metric, job->from, m),
-                                    1 / metric->areas[m]);
+        work->to[m] = ost_vec4_scale(
+            ost_patch_laplacian(work->system->patch, metric, work->from, m), 1 / metric->areas[m]);
 }
 
 static void find_residual(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const correction *job = context;
-    const ost_polyharmonic *system = job->system;
+    const refinement_work *work = context;
+    const ost_polyharmonic *system = work->system;
     for (int64_t m = begin; m < end; m++) {
-        ost_quad force = ost_patch_laplacian(system->patch, &system->metric, job->from, m);
-        force = ost_quad_add(force, job->space->values[m], ost_spring(system, m));
-        job->space->step[system->solver.place[m]] =
-            ost_quad_add(job->loads ? job->loads[m] : (ost_quad){{0}}, force, -1);
+        ost_vec4 force = ost_patch_laplacian(system->patch, &system->metric, work->from, m);
+        force = ost_vec4_add(force, work->workspace->values[m], ost_spring(system, m));
+        work->workspace->step[system->solver.place[m]] =
+            ost_vec4_add(work->loads ? work->loads[m] : (ost_vec4){{0}}, force, -1);
     }
 }
 
-/* Moves the free values by the solution for their residual. That is worked out from L and M, not
- * from their product, whose rounding errors are what a second pass corrects. */
-static void correct(const ost_polyharmonic *system, const ost_quad *loads,
-                    const ost_polyharmonic_space *space)
+/* One pass of iterative refinement: adds the solution for the residual to the free values. The
+ * residual is computed from L and M, not from their assembled product, whose rounding errors are
+ * what a second pass corrects. */
+static void refine_once(const ost_polyharmonic *system, const ost_vec4 *loads,
+                        const ost_polyharmonic_space *workspace)
 {
     const ost_patch *patch = system->patch;
-    correction job = {system, space, loads, space->values, NULL};
-    for (int power = 1; power < system->order; power++, job.from = job.to) {
-        job.to = space->bent[power - 1];
-        ost_loop_run(
-            &(ost_loop){.body = bend, .context = &job, .count = patch->count, .grain = GRAIN});
+    refinement_work work = {system, workspace, loads, workspace->values, NULL};
+    for (int power = 1; power < system->order; power++, work.from = work.to) {
+        work.to = workspace->laplacians[power - 1];
+        ost_loop_run(&(ost_loop){
+            .body = apply_laplacian, .context = &work, .count = patch->count, .grain = GRAIN});
     }
     ost_loop_run(&(ost_loop){
-        .body = find_residual, .context = &job, .count = patch->free_count, .grain = GRAIN});
-    ost_solve_quads(&system->solver, space->step);
+        .body = find_residual, .context = &work, .count = patch->free_count, .grain = GRAIN});
+    ost_solve4(&system->solver, workspace->step);
     for (int32_t m = 0; m < patch->free_count; m++)
-        space->values[m] = ost_quad_add(space->values[m], space->step[system->solver.place[m]], 1);
+        workspace->values[m] =
+            ost_vec4_add(workspace->values[m], workspace->step[system->solver.place[m]], 1);
 }
 
-ost_status ost_reserve_polyharmonic(const ost_polyharmonic *system, ost_polyharmonic_space *space,
-                                    ost_memory *memory)
+ost_status ost_reserve_polyharmonic(const ost_polyharmonic *system,
+                                    ost_polyharmonic_space *workspace, ost_memory *memory)
 {
-    space->values = OST_TEMP(memory, ost_quad, system->patch->count);
+    workspace->values = OST_TEMP(memory, ost_vec4, system->patch->count);
     for (int power = 1; power < system->order; power++)
-        space->bent[power - 1] = OST_TEMP(memory, ost_quad, system->patch->count);
-    space->step = OST_TEMP(memory, ost_quad, system->solver.length);
+        workspace->laplacians[power - 1] = OST_TEMP(memory, ost_vec4, system->patch->count);
+    workspace->step = OST_TEMP(memory, ost_vec4, system->solver.length);
     return memory->failed ? OST_NO_MEMORY : OST_OK;
 }
 
-void ost_improve_polyharmonic(const ost_polyharmonic *system, const ost_quad *loads,
-                              const ost_polyharmonic_space *space)
+void ost_improve_polyharmonic(const ost_polyharmonic *system, const ost_vec4 *loads,
+                              const ost_polyharmonic_space *workspace)
 {
     for (int pass = 0; pass < system->passes; pass++)
-        correct(system, loads, space);
+        refine_once(system, loads, workspace);
 }
 
-void ost_solve_polyharmonic(const ost_polyharmonic *system, const ost_quad *loads,
-                            const ost_polyharmonic_space *space)
+void ost_solve_polyharmonic(const ost_polyharmonic *system, const ost_vec4 *loads,
+                            const ost_polyharmonic_space *workspace)
 {
-    /* From the mean of the fixed values, an even shift is exact however large it is. */
+    /* Starting from the mean of the fixed values makes a uniform translation exact, however large
+     * it is. */
     const ost_patch *patch = system->patch;
-    ost_quad sum = {{0}};
+    ost_vec4 sum = {{0}};
     for (int32_t m = patch->free_count; m < patch->count; m++)
-        sum = ost_quad_add(sum, space->values[m], 1);
-    ost_quad mean = ost_quad_scale(sum, 1 / ost_max(patch->count - patch->free_count, 1));
+        sum = ost_vec4_add(sum, workspace->values[m], 1);
+    ost_vec4 mean = ost_vec4_scale(sum, 1 / ost_max(patch->count - patch->free_count, 1));
     for (int32_t m = 0; m < patch->free_count; m++)
-        space->values[m] = mean;
-    ost_improve_polyharmonic(system, loads, space);
+        workspace->values[m] = mean;
+    ost_improve_polyharmonic(system, loads, workspace);
 }
 
-void ost_fill_polyharmonic(const ost_polyharmonic *system, const ost_quad *loads,
-                           const ost_polyharmonic_space *space, ost_quad *field)
+void ost_fill_polyharmonic(const ost_polyharmonic *system, const ost_vec4 *loads,
+                           const ost_polyharmonic_space *workspace, ost_vec4 *field)
 {
     const ost_patch *patch = system->patch;
     for (int32_t m = patch->free_count; m < patch->count; m++)
-        space->values[m] = field[patch->node[m]];
-    ost_solve_polyharmonic(system, loads, space);
+        workspace->values[m] = field[patch->node[m]];
+    ost_solve_polyharmonic(system, loads, workspace);
     for (int32_t m = 0; m < patch->free_count; m++)
-        field[patch->node[m]] = space->values[m];
+        field[patch->node[m]] = workspace->values[m];
 }
 
 /* ---- Factoring ---- */
 
-/* Sets `passes` to what it takes to get from 0 to a solution that is 1 throughout, or to 0. */
+/* Sets `passes` to how many it takes to get from 0 to a known solution that is 1 throughout. Leaves
+ * `passes` 0 if MAX_PASSES are too few. */
 static ost_status count_passes(ost_polyharmonic *system, ost_memory *memory)
 {
     const ost_patch *patch = system->patch;
-    ost_polyharmonic_space space;
-    ost_quad *loads = OST_TEMP(memory, ost_quad, patch->free_count);
-    OST_TRY(ost_reserve_polyharmonic(system, &space, memory));
+    ost_polyharmonic_space workspace;
+    ost_vec4 *loads = OST_TEMP(memory, ost_vec4, patch->free_count);
+    OST_TRY(ost_reserve_polyharmonic(system, &workspace, memory));
     for (int32_t m = 0; m < patch->free_count; m++)
         loads[m].lane[0] = ost_spring(system, m);
     for (int32_t m = patch->free_count; m < patch->count; m++)
-        space.values[m].lane[0] = 1;
-    for (int pass = 1; pass <= MOST_PASSES && !system->passes; pass++) {
-        correct(system, loads, &space);
+        workspace.values[m].lane[0] = 1;
+    for (int pass = 1; pass <= MAX_PASSES && !system->passes; pass++) {
+        refine_once(system, loads, &workspace);
         bool accurate = true;
         for (int32_t m = 0; m < patch->free_count; m++)
-            accurate &= fabs(space.values[m].lane[0] - 1) < ACCURACY;
+            accurate &= fabs(workspace.values[m].lane[0] - 1) < ACCURACY;
         system->passes = accurate ? pass : 0;
     }
     return OST_OK;
 }
 
-/* Succeeds with no `passes` if the factor is of no use. `scratch` holds the matrix. */
-static ost_status attempt(ost_polyharmonic *system, double slack, ost_progress *progress,
-                          ost_memory *memory, ost_memory *scratch, ost_error *error)
+/* Factors the system with one margin of mollification. If the factor is singular or inaccurate,
+ * returns OST_OK and leaves `passes` 0. `scratch` holds the matrix. */
+static ost_status try_factoring(ost_polyharmonic *system, double margin, ost_progress *progress,
+                                ost_memory *memory, ost_memory *scratch, ost_error *error)
 {
     ost_symmetric matrix;
-    OST_TRY(ost_measure_patch(system->patch, slack, &system->metric, memory));
+    OST_TRY(ost_measure_patch(system->patch, margin, &system->metric, memory));
     OST_TRY(assemble(system, &matrix, scratch, error));
     OST_TRY(ost_progress_update(progress, 0.1));
     ost_status status = ost_factor_matrix(&matrix, &system->solver.factor, memory, error);
     ost_memory_release(scratch);
     if (status != OST_OK)
         return status == OST_SINGULAR ? OST_OK : status;
-    OST_TRY(ost_prepare_quad_solver(&system->solver, memory));
+    OST_TRY(ost_prepare_solver4(&system->solver, memory));
     return count_passes(system, memory);
 }
 
@@ -232,15 +241,16 @@ ost_status ost_factor_polyharmonic(ost_polyharmonic *system, ost_progress *progr
 {
     system->passes = 0;
     if (system->patch->free_count == 0)
-        return ost_measure_patch(system->patch, SLACKS[0], &system->metric, memory);
-    ost_memory *own = ost_new_memory(memory); /* A failed factor must not be kept. */
+        return ost_measure_patch(system->patch, MARGINS[0], &system->metric, memory);
+    /* The factor has a memory of its own, so that a failed attempt can be freed. */
+    ost_memory *own = ost_new_memory(memory);
     if (!own)
         return OST_NO_MEMORY;
-    for (size_t i = 0; i < sizeof SLACKS / sizeof *SLACKS && !system->passes; i++) {
+    for (size_t i = 0; i < sizeof MARGINS / sizeof *MARGINS && !system->passes; i++) {
         ost_memory scratch = {0};
         ost_memory_release(own);
         ost_memory_mark start = ost_mark_memory(own);
-        ost_status status = attempt(system, SLACKS[i], progress, own, &scratch, error);
+        ost_status status = try_factoring(system, MARGINS[i], progress, own, &scratch, error);
         ost_memory_release(&scratch);
         ost_rewind_memory(own, start);
         OST_TRY(status);

@@ -1,4 +1,4 @@
-/* The smoothest values on a patch's free members, given those on the fixed ones:
+/* Polyharmonic interpolation: the smoothest values on a patch's free members, given the fixed ones.
  *
  *     (L (inverse(M) L)^(order - 1) + diag(springs)) x = loads
  *
@@ -12,50 +12,57 @@
 enum { OST_HIGHEST_ORDER = 3 };
 
 typedef struct {
-    /* Set these, then factor. */
-    const ost_patch *patch; /* Cut with `order` rings or more. */
+    /* The caller sets these three fields, and then calls ost_factor_polyharmonic. */
+    const ost_patch *patch; /* The patch must have `order` rings or more. */
     int order;
-    const double *stiffness; /* By free member: its spring over its area. May be NULL. */
+    const double *stiffness; /* By free member: its spring constant per area. May be NULL. */
 
     ost_patch_metric metric;
-    ost_quad_solver solver;
-    int passes;     /* More than one where a solve needs its rounding errors corrected. */
-    bool roughened; /* Thin or tiny triangles had to be rounded out by more than a hair. */
+    ost_solver4 solver;
+    int passes; /* The passes of a solve; any after the first are iterative refinement. */
+    /* Whether thin or tiny triangles needed more than the least mollification. */
+    bool roughened;
 } ost_polyharmonic;
 
-/* Each connected part of the free members needs a fixed neighbour or a spring. The factor is tried
- * on a known solution, and the call fails unless that comes out right. */
+/* Assembles and factors the system. Each connected part of the free members needs a fixed neighbour
+ * or a spring. The factor is tried on a known solution, and the call fails unless that solution
+ * comes out right. */
 OST_MUST_USE ost_status ost_factor_polyharmonic(ost_polyharmonic *system, ost_progress *progress,
                                                 ost_memory *memory, ost_error *error);
 
-/* On a speck a spring would be lost in rounding beside the stiffness, so it has a floor. */
+/* Returns the spring constant of member `m`. On a tiny area the spring would be lost in rounding
+ * beside the Laplacian's terms, so the constant has a floor. */
 static inline double ost_spring(const ost_polyharmonic *system, int64_t m)
 {
     if (!system->stiffness || system->stiffness[m] == 0)
         return 0;
-    double area = system->metric.areas[m], least = 1e-9;
+    double area = system->metric.areas[m], minimum = 1e-9;
     for (int power = 1; power < system->order; power++)
-        least /= area;
-    return ost_max(system->stiffness[m] * area, least);
+        minimum /= area;
+    return ost_max(system->stiffness[m] * area, minimum);
 }
 
-/* For one solve at a time. */
+/* The workspace of one solve at a time. */
 typedef struct {
-    ost_quad *values; /* By member. Fill in the fixed ones; a solve writes the free ones. */
-    ost_quad *bent[OST_HIGHEST_ORDER - 1], *step;
+    /* By member: the caller sets the fixed values, and a solve writes the free ones. */
+    ost_vec4 *values;
+    ost_vec4 *laplacians[OST_HIGHEST_ORDER - 1], *step;
 } ost_polyharmonic_space;
 
+/* Allocates a zeroed workspace for a factored system. Its arrays are temporaries of `memory`. */
 OST_MUST_USE ost_status ost_reserve_polyharmonic(const ost_polyharmonic *system,
-                                                 ost_polyharmonic_space *space, ost_memory *memory);
+                                                 ost_polyharmonic_space *workspace,
+                                                 ost_memory *memory);
 
-/* `loads` is by free member, or NULL for none. */
-void ost_solve_polyharmonic(const ost_polyharmonic *system, const ost_quad *loads,
-                            const ost_polyharmonic_space *space);
+/* Solves for the free values in `workspace`. `loads` is by free member, or NULL for none. */
+void ost_solve_polyharmonic(const ost_polyharmonic *system, const ost_vec4 *loads,
+                            const ost_polyharmonic_space *workspace);
 
-/* The same, but from the free values that are there, for when those are nearly right. */
-void ost_improve_polyharmonic(const ost_polyharmonic *system, const ost_quad *loads,
-                              const ost_polyharmonic_space *space);
+/* Solves as ost_solve_polyharmonic does, but starts from the free values in `workspace`, for when
+ * they are nearly right. */
+void ost_improve_polyharmonic(const ost_polyharmonic *system, const ost_vec4 *loads,
+                              const ost_polyharmonic_space *workspace);
 
 /* Solves on a field by node of the surface: reads its fixed values and writes its free ones. */
-void ost_fill_polyharmonic(const ost_polyharmonic *system, const ost_quad *loads,
-                           const ost_polyharmonic_space *space, ost_quad *field);
+void ost_fill_polyharmonic(const ost_polyharmonic *system, const ost_vec4 *loads,
+                           const ost_polyharmonic_space *workspace, ost_vec4 *field);

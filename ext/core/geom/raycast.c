@@ -27,8 +27,8 @@ ost_status ost_cast_rays(const ost_mesh *mesh, const ost_rays *rays, ost_memory 
     return OST_OK;
 }
 
-ost_status ost_measure_gaps(const ost_mesh *mesh, const ost_vec3 *points, int32_t count,
-                            double *gaps, ost_memory *memory, ost_error *error)
+ost_status ost_measure_distances(const ost_mesh *mesh, const ost_vec3 *points, int32_t count,
+                                 double *distances, ost_memory *memory, ost_error *error)
 {
     OST_TRY(ost_check_mesh(mesh, error));
     OST_TRY(ost_check_finite("points", (const double *)points, count, 3, error));
@@ -37,6 +37,6 @@ ost_status ost_measure_gaps(const ost_mesh *mesh, const ost_vec3 *points, int32_
                    .triangle_count = mesh->triangle_count};
     OST_TRY(ost_build_bvh(&bvh, memory));
     for (int32_t i = 0; i < count; i++)
-        gaps[i] = ost_nearest_point(&bvh, points[i]).distance;
+        distances[i] = ost_nearest_point(&bvh, points[i]).distance;
     return OST_OK;
 }

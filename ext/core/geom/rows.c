@@ -4,9 +4,9 @@
 
 #include "math/vec3.h"
 
-static const double TIE = 1e-6;
+static const double EQUAL_WEIGHT_TOLERANCE = 1e-6;
 
-static int32_t thin(ost_row row, double floor)
+static int32_t fade(ost_row row, double floor)
 {
     int32_t kept = 0;
     for (; kept < row.count && row.items[kept].value > floor; kept++)
@@ -18,21 +18,22 @@ static int32_t thin(ost_row row, double floor)
 int32_t ost_thin_row(ost_row row, double floor)
 {
     int32_t kept = 0;
-    for (int32_t i = 0; i < row.count; i++) { /* Fewer to sort. */
+    /* Dropping the light weights first leaves fewer to sort. */
+    for (int32_t i = 0; i < row.count; i++) {
         row.items[kept] = row.items[i];
         kept += row.items[kept].value > floor;
     }
     row.count = kept;
     ost_sort_influences(row.items, row.count);
-    return thin(row, floor);
+    return fade(row, floor);
 }
 
-int32_t ost_limit_row(ost_row row, int32_t most)
+int32_t ost_limit_row(ost_row row, int32_t limit)
 {
-    if (most <= 0 || row.count <= most)
+    if (limit <= 0 || row.count <= limit)
         return row.count;
-    double floor = row.items[most].value * (1 + TIE);
-    return row.items[0].value > floor ? thin(row, floor) : most;
+    double floor = row.items[limit].value * (1 + EQUAL_WEIGHT_TOLERANCE);
+    return row.items[0].value > floor ? fade(row, floor) : limit;
 }
 
 ost_status ost_reserve_rows(ost_node_weights *weights, ost_memory *memory)
@@ -46,7 +47,8 @@ ost_status ost_reserve_rows(ost_node_weights *weights, ost_memory *memory)
     return memory->failed ? OST_NO_MEMORY : OST_OK;
 }
 
-/* `slot` is by joint: its place in the row, if it is there. */
+/* Sums the row's entries for each joint, and returns its new length. `slot` is scratch, by joint:
+ * the joint's index in the row, if it is there. */
 static int32_t merge_repeats(ost_row row, int32_t *slot)
 {
     int32_t count = 0;

@@ -9,7 +9,7 @@ typedef struct {
     int32_t count;
 } ost_row;
 
-/* Each row has room for one influence, even if it is empty. */
+/* The rows of all nodes. Each row has room for one influence, even if it is empty. */
 typedef struct {
     int32_t node_count, joint_count;
     int32_t *starts, *counts;
@@ -38,10 +38,10 @@ static inline double ost_row_sum(ost_row row)
     return sum;
 }
 
-static inline void ost_append_row(ost_entries *entries, int32_t place, ost_row row, double factor)
+static inline void ost_append_row(ost_entries *entries, int32_t node, ost_row row, double factor)
 {
     for (int32_t i = 0; i < row.count; i++)
-        ost_append_entry(entries, place, row.items[i].joint, factor * row.items[i].value);
+        ost_append_entry(entries, node, row.items[i].joint, factor * row.items[i].value);
 }
 
 static inline void ost_give_wholly(const ost_node_weights *weights, int32_t node, int32_t joint)
@@ -50,23 +50,25 @@ static inline void ost_give_wholly(const ost_node_weights *weights, int32_t node
     weights->counts[node] = 1;
 }
 
-/* Sorts the row, drops what is at or under `floor`, and thins what is under twice that, so that
- * there is no step. Returns its new length. */
+/* Sorts the row, drops the weights at or under `floor`, and fades those under twice `floor`
+ * linearly, so that there is no step. Returns the row's new length. */
 int32_t ost_thin_row(ost_row row, double floor);
 
-/* Thins a sorted row to `most` influences in that way. Joints that tie for the last place both go,
- * so left and right stay equal. Returns its new length; `most` is 0 for no limit. */
-int32_t ost_limit_row(ost_row row, int32_t most);
+/* Limits a sorted row to `limit` influences, fading as ost_prune_row does, with the heaviest
+ * dropped weight as the floor. Joints that tie for the last place both go, so left and right stay
+ * equal. Returns the row's new length. A `limit` of 0 means no limit. */
+int32_t ost_limit_row(ost_row row, int32_t limit);
 
 /* Sets the starts, and allocates the items, for rows as long as the counts say. */
 OST_MUST_USE ost_status ost_reserve_rows(ost_node_weights *weights, ost_memory *memory);
 
-/* From a matrix of nodes by joints. Entries in one place add up. Rows are not sorted. */
+/* Builds rows from a sparse matrix of nodes by joints. Entries for the same node and joint add up.
+ * The rows are not sorted. */
 OST_MUST_USE ost_status ost_gather_influences(const ost_entries *entries, int32_t node_count,
                                               int32_t joint_count, ost_node_weights *weights,
                                               ost_memory *memory);
 
-/* With the same layout. */
+/* Copies the rows into new arrays with the same starts. */
 OST_MUST_USE ost_status ost_copy_rows(const ost_node_weights *from, ost_node_weights *to,
                                       ost_memory *memory);
 
@@ -74,13 +76,13 @@ OST_MUST_USE ost_status ost_copy_rows(const ost_node_weights *from, ost_node_wei
 OST_MUST_USE ost_status ost_replace_rows(ost_node_weights *weights, const int32_t *nodes,
                                          const ost_node_weights *fresh, ost_memory *memory);
 
-/* The most that a row holds, and at least 1. */
+/* Returns the length of the longest row, and at least 1. */
 int32_t ost_longest_row(const ost_node_weights *weights);
 
-/* How many they hold in all. */
+/* Returns the total count of influences in all rows. */
 int64_t ost_count_influences(const ost_node_weights *weights);
 
-/* A tidy table with a vertex for each row, within `limit` or with no limit for 0. Sorts the rows.
- */
+/* Builds a canonical table with a vertex for each row, and at most `limit` influences for each; 0
+ * means no limit. Sorts `rows` in place. */
 OST_MUST_USE ost_status ost_table_of_rows(const ost_node_weights *rows, int32_t limit,
                                           ost_weights *table, ost_memory *memory);

@@ -51,7 +51,7 @@ ost_status ost_check_skeleton(const ost_skeleton *skeleton, int32_t **order, ost
         if (parent == -1)
             stack[size++] = j;
     }
-    /* Depth first, which also keeps each limb together. */
+    /* The joints are listed depth first, which also keeps each limb together. */
     ost_groups children;
     OST_TRY(ost_group_by_key(skeleton->parents, NULL, count, count, &children, memory));
     while (size > 0) {
@@ -69,12 +69,14 @@ ost_status ost_check_skeleton(const ost_skeleton *skeleton, int32_t **order, ost
 
 ost_quat ost_orientation_without_roll(ost_vec3 head, ost_vec3 tail)
 {
-    ost_vec3 along = ost_normalize(ost_sub(tail, head));
-    double aside = along.x * along.x + along.z * along.z;
-    /* Straight down -Y has no shortest way. Blender turns about Z, within this angle. */
-    if (along.y < 0 && aside < 2.5e-4 * 2.5e-4) {
-        ost_quat tilt = ost_quat_normalize((ost_quat){1 - along.y, -along.z, 0, along.x});
+    ost_vec3 direction = ost_normalize(ost_sub(tail, head));
+    double off_axis_squared = direction.x * direction.x + direction.z * direction.z;
+    /* A bone along -Y has no unique shortest arc. Within this angle of -Y, Blender rotates about
+     * Z. */
+    if (direction.y < 0 && off_axis_squared < 2.5e-4 * 2.5e-4) {
+        ost_quat tilt =
+            ost_quat_normalize((ost_quat){1 - direction.y, -direction.z, 0, direction.x});
         return ost_quat_multiply(tilt, (ost_quat){0, 0, 0, 1});
     }
-    return ost_quat_normalize((ost_quat){1 + along.y, along.z, 0, -along.x});
+    return ost_quat_normalize((ost_quat){1 + direction.y, direction.z, 0, -direction.x});
 }

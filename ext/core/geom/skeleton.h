@@ -6,7 +6,7 @@
 
 typedef struct {
     int32_t count;
-    const int32_t *parents; /* -1 for a root. */
+    const int32_t *parents; /* By joint: its parent, or -1 for a root. */
     const ost_vec3 *heads, *tails;
     const ost_quat *orientations;
     const ost_vec3 *scales;
@@ -19,7 +19,7 @@ typedef struct {
 OST_MUST_USE ost_status ost_check_skeleton(const ost_skeleton *skeleton, int32_t **order,
                                            ost_memory *memory, ost_error *error);
 
-/* From the joint's own frame to model space. */
+/* Returns the matrix from the joint's own space to model space, at rest. */
 static inline ost_mat4 ost_rest_matrix(const ost_skeleton *skeleton, int32_t joint)
 {
     ost_quat orientation = ost_quat_normalize(skeleton->orientations[joint]);
@@ -27,5 +27,6 @@ static inline ost_mat4 ost_rest_matrix(const ost_skeleton *skeleton, int32_t joi
         (ost_transform){skeleton->heads[joint], orientation, skeleton->scales[joint]});
 }
 
-/* Blender's frame for a bone with no roll: +Y turned onto the bone by the shortest way. */
+/* Returns Blender's orientation for a bone with no roll: the shortest-arc rotation from +Y to the
+ * bone. */
 ost_quat ost_orientation_without_roll(ost_vec3 head, ost_vec3 tail);

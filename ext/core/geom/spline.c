@@ -5,16 +5,16 @@
 #include "base/check.h"
 #include "geom/bezier.h"
 
-enum { HALVINGS = 52 };
+enum { BISECTIONS = 52 };
 
-static double within(const ost_spline *spline, double t)
+static double clamp_parameter(const ost_spline *spline, double t)
 {
     return t > 0 ? ost_min(t, spline->segment_count) : 0;
 }
 
 ost_vec3 ost_spline_at(const ost_spline *spline, double t, int32_t derivative)
 {
-    t = within(spline, t);
+    t = clamp_parameter(spline, t);
     int64_t segment = t < spline->segment_count ? (int64_t)t : spline->segment_count - 1;
     double work[3 * OST_HIGHEST_SPLINE_ORDER], own = t - (double)segment;
     memcpy(work, spline->points + segment * spline->order,
@@ -23,26 +23,26 @@ ost_vec3 ost_spline_at(const ost_spline *spline, double t, int32_t derivative)
     return (ost_vec3){work[0], work[1], work[2]};
 }
 
-/* Where the curve stands still, as at a handle of no length, a short chord gives the way. */
+/* Where the derivative is zero, as at a handle of no length, a short chord gives the tangent. */
 ost_vec3 ost_spline_tangent(const ost_spline *spline, double t)
 {
-    ost_vec3 way = ost_spline_at(spline, t, 1);
-    for (int power = -16; ost_length(way) == 0 && power < 8; power += 4)
-        way = ost_sub(ost_spline_at(spline, t + ldexp(1, power), 0),
-                      ost_spline_at(spline, t - ldexp(1, power), 0));
-    return ost_length(way) > 0 ? ost_normalize(way) : (ost_vec3){1, 0, 0};
+    ost_vec3 direction = ost_spline_at(spline, t, 1);
+    for (int power = -16; ost_length(direction) == 0 && power < 8; power += 4)
+        direction = ost_sub(ost_spline_at(spline, t + ldexp(1, power), 0),
+                            ost_spline_at(spline, t - ldexp(1, power), 0));
+    return ost_length(direction) > 0 ? ost_normalize(direction) : (ost_vec3){1, 0, 0};
 }
 
-/* By Gauss's rule of five points. */
+/* Returns the arc length between two parameters, by five-point Gauss-Legendre quadrature. */
 static double length_between(const ost_spline *spline, double from, double to)
 {
-    static const double places[3] = {0, 0.5384693101056831, 0.9061798459386640};
-    static const double shares[3] = {0.5688888888888889, 0.4786286704993665, 0.2369268850561891};
+    static const double abscissae[3] = {0, 0.5384693101056831, 0.9061798459386640};
+    static const double weights[3] = {0.5688888888888889, 0.4786286704993665, 0.2369268850561891};
     double sum = 0, half = (to - from) / 2;
     for (int i = -2; i <= 2; i++) {
         int k = i < 0 ? -i : i;
-        sum += shares[k] *
-               ost_length(ost_spline_at(spline, from + half + copysign(places[k], i) * half, 1));
+        sum += weights[k] *
+               ost_length(ost_spline_at(spline, from + half + copysign(abscissae[k], i) * half, 1));
     }
     return sum * half;
 }
@@ -53,8 +53,8 @@ static ost_vec3 reflected(ost_vec3 v, ost_vec3 mirror)
     return ost_add_scaled(v, mirror, -2 * ost_dot(v, mirror));
 }
 
-static ost_vec3 carried_normal(const ost_spline *spline, int64_t step, ost_vec3 place,
-                               ost_vec3 tangent)
+static ost_vec3 transported_normal(const ost_spline *spline, int64_t step, ost_vec3 place,
+                                   ost_vec3 tangent)
 {
     ost_vec3 chord = ost_sub(place, spline->places[step]);
     if (ost_length(chord) < 1e-9 * (spline->lengths[step + 1] - spline->lengths[step]) ||
@@ -88,7 +88,7 @@ ost_status ost_measure_spline(ost_spline *spline, ost_memory *memory, ost_error 
                                      length_between(spline, t - 1.0 / (double)OST_SPLINE_STEPS, t)
                                : 0;
         spline->normals[i] =
-            i ? carried_normal(spline, i - 1, spline->places[i], spline->tangents[i])
+            i ? transported_normal(spline, i - 1, spline->places[i], spline->tangents[i])
               : ost_perpendicular(spline->tangents[0]);
     }
     return OST_OK;
@@ -96,9 +96,10 @@ ost_status ost_measure_spline(ost_spline *spline, ost_memory *memory, ost_error 
 
 ost_vec3 ost_spline_normal(const ost_spline *spline, double t)
 {
-    int64_t step = (int64_t)ost_min(within(spline, t) * (double)OST_SPLINE_STEPS,
+    int64_t step = (int64_t)ost_min(clamp_parameter(spline, t) * (double)OST_SPLINE_STEPS,
                                     (double)spline->step_count - 1);
-    return carried_normal(spline, step, ost_spline_at(spline, t, 0), ost_spline_tangent(spline, t));
+    return transported_normal(spline, step, ost_spline_at(spline, t, 0),
+                              ost_spline_tangent(spline, t));
 }
 
 double ost_spline_parameter(const ost_spline *spline, double length)
@@ -110,10 +111,11 @@ double ost_spline_parameter(const ost_spline *spline, double length)
         int64_t middle = (step + last) / 2;
         *(spline->lengths[middle] <= length ? &step : &last) = middle;
     }
-    /* Newton's steps, or halving where one would leave the bracket. */
+    /* The parameter is found by Newton's method, with bisection where a step would leave the
+     * bracket. */
     double start = (double)step / (double)OST_SPLINE_STEPS, low = start,
            high = low + 1.0 / (double)OST_SPLINE_STEPS, t = (low + high) / 2;
-    for (int i = 0; i < HALVINGS; i++) {
+    for (int i = 0; i < BISECTIONS; i++) {
         double excess = spline->lengths[step] + length_between(spline, start, t) - length;
         if (fabs(excess) <= 1e-15 * length)
             break;
@@ -128,7 +130,7 @@ static double nearest_in_step(const ost_spline *spline, int64_t step, ost_vec3 p
 {
     double low = (double)step / (double)OST_SPLINE_STEPS,
            high = low + 1.0 / (double)OST_SPLINE_STEPS;
-    for (int i = 0; i < HALVINGS; i++) {
+    for (int i = 0; i < BISECTIONS; i++) {
         double t = (low + high) / 2;
         bool nears =
             ost_dot(ost_sub(ost_spline_at(spline, t, 0), point), ost_spline_at(spline, t, 1)) < 0;

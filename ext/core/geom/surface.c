@@ -3,10 +3,11 @@
 #include "base/groups.h"
 #include "geom/weld.h"
 
-/* In the surface's frame: 4 micrometres on a human, a few steps of a float32. */
+/* The weld distance, in the surface's frame: 4 micrometres on a human, or a few steps of a
+ * float32. */
 static const double WELD_TOLERANCE = 3e-6;
 
-/* A triangle is degenerate if its height is less than this share of its longest side. */
+/* A triangle is degenerate if its height is less than this fraction of its longest side. */
 static const double THINNEST_TRIANGLE = 1e-6;
 
 static void choose_frame(const ost_mesh *mesh, ost_surface *surface)
@@ -42,7 +43,7 @@ static void mark_collapsed(ost_surface *surface)
     }
 }
 
-/* Returns whether any was dropped. */
+/* Drops the triangles that have a fault, and returns whether there were any. */
 static bool drop_marked(ost_surface *surface)
 {
     int32_t before = surface->triangle_count, kept = 0;
@@ -56,10 +57,12 @@ static bool drop_marked(ost_surface *surface)
     return kept < before;
 }
 
-/* Two triangles on one edge with the same third corner are the same, either way round. */
+/* Two triangles on one edge with the same third corner are duplicates, whichever way each is
+ * wound. */
 static ost_status mark_duplicates(ost_surface *surface, int32_t vertex_count, ost_memory *memory)
 {
-    int32_t *seen_from = OST_TEMP(memory, int32_t, vertex_count); /* An edge, plus one. */
+    /* By vertex: the last edge that it was opposite, plus one. */
+    int32_t *seen_from = OST_TEMP(memory, int32_t, vertex_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     const ost_edges *edges = &surface->edges;
@@ -112,7 +115,8 @@ static ost_status weld(const ost_mesh *mesh, ost_surface *surface, int32_t *twin
     }
     if (!any)
         return OST_OK;
-    /* A flipped copy may have its quads cut along the other diagonal, so it is dropped whole. */
+    /* A component that is a flipped copy of another may have its quads cut along the other
+     * diagonal, so it is dropped whole. */
     for (int32_t t = 0; t < surface->triangle_count; t++) {
         if (copied[surface->triangles[t].v[0]])
             surface->face_faults[surface->source[t]] |= OST_FACE_DUPLICATE;

@@ -3,7 +3,7 @@
 #pragma once
 #include "geom/edges.h"
 
-/* What was found about a vertex or a triangle. */
+/* The bits of a surface's `vertex_faults` and `face_faults`. */
 enum {
     OST_VERTEX_WELDED = 1,
     OST_VERTEX_LOOSE = 2,
@@ -20,7 +20,7 @@ enum {
  * no two have the same nodes; they may still have no area, or meet three to an edge. */
 typedef struct {
     int32_t node_count, triangle_count, shell_count;
-    ost_vec3 *points; /* By node, in the surface's own frame. */
+    ost_vec3 *points; /* By node: its position, in the surface's own frame. */
     ost_triangle *triangles;
     ost_edges edges;
     int32_t *shell; /* By node: its connected component. */
@@ -30,23 +30,25 @@ typedef struct {
     ost_vec3 origin;
     double unit;
 
-    int32_t *node;          /* By vertex of the mesh; -1 if it is loose. */
+    int32_t *node;          /* By vertex of the mesh: its node, or -1 if it is loose. */
     int32_t *source;        /* By triangle: its index in the mesh. */
-    uint8_t *vertex_faults; /* By vertex of the mesh. */
-    uint8_t *face_faults;   /* By triangle of the mesh. */
+    uint8_t *vertex_faults; /* By vertex of the mesh: its OST_VERTEX_ bits. */
+    uint8_t *face_faults;   /* By triangle of the mesh: its OST_FACE_ bits. */
 } ost_surface;
 
-/* `mesh` has passed ost_check_mesh. It may have no triangles at all. */
+/* Welds and cleans a mesh that has passed ost_check_mesh. The mesh may have no triangles at all. */
 OST_MUST_USE ost_status ost_build_surface(const ost_mesh *mesh, ost_surface *surface,
                                           ost_memory *memory);
 
-/* From the mesh's space into the surface's frame. */
+/* Maps a point from the mesh's space into the surface's frame. */
 static inline ost_vec3 ost_to_surface_frame(const ost_surface *surface, ost_vec3 point)
 {
-    const double reach = 1e15; /* Beyond this nothing can be told apart, and squares stay finite. */
-    return ost_confine(ost_scale(ost_sub(point, surface->origin), 1 / surface->unit), reach);
+    /* Beyond this limit no nodes can be told apart, and within it squares stay finite. */
+    const double limit = 1e15;
+    return ost_confine(ost_scale(ost_sub(point, surface->origin), 1 / surface->unit), limit);
 }
 
-/* Checks the mesh. `nodes` and `shells` are caller-owned, by vertex; -1 for a loose one. */
+/* Checks the mesh, and writes each vertex's node and shell into the caller-owned `nodes` and
+ * `shells`. A loose vertex gets -1. */
 OST_MUST_USE ost_status ost_find_nodes(const ost_mesh *mesh, int32_t *nodes, int32_t *shells,
                                        ost_memory *memory, ost_error *error);

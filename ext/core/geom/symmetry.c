@@ -3,14 +3,19 @@
 #include "base/check.h"
 #include "geom/grid.h"
 
-static const double TOLERANCE = 1e-4; /* In the surface's frame: 0.14 mm on a human. */
+/* How far a node may be from a mirror image, in the surface's frame: 0.14 mm on a human. */
+static const double TOLERANCE = 1e-4;
 
-/* Nodes in one place, as on closed lips, are told apart by where their neighbours lie. */
-static const double PULL_OF_NEIGHBOURS = 1e-3;
+/* Coincident nodes, as on closed lips, are told apart by where their neighbours lie. This is the
+ * weight of that term in a match's cost. */
+static const double UMBRELLA_WEIGHT = 1e-3;
 
-static ost_status find_leanings(const ost_surface *surface, ost_vec3 **leanings, ost_memory *memory)
+/* Sets `*umbrellas` to a temporary, by node: the sum of the vectors to its neighbours (the umbrella
+ * operator). */
+static ost_status find_umbrellas(const ost_surface *surface, ost_vec3 **umbrellas,
+                                 ost_memory *memory)
 {
-    ost_vec3 *sums = *leanings = OST_TEMP(memory, ost_vec3, surface->node_count);
+    ost_vec3 *sums = *umbrellas = OST_TEMP(memory, ost_vec3, surface->node_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t e = 0; e < surface->edges.count; e++) {
@@ -22,33 +27,33 @@ static ost_status find_leanings(const ost_surface *surface, ost_vec3 **leanings,
     return OST_OK;
 }
 
-ost_status ost_find_partners(const ost_surface *surface, ost_plane plane, bool *lopsided,
+ost_status ost_find_partners(const ost_surface *surface, ost_plane plane, bool *asymmetric,
                              int32_t *partners, ost_memory *memory)
 {
     const ost_vec3 *points = surface->points;
-    ost_vec3 *leanings, on_plane = ost_to_surface_frame(surface, plane.point);
+    ost_vec3 *umbrellas, on_plane = ost_to_surface_frame(surface, plane.point);
     ost_grid grid = {.points = points, .tolerance = TOLERANCE, .cell_size = 8 * TOLERANCE};
-    int32_t near[OST_MOST_NEAR];
-    OST_TRY(find_leanings(surface, &leanings, memory));
+    int32_t near[OST_MAX_NEAR];
+    OST_TRY(find_umbrellas(surface, &umbrellas, memory));
     OST_TRY(ost_reserve_grid(&grid, surface->node_count, memory));
     for (int32_t n = 0; n < surface->node_count; n++)
         ost_grid_insert(&grid, n);
 
     for (int32_t n = 0; n < surface->node_count; n++) {
         ost_vec3 image = ost_add(on_plane, ost_reflect(ost_sub(points[n], on_plane), plane.normal));
-        ost_vec3 leaning = ost_reflect(leanings[n], plane.normal);
+        ost_vec3 umbrella = ost_reflect(umbrellas[n], plane.normal);
         double least = INFINITY;
         partners[n] = -1;
-        if (lopsided && lopsided[surface->shell[n]])
+        if (asymmetric && asymmetric[surface->shell[n]])
             continue;
         for (int i = 0, count = ost_grid_search(&grid, image, near); i < count; i++) {
-            double miss = ost_distance(points[near[i]], image) +
-                          PULL_OF_NEIGHBOURS * ost_distance(leanings[near[i]], leaning);
-            if (miss < least)
-                least = miss, partners[n] = near[i];
+            double cost = ost_distance(points[near[i]], image) +
+                          UMBRELLA_WEIGHT * ost_distance(umbrellas[near[i]], umbrella);
+            if (cost < least)
+                least = cost, partners[n] = near[i];
         }
-        if (lopsided && partners[n] < 0)
-            lopsided[surface->shell[n]] = true;
+        if (asymmetric && partners[n] < 0)
+            asymmetric[surface->shell[n]] = true;
     }
     for (int32_t n = 0; n < surface->node_count; n++) {
         if (partners[n] >= 0 && partners[partners[n]] != n)

@@ -11,15 +11,16 @@ static inline ost_vec3 ost_reflect(ost_vec3 direction, ost_vec3 normal)
     return ost_add_scaled(direction, normal, -2 * ost_dot(direction, normal));
 }
 
-/* Goes by position alone, so the two sides may be cut into triangles differently.
- *   plane      in the mesh's space
- *   lopsided   NULL; or caller-owned and zeroed, by shell, to give up on a shell at the first node
- *              that has no image, and mark it
- *   partners   caller-owned, by node: its image, itself on the plane, or -1. Pairs are mutual. */
+/* Finds each node's mirror image. Nodes are matched by position alone, so the two sides may be
+ * triangulated differently.
+ *   plane        in the mesh's space
+ *   asymmetric   NULL; or caller-owned and zeroed, by shell: set at the shell's first node that has
+ *                no image, after which the shell's other nodes are skipped
+ *   partners     caller-owned, by node: its image, itself on the plane, or -1. Pairs are mutual. */
 OST_MUST_USE ost_status ost_find_partners(const ost_surface *surface, ost_plane plane,
-                                          bool *lopsided, int32_t *partners, ost_memory *memory);
+                                          bool *asymmetric, int32_t *partners, ost_memory *memory);
 
-/* The same for a mesh, which it checks. `images` is caller-owned, by vertex: a vertex at its image,
- * or -1. Twins across a seam get the same one. */
+/* Checks a mesh, and finds each vertex's mirror image. `images` is caller-owned, by vertex: a
+ * vertex at its image, or -1. Vertices that are welded together get the same image. */
 OST_MUST_USE ost_status ost_find_images(const ost_mesh *mesh, ost_plane plane, int32_t *images,
                                         ost_memory *memory, ost_error *error);

@@ -3,7 +3,8 @@
 #include "base/check.h"
 
 static const double END_LENGTH = 0.7;
-static const double COINCIDENT = 1e-4; /* As a share of the skeleton's size. */
+/* Joints coincide if they are within this fraction of the skeleton's size. */
+static const double COINCIDENT = 1e-4;
 
 static double size_of(const ost_skeleton *skeleton)
 {

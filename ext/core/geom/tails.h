@@ -2,9 +2,10 @@
 #pragma once
 #include "geom/skeleton.h"
 
-/* A joint's tail is at the child that carries on straightest from its parent, a deforming one if
- * there is any. A joint with no child carries straight on for 0.7 of the way that it came. Joints
- * that lie on one another are passed over, and a joint all alone is its own tail.
+/* Guesses a tail for each joint: the head of the child that best continues the direction from the
+ * joint's parent, a deforming child if there is any. A joint with no child continues in that
+ * direction for 0.7 of its distance from its parent. Coincident joints are passed over, and a joint
+ * with no parent or child has its tail at its head.
  *   tails   caller-owned, by joint; skeleton->tails is checked but not used */
 OST_MUST_USE ost_status ost_guess_tails(const ost_skeleton *skeleton, ost_vec3 *tails,
                                         ost_memory *memory, ost_error *error);

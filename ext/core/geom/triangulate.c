@@ -8,8 +8,9 @@ typedef struct {
     const int32_t *corners;
     int32_t *next, *previous;
     ost_vec3 normal;
-    int32_t *dents; /* Corners that were not convex at the start. Only these can lie in an ear. */
-    int32_t dent_count;
+    /* The corners that were not convex at the start. Only these can lie inside an ear. */
+    int32_t *reflex;
+    int32_t reflex_count;
 } ring;
 
 static ost_vec3 at(const ring *polygon, int32_t corner)
@@ -17,15 +18,15 @@ static ost_vec3 at(const ring *polygon, int32_t corner)
     return polygon->vertices[polygon->corners[corner]];
 }
 
-static double turn(const ring *polygon, ost_vec3 a, ost_vec3 b, ost_vec3 c)
+static double orientation(const ring *polygon, ost_vec3 a, ost_vec3 b, ost_vec3 c)
 {
     return ost_dot(ost_area_vector(a, b, c), polygon->normal);
 }
 
 static bool is_convex(const ring *polygon, int32_t corner)
 {
-    return turn(polygon, at(polygon, polygon->previous[corner]), at(polygon, corner),
-                at(polygon, polygon->next[corner])) > 0;
+    return orientation(polygon, at(polygon, polygon->previous[corner]), at(polygon, corner),
+                       at(polygon, polygon->next[corner])) > 0;
 }
 
 static bool is_ear(const ring *polygon, int32_t corner)
@@ -34,10 +35,10 @@ static bool is_ear(const ring *polygon, int32_t corner)
         return false;
     ost_vec3 a = at(polygon, polygon->previous[corner]), b = at(polygon, corner);
     ost_vec3 c = at(polygon, polygon->next[corner]);
-    for (int32_t d = 0; d < polygon->dent_count; d++) {
-        ost_vec3 p = at(polygon, polygon->dents[d]);
-        bool inside = turn(polygon, a, b, p) >= 0 && turn(polygon, b, c, p) >= 0 &&
-                      turn(polygon, c, a, p) >= 0;
+    for (int32_t d = 0; d < polygon->reflex_count; d++) {
+        ost_vec3 p = at(polygon, polygon->reflex[d]);
+        bool inside = orientation(polygon, a, b, p) >= 0 && orientation(polygon, b, c, p) >= 0 &&
+                      orientation(polygon, c, a, p) >= 0;
         if (inside && ost_distance(p, a) > 0 && ost_distance(p, b) > 0 && ost_distance(p, c) > 0)
             return false;
     }
@@ -54,10 +55,10 @@ static void link_corners(ring *polygon, int32_t size)
             ost_area_vector(at(polygon, 0), at(polygon, c), at(polygon, polygon->next[c]));
         polygon->normal = ost_add(polygon->normal, fan);
     }
-    polygon->dent_count = 0;
+    polygon->reflex_count = 0;
     for (int32_t c = 0; c < size; c++) {
         if (!is_convex(polygon, c))
-            polygon->dents[polygon->dent_count++] = c;
+            polygon->reflex[polygon->reflex_count++] = c;
     }
 }
 
@@ -70,11 +71,12 @@ static void clip_ears(ring *polygon, int32_t size, ost_triangle *triangles)
                          0.9999 * ost_distance(at(polygon, 0), at(polygon, 2)))
         corner = 0;
 
-    /* A tangled polygon may have no ear. The budget bounds the search on a huge one. */
+    /* A self-intersecting polygon may have no ear. The budget bounds the search for ears on a huge
+     * polygon. */
     int64_t budget = 50000000;
     for (int32_t left = size; left >= 3; left--) {
         for (int32_t tried = 0; left > 3 && tried < left && budget > 0; tried++) {
-            budget -= polygon->dent_count + 1;
+            budget -= polygon->reflex_count + 1;
             if (is_ear(polygon, corner))
                 break;
             corner = polygon->next[corner];
@@ -118,7 +120,7 @@ ost_status ost_triangulate(const ost_vec3 *vertices, int32_t vertex_count,
     ring polygon = {.vertices = vertices, .corners = polygons->corners};
     polygon.next = OST_TEMP(memory, int32_t, largest);
     polygon.previous = OST_TEMP(memory, int32_t, largest);
-    polygon.dents = OST_TEMP(memory, int32_t, largest);
+    polygon.reflex = OST_TEMP(memory, int32_t, largest);
     if (memory->failed)
         return OST_NO_MEMORY;
 

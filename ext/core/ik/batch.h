@@ -2,19 +2,20 @@
 #pragma once
 #include "ik/chain.h"
 
-/* All are by problem, and those for effectors then by effector. */
+/* Every array is by problem. `positions`, `orientations` and the errors are then by effector. Goals
+ * and poles are in model space. */
 typedef struct {
     bool is_motion;
-    const ost_vec3 *positions; /* May be NULL, as may the next two. */
+    const ost_vec3 *positions; /* `positions`, `orientations` and `poles` may each be NULL. */
     const ost_quat *orientations;
-    const ost_vec3 *poles; /* One for a problem. */
+    const ost_vec3 *poles;
 
-    ost_poses poses; /* The start of each problem, which is replaced by its solution. */
+    ost_poses poses; /* Each problem's start pose, which its solution replaces. */
     uint8_t *reached, *singular, *lagging;
     int32_t *iterations;
     double *errors, *angle_errors;
 } ost_ik_batch;
 
-/* Checks the batch, and builds the chain. */
+/* Checks the batch, and builds the chain, whose arrays are kept in `memory`. */
 OST_MUST_USE ost_status ost_ik_begin(const ost_ik_rig *rig, const ost_ik_batch *batch,
                                      ost_ik_chain *chain, ost_memory *memory, ost_error *error);

@@ -2,10 +2,10 @@
 
 #include "base/check.h"
 
-/* In stereographic coordinates: what a pose that went through float32 may be out by. */
-static const double WITHIN_LIMITS = 1e-6;
+/* How far rounding to float32 may put a pose outside its limits, in stereographic coordinates. */
+static const double LIMIT_TOLERANCE = 1e-6;
 
-static bool is_even(ost_vec3 scale)
+static bool is_uniform(ost_vec3 scale)
 {
     return fabs(scale.x - scale.y) + fabs(scale.x - scale.z) <= 1e-5 * fabs(scale.x);
 }
@@ -28,10 +28,11 @@ static void add_link(const ost_ik_rig *rig, int32_t joint, int32_t parent, ost_i
         ost_mat4 above = ost_rest_matrix(skeleton, skeleton->parents[joint]), inverse;
         ost_mat4_invert(&above, &inverse);
         rest = ost_mat4_multiply(&inverse, &rest);
-        ost_quat turned = ost_quat_normalize(skeleton->orientations[skeleton->parents[joint]]);
-        rotation = ost_quat_multiply(ost_quat_conjugate(turned), rotation);
+        ost_quat parent_orientation =
+            ost_quat_normalize(skeleton->orientations[skeleton->parents[joint]]);
+        rotation = ost_quat_multiply(ost_quat_conjugate(parent_orientation), rotation);
     }
-    chain->even &= is_even(skeleton->scales[joint]);
+    chain->uniform_scale &= is_uniform(skeleton->scales[joint]);
     chain->links[chain->link_count++] = (ost_ik_link){
         .source = joint,
         .parent = parent,
@@ -93,7 +94,7 @@ ost_status ost_ik_build_chain(const ost_ik_rig *rig, ost_ik_chain *chain, ost_me
             count++;
         }
     }
-    *chain = (ost_ik_chain){.joint_count = skeleton->count, .even = true};
+    *chain = (ost_ik_chain){.joint_count = skeleton->count, .uniform_scale = true};
     chain->links = OST_KEEP(memory, ost_ik_link, count);
     chain->tips = OST_KEEP(memory, ost_ik_tip, rig->effector_count);
     if (memory->failed)
@@ -114,10 +115,10 @@ ost_status ost_ik_build_chain(const ost_ik_rig *rig, ost_ik_chain *chain, ost_me
     return OST_OK;
 }
 
-void ost_ik_reserve_body(const ost_ik_chain *chain, bool oriented, ost_ik_body *body,
+void ost_ik_reserve_pose(const ost_ik_chain *chain, bool oriented, ost_ik_pose *pose,
                          ost_memory *memory)
 {
-    *body = (ost_ik_body){
+    *pose = (ost_ik_pose){
         .chain = chain,
         .states = OST_KEEP(memory, ost_ik_state, chain->link_count),
         .scales = OST_KEEP(memory, ost_vec3, chain->link_count),
@@ -127,86 +128,86 @@ void ost_ik_reserve_body(const ost_ik_chain *chain, bool oriented, ost_ik_body *
     };
 }
 
-static void update_link(ost_ik_body *body, int32_t l)
+static void update_link(ost_ik_pose *pose, int32_t l)
 {
-    static const ost_ik_frame MODEL = {.after = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
+    static const ost_ik_frame MODEL = {.local_to_model = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}},
                                        .orientation = {1, 0, 0, 0}};
-    const ost_ik_link *link = &body->chain->links[l];
-    const ost_ik_frame *above = link->parent < 0 ? &MODEL : &body->frames[link->parent];
-    ost_ik_frame *frame = &body->frames[l];
-    ost_quat rotation = ost_ik_rotation(&link->joint, &body->states[l]);
-    ost_mat3 own = ost_mat3_compose(rotation, body->scales[l]);
+    const ost_ik_link *link = &pose->chain->links[l];
+    const ost_ik_frame *above = link->parent < 0 ? &MODEL : &pose->frames[link->parent];
+    ost_ik_frame *frame = &pose->frames[l];
+    ost_quat rotation = ost_ik_rotation(&link->joint, &pose->states[l]);
+    ost_mat3 local_to_base = ost_mat3_compose(rotation, pose->scales[l]);
 
-    frame->before = ost_mat3_multiply(&above->after, &link->rest);
-    frame->after = ost_mat3_multiply(&frame->before, &own);
-    frame->head = ost_add(above->head, ost_mat3_apply(&above->after, link->rest_offset));
-    ost_vec3 slide = ost_ik_translation(&body->states[l]);
+    frame->base_to_model = ost_mat3_multiply(&above->local_to_model, &link->rest);
+    frame->local_to_model = ost_mat3_multiply(&frame->base_to_model, &local_to_base);
+    frame->head = ost_add(above->head, ost_mat3_apply(&above->local_to_model, link->rest_offset));
+    ost_vec3 slide = ost_ik_translation(&pose->states[l]);
     if (ost_dot(slide, slide) > 0)
-        frame->head = ost_add(frame->head, ost_mat3_apply(&frame->before, slide));
-    if (body->oriented) {
-        frame->orientation_before = ost_quat_multiply(above->orientation, link->rest_rotation);
-        frame->orientation = ost_quat_multiply(frame->orientation_before, rotation);
+        frame->head = ost_add(frame->head, ost_mat3_apply(&frame->base_to_model, slide));
+    if (pose->oriented) {
+        frame->base_orientation = ost_quat_multiply(above->orientation, link->rest_rotation);
+        frame->orientation = ost_quat_multiply(frame->base_orientation, rotation);
     }
 }
 
-void ost_ik_update(ost_ik_body *body)
+void ost_ik_update(ost_ik_pose *pose)
 {
-    const ost_ik_chain *chain = body->chain;
+    const ost_ik_chain *chain = pose->chain;
     for (int32_t l = 0; l < chain->link_count; l++) {
         if (chain->links[l].moves)
-            update_link(body, l);
+            update_link(pose, l);
     }
     for (int32_t t = 0; t < chain->tip_count; t++) {
-        const ost_ik_frame *frame = &body->frames[chain->tips[t].link];
-        body->points[t] =
-            ost_add(frame->head, ost_mat3_apply(&frame->after, chain->tips[t].effector.offset));
+        const ost_ik_frame *frame = &pose->frames[chain->tips[t].link];
+        pose->points[t] = ost_add(
+            frame->head, ost_mat3_apply(&frame->local_to_model, chain->tips[t].effector.offset));
     }
 }
 
-bool ost_ik_load(ost_ik_body *body, const ost_poses *poses, int64_t index)
+bool ost_ik_load(ost_ik_pose *pose, const ost_poses *poses, int64_t index)
 {
-    const ost_ik_chain *chain = body->chain;
-    bool legal = true;
-    body->even = chain->even;
+    const ost_ik_chain *chain = pose->chain;
+    bool within_limits = true;
+    pose->uniform_scale = chain->uniform_scale;
     for (int32_t l = 0; l < chain->link_count; l++) {
         const ost_ik_link *link = &chain->links[l];
         int64_t at = index * chain->joint_count + link->source;
         ost_ik_state given =
             ost_ik_state_of(&link->joint, poses->rotations[at], poses->translations[at]);
-        body->states[l] = given;
-        ost_ik_clamp(&link->joint, &body->states[l]);
+        pose->states[l] = given;
+        ost_ik_clamp(&link->joint, &pose->states[l]);
         for (int a = 0; a < OST_IK_AXES; a++)
-            legal &= fabs(body->states[l].u[a] - given.u[a]) <= WITHIN_LIMITS;
-        body->scales[l] = poses->scales[at];
-        body->even &= is_even(body->scales[l]);
+            within_limits &= fabs(pose->states[l].u[a] - given.u[a]) <= LIMIT_TOLERANCE;
+        pose->scales[l] = poses->scales[at];
+        pose->uniform_scale &= is_uniform(pose->scales[l]);
         if (!link->moves)
-            update_link(body, l);
+            update_link(pose, l);
     }
-    return legal;
+    return within_limits;
 }
 
-void ost_ik_store(const ost_ik_body *body, const ost_poses *poses, int64_t index, int64_t like)
+void ost_ik_store(const ost_ik_pose *pose, const ost_poses *poses, int64_t index, int64_t like)
 {
-    const ost_ik_chain *chain = body->chain;
+    const ost_ik_chain *chain = pose->chain;
     for (int32_t l = 0; l < chain->link_count; l++) {
         const ost_ik_link *link = &chain->links[l];
         int64_t at = index * chain->joint_count + link->source;
         if (link->joint.turns) {
-            ost_quat rotation = ost_ik_rotation(&link->joint, &body->states[l]);
-            ost_quat model = poses->rotations[like * chain->joint_count + link->source];
+            ost_quat rotation = ost_ik_rotation(&link->joint, &pose->states[l]);
+            ost_quat reference = poses->rotations[like * chain->joint_count + link->source];
             poses->rotations[at] =
-                ost_quat_scale(rotation, ost_quat_dot(rotation, model) < 0 ? -1 : 1);
+                ost_quat_scale(rotation, ost_quat_dot(rotation, reference) < 0 ? -1 : 1);
         }
-        poses->translations[at] = ost_ik_translation(&body->states[l]);
-        poses->scales[at] = body->scales[l];
+        poses->translations[at] = ost_ik_translation(&pose->states[l]);
+        poses->scales[at] = pose->scales[l];
     }
 }
 
-void ost_ik_turn_link(ost_ik_body *body, int32_t link, ost_quat turn)
+void ost_ik_turn_link(ost_ik_pose *pose, int32_t link, ost_quat turn_base)
 {
-    const ost_ik_joint *joint = &body->chain->links[link].joint;
-    ost_ik_state *state = &body->states[link];
-    ost_quat rotation = ost_quat_multiply(turn, ost_ik_rotation(joint, state));
+    const ost_ik_joint *joint = &pose->chain->links[link].joint;
+    ost_ik_state *state = &pose->states[link];
+    ost_quat rotation = ost_quat_multiply(turn_base, ost_ik_rotation(joint, state));
     *state = ost_ik_state_of(joint, rotation, ost_ik_translation(state));
     ost_ik_clamp(joint, state);
 }

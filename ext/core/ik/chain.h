@@ -1,12 +1,16 @@
-/* The part of a skeleton that a solver works on, and one pose of it. */
+/* The part of a skeleton that a solver works on, and one pose of it.
+ *
+ * A name's suffix gives its space. `model` is the skeleton's model space. `base` is a link's rest
+ * frame as its posed parent carries it: the link rotates and slides in that frame. `local` is the
+ * link's frame after its own rotation, slide and scale. */
 #pragma once
 #include "geom/kinematics.h"
 #include "ik/joint.h"
 #include "math/mat3.h"
 
-/* A row of the table in python/osteo/ik/_chain.py. */
+/* Python fills in a table of these structs, by the layout that bind/ik.c exports. */
 typedef struct {
-    ost_vec3 offset; /* In its joint's own frame. */
+    ost_vec3 offset; /* The effector's point, in its joint's local space. */
     double position_weight, orientation_weight;
 } ost_ik_effector;
 
@@ -18,65 +22,71 @@ typedef struct {
     const ost_ik_effector *effectors;
 } ost_ik_rig;
 
-/* A joint that an effector hangs from. Links are in depth-first order, and so are tips. */
+/* A link is an effector's joint, or an ancestor of one. Links are in depth-first order, and so are
+ * tips. */
 typedef struct {
-    int32_t source, parent; /* Its joint in the skeleton; the link above, or -1. */
-    ost_mat3 rest;          /* These three are from its frame at rest to its parent's. */
+    int32_t source, parent; /* The link's joint in the skeleton, and the link above or -1. */
+    /* `rest`, `rest_offset` and `rest_rotation` take base space to the parent's local space. */
+    ost_mat3 rest;
     ost_vec3 rest_offset;
     ost_quat rest_rotation;
     ost_ik_joint joint;
-    int32_t first_tip, end_tip; /* The tips that it carries. */
-    bool moves;                 /* By itself, or with a link above. */
+    int32_t first_tip, end_tip; /* The range of the tips that the link carries. */
+    bool moves;                 /* The solver can move this link, or a link above it. */
 } ost_ik_link;
 
+/* A tip is an effector, as the chain orders it. */
 typedef struct {
-    int32_t source, link; /* Its index among the rig's effectors. */
+    /* The tip's index among the rig's effectors, and the link that it is on. */
+    int32_t source, link;
     ost_ik_effector effector;
-    double length; /* At rest, along the links that move it. Never 0. */
+    double length; /* The rest length of the links that move the tip. Never 0. */
 } ost_ik_tip;
 
 typedef struct {
     int32_t joint_count, link_count, tip_count;
     ost_ik_link *links;
     ost_ik_tip *tips;
-    double length; /* Of the longest way to a tip. */
-    bool even;     /* No link is scaled unevenly at rest. */
+    double length;      /* The greatest of the tips' lengths. */
+    bool uniform_scale; /* Every link has a uniform scale at rest. */
 } ost_ik_chain;
 
+/* Checks the rig, and builds its chain, whose arrays are kept in `memory`. */
 OST_MUST_USE ost_status ost_ik_build_chain(const ost_ik_rig *rig, ost_ik_chain *chain,
                                            ost_memory *memory, ost_error *error);
 
-/* In model space. `before` is the frame in which the link turns and slides. Orientations leave
- * scale out, and are kept up only if asked for. */
+/* A posed link, in model space. The orientations leave scale out, and are updated only if the pose
+ * is `oriented`. */
 typedef struct {
-    ost_mat3 before, after;
+    ost_mat3 base_to_model, local_to_model;
     ost_vec3 head;
-    ost_quat orientation_before, orientation;
+    ost_quat base_orientation, orientation;
 } ost_ik_frame;
 
 /* One thread's pose of the chain. */
 typedef struct {
     const ost_ik_chain *chain;
-    ost_ik_state *states; /* By link, as are the next two. */
+    ost_ik_state *states; /* `states`, `scales` and `frames` are by link. */
     ost_vec3 *scales;
     ost_ik_frame *frames;
-    ost_vec3 *points; /* By tip. */
-    bool oriented, even;
-} ost_ik_body;
+    ost_vec3 *points; /* By tip: its position in model space. */
+    bool oriented, uniform_scale;
+} ost_ik_pose;
 
-/* On failure `memory->failed` is set. */
-void ost_ik_reserve_body(const ost_ik_chain *chain, bool oriented, ost_ik_body *body,
+/* Allocates the pose's arrays, kept in `memory`. On failure `memory->failed` is set. */
+void ost_ik_reserve_pose(const ost_ik_chain *chain, bool oriented, ost_ik_pose *pose,
                          ost_memory *memory);
 
-/* Takes on pose number `index`, as far as the limits allow. Returns whether they all did.
- * Does not update. */
-bool ost_ik_load(ost_ik_body *body, const ost_poses *poses, int64_t index);
+/* Sets the states from pose number `index`, clamped to the joint limits. Returns whether that pose
+ * was within the limits. Call ost_ik_update afterwards. */
+bool ost_ik_load(ost_ik_pose *pose, const ost_poses *poses, int64_t index);
 
-/* Writes the links that can move into that pose. Quaternions take the sign of pose `like`. */
-void ost_ik_store(const ost_ik_body *body, const ost_poses *poses, int64_t index, int64_t like);
+/* Writes the links into pose number `index`. Each quaternion takes the hemisphere of the same joint
+ * in pose number `like`. */
+void ost_ik_store(const ost_ik_pose *pose, const ost_poses *poses, int64_t index, int64_t like);
 
-/* Forward kinematics: brings frames and points up to the states. */
-void ost_ik_update(ost_ik_body *body);
+/* Forward kinematics: computes the frames and points from the states. */
+void ost_ik_update(ost_ik_pose *pose);
 
-/* Turns a link by `turn`, given in the frame before it, within its limits. Does not update. */
-void ost_ik_turn_link(ost_ik_body *body, int32_t link, ost_quat turn);
+/* Rotates a link further by `turn_base`, within its limits. Call ost_ik_update afterwards. */
+void ost_ik_turn_link(ost_ik_pose *pose, int32_t link, ost_quat turn_base);

@@ -15,12 +15,12 @@ void ost_ik_reserve_descent(const ost_ik_chain *chain, bool oriented, ost_ik_des
         .jacobian = OST_KEEP(memory, double, (columns * rows)),
         .normal = OST_KEEP(memory, double, (rows * rows)),
         .factor = OST_KEEP(memory, double, (rows * rows)),
-        .wanted = OST_KEEP(memory, double, rows),
+        .right_side = OST_KEEP(memory, double, rows),
         .multipliers = OST_KEEP(memory, double, rows),
-        .carried = OST_KEEP(memory, ost_vec3, 2 * chain->tip_count),
-        .facings = OST_KEEP(memory, ost_quat, 3 * chain->tip_count),
+        .ccd_points = OST_KEEP(memory, ost_vec3, 2 * chain->tip_count),
+        .ccd_orientations = OST_KEEP(memory, ost_quat, 3 * chain->tip_count),
     };
-    ost_ik_reserve_body(chain, oriented, &descent->body, memory);
+    ost_ik_reserve_pose(chain, oriented, &descent->pose, memory);
 }
 
 void ost_ik_copy_states(const ost_ik_chain *chain, ost_ik_state *to, const ost_ik_state *from)
@@ -30,16 +30,16 @@ void ost_ik_copy_states(const ost_ik_chain *chain, ost_ik_state *to, const ost_i
 
 void ost_ik_measure(ost_ik_descent *descent)
 {
-    ost_ik_body *body = &descent->body;
-    ost_ik_update(body);
+    ost_ik_pose *pose = &descent->pose;
+    ost_ik_update(pose);
     ost_vec3 *residual = (ost_vec3 *)descent->residual;
     double cost = 0;
     bool reached = true;
-    for (int32_t t = 0; t < body->chain->tip_count; t++) {
+    for (int32_t t = 0; t < pose->chain->tip_count; t++) {
         const ost_ik_goal *goal = &descent->goals[t];
-        const ost_ik_tip *tip = &body->chain->tips[t];
+        const ost_ik_tip *tip = &pose->chain->tips[t];
         if (goal->position_scale > 0) {
-            ost_vec3 gap = ost_sub(goal->position, body->points[t]);
+            ost_vec3 gap = ost_sub(goal->position, pose->points[t]);
             double near = descent->tolerance * tip->length;
             reached &= ost_dot(gap, gap) <= near * near;
             *residual = ost_scale(gap, goal->position_scale);
@@ -48,7 +48,7 @@ void ost_ik_measure(ost_ik_descent *descent)
         }
         if (goal->angle_scale > 0) {
             ost_vec3 gap = ost_quat_to_vector(
-                ost_quat_between(body->frames[tip->link].orientation, goal->orientation));
+                ost_quat_between(pose->frames[tip->link].orientation, goal->orientation));
             reached &= ost_dot(gap, gap) <= descent->angle_tolerance * descent->angle_tolerance;
             *residual = ost_scale(gap, goal->angle_scale);
             cost += ost_dot(*residual, *residual);

@@ -1,61 +1,68 @@
-/* Going downhill from a pose to the goals: what the two methods share, and the methods. */
+/* Local minimisation of the distance from the tips to their goals, by damped least squares or by
+ * cyclic coordinate descent. */
 #pragma once
 #include "ik/chain.h"
 
+/* One tip's goal, in model space. */
 typedef struct {
     ost_vec3 position;
     ost_quat orientation;
-    /* Roots of the weights, so that both errors come out as plain numbers; 0 for no goal. */
+    /* The square roots of the weights, scaled to make both errors dimensionless. 0 means that there
+     * is no such goal. */
     double position_scale, angle_scale;
-    int32_t first_row; /* Of its three or six in the residual. */
+    int32_t first_row; /* The first of the goal's three or six rows of the residual. */
 } ost_ik_goal;
 
+/* A column of the Jacobian, for one degree of freedom. */
 typedef struct {
-    ost_ik_freedom freedom;
-    int32_t link, first_row, end_row; /* The rows outside these are zero. */
-    double *values;                   /* By row. */
-    double amount;
-    bool held; /* At a limit. */
+    ost_ik_dof dof;
+    int32_t link, first_row, end_row; /* The column is zero outside this range of rows. */
+    double *values;
+    double amount; /* The step along the degree of freedom. */
+    bool clamped;  /* The step is clamped at a joint limit: the column is in the active set. */
 } ost_ik_column;
 
 /* One thread's problem and work space. */
 typedef struct {
-    ost_ik_body body;
+    ost_ik_pose pose;
     ost_ik_goal *goals; /* By tip, and one more whose first_row is the count of rows. */
     double tolerance, angle_tolerance;
 
-    /* Kept up by ost_ik_measure. */
+    /* ost_ik_measure updates `residual`, `cost` and `reached`. */
     double *residual, cost;
     bool reached;
     int32_t iterations;
 
-    /* The methods' own. */
+    /* Scratch arrays of the two methods. */
     ost_ik_state *previous;
     ost_ik_column *columns;
-    double *jacobian, *normal, *factor, *wanted, *multipliers;
-    ost_vec3 *carried;
-    ost_quat *facings;
+    double *jacobian, *normal, *factor, *right_side, *multipliers;
+    ost_vec3 *ccd_points;
+    ost_quat *ccd_orientations;
 } ost_ik_descent;
 
-/* Updates the body, and compares it with the goals. */
+/* Runs forward kinematics, and computes the residual and the cost, which is the residual's squared
+ * length. */
 void ost_ik_measure(ost_ik_descent *descent);
 
 typedef struct {
-    int32_t most_iterations;
-    double stall; /* It gives up once an iteration gains less than this share of the cost. */
-} ost_ik_effort;
+    int32_t max_iterations;
+    /* A descent stops once an iteration gains less than this fraction of the cost. */
+    double stall;
+} ost_ik_stopping;
 
-/* Each takes a measured pose, and leaves one that is no worse. */
-void ost_ik_descend_by_jacobian(ost_ik_descent *descent, ost_ik_effort effort);
-void ost_ik_descend_by_ccd(ost_ik_descent *descent, ost_ik_effort effort);
+/* Both methods start from a pose that ost_ik_measure has measured, and never raise the cost. */
+void ost_ik_descend_by_jacobian(ost_ik_descent *descent, ost_ik_stopping stopping);
+void ost_ik_descend_by_ccd(ost_ik_descent *descent, ost_ik_stopping stopping);
 
-/* Fills `columns` with how fast each freedom shrinks the residual, and returns their count. */
+/* Computes the Jacobian into `columns`: how fast each degree of freedom shrinks the residual.
+ * Returns the count of columns. */
 int32_t ost_ik_linearize(ost_ik_descent *descent);
 
-/* Moves the body by each column's amount. */
+/* Moves each degree of freedom by its column's amount. */
 void ost_ik_take_step(ost_ik_descent *descent, int32_t column_count);
 
-/* On failure `memory->failed` is set. */
+/* Allocates the descent's arrays, kept in `memory`. On failure `memory->failed` is set. */
 void ost_ik_reserve_descent(const ost_ik_chain *chain, bool oriented, ost_ik_descent *descent,
                             ost_memory *memory);
 

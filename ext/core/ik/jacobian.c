@@ -1,82 +1,88 @@
-/* Damped least squares (Levenberg and Marquardt), with an active set for the limits.
+/* Damped least squares (Wampler 1986) with Levenberg-Marquardt damping, and an active set for the
+ * joint limits.
  *
- * A step is J' y, where (J J' + damping) y = residual: a system of three or six rows an effector,
- * however long the chain. The damping shrinks with the error, so convergence ends up quadratic, and
- * grows whenever a step turns out to go uphill, which is then not taken. */
+ * A step is J' y, where (J J' + damping I) y = residual. That system has three or six rows for each
+ * effector, however long the chain is. The damping shrinks with the cost, as in Sugihara (2011), so
+ * convergence ends up quadratic. A step that raises the cost is undone, and the damping grows. */
 #include <string.h>
 
 #include "ik/descent.h"
 
-/* Times the cost, and the sum of squares of the Jacobian. */
+/* The first damping, as a factor on the cost times the Jacobian's sum of squares per three rows. */
 static const double FIRST_DAMPING = 0.07;
 
-/* Under this cost a step hardly changes the Jacobian, so it serves for the next one too. */
-static const double NEARLY_THERE = 1e-4;
+/* Under this cost a step hardly changes the Jacobian, so the next step may reuse it. */
+static const double REUSE_COST = 1e-4;
 
-static const double LEAST_DAMPING = 1e-12, MOST_DAMPING = 1e7;
-static const double LONGEST_STEP = 1.2; /* Radians, for one freedom. */
-enum { MOST_PASSES = 4 };
+static const double MIN_DAMPING = 1e-12, MAX_DAMPING = 1e7;
+/* The longest step of one degree of freedom, in radians. */
+static const double MAX_STEP = 1.2;
+enum { MAX_PASSES = 4 };
 
 static void fill_column(const ost_ik_descent *descent, double inverse_scale, ost_ik_column *column)
 {
-    const ost_ik_body *body = &descent->body;
-    const ost_ik_link *link = &body->chain->links[column->link];
-    const ost_ik_frame *frame = &body->frames[column->link];
-    bool slides = column->freedom.slides;
-    ost_vec3 axis = ost_mat3_apply(&frame->before, column->freedom.axis), spin = {0, 0, 0};
-    if (body->oriented && !slides)
-        spin = ost_quat_rotate(frame->orientation_before, column->freedom.axis);
+    const ost_ik_pose *pose = &descent->pose;
+    const ost_ik_link *link = &pose->chain->links[column->link];
+    const ost_ik_frame *frame = &pose->frames[column->link];
+    bool slides = column->dof.slides;
+    ost_vec3 axis_model = ost_mat3_apply(&frame->base_to_model, column->dof.axis_base),
+             angular_velocity = {0, 0, 0};
+    if (pose->oriented && !slides)
+        angular_velocity = ost_quat_rotate(frame->base_orientation, column->dof.axis_base);
 
     ost_vec3 *values = (ost_vec3 *)(column->values + column->first_row);
     for (int32_t t = link->first_tip; t < link->end_tip; t++) {
         const ost_ik_goal *goal = &descent->goals[t];
-        ost_vec3 speed = axis;
+        ost_vec3 velocity = axis_model;
         if (!slides) {
-            /* P (a x v) = P P' (P a x P v) / det P, and P P' is a number if P scales evenly. */
-            speed =
-                ost_scale(ost_cross(axis, ost_sub(body->points[t], frame->head)), inverse_scale);
-            if (!body->even)
-                speed = ost_mat3_apply(&frame->before,
-                                       ost_mat3_apply_transposed(&frame->before, speed));
+            /* With P = base_to_model, P (a x v) = P P' (P a x P v) / det P. P P' is a scalar if the
+             * scale is uniform. */
+            velocity = ost_scale(ost_cross(axis_model, ost_sub(pose->points[t], frame->head)),
+                                 inverse_scale);
+            if (!pose->uniform_scale)
+                velocity =
+                    ost_mat3_apply(&frame->base_to_model,
+                                   ost_mat3_apply_transposed(&frame->base_to_model, velocity));
         }
         if (goal->position_scale > 0)
-            *values++ = ost_scale(speed, goal->position_scale);
+            *values++ = ost_scale(velocity, goal->position_scale);
         if (goal->angle_scale > 0)
-            *values++ = ost_scale(spin, goal->angle_scale);
+            *values++ = ost_scale(angular_velocity, goal->angle_scale);
     }
 }
 
 int32_t ost_ik_linearize(ost_ik_descent *descent)
 {
-    const ost_ik_body *body = &descent->body;
-    const ost_ik_chain *chain = body->chain;
+    const ost_ik_pose *pose = &descent->pose;
+    const ost_ik_chain *chain = pose->chain;
     int32_t count = 0, rows = descent->goals[chain->tip_count].first_row;
     for (int32_t l = 0; l < chain->link_count; l++) {
         const ost_ik_link *link = &chain->links[l];
         if (!link->joint.turns && !link->joint.slides)
             continue;
-        const ost_mat3 *before = &body->frames[l].before;
+        const ost_mat3 *base_to_model = &pose->frames[l].base_to_model;
         double inverse_scale =
-            ost_mat3_inverse_volume(before) * (body->even ? ost_dot(before->x, before->x) : 1);
-        ost_ik_freedom freedoms[OST_IK_AXES];
-        int freedom_count = ost_ik_freedoms(&link->joint, &body->states[l], freedoms);
-        for (int f = 0; f < freedom_count; f++, count++) {
+            ost_mat3_inverse_volume(base_to_model) *
+            (pose->uniform_scale ? ost_dot(base_to_model->x, base_to_model->x) : 1);
+        ost_ik_dof dofs[OST_IK_AXES];
+        int dof_count = ost_ik_list_dofs(&link->joint, &pose->states[l], dofs);
+        for (int f = 0; f < dof_count; f++, count++) {
             ost_ik_column *column = &descent->columns[count];
-            column->freedom = freedoms[f];
+            column->dof = dofs[f];
             column->link = l;
             column->first_row = descent->goals[link->first_tip].first_row;
             column->end_row = descent->goals[link->end_tip].first_row;
             column->values = descent->jacobian + (int64_t)count * rows;
             column->amount = 0;
-            column->held = false;
+            column->clamped = false;
             fill_column(descent, inverse_scale, column);
         }
     }
     return count;
 }
 
-/* Adds `sign` times the column's outer product, in blocks of three that reach the lower triangle.
- */
+/* Adds `sign` times the column's outer product to `normal`, in the 3 x 3 blocks that cover the
+ * lower triangle. */
 static void add_outer_product(double *normal, int64_t rows, const ost_ik_column *column,
                               double sign)
 {
@@ -94,14 +100,14 @@ static void add_outer_product(double *normal, int64_t rows, const ost_ik_column 
     }
 }
 
-/* multipliers = inverse(normal + damping) wanted, by L D L'. The factor holds L below its diagonal,
- * 1 / D on it, and D L' above. */
+/* Solves (normal + damping I) multipliers = right_side, by L D L'. `factor` holds L below its
+ * diagonal, 1 / D on the diagonal, and D L' above. */
 static void solve_damped(ost_ik_descent *descent, int64_t rows, double damping)
 {
     double *factor = descent->factor, *y = descent->multipliers;
     for (int64_t i = 0; i < rows; i++) {
         double *row = factor + i * rows, pivot = descent->normal[i * rows + i] + damping;
-        y[i] = descent->wanted[i];
+        y[i] = descent->right_side[i];
         for (int64_t j = 0; j < i; j++) {
             double sum = descent->normal[i * rows + j];
             for (int64_t k = 0; k < j; k++)
@@ -129,47 +135,48 @@ static double amount_of(const ost_ik_column *column, const double *multipliers)
     return amount;
 }
 
-/* With the last step's columns, and those that it held kept still. */
+/* Chooses a step with the last step's Jacobian. The columns that were clamped then do not move. */
 static void repeat_step(ost_ik_descent *descent, int32_t count, double damping)
 {
-    int32_t rows = descent->goals[descent->body.chain->tip_count].first_row;
-    memcpy(descent->wanted, descent->residual, (size_t)rows * sizeof *descent->wanted);
-    solve_damped(descent, rows, damping + LEAST_DAMPING);
+    int32_t rows = descent->goals[descent->pose.chain->tip_count].first_row;
+    memcpy(descent->right_side, descent->residual, (size_t)rows * sizeof *descent->right_side);
+    solve_damped(descent, rows, damping + MIN_DAMPING);
     for (ost_ik_column *column = descent->columns; column < descent->columns + count; column++)
-        column->amount = column->held ? 0 : amount_of(column, descent->multipliers);
+        column->amount = column->clamped ? 0 : amount_of(column, descent->multipliers);
 }
 
-/* A freedom that would pass its limit is held there, and the others solve for what is left. */
+/* Sets each column's amount. A degree of freedom that would pass its limit is clamped there, and
+ * the others are solved again for the remaining residual. */
 static void choose_step(ost_ik_descent *descent, int32_t count, double damping)
 {
-    int32_t rows = descent->goals[descent->body.chain->tip_count].first_row;
+    int32_t rows = descent->goals[descent->pose.chain->tip_count].first_row;
     memset(descent->normal, 0, (size_t)rows * (size_t)rows * sizeof *descent->normal);
-    memcpy(descent->wanted, descent->residual, (size_t)rows * sizeof *descent->wanted);
+    memcpy(descent->right_side, descent->residual, (size_t)rows * sizeof *descent->right_side);
     for (int32_t c = 0; c < count; c++)
         add_outer_product(descent->normal, rows, &descent->columns[c], 1);
 
-    double size = 0;
+    double trace = 0;
     for (int64_t r = 0; r < rows; r++)
-        size += descent->normal[r * rows + r];
-    damping = damping * size * 3 / rows + LEAST_DAMPING;
+        trace += descent->normal[r * rows + r];
+    damping = damping * trace * 3 / rows + MIN_DAMPING;
 
     bool settled = false;
-    for (int pass = 0; pass < MOST_PASSES && !settled; pass++) {
+    for (int pass = 0; pass < MAX_PASSES && !settled; pass++) {
         solve_damped(descent, rows, damping);
         settled = true;
         for (ost_ik_column *column = descent->columns; column < descent->columns + count;
              column++) {
-            if (column->held)
+            if (column->clamped)
                 continue;
             double amount = amount_of(column, descent->multipliers);
-            column->amount = ost_clamp(amount, column->freedom.least, column->freedom.most);
+            column->amount = ost_clamp(amount, column->dof.min_amount, column->dof.max_amount);
             if (column->amount == amount)
                 continue;
-            column->held = true;
+            column->clamped = true;
             settled = false;
             add_outer_product(descent->normal, rows, column, -1);
             for (int32_t r = column->first_row; r < column->end_row; r++)
-                descent->wanted[r] -= column->values[r] * column->amount;
+                descent->right_side[r] -= column->values[r] * column->amount;
         }
     }
 }
@@ -177,31 +184,31 @@ static void choose_step(ost_ik_descent *descent, int32_t count, double damping)
 void ost_ik_take_step(ost_ik_descent *descent, int32_t column_count)
 {
     const ost_ik_column *columns = descent->columns;
-    double longest = LONGEST_STEP;
+    double longest = MAX_STEP;
     for (int32_t c = 0; c < column_count; c++)
-        longest = columns[c].freedom.slides ? longest : ost_max(fabs(columns[c].amount), longest);
+        longest = columns[c].dof.slides ? longest : ost_max(fabs(columns[c].amount), longest);
 
     for (int32_t c = 0; c < column_count;) {
         int32_t link = columns[c].link;
         ost_vec3 sums[2] = {{0, 0, 0}, {0, 0, 0}};
         for (; c < column_count && columns[c].link == link; c++) {
-            ost_vec3 *sum = &sums[columns[c].freedom.slides];
-            *sum = ost_add_scaled(*sum, columns[c].freedom.step,
-                                  columns[c].amount * (LONGEST_STEP / longest));
+            ost_vec3 *sum = &sums[columns[c].dof.slides];
+            *sum =
+                ost_add_scaled(*sum, columns[c].dof.step, columns[c].amount * (MAX_STEP / longest));
         }
-        ost_ik_move(&descent->body.chain->links[link].joint, &descent->body.states[link], sums[0],
+        ost_ik_move(&descent->pose.chain->links[link].joint, &descent->pose.states[link], sums[0],
                     sums[1]);
     }
 }
 
-void ost_ik_descend_by_jacobian(ost_ik_descent *descent, ost_ik_effort effort)
+void ost_ik_descend_by_jacobian(ost_ik_descent *descent, ost_ik_stopping stopping)
 {
-    ost_ik_body *body = &descent->body;
+    ost_ik_pose *pose = &descent->pose;
     double damping = FIRST_DAMPING;
     int slow = 0;
     int32_t count = 0;
     bool repeats = false;
-    for (int32_t i = 0; i < effort.most_iterations && !descent->reached && slow < 2; i++) {
+    for (int32_t i = 0; i < stopping.max_iterations && !descent->reached && slow < 2; i++) {
         double cost = descent->cost;
         if (repeats) {
             repeat_step(descent, count, damping * cost);
@@ -209,22 +216,22 @@ void ost_ik_descend_by_jacobian(ost_ik_descent *descent, ost_ik_effort effort)
             count = ost_ik_linearize(descent);
             choose_step(descent, count, damping * (cost < 1 ? cost : sqrt(cost)));
         }
-        ost_ik_copy_states(body->chain, descent->previous, body->states);
+        ost_ik_copy_states(pose->chain, descent->previous, pose->states);
         ost_ik_take_step(descent, count);
         ost_ik_measure(descent);
         descent->iterations++;
 
         double gain = cost - descent->cost;
-        repeats = !repeats && cost < NEARLY_THERE && gain > 0.99 * cost;
+        repeats = !repeats && cost < REUSE_COST && gain > 0.99 * cost;
         if (gain >= 0) {
-            slow = gain <= effort.stall * cost ? slow + 1 : 0;
+            slow = gain <= stopping.stall * cost ? slow + 1 : 0;
             damping = ost_max(damping * (gain > 0.25 * cost ? 0.5 : 0.8), 1e-3);
             continue;
         }
-        ost_ik_copy_states(body->chain, body->states, descent->previous);
+        ost_ik_copy_states(pose->chain, pose->states, descent->previous);
         ost_ik_measure(descent);
         damping *= 6;
-        if (damping > MOST_DAMPING)
+        if (damping > MAX_DAMPING)
             return;
     }
 }

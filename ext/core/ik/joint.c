@@ -1,15 +1,18 @@
 #include "ik/joint.h"
 
-static const double ON_THE_LIMIT = 1e-9;
+static const double LIMIT_TOLERANCE = 1e-9;
 
 static void set_up_ellipse(ost_ik_joint *joint)
 {
-    /* Each quadrant has radii of its own. One that is zero or infinite is left to the bounds. */
-    for (int side = 0; side < 2; side++) {
-        double low = joint->low[2 * side], high = joint->high[2 * side];
-        double centre = joint->centre[side] = ost_clamp(0, low, high);
-        joint->inverse_radius[side][0] = centre - low > ON_THE_LIMIT ? 1 / (centre - low) : 0;
-        joint->inverse_radius[side][1] = high - centre > ON_THE_LIMIT ? 1 / (high - centre) : 0;
+    /* Each quadrant of the ellipse has its own radii. A radius that is zero or infinite is left out
+     * of the ellipse, and `low` and `high` alone limit that direction. */
+    for (int swing_axis = 0; swing_axis < 2; swing_axis++) {
+        double low = joint->low[2 * swing_axis], high = joint->high[2 * swing_axis];
+        double centre = joint->centre[swing_axis] = ost_clamp(0, low, high);
+        joint->inverse_radius[swing_axis][0] =
+            centre - low > LIMIT_TOLERANCE ? 1 / (centre - low) : 0;
+        joint->inverse_radius[swing_axis][1] =
+            high - centre > LIMIT_TOLERANCE ? 1 / (high - centre) : 0;
     }
 }
 
@@ -44,11 +47,11 @@ void ost_ik_set_up_joint(const ost_ik_settings *settings, double length, ost_ik_
         bool sine = joint->kind == OST_IK_CONE && a != 1;
         joint->low[a] = a < 3 ? bound_of(low[a], limited[a], sine, -INFINITY) : low[a];
         joint->high[a] = a < 3 ? bound_of(high[a], limited[a], sine, INFINITY) : high[a];
-        double ease = low[a] < high[a] ? sqrt(1 - ost_clamp(settings->stiffness[a], 0, 1)) : 0;
-        joint->mobility[a] = a < 3 ? ease : ease * length;
-        joint->inverse_mobility[a] = ease > 0 ? 1 / joint->mobility[a] : 0;
-        joint->turns |= a < 3 && (ease > 0 || limited[a]);
-        joint->slides |= a >= 3 && ease > 0;
+        double mobility = low[a] < high[a] ? sqrt(1 - ost_clamp(settings->stiffness[a], 0, 1)) : 0;
+        joint->mobility[a] = a < 3 ? mobility : mobility * length;
+        joint->inverse_mobility[a] = mobility > 0 ? 1 / joint->mobility[a] : 0;
+        joint->turns |= a < 3 && (mobility > 0 || limited[a]);
+        joint->slides |= a >= 3 && mobility > 0;
     }
     if (joint->kind == OST_IK_CONE)
         set_up_ellipse(joint);
@@ -68,15 +71,15 @@ ost_ik_state ost_ik_state_of(const ost_ik_joint *joint, ost_quat rotation, ost_v
         {q.x / (1 + q.w), about_y, q.z / (1 + q.w), translation.x, translation.y, translation.z}};
 }
 
-/* The swing's offsets from the ellipse's centre, each over its radius, and 1 over those radii.
- * Returns the square of how far out it is: 1 on the rim. */
+/* Returns the swing's squared elliptical radius, which is 1 on the rim. By swing axis, `scaled`
+ * gets the offset from the centre over the radius, and `inverse` gets 1 over the radius. */
 static inline double place_in_ellipse(const ost_ik_joint *joint, const double sines[2],
                                       double scaled[2], double inverse[2])
 {
-    for (int side = 0; side < 2; side++) {
-        double offset = sines[side] - joint->centre[side];
-        inverse[side] = joint->inverse_radius[side][offset > 0];
-        scaled[side] = offset * inverse[side];
+    for (int swing_axis = 0; swing_axis < 2; swing_axis++) {
+        double offset = sines[swing_axis] - joint->centre[swing_axis];
+        inverse[swing_axis] = joint->inverse_radius[swing_axis][offset > 0];
+        scaled[swing_axis] = offset * inverse[swing_axis];
     }
     return scaled[0] * scaled[0] + scaled[1] * scaled[1];
 }
@@ -85,11 +88,13 @@ static void clamp_cone(const ost_ik_joint *joint, double *u)
 {
     ost_quat swing = ost_ik_unproject(u[0], 0, u[2]);
     double sines[2] = {swing.x, swing.z}, scaled[2], inverse[2];
-    double reach = place_in_ellipse(joint, sines, scaled, inverse);
-    for (int side = 0; side < 2; side++) {
-        if (reach > 1 && inverse[side] > 0)
-            sines[side] = joint->centre[side] + (sines[side] - joint->centre[side]) / sqrt(reach);
-        sines[side] = ost_clamp(sines[side], joint->low[2 * side], joint->high[2 * side]);
+    double radius = place_in_ellipse(joint, sines, scaled, inverse);
+    for (int swing_axis = 0; swing_axis < 2; swing_axis++) {
+        if (radius > 1 && inverse[swing_axis] > 0)
+            sines[swing_axis] = joint->centre[swing_axis] +
+                                (sines[swing_axis] - joint->centre[swing_axis]) / sqrt(radius);
+        sines[swing_axis] =
+            ost_clamp(sines[swing_axis], joint->low[2 * swing_axis], joint->high[2 * swing_axis]);
     }
     if (sines[0] == swing.x && sines[1] == swing.z)
         return;
@@ -98,8 +103,9 @@ static void clamp_cone(const ost_ik_joint *joint, double *u)
     u[2] = sines[1] / (1 + cosine);
 }
 
-/* Past a half turn, the other way round is shorter. */
-static void wrap(double *x, double *y, double *z)
+/* Past a half turn, switches to the shadow coordinates -u / |u|^2, which are the same rotation by
+ * the shorter arc. */
+static void take_shorter_arc(double *x, double *y, double *z)
 {
     double square = *x * *x + *y * *y + *z * *z;
     if (square > 1) {
@@ -115,21 +121,21 @@ void ost_ik_clamp(const ost_ik_joint *joint, ost_ik_state *state)
     for (int a = 3; joint->slides && a < OST_IK_AXES; a++)
         u[a] = ost_clamp(u[a], joint->low[a], joint->high[a]);
     if (joint->kind == OST_IK_BALL) {
-        wrap(&u[0], &u[1], &u[2]);
+        take_shorter_arc(&u[0], &u[1], &u[2]);
         return;
     }
     for (int a = 0; a < 3; a++) {
         if (a == 1 || joint->kind == OST_IK_HINGE)
             u[a] = ost_clamp(u[a], joint->low[a], joint->high[a]);
     }
-    wrap(&none, &u[1], &none);
-    wrap(&u[0], &none, &u[2]);
+    take_shorter_arc(&none, &u[1], &none);
+    take_shorter_arc(&u[0], &none, &u[2]);
     if (joint->kind == OST_IK_CONE)
         clamp_cone(joint, u);
 }
 
-/* The turn that a step of the coordinates makes: the step, turned by half the rotation.
- * `half_secant` is 1 / (1 + w), which is (1 + u u) / 2. */
+/* The rotation vector that a step of the coordinates makes: the step, rotated by half of
+ * `rotation`. `half_secant` is 1 / (1 + w), which is (1 + |u|^2) / 2. */
 static inline ost_vec3 axis_of_step(ost_quat rotation, double half_secant, ost_vec3 step)
 {
     ost_vec3 vector = {rotation.x, rotation.y, rotation.z};
@@ -137,72 +143,76 @@ static inline ost_vec3 axis_of_step(ost_quat rotation, double half_secant, ost_v
     return ost_add_scaled(ost_add(step, across), ost_cross(vector, across), half_secant);
 }
 
-/* `rate` is how many radians or lengths a unit of `value` is. */
-static inline ost_ik_freedom along_axis(const ost_ik_joint *joint, int a, double value, double rate)
+/* The degree of freedom of axis `a`, whose coordinate is `value`. `rate` is how many radians or
+ * lengths one unit of the coordinate is. */
+static inline ost_ik_dof along_axis(const ost_ik_joint *joint, int a, double value, double rate)
 {
-    double ease = joint->mobility[a], units = rate * joint->inverse_mobility[a];
-    ost_vec3 step = {a % 3 == 0 ? ease : 0, a % 3 == 1 ? ease : 0, a % 3 == 2 ? ease : 0};
-    return (ost_ik_freedom){a >= 3, step, step, (joint->low[a] - value) * units,
-                            (joint->high[a] - value) * units};
+    double mobility = joint->mobility[a], units = rate * joint->inverse_mobility[a];
+    ost_vec3 step = {a % 3 == 0 ? mobility : 0, a % 3 == 1 ? mobility : 0,
+                     a % 3 == 2 ? mobility : 0};
+    return (ost_ik_dof){a >= 3, step, step, (joint->low[a] - value) * units,
+                        (joint->high[a] - value) * units};
 }
 
-static int cone_freedoms(const ost_ik_joint *joint, ost_quat swing, double half_secant,
-                         ost_ik_freedom *freedoms)
+static int cone_dofs(const ost_ik_joint *joint, ost_quat swing, double half_secant,
+                     ost_ik_dof *dofs)
 {
     double sines[2] = {swing.x, swing.z}, scaled[2], inverse[2];
-    double reach = place_in_ellipse(joint, sines, scaled, inverse);
-    bool on_a_side = false;
+    double radius = place_in_ellipse(joint, sines, scaled, inverse);
+    bool on_straight_edge = false;
     int count = 0;
-    for (int side = 0; side < 2; side++) {
-        int a = 2 * side;
-        double rate = 2 + 2 * sines[side] * sines[side] * half_secant; /* To first order. */
+    for (int swing_axis = 0; swing_axis < 2; swing_axis++) {
+        int a = 2 * swing_axis;
+        /* The angle's derivative by the sine, to first order. */
+        double rate = 2 + 2 * sines[swing_axis] * sines[swing_axis] * half_secant;
         if (joint->mobility[a] > 0)
-            freedoms[count++] = along_axis(joint, a, sines[side], rate);
-        on_a_side |=
-            fabs(sines[side] - joint->centre[side]) < ON_THE_LIMIT &&
-            (joint->centre[side] == joint->low[a] || joint->centre[side] == joint->high[a]);
+            dofs[count++] = along_axis(joint, a, sines[swing_axis], rate);
+        on_straight_edge |= fabs(sines[swing_axis] - joint->centre[swing_axis]) < LIMIT_TOLERANCE &&
+                            (joint->centre[swing_axis] == joint->low[a] ||
+                             joint->centre[swing_axis] == joint->high[a]);
     }
-    if (count < 2 || on_a_side || reach < 0.5)
+    if (count < 2 || on_straight_edge || radius < 0.5)
         return count;
-    reach = sqrt(reach);
+    radius = sqrt(radius);
 
-    /* How fast each freedom nears the rim. */
-    double slope[2] = {scaled[0] * inverse[0] / reach, scaled[1] * inverse[1] / reach};
+    /* The gradient of the elliptical radius: by the sines, and then by the two swings. */
+    double slope[2] = {scaled[0] * inverse[0] / radius, scaled[1] * inverse[1] / radius};
     double shared = (slope[0] * sines[0] + slope[1] * sines[1]) * half_secant;
     double x = (slope[0] - shared * sines[0]) / 2 * joint->mobility[0];
     double z = (slope[1] - shared * sines[1]) / 2 * joint->mobility[2];
     double speed = sqrt(x * x + z * z);
     if (speed < 1e-9)
         return count;
-    ost_vec3 out = {x / speed * joint->mobility[0], 0, z / speed * joint->mobility[2]};
-    ost_vec3 round = {-z / speed * joint->mobility[0], 0, x / speed * joint->mobility[2]};
-    freedoms[0] = (ost_ik_freedom){false, out, out, -INFINITY, ost_max(1 - reach, 0) / speed};
-    freedoms[1] = (ost_ik_freedom){false, round, round, -INFINITY, INFINITY};
+    ost_vec3 across_rim = {x / speed * joint->mobility[0], 0, z / speed * joint->mobility[2]};
+    ost_vec3 along_rim = {-z / speed * joint->mobility[0], 0, x / speed * joint->mobility[2]};
+    dofs[0] =
+        (ost_ik_dof){false, across_rim, across_rim, -INFINITY, ost_max(1 - radius, 0) / speed};
+    dofs[1] = (ost_ik_dof){false, along_rim, along_rim, -INFINITY, INFINITY};
     return count;
 }
 
-int ost_ik_freedoms(const ost_ik_joint *joint, const ost_ik_state *state,
-                    ost_ik_freedom freedoms[OST_IK_AXES])
+int ost_ik_list_dofs(const ost_ik_joint *joint, const ost_ik_state *state,
+                     ost_ik_dof dofs[OST_IK_AXES])
 {
     const double *u = state->u;
     bool ball = joint->kind == OST_IK_BALL;
     ost_quat swing = ost_ik_unproject(u[0], ball ? u[1] : 0, u[2]);
     double half_secant = (1 + u[0] * u[0] + (ball ? u[1] * u[1] : 0) + u[2] * u[2]) / 2;
-    int count = joint->kind == OST_IK_CONE ? cone_freedoms(joint, swing, half_secant, freedoms) : 0;
+    int count = joint->kind == OST_IK_CONE ? cone_dofs(joint, swing, half_secant, dofs) : 0;
     for (int a = 0; joint->kind != OST_IK_CONE && a < 3; a += ball ? 1 : 2) {
         if (joint->mobility[a] > 0)
-            freedoms[count++] = along_axis(joint, a, u[a], 2 + 2 * swing.w);
+            dofs[count++] = along_axis(joint, a, u[a], 2 + 2 * swing.w);
     }
     for (int f = 0; f < count; f++)
-        freedoms[f].axis = axis_of_step(swing, half_secant, freedoms[f].step);
+        dofs[f].axis_base = axis_of_step(swing, half_secant, dofs[f].step);
     if (!ball && joint->mobility[1] > 0) {
-        freedoms[count] = along_axis(joint, 1, u[1], 4 / (1 + u[1] * u[1]));
-        freedoms[count].axis = ost_quat_rotate(swing, freedoms[count].step);
+        dofs[count] = along_axis(joint, 1, u[1], 4 / (1 + u[1] * u[1]));
+        dofs[count].axis_base = ost_quat_rotate(swing, dofs[count].step);
         count++;
     }
     for (int a = 3; joint->slides && a < OST_IK_AXES; a++) {
         if (joint->mobility[a] > 0)
-            freedoms[count++] = along_axis(joint, a, u[a], 1);
+            dofs[count++] = along_axis(joint, a, u[a], 1);
     }
     return count;
 }
@@ -219,11 +229,11 @@ void ost_ik_move(const ost_ik_joint *joint, ost_ik_state *state, ost_vec3 turn, 
 }
 
 void ost_ik_scatter(const ost_ik_joint *joint, ost_ik_state *state, const double places[3],
-                    double stir)
+                    double spread)
 {
     for (int a = 0; a < 3; a++) {
         double range[2] = {joint->low[a], joint->high[a]},
-               wanted = state->u[a] + places[a] * stir / 4;
+               wanted = state->u[a] + places[a] * spread / 4;
         if (isfinite(range[0])) {
             for (int end = 0; joint->kind == OST_IK_CONE && a != 1 && end < 2; end++)
                 range[end] /= 1 + sqrt(1 - range[end] * range[end]);

@@ -1,23 +1,27 @@
-/* One joint's freedom of movement.
+/* One joint's degrees of freedom and limits.
  *
- * Its rotation is a swing about x and z times a twist about y, as in Blender's IK. Each is held by
- * stereographic coordinates, u = axis tan(angle / 4), so that a step needs no trigonometry and is
- * as long in every direction. A joint with no limit holds its whole rotation that way, which has no
+ * The rotation is a swing-twist decomposition, as in Blender's IK: a swing about x and z times a
+ * twist about y. Each part is stored in stereographic coordinates (modified Rodrigues parameters),
+ * u = axis tan(angle / 4), so that a step needs no trigonometry and is equally long in every
+ * direction. A joint with no limit stores its whole rotation in those coordinates, which have no
  * gimbal lock. */
 #pragma once
 #include <stdbool.h>
 
 #include "math/quat.h"
 
-enum { OST_IK_AXES = 6 }; /* Turns about x, y and z, and then slides along them. */
+enum { OST_IK_AXES = 6 }; /* Rotations about x, y and z, and then slides along x, y and z. */
 
-/* As the user gives it: a row of the table in python/osteo/ik/_chain.py. */
+/* A joint's settings as the user gives them. Python fills in a table of these structs, by the
+ * layout that bind/ik.c exports. */
 typedef struct {
     double low[OST_IK_AXES], high[OST_IK_AXES]; /* Infinite where there is no limit. */
-    double stiffness[OST_IK_AXES];              /* From 0 to 1, where the axis does not move. */
-    double preferred[3];                        /* Swing x, twist and swing z; or NaN. */
+    double stiffness[OST_IK_AXES];              /* From 0 to 1. An axis at 1 does not move. */
+    /* The angles of swing x, twist y and swing z; or NaN. */
+    double preferred[3];
 } ost_ik_settings;
 
+/* A joint's pose: three stereographic coordinates, and then the translation in base space. */
 typedef struct {
     double u[OST_IK_AXES];
 } ost_ik_state;
@@ -26,29 +30,32 @@ typedef struct {
     enum {
         OST_IK_BALL,  /* No rotation is limited. */
         OST_IK_CONE,  /* Both swings can move, and bounds on x and z are sines of half angles. */
-        OST_IK_HINGE, /* One swing at most. */
+        OST_IK_HINGE, /* At most one of the two swings can move. */
     } kind;
     double low[OST_IK_AXES], high[OST_IK_AXES];
-    double centre[2], inverse_radius[2][2]; /* Of a cone's ellipse: x and z, below and above. */
+    /* A cone's ellipse, by swing axis (x, z). Each axis has a radius below and above the centre. */
+    double centre[2], inverse_radius[2][2];
     double mobility[OST_IK_AXES], inverse_mobility[OST_IK_AXES];
     bool turns, slides, prefers;
     ost_ik_state preferred;
 } ost_ik_joint;
 
-/* A way in which a joint can move from where it is. Those at a cone's rim run across and along it.
- */
+/* A degree of freedom of a joint in its current state. Near a cone's rim, the two swings run across
+ * and along the rim. */
 typedef struct {
     bool slides;
-    ost_vec3 step;      /* What a unit of it adds to x, y and z, in radians or lengths. */
-    ost_vec3 axis;      /* The turn or slide that this makes, in the frame before the joint. */
-    double least, most; /* About how many units the limits allow. */
-} ost_ik_freedom;
+    ost_vec3 step;      /* What one unit adds to x, y and z, in radians or lengths. */
+    ost_vec3 axis_base; /* The rotation vector or slide that one unit makes, in base space. */
+    double min_amount, max_amount; /* The range of units that the limits allow, to first order. */
+} ost_ik_dof;
 
-/* A slide of `length` counts as much as a turn of one radian. */
+/* Converts the settings for the solvers. A slide by `length` counts as much as a rotation by one
+ * radian. */
 void ost_ik_set_up_joint(const ost_ik_settings *settings, double length, ost_ik_joint *joint);
 
 ost_ik_state ost_ik_state_of(const ost_ik_joint *joint, ost_quat rotation, ost_vec3 translation);
 
+/* The unit quaternion with the stereographic coordinates (x, y, z). */
 static inline ost_quat ost_ik_unproject(double x, double y, double z)
 {
     double factor = 2 / (1 + x * x + y * y + z * z);
@@ -73,14 +80,15 @@ static inline ost_vec3 ost_ik_translation(const ost_ik_state *state)
 /* Brings the state within the limits. */
 void ost_ik_clamp(const ost_ik_joint *joint, ost_ik_state *state);
 
-/* Returns how many there are. */
-int ost_ik_freedoms(const ost_ik_joint *joint, const ost_ik_state *state,
-                    ost_ik_freedom freedoms[OST_IK_AXES]);
+/* Lists the joint's degrees of freedom in `state`, and returns their count. */
+int ost_ik_list_dofs(const ost_ik_joint *joint, const ost_ik_state *state,
+                     ost_ik_dof dofs[OST_IK_AXES]);
 
-/* Adds sums of freedoms' steps to the state, and clamps it. */
+/* Adds `turn` and `slide`, which are sums of the steps of degrees of freedom, to the state, and
+ * clamps the state to the limits. */
 void ost_ik_move(const ost_ik_joint *joint, ost_ik_state *state, ost_vec3 turn, ost_vec3 slide);
 
-/* Puts each limited axis at `places` from -1 to 1 of its range, as far as its stiffness allows. An
- * axis with no limit turns by `places` times `stir` radians. */
+/* Moves each limited rotation axis to `places`, from -1 to 1 across its range, as far as its
+ * stiffness allows. An axis with no limit rotates by `places` times `spread` radians. */
 void ost_ik_scatter(const ost_ik_joint *joint, ost_ik_state *state, const double places[3],
-                    double stir);
+                    double spread);

@@ -1,4 +1,5 @@
-/* Solving one problem: descents, and what is done when one stops short. */
+/* Solves one IK problem by descents, with perturbations and random restarts where a descent stops
+ * in a local minimum. */
 #pragma once
 #include "ik/descent.h"
 #include "ik/solver.h"
@@ -7,32 +8,34 @@ typedef struct {
     const ost_ik_options *options;
     const ost_ik_batch *batch;
     ost_ik_descent descent;
-    ost_ik_state *start, *best, *last, *last_start; /* By link. */
+    /* By link: the start pose, the best pose so far, and the last frame's solution and start. */
+    ost_ik_state *start, *best, *last, *last_start;
     double best_cost;
     uint64_t random;
 } ost_ik_search;
 
-/* On failure `memory->failed` is set. */
+/* Allocates the search's arrays, kept in `memory`. On failure `memory->failed` is set. */
 void ost_ik_reserve_search(const ost_ik_chain *chain, const ost_ik_options *options,
                            const ost_ik_batch *batch, ost_ik_search *search, ost_memory *memory);
 
-/* Takes on the problem's goals and its start. Returns whether that is within the limits. */
-bool ost_ik_pose_problem(ost_ik_search *search, int64_t problem);
+/* Loads the problem's goals and start pose. Returns whether the start pose is within the limits. */
+bool ost_ik_load_problem(ost_ik_search *search, int64_t problem);
 
-/* Descends to the end from the pose in hand, and never jumps. */
-void ost_ik_settle(ost_ik_search *search);
+/* Descends from the current pose until convergence, with no restart, so the pose never jumps. */
+void ost_ik_converge(ost_ik_search *search);
 
-/* Descends from the start, and then from other poses until the goals are reached. */
-void ost_ik_explore(ost_ik_search *search);
+/* Descends from the start pose, and then from random poses until the goals are reached or the
+ * restarts run out. */
+void ost_ik_descend_with_restarts(ost_ik_search *search);
 
-/* Swings the bend of the chain towards the problem's pole, by `most` radians at most, as far as the
- * limits and the goal allow. Marks the problem singular or lagging. */
-void ost_ik_follow_pole(ost_ik_search *search, int64_t problem, double most);
+/* Swivels the chain's bend towards the problem's pole, by up to `max_angle` radians, as far as the
+ * limits and the goal allow. Sets the problem's `singular` and `lagging`. */
+void ost_ik_follow_pole(ost_ik_search *search, int64_t problem, double max_angle);
 
-/* Writes the errors of the pose in hand. */
+/* Writes the current pose's errors, and whether it reached the goals, into the batch. */
 void ost_ik_report(const ost_ik_search *search, int64_t problem);
 
-/* Solves the frames in order, each from the one before. */
+/* Solves the frames of a motion in order, each from the last frame's solution. */
 OST_MUST_USE ost_status ost_ik_track(ost_ik_search *search, ost_progress *progress);
 
 /* Solves one problem on its own, and writes its results. */

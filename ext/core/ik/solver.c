@@ -23,7 +23,8 @@ ost_status ost_ik_solve(const ost_ik_rig *rig, const ost_ik_options *options,
                           rig->effector_count);
 
     int workers = batch->is_motion || batch->poses.count <= GRAIN ? 1 : ost_thread_count();
-    ost_ik_search *searches[OST_MAX_THREADS] = {0}; /* Apart, so as to share no cache line. */
+    /* Each search is allocated alone, so that no two workers share a cache line. */
+    ost_ik_search *searches[OST_MAX_THREADS] = {0};
     for (int w = 0; w < workers; w++) {
         searches[w] = OST_KEEP(memory, ost_ik_search, 1);
         if (searches[w])
@@ -55,7 +56,7 @@ ost_status ost_ik_probe(const ost_ik_rig *rig, const ost_ik_batch *batch, double
 
     ost_ik_descent *descent = &search.descent;
     for (int64_t c = 0; c < batch->poses.count; c++) {
-        ost_ik_pose_problem(&search, c);
+        ost_ik_load_problem(&search, c);
         int32_t count = ost_ik_linearize(descent);
         if (c >= count)
             break;
@@ -64,7 +65,7 @@ ost_status ost_ik_probe(const ost_ik_rig *rig, const ost_ik_batch *batch, double
             jacobian[6 * c * chain.tip_count + r] = column->values[r];
         column->amount = step;
         ost_ik_take_step(descent, count);
-        ost_ik_store(&descent->body, &batch->poses, c, c);
+        ost_ik_store(&descent->pose, &batch->poses, c, c);
     }
     return OST_OK;
 }

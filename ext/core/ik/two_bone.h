@@ -1,17 +1,20 @@
-/* Arms and legs in closed form. */
+/* Analytic two-bone IK, for arms and legs. The names here are a leg's: hip, knee and end. */
 #pragma once
 #include "ik/batch.h"
 
 typedef struct {
-    int32_t upper, lower; /* Joints. The rig's one effector hangs from the lower. */
-    double pole_angle;    /* From the pole to the knee, about the way from hip to goal. */
-    double softness;      /* The share of the limb's length over which its reach fades out. */
-    double stretch;       /* The most that it may be lengthened by; 1 for not at all. */
+    /* Joints of the skeleton. The one effector is on or below `lower`. */
+    int32_t upper, lower;
+    double pole_angle; /* From the pole to the knee, about the line from hip to goal. */
+    /* Soft IK: the fraction of the limb's length over which its reach fades out. */
+    double softness;
+    double stretch; /* The largest factor on the limb's length; 1 for no stretch. */
     double tolerance;
 } ost_limb;
 
-/* The batch needs positions, and its orientations are not used. In a motion the knee swings round
- * only so fast, and frames where it is behind the pole are lagging. */
+/* Solves the limb for the batch's positions, which are required. Orientations are ignored. In a
+ * motion the knee's swivel speed is limited, and the frames in which the knee trails the pole are
+ * marked as lagging. */
 OST_MUST_USE ost_status ost_solve_two_bone(const ost_ik_rig *rig, const ost_limb *limb,
                                            const ost_ik_batch *batch, ost_memory *memory,
                                            ost_error *error);

@@ -1,16 +1,20 @@
-/* Markley's closed form (1993). With singular values s1, s2 and s3, the last with the sign of the
- * determinant, it needs only their sum, which is the largest root of a quartic. */
+/* Fits a rotation by Markley's closed form (FOAM, 1993). Let s1, s2 and s3 be the covariance's
+ * singular values, the last with the sign of the determinant. The form needs only their sum, which
+ * is the largest root of a quartic. */
 #include "math/fit.h"
 
-static const double LEAST_GAP = 1e-6; /* Of (s1 + s2) (s2 + s3) (s3 + s1), at norm 1. */
+/* The rotation is undetermined if (s1 + s2) (s2 + s3) (s3 + s1) is below this, for the singular
+ * values of a covariance with norm 1. */
+static const double MIN_GAP = 1e-6;
 
-/* Newton's method, from a bound above the root that is exact for a flat matrix. */
+/* Finds the quartic's largest root by Newton's method, from an upper bound that is exact for a
+ * singular matrix. */
 static double sum_of_singular_values(double cofactor_squared, double determinant)
 {
     double sum = sqrt(1 + 2 * sqrt(cofactor_squared + 3.5 * ost_max(determinant, 0)));
     for (int step = 0; step < 40; step++) {
         double excess = sum * sum - 1, slope = 4 * sum * excess - 8 * determinant;
-        if (!(slope > LEAST_GAP))
+        if (!(slope > MIN_GAP))
             break;
         double change = (excess * excess - 8 * sum * determinant - 4 * cofactor_squared) / slope;
         sum -= change;
@@ -30,7 +34,7 @@ void ost_fit_rotation(const ost_mat3 *covariance, ost_mat3 *rotation)
     double determinant = ost_dot(b.x, cofactor.x);
     double sum = sum_of_singular_values(ost_mat3_dot(&cofactor, &cofactor), determinant);
     double pairs = (sum * sum - 1) / 2, gap = pairs * sum - determinant;
-    if (!(gap > LEAST_GAP))
+    if (!(gap > MIN_GAP))
         return;
 
     ost_mat3 gram = {ost_mat3_apply_transposed(&b, b.x), ost_mat3_apply_transposed(&b, b.y),

@@ -1,4 +1,4 @@
-/* The rotation that best takes one set of vectors to another. */
+/* The rotation that best takes one set of vectors to another (Wahba's problem). */
 #pragma once
 #include "math/mat3.h"
 
@@ -7,20 +7,20 @@ static inline ost_mat3 ost_mat3_identity(void)
     return (ost_mat3){{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 }
 
-/* a + factor b */
+/* Returns a + factor b. */
 static inline ost_mat3 ost_mat3_add(const ost_mat3 *a, const ost_mat3 *b, double factor)
 {
     return (ost_mat3){ost_add_scaled(a->x, b->x, factor), ost_add_scaled(a->y, b->y, factor),
                       ost_add_scaled(a->z, b->z, factor)};
 }
 
-/* The sum of the products of their entries. */
+/* The Frobenius inner product: the sum of the products of the two matrices' entries. */
 static inline double ost_mat3_dot(const ost_mat3 *a, const ost_mat3 *b)
 {
     return ost_dot(a->x, b->x) + ost_dot(a->y, b->y) + ost_dot(a->z, b->z);
 }
 
-/* Adds `to` times the transpose of `from`, which carries the pair's weight. */
+/* Adds the outer product of `to` and `from` to a covariance. To weight the pair, scale `from`. */
 static inline void ost_add_pair(ost_mat3 *covariance, ost_vec3 from, ost_vec3 to)
 {
     covariance->x = ost_add_scaled(covariance->x, to, from.x);
@@ -28,6 +28,7 @@ static inline void ost_add_pair(ost_mat3 *covariance, ost_vec3 from, ost_vec3 to
     covariance->z = ost_add_scaled(covariance->z, to, from.z);
 }
 
-/* Minimises the sum of |to - rotation from|^2 over the pairs. Never a mirror; pairs in one plane
- * are enough. Leaves `rotation` alone if they do not settle it, as when they lie on one line. */
+/* Finds the rotation that minimises the sum of |to - rotation from|^2 over the pairs in
+ * `covariance`. The result is never a reflection, and coplanar pairs are enough. Leaves `rotation`
+ * alone if the pairs do not determine it, as when they are collinear. */
 void ost_fit_rotation(const ost_mat3 *covariance, ost_mat3 *rotation);

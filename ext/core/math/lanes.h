@@ -1,7 +1,5 @@
-/* Eight floats side by side, for kernels that are written once and compiled twice.
- *
- * A kernel's header uses the type `wide` and its operations, and marks its functions KERNEL.
- * One file includes it after lanes_portable.h, and another after lanes_avx2.h. */
+/* Storage for eight floats side by side, and bit masks with a bit for each lane. The operations on
+ * lanes are in math/simd.h. */
 #pragma once
 #include "base/cpu.h"
 
@@ -11,7 +9,7 @@ typedef struct {
     float lane[OST_LANES];
 } ost_lanes;
 
-/* Comparisons give a bit for each lane. This is the first lane of `mask`, which is not zero. */
+/* Returns the lowest lane that is set in `mask`, which must not be zero. */
 static inline int ost_first_lane(unsigned mask)
 {
 #if defined(__GNUC__) || defined(__clang__)
@@ -24,6 +22,7 @@ static inline int ost_first_lane(unsigned mask)
 #endif
 }
 
+/* Returns how many of the eight lanes are set in `mask`. */
 static inline int ost_count_lanes(unsigned mask)
 {
     mask -= mask >> 1 & 0x55;

@@ -21,7 +21,8 @@ bool ost_mat4_invert(const ost_mat4 *a, ost_mat4 *inverse)
     return true;
 }
 
-/* From three orthonormal axes, dividing by the largest component (Shepperd 1978). */
+/* Converts three orthonormal axes to a quaternion, dividing by its largest component (Shepperd
+ * 1978). */
 static ost_quat quat_from_axes(ost_vec3 x, ost_vec3 y, ost_vec3 z)
 {
     ost_quat candidates[4] = {
@@ -38,8 +39,9 @@ static ost_quat quat_from_axes(ost_vec3 x, ost_vec3 y, ost_vec3 z)
     return ost_quat_normalize(best.w < 0 ? ost_quat_scale(best, -1) : best);
 }
 
-/* For a matrix with no inverse: keeps its longest axis, and what it can of the next. */
-static ost_quat rotation_of_flat(const ost_vec3 given[3])
+/* Chooses a rotation for a singular matrix, which keeps the direction of the longest axis, and as
+ * much as it can of another axis. */
+static ost_quat rotation_of_singular(const ost_vec3 given[3])
 {
     int first = 0;
     for (int a = 1; a < 3; a++) {
@@ -75,17 +77,18 @@ ost_quat ost_mat4_rotation(const ost_mat4 *a)
     for (int c = 0; c < 3; c++)
         axes[c] = ost_scale(axes[c], (ost_mat4_determinant(a) < 0 ? -1 : 1) / norm);
     if (ost_dot(axes[0], ost_cross(axes[1], axes[2])) < 1e-12)
-        return rotation_of_flat(axes);
+        return rotation_of_singular(axes);
 
-    /* Newton's iteration (Higham 1986): average with the inverse transpose, both at one norm. */
+    /* Newton's iteration for the polar decomposition (Higham 1986) averages the matrix with its
+     * inverse transpose, both scaled to the same norm. */
     double change = 1;
     for (int step = 0; step < 32 && change > 1e-9; step++) {
-        ost_vec3 dual[3] = {ost_cross(axes[1], axes[2]), ost_cross(axes[2], axes[0]),
-                            ost_cross(axes[0], axes[1])};
-        double own = sqrt(3) / frobenius_norm(axes), other = sqrt(3) / frobenius_norm(dual);
+        ost_vec3 cofactors[3] = {ost_cross(axes[1], axes[2]), ost_cross(axes[2], axes[0]),
+                                 ost_cross(axes[0], axes[1])};
+        double own = sqrt(3) / frobenius_norm(axes), other = sqrt(3) / frobenius_norm(cofactors);
         change = 0;
         for (int c = 0; c < 3; c++) {
-            ost_vec3 from = ost_scale(axes[c], own), to = ost_scale(dual[c], other);
+            ost_vec3 from = ost_scale(axes[c], own), to = ost_scale(cofactors[c], other);
             change += ost_distance(from, to);
             axes[c] = ost_lerp(from, to, 0.5);
         }

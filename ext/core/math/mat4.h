@@ -9,7 +9,7 @@ typedef struct {
     double m[4][4];
 } ost_mat4;
 
-/* Scales, then rotates, then translates. */
+/* A transform that scales, then rotates, then translates. */
 typedef struct {
     ost_vec3 translation;
     ost_quat rotation;
@@ -64,11 +64,11 @@ static inline ost_mat4 ost_mat4_compose(ost_transform t)
                                  t.translation);
 }
 
-/* False, with `inverse` untouched, if the matrix flattens space. */
+/* Returns false, with `inverse` untouched, if the matrix is singular. */
 bool ost_mat4_invert(const ost_mat4 *a, ost_mat4 *inverse);
 
-/* The rotation of the polar decomposition, with w >= 0. A mirror counts as a negative scale on all
- * three axes, as in Blender. */
+/* Returns the rotation of the polar decomposition, with w >= 0. A reflection counts as a negative
+ * scale on all three axes, as in Blender. */
 ost_quat ost_mat4_rotation(const ost_mat4 *a);
 
 /* The inverse of ost_mat4_compose. Shear is lost. */

@@ -1,4 +1,4 @@
-/* Quaternions, stored wxyz. Those that stand for rotations have length 1. */
+/* Quaternions, stored wxyz. A quaternion that stands for a rotation has length 1. */
 #pragma once
 #include "math/vec3.h"
 
@@ -27,14 +27,14 @@ static inline ost_quat ost_quat_scale(ost_quat q, double factor)
     return (ost_quat){q.w * factor, q.x * factor, q.y * factor, q.z * factor};
 }
 
-/* Zero becomes the identity. */
+/* Scales `q` to length 1. The zero quaternion becomes the identity. */
 static inline ost_quat ost_quat_normalize(ost_quat q)
 {
     double length = sqrt(ost_quat_dot(q, q));
     return length > 0 ? ost_quat_scale(q, 1 / length) : ost_quat_identity();
 }
 
-/* Turns by b, then by a. */
+/* The Hamilton product a b, which rotates by b and then by a. */
 static inline ost_quat ost_quat_multiply(ost_quat a, ost_quat b)
 {
     return (ost_quat){a.w * b.w - a.x * b.x - a.y * b.y - a.z * b.z,
@@ -50,7 +50,7 @@ static inline ost_vec3 ost_quat_rotate(ost_quat q, ost_vec3 v)
     return ost_add(ost_add_scaled(v, twice, q.w), ost_cross(axis, twice));
 }
 
-/* The turn about `vector` by its length. */
+/* The exponential map: the rotation about `vector` by an angle equal to its length. */
 static inline ost_quat ost_quat_from_vector(ost_vec3 vector)
 {
     double angle = ost_length(vector);
@@ -58,7 +58,7 @@ static inline ost_quat ost_quat_from_vector(ost_vec3 vector)
     return (ost_quat){cos(angle / 2), axis.x, axis.y, axis.z};
 }
 
-/* The inverse of ost_quat_from_vector, at most pi long. */
+/* The rotation vector of `q`, at most pi long: the inverse of ost_quat_from_vector. */
 static inline ost_vec3 ost_quat_to_vector(ost_quat q)
 {
     ost_vec3 axis = {q.x, q.y, q.z};
@@ -72,19 +72,19 @@ static inline ost_quat ost_quat_conjugate(ost_quat q)
     return (ost_quat){q.w, -q.x, -q.y, -q.z};
 }
 
-/* The turn that takes `from` on to `to`. */
+/* The rotation r for which r `from` = `to`. */
 static inline ost_quat ost_quat_between(ost_quat from, ost_quat to)
 {
     return ost_quat_multiply(to, ost_quat_conjugate(from));
 }
 
-/* Of the turn between them, whatever their lengths. */
+/* The angle of the rotation between `a` and `b`, which need not have length 1. */
 static inline double ost_quat_angle(ost_quat a, ost_quat b)
 {
     return ost_length(ost_quat_to_vector(ost_quat_between(a, b)));
 }
 
-/* The shortest turn from one direction to another. Both have length 1. */
+/* The shortest-arc rotation from one unit vector to another. */
 static inline ost_quat ost_quat_arc(ost_vec3 from, ost_vec3 to)
 {
     ost_vec3 half = ost_add(from, to), axis = ost_cross(from, half);

@@ -1,4 +1,4 @@
-/* Eight vectors side by side. Include it after one of the headers that define `wide`. */
+/* Eight vectors of three floats side by side (a structure of arrays), on top of math/simd.h. */
 #pragma once
 #include "math/simd.h"
 #include "math/vec3.h"
@@ -7,7 +7,7 @@ typedef struct {
     f32x8 x, y, z;
 } vec3x8;
 
-/* The three coordinates are `stride` floats apart. */
+/* Loads eight x, eight y and eight z, from runs that start `stride` floats apart. */
 KERNEL vec3x8 vec3x8_load(const float *from, int64_t stride)
 {
     return (vec3x8){f32x8_load(from), f32x8_load(from + stride), f32x8_load(from + 2 * stride)};
@@ -50,7 +50,7 @@ KERNEL vec3x8 vec3x8_cross(vec3x8 a, vec3x8 b)
                     f32x8_sub(f32x8_mul(a.x, b.y), f32x8_mul(a.y, b.x))};
 }
 
-/* The sum of the coordinates' sizes: a cheap bound on the length. */
+/* The 1-norm |x| + |y| + |z|, which is a cheap upper bound on the length. */
 KERNEL f32x8 vec3x8_norm1(vec3x8 a)
 {
     return f32x8_add(f32x8_add(f32x8_abs(a.x), f32x8_abs(a.y)), f32x8_abs(a.z));

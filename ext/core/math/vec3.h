@@ -8,7 +8,7 @@ typedef struct {
     double x, y, z;
 } ost_vec3;
 
-/* Unlike fmin and fmax these compile to one instruction. */
+/* Unlike fmin and fmax, ost_min and ost_max compile to one instruction. */
 static inline double ost_min(double a, double b)
 {
     return a < b ? a : b;
@@ -19,7 +19,7 @@ static inline double ost_max(double a, double b)
     return a > b ? a : b;
 }
 
-/* NaN becomes `low`. */
+/* Clamps `value` to [low, high]. NaN becomes `low`. */
 static inline double ost_clamp(double value, double low, double high)
 {
     return ost_min(ost_max(value, low), high);
@@ -40,17 +40,17 @@ static inline ost_vec3 ost_scale(ost_vec3 a, double factor)
     return (ost_vec3){a.x * factor, a.y * factor, a.z * factor};
 }
 
-/* a + factor b */
+/* Returns a + factor b. */
 static inline ost_vec3 ost_add_scaled(ost_vec3 a, ost_vec3 b, double factor)
 {
     return ost_add(a, ost_scale(b, factor));
 }
 
-/* Keeps each coordinate within `reach` of zero. */
-static inline ost_vec3 ost_confine(ost_vec3 a, double reach)
+/* Clamps each coordinate to [-limit, limit]. */
+static inline ost_vec3 ost_confine(ost_vec3 a, double limit)
 {
-    return (ost_vec3){ost_clamp(a.x, -reach, reach), ost_clamp(a.y, -reach, reach),
-                      ost_clamp(a.z, -reach, reach)};
+    return (ost_vec3){ost_clamp(a.x, -limit, limit), ost_clamp(a.y, -limit, limit),
+                      ost_clamp(a.z, -limit, limit)};
 }
 
 static inline ost_vec3 ost_lerp(ost_vec3 a, ost_vec3 b, double t)
@@ -78,20 +78,20 @@ static inline double ost_distance(ost_vec3 a, ost_vec3 b)
     return ost_length(ost_sub(a, b));
 }
 
-/* The zero vector stays zero. */
+/* Scales `a` to length 1. The zero vector stays zero. */
 static inline ost_vec3 ost_normalize(ost_vec3 a)
 {
     double length = ost_length(a);
     return ost_scale(a, length > 0 ? 1 / length : 0);
 }
 
-/* The part of `a` across `axis`, which has length 1. */
+/* The vector rejection: the part of `a` perpendicular to the unit vector `axis`. */
 static inline ost_vec3 ost_reject(ost_vec3 a, ost_vec3 axis)
 {
     return ost_add_scaled(a, axis, -ost_dot(a, axis));
 }
 
-/* Some direction across `axis`. Both have length 1. */
+/* Returns some unit vector perpendicular to the unit vector `axis`. */
 static inline ost_vec3 ost_perpendicular(ost_vec3 axis)
 {
     return ost_normalize(
@@ -103,7 +103,7 @@ static inline double ost_angle(ost_vec3 a, ost_vec3 b)
     return atan2(ost_length(ost_cross(a, b)), ost_dot(a, b));
 }
 
-/* From a to b as seen down `axis`, which has length 1. */
+/* The signed angle from `a` to `b` about the unit vector `axis`, by the right-hand rule. */
 static inline double ost_angle_about(ost_vec3 axis, ost_vec3 a, ost_vec3 b)
 {
     return atan2(ost_dot(axis, ost_cross(a, b)), ost_dot(ost_reject(a, axis), ost_reject(b, axis)));
@@ -138,7 +138,7 @@ static inline void ost_box_include(ost_box *box, ost_vec3 p)
     box->high = (ost_vec3){ost_max(high.x, p.x), ost_max(high.y, p.y), ost_max(high.z, p.z)};
 }
 
-/* 0 for an empty box. */
+/* The length of the box's diagonal, or 0 for an empty box. */
 static inline double ost_box_diagonal(ost_box box)
 {
     return box.low.x <= box.high.x ? ost_distance(box.low, box.high) : 0;

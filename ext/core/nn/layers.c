@@ -75,12 +75,12 @@ void ost_normalize_pooling(const ost_pooling *pooling)
 void ost_softmax(float *values, int32_t count, int32_t stride)
 {
     int64_t end = (int64_t)count * stride;
-    float most = -INFINITY, sum = 0;
+    float largest = -INFINITY, sum = 0;
     for (int64_t i = 0; i < end; i += stride)
-        most = values[i] > most ? values[i] : most;
-    /* The floor keeps subnormal numbers, which are slow, out of what follows. */
+        largest = values[i] > largest ? values[i] : largest;
+    /* Flooring the exponent at -30 keeps subnormal numbers, which are slow, out of later layers. */
     for (int64_t i = 0; i < end; i += stride)
-        sum += values[i] = expf(values[i] - most > -30 ? values[i] - most : -30);
+        sum += values[i] = expf(values[i] - largest > -30 ? values[i] - largest : -30);
     for (int64_t i = 0; i < end; i += stride)
         values[i] /= sum;
 }

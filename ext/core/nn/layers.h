@@ -26,7 +26,7 @@ static inline ost_tensor ost_columns(ost_tensor tensor, int32_t first, int32_t w
     return (ost_tensor){tensor.values + first, width, tensor.stride};
 }
 
-/* Zeroed. The caller tests `memory->failed`. */
+/* Allocates a zeroed tensor. The caller tests `memory->failed`. */
 static inline ost_tensor ost_new_tensor(int64_t rows, int32_t width, ost_memory *memory)
 {
     return (ost_tensor){OST_KEEP(memory, float, rows *width), width, width};
@@ -38,23 +38,23 @@ typedef struct {
 } ost_dense;
 
 enum {
-    OST_ACCUMULATE = 1, /* Adds to what the output holds. */
-    OST_RECTIFY = 2,    /* Then replaces negative values by zero. */
+    OST_ACCUMULATE = 1, /* Adds the result to what the output holds. */
+    OST_RECTIFY = 2,    /* Replaces negative outputs by zero, after any accumulation. */
 };
 
-/* out = in W + b, for `count` rows. The two must not overlap. */
+/* Computes out = in W + b, for `count` rows. `in` and `out` must not overlap. */
 void ost_apply_dense(const ost_dense *layer, ost_tensor in, int32_t count, ost_tensor out,
                      int flags);
 
-/* A sparse matrix. Row r has the entries from begins[r] up to ends[r]; there may be room between
- * rows, so that threads can fill them apart. */
+/* The sparse matrix of a pooling. Row r has the entries from begins[r] up to ends[r]. There may be
+ * room between rows, so that threads can fill rows independently. */
 typedef struct {
     int32_t row_count, capacity;
     int32_t *begins, *ends, *columns;
     float *weights;
 } ost_pooling;
 
-/* All rows are empty, and begin at 0. */
+/* Allocates a pooling with room for `capacity` entries. All its rows are empty, and begin at 0. */
 OST_MUST_USE ost_status ost_reserve_pooling(int32_t row_count, int64_t capacity,
                                             ost_pooling *pooling, ost_memory *memory);
 
@@ -74,14 +74,14 @@ OST_MUST_USE ost_status ost_pool_by_key(const int32_t *rows, const float *weight
 /* Scales each row to sum to 1, unless it sums to 0. */
 void ost_normalize_pooling(const ost_pooling *pooling);
 
-/* Row i of `out` becomes row `first` + i of the matrix times `in`, for `count` rows. */
+/* Row i of `out` becomes row `first` + i of the pooling's matrix times `in`, for `count` rows. */
 void ost_apply_pooling(const ost_pooling *pooling, int32_t first, int32_t count, ost_tensor in,
                        ost_tensor out);
 
-/* In place, over `count` values that lie `stride` apart. */
+/* Applies softmax in place to `count` values that lie `stride` apart. */
 void ost_softmax(float *values, int32_t count, int32_t stride);
 
-/* For the kernels. */
+/* The AVX2 forms of ost_apply_dense and ost_apply_pooling. */
 #if OST_X86
 void ost_apply_dense_avx2(const ost_dense *layer, ost_tensor in, int32_t count, ost_tensor out,
                           int flags);

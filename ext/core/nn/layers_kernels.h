@@ -12,7 +12,8 @@ typedef struct {
     int flags;
 } dense_call;
 
-/* `rows` and `vectors` are constants where this is inlined, so its sums stay in registers. */
+/* Computes one tile of a dense layer's output. `rows` and `vectors` are constants wherever this
+ * function is inlined, so the sums stay in registers. */
 KERNEL void dense_tile(const dense_call *call, int64_t row, int64_t column, int rows, int vectors)
 {
     int64_t inputs = call->layer->inputs, outputs = call->layer->outputs, stride = call->in.stride;

@@ -3,9 +3,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_LAYERS = 256 };
+enum { MAX_LAYERS = 256 };
 
-/* No trained weight comes near this; one beyond it shows that the file is damaged. */
+/* No trained weight comes near this limit, so a larger weight shows that the file is damaged. */
 static const float LARGEST_WEIGHT = 100;
 
 typedef struct {
@@ -13,7 +13,8 @@ typedef struct {
     int64_t left;
 } reader;
 
-/* Every platform that Osteo is built for is little-endian. Returns false at the file's end. */
+/* Returns false at the file's end. No bytes are swapped, because every platform that Osteo is built
+ * for is little-endian. */
 static bool read_bytes(reader *file, void *out, int64_t size)
 {
     if (size > file->left)
@@ -54,7 +55,7 @@ ost_status ost_read_parameters(const uint8_t *bytes, int64_t size, ost_parameter
         int32_t version, count;
     } header;
     if (!read_bytes(&file, &header, sizeof header) || memcmp(header.magic, "OSNN", 4) != 0 ||
-        header.count < 1 || header.count > MOST_LAYERS)
+        header.count < 1 || header.count > MAX_LAYERS)
         return OST_REJECT(error, "the model is damaged: it has no valid header");
     if (header.version != OST_PARAMETERS_VERSION)
         return OST_REJECT(error, "the model's format is version %d, and this Osteo reads %d",

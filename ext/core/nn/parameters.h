@@ -13,7 +13,8 @@ typedef struct {
     ost_dense *layers;
 } ost_parameters;
 
-/* Checks the sizes, and that every weight is finite. The layers are copies, in `memory`. */
+/* Parses a model's file, and checks its sizes and that every weight is finite. The layers are
+ * copies, kept in `memory`. */
 OST_MUST_USE ost_status ost_read_parameters(const uint8_t *bytes, int64_t size,
                                             ost_parameters *parameters, ost_memory *memory,
                                             ost_error *error);

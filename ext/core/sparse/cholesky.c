@@ -52,11 +52,11 @@ static ost_status translate_status(const cholmod_common *common, ost_error *erro
     }
 }
 
-static void release(void *thing)
+static void release(void *object)
 {
-    ost_cholesky *cholesky = thing;
+    ost_cholesky *cholesky = object;
     if (cholesky->factor && cholesky->factor->is_super)
-        cholesky->factor->x = NULL; /* It was lent. */
+        cholesky->factor->x = NULL; /* CHOLMOD must not free values that Osteo allocated. */
     cholmod_free_factor(&cholesky->factor, &cholesky->common);
     cholmod_finish(&cholesky->common);
 }
@@ -68,14 +68,16 @@ static void configure(cholmod_common *common)
     /* On meshes METIS costs more than it saves, and it draws on the global rand(). */
     common->nmethods = 1;
     common->method[0].ordering = CHOLMOD_AMD;
-    /* With little work to an entry, calling BLAS costs more than going column by column. */
+    /* With few operations per entry of the factor, the simplicial method is faster than calling
+     * BLAS. */
     common->supernodal = CHOLMOD_AUTO;
     common->supernodal_switch = 100;
     common->final_ll = true;
     common->grow2 = 0;
 }
 
-/* By constrained minimum degree, which minds the fill in later stages too. */
+/* Orders the rows by constrained minimum degree (CAMD), which also counts the fill in later
+ * stages. */
 static ost_status analyse_in_stages(ost_cholesky *cholesky, cholmod_sparse *matrix,
                                     const int32_t *stages, int32_t kept_last, ost_memory *memory,
                                     ost_error *error)
@@ -118,7 +120,7 @@ ost_status ost_cholesky_analyse(const ost_symmetric *pattern, const int32_t *sta
     return translate_status(&made->common, error);
 }
 
-/* In a simplicial factor, each column is one. */
+/* Returns supernode s. In a simplicial factor, each column is a supernode. */
 static ost_supernode supernode_at(const cholmod_factor *lower, int32_t s)
 {
     const double *values = lower->x;
@@ -131,8 +133,9 @@ static ost_supernode supernode_at(const cholmod_factor *lower, int32_t s)
                            values + ((const int32_t *)lower->px)[s]};
 }
 
-/* CHOLMOD lets NaN through. Any that is in the factor reaches the diagonal. */
-static bool is_sound(ost_supernode block)
+/* CHOLMOD lets NaN through. Any NaN in the factor reaches the diagonal, so checking the pivots is
+ * enough. */
+static bool has_valid_pivots(ost_supernode block)
 {
     for (int32_t c = 0; c < block.width; c++) {
         double pivot = block.values[(int64_t)c * block.height + c];
@@ -142,18 +145,19 @@ static bool is_sound(ost_supernode block)
     return true;
 }
 
-int64_t ost_cholesky_room(const ost_cholesky *cholesky)
+int64_t ost_cholesky_storage_size(const ost_cholesky *cholesky)
 {
     return cholesky->factor->is_super ? (int64_t)cholesky->factor->xsize : 0;
 }
 
-ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_symmetric *matrix, double *room,
+ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_symmetric *matrix, double *storage,
                                ost_supernodal *factor, ost_memory *memory, ost_error *error)
 {
     cholmod_sparse values = borrow(matrix, CHOLMOD_REAL);
     cholmod_factor *lower = cholesky->factor;
     if (lower->is_super) {
-        lower->x = room ? room : OST_KEEP(memory, double, ost_cholesky_room(cholesky));
+        lower->x =
+            storage ? storage : OST_KEEP(memory, double, ost_cholesky_storage_size(cholesky));
         if (memory->failed)
             return OST_NO_MEMORY;
         lower->xtype = CHOLMOD_REAL;
@@ -171,7 +175,7 @@ ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_symmetric *matr
         return OST_NO_MEMORY;
     for (int32_t s = 0; s < count; s++) {
         factor->supernodes[s] = supernode_at(lower, s);
-        if (!is_sound(factor->supernodes[s]))
+        if (!has_valid_pivots(factor->supernodes[s]))
             return OST_FAIL_SINGULAR(error,
                                      "the system could not be factored: a pivot is not finite");
     }
@@ -182,7 +186,7 @@ void ost_cholesky_forget_values(ost_cholesky *cholesky)
 {
     cholmod_factor *lower = cholesky->factor;
     if (lower->is_super)
-        lower->x = NULL; /* It was lent. */
+        lower->x = NULL; /* CHOLMOD must not free values that Osteo allocated. */
     else
         cholmod_change_factor(CHOLMOD_PATTERN, true, false, true, true, lower, &cholesky->common);
 }

@@ -3,31 +3,37 @@
 #include <string.h>
 
 enum {
-    /* A part is cut into pieces while it has over this share of the rows. More pieces would keep
-     * more threads busy, but every cut is work that is done twice, and then on one thread. */
-    PIECE_SHARE = 4,
-    WORST_SIDE = OST_MOST_PIECES / PIECE_SHARE, /* A side with less than this share is refused. */
-    SMALL_SHARE = 32, /* A shell with less than this share of the rows is never cut. */
-    LARGEST_UNCUT = 6000,
-    LARGEST_STAGE = 16384, /* Below this, minimum degree orders as well as planes do. */
+    /* A part is split while it has over 1 / SUBDOMAIN_DIVISOR of the rows. More subdomains would
+     * keep more threads busy, but every separator is factored twice, the second time on one
+     * thread. */
+    SUBDOMAIN_DIVISOR = 4,
+    /* A split is refused if a side gets under 1 / SIDE_DIVISOR of the part's rows. */
+    SIDE_DIVISOR = OST_MAX_SUBDOMAINS / SUBDOMAIN_DIVISOR,
+    /* A shell with under 1 / SMALL_SHELL_DIVISOR of the rows is never split. */
+    SMALL_SHELL_DIVISOR = 32,
+    MAX_UNSPLIT_ROWS = 6000,
+    /* Up to this many rows, minimum degree orders as well as planes do. */
+    MAX_STAGE_ROWS = 16384,
 
-    MOST_SAMPLES = 4096,
-    LEAST_STEP = 4,
+    MAX_SAMPLES = 4096,
+    MIN_STEP = 4,
     BINS = 48,
     DIRECTIONS = 9,
 };
 
-/* Neither side of a cut has less than this share of the rows. */
-static const double LEAST_SIDE = 0.3;
+/* Each side of a splitting plane has at least this fraction of the sampled rows. */
+static const double MIN_SIDE_FRACTION = 0.3;
 
-/* A cut may take this many times the root of the count of rows. Around a ball it takes about 2. */
-static const double DEAREST_CUT = 6;
+/* A separator may have this many times the square root of the part's count of rows. A separator
+ * around a ball has about 2 times. */
+static const double MAX_SEPARATOR_RATIO = 6;
 
-/* The axes, and the diagonals between each two. */
-static const ost_vec3 WAYS[DIRECTIONS] = {{1, 0, 0}, {0, 1, 0},  {0, 0, 1}, {1, 1, 0}, {1, -1, 0},
-                                          {1, 0, 1}, {1, 0, -1}, {0, 1, 1}, {0, 1, -1}};
+/* The normals of the planes that are tried: the axes, and the diagonals between each two. */
+static const ost_vec3 PLANE_NORMALS[DIRECTIONS] = {{1, 0, 0},  {0, 1, 0},  {0, 0, 1},
+                                                   {1, 1, 0},  {1, -1, 0}, {1, 0, 1},
+                                                   {1, 0, -1}, {0, 1, 1},  {0, 1, -1}};
 
-typedef enum { BEFORE, BEYOND, CUT } side;
+typedef enum { BEFORE, BEYOND, SEPARATOR } side;
 
 typedef struct {
     int32_t *rows;
@@ -38,54 +44,58 @@ typedef struct {
     const ost_symmetric *pattern;
     const ost_vec3 *points;
     ost_dissection *result;
-    uint8_t *sides; /* By row. An entry leads from a part only into itself, or into a cut. */
-    int32_t *spare;
-    int32_t *cuts, cut_count;
-    int32_t largest_piece;
+    /* By row: its side. An entry leads from a part only into that part or into a separator. */
+    uint8_t *sides;
+    int32_t *scratch;
+    int32_t *separators, separator_rows;
+    int32_t max_subdomain_rows;
     int32_t placed, stage;
-} cutting;
+} dissection_work;
 
-/* Slices along a direction, over two standard deviations either side of the mean. */
+/* Maps a point to one of BINS slices along a direction, which span two standard deviations on
+ * either side of the mean. */
 typedef struct {
-    ost_vec3 way;
+    ost_vec3 direction;
     double offset;
-} ruler;
+} binning;
 
 typedef struct {
-    ruler along;
+    binning bins;
     int first_beyond;
     double cost;
 } plane;
 
-static int bin_of(ruler along, ost_vec3 point)
+static int bin_of(binning bins, ost_vec3 point)
 {
-    return (int)ost_clamp(ost_dot(along.way, point) + along.offset, 0, BINS - 1);
+    return (int)ost_clamp(ost_dot(bins.direction, point) + bins.offset, 0, BINS - 1);
 }
 
-static ruler fit_ruler(const cutting *job, part whole, int32_t step, ost_vec3 way)
+static binning fit_binning(const dissection_work *work, part whole, int32_t step,
+                           ost_vec3 direction)
 {
-    double count = 0, sum = 0, squares = 0, first = ost_dot(way, job->points[whole.rows[0]]);
+    double count = 0, sum = 0, squares = 0, first = ost_dot(direction, work->points[whole.rows[0]]);
     for (int32_t i = 0; i < whole.count; i += step) {
-        double height = ost_dot(way, job->points[whole.rows[i]]) - first;
+        double height = ost_dot(direction, work->points[whole.rows[i]]) - first;
         count += 1, sum += height, squares += height * height;
     }
     double mean = sum / count;
     double scale = (double)BINS / (4 * sqrt(ost_max(squares / count - mean * mean, 1e-60)));
-    return (ruler){ost_scale(way, scale), (double)BINS / 2 - scale * (first + mean)};
+    return (binning){ost_scale(direction, scale), (double)BINS / 2 - scale * (first + mean)};
 }
 
-/* The plane across `way` that the fewest entries cross, for how evenly it divides. */
-static plane best_across(const cutting *job, part whole, int32_t step, ost_vec3 way)
+/* Returns the plane with normal `direction` that has the best ratio cut: the fewest crossing
+ * entries, relative to the product of the sizes of its sides. */
+static plane best_plane(const dissection_work *work, part whole, int32_t step, ost_vec3 direction)
 {
-    const ost_symmetric *pattern = job->pattern;
-    plane best = {fit_ruler(job, whole, step, way), 0, INFINITY};
+    const ost_symmetric *pattern = work->pattern;
+    plane best = {fit_binning(work, whole, step, direction), 0, INFINITY};
     int32_t rows[BINS] = {0}, opened[BINS] = {0}, total = 0;
     for (int32_t i = 0; i < whole.count; i += step, total++) {
         int32_t row = whole.rows[i];
-        int own = bin_of(best.along, job->points[row]);
+        int own = bin_of(best.bins, work->points[row]);
         rows[own]++;
         for (int32_t e = pattern->starts[row] + 1; e < pattern->starts[row + 1]; e++) {
-            int other = bin_of(best.along, job->points[pattern->rows[e]]);
+            int other = bin_of(best.bins, work->points[pattern->rows[e]]);
             opened[own < other ? own : other]++;
             opened[own < other ? other : own]--;
         }
@@ -94,133 +104,140 @@ static plane best_across(const cutting *job, part whole, int32_t step, ost_vec3 
     for (int bin = 1; bin < BINS; bin++) {
         before += rows[bin - 1], crossing += opened[bin - 1];
         double cost = (crossing + 1) / (before * (total - before) + 1);
-        if (ost_min(before, total - before) >= LEAST_SIDE * total && cost < best.cost)
+        if (ost_min(before, total - before) >= MIN_SIDE_FRACTION * total && cost < best.cost)
             best.first_beyond = bin, best.cost = cost;
     }
     return best;
 }
 
-/* Sets the sides of the part's rows, and returns how many are cut out. */
-static int32_t mark_sides(const cutting *job, part whole, plane cut)
+/* Sets the sides of the part's rows, and returns how many rows are in the separator. */
+static int32_t mark_sides(const dissection_work *work, part whole, plane splitter)
 {
-    const ost_symmetric *pattern = job->pattern;
-    uint8_t *sides = job->sides;
+    const ost_symmetric *pattern = work->pattern;
+    uint8_t *sides = work->sides;
     for (int32_t i = 0; i < whole.count; i++)
-        sides[whole.rows[i]] = bin_of(cut.along, job->points[whole.rows[i]]) >= cut.first_beyond;
+        sides[whole.rows[i]] =
+            bin_of(splitter.bins, work->points[whole.rows[i]]) >= splitter.first_beyond;
     int32_t count = 0;
     for (int32_t i = 0; i < whole.count; i++) {
         int32_t row = whole.rows[i];
         for (int32_t e = pattern->starts[row] + 1; e < pattern->starts[row + 1]; e++) {
             int32_t other = pattern->rows[e];
             if (sides[row] + sides[other] == BEFORE + BEYOND)
-                sides[sides[row] == BEFORE ? row : other] = CUT, count++;
+                sides[sides[row] == BEFORE ? row : other] = SEPARATOR, count++;
         }
     }
     return count;
 }
 
 /* Sorts the part's rows by side, keeping their order within each. */
-static void separate(const cutting *job, part whole, part parts[3])
+static void separate(const dissection_work *work, part whole, part parts[3])
 {
     int32_t counts[3] = {0};
     for (int32_t i = 0; i < whole.count; i++)
-        counts[job->sides[whole.rows[i]]]++;
+        counts[work->sides[whole.rows[i]]]++;
     parts[BEFORE] = (part){whole.rows, 0};
     parts[BEYOND] = (part){whole.rows + counts[BEFORE], 0};
-    parts[CUT] = (part){whole.rows + counts[BEFORE] + counts[BEYOND], 0};
-    memcpy(job->spare, whole.rows, (size_t)whole.count * sizeof *whole.rows);
+    parts[SEPARATOR] = (part){whole.rows + counts[BEFORE] + counts[BEYOND], 0};
+    memcpy(work->scratch, whole.rows, (size_t)whole.count * sizeof *whole.rows);
     for (int32_t i = 0; i < whole.count; i++) {
-        part *into = &parts[job->sides[job->spare[i]]];
-        into->rows[into->count++] = job->spare[i];
+        part *into = &parts[work->sides[work->scratch[i]]];
+        into->rows[into->count++] = work->scratch[i];
     }
 }
 
-static bool split(const cutting *job, part whole, part parts[3])
+static bool split(const dissection_work *work, part whole, part parts[3])
 {
-    int32_t step = LEAST_STEP + whole.count / MOST_SAMPLES;
+    int32_t step = MIN_STEP + whole.count / MAX_SAMPLES;
     plane best = {.cost = INFINITY};
     for (int d = 0; d < DIRECTIONS; d++) {
-        plane next = best_across(job, whole, step, WAYS[d]);
+        plane next = best_plane(work, whole, step, PLANE_NORMALS[d]);
         best = next.cost < best.cost ? next : best;
     }
-    if (best.cost == INFINITY || mark_sides(job, whole, best) > DEAREST_CUT * sqrt(whole.count))
+    if (best.cost == INFINITY ||
+        mark_sides(work, whole, best) > MAX_SEPARATOR_RATIO * sqrt(whole.count))
         return false;
-    separate(job, whole, parts);
-    /* The samples may have misled, and the count of pieces rests on this. */
-    return ost_min(parts[BEFORE].count, parts[BEYOND].count) * (double)WORST_SIDE >= whole.count;
+    separate(work, whole, parts);
+    /* The sampled balance may be wrong, and the bound OST_MAX_SUBDOMAINS rests on the true
+     * balance. */
+    return ost_min(parts[BEFORE].count, parts[BEYOND].count) * (double)SIDE_DIVISOR >= whole.count;
 }
 
-static void add_stage(cutting *job, part rows)
+static void add_stage(dissection_work *work, part rows)
 {
     for (int32_t i = 0; i < rows.count; i++) {
-        job->result->order[job->placed] = rows.rows[i];
-        job->result->stages[job->placed++] = job->stage;
+        work->result->order[work->placed] = rows.rows[i];
+        work->result->stages[work->placed++] = work->stage;
     }
-    job->stage += rows.count > 0;
+    work->stage += rows.count > 0;
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): each side is smaller by a share. */
-static void order_piece(cutting *job, part whole)
+/* NOLINTNEXTLINE(misc-no-recursion): each side has at most 7/8 of the rows. */
+static void order_subdomain(dissection_work *work, part whole)
 {
     part parts[3];
-    if (whole.count <= LARGEST_STAGE || !split(job, whole, parts)) {
-        add_stage(job, whole);
+    if (whole.count <= MAX_STAGE_ROWS || !split(work, whole, parts)) {
+        add_stage(work, whole);
         return;
     }
-    order_piece(job, parts[BEFORE]);
-    order_piece(job, parts[BEYOND]);
-    add_stage(job, parts[CUT]);
+    order_subdomain(work, parts[BEFORE]);
+    order_subdomain(work, parts[BEYOND]);
+    add_stage(work, parts[SEPARATOR]);
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): each side is smaller by a share. */
-static void find_pieces(cutting *job, part whole)
+/* NOLINTNEXTLINE(misc-no-recursion): each side has at most 7/8 of the rows. */
+static void find_subdomains(dissection_work *work, part whole)
 {
     part parts[3];
-    if (whole.count <= job->largest_piece || !split(job, whole, parts)) {
-        job->stage = 0;
-        order_piece(job, whole);
-        job->result->starts[++job->result->piece_count] = job->placed;
+    if (whole.count <= work->max_subdomain_rows || !split(work, whole, parts)) {
+        work->stage = 0;
+        order_subdomain(work, whole);
+        work->result->starts[++work->result->subdomain_count] = work->placed;
         return;
     }
-    find_pieces(job, parts[BEFORE]);
-    find_pieces(job, parts[BEYOND]);
-    memcpy(job->cuts + job->cut_count, parts[CUT].rows,
-           (size_t)parts[CUT].count * sizeof *whole.rows);
-    job->cut_count += parts[CUT].count;
+    find_subdomains(work, parts[BEFORE]);
+    find_subdomains(work, parts[BEYOND]);
+    memcpy(work->separators + work->separator_rows, parts[SEPARATOR].rows,
+           (size_t)parts[SEPARATOR].count * sizeof *whole.rows);
+    work->separator_rows += parts[SEPARATOR].count;
 }
 
-/* A piece's border is factored as one dense block, even if it runs through a thousand separate
- * strands of hair. So each small shell is put at one point, where no plane can cut it. */
-static const ost_vec3 *gather_small_shells(ost_layout layout, int32_t size, ost_memory *memory)
+/* A subdomain's interface is factored as one dense block, even if it runs through a thousand
+ * separate strands of hair. So this returns points in which each small shell is collapsed to one,
+ * where no plane can split it. The array may be a temporary, and is NULL if memory runs out. */
+static const ost_vec3 *collapse_small_shells(ost_embedding embedding, int32_t size,
+                                             ost_memory *memory)
 {
     int32_t *counts = OST_TEMP(memory, int32_t, size), *last = OST_TEMP(memory, int32_t, size);
     if (memory->failed)
         return NULL;
     for (int32_t row = 0; row < size; row++)
-        counts[layout.shells[row]]++, last[layout.shells[row]] = row;
+        counts[embedding.shells[row]]++, last[embedding.shells[row]] = row;
     if (counts[0] == size)
-        return layout.points;
+        return embedding.points;
     ost_vec3 *points = OST_TEMP(memory, ost_vec3, size);
     for (int32_t row = 0; points && row < size; row++) {
-        int32_t shell = layout.shells[row];
-        points[row] = layout.points[counts[shell] < size / SMALL_SHARE ? last[shell] : row];
+        int32_t shell = embedding.shells[row];
+        points[row] =
+            embedding.points[counts[shell] < size / SMALL_SHELL_DIVISOR ? last[shell] : row];
     }
     return points;
 }
 
-ost_status ost_dissect(const ost_symmetric *pattern, ost_layout layout, ost_dissection *dissection,
-                       ost_memory *memory)
+ost_status ost_dissect(const ost_symmetric *pattern, ost_embedding embedding,
+                       ost_dissection *dissection, ost_memory *memory)
 {
     int32_t size = pattern->size;
-    cutting job = {
+    dissection_work work = {
         .pattern = pattern,
-        .points = size > LARGEST_UNCUT ? gather_small_shells(layout, size, memory) : layout.points,
+        .points = size > MAX_UNSPLIT_ROWS ? collapse_small_shells(embedding, size, memory)
+                                          : embedding.points,
         .result = dissection,
         .sides = OST_TEMP(memory, uint8_t, size),
-        .spare = OST_TEMP(memory, int32_t, size),
-        .cuts = OST_TEMP(memory, int32_t, size),
-        .largest_piece =
-            (int32_t)ost_max((double)size / (double)PIECE_SHARE, (double)LARGEST_UNCUT),
+        .scratch = OST_TEMP(memory, int32_t, size),
+        .separators = OST_TEMP(memory, int32_t, size),
+        .max_subdomain_rows =
+            (int32_t)ost_max((double)size / (double)SUBDOMAIN_DIVISOR, (double)MAX_UNSPLIT_ROWS),
     };
     part whole = {OST_TEMP(memory, int32_t, size), size};
     *dissection = (ost_dissection){.order = OST_KEEP(memory, int32_t, size),
@@ -229,8 +246,8 @@ ost_status ost_dissect(const ost_symmetric *pattern, ost_layout layout, ost_diss
         return OST_NO_MEMORY;
     for (int32_t row = 0; row < size; row++)
         whole.rows[row] = row;
-    find_pieces(&job, whole);
-    memcpy(dissection->order + size - job.cut_count, job.cuts,
-           (size_t)job.cut_count * sizeof *job.cuts);
+    find_subdomains(&work, whole);
+    memcpy(dissection->order + size - work.separator_rows, work.separators,
+           (size_t)work.separator_rows * sizeof *work.separators);
     return OST_OK;
 }

@@ -1,30 +1,32 @@
-/* Cuts the graph of a matrix into pieces that no entry joins: nested dissection by planes. */
+/* Geometric nested dissection: planes split the graph of a matrix into separators, and subdomains
+ * that no entry joins. */
 #pragma once
 #include "base/memory.h"
 #include "base/status.h"
 #include "math/vec3.h"
 #include "sparse/symmetric.h"
 
-enum { OST_MOST_PIECES = 32 };
+enum { OST_MAX_SUBDOMAINS = 32 };
 
-/* Piece p is order[starts[p]] to order[starts[p + 1] - 1]. After the last piece come the rows that
- * were cut out to part them, each cut after those that were made within its two sides. A large
- * piece is ordered in the same way within itself. */
+/* Subdomain p is order[starts[p]] to order[starts[p + 1] - 1]. After the last subdomain come the
+ * rows of the separators, each separator after those within its two sides. A large subdomain is
+ * ordered by nested dissection within itself. */
 typedef struct {
     int32_t *order;
-    int32_t starts[OST_MOST_PIECES + 1];
-    int32_t piece_count;
-    /* By place in a piece, rising from 0. Rows of one stage are best eliminated before the next. */
+    int32_t starts[OST_MAX_SUBDOMAINS + 1];
+    int32_t subdomain_count;
+    /* By position in `order`: the row's stage, rising from 0 in each subdomain. The rows of one
+     * stage are best eliminated before those of the next. */
     int32_t *stages;
 } ost_dissection;
 
-/* Both by row. */
+/* Where the rows of a matrix lie in space. Both arrays are by row. */
 typedef struct {
     const ost_vec3 *points;
-    const int32_t *shells; /* Its connected component, counted from 0. */
-} ost_layout;
+    const int32_t *shells; /* The row's connected component, counted from 0. */
+} ost_embedding;
 
-/* A graph that is small, or that no plane cuts cheaply, stays one piece. The result does not
- * depend on the thread count. */
-OST_MUST_USE ost_status ost_dissect(const ost_symmetric *pattern, ost_layout layout,
+/* Dissects the graph of `pattern`. A graph that is small, or in which no plane finds a small
+ * separator, stays one subdomain. The result does not depend on the thread count. */
+OST_MUST_USE ost_status ost_dissect(const ost_symmetric *pattern, ost_embedding embedding,
                                     ost_dissection *dissection, ost_memory *memory);

@@ -1,4 +1,5 @@
-/* A sparse matrix as a list of entries, in any order. Entries in the same place add up. */
+/* A sparse matrix as a list of triplets, in any order. Entries with the same row and column add
+ * up. */
 #pragma once
 #include "base/memory.h"
 #include "base/status.h"
@@ -9,13 +10,14 @@ typedef struct {
     double *values;
 } ost_entries;
 
-/* An empty list with room for `most`. */
-OST_MUST_USE static inline ost_status ost_reserve_entries(ost_entries *entries, int64_t most,
+/* Allocates an empty list with room for `capacity` entries. */
+OST_MUST_USE static inline ost_status ost_reserve_entries(ost_entries *entries, int64_t capacity,
                                                           ost_memory *memory)
 {
-    most = most <= INT32_MAX ? most : -1;
-    *entries = (ost_entries){0, OST_KEEP(memory, int32_t, most), OST_KEEP(memory, int32_t, most),
-                             OST_KEEP(memory, double, most)};
+    capacity = capacity <= INT32_MAX ? capacity : -1;
+    *entries =
+        (ost_entries){0, OST_KEEP(memory, int32_t, capacity), OST_KEEP(memory, int32_t, capacity),
+                      OST_KEEP(memory, double, capacity)};
     return memory->failed ? OST_NO_MEMORY : OST_OK;
 }
 
@@ -32,6 +34,7 @@ typedef struct {
     ost_memory memory;
 } ost_entries_part;
 
-/* If `status` is OST_OK, puts the parts end to end in `all`. Releases them either way. */
+/* If `status` is OST_OK, concatenates the parts' entries into `all`. Releases the parts' memories
+ * whatever the status. */
 OST_MUST_USE ost_status ost_join_parts(ost_status status, ost_entries_part *parts, int32_t count,
                                        ost_entries *all, ost_memory *memory);

@@ -6,7 +6,7 @@ typedef struct {
 } setting;
 
 /* CHOLMOD 5.12 asks for four threads by number, so only forbidding parallel regions stops it.
- * That setting belongs to a thread; OpenBLAS's belongs to the process. */
+ * OpenMP's setting belongs to a thread; OpenBLAS's belongs to the process. */
 static setting openmp_levels, blas_threads;
 
 static ost_lock lock = OST_LOCK_INIT;

@@ -6,9 +6,11 @@
 #pragma once
 #include "base/system.h"
 
-/* `library` is any function of the library whose threads are meant. */
+/* Looks up the thread settings of OpenMP and OpenBLAS. `library` is any function of the library
+ * that uses them. */
 void ost_foreign_threads_init(ost_function library);
 
-/* Pass what `hold` returned to `restore`, on the same thread. Several threads may hold at once. */
+/* The hold turns off the threads of OpenMP and OpenBLAS. Pass its result to
+ * ost_foreign_threads_restore, on the same thread. Several threads may hold at once. */
 int ost_foreign_threads_hold(void);
 void ost_foreign_threads_restore(int held);

@@ -1,4 +1,4 @@
-/* Substitution through the panels, for eight right-hand sides. See math/simd.h. */
+/* Forward and back substitution through the panels, for eight right-hand sides. See math/simd.h. */
 #pragma once
 #include "math/simd.h"
 #include "sparse/local_solve.h"
@@ -22,16 +22,18 @@ KERNEL void forward(const ost_panel *panel, const int width, ost_lanes *x)
     }
 }
 
-/* Returns how many of its values end above the floor. */
+/* Back substitution through one panel. Returns how many of the panel's values end above `floor`. */
 KERNEL int backward(const ost_panel *panel, const int width, ost_lanes *x, f32x8 floor,
-                    uint8_t *warm)
+                    uint8_t *above_floor)
 {
     const float *values = panel->values;
     f32x8 sums[OST_PANEL_WIDTH];
     for (int c = 0; c < width; c++)
         sums[c] =
             f32x8_mul(f32x8_load(x[panel->first + c].lane), f32x8_splat(values[c * width + c]));
-    for (int64_t r = panel->row_count - 1; r >= 0; r--) { /* The rows solved last come last. */
+    /* Rows are read in the order in which they were solved, so the newest values are needed
+     * last. */
+    for (int64_t r = panel->row_count - 1; r >= 0; r--) {
         f32x8 known = f32x8_load(x[panel->rows[r]].lane);
         for (int c = 0; c < width; c++)
             sums[c] = f32x8_fmadd(f32x8_splat(values[(width + r) * width + c]), known, sums[c]);
@@ -39,24 +41,25 @@ KERNEL int backward(const ost_panel *panel, const int width, ost_lanes *x, f32x8
     int count = 0;
     for (int r = width - 1; r >= 0; r--) {
         f32x8_store(x[panel->first + r].lane, sums[r]);
-        warm[panel->first + r] = (uint8_t)f32x8_lt_mask(floor, sums[r]);
-        count += ost_count_lanes(warm[panel->first + r]);
+        above_floor[panel->first + r] = (uint8_t)f32x8_lt_mask(floor, sums[r]);
+        count += ost_count_lanes(above_floor[panel->first + r]);
         for (int c = 0; c < r; c++)
             sums[c] = f32x8_fmadd(f32x8_splat(values[r * width + c]), sums[r], sums[c]);
     }
     return count;
 }
 
-KERNEL bool border_is_warm(const ost_panel *panel, const uint8_t *warm)
+KERNEL bool boundary_is_above_floor(const ost_panel *panel, const uint8_t *above_floor)
 {
     for (int32_t r = 0; r < panel->row_count; r++) {
-        if (warm[panel->rows[r]])
+        if (above_floor[panel->rows[r]])
             return true;
     }
     return false;
 }
 
-/* Each width gets code of its own, with its sums in registers. */
+/* Calls `step` with a constant width, so that each width gets code of its own, with its sums in
+ * registers. */
 #define BY_WIDTH(step, panel, ...)                                                                 \
     ((panel)->width == 4   ? step(panel, 4, __VA_ARGS__)                                           \
      : (panel)->width == 1 ? step(panel, 1, __VA_ARGS__)                                           \
@@ -64,21 +67,22 @@ KERNEL bool border_is_warm(const ost_panel *panel, const uint8_t *warm)
                            : step(panel, 3, __VA_ARGS__))
 
 KERNEL int64_t substitute(const ost_panels *factor, const int32_t *parents, float floor,
-                          ost_local_space space)
+                          ost_local_workspace workspace)
 {
     for (int32_t p = 0; p < factor->count; p++) {
-        if (!space.live[p])
+        if (!workspace.live[p])
             continue;
-        BY_WIDTH(forward, &factor->panels[p], space.x);
-        space.live[parents[p]] = true;
+        BY_WIDTH(forward, &factor->panels[p], workspace.x);
+        workspace.live[parents[p]] = true;
     }
     int64_t count = 0;
     for (int32_t p = factor->count - 1; p >= 0; p--) {
         const ost_panel *panel = &factor->panels[p];
-        if (!space.live[p] && !(space.live[parents[p]] && border_is_warm(panel, space.warm)))
+        if (!workspace.live[p] &&
+            !(workspace.live[parents[p]] && boundary_is_above_floor(panel, workspace.above_floor)))
             continue;
-        space.live[p] = true;
-        count += BY_WIDTH(backward, panel, space.x, f32x8_splat(floor), space.warm);
+        workspace.live[p] = true;
+        count += BY_WIDTH(backward, panel, workspace.x, f32x8_splat(floor), workspace.above_floor);
     }
     return count;
 }

@@ -5,12 +5,12 @@
 #include "sparse/local_kernels.h"
 
 OST_AVX2 int64_t ost_substitute_avx2(const ost_panels *factor, const int32_t *parents, float floor,
-                                     ost_local_space space)
+                                     ost_local_workspace workspace)
 {
     /* Far from its sources a solution fades through the subnormal numbers, which are slow. */
     unsigned before = _mm_getcsr();
     _mm_setcsr(before | _MM_FLUSH_ZERO_ON);
-    int64_t count = substitute(factor, parents, floor, space);
+    int64_t count = substitute(factor, parents, floor, workspace);
     _mm_setcsr(before);
     return count;
 }

@@ -3,10 +3,11 @@
 #include <math.h>
 #include <string.h>
 
-/* Smaller entries would only breed subnormal numbers, which some processors are very slow with. */
+/* Entries below this are dropped, since they would only breed subnormal numbers, which some
+ * processors are very slow with. */
 static const double NEGLIGIBLE = 1e-25;
 
-/* From its diagonal down. */
+/* A column of the factor, from its diagonal down. */
 typedef struct {
     int32_t height;
     const int32_t *rows;
@@ -23,7 +24,8 @@ static void list_columns(const ost_supernodal *factor, int32_t size, column *col
     }
 }
 
-/* A column's rows are among its parent's, so as many of them are the same ones. */
+/* Returns the width of the panel that starts at column `first`. A column's rows below the diagonal
+ * are among its parent's, so equal counts mean equal patterns. */
 static int32_t width_at(const column *columns, int32_t first, int32_t size)
 {
     int32_t j = first;
@@ -44,7 +46,7 @@ static void pack_values(const column *columns, int32_t width, float *values)
     }
 }
 
-ost_status ost_pack_panels(const ost_supernodal *factor, int32_t size, const int32_t *names,
+ost_status ost_pack_panels(const ost_supernodal *factor, int32_t size, const int32_t *row_map,
                            ost_panels *packed, ost_memory *memory)
 {
     column *columns = OST_TEMP(memory, column, size);
@@ -68,9 +70,9 @@ ost_status ost_pack_panels(const ost_supernodal *factor, int32_t size, const int
     for (int32_t j = 0, width; j < size; j += width) {
         width = width_at(columns, j, size);
         packed->panels[packed->count++] =
-            (ost_panel){names ? names[j] : j, width, columns[j].height - width, rows, values};
+            (ost_panel){row_map ? row_map[j] : j, width, columns[j].height - width, rows, values};
         for (int32_t r = width; r < columns[j].height; r++)
-            *rows++ = names ? names[columns[j].rows[r]] : columns[j].rows[r];
+            *rows++ = row_map ? row_map[columns[j].rows[r]] : columns[j].rows[r];
         pack_values(columns + j, width, values);
         values += (int64_t)columns[j].height * width;
     }

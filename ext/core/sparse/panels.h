@@ -11,23 +11,25 @@
 
 enum { OST_PANEL_WIDTH = 4 };
 
-/* Neighbouring columns with one pattern. `values` goes by rows: first its own, with 1 / D on the
- * diagonal, and then those of `rows`. These rise, and belong to its ancestors. */
+/* A panel is a few neighbouring columns with one pattern. `values` goes by rows: first the panel's
+ * own rows, with 1 / D on the diagonal, and then the rows listed in `rows`, which rise and belong
+ * to the panel's ancestors. */
 typedef struct {
     int32_t first, width, row_count;
     const int32_t *rows;
     const float *values;
 } ost_panel;
 
-/* Only read once it is made, so any number of threads may solve with it. */
+/* A packed factor. Solves only read it, so any number of threads may share one. */
 typedef struct {
     int32_t size, count;
     int32_t *original; /* Row r of the factor stands for row original[r] of A. */
-    ost_panel *panels; /* In the order of their columns, so ancestors come later. */
+    /* The panels are in the order of their columns, so ancestors come later. */
+    ost_panel *panels;
 } ost_panels;
 
-/* Packs the first `size` columns of `factor`.
- *   names   by row of `factor`: the row that it is in the panels; NULL for the same */
+/* Packs the first `size` columns of `factor` into panels, which are kept in `memory`.
+ *   row_map   by row of `factor`: its number in the panels; NULL to keep the numbers */
 OST_MUST_USE ost_status ost_pack_panels(const ost_supernodal *factor, int32_t size,
-                                        const int32_t *names, ost_panels *packed,
+                                        const int32_t *row_map, ost_panels *packed,
                                         ost_memory *memory);

@@ -7,7 +7,7 @@
 #include "sparse/supernodal.h"
 
 /* Forward substitution within the diagonal block of columns `c` up to `end`. */
-KERNEL void forward_diagonal(ost_supernode block, int32_t c, int32_t end, ost_quad *own)
+KERNEL void forward_diagonal(ost_supernode block, int32_t c, int32_t end, ost_vec4 *own)
 {
     for (; c < end; c++) {
         const double *column = block.values + (int64_t)c * block.height;
@@ -19,9 +19,9 @@ KERNEL void forward_diagonal(ost_supernode block, int32_t c, int32_t end, ost_qu
     }
 }
 
-KERNEL void forward_block(ost_supernode block, ost_quad *x)
+KERNEL void forward_block(ost_supernode block, ost_vec4 *x)
 {
-    ost_quad *own = &x[block.rows[0]];
+    ost_vec4 *own = &x[block.rows[0]];
     int64_t height = block.height;
     int32_t c = 0;
     for (; c + 4 <= block.width; c += 4) {
@@ -50,7 +50,7 @@ KERNEL void forward_block(ost_supernode block, ost_quad *x)
 }
 
 /* Back substitution within the diagonal block of columns `first` up to `end`. */
-KERNEL void backward_diagonal(ost_supernode block, int32_t first, int32_t end, ost_quad *own)
+KERNEL void backward_diagonal(ost_supernode block, int32_t first, int32_t end, ost_vec4 *own)
 {
     for (int32_t c = end - 1; c >= first; c--) {
         const double *column = block.values + (int64_t)c * block.height;
@@ -61,9 +61,9 @@ KERNEL void backward_diagonal(ost_supernode block, int32_t first, int32_t end, o
     }
 }
 
-KERNEL void backward_block(ost_supernode block, ost_quad *x)
+KERNEL void backward_block(ost_supernode block, ost_vec4 *x)
 {
-    ost_quad *own = &x[block.rows[0]];
+    ost_vec4 *own = &x[block.rows[0]];
     int64_t height = block.height;
     int32_t grouped = block.width - block.width % 4;
     for (int32_t c = grouped; c < block.width; c++) {

@@ -2,8 +2,8 @@
 #pragma once
 #include <stdint.h>
 
-/* Neighbouring columns of L with one pattern, as a dense block stored by columns. Its first
- * `width` rows are its own columns; the rest rise, and belong to its ancestors. */
+/* A supernode is neighbouring columns of L with one pattern, as a dense block stored by columns.
+ * Its first `width` rows are its own columns; the other rows rise, and belong to its ancestors. */
 typedef struct {
     int32_t width, height;
     const int32_t *rows;
@@ -12,8 +12,9 @@ typedef struct {
 
 typedef struct {
     int32_t size, supernode_count;
-    const int32_t *original;   /* Row r of L stands for row original[r] of A. */
-    ost_supernode *supernodes; /* In the order of their columns, so ancestors come later. */
+    const int32_t *original; /* Row r of L stands for row original[r] of A. */
+    /* The supernodes are in the order of their columns, so ancestors come later. */
+    ost_supernode *supernodes;
 } ost_supernodal;
 
 /* One past the last column of supernode s. */

@@ -5,10 +5,11 @@
 #include "weights/spread.h"
 
 typedef struct {
-    const ost_following *task;
+    const ost_follow_problem *problem;
     ost_bvh bvh;
     ost_patch patch;
-    ost_surface_point *nearest; /* By free member: on the shells that carry. */
+    /* By free member of the patch: the nearest point on the source shells. */
+    ost_surface_point *nearest;
     double *stiffness;
 } follow_work;
 
@@ -22,8 +23,9 @@ static void find_nearest(void *context, int64_t begin, int64_t end, int worker)
 
 static ost_status set_springs(const follow_work *job, ost_memory *memory)
 {
-    const int32_t *shell = job->task->surface->shell, *node = job->patch.node;
-    double *closeness = OST_TEMP(memory, double, job->task->surface->shell_count); /* 1 / gap */
+    const int32_t *shell = job->problem->surface->shell, *node = job->patch.node;
+    /* By shell: 1 over its least gap. */
+    double *closeness = OST_TEMP(memory, double, job->problem->surface->shell_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t m = 0; m < job->patch.free_count; m++) {
@@ -34,7 +36,7 @@ static ost_status set_springs(const follow_work *job, ost_memory *memory)
         int32_t s = shell[node[m]];
         job->stiffness[m] =
             ost_attachment_stiffness(ost_length(job->nearest[m].offset), 1 / closeness[s],
-                                     job->task->kinds[s] == OST_KIND_HANGS);
+                                     ost_policy_of(job->problem->kinds[s]).dangles);
     }
     return OST_OK;
 }
@@ -61,7 +63,7 @@ static ost_status list_targets(const follow_work *job, const ost_node_weights *w
     for (int32_t m = 0; m < job->patch.free_count; m++) {
         const ost_surface_point *point = &job->nearest[m];
         ost_row own = ost_row_of(weights, job->patch.node[m]);
-        if (job->task->wary && lacks_main_joint(point, own, weights)) {
+        if (job->problem->keeps_own_joint && lacks_main_joint(point, own, weights)) {
             ost_append_row(targets, m, own, 1);
             continue;
         }
@@ -72,21 +74,24 @@ static ost_status list_targets(const follow_work *job, const ost_node_weights *w
     return OST_OK;
 }
 
-/* Leaves the patch with no free member if no shell follows, or none carries. */
+/* Cuts the patch of target nodes, and finds their springs and target rows. The patch has no free
+ * member if there is no target or no source. The job's `nearest` and `stiffness` are temporaries of
+ * `memory`. */
 static ost_status prepare(follow_work *job, const ost_node_weights *weights, ost_entries *targets,
                           ost_progress *progress, ost_memory *memory)
 {
-    const ost_following *task = job->task;
-    const ost_surface *surface = task->surface;
+    const ost_follow_problem *problem = job->problem;
+    const ost_surface *surface = problem->surface;
     bool *is_free = OST_TEMP(memory, bool, surface->node_count), any = false;
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < surface->node_count; n++)
-        any |= is_free[n] = task->rides[surface->shell[n]] && !(task->fixed && task->fixed[n]);
-    if (any && task->seating)
-        job->bvh = *task->seating;
+        any |= is_free[n] =
+            problem->is_target[surface->shell[n]] && !(problem->fixed && problem->fixed[n]);
+    if (any && problem->source_bvh)
+        job->bvh = *problem->source_bvh;
     else if (any)
-        OST_TRY(ost_build_shell_bvh(surface, task->carries, &job->bvh, memory));
+        OST_TRY(ost_build_shell_bvh(surface, problem->is_source, &job->bvh, memory));
     if (job->bvh.triangle_count == 0)
         return OST_OK;
 
@@ -102,10 +107,10 @@ static ost_status prepare(follow_work *job, const ost_node_weights *weights, ost
     return list_targets(job, weights, targets, memory);
 }
 
-ost_status ost_follow(const ost_following *following, ost_node_weights *weights,
+ost_status ost_follow(const ost_follow_problem *problem, ost_node_weights *weights,
                       ost_progress *progress, ost_memory *memory, ost_error *error)
 {
-    follow_work job = {.task = following};
+    follow_work job = {.problem = problem};
     ost_entries targets;
     ost_memory scratch = {0};
     ost_status status = prepare(&job, weights, &targets, progress, &scratch);

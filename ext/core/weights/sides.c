@@ -4,18 +4,21 @@
 
 #include "base/groups.h"
 
-static const double TOLERANCE = 1e-3; /* Between joints, in the surface's frame. */
-static const double OFF_PLANE = 0.01; /* A bone that ends farther from the plane is on one side. */
+/* How far a joint may be from its partner's mirror image, in the surface's frame. */
+static const double TOLERANCE = 1e-3;
+/* A bone with an end farther than this from the plane is on one side. */
+static const double OFF_PLANE = 0.01;
 static const double LEAST_MATCHED = 0.8;
-/* Two partners are not averaged at all once one-sided joints have this much weight on them. */
+/* Two mirrored nodes are not averaged at all once one-sided joints have this much weight on
+ * them. */
 static const double ONE_SIDED_FADE = 0.1;
 enum { MOST_PLANES = 32, MOST_SIBLINGS = 1024 };
 
 typedef struct {
     const ost_skeleton *skeleton;
     int32_t *order;
-    ost_groups children; /* By parent plus one. */
-    int32_t *sizes;      /* By joint: how many in its subtree deform. */
+    ost_groups children; /* The joints, grouped by their parent's index plus one. */
+    int32_t *sizes;      /* By joint: how many joints in its subtree deform. */
     double tolerance;
 } joint_tree;
 
@@ -35,8 +38,8 @@ static ost_vec3 image_of(ost_plane plane, ost_vec3 point)
     return ost_add(plane.point, ost_reflect(ost_sub(point, plane.point), plane.normal));
 }
 
-/* Finds a joint's image among the children of `among`. Where several have their heads at the
- * mirrored place, the one with the nearest tail wins. */
+/* Returns a joint's mirror image among the children of `among`, or -1. Where several have their
+ * heads at the mirrored position, the one with the nearest tail wins. */
 static int32_t find_image(const joint_tree *tree, ost_plane plane, int32_t joint, int32_t among)
 {
     const ost_skeleton *skeleton = tree->skeleton;
@@ -55,8 +58,9 @@ static int32_t find_image(const joint_tree *tree, ost_plane plane, int32_t joint
     return best;
 }
 
-/* Returns how many deforming joints have an image. The others get -1. */
-static int32_t match(const joint_tree *tree, ost_plane plane, int32_t *images)
+/* Sets `images` to each joint's mirror image across the plane, or -1. Returns how many deforming
+ * joints have one. */
+static int32_t match_joints(const joint_tree *tree, ost_plane plane, int32_t *images)
 {
     const ost_skeleton *skeleton = tree->skeleton;
     int32_t count = 0;
@@ -73,8 +77,9 @@ static int32_t match(const joint_tree *tree, ost_plane plane, int32_t *images)
     return count;
 }
 
-/* Sets the plane halfway between two siblings, and returns whether they could be a mirror pair. */
-static bool propose(const joint_tree *tree, int32_t a, int32_t b, ost_plane *plane)
+/* Sets the plane halfway between two sibling joints, and returns whether they could be a mirror
+ * pair. */
+static bool bisect_siblings(const joint_tree *tree, int32_t a, int32_t b, ost_plane *plane)
 {
     const ost_skeleton *skeleton = tree->skeleton;
     bool apart = ost_distance(skeleton->heads[a], skeleton->heads[b]) > tree->tolerance;
@@ -88,7 +93,8 @@ static bool propose(const joint_tree *tree, int32_t a, int32_t b, ost_plane *pla
            ost_distance(points[a], points[b]) > tree->tolerance;
 }
 
-/* `images` is work space. Returns how many joints the best plane matches. */
+/* Tries the planes between siblings, and returns how many deforming joints the best one pairs.
+ * `images` is work space. */
 static int32_t find_plane(const joint_tree *tree, int32_t *images, ost_plane *best)
 {
     int32_t most = 0, tried = 0;
@@ -96,9 +102,9 @@ static int32_t find_plane(const joint_tree *tree, int32_t *images, ost_plane *be
         int32_t parent = tree->skeleton->parents[joint];
         for (int32_t i = 0; i < sibling_count(tree, parent) && tried < MOST_PLANES; i++) {
             ost_plane plane;
-            if (!propose(tree, joint, children_of(tree, parent)[i], &plane))
+            if (!bisect_siblings(tree, joint, children_of(tree, parent)[i], &plane))
                 continue;
-            int32_t count = match(tree, plane, images);
+            int32_t count = match_joints(tree, plane, images);
             tried++;
             if (count > most)
                 most = count, *best = plane;
@@ -107,8 +113,9 @@ static int32_t find_plane(const joint_tree *tree, int32_t *images, ost_plane *be
     return most;
 }
 
-/* Fits the plane to all the pairs, since two hips alone are too close together to aim it by. */
-static ost_plane refine(const ost_skeleton *skeleton, const int32_t *images, ost_plane plane)
+/* Fits the plane to all the pairs of joints, since two hips alone are too close together to give an
+ * accurate normal. */
+static ost_plane fit_plane(const ost_skeleton *skeleton, const int32_t *images, ost_plane plane)
 {
     ost_vec3 across = {0, 0, 0}, middle = plane.point;
     double count = 0;
@@ -127,8 +134,9 @@ static bool is_off_plane(ost_plane plane, ost_vec3 point, double tolerance)
     return fabs(ost_dot(ost_sub(point, plane.point), plane.normal)) > tolerance;
 }
 
-/* A joint that starts in the plane is still one-sided if its bone leaves the plane and no deforming
- * joint below it has an image, as with a bag that hangs from the spine. */
+/* Sets `one_sided`, and makes each unpaired joint its own image. A joint that starts in the plane
+ * is still one-sided if its bone leaves the plane and no deforming descendant has a mirror image,
+ * as with a bag that hangs from the spine. */
 static ost_status find_one_sided(const joint_tree *tree, ost_plane plane, double tolerance,
                                  ost_sides *sides, ost_memory *memory)
 {
@@ -155,15 +163,16 @@ static ost_status find_one_sided(const joint_tree *tree, ost_plane plane, double
 static ost_status pair_nodes(const ost_surface *surface, ost_plane plane, ost_sides *sides,
                              ost_memory *memory)
 {
-    bool *lopsided = OST_TEMP(memory, bool, surface->shell_count);
+    bool *asymmetric = OST_TEMP(memory, bool, surface->shell_count);
     int32_t *nodes = sides->nodes = OST_KEEP(memory, int32_t, surface->node_count);
     if (memory->failed)
         return OST_NO_MEMORY;
-    OST_TRY(ost_find_partners(surface, plane, lopsided, nodes, memory));
+    OST_TRY(ost_find_partners(surface, plane, asymmetric, nodes, memory));
     for (int32_t n = 0; n < surface->node_count; n++)
-        lopsided[surface->shell[n]] |= nodes[n] < 0;
+        asymmetric[surface->shell[n]] |= nodes[n] < 0;
     for (int32_t n = 0; n < surface->node_count; n++) {
-        if (nodes[n] >= 0 && (lopsided[surface->shell[n]] || lopsided[surface->shell[nodes[n]]]))
+        if (nodes[n] >= 0 &&
+            (asymmetric[surface->shell[n]] || asymmetric[surface->shell[nodes[n]]]))
             nodes[n] = -1;
     }
     return OST_OK;
@@ -192,8 +201,8 @@ ost_status ost_find_sides(const ost_surface *surface, const ost_skeleton *skelet
     ost_plane plane = {0};
     if (find_plane(&tree, images, &plane) < ost_max(LEAST_MATCHED * deforming, 1))
         return OST_OK;
-    match(&tree, plane, images);
-    plane = refine(skeleton, images, plane);
+    match_joints(&tree, plane, images);
+    plane = fit_plane(skeleton, images, plane);
     sides->joints = images;
     OST_TRY(find_one_sided(&tree, plane, OFF_PLANE * surface->unit, sides, memory));
     return pair_nodes(surface, plane, sides, memory);
@@ -241,7 +250,8 @@ static int32_t mix_with_image(const ost_sides *sides, ost_row row, ost_row other
     return row.count;
 }
 
-ost_status ost_even_out_sides(const ost_sides *sides, ost_node_weights *weights, ost_memory *memory)
+ost_status ost_symmetrize_weights(const ost_sides *sides, ost_node_weights *weights,
+                                  ost_memory *memory)
 {
     ost_node_weights before = *weights;
     weights->starts = OST_KEEP(memory, int32_t, before.node_count);

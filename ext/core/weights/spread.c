@@ -8,8 +8,10 @@ enum { MOST_WORKERS = 8 };
 typedef struct {
     const ost_polyharmonic *system;
     const ost_entries *given;
-    int32_t *place, *joints; /* A joint's index among those with entries, and the reverse. */
-    ost_groups batches;      /* The entries, grouped by four joints at a time. */
+    /* `place` is by joint: its index among the joints that have entries. `joints` is its
+     * inverse. */
+    int32_t *place, *joints;
+    ost_groups batches; /* The entries, grouped into batches of four joints. */
     ost_entries_part *parts;
 } spread_work;
 
@@ -17,27 +19,27 @@ static ost_status solve_batch(const spread_work *job, int64_t batch, ost_entries
 {
     const ost_entries *given = job->given;
     int32_t free_count = job->system->patch->free_count, count = 0;
-    ost_polyharmonic_space space;
-    ost_quad *loads = OST_TEMP(&part->memory, ost_quad, free_count);
-    OST_TRY(ost_reserve_polyharmonic(job->system, &space, &part->memory));
+    ost_polyharmonic_space workspace;
+    ost_vec4 *loads = OST_TEMP(&part->memory, ost_vec4, free_count);
+    OST_TRY(ost_reserve_polyharmonic(job->system, &workspace, &part->memory));
     for (int32_t i = job->batches.starts[batch]; i < job->batches.starts[batch + 1]; i++) {
         int32_t e = job->batches.items[i], m = given->rows[e];
         int lane = job->place[given->columns[e]] % OST_QUAD;
         if (m < free_count)
             loads[m].lane[lane] += ost_spring(job->system, m) * given->values[e];
         else
-            space.values[m].lane[lane] += given->values[e];
+            workspace.values[m].lane[lane] += given->values[e];
     }
-    ost_improve_polyharmonic(job->system, loads, &space);
+    ost_improve_polyharmonic(job->system, loads, &workspace);
 
     for (int32_t m = 0; m < free_count; m++) {
         for (int lane = 0; lane < OST_QUAD; lane++)
-            count += fabs(space.values[m].lane[lane]) > OST_SPREAD_FLOOR;
+            count += fabs(workspace.values[m].lane[lane]) > OST_SPREAD_FLOOR;
     }
     OST_TRY(ost_reserve_entries(&part->found, count, &part->memory));
     for (int32_t m = 0; m < free_count; m++) {
         for (int lane = 0; lane < OST_QUAD; lane++) {
-            double value = space.values[m].lane[lane];
+            double value = workspace.values[m].lane[lane];
             if (fabs(value) > OST_SPREAD_FLOOR)
                 ost_append_entry(&part->found, m, job->joints[OST_QUAD * batch + lane], value);
         }

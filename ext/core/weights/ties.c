@@ -8,10 +8,11 @@ typedef struct {
     const ost_surface *surface;
     const ost_bvh *bvh;
     const ost_vec3 *normals;
-    int32_t *labels; /* NULL if there is only one shell. */
+    /* The BVH's labels from ost_label_groups; NULL if there is only one shell. */
+    int32_t *labels;
     bool *rim;
-    ost_tie *found; /* By node. One whose gap is negative is no tie. */
-} tie_search;
+    ost_tie *found; /* By node: its tie, with a negative gap if it has none. */
+} ties_work;
 
 void ost_mark_rims(const ost_surface *surface, bool *rim)
 {
@@ -21,7 +22,7 @@ void ost_mark_rims(const ost_surface *surface, bool *rim)
     }
 }
 
-static void look_over_and_under(const tie_search *job, int32_t node, ost_nearest *best)
+static void cast_along_normal(const ties_work *job, int32_t node, ost_nearest *best)
 {
     ost_vec3 point = job->surface->points[node];
     for (int sign = -1; sign <= 1; sign += 2) {
@@ -34,7 +35,7 @@ static void look_over_and_under(const tie_search *job, int32_t node, ost_nearest
     }
 }
 
-static ost_tie tie_to(const tie_search *job, int32_t node, ost_nearest nearest)
+static ost_tie tie_to(const ties_work *job, int32_t node, ost_nearest nearest)
 {
     ost_surface_point place = ost_locate_on_triangle(job->bvh, nearest, job->surface->points[node]);
     int first = place.barycentric[1] > place.barycentric[0] + 1e-6;
@@ -50,9 +51,10 @@ static ost_tie tie_to(const tie_search *job, int32_t node, ost_nearest nearest)
 static void search_nodes(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const tie_search *job = context;
+    const ties_work *job = context;
     for (int32_t n = (int32_t)begin; n < end; n++) {
-        ost_nearest best = {.triangle = -1, .distance = job->rim[n] ? OST_TUCKED : OST_TOUCHING};
+        ost_nearest best = {.triangle = -1,
+                            .distance = job->rim[n] ? OST_RIM_TIE_REACH : OST_TIE_REACH};
         if (job->labels)
             best = ost_find_nearest(job->bvh,
                                     &(ost_nearest_query){.point = job->surface->points[n],
@@ -60,7 +62,7 @@ static void search_nodes(void *context, int64_t begin, int64_t end, int worker)
                                                          .labels = job->labels,
                                                          .skip_group = job->surface->shell[n]});
         if (job->rim[n])
-            look_over_and_under(job, n, &best);
+            cast_along_normal(job, n, &best);
         job->found[n] = best.triangle < 0 ? (ost_tie){.gap = -1} : tie_to(job, n, best);
     }
 }
@@ -71,7 +73,7 @@ ost_status ost_find_ties(const ost_surface *surface, const ost_bvh *bvh, const o
     *ties = (ost_ties){0};
     if (surface->shell_count <= 1 && ost_is_closed(&surface->edges))
         return OST_OK;
-    tie_search job = {.surface = surface, .bvh = bvh, .normals = normals};
+    ties_work job = {.surface = surface, .bvh = bvh, .normals = normals};
     job.rim = OST_TEMP(memory, bool, surface->node_count);
     ties->items = job.found = OST_KEEP(memory, ost_tie, surface->node_count);
     if (memory->failed)

@@ -2,18 +2,13 @@
 
 #include <string.h>
 
-/* Where locks leave less weight than this, the node's own heat makes up the difference. */
+/* Where locked joints leave a node less weight than this, its own heat weights make up the
+ * difference. */
 static const double LEAST_LEFT = 0.02;
-
-static bool is_garment(const ost_proposal *proposal, int32_t shell)
-{
-    return proposal->wraps[shell] && proposal->kinds[shell] == OST_KIND_FOLLOWS;
-}
 
 static bool is_chosen_to_follow(const ost_proposal *proposal, int32_t shell)
 {
-    return proposal->chosen[shell] &&
-           (proposal->kinds[shell] == OST_KIND_FOLLOWS || proposal->kinds[shell] == OST_KIND_HANGS);
+    return proposal->chosen[shell] && ost_policy_of(proposal->kinds[shell]).is_attached;
 }
 
 static void append_unlocked(const ost_proposal *proposal, int32_t node, ost_row row, int32_t place,
@@ -41,7 +36,8 @@ static bool has_locked_joint(const ost_proposal *proposal, int32_t node, ost_row
     return any;
 }
 
-/* A shell that follows another mesh may have taken joints that are locked on its own. */
+/* Removes locked joints from the attached shells. A shell that follows another mesh may have taken
+ * joints that are locked on its own mesh. */
 static ost_status drop_locked_joints(const ost_proposal *proposal, const bool *attached,
                                      ost_node_weights *weights, ost_memory *memory)
 {
@@ -67,29 +63,32 @@ static ost_status drop_locked_joints(const ost_proposal *proposal, const bool *a
     return ost_replace_rows(weights, nodes, &fresh, memory);
 }
 
-/* `attached` is by shell, and those that neither carry nor are attached keep their rows. */
-static ost_status follow_in_turn(const ost_proposal *proposal, const bool *attached, bool *carries,
-                                 const bool *fixed, ost_node_weights *weights,
-                                 ost_progress *progress, ost_memory *memory, ost_error *error)
+/* Weights the attached shells in two passes: garments first, which then become sources for the
+ * rest. `attached` and `is_source` are by shell, and a shell in neither keeps its rows. */
+static ost_status follow_in_two_passes(const ost_proposal *proposal, const bool *attached,
+                                       bool *is_source, const bool *fixed,
+                                       ost_node_weights *weights, ost_progress *progress,
+                                       ost_memory *memory, ost_error *error)
 {
     const ost_surface *surface = proposal->surface;
-    bool *follows = OST_TEMP(memory, bool, surface->shell_count);
+    bool *is_target = OST_TEMP(memory, bool, surface->shell_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int garments = 1; garments >= 0; garments--) {
         for (int32_t s = 0; s < surface->shell_count; s++)
-            follows[s] = attached[s] && is_garment(proposal, s) == garments;
-        bool at_hand = !memcmp(carries, proposal->wraps, (size_t)surface->shell_count);
-        ost_following following = {surface,
-                                   carries,
-                                   follows,
-                                   proposal->kinds,
-                                   fixed,
-                                   garments,
-                                   at_hand ? &proposal->wrapping : NULL};
-        OST_TRY(ost_follow(&following, weights, progress, memory, error));
+            is_target[s] =
+                attached[s] && ost_is_garment(proposal->kinds[s], proposal->wraps[s]) == garments;
+        bool has_bvh = !memcmp(is_source, proposal->wraps, (size_t)surface->shell_count);
+        ost_follow_problem problem = {surface,
+                                      is_source,
+                                      is_target,
+                                      proposal->kinds,
+                                      fixed,
+                                      garments,
+                                      has_bvh ? &proposal->wrapping : NULL};
+        OST_TRY(ost_follow(&problem, weights, progress, memory, error));
         for (int32_t s = 0; s < surface->shell_count; s++)
-            carries[s] |= follows[s];
+            is_source[s] |= is_target[s];
     }
     return OST_OK;
 }
@@ -99,16 +98,17 @@ ost_status ost_weight_attached_shells(const ost_proposal *proposal, const bool *
                                       ost_memory *memory, ost_error *error)
 {
     int32_t count = proposal->surface->shell_count;
-    bool *carries = OST_TEMP(memory, bool, count), *attached = OST_TEMP(memory, bool, count);
+    bool *is_source = OST_TEMP(memory, bool, count), *attached = OST_TEMP(memory, bool, count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t s = 0; s < count; s++) {
-        carries[s] = proposal->kinds[s] == OST_KIND_SKIN ||
-                     (proposal->kinds[s] == OST_KIND_RIGID && proposal->wraps[s]);
-        attached[s] = !carries[s];
+        is_source[s] = ost_is_weight_source(proposal->kinds[s], proposal->wraps[s]);
+        attached[s] = !is_source[s];
     }
-    OST_TRY(follow_in_turn(proposal, attached, carries, fixed, weights, progress, memory, error));
-    /* Without `fixed` there are no locks, or the model follows, whose candidates leave them out. */
+    OST_TRY(follow_in_two_passes(proposal, attached, is_source, fixed, weights, progress, memory,
+                                 error));
+    /* Without `fixed`, either no joint is locked, or the model runs next, and its candidates leave
+     * locked joints out. */
     return fixed ? drop_locked_joints(proposal, attached, weights, memory) : OST_OK;
 }
 
@@ -116,16 +116,18 @@ ost_status ost_weight_chosen_shells(const ost_proposal *proposal, ost_node_weigh
                                     ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     int32_t count = proposal->surface->shell_count;
-    bool *carries = OST_TEMP(memory, bool, count), *attached = OST_TEMP(memory, bool, count);
+    bool *is_source = OST_TEMP(memory, bool, count), *attached = OST_TEMP(memory, bool, count);
     if (memory->failed)
         return OST_NO_MEMORY;
     bool any = false;
     for (int32_t s = 0; s < count; s++) {
         any |= attached[s] = is_chosen_to_follow(proposal, s);
-        carries[s] = !attached[s] && (proposal->wraps[s] || proposal->kinds[s] == OST_KIND_SKIN);
+        is_source[s] =
+            !attached[s] && (proposal->wraps[s] || ost_policy_of(proposal->kinds[s]).is_body);
     }
     if (!any)
         return OST_OK;
-    OST_TRY(follow_in_turn(proposal, attached, carries, NULL, weights, progress, memory, error));
+    OST_TRY(follow_in_two_passes(proposal, attached, is_source, NULL, weights, progress, memory,
+                                 error));
     return drop_locked_joints(proposal, attached, weights, memory);
 }

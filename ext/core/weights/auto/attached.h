@@ -2,14 +2,16 @@
 #pragma once
 #include "weights/auto/proposal.h"
 
-/* Garments follow the skin, and the other parts follow both.
- *   fixed   by node, or NULL: these keep their rows */
+/* Weights every shell that is not skin: garments follow the skin, and all other parts follow the
+ * skin and the garments.
+ *   fixed   by node, or NULL: the nodes that keep their rows */
 OST_MUST_USE ost_status ost_weight_attached_shells(const ost_proposal *proposal, const bool *fixed,
                                                    ost_node_weights *weights,
                                                    ost_progress *progress, ost_memory *memory,
                                                    ost_error *error);
 
-/* Only the shells that the caller said follow or hang do so, from all the others. */
+/* Weights only the shells that the caller set to follow or to hang, from the skin and the shells
+ * that wrap a bone. */
 OST_MUST_USE ost_status ost_weight_chosen_shells(const ost_proposal *proposal,
                                                  ost_node_weights *weights, ost_progress *progress,
                                                  ost_memory *memory, ost_error *error);

@@ -12,16 +12,17 @@ typedef struct {
     ost_weights_solution *solution;
     ost_progress *progress;
     ost_memory *memory;
-    ost_memory_mark
-        start; /* Each stage rewinds to this, so that their work space does not add up. */
+    /* Each stage rewinds to this mark, so that the stages' temporaries do not add up. */
+    ost_memory_mark start;
     ost_error *error;
 
-    ost_parameters model; /* It has no layers for heat diffusion alone. */
+    /* The learned model, which has no layers for heat diffusion alone. */
+    ost_parameters model;
     ost_constraints constraints;
     ost_node_weights marks;
     ost_proposal proposal;
     ost_sides sides;
-    int32_t *rigid_joints; /* By shell, or -1. */
+    int32_t *rigid_joints; /* By shell: the joint that it is rigidly bound to, or -1. */
 } auto_weights_work;
 
 static ost_status next_stage(const auto_weights_work *job, double end)
@@ -43,7 +44,7 @@ static ost_status read_kinds(auto_weights_work *job)
         return OST_NO_MEMORY;
     for (int32_t v = 0; v < problem->mesh.vertex_count; v++) {
         shells[v] = surface->node[v] < 0 ? -1 : surface->shell[surface->node[v]];
-        if (problem->kinds && problem->kinds[v] > OST_KIND_HANGS)
+        if (problem->kinds && problem->kinds[v] >= OST_KIND_COUNT)
             return OST_REJECT(job->error, "vertex %d has no kind of shell that is known", v);
         if (problem->kinds && problem->kinds[v] && shells[v] >= 0)
             proposal->kinds[shells[v]] = problem->kinds[v], proposal->chosen[shells[v]] = true;
@@ -100,7 +101,8 @@ static bool refines(const auto_weights_work *job)
     return job->model.count > 0;
 }
 
-/* The model knows nothing of kept rows, so it gets a proposal that is free of them. */
+/* Runs heat diffusion. Kept rows constrain it only if there is no model, since the model was
+ * trained on proposals without them. */
 static ost_status propose(auto_weights_work *job)
 {
     ost_proposal *proposal = &job->proposal;
@@ -114,7 +116,7 @@ static ost_status propose(auto_weights_work *job)
     return OST_OK;
 }
 
-/* Whether the node has a joint whose image is locked on the other side. */
+/* Whether the node has weight on a joint whose mirror image is locked at the node `image`. */
 static bool is_locked_across(const auto_weights_work *job, int32_t node, int32_t image)
 {
     ost_row row = ost_row_of(&job->proposal.weights, node);
@@ -125,7 +127,9 @@ static bool is_locked_across(const auto_weights_work *job, int32_t node, int32_t
     return false;
 }
 
-/* Kept rows in the heat equation, a lock and a chosen kind may each be lopsided on purpose. */
+/* Finds the mirror pairs of joints and nodes to symmetrize. Kept rows in the heat equation, a lock
+ * and a chosen kind may each be asymmetric on purpose, so the nodes that they affect stay
+ * unpaired. */
 static ost_status find_sides(auto_weights_work *job)
 {
     const ost_proposal *proposal = &job->proposal;
@@ -162,17 +166,17 @@ static ost_status refine(auto_weights_work *job)
     return ost_weight_chosen_shells(proposal, weights, &(ost_progress){0}, job->memory, job->error);
 }
 
-static ost_status settle(auto_weights_work *job)
+static ost_status symmetrize_and_bind_rigid(auto_weights_work *job)
 {
     ost_node_weights *weights = &job->solution->node_weights;
     OST_TRY(next_stage(job, 0.96));
     if (job->sides.joints)
-        OST_TRY(ost_even_out_sides(&job->sides, weights, job->memory));
+        OST_TRY(ost_symmetrize_weights(&job->sides, weights, job->memory));
     ost_bind_rigid_shells(job->proposal.surface, job->rigid_joints, weights);
     return OST_OK;
 }
 
-/* Spreads all of `marks`, and leaves the rows of `fixed` nodes alone. */
+/* Paints `marks` onto the solution, and leaves the rows of `fixed` nodes alone. */
 static ost_status paint(auto_weights_work *job, const ost_node_weights *marks, const bool *fixed)
 {
     bool *seeds = OST_KEEP(job->memory, bool, marks->node_count), any = false;
@@ -189,7 +193,8 @@ static ost_status paint(auto_weights_work *job, const ost_node_weights *marks, c
                      &job->solution->node_weights, &(ost_progress){0}, job->memory, job->error);
 }
 
-/* Kept rows act on refined weights as marks that fix them would. */
+/* Blends refined weights into the existing rows that are kept, by treating each kept row as a mark
+ * that fixes its node. */
 static ost_status blend_into_kept_rows(auto_weights_work *job)
 {
     const ost_proposal *proposal = &job->proposal;
@@ -216,7 +221,7 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
         OST_TRY(propose(&job));
         OST_TRY(find_sides(&job));
         OST_TRY(refine(&job));
-        OST_TRY(settle(&job));
+        OST_TRY(symmetrize_and_bind_rigid(&job));
         OST_TRY(blend_into_kept_rows(&job));
         OST_TRY(paint(&job, &job.marks, job.constraints.fixed));
     }

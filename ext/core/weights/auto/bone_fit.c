@@ -1,17 +1,19 @@
 #include "weights/auto/bone_fit.h"
 
-/* A point is in open air if less than this share of its ways out are barred, and it is farther
- * from the surface than this share of its segment: a bone in a fin is neither. */
+/* A point is outside the mesh if the surface blocks less than ENCLOSED of the rays from it, and is
+ * farther from it than GRAZING times the segment's length. A bone inside a fin meets neither
+ * test. */
 static const double ENCLOSED = 0.7, GRAZING = 0.02;
 enum { POINTS = 5 };
 
-/* An end runs to the middle of its surface, and half as far again. */
+/* An end segment runs to the centroid of its bone's surface, and half as far again. */
 static const double THROUGH = 1.5;
-static const double HIDDEN_AREA = 0.2; /* What a node that sees no bone counts for. */
+/* Scales the area of a node from which no bone is visible. */
+static const double HIDDEN_AREA = 0.2;
 
 enum { MOST_SAMPLES = 4096, ROUNDS = 2 };
 
-static int count_in_open_air(const ost_visibility *visibility, const ost_segment *segment)
+static int count_outside(const ost_visibility *visibility, const ost_segment *segment)
 {
     int count = 0;
     for (int i = 0; i < POINTS; i++) {
@@ -23,13 +25,13 @@ static int count_in_open_air(const ost_visibility *visibility, const ost_segment
     return count;
 }
 
-void ost_withdraw_roots(const ost_visibility *visibility, const ost_bones *bones)
+void ost_collapse_outside_roots(const ost_visibility *visibility, const ost_bones *bones)
 {
     for (int32_t bone = 0; bone < bones->count; bone++) {
         int64_t balance = 0;
         for (int32_t s = 0; bones->parent[bone] < 0 && s < bones->segment_count; s++) {
-            if (bones->segments[s].bone == bone && bones->segments[s].doubt == OST_SEGMENT_ROOT)
-                balance += 2 * count_in_open_air(visibility, &bones->segments[s]) - POINTS;
+            if (bones->segments[s].bone == bone && bones->segments[s].guess == OST_SEGMENT_ROOT)
+                balance += 2 * count_outside(visibility, &bones->segments[s]) - POINTS;
         }
         for (int32_t s = 0; balance > 0 && s < bones->segment_count; s++) {
             if (bones->segments[s].bone == bone)
@@ -38,37 +40,38 @@ void ost_withdraw_roots(const ost_visibility *visibility, const ost_bones *bones
     }
 }
 
-/* Sums, by area, over the nodes that a bone owns. */
+/* The area of the nodes that a bone owns, and the area-weighted sum of their positions. */
 typedef struct {
     double area;
-    ost_vec3 place;
+    ost_vec3 position;
 } owned_surface;
 
-static void add_up(const ost_surface *surface, const int32_t *nodes, int32_t count,
-                   const double *areas, const ost_ownership *owners, owned_surface *held)
+static void sum_owned_surface(const ost_surface *surface, const int32_t *nodes, int32_t count,
+                              const double *areas, const ost_ownership *owners, owned_surface *sums)
 {
     for (int32_t i = 0; i < count; i++) {
         const ost_ownership *owner = &owners[nodes[i]];
-        for (int k = 0; k < OST_MOST_OWNERS && owner->shares[k] > 0; k++) {
-            double area = areas[nodes[i]] * owner->shares[k] * (owner->hidden ? HIDDEN_AREA : 1);
-            owned_surface *sum = &held[owner->bones[k]];
+        for (int k = 0; k < OST_MOST_OWNERS && owner->fractions[k] > 0; k++) {
+            double area = areas[nodes[i]] * owner->fractions[k] * (owner->hidden ? HIDDEN_AREA : 1);
+            owned_surface *sum = &sums[owner->bones[k]];
             *sum = (owned_surface){sum->area + area,
-                                   ost_add_scaled(sum->place, surface->points[nodes[i]], area)};
+                                   ost_add_scaled(sum->position, surface->points[nodes[i]], area)};
         }
     }
 }
 
-/* A joint at the very tip of a finger owns only what is behind it, and must not turn back. */
-static void aim_end(ost_segment *segment, const owned_surface *held, ost_vec3 onward)
+/* Aims an end segment through its bone's surface. A joint at the very tip of a finger owns only the
+ * surface behind it, so a segment that would reverse keeps `initial_axis`. */
+static void aim_end(ost_segment *segment, const owned_surface *sums, ost_vec3 initial_axis)
 {
-    ost_vec3 way =
-        ost_scale(ost_sub(ost_scale(held->place, 1 / held->area), segment->start), THROUGH);
-    bool turns_back = segment->doubt == OST_SEGMENT_END && ost_dot(way, onward) < 0;
-    segment->end = ost_add(segment->start, turns_back ? onward : way);
+    ost_vec3 axis =
+        ost_scale(ost_sub(ost_scale(sums->position, 1 / sums->area), segment->start), THROUGH);
+    bool turns_back = segment->guess == OST_SEGMENT_END && ost_dot(axis, initial_axis) < 0;
+    segment->end = ost_add(segment->start, turns_back ? initial_axis : axis);
 }
 
-/* Steps of the golden ratio do not fall in with the rows of a regular mesh. They are listed with
- * neighbours together, which the search is faster for. */
+/* Picks a stratified sample of nodes, with golden-ratio offsets that do not alias with the rows of
+ * a regular mesh. Lists nearby nodes together, which speeds up the search for owners. */
 static int32_t choose_samples(const ost_owner_search *search, bool *chosen, int32_t *nodes)
 {
     int32_t node_count = search->surface->node_count, listed = 0;
@@ -87,7 +90,7 @@ static int32_t choose_samples(const ost_owner_search *search, bool *chosen, int3
 
 static bool is_guessed_end(const ost_segment *segment)
 {
-    return segment->doubt == OST_SEGMENT_END || segment->doubt == OST_SEGMENT_FREE;
+    return segment->guess == OST_SEGMENT_END || segment->guess == OST_SEGMENT_FREE;
 }
 
 ost_status ost_fit_bones(const ost_owner_search *search, const double *areas, ost_ownership *owners,
@@ -96,23 +99,23 @@ ost_status ost_fit_bones(const ost_owner_search *search, const double *areas, os
     const ost_bones *bones = search->bones;
     int32_t *nodes = OST_TEMP(memory, int32_t, MOST_SAMPLES);
     bool *chosen = OST_TEMP(memory, bool, search->surface->node_count);
-    ost_vec3 *onward = OST_TEMP(memory, ost_vec3, bones->segment_count);
-    owned_surface *held = OST_TEMP(memory, owned_surface, ROUNDS * (int64_t)bones->count);
+    ost_vec3 *initial_axis = OST_TEMP(memory, ost_vec3, bones->segment_count);
+    owned_surface *sums = OST_TEMP(memory, owned_surface, ROUNDS * (int64_t)bones->count);
     if (memory->failed)
         return OST_NO_MEMORY;
     int32_t count = choose_samples(search, chosen, nodes);
     bool any = false;
     for (int32_t s = 0; s < bones->segment_count; s++) {
-        onward[s] = ost_sub(bones->segments[s].end, bones->segments[s].start);
+        initial_axis[s] = ost_sub(bones->segments[s].end, bones->segments[s].start);
         any |= is_guessed_end(&bones->segments[s]);
     }
-    for (int round = 0; any && round < ROUNDS; round++, held += bones->count) {
+    for (int round = 0; any && round < ROUNDS; round++, sums += bones->count) {
         OST_TRY(ost_find_owners(search, nodes, count, owners, &(ost_progress){0}, memory));
-        add_up(search->surface, nodes, count, areas, owners, held);
+        sum_owned_surface(search->surface, nodes, count, areas, owners, sums);
         for (int32_t s = 0; s < bones->segment_count; s++) {
             ost_segment *segment = &bones->segments[s];
-            if (is_guessed_end(segment) && held[segment->bone].area > 0)
-                aim_end(segment, &held[segment->bone], onward[s]);
+            if (is_guessed_end(segment) && sums[segment->bone].area > 0)
+                aim_end(segment, &sums[segment->bone], initial_axis[s]);
         }
     }
     return OST_OK;

@@ -2,42 +2,42 @@
 
 #include "base/check.h"
 
-/* A joint with a guessed tail also reaches this far towards its other children: the pelvis towards
- * the thighs, the palm towards each finger. */
+/* A joint with a guessed tail also gets a segment over this fraction of the way to each of its
+ * other children: the pelvis towards the thighs, the palm towards each finger. */
 static const double BRANCH_LENGTH = 0.5;
 
 typedef struct {
-    int32_t carrier; /* The bone that moves it: its own, or the nearest above. -1 for none. */
-    bool leads_on;   /* Some joint below it deforms. */
-    bool aimed;      /* Its tail is at a child. */
+    int32_t moving_bone; /* The joint's own bone, or else its nearest ancestor's; -1 for none. */
+    bool has_deforming_descendant; /* Some descendant of the joint deforms. */
+    bool tail_at_child;            /* The joint's tail is at the head of a child. */
     bool curved;
-} joint_facts;
+} joint_info;
 
 typedef struct {
     const ost_skeleton *skeleton;
     const ost_surface *surface;
-    joint_facts *facts;
+    joint_info *info;
     ost_bones *bones;
 } bones_work;
 
 static void add_segment(const bones_work *job, int32_t bone, ost_vec3 start, ost_vec3 end,
-                        ost_doubt doubt)
+                        ost_segment_guess guess)
 {
     if (bone >= 0)
         job->bones->segments[job->bones->segment_count++] =
             (ost_segment){ost_to_surface_frame(job->surface, start),
-                          ost_to_surface_frame(job->surface, end), bone, doubt};
+                          ost_to_surface_frame(job->surface, end), bone, guess};
 }
 
-static void learn_facts(const bones_work *job, const int32_t *order)
+static void describe_joints(const bones_work *job, const int32_t *order)
 {
     const ost_skeleton *skeleton = job->skeleton;
     ost_bones *bones = job->bones;
     for (int32_t i = 0; i < skeleton->count; i++) {
         int32_t joint = order[i], parent = skeleton->parents[joint];
-        int32_t above = parent >= 0 ? job->facts[parent].carrier : -1;
+        int32_t above = parent >= 0 ? job->info[parent].moving_bone : -1;
         bones->of_joint[joint] = skeleton->deform[joint] ? bones->count : -1;
-        job->facts[joint].carrier = skeleton->deform[joint] ? bones->count : above;
+        job->info[joint].moving_bone = skeleton->deform[joint] ? bones->count : above;
         if (skeleton->deform[joint])
             bones->parent[bones->count] = above, bones->joint[bones->count++] = joint;
     }
@@ -45,45 +45,49 @@ static void learn_facts(const bones_work *job, const int32_t *order)
         int32_t joint = order[i], parent = skeleton->parents[joint];
         if (parent < 0)
             continue;
-        job->facts[parent].leads_on |= job->facts[joint].leads_on || skeleton->deform[joint];
-        job->facts[parent].aimed |=
+        job->info[parent].has_deforming_descendant |=
+            job->info[joint].has_deforming_descendant || skeleton->deform[joint];
+        job->info[parent].tail_at_child |=
             ost_distance(skeleton->tails[parent], skeleton->heads[joint]) == 0;
     }
 }
 
-static ost_doubt doubt_along(const bones_work *job, int32_t bone)
+static ost_segment_guess guess_along(const bones_work *job, int32_t bone)
 {
     bool is_root = bone >= 0 && job->bones->parent[bone] < 0;
     return is_root && job->skeleton->tails_are_guessed ? OST_SEGMENT_ROOT : OST_SEGMENT_PLAIN;
 }
 
-static ost_doubt doubt_of(const bones_work *job, int32_t joint)
+static ost_segment_guess guess_of(const bones_work *job, int32_t joint)
 {
     const ost_skeleton *skeleton = job->skeleton;
-    joint_facts facts = job->facts[joint];
+    joint_info info = job->info[joint];
     int32_t parent = skeleton->parents[joint];
-    bool carried = parent >= 0 && job->facts[parent].carrier >= 0;
-    if (skeleton->tails_are_guessed && !facts.aimed && !facts.leads_on)
-        return carried && skeleton->parents[parent] >= 0 ? OST_SEGMENT_END : OST_SEGMENT_FREE;
-    return doubt_along(job, facts.carrier);
+    bool has_bone_above = parent >= 0 && job->info[parent].moving_bone >= 0;
+    if (skeleton->tails_are_guessed && !info.tail_at_child && !info.has_deforming_descendant)
+        return has_bone_above && skeleton->parents[parent] >= 0 ? OST_SEGMENT_END
+                                                                : OST_SEGMENT_FREE;
+    return guess_along(job, info.moving_bone);
 }
 
-/* With guessed tails, a joint that does not deform still fills the body between two that do. */
-static void lay_joint(const bones_work *job, int32_t joint)
+/* Adds the segments that end or start at a joint. With guessed tails, a joint that does not deform
+ * still gets one if it lies between two that do, on behalf of the bone above it. */
+static void add_joint_segments(const bones_work *job, int32_t joint)
 {
     const ost_skeleton *skeleton = job->skeleton;
     const ost_vec3 *heads = skeleton->heads;
-    joint_facts facts = job->facts[joint];
+    joint_info info = job->info[joint];
     int32_t parent = skeleton->parents[joint];
-    if (!skeleton->deform[joint] && !(skeleton->tails_are_guessed && facts.leads_on))
+    if (!skeleton->deform[joint] && !(skeleton->tails_are_guessed && info.has_deforming_descendant))
         return;
-    if (!facts.curved)
-        add_segment(job, facts.carrier, heads[joint], skeleton->tails[joint], doubt_of(job, joint));
+    if (!info.curved)
+        add_segment(job, info.moving_bone, heads[joint], skeleton->tails[joint],
+                    guess_of(job, joint));
     if (skeleton->tails_are_guessed && parent >= 0 &&
         ost_distance(skeleton->tails[parent], heads[joint]) > 0)
-        add_segment(job, job->facts[parent].carrier, heads[parent],
+        add_segment(job, job->info[parent].moving_bone, heads[parent],
                     ost_lerp(heads[parent], heads[joint], BRANCH_LENGTH),
-                    doubt_along(job, job->facts[parent].carrier));
+                    guess_along(job, job->info[parent].moving_bone));
 }
 
 ost_status ost_find_bones(const ost_skeleton *skeleton, const ost_curves *curves,
@@ -95,7 +99,7 @@ ost_status ost_find_bones(const ost_skeleton *skeleton, const ost_curves *curves
     OST_TRY(ost_check_indices("curves", curves->joints, curves->count, 1, skeleton->count, "joints",
                               error));
     OST_TRY(ost_check_finite("curves", (const double *)curves->ends, curves->count, 6, error));
-    bones_work job = {skeleton, surface, OST_TEMP(memory, joint_facts, skeleton->count), bones};
+    bones_work job = {skeleton, surface, OST_TEMP(memory, joint_info, skeleton->count), bones};
     *bones = (ost_bones){
         .joint_count = skeleton->count,
         .joint = OST_KEEP(memory, int32_t, skeleton->count),
@@ -106,15 +110,15 @@ ost_status ost_find_bones(const ost_skeleton *skeleton, const ost_curves *curves
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t c = 0; c < curves->count; c++)
-        job.facts[curves->joints[c]].curved = true;
-    learn_facts(&job, order);
+        job.info[curves->joints[c]].curved = true;
+    describe_joints(&job, order);
     if (bones->count == 0)
         return OST_REJECT(error,
                           "the skeleton has no deforming bone: deform is False for all %d joints",
                           skeleton->count);
 
     for (int32_t i = 0; i < skeleton->count; i++)
-        lay_joint(&job, order[i]);
+        add_joint_segments(&job, order[i]);
     for (int64_t c = 0; c < curves->count; c++)
         add_segment(&job, bones->of_joint[curves->joints[c]], curves->ends[2 * c],
                     curves->ends[2 * c + 1], OST_SEGMENT_PLAIN);

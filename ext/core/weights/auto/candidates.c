@@ -4,35 +4,34 @@
 
 #include "base/pool.h"
 
-/* Scores only rank the bones of one sample, and one under this is not worth a place. */
+/* A bone that scores less than this is no candidate. Scores only rank the bones of one sample. */
 static const float LEAST_SCORE = 0.4F;
 
-/* A bone with less kinship than this is a candidate only for being near. */
-static const float KIN = 0.1F;
+/* A bone's affinity measures how closely it is related to the sample's proposed bones. With less
+ * affinity than this, a bone is a candidate only for being near. */
+static const float RELATED_AFFINITY = 0.1F;
 
-/* No ray is spent on kin that are over this many times as far as the nearest bone. */
-static const double FARTHEST_LOOK = 1.5;
+/* No visibility ray is cast to a related bone that is over this many times as far as the nearest
+ * bone. */
+static const double FARTHEST_RAY = 1.5;
 
-/* A shell with less than this share of the area may be a loose part. */
-static const double LOOSE_PART = 0.3;
-
-/* The share of such a shell that makes a bone a candidate all over it. A shell that goes around
- * bones needs more than half, or one trouser leg could be given to the other. */
-static const double LEADING = 0.2, LEADING_IF_WRAPPING = 0.6;
+/* The fraction of a loose part's weight that makes a bone a candidate all over that part. A shell
+ * that wraps bones needs more than half, or one trouser leg could be given to the other leg. */
+static const double DOMINANT = 0.2, DOMINANT_IF_WRAPPING = 0.6;
 
 typedef struct {
     const ost_proposal *proposal;
     const ost_sample *sample;
     const ost_summaries *summaries;
     ost_candidates *found;
-    float *space; /* By worker: a distance, a kinship and a weight for each bone. */
-} candidate_search;
+    float *workspace; /* By worker: a distance, an affinity and a weight for each bone. */
+} candidates_work;
 
 typedef struct {
-    float *distances, *kinships, *weights;
+    float *distances, *affinities, *weights;
 } bone_scores;
 
-static float measure_distances(const candidate_search *job, int32_t node, float *distances)
+static float measure_distances(const candidates_work *job, int32_t node, float *distances)
 {
     const ost_proposal *proposal = job->proposal;
     const bool *barred = proposal->bars.barred;
@@ -51,34 +50,35 @@ static float measure_distances(const candidate_search *job, int32_t node, float 
     return nearest;
 }
 
-static void raise_to(float *kinships, int32_t bone, double kinship)
+static void raise_to(float *affinities, int32_t bone, double affinity)
 {
-    if (bone >= 0 && kinships[bone] < kinship)
-        kinships[bone] = (float)kinship;
+    if (bone >= 0 && affinities[bone] < affinity)
+        affinities[bone] = (float)affinity;
 }
 
-static void credit_row(const candidate_search *job, ost_row row, double trust, bone_scores scores)
+static void score_row(const candidates_work *job, ost_row row, double factor, bone_scores scores)
 {
     const ost_bones *bones = job->proposal->bones;
     for (int32_t i = 0; i < row.count; i++) {
         int32_t bone = bones->of_joint[row.items[i].joint], parent = bones->parent[bone];
-        double weight = trust * row.items[i].value;
+        double weight = factor * row.items[i].value;
         raise_to(scores.weights, bone, weight);
-        raise_to(scores.kinships, bone, ost_min(10 * weight, 0.5) + weight);
-        raise_to(scores.kinships, parent, 0.7 * weight);
-        raise_to(scores.kinships, parent < 0 ? -1 : bones->parent[parent], 0.35 * weight);
+        raise_to(scores.affinities, bone, ost_min(10 * weight, 0.5) + weight);
+        raise_to(scores.affinities, parent, 0.7 * weight);
+        raise_to(scores.affinities, parent < 0 ? -1 : bones->parent[parent], 0.35 * weight);
         int role = job->proposal->roles[row.items[i].joint];
         if (role >= OST_JOINT_JAW && role <= OST_JOINT_MOUTH) {
-            /* Teeth and skull lie among the joints of the face, however long their chains are. */
-            raise_to(scores.kinships, job->summaries->bones[bone].base, 0.5 + 0.5 * weight);
+            /* Teeth and skull lie among the joints of the face, so the bone that the face hangs
+             * from is a candidate however long the chains are. */
+            raise_to(scores.affinities, job->summaries->bones[bone].base, 0.5 + 0.5 * weight);
             raise_to(scores.weights, job->summaries->bones[bone].base, weight);
         }
     }
 }
 
-/* Keeps the list sorted. Of bones that rounding could put either way round, the first stays first.
- */
-static void consider(ost_candidates *list, ost_candidate next)
+/* Inserts a candidate into the list, which stays sorted by score. Of two scores that differ only by
+ * rounding, the one inserted first stays first. */
+static void insert_candidate(ost_candidates *list, ost_candidate next)
 {
     int32_t place = list->count;
     for (; place > 0 && list->items[place - 1].score < next.score - 1e-4F; place--) {
@@ -90,8 +90,8 @@ static void consider(ost_candidates *list, ost_candidate next)
     list->count += list->count < OST_MOST_CANDIDATES;
 }
 
-static void drop_the_hidden(const candidate_search *job, int32_t node, const float *kinships,
-                            ost_candidates *list)
+static void drop_occluded(const candidates_work *job, int32_t node, const float *affinities,
+                          ost_candidates *list)
 {
     const ost_visibility *visibility = &job->proposal->visibility;
     const ost_surface *surface = job->proposal->surface;
@@ -99,63 +99,67 @@ static void drop_the_hidden(const candidate_search *job, int32_t node, const flo
     for (int32_t i = 0; i < list->count; i++) {
         ost_candidate next = list->items[i];
         ost_vec3 target = ost_nearest_on_summary(job->summaries, next.bone, surface->points[node]);
-        bool is_kin = kinships[next.bone] > KIN;
+        bool is_related = affinities[next.bone] > RELATED_AFFINITY;
         ost_vec3 outward = ost_sub(surface->points[node], target);
-        if (!is_kin && kept + list->count - i > 1 &&
+        if (!is_related && kept + list->count - i > 1 &&
             ost_dot(outward, job->proposal->normals[node]) < -1e-6)
             continue;
-        bool is_far = ost_length(outward) > FARTHEST_LOOK * list->nearest;
-        int32_t shell =
-            is_kin && is_far ? -1 : ost_shell_in_view(visibility, node, target, OST_FIRST_SHELL);
-        next.obstacle = shell == surface->shell[node] ? OST_BEHIND_OWN_SHELL
-                        : shell >= 0                  ? OST_BEHIND_OTHER_SHELL
-                                                      : OST_CLEAR;
+        bool is_far = ost_length(outward) > FARTHEST_RAY * list->nearest;
+        int32_t shell = is_related && is_far
+                            ? -1
+                            : ost_occluding_shell(visibility, node, target, OST_FIRST_SHELL);
+        next.occlusion = shell == surface->shell[node] ? OST_BEHIND_OWN_SHELL
+                         : shell >= 0                  ? OST_BEHIND_OTHER_SHELL
+                                                       : OST_CLEAR;
         bool allowed =
-            is_kin ||
-            (next.obstacle == OST_CLEAR && !ost_is_walled_off(visibility, node, target)) ||
-            (next.obstacle == OST_BEHIND_OTHER_SHELL && ost_node_sees(visibility, node, target));
+            is_related ||
+            (next.occlusion == OST_CLEAR && !ost_is_walled_off(visibility, node, target)) ||
+            (next.occlusion == OST_BEHIND_OTHER_SHELL &&
+             ost_is_visible_from(visibility, node, target));
         list->items[kept] = next;
         kept += allowed;
     }
     list->count = kept > 0 ? kept : 1;
 }
 
-static void choose(const candidate_search *job, int64_t s, bone_scores scores)
+static void choose(const candidates_work *job, int64_t s, bone_scores scores)
 {
     const ost_proposal *proposal = job->proposal;
     const ost_bones *bones = proposal->bones;
     int32_t node = job->sample->nodes[s];
     ost_candidates *list = &job->found[s];
     list->nearest = measure_distances(job, node, scores.distances);
-    credit_row(job, ost_row_of(&proposal->weights, node), 1, scores);
-    credit_row(job, ost_row_of(&proposal->heat, node), 0.7, scores);
+    score_row(job, ost_row_of(&proposal->weights, node), 1, scores);
+    score_row(job, ost_row_of(&proposal->heat, node), 0.7, scores);
     const ost_shell_summary *shell = &job->summaries->shells[job->summaries->shell_of_sample[s]];
     bool wraps = proposal->wraps[shell->shell];
-    double least = wraps ? LEADING_IF_WRAPPING : LEADING;
-    for (int k = 0; k < OST_LEADING_BONES && shell->shares[k] > least && shell->area < LOOSE_PART;
+    double least = wraps ? DOMINANT_IF_WRAPPING : DOMINANT;
+    for (int k = 0; k < OST_DOMINANT_BONES && shell->fractions[k] > least &&
+                    ost_may_be_loose_part(shell->area);
          k++) {
-        raise_to(scores.kinships, shell->leaders[k], 0.3 + shell->shares[k]);
-        raise_to(scores.kinships, bones->parent[shell->leaders[k]], 0.6 * shell->shares[k]);
+        raise_to(scores.affinities, shell->dominant_bones[k], 0.3 + shell->fractions[k]);
+        raise_to(scores.affinities, bones->parent[shell->dominant_bones[k]],
+                 0.6 * shell->fractions[k]);
     }
     for (int32_t b = 0; b < bones->count; b++) {
         bool is_jaw = proposal->roles[bones->joint[b]] == OST_JOINT_JAW;
         if (bones->parent[b] >= 0)
-            raise_to(scores.kinships, b, (is_jaw ? 0.6 : 0.2) * scores.weights[bones->parent[b]]);
-        float score = scores.kinships[b] + 0.8F * list->nearest / scores.distances[b];
+            raise_to(scores.affinities, b, (is_jaw ? 0.6 : 0.2) * scores.weights[bones->parent[b]]);
+        float score = scores.affinities[b] + 0.8F * list->nearest / scores.distances[b];
         if (scores.distances[b] < INFINITY && score >= LEAST_SCORE)
-            consider(list, (ost_candidate){.bone = b, .score = score});
+            insert_candidate(list, (ost_candidate){.bone = b, .score = score});
     }
-    drop_the_hidden(job, node, scores.kinships, list);
+    drop_occluded(job, node, scores.affinities, list);
 }
 
 static void choose_some(void *context, int64_t begin, int64_t end, int worker)
 {
-    const candidate_search *job = context;
+    const candidates_work *job = context;
     int64_t count = job->proposal->bones->count;
-    float *space = job->space + worker * (3 * count + 16);
+    float *workspace = job->workspace + worker * (3 * count + 16);
     for (int64_t s = begin; s < end; s++) {
-        memset(space + count, 0, 2 * (size_t)count * sizeof *space);
-        choose(job, s, (bone_scores){space, space + count, space + 2 * count});
+        memset(workspace + count, 0, 2 * (size_t)count * sizeof *workspace);
+        choose(job, s, (bone_scores){workspace, workspace + count, workspace + 2 * count});
     }
 }
 
@@ -163,11 +167,11 @@ ost_status ost_find_candidates(const ost_proposal *proposal, const ost_sample *s
                                const ost_summaries *summaries, ost_candidates **candidates,
                                ost_memory *memory)
 {
-    candidate_search job = {proposal, sample, summaries, NULL, NULL};
+    candidates_work job = {proposal, sample, summaries, NULL, NULL};
     ost_loop loop = {.body = choose_some, .context = &job, .count = sample->count, .grain = 32};
     loop.worker_limit = ost_thread_count();
     *candidates = job.found = OST_KEEP(memory, ost_candidates, sample->count);
-    job.space =
+    job.workspace =
         OST_TEMP(memory, float, loop.worker_limit * (3 * (int64_t)proposal->bones->count + 16));
     if (memory->failed)
         return OST_NO_MEMORY;

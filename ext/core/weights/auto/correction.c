@@ -4,34 +4,34 @@
 
 #include "base/pool.h"
 
-/* A bone with less than this of a sample is left out of its whole cell. */
+/* A bone with less weight than this at a sample is left out of the sample's whole cell. */
 static const float NEGLIGIBLE = 2e-3F;
 
-/* The linear model of a cell is trusted for terms up to this far from its sample's. */
+/* A cell's linear model is trusted for local terms up to this far from those of its sample. */
 static const double FARTHEST_OFFSET = 1.5;
 
 /* Where the surface is likely to be on one bone, logits are scaled up by as much as this. */
 static const float SHARPENING = 1.5F;
 
-/* Two rows within this L1 distance agree. */
+/* Two rows of weights within this L1 distance count as agreeing. */
 static const double AGREEMENT = 0.06;
 
-/* A tie that holds wrongly costs less than a gap, so it holds in full from this probability on, and
- * a rim's logit is raised. */
-static const double LEAST_BELIEF = 0.15, FULL_BELIEF = 0.7, RIM_BONUS = 1.5;
+/* A tie's strength rises from 0 to 1 between these two probabilities, and RIM_BONUS is added to the
+ * logit of a rim's tie. They lean towards tying, since a wrong tie costs less than a gap. */
+static const double NO_TIE_PROBABILITY = 0.15, FULL_TIE_PROBABILITY = 0.7, RIM_BONUS = 1.5;
 
 enum { MOST_GENERATIONS = 3 };
 
-/* Strain falls by 1 over this length of the surface. */
-static const double STRAIN_FADE = 0.06;
+/* A tie's mismatch falls by 1 over this distance along the surface. */
+static const double MISMATCH_FADE = 0.06;
 
 typedef struct {
     const ost_proposal *proposal;
     ost_graph graph;
-    ost_tensor outputs; /* By pair. */
+    ost_tensor outputs; /* By pair: the network's outputs. */
     ost_tensor origins; /* By pair: the local terms of its sample, and then its logit. */
     ost_tensor means;   /* By sample: the outputs of its pairs, averaged by weight. */
-    float *sharpness;   /* By sample. */
+    float *sharpness;   /* By sample: how much its weights are to be sharpened, from 0 to 1. */
     int32_t *counts;    /* By sample: how many of its bones are not negligible. */
     ost_correction *correction;
 } correction_work;
@@ -49,8 +49,9 @@ void ost_local_offsets(const ost_proposal *proposal, const ost_graph *graph, int
         offsets[k] = (float)ost_clamp(offsets[k] - origin[k], -FARTHEST_OFFSET, FARTHEST_OFFSET);
 }
 
-/* An unsure model hedges, so weights are sharpened as far as the surface is likely to be stiff. A
- * blend on which the model and the proposal agree, as around an elbow, is no hedge. */
+/* Returns how much to sharpen a sample's weights. An unsure model blends bones, so weights are
+ * sharpened as far as the surface is likely to be on one bone. A blend on which the model and the
+ * proposal agree, as around an elbow, is meant, and stays. */
 static float sharpness_of(const correction_work *job, int64_t sample, float stiff)
 {
     const ost_graph *graph = &job->graph;
@@ -59,8 +60,8 @@ static float sharpness_of(const correction_work *job, int64_t sample, float stif
     for (int32_t p = graph->first_pair[sample]; p < graph->first_pair[sample + 1]; p++)
         change += fabs(ost_tensor_row(job->outputs, p)[OST_OUTPUT_WEIGHT] -
                        ost_weight_in(proposed, job->proposal->bones->joint[graph->bones[p]]));
-    double doubt = ost_max((change - AGREEMENT) / AGREEMENT, 2.5 * (stiff - 0.5));
-    return (float)(stiff * ost_clamp(doubt, 0, 1));
+    double uncertainty = ost_max((change - AGREEMENT) / AGREEMENT, 2.5 * (stiff - 0.5));
+    return (float)(stiff * ost_clamp(uncertainty, 0, 1));
 }
 
 static void prepare_cells(void *context, int64_t begin, int64_t end, int worker)
@@ -126,10 +127,11 @@ static void decode_nodes(void *context, int64_t begin, int64_t end, int worker)
         decode_node(context, (int32_t)n);
 }
 
-/* The chance that a bone drawn from each row gives two that are near in one line of descent. It is
- * 0 for two fingers, two legs, or a hand on a hip. A `loose` part goes around no bone, and may
- * belong with any. Either way a jaw is kept apart from the head, so that lips and teeth part. */
-static double lineal_share(const correction_work *job, ost_row first, ost_row second, bool loose)
+/* Returns the probability that a bone drawn from each row gives an ancestor and a near descendant.
+ * It is 0 for two fingers, two legs, or a hand on a hip. A `loose` part wraps no bone, so any two
+ * bones count for it. A jaw and the head never count, so that lips and teeth can part. */
+static double lineage_probability(const correction_work *job, ost_row first, ost_row second,
+                                  bool loose)
 {
     const int32_t *bones = job->proposal->bones->of_joint;
     const ost_bone_summary *summaries = job->graph.summaries.bones;
@@ -146,7 +148,7 @@ static double lineal_share(const correction_work *job, ost_row first, ost_row se
     return share;
 }
 
-static void set_hold(const correction_work *job, ost_tie *tie)
+static void set_tie_strength(const correction_work *job, ost_tie *tie)
 {
     const ost_proposal *proposal = job->proposal;
     const ost_node_weights *weights = &job->correction->weights;
@@ -156,55 +158,58 @@ static void set_hold(const correction_work *job, ost_tie *tie)
         distance -= 2 * ost_min(own.items[i].value, ost_weight_in(other, own.items[i].joint));
     const float *a = ost_tensor_row(job->means, job->graph.sample.cells[tie->node]);
     const float *b = ost_tensor_row(job->means, job->graph.sample.cells[tie->corners[0]]);
-    double belief = sigmoid(tie->rim * RIM_BONUS + a[OST_OUTPUT_HOLD] + b[OST_OUTPUT_HOLD] +
-                            distance * (a[OST_OUTPUT_HOLD_SLOPE] + b[OST_OUTPUT_HOLD_SLOPE]));
-    double hold = ost_clamp((belief - LEAST_BELIEF) / (FULL_BELIEF - LEAST_BELIEF), 0, 1);
+    double probability = sigmoid(tie->rim * RIM_BONUS + a[OST_OUTPUT_HOLD] + b[OST_OUTPUT_HOLD] +
+                                 distance * (a[OST_OUTPUT_HOLD_SLOPE] + b[OST_OUTPUT_HOLD_SLOPE]));
+    double strength = ost_clamp(
+        (probability - NO_TIE_PROBABILITY) / (FULL_TIE_PROBABILITY - NO_TIE_PROBABILITY), 0, 1);
 
     int32_t first = proposal->surface->shell[tie->node];
     int32_t second = proposal->surface->shell[tie->corners[0]];
     bool loose = first != second && !(proposal->wraps[first] && proposal->wraps[second]);
-    double related = ost_clamp(4 * lineal_share(job, own, other, loose) - 0.4, 0, 1);
-    tie->hold = (float)(hold * hold * related);
-    /* A shell that follows another has agreed with it from the start. */
-    if (tie->rim && proposal->kinds[first] == OST_KIND_SKIN &&
-        proposal->kinds[second] == OST_KIND_SKIN)
-        job->correction->strain[tie->node] = (float)(tie->hold * distance);
+    double related = ost_clamp(4 * lineage_probability(job, own, other, loose) - 0.4, 0, 1);
+    tie->strength = (float)(strength * strength * related);
+    /* Only two skin shells can mismatch: a shell that follows another already has that one's
+     * weights. */
+    if (tie->rim && ost_policy_of(proposal->kinds[first]).is_body &&
+        ost_policy_of(proposal->kinds[second]).is_body)
+        job->correction->mismatch[tie->node] = (float)(tie->strength * distance);
 }
 
-static void set_holds(void *context, int64_t begin, int64_t end, int worker)
+static void set_tie_strengths(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
     const correction_work *job = context;
     for (int64_t t = begin; t < end; t++)
-        set_hold(job, &job->proposal->ties.items[t]);
+        set_tie_strength(job, &job->proposal->ties.items[t]);
 }
 
-/* From the strain of each node's own tie to the greatest nearby, which fades from cell to cell. */
-static ost_status spread_strain(const correction_work *job, ost_memory *memory)
+/* Replaces each node's mismatch by the greatest of the ties nearby, fading with distance from cell
+ * to cell. */
+static ost_status spread_mismatch(const correction_work *job, ost_memory *memory)
 {
     const ost_sample *sample = &job->graph.sample;
     const ost_pooling *links = &sample->adjacent;
     const ost_vec3 *points = job->proposal->surface->points;
-    float *strain = job->correction->strain, *cells = OST_TEMP(memory, float, sample->count);
+    float *mismatch = job->correction->mismatch, *cells = OST_TEMP(memory, float, sample->count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t t = 0; t < job->proposal->ties.count; t++) {
         const ost_tie *tie = &job->proposal->ties.items[t];
         float *own = &cells[sample->cells[tie->node]],
               *other = &cells[sample->cells[tie->corners[0]]];
-        *own = fmaxf(*own, strain[tie->node]), *other = fmaxf(*other, strain[tie->node]);
+        *own = fmaxf(*own, mismatch[tie->node]), *other = fmaxf(*other, mismatch[tie->node]);
     }
     for (int sweep = 0; sweep < 3; sweep++) {
         for (int32_t s = 0; s < sample->count; s++) {
             for (int32_t e = links->begins[s]; cells[s] > 0.05F && e < links->ends[s]; e++) {
                 int32_t to = links->columns[e];
-                double way = ost_distance(points[sample->nodes[s]], points[sample->nodes[to]]);
-                cells[to] = fmaxf(cells[to], (float)(cells[s] - way / STRAIN_FADE));
+                double distance = ost_distance(points[sample->nodes[s]], points[sample->nodes[to]]);
+                cells[to] = fmaxf(cells[to], (float)(cells[s] - distance / MISMATCH_FADE));
             }
         }
     }
     for (int32_t n = 0; n < job->proposal->surface->node_count; n++)
-        strain[n] = cells[sample->cells[n]];
+        mismatch[n] = cells[sample->cells[n]];
     return OST_OK;
 }
 
@@ -230,9 +235,11 @@ static ost_status correct(correction_work *job, const ost_parameters *model, ost
     ost_loop loop = {
         .body = decode_nodes, .context = job, .count = weights->node_count, .grain = 256};
     OST_TRY(ost_loop_run_with_progress(&loop, progress));
-    ost_loop_run(&(ost_loop){
-        .body = set_holds, .context = job, .count = job->proposal->ties.count, .grain = 1024});
-    return job->proposal->ties.count > 0 ? spread_strain(job, scratch) : OST_OK;
+    ost_loop_run(&(ost_loop){.body = set_tie_strengths,
+                             .context = job,
+                             .count = job->proposal->ties.count,
+                             .grain = 1024});
+    return job->proposal->ties.count > 0 ? spread_mismatch(job, scratch) : OST_OK;
 }
 
 ost_status ost_correct_proposal(const ost_proposal *proposal, const ost_parameters *model,
@@ -243,7 +250,7 @@ ost_status ost_correct_proposal(const ost_proposal *proposal, const ost_paramete
     *correction = (ost_correction){
         .weights = {count, proposal->bones->joint_count, OST_KEEP(memory, int32_t, count),
                     OST_KEEP(memory, int32_t, count), NULL},
-        .strain = OST_KEEP(memory, float, count),
+        .mismatch = OST_KEEP(memory, float, count),
         .stiff = OST_KEEP(memory, float, count),
         .sharpness = OST_KEEP(memory, float, count),
         .rigid = OST_KEEP(memory, float, count),

@@ -10,8 +10,8 @@ void ost_round_segments(const ost_bones *bones, ost_cull_segment *segments)
         segments[s] = (ost_cull_segment){
             .start = {(float)start.x, (float)start.y, (float)start.z},
             .along = {(float)along.x, (float)along.y, (float)along.z},
-            .inverse = square > 1e-20 ? (float)(1 / square) : 0,
-            .slack = (float)(SLACK * (ost_length(start) + sqrt(square))),
+            .inverse_square = square > 1e-20 ? (float)(1 / square) : 0,
+            .error_bound = (float)(RELATIVE_ERROR * (ost_length(start) + sqrt(square))),
         };
     }
 }

@@ -1,37 +1,42 @@
-/* Rules out the segments that cannot own a node, for eight nodes at a time, in single precision.
- * It errs only by keeping too many, so owners.c has the last word. */
+/* Rules out the bone segments that cannot own a node, for eight nodes at a time, in single
+ * precision. The culling errs only by keeping too many, and owners.c decides among the rest. */
 #pragma once
 #include "math/lanes.h"
 #include "weights/auto/bones.h"
 
-/* Distance is divided by (1 + cos) / 2, for the angle between the normal and the way from the
- * bone, but by no less than this. */
+/* A node's distance from a bone is divided by (1 + cos) / 2, for the angle between the node's
+ * normal and the direction from the bone. The divisor is never less than this. */
 #define OST_LEAST_FACING (1.0 / 3)
 
 typedef struct {
     float start[3], along[3];
-    float inverse; /* Of the square of its length, or 0. */
-    float slack;   /* What its rounding may add to a distance. */
+    float inverse_square; /* 1 / length^2, or 0 for a segment of no length. */
+    float error_bound;    /* A bound on the error that rounding the segment adds to a distance. */
 } ost_cull_segment;
 
 typedef struct {
-    ost_lanes least; /* Its distance from each node is no less. */
+    ost_lanes lower_bound; /* By node: a lower bound on the segment's distance. */
     int32_t segment;
-    unsigned lanes; /* The nodes that it may own. */
+    unsigned lanes; /* A mask of the nodes that the segment may own. */
 } ost_cull_candidate;
 
 typedef struct {
     const ost_bones *bones;
     const ost_cull_segment *segments;
-    float points[3 * OST_LANES], normals[3 * OST_LANES]; /* By axis, then by node. */
-    bool plain;                                          /* Normals and bars do not count. */
-    const bool *barred[OST_LANES];                       /* By bone; all NULL if none is. */
-    float reach;                    /* Keeps those up to this many times as far as the nearest. */
-    int32_t likely;                 /* Some segment to try first; a near one saves time. */
-    ost_cull_candidate *candidates; /* With room for every segment. */
+    /* Both arrays are by axis, and then by node. */
+    float points[3 * OST_LANES], normals[3 * OST_LANES];
+    /* If set, distances are Euclidean: `normals` and `barred` are ignored. */
+    bool plain;
+    /* By node, then by bone: whether the bone may not own the node. All NULL if no bone is
+     * barred. */
+    const bool *barred[OST_LANES];
+    /* Segments up to this many times as far as the nearest one are kept. */
+    float reach;
+    int32_t likely;                 /* The segment to try first; a near one saves time. */
+    ost_cull_candidate *candidates; /* Caller-owned, with room for every segment. */
 } ost_culler;
 
-/* `segments` has room for them all. */
+/* Converts the bones' segments to single precision. `segments` has room for all of them. */
 void ost_round_segments(const ost_bones *bones, ost_cull_segment *segments);
 
 /* Lists the candidates in the order of their segments, and returns how many there are. */

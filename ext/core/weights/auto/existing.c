@@ -36,7 +36,8 @@ static ost_status bar_locked_bones(const ost_existing *existing, const ost_bones
     return OST_OK;
 }
 
-/* Fixes the node to the vertex, unless that has no weight to fix it to. */
+/* Fixes the node to the vertex's existing weights, unless the vertex has none on an unlocked
+ * bone. */
 static void anchor_node(const ost_existing *existing, const ost_bones *bones, int32_t vertex,
                         int32_t node, ost_influence *row, ost_constraints *constraints)
 {
@@ -93,7 +94,7 @@ typedef struct {
     const uint8_t *roles;
     ost_influence *row;
     int32_t count;
-} merging;
+} merge_work;
 
 enum {
     FREE = 1 << OST_EXISTING_FREE,
@@ -107,13 +108,14 @@ typedef struct {
     int32_t count;
 } span;
 
-static bool has_role(const merging *job, ost_influence item, int wanted)
+static bool has_role(const merge_work *job, ost_influence item, int wanted)
 {
     return wanted >> (job->roles[item.joint] & 3) & 1;
 }
 
-/* Ends the span after its first `most` items with those roles. */
-static span first_of(const merging *job, span from, int wanted, int32_t most)
+/* Returns the start of the span, up to its first `most` items whose policy is in the mask
+ * `wanted`. */
+static span first_of(const merge_work *job, span from, int wanted, int32_t most)
 {
     int32_t end = 0;
     for (; end < from.count && most > 0; end++)
@@ -121,7 +123,7 @@ static span first_of(const merging *job, span from, int wanted, int32_t most)
     return (span){from.items, end};
 }
 
-static double sum_of(const merging *job, span from, int wanted)
+static double sum_of(const merge_work *job, span from, int wanted)
 {
     double sum = 0;
     for (int32_t i = 0; i < from.count; i++)
@@ -129,7 +131,7 @@ static double sum_of(const merging *job, span from, int wanted)
     return sum;
 }
 
-static void append(merging *job, span from, int wanted, double factor)
+static void append(merge_work *job, span from, int wanted, double factor)
 {
     for (int32_t i = 0; i < from.count && factor > 0; i++) {
         if (has_role(job, from.items[i], wanted))
@@ -143,7 +145,7 @@ int32_t ost_merge_row(const ost_existing *existing, int32_t vertex, const ost_in
 {
     ost_influence *spare = row + count + existing->table.width;
     span old = {spare, ost_existing_row(existing, vertex, spare)};
-    merging job = {roles_at(existing, vertex), row, 0};
+    merge_work job = {roles_at(existing, vertex), row, 0};
 
     append(&job, old, LOCKED, 1);
     int32_t slots = limit <= 0 ? INT32_MAX : limit - job.count > 1 ? limit - job.count : 1;
@@ -157,10 +159,11 @@ int32_t ost_merge_row(const ost_existing *existing, int32_t vertex, const ost_in
     double factor = room > 1e-6 ? room / total : 0;
     int32_t before = job.count;
     append(&job, solved, FREE, factor);
-    span givers = sum_of(&job, old, YIELDING) > 0 ? old : solved;
-    givers = first_of(&job, givers, YIELDING, slots - (job.count - before));
-    double rest = factor * sum_of(&job, solved, YIELDING), held = sum_of(&job, givers, YIELDING);
-    append(&job, givers, YIELDING, held > 0 ? rest / held : 0);
+    span yielding = sum_of(&job, old, YIELDING) > 0 ? old : solved;
+    yielding = first_of(&job, yielding, YIELDING, slots - (job.count - before));
+    double rest = factor * sum_of(&job, solved, YIELDING),
+           yielding_sum = sum_of(&job, yielding, YIELDING);
+    append(&job, yielding, YIELDING, yielding_sum > 0 ? rest / yielding_sum : 0);
     append(&job, old, UNTOUCHED, 1);
     ost_sort_influences(row, job.count);
     return job.count;

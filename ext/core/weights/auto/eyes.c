@@ -2,31 +2,35 @@
 
 #include "base/groups.h"
 
-/* What passes for an eyeball around a joint. A game's is often only the front of a ball. */
+/* The limits within which a shell around a joint counts as an eyeball. In a game, an eyeball is
+ * often only the front of a ball. */
 typedef struct {
-    double radius;      /* The largest; 0.03 is 4 cm on a human. */
-    double roundness;   /* The least mean cosine between its normals and the way from the joint. */
-    double solid_angle; /* The least that it fills of the joint's view. */
+    double radius; /* The largest radius, in the surface's frame: 0.03 is 4 cm on a human. */
+    /* The least mean cosine between the shell's normals and the direction from the joint. */
+    double roundness;
+    double solid_angle; /* The least solid angle that the shell subtends at the joint. */
 } ball_limits;
 
 static const ball_limits IF_NAMED = {0.08, 0.8, 1}, IF_UNNAMED = {0.03, 0.9, 3};
 
-/* A named eye that finds no round ball takes a flat-backed one: half a ball has roundness 2/3. */
+/* A joint named as an eye that has no round ball may take a flat-backed one: half a ball has
+ * roundness 2/3. */
 static const ball_limits IF_FLAT_BACKED = {0.04, 0.6, 1};
 
-/* An iris or a cornea lies within this many of the ball's radii, and is about as round. */
+/* An iris or a cornea lies within this many of the eyeball's radii, and is about as round as the
+ * ball. */
 static const double ON_THE_BALL = 1.2;
 
-/* A shell over the ball that fills a solid angle between these is a lid: no iris is so large, and a
- * cornea goes all the way round. */
+/* A shell over the eyeball that subtends a solid angle between these two is a lid: no iris is so
+ * large, and a cornea goes all the way round. */
 static const double LEAST_LID = 2, GREATEST_LID = 9;
 
 typedef struct {
     ost_proposal *proposal;
-    ost_groups triangles; /* By shell. */
-} eye_search;
+    ost_groups triangles; /* The triangles, grouped by shell. */
+} eyes_work;
 
-static ball_limits measure_about(const eye_search *job, int32_t shell, ost_vec3 centre)
+static ball_limits measure_about(const eyes_work *job, int32_t shell, ost_vec3 centre)
 {
     const ost_surface *surface = job->proposal->surface;
     ball_limits sums = {0};
@@ -53,7 +57,8 @@ static ost_vec3 head_of(const ost_proposal *proposal, int32_t joint)
     return ost_to_surface_frame(proposal->surface, proposal->skeleton->heads[joint]);
 }
 
-/* An end bone may be an eye. One that is known for an eye may also carry an iris. */
+/* Whether the bone could be an eye: it is an end bone, or it has the role of an eye and its child
+ * does too, as an iris has. */
 static bool may_be_eye(const ost_proposal *proposal, int32_t bone)
 {
     const ost_bones *bones = proposal->bones;
@@ -70,12 +75,13 @@ static bool is_free_within(const ost_proposal *proposal, int32_t shell, ost_vec3
 {
     return proposal->eyes[shell] < 0 && proposal->shells[shell].radius < 1.5 * reach &&
            ost_distance(proposal->shells[shell].middle, centre) < reach &&
-           (!proposal->chosen[shell] || proposal->kinds[shell] == OST_KIND_RIGID);
+           (!proposal->chosen[shell] || ost_policy_of(proposal->kinds[shell]).is_rigid);
 }
 
-/* The ball is the innermost shell that passes for one: a lens or a lid may pass too. Returns
- * its radius, or 0 if there is none. */
-static double claim_ball(const eye_search *job, int32_t joint, ball_limits limits)
+/* Gives the joint the shells of its eyeball, and returns the ball's radius, or 0 if there is none.
+ * The ball is the innermost shell within the limits, since a lens or a lid may be within them
+ * too. */
+static double assign_eyeball(const eyes_work *job, int32_t joint, ball_limits limits)
 {
     const ost_proposal *proposal = job->proposal;
     ost_vec3 centre = head_of(proposal, joint);
@@ -102,7 +108,8 @@ static double claim_ball(const eye_search *job, int32_t joint, ball_limits limit
     return radius < INFINITY ? radius : 0;
 }
 
-/* Other eye joints in the ball, such as one that scales the iris, must not heat the lids either. */
+/* Sets `is_eye` for every eye joint inside the ball, such as one that scales the iris, so that none
+ * of them heats the lids. */
 static void mark_eye_joints(const ost_proposal *proposal, int32_t joint, double radius,
                             bool *is_eye)
 {
@@ -113,7 +120,8 @@ static void mark_eye_joints(const ost_proposal *proposal, int32_t joint, double 
     }
 }
 
-/* A mesh on which only eyes are free needs their heat. */
+/* Whether every mesh has an unlocked bone that is not an eye. A mesh that has none needs the eyes'
+ * heat. */
 static bool leaves_a_bone(const ost_proposal *proposal, const bool *is_eye)
 {
     int32_t count = proposal->bones->count;
@@ -132,7 +140,7 @@ ost_status ost_find_eyes(ost_proposal *proposal, ost_memory *memory)
 {
     const ost_surface *surface = proposal->surface;
     ost_bones *bones = proposal->bones;
-    eye_search job = {.proposal = proposal};
+    eyes_work job = {.proposal = proposal};
     proposal->eyes = OST_KEEP(memory, int32_t, surface->shell_count);
     int32_t *shells = OST_TEMP(memory, int32_t, surface->triangle_count);
     bool *is_eye = OST_TEMP(memory, bool, bones->count);
@@ -146,14 +154,15 @@ ost_status ost_find_eyes(ost_proposal *proposal, ost_memory *memory)
         shells[t] = surface->shell[surface->triangles[t].v[0]];
     OST_TRY(ost_group_by_key(shells, NULL, surface->triangle_count, surface->shell_count,
                              &job.triangles, memory));
-    /* A lid's joint may share the centre, so those that are known to be eyes go first. */
+    /* A lid's joint may share the eye's centre, so the joints that are named as eyes choose
+     * first. */
     for (int named = 1; named >= 0; named--) {
         for (int32_t b = 0; b < bones->count; b++) {
             if ((role_of(proposal, b) == OST_JOINT_EYE) != named || !may_be_eye(proposal, b))
                 continue;
-            double radius = claim_ball(&job, bones->joint[b], named ? IF_NAMED : IF_UNNAMED);
+            double radius = assign_eyeball(&job, bones->joint[b], named ? IF_NAMED : IF_UNNAMED);
             if (radius == 0 && named && !is_eye[b])
-                radius = claim_ball(&job, bones->joint[b], IF_FLAT_BACKED);
+                radius = assign_eyeball(&job, bones->joint[b], IF_FLAT_BACKED);
             is_eye[b] |= radius > 0;
             if (radius > 0 && named)
                 mark_eye_joints(proposal, bones->joint[b], radius, is_eye);

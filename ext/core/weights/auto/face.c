@@ -3,14 +3,17 @@
 enum { LEAST_FACE_BONES = 24 };
 
 typedef struct {
-    double on_face, on_mouth, rigid; /* Means over its nodes. */
-    double of_face;                  /* Its share of all the weight that the face's bones have. */
+    /* Means over the shell's nodes: the weight on face joints, the weight on mouth joints, and the
+     * probability of being rigid. */
+    double on_face, on_mouth, rigid;
+    double of_face; /* The shell's fraction of all the weight that face joints have. */
 } shell_means;
 
 typedef enum {
-    PROPOSED,   /* Skin and lashes. */
-    CORRECTED,  /* Teeth and the like, which are rigid if they are nearly all on one joint. */
-    WITH_SKULL, /* Hair and glasses. */
+    PROPOSED, /* Skin and lashes go back to the proposal. */
+    /* Teeth and the like keep the correction, and are rigid if nearly all on one joint. */
+    CORRECTED,
+    WITH_SKULL, /* Hair and glasses give their weight on face joints to the skull. */
 } treatment;
 
 static bool is_face_joint(const ost_proposal *proposal, int32_t joint)
@@ -18,7 +21,7 @@ static bool is_face_joint(const ost_proposal *proposal, int32_t joint)
     return proposal->roles[joint] >= OST_JOINT_JAW && proposal->roles[joint] <= OST_JOINT_EAR;
 }
 
-/* The head's joint if the rig is of this sort, and otherwise -1. */
+/* Returns the head's joint if the skeleton is a dense face rig with tails, and otherwise -1. */
 static int32_t find_skull(const ost_proposal *proposal)
 {
     int32_t skull = -1, count = 0;
@@ -55,7 +58,7 @@ static void measure(const ost_proposal *proposal, const ost_correction *correcti
 
 static treatment treatment_of(const ost_proposal *proposal, int32_t shell, shell_means means)
 {
-    if (proposal->shells[shell].radius > OST_SMALL_SHELL && means.of_face > 0.3)
+    if (!ost_is_small_radius(proposal->shells[shell].radius) && means.of_face > 0.3)
         return PROPOSED;
     if (means.on_face < 0.6)
         return WITH_SKULL;
@@ -91,14 +94,14 @@ ost_status ost_keep_face_proposal(const ost_proposal *proposal, ost_correction *
         }
         correction->stiff[n] *= 1 - kept, correction->rigid[n] *= 1 - kept;
         correction->rigid[n] = how == CORRECTED ? 1 : correction->rigid[n];
-        correction->strain[n] *= 1 - kept, correction->sharpness[n] *= 1 - kept;
+        correction->mismatch[n] *= 1 - kept, correction->sharpness[n] *= 1 - kept;
     }
     for (int32_t t = 0; t < proposal->ties.count; t++) {
         ost_tie *tie = &proposal->ties.items[t];
-        tie->hold *= fmaxf(1 - 4 * fmaxf(on_face[tie->node], on_face[tie->corners[0]]), 0);
+        tie->strength *= fmaxf(1 - 4 * fmaxf(on_face[tie->node], on_face[tie->corners[0]]), 0);
     }
     for (int32_t s = 0; s < surface->shell_count; s++) {
-        if (!proposal->chosen[s] && proposal->shells[s].radius <= OST_SMALL_SHELL &&
+        if (!proposal->chosen[s] && ost_is_small_radius(proposal->shells[s].radius) &&
             treatment_of(proposal, s, shells[s]) == PROPOSED)
             proposal->kinds[s] = OST_KIND_FOLLOWS;
     }

@@ -2,17 +2,17 @@
 
 #include <string.h>
 
-/* Rays along a normal look this far: 40 cm on a human. */
+/* The length of the rays along a sample's normal: 40 cm on a human. */
 static const double FREE_PATH = 0.3;
 
-/* Half the logarithm of a ratio of lengths or areas, kept within 3. */
+/* Returns half the logarithm of a ratio of lengths or areas, clamped to about -3 to 3. */
 static float log_ratio(double value, double usual)
 {
     return 0.5F * logf((float)ost_clamp((value + 1e-12) / (usual + 1e-12), 0.0025, 400));
 }
 
-/* Is `value` near zero, and levels off at 2. */
-static float squashed(double value)
+/* A softsign: returns about `value` near zero, and levels off at -2 and 2. */
+static float softsign(double value)
 {
     return (float)(2 * value / (2 + fabs(value)));
 }
@@ -31,14 +31,14 @@ void ost_describe_bone(const ost_proposal *proposal, const ost_graph *graph, int
         log_ratio(own->subtree_area, 0.03) / 2,
         log_ratio(own->radius, parent->radius) * 2,
         log_ratio(own->area, parent->area) / 2,
-        squashed(own->child_count - 1),
-        squashed(above < 0 ? 0 : parent->child_count - 1),
-        squashed(own->depth / 4.0) - 0.5F,
-        squashed(own->height / 2.0) - 0.5F,
+        softsign(own->child_count - 1),
+        softsign(above < 0 ? 0 : parent->child_count - 1),
+        softsign(own->depth / 4.0) - 0.5F,
+        softsign(own->height / 2.0) - 0.5F,
         (float)(above < 0),
         (float)ost_dot(own->axis, own->incoming),
-        squashed(ost_distance(own->head, above < 0 ? own->head : parent->tail) / parent->radius),
-        squashed(2 * ost_distance(own->centre, nearest) / own->radius),
+        softsign(ost_distance(own->head, above < 0 ? own->head : parent->tail) / parent->radius),
+        softsign(2 * ost_distance(own->centre, nearest) / own->radius),
         (float)(!proposal->skeleton->tails_are_guessed),
     };
     float *row = ost_tensor_row(graph->bone_features, bone);
@@ -46,7 +46,7 @@ void ost_describe_bone(const ost_proposal *proposal, const ost_graph *graph, int
     row[sizeof features / sizeof *features + proposal->roles[proposal->bones->joint[bone]]] = 1;
 }
 
-/* How much of a row of weights is on a bone's relatives. */
+/* The sums of a row's weights on one bone and on each class of its relatives. */
 typedef struct {
     float own, parent, children, siblings, ancestors, descendants;
 } family_weights;
@@ -92,7 +92,8 @@ static void describe_pair(const ost_proposal *proposal, const ost_graph *graph, 
     ost_vec3 outward = ost_sub(point, ost_nearest_on_summary(summaries, candidate.bone, point));
     ost_vec3 from_head = ost_sub(point, bone->head);
     double distance = ost_length(outward) + 1e-3, to_head = ost_length(from_head) + 1e-3;
-    double along = ost_dot(from_head, bone->axis), onward = ost_dot(from_head, bone->incoming);
+    double along = ost_dot(from_head, bone->axis),
+           along_incoming = ost_dot(from_head, bone->incoming);
     double across = ost_length(ost_add_scaled(from_head, bone->axis, -along)) + 1e-3;
     ost_vec3 shell_nearest = ost_nearest_on_summary(summaries, candidate.bone, shell->middle);
     double shell_radius = shell->radius + 1e-3;
@@ -112,35 +113,37 @@ static void describe_pair(const ost_proposal *proposal, const ost_graph *graph, 
         log_ratio(distance, 0.05),
         2 * log_ratio(to_head, distance),
         2 * log_ratio(across, bone->radius),
-        squashed(2 * along / (bone->length + 2e-3) - 1),
-        squashed(along / bone->radius),
-        squashed((along - bone->length) / bone->radius),
-        squashed(2 * along / (across + 0.2 * bone->radius)),
-        squashed(onward / bone->radius),
-        (float)(onward / to_head),
+        softsign(2 * along / (bone->length + 2e-3) - 1),
+        softsign(along / bone->radius),
+        softsign((along - bone->length) / bone->radius),
+        softsign(2 * along / (across + 0.2 * bone->radius)),
+        softsign(along_incoming / bone->radius),
+        (float)(along_incoming / to_head),
         (float)(along / to_head),
-        squashed(4 * (along + onward) / to_head),
+        softsign(4 * (along + along_incoming) / to_head),
         (float)(ost_dot(normal, outward) / distance),
         (float)ost_dot(normal, bone->axis),
         (float)(ost_dot(normal, from_head) / to_head),
-        (float)(candidate.obstacle == OST_BEHIND_OWN_SHELL),
-        (float)(candidate.obstacle == OST_BEHIND_OTHER_SHELL),
+        (float)(candidate.occlusion == OST_BEHIND_OWN_SHELL),
+        (float)(candidate.occlusion == OST_BEHIND_OTHER_SHELL),
         log_ratio(ost_distance(shell->middle, bone->head) + 0.1 * shell_radius, shell_radius),
         log_ratio(ost_distance(shell->middle, shell_nearest) + 0.1 * shell_radius, shell_radius),
         log_ratio(bone->length + 2e-3, shell_radius),
         2 * log_ratio(ost_distance(point, bone->centre) + 1e-3, bone->radius + bone->length / 2),
-        /* A bent joint has an inner and an outer side, as a jaw has one towards the skull. */
-        squashed(2 * (onward - along * ost_dot(bone->axis, bone->incoming)) / bone->radius),
+        /* This feature tells the inner side of a bent joint from the outer, such as a jaw's side
+         * towards the skull. */
+        softsign(2 * (along_incoming - along * ost_dot(bone->axis, bone->incoming)) / bone->radius),
     };
     memcpy(ost_tensor_row(graph->pair_features, pair), features, sizeof features);
 }
 
 typedef struct {
     float length;
-    float shell; /* 1 if the path ends on the node's own shell, -1 on another, and 0 in the open. */
+    /* 1 if the ray hits the node's own shell, -1 if another, and 0 if nothing. */
+    float shell;
 } free_path;
 
-static free_path look_along_normal(const ost_proposal *proposal, int32_t node, double sign)
+static free_path cast_along_normal(const ost_proposal *proposal, int32_t node, double sign)
 {
     const ost_bvh *bvh = &proposal->visibility.surface;
     ost_vec3 point = proposal->surface->points[node];
@@ -160,21 +163,21 @@ void ost_describe_sample(const ost_proposal *proposal, const ost_graph *graph, i
     const ost_shell_summary *summary =
         &graph->summaries.shells[graph->summaries.shell_of_sample[sample]];
     const ost_shell *shell = &proposal->shells[summary->shell];
-    free_path inward = look_along_normal(proposal, node, -1);
-    free_path outward = look_along_normal(proposal, node, 1);
+    free_path inward = cast_along_normal(proposal, node, -1);
+    free_path outward = cast_along_normal(proposal, node, 1);
     double from_middle = ost_distance(proposal->surface->points[node], shell->middle);
 
-    /* The shell's features come first, so that training can disturb them shell by shell. */
+    /* The shell's features come first, so that training can add noise to them shell by shell. */
     const float features[OST_SAMPLE_FEATURES] = {
         log_ratio(sqrt(summary->area), 0.2),
         log_ratio(shell->radius, 0.15),
         log_ratio(sqrt(summary->area), shell->radius + 1e-6),
         (float)(3 * ost_flatness(shell) - 1.5),
-        squashed(summary->openness / 2),
-        squashed(4 * summary->spread) - 0.5F,
+        softsign(summary->openness / 2),
+        softsign(4 * summary->spread) - 0.5F,
         (float)(2 * summary->contact),
-        (float)(2 * summary->shares[0] - 1),
-        (float)(3 * summary->shares[1]),
+        (float)(2 * summary->fractions[0] - 1),
+        (float)(3 * summary->fractions[1]),
         (float)(proposal->kinds[summary->shell] == OST_KIND_FOLLOWS),
         (float)(proposal->kinds[summary->shell] == OST_KIND_HANGS),
         (float)(proposal->wraps[summary->shell] || proposal->surface->shell_count == 1),
@@ -207,5 +210,5 @@ void ost_local_terms(const ost_proposal *proposal, const ost_summaries *summarie
     double distance = ost_distance(point, ost_nearest_on_summary(summaries, bone, point));
     terms[0] = logf((float)weight + 0.05F);
     terms[1] = 2 * logf((float)distance + 1e-3F);
-    terms[2] = 2 * squashed(ost_dot(ost_sub(point, own->head), own->axis) / own->radius);
+    terms[2] = 2 * softsign(ost_dot(ost_sub(point, own->head), own->axis) / own->radius);
 }

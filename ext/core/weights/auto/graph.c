@@ -3,7 +3,8 @@
 #include "base/pool.h"
 #include "weights/auto/features.h"
 
-/* Added to a proposed weight, so that a bone with none may still win. */
+/* This is added to a proposed weight before its logarithm is taken, so that a bone with no weight
+ * may still win. */
 static const double PRIOR_FLOOR = 0.03;
 
 static int32_t pair_with(const ost_graph *graph, int32_t sample, int32_t bone)
@@ -48,8 +49,9 @@ static ost_status list_pairs(const ost_proposal *proposal, ost_graph *graph, ost
 static ost_status group_pairs(ost_graph *graph, ost_memory *memory)
 {
     const ost_pooling *shells = &graph->summaries.shell_samples;
-    int32_t *latest = OST_TEMP(memory, int32_t, graph->bone_count), count = 0; /* Plus one. */
-    float *shares = OST_TEMP(memory, float, graph->pair_count);
+    /* `latest` is by bone: its latest group, plus one. */
+    int32_t *latest = OST_TEMP(memory, int32_t, graph->bone_count), count = 0;
+    float *fractions = OST_TEMP(memory, float, graph->pair_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t shell = 0; shell < shells->row_count; shell++) {
@@ -60,11 +62,11 @@ static ost_status group_pairs(ost_graph *graph, ost_memory *memory)
                 if (latest[graph->bones[p]] <= before)
                     latest[graph->bones[p]] = ++count;
                 graph->groups[p] = latest[graph->bones[p]] - 1;
-                shares[p] = shells->weights[e];
+                fractions[p] = shells->weights[e];
             }
         }
     }
-    return ost_pool_by_key(graph->groups, shares, graph->pair_count, count, &graph->group_pairs,
+    return ost_pool_by_key(graph->groups, fractions, graph->pair_count, count, &graph->group_pairs,
                            memory);
 }
 
@@ -82,7 +84,7 @@ static ost_status link_bones(const ost_bones *bones, ost_graph *graph, ost_memor
     return OST_OK;
 }
 
-/* Gives each pair room for all of its cell's links. */
+/* Allocates a pooling over pairs, in which each pair has room for all the links of its cell. */
 static ost_status reserve_links(const ost_graph *graph, const ost_pooling *cells,
                                 ost_pooling *pairs, ost_memory *memory)
 {
@@ -99,7 +101,8 @@ static ost_status reserve_links(const ost_graph *graph, const ost_pooling *cells
     return OST_OK;
 }
 
-/* `own` is by bone: the pair that sample `s` has with it, plus one. */
+/* Links the pairs of sample `s` to those with the same bone in linked cells. `own` is by bone: the
+ * pair that `s` has with it, plus one. */
 static void link_pairs(const ost_graph *graph, int32_t s, const int32_t *own,
                        const ost_pooling *cells, const ost_pooling *pairs)
 {
@@ -115,7 +118,8 @@ static void link_pairs(const ost_graph *graph, int32_t s, const int32_t *own,
 typedef struct {
     const ost_proposal *proposal;
     const ost_graph *graph;
-    int32_t *space; /* By worker, and then by bone. It is zero between samples. */
+    /* By worker, then by bone: the current sample's pair plus one; zero between samples. */
+    int32_t *workspace;
     const bool *rim;
 } graph_work;
 
@@ -123,7 +127,7 @@ static void describe_samples(void *context, int64_t begin, int64_t end, int work
 {
     const graph_work *job = context;
     const ost_graph *graph = job->graph;
-    int32_t *own = job->space + (int64_t)worker * (graph->bone_count + 16);
+    int32_t *own = job->workspace + (int64_t)worker * (graph->bone_count + 16);
     for (int32_t s = (int32_t)begin; s < end; s++) {
         for (int32_t p = graph->first_pair[s]; p < graph->first_pair[s + 1]; p++) {
             own[graph->bones[p]] = p + 1;
@@ -144,7 +148,7 @@ static ost_status describe(const ost_proposal *proposal, ost_graph *graph, ost_m
     ost_loop loop = {
         .body = describe_samples, .context = &job, .count = graph->sample.count, .grain = 32};
     loop.worker_limit = ost_thread_count();
-    job.space = OST_TEMP(memory, int32_t, (int64_t)loop.worker_limit *(graph->bone_count + 16));
+    job.workspace = OST_TEMP(memory, int32_t, (int64_t)loop.worker_limit *(graph->bone_count + 16));
     graph->pair_features = ost_new_tensor(graph->pair_count, OST_PAIR_FEATURES, memory);
     graph->sample_features = ost_new_tensor(graph->sample.count, OST_SAMPLE_FEATURES, memory);
     graph->bone_features = ost_new_tensor(graph->bone_count, OST_BONE_FEATURES, memory);

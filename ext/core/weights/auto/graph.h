@@ -1,5 +1,5 @@
-/* All that the model reads. A pair is a sample with one of its candidate bones. Training gets these
- * very arrays, so a change to what is in them calls for `make train`. */
+/* The graph that the model reads. A pair is a sample with one of its candidate bones. Training gets
+ * exactly these arrays, so any change to their contents calls for `make train`. */
 #pragma once
 #include "weights/auto/candidates.h"
 
@@ -12,23 +12,26 @@ enum {
 typedef struct {
     ost_sample sample;
     ost_summaries summaries;
-    ost_candidates *candidates; /* By sample. */
+    ost_candidates *candidates; /* By sample: its candidate bones. */
 
     int32_t pair_count, bone_count;
-    int32_t *first_pair; /* By sample, and one more. */
+    int32_t *first_pair; /* By sample, and one more: the index of its first pair. */
 
-    /* By pair. */
+    /* The next four arrays are by pair, starting with the pair's bone. */
     int32_t *bones;
-    int32_t *parents; /* The pair of the same sample with the bone above, or -1. */
-    int32_t *groups;  /* Pairs with the same shell and bone are a group. */
-    float *priors;    /* The logit that the model adds to. */
+    int32_t *parents; /* The pair of the same sample with the parent bone, or -1. */
+    int32_t *groups;  /* The pair's group: the pairs with the same shell and bone. */
+    float *priors;    /* The prior logit, to which the model adds its own. */
 
     ost_tensor pair_features, sample_features, bone_features;
 
-    /* From pairs to pairs with the same bone, as the sample's two matrices link their cells. */
+    /* These pool each pair's neighbours with the same bone, over the adjacent and the touching
+     * cells of ost_sample. */
     ost_pooling adjacent, touching;
-    ost_pooling group_pairs; /* By the share of the shell's area. */
-    ost_pooling bone_pairs;  /* The mean over the surface that is proposed for a bone. */
+    /* Pools each group's pairs, by their fraction of the shell's area. */
+    ost_pooling group_pairs;
+    /* Averages each bone's pairs over the surface that the proposal gives the bone. */
+    ost_pooling bone_pairs;
     ost_pooling bone_parents, bone_children;
 } ost_graph;
 

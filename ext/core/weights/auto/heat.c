@@ -2,17 +2,18 @@
 
 #include "base/pool.h"
 
-/* A node that sees no bone takes after its neighbours, unless its whole shell is blind. */
+/* Scales the heat of a node from which no bone is visible. Such a node takes its weights from its
+ * neighbours, unless no bone is visible from its whole shell. */
 static const double HIDDEN_HEAT = 1e-3;
 
 static const double LEAST_DISTANCE = 1e-5;
 
 /* A speck far from any bone has so little heat that rounding would make its matrix singular. Its
- * heat is raised to this share of its stiffness; its weights are even either way. */
+ * heat is raised to this fraction of its stiffness; its weights are uniform either way. */
 static const double LEAST_HEAT = 1e-10;
 
-/* Solutions are followed down to the floor. Then a weight under FAINT of its node's heaviest is
- * dropped, and one under twice that is thinned. */
+/* The solve drops weights under FLOOR. Then a weight under FAINT times its node's heaviest is
+ * dropped, and one under twice that is faded. */
 static const double FLOOR = 1e-3;
 static const double FAINT = 0.025;
 
@@ -29,7 +30,7 @@ ost_status ost_add_heat(const ost_surface *surface, const double *areas,
     int64_t count = 0;
     for (int32_t n = 0; n < surface->node_count; n++) {
         for (int i = 0; i < OST_MOST_OWNERS; i++)
-            count += owners[n].shares[i] > 0;
+            count += owners[n].fractions[i] > 0;
     }
     OST_TRY(ost_reserve_entries(sources, count, memory));
 
@@ -44,8 +45,8 @@ ost_status ost_add_heat(const ost_surface *surface, const double *areas,
         shell_total total = totals[surface->shell[n]];
         heat[n] *= ost_max(1, LEAST_HEAT * total.stiffness / total.heat);
         *ost_diagonal(laplacian, n) += heat[n];
-        for (int i = 0; i < OST_MOST_OWNERS && owners[n].shares[i] > 0; i++)
-            ost_append_entry(sources, n, owners[n].bones[i], heat[n] * owners[n].shares[i]);
+        for (int i = 0; i < OST_MOST_OWNERS && owners[n].fractions[i] > 0; i++)
+            ost_append_entry(sources, n, owners[n].bones[i], heat[n] * owners[n].fractions[i]);
     }
     return OST_OK;
 }
@@ -61,7 +62,8 @@ static void trim_rows(void *context, int64_t begin, int64_t end, int worker)
     (void)worker;
     const trim_work *job = context;
     for (int64_t n = begin; n < end; n++) {
-        if (job->weights->counts[n] == 0) /* Over a thousand bones share it evenly. */
+        /* A row is empty where over a thousand bones share a node evenly. */
+        if (job->weights->counts[n] == 0)
             ost_give_wholly(job->weights, (int32_t)n, job->bones->joint[job->owners[n].bones[0]]);
         ost_row row = ost_row_of(job->weights, n);
         double heaviest = 0;

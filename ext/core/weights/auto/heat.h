@@ -1,9 +1,9 @@
-/* The heat equation for skin weights (Baran and Popovic 2007): for each bone,
+/* Bone heat weighting (Baran and Popovic 2007). For each bone, the weights w solve
  *
  *     (L + 4 M H) w = 4 M H p
  *
- * with Laplacian L, node areas M, H = 1 / d^2 for the distance to the node's owner, and p the
- * bone's share of the node. The matrix is the same for every bone. */
+ * with Laplacian L, node areas M, H = 1 / d^2 for the distance d to the node's owner, and p the
+ * fraction of the node that the bone owns. The matrix is the same for every bone. */
 #pragma once
 #include "geom/rows.h"
 #include "sparse/local_solve.h"
@@ -18,14 +18,15 @@ OST_MUST_USE ost_status ost_add_heat(const ost_surface *surface, const double *a
                                      const ost_ownership *owners, ost_symmetric *laplacian,
                                      ost_entries *sources, ost_memory *memory);
 
-/* Solves for every bone. Faint weights fade to exactly zero, without a step. Every node gets one
- * influence or more, heaviest first, which sum to about 1.
- *   known   by bone: the weights of the rows that were fixed */
+/* Solves the heat equation for every bone. Faint weights fade to exactly zero, without a step.
+ * Every node gets one influence or more, heaviest first, which sum to about 1.
+ *   known   the weights of the fixed nodes, with a column for each bone */
 OST_MUST_USE ost_status ost_diffuse_heat(const ost_panels *factor, const ost_entries *sources,
                                          const ost_entries *known, const ost_bones *bones,
                                          const ost_ownership *owners, ost_node_weights *weights,
                                          ost_progress *progress, ost_memory *memory);
 
-/* Sorts each row and fades its faint weights to exactly zero. An empty row goes to its owner. */
+/* Sorts each row and fades its faint weights to exactly zero. A node with an empty row goes wholly
+ * to the bone that owns it. */
 void ost_trim_weights(const ost_bones *bones, const ost_ownership *owners,
                       ost_node_weights *weights);

@@ -4,21 +4,22 @@
 #include "base/pool.h"
 #include "geom/surface_point.h"
 
-/* A shell wraps a bone if it fills this share of what the best shell fills of the bone's view. */
+/* A shell wraps a bone if it subtends, at that bone, over this fraction of the largest solid angle
+ * that any shell does. */
 static const double WRAPPING = 0.25;
-/* It is a garment if this much of it lies over another that wraps. */
+/* A wrapping shell is a garment if this fraction of its area lies over another wrapping shell. */
 static const double COVERING = 0.7;
-/* A part hangs if most of it is farther than this from those: 2 cm on a human. */
+/* A part hangs if most of it is farther than this from the wrapping shells: 2 cm on a human. */
 static const double DANGLING = 0.015;
 
 enum { MOST_SAMPLES = 128 };
 
 typedef struct {
     const ost_proposal *proposal;
-    ost_groups nodes; /* By shell. */
+    ost_groups nodes; /* The nodes, grouped by shell. */
 } kinds_work;
 
-/* About the solid angle that the node fills, as its bone sees it. */
+/* Approximates the solid angle that the node subtends at the bone that owns it. */
 static double angle_of(const ost_proposal *proposal, int32_t node)
 {
     double distance = ost_max(proposal->owners[node].distance, 1e-6);
@@ -27,8 +28,8 @@ static double angle_of(const ost_proposal *proposal, int32_t node)
                : ost_min(proposal->areas[node] / (distance * distance), 1);
 }
 
-/* Goes through the shells twice: for the most that any fills of each bone's view, then to compare.
- */
+/* Sets the proposal's `wraps`, in two passes over the shells: the first finds the largest solid
+ * angle at each bone, and the second compares each shell with it. */
 static ost_status find_wrapping(const kinds_work *job, ost_memory *memory)
 {
     const ost_proposal *proposal = job->proposal;
@@ -71,7 +72,8 @@ static int32_t node_at(sample from, int64_t i)
     return from.nodes[i * from.total / from.count];
 }
 
-/* Whether the test holds for over that share of the shell's area. It stops once that is settled. */
+/* Whether `test` holds on over `share` of the shell's area, judged on a sample of its nodes. Stops
+ * as soon as the answer is certain. */
 static bool mostly(const kinds_work *job, int64_t shell, double share,
                    bool (*test)(const kinds_work *job, int32_t node))
 {
@@ -88,7 +90,7 @@ static bool mostly(const kinds_work *job, int64_t shell, double share,
     return passed > share * total;
 }
 
-/* Whether another shell that wraps lies between it and its bone. */
+/* Whether another wrapping shell lies between the node and the bone that owns it. */
 static bool covers(const kinds_work *job, int32_t node)
 {
     const ost_proposal *proposal = job->proposal;
@@ -106,7 +108,7 @@ static bool dangles(const kinds_work *job, int32_t node)
     return !ost_is_near(&job->proposal->wrapping, job->proposal->surface->points[node], DANGLING);
 }
 
-static void sort_shells(void *context, int64_t begin, int64_t end, int worker)
+static void classify_shells(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
     const kinds_work *job = context;
@@ -123,7 +125,7 @@ static void sort_shells(void *context, int64_t begin, int64_t end, int worker)
     }
 }
 
-ost_status ost_sort_shells(ost_proposal *proposal, ost_memory *memory)
+ost_status ost_classify_shells(ost_proposal *proposal, ost_memory *memory)
 {
     const ost_surface *surface = proposal->surface;
     kinds_work job = {.proposal = proposal};
@@ -136,7 +138,7 @@ ost_status ost_sort_shells(ost_proposal *proposal, ost_memory *memory)
         OST_TRY(find_wrapping(&job, memory));
         OST_TRY(ost_build_shell_bvh(surface, proposal->wraps, &proposal->wrapping, memory));
     }
-    ost_loop_run(&(ost_loop){.body = sort_shells,
+    ost_loop_run(&(ost_loop){.body = classify_shells,
                              .context = &job,
                              .count = surface->shell_count,
                              .grain = 1 + surface->shell_count / 64});

@@ -4,28 +4,31 @@
 
 #include "base/pool.h"
 
-/* A file holds the encoder's layers, and then those of each round. */
+/* A model's file holds the encoder's layers, and then the layers of each round of message
+ * passing. */
 enum { BONE_INPUT, BONE_FAMILY, SAMPLE_INPUT, PAIR_INPUT, FIRST_READOUT, ENCODER_LAYERS };
 enum { BONE_CONTEXT, SAMPLE_CONTEXT, PAIR_HIDDEN, PAIR_UPDATE, READOUT, ROUND_LAYERS };
 
-/* What a pair hears in each round: its own readout, and those of pairs with the same bone. */
+/* The messages that a pair receives in each round: its own readout, pooled readouts of pairs with
+ * the same bone, and the readout of its parent bone's pair. */
 enum { OWN, NEAR, FAR, TOUCHING, SHELL, PARENT, MESSAGE_COUNT };
 
 enum { CHUNK = 24, CHUNK_PAIRS = CHUNK * OST_MOST_CANDIDATES };
 
 typedef struct {
     ost_tensor pair_inputs, hidden, sample_inputs, sample_biases;
-} chunk_space;
+} chunk_workspace;
 
 typedef struct {
     const ost_graph *graph;
-    const ost_dense *layers; /* Of the encoder, or of the round at hand. */
+    const ost_dense *layers; /* The layers of the encoder, or of the current round. */
     int32_t width;
-    ost_tensor states, readouts, next_readouts, near; /* By pair. */
+    /* By pair: its state, its last and next readouts, and its neighbours' mean readout. */
+    ost_tensor states, readouts, next_readouts, near;
     ost_tensor samples, shells, groups;
-    ost_tensor families;    /* By bone: its own state, its parent's and its children's mean. */
-    ost_tensor bone_biases; /* What those add to each of its pairs. */
-    chunk_space *spaces;    /* By worker. */
+    ost_tensor families;         /* By bone: its own state, its parent's and its children's mean. */
+    ost_tensor bone_biases;      /* By bone: the bias that its family adds to each of its pairs. */
+    chunk_workspace *workspaces; /* By worker: the buffers for one chunk of samples. */
 } network_work;
 
 ost_status ost_check_network(const ost_parameters *parameters, ost_error *error)
@@ -75,7 +78,8 @@ static void spread_biases(const network_work *job, int32_t begin, int32_t end,
     }
 }
 
-/* Reads the weights out of the pairs' states, and averages the states of each sample by them. */
+/* Reads the weights out of the pairs' states, and sets each sample's state to the mean of its
+ * pairs' states, by those weights. */
 static void read_out(const network_work *job, const ost_dense *layer, int32_t begin, int32_t end)
 {
     const int32_t *first = job->graph->first_pair;
@@ -101,7 +105,7 @@ static void encode_chunk(void *context, int64_t begin, int64_t end, int worker)
 {
     const network_work *job = context;
     const ost_graph *graph = job->graph;
-    ost_tensor biases = job->spaces[worker].sample_biases;
+    ost_tensor biases = job->workspaces[worker].sample_biases;
     int32_t first = graph->first_pair[begin], count = graph->first_pair[end] - first;
     ost_tensor states = ost_rows_from(job->states, first);
     ost_apply_dense(&job->layers[SAMPLE_INPUT], ost_rows_from(graph->sample_features, begin),
@@ -143,25 +147,25 @@ static void update_chunk(void *context, int64_t begin, int64_t end, int worker)
 {
     const network_work *job = context;
     const ost_graph *graph = job->graph;
-    chunk_space space = job->spaces[worker];
+    chunk_workspace workspace = job->workspaces[worker];
     for (int64_t s = begin; s < end; s++) {
-        float *row = ost_tensor_row(space.sample_inputs, s - begin);
+        float *row = ost_tensor_row(workspace.sample_inputs, s - begin);
         copy_row(row, job->samples, s);
         copy_row(row + job->width, job->shells, graph->summaries.shell_of_sample[s]);
     }
-    ost_apply_dense(&job->layers[SAMPLE_CONTEXT], space.sample_inputs, (int32_t)(end - begin),
-                    space.sample_biases, 0);
+    ost_apply_dense(&job->layers[SAMPLE_CONTEXT], workspace.sample_inputs, (int32_t)(end - begin),
+                    workspace.sample_biases, 0);
     int32_t first = graph->first_pair[begin], count = graph->first_pair[end] - first;
-    gather_messages(job, first, count, space.pair_inputs);
-    spread_biases(job, (int32_t)begin, (int32_t)end, space.sample_biases, space.hidden);
-    ost_apply_dense(&job->layers[PAIR_HIDDEN], space.pair_inputs, count, space.hidden,
+    gather_messages(job, first, count, workspace.pair_inputs);
+    spread_biases(job, (int32_t)begin, (int32_t)end, workspace.sample_biases, workspace.hidden);
+    ost_apply_dense(&job->layers[PAIR_HIDDEN], workspace.pair_inputs, count, workspace.hidden,
                     OST_ACCUMULATE | OST_RECTIFY);
-    ost_apply_dense(&job->layers[PAIR_UPDATE], space.hidden, count,
+    ost_apply_dense(&job->layers[PAIR_UPDATE], workspace.hidden, count,
                     ost_rows_from(job->states, first), OST_ACCUMULATE);
     read_out(job, &job->layers[READOUT], (int32_t)begin, (int32_t)end);
 }
 
-/* From the bones' own states, in the first third of `families`, to their biases. */
+/* Computes the bones' biases from their own states, which are in the first third of `families`. */
 static void relate_bones(const network_work *job, const ost_dense *layer)
 {
     const ost_graph *graph = job->graph;
@@ -173,7 +177,8 @@ static void relate_bones(const network_work *job, const ost_dense *layer)
     ost_apply_dense(layer, job->families, graph->bone_count, job->bone_biases, 0);
 }
 
-/* The first item pools over bones, and the second over neighbours, shells and groups. */
+/* A loop body for two items: item 0 pools over bones, and item 1 over neighbours, shells and
+ * groups. */
 static void pool_context(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)end, (void)worker;
@@ -192,6 +197,7 @@ static void pool_context(void *context, int64_t begin, int64_t end, int worker)
                       job->samples, job->shells);
 }
 
+/* Allocates the job's tensors, which are kept, and its `workspaces`, which is a temporary. */
 static ost_status reserve(network_work *job, int workers, ost_memory *memory)
 {
     const ost_graph *graph = job->graph;
@@ -205,9 +211,9 @@ static ost_status reserve(network_work *job, int workers, ost_memory *memory)
     job->groups = ost_new_tensor(graph->group_pairs.row_count, OST_OUTPUT_WIDTH, memory);
     job->families = ost_new_tensor(graph->bone_count, 3 * width, memory);
     job->bone_biases = ost_new_tensor(graph->bone_count, width, memory);
-    job->spaces = OST_TEMP(memory, chunk_space, workers);
-    for (int w = 0; job->spaces && w < workers; w++) {
-        job->spaces[w] = (chunk_space){
+    job->workspaces = OST_TEMP(memory, chunk_workspace, workers);
+    for (int w = 0; job->workspaces && w < workers; w++) {
+        job->workspaces[w] = (chunk_workspace){
             ost_new_tensor(CHUNK_PAIRS, width + MESSAGE_COUNT * OST_OUTPUT_WIDTH, memory),
             ost_new_tensor(CHUNK_PAIRS, width, memory), ost_new_tensor(CHUNK, 2 * width, memory),
             ost_new_tensor(CHUNK, width, memory)};

@@ -1,11 +1,13 @@
 #include "weights/auto/outside.h"
 
 static const double NEAR_ENOUGH = 0.1;
-/* Meshes have holes and clothes are open, so it takes only half of the ways out to be barred. */
+/* A point is enclosed if the surface blocks this fraction of the rays from it. Half is enough,
+ * since meshes have holes and clothes are open. */
 static const double ENCLOSED = 0.5;
 enum { SAMPLES = 5 };
 
-/* 0 if the segment is enclosed or near anywhere. */
+/* Returns the distance from the segment to the surface, or 0 if any sample of the segment is
+ * enclosed by the surface or near it. */
 static double gap_to(const ost_visibility *visibility, const ost_segment *segment)
 {
     double gap = INFINITY;

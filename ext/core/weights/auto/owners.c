@@ -4,18 +4,19 @@
 #include "geom/normals.h"
 #include "weights/auto/cull.h"
 
-/* A bone shares a node until it is this much farther than the nearest. */
-static const double TIE = 0.002;
+/* A bone shares a node until it is this fraction farther than the nearest bone. */
+static const double EQUAL_DISTANCE = 0.002;
 
-/* With its nearest bone hidden, a node looks at others up to this many times as far. A bone that
- * lies behind another shell counts as that much farther: a thigh in its own leg, seen from a tunic.
- */
-static const double SEARCH = 1.25;
+/* If its nearest bone is hidden, a node tries bones up to this many times as far. A bone behind
+ * another shell counts as this many times as far, such as a thigh inside its leg, seen from a
+ * tunic. */
+static const double SEARCH_FACTOR = 1.25;
 
 enum {
     CHUNK = 64,
     MOST_CANDIDATES = 6,
-    MOST_REMEMBERED = 32768, /* With more nodes, few are searched twice. */
+    /* Rays are not cached on a surface with more nodes, where few are searched twice. */
+    MOST_CACHED_NODES = 32768,
 };
 
 typedef struct {
@@ -25,11 +26,11 @@ typedef struct {
     ost_bars bars;
     const int32_t *nodes;
     ost_cull_segment *segments;
-    ost_cull_candidate *candidates; /* By worker, then by segment. */
+    ost_cull_candidate *candidates; /* By worker: room for a candidate for each segment. */
     ost_vec3 *inside, *normals;
     ost_ownership *owners;
-    ost_views *views;
-} search;
+    ost_ray_cache *ray_caches;
+} owners_work;
 
 typedef struct {
     int32_t bone;
@@ -38,11 +39,12 @@ typedef struct {
 } candidate;
 
 typedef struct {
-    candidate best[MOST_CANDIDATES]; /* Nearest first, one for a bone. */
+    /* The nearest candidates first, with at most one for each bone. */
+    candidate best[MOST_CANDIDATES];
     int count;
 } shortlist;
 
-static void consider(shortlist *list, candidate found)
+static void insert_candidate(shortlist *list, candidate found)
 {
     int place = 0;
     while (place < list->count && list->best[place].bone != found.bone)
@@ -58,14 +60,15 @@ static void consider(shortlist *list, candidate found)
     list->best[place] = found;
 }
 
-/* If `plain`, it is for the nearest bone of all, whichever way a node faces. */
-static ost_culler make_culler(const search *job, bool plain, int worker)
+/* Sets up one worker's culler. If `plain`, it looks for the nearest bone of all, whichever way a
+ * node faces. */
+static ost_culler make_culler(const owners_work *job, bool plain, int worker)
 {
     return (ost_culler){
         .bones = job->bones,
         .segments = job->segments,
         .plain = plain,
-        .reach = plain ? 1 : (float)SEARCH,
+        .reach = plain ? 1 : (float)SEARCH_FACTOR,
         .candidates = job->candidates + (int64_t)worker * job->bones->segment_count,
     };
 }
@@ -77,7 +80,8 @@ static void set_lane(float *coordinates, int lane, ost_vec3 value)
     coordinates[2 * OST_LANES + lane] = (float)value.z;
 }
 
-static candidate measure(const search *job, const ost_segment *segment, int32_t node, bool plain)
+static candidate measure(const owners_work *job, const ost_segment *segment, int32_t node,
+                         bool plain)
 {
     ost_vec3 point = job->surface->points[node];
     ost_vec3 nearest = ost_nearest_on_segment(point, segment->start, segment->end);
@@ -89,10 +93,10 @@ static candidate measure(const search *job, const ost_segment *segment, int32_t 
     return (candidate){segment->bone, distance, nearest};
 }
 
-/* For up to eight nodes, lists the bones up to the culler's reach. Returns how many nodes it took.
- */
-static int list_bones(const search *job, ost_culler *culler, const int32_t *nodes, int64_t left,
-                      shortlist lists[OST_LANES])
+/* Lists the bones within the culler's reach, for up to OST_LANES nodes. Returns how many nodes it
+ * took. */
+static int list_bones(const owners_work *job, ost_culler *culler, const int32_t *nodes,
+                      int64_t left, shortlist lists[OST_LANES])
 {
     int count = left < OST_LANES ? (int)left : OST_LANES;
     for (int l = 0; l < OST_LANES; l++) {
@@ -109,7 +113,8 @@ static int list_bones(const search *job, ost_culler *culler, const int32_t *node
         culler->likely = culler->candidates[i].segment;
         for (unsigned lanes = culler->candidates[i].lanes; lanes; lanes &= lanes - 1) {
             int l = ost_first_lane(lanes);
-            consider(&lists[l], measure(job, segment, nodes[l < count ? l : 0], culler->plain));
+            insert_candidate(&lists[l],
+                             measure(job, segment, nodes[l < count ? l : 0], culler->plain));
         }
     }
     for (shortlist *list = lists; list < lists + count; list++) {
@@ -120,88 +125,93 @@ static int list_bones(const search *job, ost_culler *culler, const int32_t *node
     return count;
 }
 
-/* The record of a ray from the node to that point: the one that was kept, or else a blank. */
-static ost_view *view_of(ost_views *views, ost_vec3 target)
+/* Returns the cache's entry for the ray to `target`, or a new blank entry if it has none. */
+static ost_cached_ray *cached_ray(ost_ray_cache *ray_cache, ost_vec3 target)
 {
-    for (int i = 0; i < views->count && i < OST_KEPT_VIEWS; i++) {
-        ost_vec3 gap = ost_sub(views->kept[i].target, target);
+    for (int i = 0; i < ray_cache->count && i < OST_CACHED_RAYS; i++) {
+        ost_vec3 gap = ost_sub(ray_cache->kept[i].target, target);
         if (ost_dot(gap, gap) < 1e-24)
-            return &views->kept[i];
+            return &ray_cache->kept[i];
     }
-    ost_view *view = &views->kept[views->count++ % OST_KEPT_VIEWS];
-    *view = (ost_view){.target = target};
-    return view;
+    ost_cached_ray *ray = &ray_cache->kept[ray_cache->count++ % OST_CACHED_RAYS];
+    *ray = (ost_cached_ray){.target = target};
+    return ray;
 }
 
-static bool is_clear(const ost_visibility *visibility, int32_t node, ost_views *views,
+static bool is_clear(const ost_visibility *visibility, int32_t node, ost_ray_cache *ray_cache,
                      ost_vec3 target)
 {
-    ost_view *view = view_of(views, target);
-    if (!view->knows_clear) {
-        int32_t shell = ost_shell_in_view(visibility, node, target, OST_ANY_SHELL);
-        view->clear = shell < 0;
-        view->knows_seen |= shell == visibility->surface.groups[node]; /* And it is not seen. */
+    ost_cached_ray *ray = cached_ray(ray_cache, target);
+    if (!ray->knows_clear) {
+        int32_t shell = ost_occluding_shell(visibility, node, target, OST_ANY_SHELL);
+        ray->clear = shell < 0;
+        /* The node's own shell hides the target, so `visible` stays false. */
+        ray->knows_visible |= shell == visibility->surface.groups[node];
     }
-    view->knows_clear = true;
-    return view->clear;
+    ray->knows_clear = true;
+    return ray->clear;
 }
 
-static bool sees(const ost_visibility *visibility, int32_t node, ost_views *views, ost_vec3 target)
+static bool is_visible(const ost_visibility *visibility, int32_t node, ost_ray_cache *ray_cache,
+                       ost_vec3 target)
 {
-    ost_view *view = view_of(views, target);
-    if (!view->knows_seen)
-        view->seen = view->clear ? !ost_is_walled_off(visibility, node, target)
-                                 : ost_node_sees(visibility, node, target);
-    view->knows_seen = true;
-    return view->seen;
+    ost_cached_ray *ray = cached_ray(ray_cache, target);
+    if (!ray->knows_visible)
+        ray->visible = ray->clear ? !ost_is_walled_off(visibility, node, target)
+                                  : ost_is_visible_from(visibility, node, target);
+    ray->knows_visible = true;
+    return ray->visible;
 }
 
-/* Bones that are beyond a tie with one in plain view cannot win, so they need no rays. */
-static void set_back_the_covered(const ost_visibility *visibility, int32_t node, ost_views *views,
-                                 shortlist *list)
+/* Lengthens the distance of each listed bone that is behind a shell, and sorts the list again.
+ * Bones that are clearly farther than an unoccluded one cannot win, so they are dropped without a
+ * ray. */
+static void penalize_occluded(const ost_visibility *visibility, int32_t node,
+                              ost_ray_cache *ray_cache, shortlist *list)
 {
     shortlist before = *list;
     list->count = 0;
     double limit = INFINITY;
     for (int i = 0; i < before.count && before.best[i].distance <= limit; i++) {
         candidate next = before.best[i];
-        if (!is_clear(visibility, node, views, next.point))
-            next.distance *= SEARCH;
-        else if (sees(visibility, node, views, next.point))
-            limit = ost_min(limit, (1 + TIE) * next.distance + 1e-9);
-        consider(list, next);
+        if (!is_clear(visibility, node, ray_cache, next.point))
+            next.distance *= SEARCH_FACTOR;
+        else if (is_visible(visibility, node, ray_cache, next.point))
+            limit = ost_min(limit, (1 + EQUAL_DISTANCE) * next.distance + 1e-9);
+        insert_candidate(list, next);
     }
 }
 
-/* Shares the node between the nearest on the list that it sees and those tied with it. With no
- * `visibility` it sees them all. Returns false if it sees none. */
-static bool share(const shortlist *list, const ost_visibility *visibility, int32_t node,
-                  ost_views *views, ost_ownership *owner)
+/* Divides the node among the nearest visible bone on the list and the bones that are nearly as
+ * near. With a NULL `visibility`, every bone is visible. Returns false if none is. */
+static bool divide_node(const shortlist *list, const ost_visibility *visibility, int32_t node,
+                        ost_ray_cache *ray_cache, ost_ownership *owner)
 {
     int count = 0;
     double nearest = 0, total = 0;
     for (int i = 0; i < list->count && count < OST_MOST_OWNERS; i++) {
         const candidate *next = &list->best[i];
-        double part = count == 0 ? 1 : 1 - (next->distance - nearest) / (TIE * nearest + 1e-9);
+        double part =
+            count == 0 ? 1 : 1 - (next->distance - nearest) / (EQUAL_DISTANCE * nearest + 1e-9);
         if (part <= 0)
             break;
-        if (visibility && !sees(visibility, node, views, next->point))
+        if (visibility && !is_visible(visibility, node, ray_cache, next->point))
             continue;
         if (count == 0)
             nearest = next->distance;
         owner->bones[count] = next->bone;
-        owner->shares[count++] = (float)part;
+        owner->fractions[count++] = (float)part;
         total += part;
     }
     for (int i = 0; i < count; i++)
-        owner->shares[i] = (float)(owner->shares[i] / total);
+        owner->fractions[i] = (float)(owner->fractions[i] / total);
     owner->distance = (float)nearest;
     return count > 0;
 }
 
 static void find_inside(void *context, int64_t begin, int64_t end, int worker)
 {
-    const search *job = context;
+    const owners_work *job = context;
     ost_culler culler = make_culler(job, true, worker);
     for (int64_t i = begin; i < end; i += OST_LANES) {
         shortlist lists[OST_LANES];
@@ -214,23 +224,23 @@ static void find_inside(void *context, int64_t begin, int64_t end, int worker)
     }
 }
 
-static void choose_owner(const search *job, int32_t node, shortlist *list)
+static void choose_owner(const owners_work *job, int32_t node, shortlist *list)
 {
-    ost_views passing, *views = job->views ? &job->views[node] : &passing;
-    passing.count = 0;
+    ost_ray_cache local_cache, *ray_cache = job->ray_caches ? &job->ray_caches[node] : &local_cache;
+    local_cache.count = 0;
     if (list->count > 1 && job->surface->shell_count > 1)
-        set_back_the_covered(job->visibility, node, views, list);
+        penalize_occluded(job->visibility, node, ray_cache, list);
     ost_ownership *owner = &job->owners[node];
     *owner = (ost_ownership){0};
-    if (!share(list, job->visibility, node, views, owner)) {
+    if (!divide_node(list, job->visibility, node, ray_cache, owner)) {
         owner->hidden = true;
-        share(list, NULL, node, views, owner);
+        divide_node(list, NULL, node, ray_cache, owner);
     }
 }
 
 static void choose_owners(void *context, int64_t begin, int64_t end, int worker)
 {
-    const search *job = context;
+    const owners_work *job = context;
     ost_culler culler = make_culler(job, false, worker);
     for (int64_t i = begin; i < end; i += OST_LANES) {
         shortlist lists[OST_LANES];
@@ -253,7 +263,7 @@ static void order_nodes(const ost_bvh *bvh, bool *listed, int32_t *nodes)
     }
 }
 
-static ost_status run(const ost_owner_search *shared, search *job, ost_loop *loop,
+static ost_status run(const ost_owner_search *shared, owners_work *job, ost_loop *loop,
                       ost_progress *progress, ost_memory *memory)
 {
     job->surface = shared->surface, job->visibility = shared->visibility,
@@ -275,8 +285,8 @@ ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory)
     bool *listed = OST_TEMP(memory, bool, count);
     shared->nodes = OST_TEMP(memory, int32_t, count);
     shared->normals = OST_KEEP(memory, ost_vec3, count);
-    shared->views = count <= MOST_REMEMBERED ? OST_TEMP(memory, ost_views, count) : NULL;
-    search job = {.nodes = shared->nodes, .inside = OST_TEMP(memory, ost_vec3, count)};
+    shared->ray_caches = count <= MOST_CACHED_NODES ? OST_TEMP(memory, ost_ray_cache, count) : NULL;
+    owners_work job = {.nodes = shared->nodes, .inside = OST_TEMP(memory, ost_vec3, count)};
     if (memory->failed)
         return OST_NO_MEMORY;
     order_nodes(&shared->visibility->surface, listed, shared->nodes);
@@ -289,6 +299,6 @@ ost_status ost_prepare_search(ost_owner_search *shared, ost_memory *memory)
 ost_status ost_find_owners(const ost_owner_search *shared, const int32_t *nodes, int32_t count,
                            ost_ownership *owners, ost_progress *progress, ost_memory *memory)
 {
-    search job = {.nodes = nodes, .owners = owners, .views = shared->views};
+    owners_work job = {.nodes = nodes, .owners = owners, .ray_caches = shared->ray_caches};
     return run(shared, &job, &(ost_loop){.body = choose_owners, .count = count}, progress, memory);
 }

@@ -5,7 +5,7 @@
 #include "base/task.h"
 #include "geom/laplacian.h"
 #include "sparse/fixed_rows.h"
-#include "sparse/pieces.h"
+#include "sparse/subdomains.h"
 #include "weights/auto/attached.h"
 #include "weights/auto/bone_fit.h"
 #include "weights/auto/eyes.h"
@@ -18,13 +18,15 @@ typedef struct {
     const ost_constraints *kept;
     ost_progress *progress;
     ost_memory *memory;
-    ost_memory_mark
-        start; /* Each stage rewinds to this, so that their work space does not add up. */
+    /* Each stage rewinds to this mark, so that the stages' temporaries do not add up. */
+    ost_memory_mark start;
     ost_error *error;
 
-    ost_bones as_given; /* Fitting the bones would hide that they are outside the mesh. */
+    /* The bones before fitting, which would hide that they are outside the mesh. */
+    ost_bones as_given;
     ost_entries sources;
-    ost_task solver; /* Its memory holds the factor. */
+    /* The background task that orders and factors. Its memory holds the factor. */
+    ost_task solver;
     ost_panels factor;
 } propose_work;
 
@@ -38,16 +40,16 @@ static ost_status order_matrix(void *context, ost_memory *memory, ost_error *err
 {
     (void)memory;
     ost_proposal *proposal = ((propose_work *)context)->proposal;
-    ost_layout layout = {proposal->surface->points, proposal->surface->shell};
-    return ost_plan_pieces(&proposal->matrix, layout, &proposal->plan, proposal->plan_memory,
-                           error);
+    ost_embedding layout = {proposal->surface->points, proposal->surface->shell};
+    return ost_plan_subdomains(&proposal->matrix, layout, &proposal->plan, proposal->plan_memory,
+                               error);
 }
 
 static ost_status factor_matrix(void *context, ost_memory *memory, ost_error *error)
 {
     propose_work *job = context;
-    return ost_factor_pieces(job->proposal->plan, &job->proposal->matrix, &job->factor, memory,
-                             error);
+    return ost_factor_subdomains(job->proposal->plan, &job->proposal->matrix, &job->factor, memory,
+                                 error);
 }
 
 static ost_status find_owners(propose_work *job)
@@ -61,7 +63,7 @@ static ost_status find_owners(propose_work *job)
         return OST_NO_MEMORY;
     memcpy(job->as_given.segments, proposal->bones->segments,
            (size_t)job->as_given.segment_count * sizeof(ost_segment));
-    ost_withdraw_roots(&proposal->visibility, proposal->bones);
+    ost_collapse_outside_roots(&proposal->visibility, proposal->bones);
     ost_owner_search search = {.surface = proposal->surface,
                                .visibility = &proposal->visibility,
                                .bones = proposal->bones,
@@ -101,10 +103,11 @@ static ost_status survey_shells(const propose_work *job, double *outside)
     OST_TRY(ost_measure_outside(&proposal->visibility, &job->as_given, proposal->owners,
                                 proposal->areas, proposal->surface->node_count, outside,
                                 job->memory));
-    return ost_sort_shells(proposal, job->memory);
+    return ost_classify_shells(proposal, job->memory);
 }
 
-/* The ordering needs only the matrix's pattern, so it runs beside the assembly. */
+/* Assembles, factors and solves the heat equation. The ordering needs only the matrix's pattern, so
+ * it runs in parallel with the assembly. */
 static ost_status diffuse(propose_work *job, double *outside)
 {
     ost_proposal *proposal = job->proposal;

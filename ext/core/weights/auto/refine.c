@@ -4,38 +4,42 @@
 #include "weights/auto/face.h"
 #include "weights/auto/heat.h"
 #include "weights/auto/rigid.h"
-#include "weights/finish.h"
+#include "weights/diffusion_step.h"
 
-/* The finish smooths over this share of the distance to the bone, within these lengths. */
+/* The diffusion step's radius is this fraction of the distance to the bone, clamped between the two
+ * lengths. */
 static const double RADIUS_SHARE = 0.2, LEAST_RADIUS = 0.0015, GREATEST_RADIUS = 0.014;
 
-/* The radius grows by up to these multiples where the surface is likely to be on one bone, and
- * where its whole shell is. That evens out what would shear it. */
+/* The diffusion radius grows by up to IF_STIFF times itself where the surface is likely to be on
+ * one bone, and by IF_RIGID times where the whole shell is. That evens out weights that would shear
+ * it. */
 static const double IF_STIFF = 2.5, IF_RIGID = 3;
 
-/* A tie would leave a crease if it closed its gap within the usual radius. For each unit of strain
- * the radius grows by this share of the distance to the bone, which counts up to the second. */
-static const double IF_STRAINED = 0.45, FARTHEST_BONE = 0.1;
+/* A tie would leave a crease if it closed its mismatch within the usual radius. For each unit of
+ * mismatch, the radius grows by IF_MISMATCHED times the distance to the bone, counted up to
+ * FARTHEST_BONE. */
+static const double IF_MISMATCHED = 0.45, FARTHEST_BONE = 0.1;
 
-/* Smoothing leaks a little weight into stiff surface. Raising its weights to a power, which exceeds
- * 1 by up to this, takes that out again. */
+/* Diffusion leaks a little weight into surface that should be on one bone. Raising the weights
+ * there to a power of up to 1 + SHARPENING takes it out again. */
 static const float SHARPENING = 0.7F;
 
 typedef struct {
     const ost_proposal *proposal;
     const ost_sides *sides;
     ost_correction correction;
-    ost_finish finish;
+    ost_diffusion_step diffusion;
     ost_task planner;
     ost_memory scratch;
 } refine_work;
 
-static ost_status plan_finish(void *finish, ost_memory *memory, ost_error *error)
+static ost_status plan_diffusion(void *diffusion, ost_memory *memory, ost_error *error)
 {
-    return ost_plan_finish(finish, memory, error);
+    return ost_plan_diffusion_step(diffusion, memory, error);
 }
 
-/* The two sides are sampled differently, so their mean is both symmetric and the better guess. */
+/* Averages the correction with its mirror image. The two sides are sampled differently, so their
+ * mean is both symmetric and the better estimate. */
 static ost_status average_sides(refine_work *job)
 {
     ost_correction *correction = &job->correction;
@@ -47,7 +51,7 @@ static ost_status average_sides(refine_work *job)
             correction->rigid[n] = correction->rigid[image] =
                 (correction->rigid[n] + correction->rigid[image]) / 2;
     }
-    return ost_even_out_sides(job->sides, &correction->weights, &job->scratch);
+    return ost_symmetrize_weights(job->sides, &correction->weights, &job->scratch);
 }
 
 static float radius_at(const refine_work *job, int32_t node)
@@ -57,7 +61,7 @@ static float radius_at(const refine_work *job, int32_t node)
     double usual = ost_clamp(RADIUS_SHARE * distance, LEAST_RADIUS, GREATEST_RADIUS);
     usual *= correction->uncorrected ? 1 - correction->uncorrected[node] : 1;
     return (float)(usual * (1 + IF_STIFF * correction->stiff[node] + IF_RIGID * rigid * rigid) +
-                   IF_STRAINED * ost_min(distance, FARTHEST_BONE) * correction->strain[node]);
+                   IF_MISMATCHED * ost_min(distance, FARTHEST_BONE) * correction->mismatch[node]);
 }
 
 static void sharpen_rows(void *context, int64_t begin, int64_t end, int worker)
@@ -87,7 +91,7 @@ static ost_status correct(refine_work *job, const ost_parameters *model, int32_t
     OST_TRY(ost_choose_rigid_shells(proposal, &correction->weights, correction->rigid, rigid_joints,
                                     memory));
     ost_bind_rigid_shells(surface, *rigid_joints, &correction->weights);
-    ost_release_brushing_ties(proposal, &correction->weights, *rigid_joints);
+    ost_weaken_grazing_ties(proposal, &correction->weights, *rigid_joints);
 
     float *radii = OST_KEEP(&job->scratch, float, surface->node_count);
     bool *pinned = OST_KEEP(&job->scratch, bool, surface->node_count);
@@ -99,8 +103,9 @@ static ost_status correct(refine_work *job, const ost_parameters *model, int32_t
         pinned[n] = (*rigid_joints)[surface->shell[n]] >= 0;
         light[n] = !pinned[n] && ost_is_large_loose_shell(proposal, surface->shell[n]);
     }
-    job->finish.radii = radii, job->finish.pinned = pinned, job->finish.light = light;
-    job->finish.field = correction->sharpness; /* Or the cells would show. */
+    job->diffusion.radii = radii, job->diffusion.pinned = pinned, job->diffusion.light = light;
+    /* The sharpness is smoothed too, or the cells' outlines would show in the weights. */
+    job->diffusion.field = correction->sharpness;
     return OST_OK;
 }
 
@@ -108,14 +113,14 @@ static ost_status refine(refine_work *job, const ost_parameters *model, int32_t 
                          ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     OST_TRY(ost_progress_stage(progress, 0.72));
-    ost_task_start(&job->planner, plan_finish, &job->finish);
+    ost_task_start(&job->planner, plan_diffusion, &job->diffusion);
     OST_TRY(
         ost_task_join(&job->planner, correct(job, model, rigid_joints, progress, memory), error));
-    if (job->finish.pieces != job->proposal->plan)
+    if (job->diffusion.plan != job->proposal->plan)
         ost_memory_release(job->proposal->plan_memory);
     OST_TRY(ost_progress_stage(progress, 0.93));
-    OST_TRY(ost_finish_weights(&job->finish, &job->correction.weights, progress,
-                               &job->planner.memory, memory, error));
+    OST_TRY(ost_run_diffusion_step(&job->diffusion, &job->correction.weights, progress,
+                                   &job->planner.memory, memory, error));
     ost_loop_run(&(ost_loop){.body = sharpen_rows,
                              .context = &job->correction,
                              .count = job->correction.weights.node_count,
@@ -131,11 +136,11 @@ ost_status ost_refine_weights(const ost_proposal *proposal, const ost_parameters
     refine_work job = {
         .proposal = proposal,
         .sides = sides,
-        .finish = {.surface = proposal->surface,
-                   .laplacian = &proposal->matrix,
-                   .areas = proposal->areas,
-                   .ties = &proposal->ties,
-                   .pieces = proposal->plan},
+        .diffusion = {.surface = proposal->surface,
+                      .laplacian = &proposal->matrix,
+                      .areas = proposal->areas,
+                      .ties = &proposal->ties,
+                      .plan = proposal->plan},
     };
     ost_status status = refine(&job, model, rigid_joints, progress, memory, error);
     ost_memory_release(&job.planner.memory);

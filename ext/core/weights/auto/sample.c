@@ -4,22 +4,27 @@
 #include "base/pool.h"
 
 enum {
-    TAKEN_WHOLE = 400,     /* With no more nodes than this, each is a sample. */
-    SAMPLES_PER_ROOT = 14, /* Beyond that, the sample grows with their square root. */
+    TAKEN_WHOLE = 400, /* On a surface with no more nodes than this, each node is a sample. */
+    /* A larger surface gets this many samples times the square root of its node count. */
+    SAMPLES_PER_ROOT = 14,
     USUAL_MOST = 2500,
-    MOST_SAMPLES = 4096, /* Small shells take theirs on top of the usual, up to this in all. */
+    /* Small shells get samples on top of the usual number, up to this many in all. */
+    MOST_SAMPLES = 4096,
     FEW_SHELLS = 256,
     MOST_LINKS = 16,
 };
 
-/* Samples are spread by a mixture of three measures. Counting nodes follows the modeller's detail,
- * and the solid angle gives a finger's bone as many as a thigh's. The rest goes by area. */
+/* The density of samples is a mixture of three measures. The count of nodes follows the modeller's
+ * detail, and the solid angle gives a finger's bone as many samples as a thigh's. The rest goes by
+ * area. */
 static const double BY_COUNT = 0.4, BY_SOLID_ANGLE = 0.35;
 
-/* Patches that are laid at random overlap, so each must cover this many cells' worth. */
+/* The patches that samples cover lie at random and overlap, so each must cover this many cells'
+ * worth. */
 static const double OVERLAP = 2.3;
 
-/* One corner says little of a tooth. Among few shells, a patch covers at most this share of one. */
+/* On a surface with few shells, one sample covers at most this fraction of a shell, since one
+ * corner says little about a tooth. */
 static const double SHARE_OF_SHELL = 0.47;
 
 typedef struct {
@@ -27,9 +32,11 @@ typedef struct {
     ost_sample *sample;
     ost_groups neighbours; /* By node: the nodes that share an edge with it. */
     double *measures, *shell_measures, quota;
-    int32_t *queue, *visited_by; /* The second is by node: a sample, plus one. */
+    /* `visited_by` is by node: the latest sample that covered it, plus one. */
+    int32_t *queue, *visited_by;
 } sample_work;
 
+/* Lists the nodes that share an edge with each node. `neighbours` is a temporary of `memory`. */
 static ost_status list_neighbours(const ost_surface *surface, ost_groups *neighbours,
                                   ost_memory *memory)
 {
@@ -57,7 +64,8 @@ static void measure_nodes(const sample_work *job)
     }
 }
 
-/* Makes the node a sample, and covers the rings around it until they hold the quota. */
+/* Makes the node a sample, and covers the rings of nodes around it until their measure reaches the
+ * quota. */
 static void add_sample(const sample_work *job, int32_t node)
 {
     int32_t mark = job->sample->count + 1, length = 1;
@@ -80,7 +88,8 @@ static void add_sample(const sample_work *job, int32_t node)
     }
 }
 
-/* A step near the golden section of `count` that is prime to it visits every node, well spread. */
+/* Returns a step near the golden section of `count` and coprime to it, which visits every node in a
+ * well-spread order. */
 static int64_t scattering_step(int64_t count)
 {
     for (int64_t step = (int64_t)(0.6180339887 * (double)count) + 1;; step++) {
@@ -94,7 +103,8 @@ static int64_t scattering_step(int64_t count)
     }
 }
 
-/* Large shells go first, so that a crowd of small ones cannot use up their samples. */
+/* Chooses samples on large shells first, so that a crowd of small shells cannot use up their
+ * samples. */
 static void choose_samples(const sample_work *job)
 {
     const ost_surface *surface = job->proposal->surface;
@@ -110,7 +120,8 @@ static void choose_samples(const sample_work *job)
     }
 }
 
-/* Ring by ring from all samples at once. Within a ring, the shorter path wins. */
+/* Assigns each node to a sample's cell, by a breadth-first search from all samples at once. Within
+ * one ring of nodes, the shorter path wins. */
 static ost_status grow_cells(const sample_work *job, ost_memory *memory)
 {
     const ost_surface *surface = job->proposal->surface;
@@ -131,7 +142,8 @@ static ost_status grow_cells(const sample_work *job, ost_memory *memory)
             double path = paths[from] + ost_distance(surface->points[from], surface->points[to]);
             if (rings[to] < 0)
                 job->queue[length++] = to;
-            else if (path > 0.99 * paths[to]) /* Rounding must not decide between equals. */
+            /* The margin keeps rounding from choosing between paths of equal length. */
+            else if (path > 0.99 * paths[to])
                 continue;
             cells[to] = cells[from], rings[to] = rings[from] + 1, paths[to] = path;
         }
@@ -141,14 +153,14 @@ static ost_status grow_cells(const sample_work *job, ost_memory *memory)
 
 typedef struct {
     const sample_work *job;
-    int32_t *cells; /* By shell. */
+    int32_t *cells; /* By shell that has no sample: the sample nearest to it. */
     const bool *sampled;
-} adoption;
+} unsampled_work;
 
 static void find_nearest_samples(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
-    const adoption *task = context;
+    const unsampled_work *task = context;
     const ost_proposal *proposal = task->job->proposal;
     for (int64_t shell = begin; shell < end; shell++) {
         double least = INFINITY;
@@ -161,12 +173,13 @@ static void find_nearest_samples(void *context, int64_t begin, int64_t end, int 
     }
 }
 
-/* With thousands of shells some have no sample. Each of those joins the nearest cell. */
-static ost_status adopt_unsampled_shells(const sample_work *job, ost_memory *memory)
+/* Puts each shell that has no sample, as happens among thousands of shells, into the nearest
+ * cell. */
+static ost_status assign_unsampled_shells(const sample_work *job, ost_memory *memory)
 {
     const ost_surface *surface = job->proposal->surface;
     bool *sampled = OST_TEMP(memory, bool, surface->shell_count);
-    adoption task = {job, OST_TEMP(memory, int32_t, surface->shell_count), sampled};
+    unsampled_work task = {job, OST_TEMP(memory, int32_t, surface->shell_count), sampled};
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t s = 0; s < job->sample->count; s++)
@@ -182,7 +195,8 @@ static ost_status adopt_unsampled_shells(const sample_work *job, ost_memory *mem
     return OST_OK;
 }
 
-/* Adds to the link's weight. A cell that has its fill of links takes no new one. */
+/* Adds `weight` to the link between two cells, creating it unless `from` already has MOST_LINKS
+ * links. */
 static void add_link(const ost_pooling *links, int32_t from, int32_t to, double weight)
 {
     for (int32_t e = links->begins[from]; e < links->ends[from]; e++) {
@@ -253,6 +267,6 @@ ost_status ost_sample_surface(const ost_proposal *proposal, ost_sample *sample, 
     measure_nodes(&job);
     choose_samples(&job);
     OST_TRY(grow_cells(&job, memory));
-    OST_TRY(adopt_unsampled_shells(&job, memory));
+    OST_TRY(assign_unsampled_shells(&job, memory));
     return link_cells(proposal, sample, memory);
 }

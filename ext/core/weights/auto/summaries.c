@@ -1,9 +1,9 @@
 #include "weights/auto/summaries.h"
 
-/* A bone with less surface than this has its radius drawn towards the usual one. */
+/* A bone that heats less area than LITTLE_AREA has its radius drawn towards USUAL_RADIUS. */
 static const double LITTLE_AREA = 1e-6, USUAL_RADIUS = 0.02;
 
-/* Shorter vectors have no direction, and fade to zero. */
+/* Normalises a vector. One shorter than 1e-4 has no reliable direction, and fades to zero. */
 static ost_vec3 direction_of(ost_vec3 vector)
 {
     return ost_scale(vector, 1 / ost_max(ost_length(vector), 1e-4));
@@ -24,7 +24,7 @@ static void sort_segments(const ost_bones *bones, const ost_summaries *summaries
     }
 }
 
-static void lay_bones(const ost_proposal *proposal, const ost_summaries *summaries)
+static void describe_hierarchy(const ost_proposal *proposal, const ost_summaries *summaries)
 {
     const ost_bones *bones = proposal->bones;
     const ost_skeleton *skeleton = proposal->skeleton;
@@ -64,7 +64,8 @@ static void measure_bones(const ost_proposal *proposal, const ost_sample *sample
             double area = (double)sample->areas[s] * row.items[i].value;
             own->area += area;
             own->radius += area * ost_clamp(proposal->owners[node].distance, 1e-3, 1);
-            /* A speck that is far off must not carry the centre away with it. */
+            /* The point is brought within 1 of the head, so that a far-off speck cannot move the
+             * centroid much. */
             ost_vec3 point = proposal->surface->points[node];
             point = ost_lerp(own->head, point, 1 / ost_max(ost_distance(own->head, point), 1));
             own->centre = ost_add_scaled(own->centre, point, area);
@@ -85,10 +86,11 @@ static void measure_bones(const ost_proposal *proposal, const ost_sample *sample
     }
 }
 
-/* `shares` is by bone, and is left zero. */
-static void find_leaders(const ost_proposal *proposal, const ost_sample *sample,
-                         const ost_pooling *members, int32_t index, ost_shell_summary *shell,
-                         double *shares)
+/* Finds the two bones with most of a shell's weight. `fractions` is work space by bone, which is
+ * zero before and after. */
+static void find_dominant_bones(const ost_proposal *proposal, const ost_sample *sample,
+                                const ost_pooling *members, int32_t index, ost_shell_summary *shell,
+                                double *fractions)
 {
     for (int pass = 0; pass < 2; pass++) {
         for (int32_t e = members->begins[index]; e < members->ends[index]; e++) {
@@ -96,16 +98,17 @@ static void find_leaders(const ost_proposal *proposal, const ost_sample *sample,
             for (int32_t i = 0; i < row.count; i++) {
                 int32_t bone = proposal->bones->of_joint[row.items[i].joint];
                 if (pass == 0) {
-                    shares[bone] += (double)members->weights[e] * row.items[i].value;
+                    fractions[bone] += (double)members->weights[e] * row.items[i].value;
                     continue;
                 }
-                if (shares[bone] > shell->shares[1] + 1e-5)
-                    shell->leaders[1] = bone, shell->shares[1] = shares[bone];
-                if (shares[bone] > shell->shares[0] + 1e-5) {
-                    shell->leaders[1] = shell->leaders[0], shell->shares[1] = shell->shares[0];
-                    shell->leaders[0] = bone, shell->shares[0] = shares[bone];
+                if (fractions[bone] > shell->fractions[1] + 1e-5)
+                    shell->dominant_bones[1] = bone, shell->fractions[1] = fractions[bone];
+                if (fractions[bone] > shell->fractions[0] + 1e-5) {
+                    shell->dominant_bones[1] = shell->dominant_bones[0],
+                    shell->fractions[1] = shell->fractions[0];
+                    shell->dominant_bones[0] = bone, shell->fractions[0] = fractions[bone];
                 }
-                shares[bone] = 0;
+                fractions[bone] = 0;
             }
         }
     }
@@ -132,15 +135,16 @@ static ost_status summarize_shells(const ost_proposal *proposal, const ost_sampl
                                    ost_summaries *summaries, ost_memory *memory)
 {
     const ost_surface *surface = proposal->surface;
-    int32_t *places = OST_TEMP(memory, int32_t, surface->shell_count); /* An index, plus one. */
-    double *shares = OST_TEMP(memory, double, proposal->bones->count);
+    /* By shell: the index of its summary, plus one. */
+    int32_t *places = OST_TEMP(memory, int32_t, surface->shell_count);
+    double *fractions = OST_TEMP(memory, double, proposal->bones->count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t s = 0; s < sample->count; s++) {
         int32_t shell = surface->shell[sample->nodes[s]];
         if (!places[shell]) {
             summaries->shells[summaries->shell_count] =
-                (ost_shell_summary){.shell = shell, .leaders = {-1, -1}};
+                (ost_shell_summary){.shell = shell, .dominant_bones = {-1, -1}};
             places[shell] = ++summaries->shell_count;
         }
         summaries->shell_of_sample[s] = places[shell] - 1;
@@ -157,7 +161,7 @@ static ost_status summarize_shells(const ost_proposal *proposal, const ost_sampl
     ost_normalize_pooling(members);
     for (int32_t i = 0; i < summaries->shell_count; i++) {
         measure_shell(proposal, sample, members, i, &summaries->shells[i]);
-        find_leaders(proposal, sample, members, i, &summaries->shells[i], shares);
+        find_dominant_bones(proposal, sample, members, i, &summaries->shells[i], fractions);
     }
     return OST_OK;
 }
@@ -176,7 +180,7 @@ ost_status ost_summarize(const ost_proposal *proposal, const ost_sample *sample,
     if (memory->failed)
         return OST_NO_MEMORY;
     sort_segments(proposal->bones, summaries);
-    lay_bones(proposal, summaries);
+    describe_hierarchy(proposal, summaries);
     measure_bones(proposal, sample, summaries);
     return summarize_shells(proposal, sample, summaries, memory);
 }

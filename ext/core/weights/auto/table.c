@@ -5,11 +5,11 @@
 typedef struct {
     const ost_solved_surface *solved;
     const ost_weights *table;
-    ost_influence *space; /* By worker: a fresh row, and then a merged one. */
-    int64_t longest_fresh, space_each;
-} writing;
+    ost_influence *workspace; /* By worker: room for a fresh row, and then for a merged one. */
+    int64_t longest_fresh, workspace_size;
+} table_work;
 
-/* The corner of the nearest triangle that is nearest to the point. */
+/* Finds the triangle nearest to the point, and returns its nearest corner. */
 static int32_t nearest_node(const ost_bvh *bvh, ost_vec3 point)
 {
     const int32_t *corners = bvh->triangles[ost_nearest_point(bvh, point).triangle].v;
@@ -41,13 +41,14 @@ static bool is_wholly_locked(const ost_existing *existing, int32_t vertex, ost_r
     const uint8_t *roles =
         existing->roles + (int64_t)existing->mesh[vertex] * existing->table.joint_count;
     for (int32_t i = 0; i < row.count; i++) {
-        if (roles[row.items[i].joint] != OST_ROLE_LOCKED)
+        if (roles[row.items[i].joint] != OST_EXISTING_LOCKED)
             return false;
     }
     return true;
 }
 
-/* Points `*row` elsewhere, or fills it. Returns its length. */
+/* Gets a vertex's newly solved row, either by filling `*row` or by pointing it at a node's row.
+ * Returns the row's length. */
 static int32_t fresh_row(const ost_solved_surface *solved, int32_t vertex, ost_influence **row)
 {
     const ost_surface *surface = solved->surface;
@@ -67,19 +68,19 @@ static int32_t fresh_row(const ost_solved_surface *solved, int32_t vertex, ost_i
 
 static void write_rows(void *context, int64_t begin, int64_t end, int worker)
 {
-    const writing *job = context;
+    const table_work *job = context;
     const ost_weights_problem *problem = job->solved->problem;
     const ost_weights *table = job->table;
-    ost_influence *space = job->space + worker * job->space_each;
+    ost_influence *workspace = job->workspace + worker * job->workspace_size;
     for (int32_t v = (int32_t)begin; v < end; v++) {
-        ost_influence *row = space, *merged = space + job->longest_fresh;
+        ost_influence *row = workspace, *merged = workspace + job->longest_fresh;
         int32_t count = fresh_row(job->solved, v, &row);
         if (problem->existing.mesh_count == 0) {
             ost_store_row(row, count, table, v);
             continue;
         }
         if (is_wholly_locked(&problem->existing, v, (ost_row){row, count}))
-            count = nearest_bone_row(job->solved, v, row = space);
+            count = nearest_bone_row(job->solved, v, row = workspace);
         count = ost_merge_row(&problem->existing, v, row, count, problem->max_influences, merged);
         for (int32_t i = 0; i < count; i++) {
             table->joints[(int64_t)v * table->width + i] = merged[i].joint;
@@ -100,10 +101,10 @@ ost_status ost_write_table(const ost_solved_surface *solved, ost_weights *table,
     longest = old_width > longest ? old_width : longest;
     int32_t width = (problem->max_influences > 0 ? problem->max_influences : longest) + old_width;
 
-    writing job = {solved, table, NULL, longest, 2 * ((int64_t)longest + old_width)};
+    table_work job = {solved, table, NULL, longest, 2 * ((int64_t)longest + old_width)};
     ost_loop loop = {.body = write_rows, .context = &job, .count = count, .grain = 4096};
     loop.worker_limit = ost_thread_count();
-    job.space = OST_TEMP(memory, ost_influence, loop.worker_limit * job.space_each);
+    job.workspace = OST_TEMP(memory, ost_influence, loop.worker_limit * job.workspace_size);
     *table = (ost_weights){
         .vertex_count = count,
         .width = width,

@@ -1,4 +1,4 @@
-/* From the weights of the surface's nodes to a row for each vertex of the mesh. */
+/* Turns the weights of the surface's nodes into a table with a row for each vertex of the mesh. */
 #pragma once
 #include "weights/auto/auto_weights.h"
 #include "weights/auto/heat.h"
@@ -12,6 +12,7 @@ typedef struct {
     const ost_node_weights *weights;
 } ost_solved_surface;
 
-/* A loose vertex follows the surface nearest to it, or with no surface the nearest bone. */
+/* Writes the table. A vertex on no face copies the nearest node, or goes to the nearest bone if the
+ * mesh has no faces. */
 OST_MUST_USE ost_status ost_write_table(const ost_solved_surface *solved, ost_weights *table,
                                         ost_progress *progress, ost_memory *memory);

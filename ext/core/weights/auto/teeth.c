@@ -2,13 +2,15 @@
 
 #include "base/groups.h"
 
-/* An open mouth leaves some ways out, but a part that sits on the skin has half of them. */
+/* The head must block this fraction of the rays from a tooth. An open mouth lets some rays out, but
+ * a part that sits on the skin lets out half. */
 static const double ENCLOSED = 0.55;
 /* The cheeks blend the jaw with the skull, so the gums of lower teeth may be less than half on the
- * jaw. If those of two shells differ by the first share, the bite lies the second of the way from
- * one to the other. */
+ * jaw. If the jaw's fraction differs by CONTRAST between two shells, the threshold between upper
+ * and lower teeth lies BITE of the way from the least to the greatest. */
 static const double CONTRAST = 0.2, BITE = 0.4;
-/* Otherwise a shell's gums must be under the first share, or over the second. */
+/* Where no two shells differ by CONTRAST, the jaw's fraction of the gums must be under
+ * CLEARLY_UPPER or over CLEARLY_LOWER. */
 static const double CLEARLY_UPPER = 0.15, CLEARLY_LOWER = 0.55;
 enum { MOST_PROBES = 48 };
 
@@ -17,14 +19,15 @@ typedef enum { ELSEWHERE, ON_SKULL, ON_JAW, OWN_JOINT, PLACE_COUNT } joint_place
 typedef struct {
     const ost_proposal *proposal;
     const ost_node_weights *weights;
-    int32_t jaw, skull; /* Joints. */
-    uint8_t *places;    /* By joint. */
-    ost_groups nodes;   /* By shell. */
-    ost_bvh head;       /* Of the large shells. */
-} teeth_search;
+    int32_t jaw, skull; /* The joints of the jaw and of the skull. */
+    uint8_t *places;    /* By joint: a joint_place. */
+    ost_groups nodes;   /* The nodes, grouped by shell. */
+    ost_bvh head;       /* The BVH of the shells that are not small. */
+} teeth_work;
 
-/* Returns false unless there is a jaw, with a bone above it. */
-static bool place_joints(teeth_search *job)
+/* Finds the jaw and the skull, and which of the two each joint hangs from. Returns false unless
+ * there is a jaw with a parent bone. */
+static bool place_joints(teeth_work *job)
 {
     const ost_bones *bones = job->proposal->bones;
     const uint8_t *roles = job->proposal->roles;
@@ -42,8 +45,8 @@ static bool place_joints(teeth_search *job)
     return true;
 }
 
-/* The shares of a row that are in each place. */
-static void add_row(const teeth_search *job, int32_t node, double factor, double sums[PLACE_COUNT])
+/* Adds the node's weights, times `factor`, to the sum for each joint_place. */
+static void add_row(const teeth_work *job, int32_t node, double factor, double sums[PLACE_COUNT])
 {
     ost_row row = ost_row_of(job->weights, node);
     for (int32_t i = 0; i < row.count; i++) {
@@ -55,9 +58,9 @@ static void add_row(const teeth_search *job, int32_t node, double factor, double
     }
 }
 
-static bool may_be_teeth(const teeth_search *job, int32_t shell)
+static bool may_be_teeth(const teeth_work *job, int32_t shell)
 {
-    if (job->proposal->chosen[shell] || job->proposal->shells[shell].radius > OST_SMALL_SHELL)
+    if (job->proposal->chosen[shell] || !ost_is_small_radius(job->proposal->shells[shell].radius))
         return false;
     double sums[PLACE_COUNT] = {0}, count = job->proposal->shells[shell].node_count;
     for (int32_t i = job->nodes.starts[shell]; i < job->nodes.starts[shell + 1]; i++) {
@@ -71,8 +74,9 @@ static bool may_be_teeth(const teeth_search *job, int32_t shell)
     return sums[ELSEWHERE] < 0.3 && sums[OWN_JOINT] < 0.3;
 }
 
-/* The jaw's share of the surface around the shell, or -1 if that does not enclose it. */
-static double jaw_share_of_gums(const teeth_search *job, int32_t shell)
+/* Returns the jaw's fraction of the weight on the surface around the shell, or -1 if the head does
+ * not enclose the shell. */
+static double jaw_share_of_gums(const teeth_work *job, int32_t shell)
 {
     const ost_shell *shape = &job->proposal->shells[shell];
     if (ost_enclosure(&job->head, shape->middle) < ENCLOSED)
@@ -89,22 +93,23 @@ static double jaw_share_of_gums(const teeth_search *job, int32_t shell)
     return gums[ON_JAW] / ost_max(gums[ON_JAW] + gums[ON_SKULL], 1e-9);
 }
 
-/* `shares` is by shell, and negative for those that are not teeth. */
-static void choose_joints(const teeth_search *job, const double *shares, int32_t *joints)
+/* Gives each shell of teeth the jaw or the skull. `fractions` is by shell: the jaw's fraction of
+ * its gums, or negative if it is not teeth. */
+static void choose_joints(const teeth_work *job, const double *fractions, int32_t *joints)
 {
     int32_t count = job->proposal->surface->shell_count;
     double least = 1, most = 0, upper = CLEARLY_UPPER, lower = CLEARLY_LOWER;
     for (int32_t s = 0; s < count; s++) {
-        if (shares[s] >= 0)
-            least = ost_min(least, shares[s]), most = ost_max(most, shares[s]);
+        if (fractions[s] >= 0)
+            least = ost_min(least, fractions[s]), most = ost_max(most, fractions[s]);
     }
     if (most - least > CONTRAST)
         upper = lower = ost_min(least + BITE * (most - least), 0.5);
     for (int32_t s = 0; s < count; s++) {
-        if (shares[s] >= lower && joints[s] == job->skull)
+        if (fractions[s] >= lower && joints[s] == job->skull)
             joints[s] = job->jaw;
-        else if (shares[s] >= 0 && joints[s] < 0)
-            joints[s] = shares[s] < upper ? job->skull : shares[s] >= lower ? job->jaw : -1;
+        else if (fractions[s] >= 0 && joints[s] < 0)
+            joints[s] = fractions[s] < upper ? job->skull : fractions[s] >= lower ? job->jaw : -1;
     }
 }
 
@@ -112,10 +117,10 @@ ost_status ost_find_teeth(const ost_proposal *proposal, const ost_node_weights *
                           int32_t *joints, ost_memory *memory)
 {
     const ost_surface *surface = proposal->surface;
-    teeth_search job = {.proposal = proposal, .weights = weights};
+    teeth_work job = {.proposal = proposal, .weights = weights};
     job.places = OST_TEMP(memory, uint8_t, weights->joint_count);
     bool *large = OST_TEMP(memory, bool, surface->shell_count), any = false;
-    double *shares = OST_TEMP(memory, double, surface->shell_count);
+    double *fractions = OST_TEMP(memory, double, surface->shell_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     if (surface->shell_count == 1 || !place_joints(&job))
@@ -123,16 +128,16 @@ ost_status ost_find_teeth(const ost_proposal *proposal, const ost_node_weights *
     OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
                              &job.nodes, memory));
     for (int32_t s = 0; s < surface->shell_count; s++) {
-        large[s] = proposal->shells[s].radius > OST_SMALL_SHELL;
-        shares[s] = may_be_teeth(&job, s) ? 0 : -1;
-        any |= shares[s] == 0 && (joints[s] < 0 || joints[s] == job.skull);
+        large[s] = !ost_is_small_radius(proposal->shells[s].radius);
+        fractions[s] = may_be_teeth(&job, s) ? 0 : -1;
+        any |= fractions[s] == 0 && (joints[s] < 0 || joints[s] == job.skull);
     }
     if (any)
         OST_TRY(ost_build_shell_bvh(surface, large, &job.head, memory));
     if (job.head.triangle_count == 0)
         return OST_OK;
     for (int32_t s = 0; s < surface->shell_count; s++)
-        shares[s] = shares[s] < 0 ? -1 : jaw_share_of_gums(&job, s);
-    choose_joints(&job, shares, joints);
+        fractions[s] = fractions[s] < 0 ? -1 : jaw_share_of_gums(&job, s);
+    choose_joints(&job, fractions, joints);
     return OST_OK;
 }

@@ -1,11 +1,12 @@
 #include "weights/auto/visibility.h"
 
-/* As shares of the root of a shell's area. Layers of art are set a little apart from their bones;
- * a ray from a hair card to the skull soon rises over the wall. */
+/* How far a flat shell may leave its plane, and the height of its wall, as fractions of the square
+ * root of its area. The wall must span the offset between layers of art and their bones, yet let a
+ * ray from a hair card to the skull rise over it. */
 static const double FLATNESS = 1e-4, WALL_HEIGHT = 0.05;
 
 typedef struct {
-    ost_vec3 point, normal; /* Of its largest triangle. */
+    ost_vec3 point, normal; /* A corner and the normal of the shell's largest triangle. */
     double largest, area;
     bool bent;
 } plane;
@@ -85,7 +86,7 @@ ost_status ost_build_visibility(const ost_surface *surface, ost_visibility *visi
                                           : build_walls(surface, &visibility->walls, memory);
 }
 
-bool ost_node_sees(const ost_visibility *visibility, int32_t node, ost_vec3 target)
+bool ost_is_visible_from(const ost_visibility *visibility, int32_t node, ost_vec3 target)
 {
     ost_ray ray = {visibility->surface.points[node], target, visibility->surface.groups[node], node,
                    OST_MAX_RAY_STEPS};
@@ -100,8 +101,8 @@ bool ost_is_walled_off(const ost_visibility *visibility, int32_t node, ost_vec3 
     return visibility->walls.triangle_count > 0 && ost_ray_is_blocked(&visibility->walls, &ray);
 }
 
-int32_t ost_shell_in_view(const ost_visibility *visibility, int32_t node, ost_vec3 target,
-                          ost_shell_choice choice)
+int32_t ost_occluding_shell(const ost_visibility *visibility, int32_t node, ost_vec3 target,
+                            ost_shell_choice choice)
 {
     const ost_bvh *bvh = &visibility->surface;
     ost_ray ray = {bvh->points[node], target, OST_ANY_GROUP, node, OST_MAX_RAY_STEPS};
@@ -110,20 +111,21 @@ int32_t ost_shell_in_view(const ost_visibility *visibility, int32_t node, ost_ve
     return hit < 0 ? -1 : bvh->groups[bvh->triangles[hit].v[0]];
 }
 
-/* The corners of a dodecahedron spread the ways evenly. */
+/* The rays go through the corners of a dodecahedron, which spreads them evenly. */
 double ost_enclosure(const ost_bvh *surface, ost_vec3 point)
 {
     const double golden = 1.618033988749895, reach = 100;
-    int barred = 0;
+    int blocked = 0;
     for (int i = 0; i < 20; i++) {
         double a = i & 1 ? -1 : 1, b = i & 2 ? -1 : 1;
-        ost_vec3 ways[5] = {{a, b, 1},
-                            {a, b, -1},
-                            {0, a / golden, b * golden},
-                            {a / golden, b * golden, 0},
-                            {a * golden, 0, b / golden}};
-        ost_ray ray = {point, ost_add_scaled(point, ways[i / 4], reach), OST_ANY_GROUP, -1, 0};
-        barred += ost_ray_is_blocked(surface, &ray);
+        ost_vec3 directions[5] = {{a, b, 1},
+                                  {a, b, -1},
+                                  {0, a / golden, b * golden},
+                                  {a / golden, b * golden, 0},
+                                  {a * golden, 0, b / golden}};
+        ost_ray ray = {point, ost_add_scaled(point, directions[i / 4], reach), OST_ANY_GROUP, -1,
+                       0};
+        blocked += ost_ray_is_blocked(surface, &ray);
     }
-    return barred / 20.0;
+    return blocked / 20.0;
 }

@@ -8,10 +8,10 @@ static bool is_locked(const ost_edit *edit, int32_t vertex, int32_t joint)
     return edit->locked[row * edit->weights.joint_count + joint];
 }
 
-static ost_row read_row(const ost_edit *edit, int32_t vertex, bool locked, ost_influence *space)
+static ost_row read_row(const ost_edit *edit, int32_t vertex, bool locked, ost_influence *workspace)
 {
     const ost_weights *table = &edit->weights;
-    ost_row row = {space, 0};
+    ost_row row = {workspace, 0};
     for (int64_t i = (int64_t)vertex * table->width; i < (int64_t)(vertex + 1) * table->width;
          i++) {
         if (table->values[i] > 0 && is_locked(edit, vertex, table->joints[i]) == locked)
@@ -39,9 +39,9 @@ static void scale_row(ost_row row, double sum)
 }
 
 void ost_store_around_locks(const ost_edit *edit, int32_t vertex, ost_row fresh,
-                            ost_influence *space)
+                            ost_influence *workspace)
 {
-    ost_row kept = read_row(edit, vertex, true, space), rest = {space + kept.count, 0};
+    ost_row kept = read_row(edit, vertex, true, workspace), rest = {workspace + kept.count, 0};
     double room = 1 - ost_row_sum(kept);
     for (int32_t i = 0; i < fresh.count && room > NO_ROOM; i++) {
         if (!is_locked(edit, vertex, fresh.items[i].joint) && fresh.items[i].value > 0)
@@ -54,7 +54,7 @@ void ost_store_around_locks(const ost_edit *edit, int32_t vertex, ost_row fresh,
     } else {
         rest = read_row(edit, vertex, false, rest.items);
     }
-    write_row(edit, vertex, (ost_row){space, kept.count + rest.count});
+    write_row(edit, vertex, (ost_row){workspace, kept.count + rest.count});
 }
 
 ost_status ost_rows_of_nodes(const ost_surface *surface, const ost_weights *weights,
@@ -84,34 +84,34 @@ ost_status ost_rows_of_nodes(const ost_surface *surface, const ost_weights *weig
 ost_status ost_store_edit(const ost_edit *edit, const ost_surface *surface,
                           const ost_node_weights *rows, const bool *changed, ost_memory *memory)
 {
-    ost_influence *space =
+    ost_influence *workspace =
         OST_TEMP(memory, ost_influence, (int64_t)ost_longest_row(rows) + edit->weights.width);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t v = 0; v < edit->weights.vertex_count; v++) {
         int32_t node = surface->node[v];
         ost_store_around_locks(
-            edit, v, node >= 0 && changed[node] ? ost_row_of(rows, node) : (ost_row){0}, space);
+            edit, v, node >= 0 && changed[node] ? ost_row_of(rows, node) : (ost_row){0}, workspace);
     }
     return OST_OK;
 }
 
-/* Changes the weights that are not locked, and may shorten their row. */
+/* A tool that changes the unlocked weights of one vertex, in `rest`, and may shorten that row. */
 typedef void row_tool(ost_row locked, ost_row *rest, double setting);
 
 static ost_status edit_rows(const ost_edit *edit, row_tool *tool, double setting,
                             ost_memory *memory, ost_error *error)
 {
     OST_TRY(ost_check_weights(&edit->weights, error));
-    ost_influence *space = OST_TEMP(memory, ost_influence, edit->weights.width);
+    ost_influence *workspace = OST_TEMP(memory, ost_influence, edit->weights.width);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t v = 0; v < edit->weights.vertex_count; v++) {
-        ost_row locked = read_row(edit, v, true, space),
-                rest = read_row(edit, v, false, space + locked.count);
+        ost_row locked = read_row(edit, v, true, workspace),
+                rest = read_row(edit, v, false, workspace + locked.count);
         if (edit->chosen[v])
             tool(locked, &rest, setting);
-        write_row(edit, v, (ost_row){space, locked.count + rest.count});
+        write_row(edit, v, (ost_row){workspace, locked.count + rest.count});
     }
     return OST_OK;
 }

@@ -1,5 +1,5 @@
-/* Tools that change weights. Each keeps sums at 1, twins across a seam alike, and locked joints as
- * they are. */
+/* Tools that change weights. Each keeps sums at 1, welded vertices alike, and the weights of locked
+ * joints as they are. */
 #pragma once
 #include "base/progress.h"
 #include "geom/rows.h"
@@ -7,61 +7,66 @@
 #include "geom/symmetry.h"
 
 typedef struct {
-    ost_weights weights; /* Tidy. */
-    const bool *locked;  /* By joint. */
-    const bool *chosen;  /* By vertex. Only these change, and their twins. */
-    int32_t limit;       /* Of influences. A vertex keeps its locked ones, and one more. */
-    ost_weights result;  /* Caller-owned; wider than `weights`, and than the limit. */
+    ost_weights weights; /* The weights to edit, with rows sorted and normalised. */
+    const bool *locked;  /* By joint: its weights must not change. */
+    const bool *chosen;  /* By vertex: it may change, along with the vertices welded to it. */
+    /* The most influences on a vertex, which always keeps its locked ones and one more. */
+    int32_t limit;
+    /* The edited weights. Caller-owned, and wider than both `weights` and `limit`. */
+    ost_weights result;
 
-    /* For the brush, whose meshes may differ in their locks: by vertex, which row of `locked` is
-     * its own. NULL where there is one row. */
+    /* By vertex: which row of `locked` applies to it, since the brush's meshes may differ in their
+     * locks. NULL if `locked` has one row. */
     const int32_t *lock_rows;
 } ost_edit;
 
-/* ---- On a surface (edit_surface.c, limit.c) ---- */
+/* ---- Tools that need the surface (edit_surface.c, limit.c) ---- */
 
-/* One implicit step of diffusion, (M + radius^2 L) w' = M w, so density does not matter. */
+/* Smooths by one implicit step of diffusion, (M + radius^2 L) w' = M w, so the mesh's density does
+ * not matter. */
 OST_MUST_USE ost_status ost_smooth_weights(const ost_edit *edit, const ost_mesh *mesh,
                                            double radius, ost_progress *progress,
                                            ost_memory *memory, ost_error *error);
 
 typedef struct {
     ost_plane plane;
-    const int32_t *images; /* By joint. */
-    int source;            /* 1 or -1 for the side that the normal points to or from; 0 for both. */
-    bool *unpaired;        /* Caller-owned, by vertex: it should have changed, but has no image. */
+    const int32_t *images; /* By joint: its mirror image. */
+    /* The side to copy from: 1 where the normal points, -1 the other, 0 their mean. */
+    int source;
+    /* Caller-owned, by vertex: it should have changed, but has no mirror image. */
+    bool *unpaired;
 } ost_mirroring;
 
 OST_MUST_USE ost_status ost_mirror_weights(const ost_edit *edit, const ost_mesh *mesh,
-                                           const ost_mirroring *mirroring, ost_memory *memory,
+                                           const ost_mirroring *options, ost_memory *memory,
                                            ost_error *error);
 
-/* Limits the influences, and spreads the loss over the neighbours, so that there is no step.
- * Symmetric weights stay so. */
+/* Limits the influences on each vertex, and spreads the change over its neighbours, so that there
+ * is no step. Symmetric weights stay symmetric. */
 OST_MUST_USE ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
                                           const ost_skeleton *skeleton, ost_memory *memory,
                                           ost_error *error);
 
-/* ---- Row by row (edit.c) ---- */
+/* ---- Tools that work row by row (edit.c) ---- */
 
-/* Drops weights under the threshold, but never the heaviest that is not locked. */
+/* Drops weights under the threshold, but never a vertex's heaviest unlocked weight. */
 OST_MUST_USE ost_status ost_prune_weights(const ost_edit *edit, double threshold,
                                           ost_memory *memory, ost_error *error);
 
-/* Rounds to multiples of 1 / total. Where locked weights are not multiples, the heaviest
- * unlocked one makes up the difference. */
+/* Rounds weights to multiples of 1 / total. Where locked weights are not such multiples, the
+ * heaviest unlocked weight makes up the difference. */
 OST_MUST_USE ost_status ost_round_weights(const ost_edit *edit, int32_t total, ost_memory *memory,
                                           ost_error *error);
 
-/* Scales rows to sum to 1. They need only be sorted and name each joint once. Locked weights are
- * scaled only if they sum to over 1, or if there are no others. */
+/* Scales rows to sum to 1. The rows need only be sorted and name each joint once. Locked weights
+ * are scaled only if they sum to over 1, or if the row has no others. */
 OST_MUST_USE ost_status ost_normalize_weights(const ost_edit *edit, ost_memory *memory,
                                               ost_error *error);
 
-/* ---- For the tools themselves ---- */
+/* ---- Helpers that the tools share ---- */
 
-/* Checks the weights, and finds the mean row of each node's vertices.
- *   left_out   by joint, or NULL */
+/* Checks the weights, and gives each node the mean row of its vertices.
+ *   left_out   by joint, or NULL: the joints to omit from the rows */
 OST_MUST_USE ost_status ost_rows_of_nodes(const ost_surface *surface, const ost_weights *weights,
                                           const bool *left_out, ost_node_weights *rows,
                                           ost_memory *memory, ost_error *error);
@@ -69,21 +74,24 @@ OST_MUST_USE ost_status ost_rows_of_nodes(const ost_surface *surface, const ost_
 typedef struct {
     ost_surface surface;
     ost_node_weights rows;
-    bool *chosen; /* By node. */
+    bool *chosen; /* By node: one of its vertices is chosen. */
 } ost_edited_surface;
 
-/* Checks the mesh and the weights, and puts them by node. `left_out` is as above. */
+/* Checks the mesh and the weights, builds the surface, and gives each node the mean row of its
+ * vertices.
+ *   left_out   by joint, or NULL: the joints to omit from the rows */
 OST_MUST_USE ost_status ost_begin_edit(const ost_edit *edit, const ost_mesh *mesh,
                                        const bool *left_out, ost_edited_surface *edited,
                                        ost_memory *memory, ost_error *error);
 
-/* Writes a vertex of the result: its locked weights, and the rest from `fresh`, scaled to what they
- * leave. If `fresh` has no unlocked weight, the vertex keeps its row.
- *   space   room for `fresh` and a row of the weights */
+/* Writes one vertex of the result: its locked weights, and the unlocked weights of `fresh`, scaled
+ * to fill the rest. If `fresh` has no unlocked weight, the vertex keeps its row.
+ *   workspace   room for `fresh` and one row of the edit's weights */
 void ost_store_around_locks(const ost_edit *edit, int32_t vertex, ost_row fresh,
-                            ost_influence *space);
+                            ost_influence *workspace);
 
-/* Writes the whole result, from `rows` where `changed`, which is by node. */
+/* Writes the edit's whole result. The nodes that are `changed` take their weights from `rows`, and
+ * the other nodes keep theirs. */
 OST_MUST_USE ost_status ost_store_edit(const ost_edit *edit, const ost_surface *surface,
                                        const ost_node_weights *rows, const bool *changed,
                                        ost_memory *memory);

@@ -41,44 +41,45 @@ ost_status ost_smooth_weights(const ost_edit *edit, const ost_mesh *mesh, double
     return ost_progress_stage(progress, 1);
 }
 
-/* The share of its new row that a node takes from its image. */
-static double share_of_image(const ost_mirroring *task, const ost_surface *surface, int32_t node,
+/* Returns the fraction of its new row that a node takes from its mirror image: 0, 1/2 or 1. */
+static double share_of_image(const ost_mirroring *options, const ost_surface *surface, int32_t node,
                              int32_t partner)
 {
-    ost_vec3 from =
-        partner >= 0 ? surface->points[partner] : ost_to_surface_frame(surface, task->plane.point);
-    double side = task->source * ost_dot(ost_sub(surface->points[node], from), task->plane.normal);
-    return task->source == 0 || partner == node ? 0.5 : side < 0;
+    ost_vec3 from = partner >= 0 ? surface->points[partner]
+                                 : ost_to_surface_frame(surface, options->plane.point);
+    double side =
+        options->source * ost_dot(ost_sub(surface->points[node], from), options->plane.normal);
+    return options->source == 0 || partner == node ? 0.5 : side < 0;
 }
 
 ost_status ost_mirror_weights(const ost_edit *edit, const ost_mesh *mesh,
-                              const ost_mirroring *mirroring, ost_memory *memory, ost_error *error)
+                              const ost_mirroring *options, ost_memory *memory, ost_error *error)
 {
     int32_t joint_count = edit->weights.joint_count;
-    OST_TRY(ost_check_indices("images", mirroring->images, joint_count, 1, joint_count, "joints",
-                              error));
-    OST_TRY(ost_check_finite("mirror", (const double *)&mirroring->plane, 2, 3, error));
+    OST_TRY(
+        ost_check_indices("images", options->images, joint_count, 1, joint_count, "joints", error));
+    OST_TRY(ost_check_finite("mirror", (const double *)&options->plane, 2, 3, error));
     ost_edited_surface edited;
     ost_entries entries;
     OST_TRY(ost_begin_edit(edit, mesh, NULL, &edited, memory, error));
     int32_t *partners = OST_KEEP(memory, int32_t, edited.surface.node_count);
     OST_TRY(ost_reserve_entries(&entries, 2 * ost_count_influences(&edited.rows), memory));
-    OST_TRY(ost_find_partners(&edited.surface, mirroring->plane, NULL, partners, memory));
+    OST_TRY(ost_find_partners(&edited.surface, options->plane, NULL, partners, memory));
 
     for (int32_t n = 0; n < edited.surface.node_count; n++) {
-        double share = share_of_image(mirroring, &edited.surface, n, partners[n]);
+        double share = share_of_image(options, &edited.surface, n, partners[n]);
         edited.chosen[n] &= share > 0;
         if (!edited.chosen[n] || partners[n] < 0)
             continue;
         ost_row image = ost_row_of(&edited.rows, partners[n]);
         ost_append_row(&entries, n, ost_row_of(&edited.rows, n), 1 - share);
         for (int32_t i = 0; i < image.count; i++)
-            ost_append_entry(&entries, n, mirroring->images[image.items[i].joint],
+            ost_append_entry(&entries, n, options->images[image.items[i].joint],
                              share * image.items[i].value);
     }
     for (int32_t v = 0; v < mesh->vertex_count; v++) {
         int32_t node = edited.surface.node[v];
-        mirroring->unpaired[v] =
+        options->unpaired[v] =
             node < 0 ? edit->chosen[v] : edited.chosen[node] && partners[node] < 0;
     }
     OST_TRY(ost_gather_influences(&entries, edited.surface.node_count, joint_count, &edited.rows,

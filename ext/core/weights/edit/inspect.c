@@ -7,26 +7,29 @@
 #include "weights/edit/edit.h"
 #include "weights/sides.h"
 
-/* Sums of differences between two rows. 8-bit weights may differ by a step or two. */
+/* The L1 distances between two rows at which a seam is torn, and mirror images are asymmetric.
+ * 8-bit weights may differ by a step or two. */
 static const double TORN = 0.01, ASYMMETRIC = 0.1;
 
-/* An island of weights over FAINT is stray if it reaches NOTABLE, has under a share of the main
- * island's weight, and lies on the same shell or far from it. */
+/* An island of weights over FAINT is stray if it reaches NOTABLE, has under STRAY_SHARE of its
+ * joint's main island's weight, and lies on the same shell as that island or over FAR_OFF from
+ * it. */
 static const double FAINT = 0.01, NOTABLE = 0.05, STRAY_SHARE = 0.2, FAR_OFF = 0.1;
 
-static const double PURE = 0.95; /* Of two bones' weight, for a node to be one's alone. */
+/* A node is one bone's alone if that bone has this fraction of the two bones' weight. */
+static const double PURE = 0.95;
 enum { LEAST_BETWEEN = 3 };
 
 typedef struct {
     const ost_skeleton *skeleton;
     ost_surface surface;
     ost_patch graph;
-    ost_node_weights rows; /* Sorted. */
-    uint8_t *faults;       /* By node. */
+    ost_node_weights rows; /* The weights by node, heaviest first. */
+    uint8_t *faults;       /* By node: its OST_VERTEX_ flags. */
     ost_memory *memory;
-} inspecting;
+} inspect_work;
 
-static void find_tears(const inspecting *job, const ost_weights *weights)
+static void find_tears(const inspect_work *job, const ost_weights *weights)
 {
     for (int32_t v = 0; v < weights->vertex_count; v++) {
         int32_t node = job->surface.node[v];
@@ -47,8 +50,9 @@ typedef struct {
     int32_t joint, shell;
 } island;
 
-/* Numbers each influence's island: the connected nodes on which its joint has weight. */
-static int32_t number_islands(const inspecting *job, int32_t *labels, int32_t count)
+/* Labels each influence with its island: the connected nodes on which its joint has weight. Returns
+ * the number of islands. */
+static int32_t number_islands(const inspect_work *job, int32_t *labels, int32_t count)
 {
     for (int32_t i = 0; i < count; i++)
         labels[i] = i;
@@ -66,7 +70,7 @@ static int32_t number_islands(const inspecting *job, int32_t *labels, int32_t co
     return ost_number_sets(labels, count);
 }
 
-static void measure_islands(const inspecting *job, const int32_t *labels, island *islands)
+static void measure_islands(const inspect_work *job, const int32_t *labels, island *islands)
 {
     for (int pass = 0; pass < 2; pass++) {
         for (int32_t n = 0; n < job->surface.node_count; n++) {
@@ -88,19 +92,20 @@ static void measure_islands(const inspecting *job, const int32_t *labels, island
     }
 }
 
-static bool is_stray(const island *own, const island *chief)
+static bool is_stray(const island *own, const island *main_island)
 {
-    bool is_far = ost_distance(own->middle, chief->middle) > own->radius + chief->radius + FAR_OFF;
-    return own->peak >= NOTABLE && own->mass < STRAY_SHARE * chief->mass &&
-           (own->shell == chief->shell || is_far);
+    bool is_far = ost_distance(own->middle, main_island->middle) >
+                  own->radius + main_island->radius + FAR_OFF;
+    return own->peak >= NOTABLE && own->mass < STRAY_SHARE * main_island->mass &&
+           (own->shell == main_island->shell || is_far);
 }
 
-static ost_status find_strays(const inspecting *job, bool *joints)
+static ost_status find_strays(const inspect_work *job, bool *joints)
 {
     int32_t last = job->surface.node_count - 1,
             count = job->rows.starts[last] + job->rows.counts[last];
     int32_t *labels = OST_TEMP(job->memory, int32_t, count);
-    island *chief = OST_TEMP(job->memory, island, job->rows.joint_count);
+    island *main_island = OST_TEMP(job->memory, island, job->rows.joint_count);
     if (job->memory->failed)
         return OST_NO_MEMORY;
     int32_t island_count = number_islands(job, labels, count);
@@ -109,28 +114,29 @@ static ost_status find_strays(const inspecting *job, bool *joints)
         return OST_NO_MEMORY;
     measure_islands(job, labels, islands);
     for (int32_t i = 0; i < island_count; i++) {
-        if (islands[i].mass > chief[islands[i].joint].mass)
-            chief[islands[i].joint] = islands[i];
+        if (islands[i].mass > main_island[islands[i].joint].mass)
+            main_island[islands[i].joint] = islands[i];
     }
     for (int32_t n = 0; n <= last; n++) {
         for (int32_t i = 0; i < job->rows.counts[n]; i++) {
             const island *own = &islands[labels[job->rows.starts[n] + i]];
-            if (is_stray(own, &chief[own->joint]))
+            if (is_stray(own, &main_island[own->joint]))
                 job->faults[n] |= OST_VERTEX_STRAY, joints[own->joint] = true;
         }
     }
     return OST_OK;
 }
 
-static bool is_pure(const inspecting *job, int32_t node, int32_t own, int32_t other)
+static bool is_pure(const inspect_work *job, int32_t node, int32_t own, int32_t other)
 {
     ost_row row = ost_row_of(&job->rows, node);
     double mine = ost_weight_in(row, own);
     return mine > 0.5 && mine >= PURE * (mine + ost_weight_in(row, other));
 }
 
-/* Edges to the nearest node that is `own`'s alone; LEAST_BETWEEN if that is more than two. */
-static int edges_to_pure(const inspecting *job, int32_t node, int32_t own, int32_t other)
+/* Counts the edges from `node` to the nearest node that belongs to the joint `own` alone. Returns
+ * LEAST_BETWEEN if there are more than two. */
+static int edges_to_pure(const inspect_work *job, int32_t node, int32_t own, int32_t other)
 {
     const ost_patch *graph = &job->graph;
     int least = is_pure(job, node, own, other) ? 0 : LEAST_BETWEEN;
@@ -153,7 +159,7 @@ static int32_t bone_above(const ost_skeleton *skeleton, int32_t joint)
     return joint;
 }
 
-static void find_abrupt_transitions(const inspecting *job)
+static void find_abrupt_transitions(const inspect_work *job)
 {
     for (int32_t e = 0; e < job->surface.edges.count; e++) {
         ost_edge ends = job->surface.edges.ends[e];
@@ -178,8 +184,9 @@ static bool is_longest_side(const ost_surface *surface, int32_t side)
     return lengths[0] > lengths[1] && lengths[0] > lengths[2];
 }
 
-/* Two triangles are a quad if their common edge is the longest of both. It is then no edge. */
-static ost_status measure_mesh(const inspecting *job, ost_inspection *found)
+/* Measures the fraction of quads and the evenness of edges. Two triangles are a quad if their
+ * common edge is the longest of both, and that diagonal does not count as an edge. */
+static ost_status measure_mesh(const inspect_work *job, ost_inspection *found)
 {
     const ost_surface *surface = &job->surface;
     double *shortest = OST_TEMP(job->memory, double, surface->node_count),
@@ -205,8 +212,8 @@ static ost_status measure_mesh(const inspecting *job, ost_inspection *found)
     return OST_OK;
 }
 
-static ost_status inspect_nodes(inspecting *job, const ost_weights *weights, ost_inspection *found,
-                                ost_error *error)
+static ost_status inspect_nodes(inspect_work *job, const ost_weights *weights,
+                                ost_inspection *found, ost_error *error)
 {
     int32_t count = job->surface.node_count;
     ost_sides sides;
@@ -234,7 +241,7 @@ ost_status ost_inspect(const ost_mesh *mesh, const ost_weights *weights,
                        const ost_skeleton *skeleton, ost_inspection *found, ost_memory *memory,
                        ost_error *error)
 {
-    inspecting job = {.skeleton = skeleton, .memory = memory};
+    inspect_work job = {.skeleton = skeleton, .memory = memory};
     OST_TRY(ost_check_mesh(mesh, error));
     OST_TRY(ost_build_surface(mesh, &job.surface, memory));
     *found = (ost_inspection){job.surface.vertex_faults, job.surface.face_faults,

@@ -1,26 +1,31 @@
-/* Keeping each vertex's heaviest leaves a step wherever two joints swap places. This makes the
- * *change* smooth instead (after Landreneau and Schaefer 2010): each node in turn takes on the mean
- * change of its neighbours, and is cut to the limit again. So a joint fades before it is dropped.
- * A neighbour counts for more where the step to it is steep, which brings the worst step down. */
+/* Limits the influences on each vertex. Keeping the heaviest leaves a step wherever two joints swap
+ * places, so this makes the *change* smooth instead (after Landreneau and Schaefer 2010). In each
+ * Jacobi sweep, a node takes on the mean change of its neighbours, and is cut to the limit again,
+ * so a joint fades before it is dropped. A neighbour counts for more where the step to it is steep,
+ * which brings the worst step down. */
 #include "geom/patch.h"
 #include "weights/edit/edit.h"
 #include "weights/sides.h"
 
 enum { RINGS = 4, SWEEPS = 60 };
-static const double REST_STIFFNESS = 0.1; /* Towards no change; each neighbour has 1. */
-static const double DAMPING = 0.4;        /* All nodes move at once, so a whole step would swing. */
-static const double STEEP = 0.05;         /* The step at which a neighbour counts double. */
+/* The stiffness of a node's spring towards no change. Each neighbour's is 1. */
+static const double REST_STIFFNESS = 0.1;
+/* The fraction of a step that a sweep takes. All nodes move at once, so a whole step would
+ * oscillate. */
+static const double DAMPING = 0.4;
+/* The difference in change at which a neighbour counts double. */
+static const double STEEP = 0.05;
 static const double BIAS = 0.8;
-static const double TIE = 1e-6, SYMMETRIC = 1e-4;
+static const double EQUAL_WEIGHT = 1e-6, SYMMETRIC = 1e-4;
 
 typedef struct {
     ost_edited_surface edited;
-    int32_t *limits; /* By node, less its locked joints. */
+    int32_t *limits; /* By node: the limit on its influences, less its locked joints. */
     ost_sides sides;
     ost_patch patch;
-    ost_node_weights now, next,
-        compliance; /* Laid out like the rows at the start, joint for joint. */
-    ost_influence *space;
+    /* These three have the layout of the original rows, joint for joint. */
+    ost_node_weights now, next, compliance;
+    ost_influence *workspace;
     double bias;
 } limit_work;
 
@@ -46,7 +51,8 @@ static void relax(const limit_work *job, int32_t m)
     }
 }
 
-/* Returns an entry's value, or its mean with that of the same joint's image on the partner. */
+/* Returns the value in a slot of the node's row, averaged with the mirrored joint's value on
+ * `partner` if there is a partner. */
 static double symmetric_value(const limit_work *job, const ost_node_weights *rows, int32_t node,
                               int32_t partner, int32_t slot)
 {
@@ -56,27 +62,28 @@ static double symmetric_value(const limit_work *job, const ost_node_weights *row
     return (own.value + ost_weight_in(ost_row_of(rows, partner), job->sides.joints[own.joint])) / 2;
 }
 
-/* Keeps the first `kept` of the sorted slots in `space`, and shares the dropped weight among them
- * in proportion to their compliance. */
+/* Keeps the first `kept` of the sorted slots in `workspace`, and shares the dropped weight among
+ * them in proportion to their compliance. */
 static void redistribute(const limit_work *job, int32_t node, int32_t partner, int32_t kept)
 {
     ost_row now = ost_row_of(&job->now, node);
     double dropped = ost_row_sum(ost_row_of(&job->edited.rows, node)), compliance = 0;
     for (int32_t i = 0; i < kept; i++) {
-        dropped -= job->space[i].value =
-            (float)symmetric_value(job, &job->next, node, partner, job->space[i].joint);
-        compliance += symmetric_value(job, &job->compliance, node, partner, job->space[i].joint);
+        dropped -= job->workspace[i].value =
+            (float)symmetric_value(job, &job->next, node, partner, job->workspace[i].joint);
+        compliance +=
+            symmetric_value(job, &job->compliance, node, partner, job->workspace[i].joint);
     }
     for (int32_t i = 0; i < kept; i++) {
-        int32_t slot = job->space[i].joint;
+        int32_t slot = job->workspace[i].joint;
         double share = symmetric_value(job, &job->compliance, node, partner, slot) / compliance;
-        now.items[slot].value = (float)ost_max(job->space[i].value + share * dropped, 0);
+        now.items[slot].value = (float)ost_max(job->workspace[i].value + share * dropped, 0);
     }
 }
 
-/* Where many joints tie at one point, each of a node's joints is dropped by some neighbour, and
- * none can fade. A bias to some joints in the early sweeps splits that point into several milder
- * ones. */
+/* Returns a factor that favours some joints in the early sweeps. Where many joints are equal at one
+ * point, each of a node's joints is dropped by some neighbour, and none can fade. The bias splits
+ * that point into several milder ones. */
 static double bias_of(const limit_work *job, int32_t joint)
 {
     if (job->sides.joints && job->sides.joints[joint] < joint)
@@ -85,21 +92,24 @@ static double bias_of(const limit_work *job, int32_t joint)
 }
 
 /* Projects the node's target onto the nearest row within the limit that has the same sum. Joints
- * that tie for the last place both go. */
+ * that are equal in the last place are both dropped. */
 static void project(const limit_work *job, int32_t node)
 {
     ost_row target = ost_row_of(&job->next, node), now = ost_row_of(&job->now, node);
     int32_t partner = job->sides.joints ? job->sides.nodes[node] : -1, kept = job->limits[node];
     for (int32_t i = 0; i < target.count; i++) {
         double value = symmetric_value(job, &job->next, node, partner, i);
-        value /= sqrt(sqrt(symmetric_value(job, &job->compliance, node, partner,
-                                           i))); /* What dropping it costs. */
-        job->space[i] = (ost_influence){i, (float)(value * bias_of(job, target.items[i].joint))};
+        /* Scaled by its compliance, a weight ranks by the cost of dropping it. */
+        value /= sqrt(sqrt(symmetric_value(job, &job->compliance, node, partner, i)));
+        job->workspace[i] =
+            (ost_influence){i, (float)(value * bias_of(job, target.items[i].joint))};
         now.items[i].value = 0;
     }
-    ost_sort_influences(job->space, target.count);
-    if (kept < target.count && job->space[0].value > job->space[kept].value + TIE) {
-        for (double last = job->space[kept].value + TIE; job->space[kept - 1].value <= last;)
+    ost_sort_influences(job->workspace, target.count);
+    if (kept < target.count &&
+        job->workspace[0].value > job->workspace[kept].value + EQUAL_WEIGHT) {
+        for (double last = job->workspace[kept].value + EQUAL_WEIGHT;
+             job->workspace[kept - 1].value <= last;)
             kept--;
     }
     redistribute(job, node, partner, kept < target.count ? kept : target.count);
@@ -127,7 +137,8 @@ static ost_status find_limits(const ost_edit *edit, limit_work *job, ost_memory 
     return OST_OK;
 }
 
-/* Unpairs the nodes whose rows are not mirror images, so that only symmetric weights stay so. */
+/* Unpairs the nodes whose rows are not mirror images, so that symmetry is kept only where the
+ * weights had it. */
 static void keep_symmetric_pairs(const limit_work *job)
 {
     for (int32_t n = 0; job->sides.joints && n < job->edited.surface.node_count; n++) {
@@ -161,7 +172,7 @@ ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
     OST_TRY(ost_begin_edit(edit, mesh, edit->locked, &job.edited, memory, error));
     OST_TRY(ost_find_sides(&job.edited.surface, skeleton, &job.sides, memory, error));
     OST_TRY(find_limits(edit, &job, memory));
-    job.space =
+    job.workspace =
         OST_KEEP(memory, ost_influence,
                  (int64_t)ost_longest_row(&job.edited.rows) + 2 * (int64_t)edit->weights.width);
     OST_TRY(ost_copy_rows(&job.edited.rows, &job.now, memory));
@@ -179,10 +190,10 @@ ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
         if (job.edited.surface.node[v] >= 0 || !edit->chosen[v])
             continue;
         for (int32_t i = 0; i < table->width; i++)
-            job.space[i] = (ost_influence){table->joints[(int64_t)v * table->width + i],
-                                           table->values[(int64_t)v * table->width + i]};
-        ost_store_around_locks(edit, v, (ost_row){job.space, table->width},
-                               job.space + table->width);
+            job.workspace[i] = (ost_influence){table->joints[(int64_t)v * table->width + i],
+                                               table->values[(int64_t)v * table->width + i]};
+        ost_store_around_locks(edit, v, (ost_row){job.workspace, table->width},
+                               job.workspace + table->width);
     }
     return OST_OK;
 }

@@ -8,15 +8,15 @@
 #include "weights/edit/motion_layers.h"
 #include "weights/edit/motion_rigid.h"
 
-/* One joint's fault in one pose is reported if it has this many nodes and this area. A slight
- * fault needs the wide area. */
+/* One joint's fault in one pose is reported if it covers LEAST_NODES and LEAST_AREA. A fault that
+ * is slight at every node needs WIDE_AREA. */
 enum { LEAST_NODES = 3 };
 static const double LEAST_AREA = 5e-5, WIDE_AREA = 2e-3;
 
 typedef struct {
     int32_t nodes;
     double area;
-    bool marked; /* Some node's fault is more than slight. */
+    bool severe; /* Some node's fault is more than slight. */
 } extent;
 
 typedef struct {
@@ -41,6 +41,7 @@ static ost_status check_input(const ost_motion_check *check, int32_t joint_count
     return OST_OK;
 }
 
+/* Allocates and measures what all poses share. The skin's `corners` is a temporary of `memory`. */
 static ost_status prepare_skin(ost_moving_skin *skin, ost_memory *memory)
 {
     const ost_surface *surface = &skin->surface;
@@ -70,7 +71,7 @@ static void move_nodes(void *context, int64_t begin, int64_t end, int worker)
     (void)worker;
     const ost_moving_skin *skin = context;
     for (int32_t n = (int32_t)begin; n < end; n++) {
-        skin->posed[n] = ost_confine(ost_move_like(skin, n, skin->surface.points[n]), 1e15);
+        skin->posed[n] = ost_confine(ost_skin_like_node(skin, n, skin->surface.points[n]), 1e15);
         skin->faults[n] = (ost_node_fault){0};
     }
 }
@@ -90,10 +91,11 @@ static void take_pose(ost_moving_skin *skin, int32_t pose)
 
 static bool is_notable(extent own)
 {
-    return own.nodes >= LEAST_NODES && own.area >= (own.marked ? LEAST_AREA : WIDE_AREA);
+    return own.nodes >= LEAST_NODES && own.area >= (own.severe ? LEAST_AREA : WIDE_AREA);
 }
 
-/* Hands the faults of the nodes to the vertices and the joints, leaving out mere specks. */
+/* Copies the nodes' faults into the results by vertex and by joint, leaving out faults that cover
+ * too little. */
 static ost_status report_faults(const motion_work *work, int32_t pose, ost_memory *memory)
 {
     const ost_moving_skin *skin = &work->skin;
@@ -104,7 +106,7 @@ static ost_status report_faults(const motion_work *work, int32_t pose, ost_memor
     for (int32_t n = 0; n < skin->surface.node_count; n++) {
         extent *own = &extents[skin->faults[n].kind * joint_count + skin->faults[n].joint];
         if (skin->faults[n].size > 0)
-            own->nodes++, own->area += skin->areas[n], own->marked |= !skin->faults[n].slight;
+            own->nodes++, own->area += skin->areas[n], own->severe |= !skin->faults[n].slight;
     }
     double *worst = skin->check->worst + (int64_t)pose * OST_MOTION_FAULTS * joint_count;
     uint8_t *faults = skin->check->faults + (int64_t)pose * work->vertex_count;

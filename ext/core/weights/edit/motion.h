@@ -9,16 +9,17 @@ typedef enum {
     OST_MOTION_GAP,   /* A rim or a layer leaves the surface that it lay on. */
     OST_MOTION_POKE,  /* A hidden surface comes out through another shell. */
     OST_MOTION_SHEAR, /* The skull or a prop changes its shape. */
-    OST_MOTION_DRAG,  /* An eye or the jaw takes along what is not its own. */
+    OST_MOTION_DRAG,  /* An eye or the jaw moves surface that should stay with the head. */
     OST_MOTION_FAULTS,
 } ost_motion_fault;
 
 typedef enum {
     OST_PART_BODY,
-    OST_PART_HEAD, /* The head's joint, and those below it that are not an eye or the jaw. */
+    /* The head's joint, and its descendants other than the eyes and the jaw. */
+    OST_PART_HEAD,
     OST_PART_EYE,
-    OST_PART_JAW,  /* With the joints below it. */
-    OST_PART_HAND, /* With the fingers. */
+    OST_PART_JAW,  /* The jaw and its descendants. */
+    OST_PART_HAND, /* A hand and its fingers. */
     OST_PART_PROP,
     OST_PARTS,
 } ost_body_part;
@@ -28,16 +29,19 @@ typedef struct {
     const ost_mat4 *matrices; /* Rigid skinning matrices, by pose and then by joint. */
     const uint8_t *parts;     /* By joint: an ost_body_part. */
     int32_t head;             /* The joint that carries the skull, or -1. */
-    /* With length 1. The second is the normal of the plane between the neck and the skull. */
+    /* Unit vectors in model space. `skull_axis` is the normal of the plane between the neck and the
+     * skull. */
     ost_vec3 up, skull_axis;
 
-    /* Caller-owned results, which start at zero. */
+    /* The two results are caller-owned, and start at zero. */
     uint8_t *faults; /* By pose and then by vertex: bit f is set for fault f. */
-    double *worst;   /* By pose, fault and the joint that causes it: a distance in model space. */
+    /* By pose, then by fault, then by the joint that causes it: the largest distance, in model
+     * space. */
+    double *worst;
 } ost_motion_check;
 
-/* `weights` fits the mesh and the skeleton. Each pose costs one pass over the mesh, and rays from
- * a bounded number of its points. */
+/* Finds the faults in every pose. `weights` fits the mesh and the skeleton. Each pose costs one
+ * pass over the mesh, and rays from a bounded number of its nodes. */
 OST_MUST_USE ost_status ost_check_motion(const ost_mesh *mesh, const ost_weights *weights,
                                          const ost_skeleton *skeleton,
                                          const ost_motion_check *check, ost_progress *progress,

@@ -2,21 +2,27 @@
 
 #include "base/pool.h"
 
-/* A gap is a fault once it has grown by this much, and by this much for each radian of the turn. */
+/* A gap is a fault once it has grown by over WIDE_GAP, and by over GAP_PER_TURN for each radian
+ * that the joint turns. */
 static const double WIDE_GAP = 0.008, GAP_PER_TURN = 0.02;
-/* The height above its cover at which a node pokes through, and at which that is more than slight.
- */
+/* A node pokes through at LEAST_POKE above the shell that covered it, and more than slightly at
+ * DEEP_POKE. */
 static const double LEAST_POKE = 0.003, DEEP_POKE = 0.01;
-static const double ENCLOSED = 0.8; /* The share of a shell that is hidden, if it is enclosed. */
-static const double SOCKET = 0.65;  /* A socket carries this much more of one shell than another. */
-static const double WHOLE = 0.99;   /* A joint with this weight moves a node alone. */
+/* A shell is enclosed if this fraction of it is hidden at rest. */
+static const double ENCLOSED = 0.8;
+/* A joint is a socket if the fractions of two shells that it moves differ by this much. */
+static const double SOCKET = 0.65;
+/* A joint with this much weight on a node counts as moving it alone. */
+static const double WHOLE = 0.99;
 enum { LEAST_FREE_IN_POSE = 8, MAX_WALK_STEPS = 128, MOST_FAN = 32, SHELL_SAMPLES = 48 };
-enum { NEAR_KIN = 4, ANY_KIN = 32 }; /* Generations of joints. */
+/* How many generations apart two joints may be, to be near relatives or relatives at all. */
+enum { NEAR_GENERATIONS = 4, ANY_GENERATIONS = 32 };
 
 typedef struct {
     int32_t probe;
-    double gap;                 /* How far it has left its contact, or 0. */
-    const ost_probe_hit *cover; /* The one that it may have crossed, or NULL. */
+    double gap; /* How far the probe has moved from the surface that it touched, or 0. */
+    /* The covering surface that the probe may have crossed, or NULL. */
+    const ost_probe_hit *cover;
 } suspect;
 
 typedef struct {
@@ -24,7 +30,7 @@ typedef struct {
     const ost_probes *probes;
     const bool *solid;
     suspect *suspects;
-    ost_bvh bvh; /* Of the posed surface. */
+    ost_bvh bvh; /* The BVH of the posed surface. */
 } layer_work;
 
 ost_status ost_find_solid_shells(const ost_moving_skin *skin, bool **solid, ost_memory *memory)
@@ -43,8 +49,9 @@ ost_status ost_find_solid_shells(const ost_moving_skin *skin, bool **solid, ost_
     return OST_OK;
 }
 
-/* The distance to the surface around a triangle, found by walking over it towards the point. So a
- * layer may slide over another, and nothing else that happens to come near hides a gap. */
+/* Returns the distance from the point to the surface around `triangle`, by a greedy walk over that
+ * surface. So one layer may slide over another, and no other surface that comes near can hide a
+ * gap. */
 static double distance_to_sheet(const ost_moving_skin *skin, const ost_vec3 *points,
                                 int32_t triangle, ost_vec3 point)
 {
@@ -76,8 +83,8 @@ static bool is_below(const ost_moving_skin *skin, int32_t joint, int32_t ancesto
     return false;
 }
 
-/* Whether two nodes belong together. Those on different limbs or fingers do not, and nor do the
- * parts of a robot, an eye and its lids, or the lips. */
+/* Whether two nodes should stay together in a pose. Nodes on different limbs or fingers need not,
+ * and nor need the parts of a robot, an eye and its lids, or the lips. */
 static bool belong_together(const layer_work *work, int32_t node, int32_t other)
 {
     const ost_moving_skin *skin = work->skin;
@@ -87,13 +94,15 @@ static bool belong_together(const layer_work *work, int32_t node, int32_t other)
         return false;
     if (work->solid[skin->surface.shell[node]] && work->solid[skin->surface.shell[other]])
         return false;
-    return is_below(skin, a, b, NEAR_KIN) || is_below(skin, b, a, NEAR_KIN);
+    return is_below(skin, a, b, NEAR_GENERATIONS) || is_below(skin, b, a, NEAR_GENERATIONS);
 }
 
-/* How far the node is from where the weights of `other` would put it. */
+/* Returns the distance from the posed node to where the weights of the node `other` would put
+ * it. */
 static double slip(const ost_moving_skin *skin, int32_t node, int32_t other)
 {
-    return ost_distance(skin->posed[node], ost_move_like(skin, other, skin->surface.points[node]));
+    return ost_distance(skin->posed[node],
+                        ost_skin_like_node(skin, other, skin->surface.points[node]));
 }
 
 static suspect screen_probe(const layer_work *work, int32_t index)
@@ -119,12 +128,14 @@ static suspect screen_probe(const layer_work *work, int32_t index)
     return found;
 }
 
-/* How far the node stands above its cover, if the way back to its place under the cover leads
- * through that shell; otherwise 0. A node that only slid out past a hem has not poked through. */
+/* Returns how far the node stands above the shell that covered it, if the ray back to its place
+ * under the cover crosses that shell; otherwise 0. A node that only slid out past a hem has not
+ * poked through. */
 static double poke_height(const layer_work *work, int32_t node, const ost_probe_hit *cover)
 {
     const ost_moving_skin *skin = work->skin;
-    ost_ray back = {skin->posed[node], ost_move_like(skin, cover->node, skin->surface.points[node]),
+    ost_ray back = {skin->posed[node],
+                    ost_skin_like_node(skin, cover->node, skin->surface.points[node]),
                     skin->surface.shell[cover->node], node, OST_PROBE_RAY_STEPS};
     ost_hit hit = ost_first_hit(&work->bvh, &back);
     return hit.triangle < 0 ? 0 : distance_to_sheet(skin, skin->posed, hit.triangle, back.from);
@@ -132,49 +143,51 @@ static double poke_height(const layer_work *work, int32_t node, const ost_probe_
 
 typedef struct {
     double carried, hidden;
-} shell_shares;
+} shell_fractions;
 
-/* How much of a node's shell the joint carries, and how much of it is hidden at rest. */
-static shell_shares sample_shell(const layer_work *work, int32_t node, int32_t joint)
+/* Estimates the fraction of the node's shell that the joint moves, and the fraction that is hidden
+ * at rest. */
+static shell_fractions sample_shell(const layer_work *work, int32_t node, int32_t joint)
 {
     const ost_groups *groups = &work->probes->by_shell;
     const int32_t *starts = groups->starts + work->skin->surface.shell[node];
-    shell_shares shares = {0, 0};
+    shell_fractions fractions = {0, 0};
     for (int64_t i = 0; i < SHELL_SAMPLES && starts[1] > starts[0]; i++) {
         int64_t at = starts[0] + i * (starts[1] - starts[0]) / SHELL_SAMPLES;
         const ost_probe *probe = &work->probes->items[groups->items[at]];
-        shares.hidden += probe->hidden;
-        shares.carried +=
-            is_below(work->skin, ost_main_joint(work->skin, probe->node), joint, ANY_KIN);
+        fractions.hidden += probe->hidden;
+        fractions.carried +=
+            is_below(work->skin, ost_main_joint(work->skin, probe->node), joint, ANY_GENERATIONS);
     }
-    return (shell_shares){shares.carried / (double)SHELL_SAMPLES,
-                          shares.hidden / (double)SHELL_SAMPLES};
+    return (shell_fractions){fractions.carried / (double)SHELL_SAMPLES,
+                             fractions.hidden / (double)SHELL_SAMPLES};
 }
 
 static int32_t joint_between(const ost_moving_skin *skin, int32_t node, int32_t other)
 {
-    return ost_parting_joint(skin, ost_row_of(&skin->rows, node), ost_row_of(&skin->rows, other),
-                             skin->surface.points[node]);
+    return ost_separating_joint(skin, ost_row_of(&skin->rows, node), ost_row_of(&skin->rows, other),
+                                skin->surface.points[node]);
 }
 
-/* A joint that carries one of the two shells and not the other is a socket, as on a doll's arm,
- * and the sunken end of such a part is meant to show. An enclosed shell, such as teeth, never is.
- */
+/* Returns the node's poke-through fault, if it has one. A joint that moves one of the two shells
+ * and not the other is a socket, as on a doll's arm, and the sunken end of such a part is meant to
+ * show. An enclosed shell, such as teeth, is never meant to. */
 static ost_node_fault judge_poke(const layer_work *work, int32_t node, const ost_probe_hit *cover)
 {
     double height = poke_height(work, node, cover);
     if (height <= LEAST_POKE)
         return (ost_node_fault){0};
     int32_t joint = joint_between(work->skin, node, cover->node);
-    shell_shares own = sample_shell(work, node, joint);
+    shell_fractions own = sample_shell(work, node, joint);
     bool enclosed = own.hidden >= ENCLOSED;
     if (!enclosed && fabs(own.carried - sample_shell(work, cover->node, joint).carried) > SOCKET)
         return (ost_node_fault){0};
     return (ost_node_fault){height, OST_MOTION_POKE, joint, !enclosed && height < DEEP_POKE};
 }
 
-/* Linear skinning parts any two layers a little at a sharp bend, so the tolerance grows with the
- * turn. A gap that the jaw opens is a mouth. */
+/* Returns the probe's gap as a fault, if it is one. Linear blend skinning parts any two layers a
+ * little at a sharp bend, so the tolerance grows with the turn. A gap that the jaw opens is a
+ * mouth. */
 static ost_node_fault judge_gap(const ost_moving_skin *skin, const ost_probe *probe, double gap)
 {
     int32_t joint = joint_between(skin, probe->node, probe->contact.node);

@@ -4,12 +4,13 @@
 
 enum { MOST_PROBES = 12000, LEAST_FREE_AT_REST = 2 };
 
-/* How far off a surface may be to touch a node, to hold a hidden rim, and to cover a node. */
+/* The greatest distances at which a surface touches a node, holds a hidden rim, and covers a
+ * node. */
 static const double TOUCHING = 0.006, TUCKED = 0.02, COVERING = 0.04;
-static const double CLEAR = 1; /* A ray that gets this far is free. */
+static const double CLEAR = 1; /* A ray that gets this far has escaped. */
 /* A ray starts this far behind its node to meet a surface that coincides with the node's own. */
 static const double BACKING = 1e-5;
-/* The share of a rim or a shell that must lie on another surface to count as attached. */
+/* The fraction of a rim or a shell that must lie on another surface for it to count as attached. */
 static const double ATTACHED = 0.6;
 
 typedef struct {
@@ -18,7 +19,7 @@ typedef struct {
     ost_bvh bvh;
 } probe_work;
 
-/* A Fibonacci lattice on the sphere. */
+/* Spreads the rays' directions over the sphere, as a Fibonacci lattice. */
 static void spread_directions(ost_vec3 *directions)
 {
     for (int i = 0; i < OST_PROBE_RAYS; i++) {
@@ -28,7 +29,8 @@ static void spread_directions(ost_vec3 *directions)
     }
 }
 
-/* The frame of the node's largest triangle at rest, so that rays turn with the surface. */
+/* Returns a tangent frame at the node, so that rays turn with the surface. It comes from the node's
+ * triangle that is largest at rest. */
 static ost_mat4 node_frame(const ost_moving_skin *skin, const ost_vec3 *points, int32_t node)
 {
     const ost_surface *surface = &skin->surface;
@@ -37,7 +39,8 @@ static ost_mat4 node_frame(const ost_moving_skin *skin, const ost_vec3 *points, 
     for (int32_t i = skin->corners.starts[node]; i < skin->corners.starts[node + 1]; i++) {
         ost_triangle triangle = surface->triangles[skin->corners.items[i] / 3];
         double area = ost_length(ost_triangle_area_vector(surface->points, triangle));
-        if (area > 1.37 * largest) /* The margin keeps rounding from choosing among equals. */
+        /* The margin keeps rounding from choosing among triangles of equal area. */
+        if (area > 1.37 * largest)
             largest = area, corner = skin->corners.items[i];
     }
     ost_triangle triangle = surface->triangles[corner / 3];
@@ -58,7 +61,8 @@ bool ost_is_exposed(const ost_moving_skin *skin, const ost_probes *probes, const
                     int32_t node, int least)
 {
     ost_mat4 frame = node_frame(skin, bvh->points, node);
-    if (ost_mat4_determinant(&frame) < 0.5) /* The node has no area to be seen. */
+    /* A degenerate frame means that the node has no area to be seen. */
+    if (ost_mat4_determinant(&frame) < 0.5)
         return false;
     for (int i = 0; i < OST_PROBE_RAYS && least > 0; i++) {
         ost_ray ray = ray_from(&frame, probes->directions[i], node, BACKING, CLEAR);
@@ -79,11 +83,11 @@ static void find_rims(const ost_surface *surface, int32_t *leaders, int32_t *rim
         }
     }
     for (int32_t n = 0; n < surface->node_count; n++)
-        rims[n] = rims[n] < 0 ? -1 : ost_find_leader(leaders, n);
+        rims[n] = rims[n] < 0 ? -1 : ost_find_root(leaders, n);
 }
 
-/* Takes every node of a small surface. Of a large one it takes a third by number, a third by area
- * and a third from the rims. Lists them in `nodes`. */
+/* Lists the probes' nodes in `nodes`, and returns their count. Every node of a small surface is a
+ * probe. On a large one, a third are drawn by count, a third by area and a third from the rims. */
 static int32_t choose_nodes(const ost_moving_skin *skin, const int32_t *rims, int32_t *nodes)
 {
     int32_t total = skin->surface.node_count, on_rims = 1, count = 0;
@@ -134,7 +138,8 @@ static ost_probe_hit cast_from(const probe_work *work, int32_t node, const ost_r
     return (ost_probe_hit){hit.triangle, nearest, ost_distance(point, surface->points[node])};
 }
 
-/* A rim that meets itself, as the lips do around an open mouth, is not tucked into anything. */
+/* Whether the triangle has a corner on `rim`. A rim that meets itself, as the lips do around an
+ * open mouth, is not tucked into anything. */
 static bool is_on_rim(const probe_work *work, int32_t triangle, int32_t rim)
 {
     const int32_t *v = work->skin->surface.triangles[triangle].v, *rims = work->probes->rims;
@@ -182,8 +187,7 @@ typedef struct {
     int32_t probes, touching;
 } tally;
 
-/* Drops the contacts of surfaces that merely meet, such as a hand and the thigh that it hangs by.
- */
+/* Drops the contacts of surfaces that merely meet, such as a hand and the thigh beside it. */
 static ost_status keep_attached(const ost_surface *surface, const ost_probes *probes,
                                 ost_memory *memory)
 {

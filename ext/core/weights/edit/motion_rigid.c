@@ -2,24 +2,26 @@
 
 #include "math/fit.h"
 
-/* The least distances from a rigid motion that are faults. A skull may also shear by a share of
- * its radius. */
+/* SHEARED and DRAGGED are the least departures from a rigid motion that are faults. A skull may
+ * also shear by HEAD_SHEAR times its radius. */
 static const double SHEARED = 0.006, DRAGGED = 0.003, HEAD_SHEAR = 0.15;
-/* The neck's weight may reach into the skull by this share of its mean height. */
+/* The neck's weight may reach into the skull by this fraction of the skull's mean height. */
 static const double NECK_MARGIN = 0.5;
-/* A shell is held, and is no hand or glove, if its mean distance to the bones is over this length,
- * and over this share of the root of its area. */
+/* A shell that a hand moves is a held prop, and no hand or glove, if its mean distance to the bones
+ * is over HELD_OFF, and over HELD_GIRTH times the square root of its area. */
 static const double HELD_OFF = 0.03, HELD_GIRTH = 0.3;
-/* An eye may move what is within some radii of its ball; with no ball of its own, within a share
- * of the distance to the next eye. */
+/* An eye may move the surface within BALL_RADII radii of its ball, or within EYE_SPACING times the
+ * distance to the next eye, whichever is farther. */
 static const double BALL_RADII = 1.7, EYE_SPACING = 0.45;
-/* The share of a shell's weight that makes it an eyeball, or a part of a hand or a prop. */
+/* An eye needs CARRIED of a shell's weight to make it an eyeball. A head, a hand or a prop's joint
+ * needs MOSTLY. */
 static const double CARRIED = 0.8, MOSTLY = 0.5;
 
 typedef struct {
     double area, on_part[OST_PARTS];
-    double bone_distance; /* The sum, by area, of the distances to the bones that move it. */
-    double eye_radius;    /* The farthest that it gets from its eye. */
+    /* The area-weighted sum of the distances from the shell to the bones that move it. */
+    double bone_distance;
+    double eye_radius; /* The shell's greatest distance from its eye joint. */
     int32_t eye;
 } shell_survey;
 
@@ -45,7 +47,7 @@ static void find_skull(const ost_moving_skin *skin, ost_rigid_parts *parts)
             over_pivot += skin->areas[n] * ost_length(offset);
         }
     }
-    parts->brow = over_pivot / area;
+    parts->skull_radius = over_pivot / area;
     for (int32_t n = 0; n < skin->surface.node_count; n++)
         parts->on_skull[n] &= ost_dot(ost_sub(skin->surface.points[n], pivot), normal) >
                               NECK_MARGIN * over_base / area;
@@ -85,7 +87,8 @@ static void survey_shells(const ost_moving_skin *skin, shell_survey *shells)
     }
 }
 
-/* The distance to the nearest eye that does not hang together with this one. */
+/* Returns the distance from `eye` to the nearest other eye joint that is not its parent or child,
+ * or `otherwise` if there is none. */
 static double eye_spacing(const ost_moving_skin *skin, int32_t eye, double otherwise)
 {
     const int32_t *parents = skin->skeleton->parents;
@@ -99,14 +102,15 @@ static double eye_spacing(const ost_moving_skin *skin, int32_t eye, double other
     return least < INFINITY ? least : otherwise;
 }
 
-/* An eye's ball is the shell that it carries, of those that are no larger than an eye can be. */
+/* Sets each eye's reach. An eye's ball is the smallest shell that it moves, unless that is too
+ * large to be an eye. */
 static void measure_eyes(const ost_moving_skin *skin, const shell_survey *shells,
                          const ost_rigid_parts *parts)
 {
     for (int32_t j = 0; j < skin->skeleton->count; j++) {
         if (skin->check->parts[j] != OST_PART_EYE)
             continue;
-        double spacing = eye_spacing(skin, j, parts->brow), radius = INFINITY;
+        double spacing = eye_spacing(skin, j, parts->skull_radius), radius = INFINITY;
         for (int32_t s = 0; s < skin->surface.shell_count; s++) {
             if (shells[s].eye == j && shells[s].on_part[OST_PART_EYE] > CARRIED * shells[s].area)
                 radius = ost_min(radius, shells[s].eye_radius);
@@ -116,7 +120,8 @@ static void measure_eyes(const ost_moving_skin *skin, const shell_survey *shells
     }
 }
 
-/* A prop has a joint of its own, or is moved by a hand whose bones are too far off to be in it. */
+/* Whether a shell is a prop: it has a prop's joint, or is moved by a hand whose bones are too far
+ * off to be inside it. */
 static bool is_prop(const shell_survey *shell)
 {
     if (shell->on_part[OST_PART_PROP] > MOSTLY * shell->area)
@@ -151,12 +156,13 @@ static void record(const ost_moving_skin *skin, int32_t node, ost_motion_fault k
     if (size <= skin->faults[node].size)
         return;
     ost_row rigid = {&(ost_influence){anchor, 1}, 1};
-    int32_t joint =
-        ost_parting_joint(skin, ost_row_of(&skin->rows, node), rigid, skin->surface.points[node]);
+    int32_t joint = ost_separating_joint(skin, ost_row_of(&skin->rows, node), rigid,
+                                         skin->surface.points[node]);
     skin->faults[node] = (ost_node_fault){size, kind, joint, false};
 }
 
-/* Compares each joint's pull on the node with the motion of the head. */
+/* Records drag or shear at a node, by comparing where each of its joints takes it with where the
+ * head does. */
 static void check_head_node(const ost_moving_skin *skin, const ost_rigid_parts *parts, int32_t node)
 {
     const ost_motion_check *check = skin->check;
@@ -169,28 +175,28 @@ static void check_head_node(const ost_moving_skin *skin, const ost_rigid_parts *
         uint8_t part = check->parts[joint];
         bool drags = part == OST_PART_EYE
                          ? ost_distance(point, skin->pivots[joint]) > parts->eye_reach[joint]
-                         : part == OST_PART_JAW && height > parts->brow;
+                         : part == OST_PART_JAW && height > parts->skull_radius;
         if (!drags && !(part == OST_PART_BODY && parts->on_skull[node]))
             continue;
-        ost_vec3 pull = ost_sub(ost_mat4_point(&skin->matrices[joint], point), rigid);
+        ost_vec3 displacement = ost_sub(ost_mat4_point(&skin->matrices[joint], point), rigid);
         ost_vec3 *sum = drags ? &drag : &shear;
-        *sum = ost_add_scaled(*sum, pull, row.items[i].value);
+        *sum = ost_add_scaled(*sum, displacement, row.items[i].value);
     }
     if (ost_length(drag) > DRAGGED)
         record(skin, node, OST_MOTION_DRAG, ost_length(drag), check->head);
-    if (ost_length(shear) > ost_max(SHEARED, HEAD_SHEAR * parts->brow))
+    if (ost_length(shear) > ost_max(SHEARED, HEAD_SHEAR * parts->skull_radius))
         record(skin, node, OST_MOTION_SHEAR, ost_length(shear), check->head);
 }
 
 typedef struct {
     double area;
-    ost_vec3 rest, posed; /* The centroids. */
+    ost_vec3 rest, posed; /* The prop's centroid at rest and in the pose. */
     ost_mat3 covariance, rotation;
-    int32_t middle; /* The node nearest to the centroid, and its distance. */
+    int32_t middle; /* The node nearest to the centroid; `off_middle` is its distance. */
     double off_middle;
 } rigid_fit;
 
-static double misfit(const ost_moving_skin *skin, const rigid_fit *fit, int32_t node)
+static double residual(const ost_moving_skin *skin, const rigid_fit *fit, int32_t node)
 {
     ost_vec3 offset = ost_sub(skin->surface.points[node], fit->rest);
     ost_vec3 turned =
@@ -199,7 +205,7 @@ static double misfit(const ost_moving_skin *skin, const rigid_fit *fit, int32_t 
     return ost_distance(skin->posed[node], ost_add(fit->posed, turned));
 }
 
-/* Fits a rigid motion to each prop by least squares. */
+/* Fits a rigid motion to each prop by least squares (orthogonal Procrustes). */
 static void fit_props(const ost_moving_skin *skin, const bool *is_chosen, rigid_fit *fits)
 {
     const ost_surface *surface = &skin->surface;
@@ -207,7 +213,7 @@ static void fit_props(const ost_moving_skin *skin, const bool *is_chosen, rigid_
         rigid_fit *fit = &fits[surface->shell[n]];
         if (!is_chosen[surface->shell[n]] || skin->areas[n] == 0)
             continue;
-        /* Welford's update, of the centroids and the covariance at once. */
+        /* Welford's online algorithm updates the centroids and the covariance together. */
         double share = skin->areas[n] / (fit->area += skin->areas[n]);
         ost_vec3 from = ost_scale(ost_sub(surface->points[n], fit->rest), skin->areas[n]);
         fit->rest = ost_lerp(fit->rest, surface->points[n], share);
@@ -225,7 +231,8 @@ static void check_props(const ost_moving_skin *skin, const bool *is_chosen, rigi
 {
     const ost_surface *surface = &skin->surface;
     fit_props(skin, is_chosen, fits);
-    /* The joint to blame is the one that parts a node from the middle of its prop. */
+    /* The joint to blame is the one that separates a node from the middle of its prop, so find each
+     * middle. */
     for (int32_t n = 0; n < surface->node_count; n++) {
         rigid_fit *fit = &fits[surface->shell[n]];
         double distance = ost_distance(surface->points[n], fit->rest);
@@ -236,7 +243,7 @@ static void check_props(const ost_moving_skin *skin, const bool *is_chosen, rigi
         const rigid_fit *fit = &fits[surface->shell[n]];
         if (!is_chosen[surface->shell[n]] || fit->area == 0)
             continue;
-        double size = misfit(skin, fit, n);
+        double size = residual(skin, fit, n);
         int32_t anchor = ost_main_joint(skin, fit->middle);
         ost_vec3 held = anchor < 0 ? skin->posed[n]
                                    : ost_mat4_point(&skin->matrices[anchor], surface->points[n]);

@@ -1,9 +1,10 @@
 #include "weights/edit/motion_skin.h"
 
-/* Blame looks at this many of a row's heaviest joints, and this far up from each. */
+/* ost_separating_joint looks at this many of a row's heaviest joints, and this many ancestors of
+ * each. */
 enum { MOST_BLAMED = 4, MOST_ANCESTORS = 32 };
 
-ost_vec3 ost_move_like(const ost_moving_skin *skin, int32_t node, ost_vec3 point)
+ost_vec3 ost_skin_like_node(const ost_moving_skin *skin, int32_t node, ost_vec3 point)
 {
     ost_row row = ost_row_of(&skin->rows, node);
     ost_vec3 moved = point;
@@ -27,13 +28,15 @@ double ost_turn_chord(const ost_moving_skin *skin, int32_t joint)
 {
     int32_t parent = skin->skeleton->parents[joint];
     ost_mat4 before = parent < 0 ? ost_mat4_identity() : skin->matrices[parent];
-    double trace = 0; /* Of the relative rotation, and so 1 + 2 cos(angle). */
+    /* The trace of the rotation relative to the parent, which is 1 + 2 cos(angle). */
+    double trace = 0;
     for (int k = 0; k < 3; k++)
         trace += ost_dot(ost_mat4_column(&before, k), ost_mat4_column(&skin->matrices[joint], k));
     return sqrt(ost_max(3 - trace, 0));
 }
 
-/* Adds each weight, times `sign`, to its joint and that joint's ancestors in the list. */
+/* Adds each weight of the row, times `sign`, to the list's entries for its joint and for that
+ * joint's ancestors. Returns the list's new length. */
 static int add_to_ancestors(const int32_t *parents, ost_row row, float sign, ost_influence *list,
                             int count)
 {
@@ -51,8 +54,8 @@ static int add_to_ancestors(const int32_t *parents, ost_row row, float sign, ost
     return count;
 }
 
-int32_t ost_parting_joint(const ost_moving_skin *skin, ost_row first, ost_row second,
-                          ost_vec3 point)
+int32_t ost_separating_joint(const ost_moving_skin *skin, ost_row first, ost_row second,
+                             ost_vec3 point)
 {
     const int32_t *parents = skin->skeleton->parents;
     ost_influence differences[2 * MOST_BLAMED * MOST_ANCESTORS];

@@ -7,33 +7,38 @@
 #include "geom/walk.h"
 #include "weights/paint/marks.h"
 
-/* Layer 1 has the shells with over this share of the area, and each later layer a quarter of it. */
+/* Layer 1 has the shells with over this fraction of the area. Each later layer's threshold is a
+ * quarter of the one before. */
 static const double FIRST_LAYER_AREA = 0.1;
-/* A shell is around a point if its winding number there is over this: half an eyeball has 0.5. */
+/* A shell encloses a point if its generalised winding number there is over this: half an eyeball
+ * has 0.5. */
 static const double LEAST_WINDING = 0.4;
-/* A shell is worn over another if that hides this share of it from the bone inside. */
+/* A shell is worn over the body if the body hides this fraction of it from the bone inside. */
 static const double LEAST_HIDDEN = 0.7;
-/* In the surface's frame, where 0.01 is 1.4 cm on a human. A node touches a surface within the
- * first gap, and a shell that comes no nearer than the second is not attached at all. */
+/* A node touches a surface within TOUCHING, and a shell that comes no nearer than DETACHED is not
+ * attached at all. Both are in the surface's frame, where 0.01 is 1.4 cm on a human. */
 static const double TOUCHING = 0.005, DETACHED = 0.05;
-/* The hold on a shell that follows fades out between these gaps, in distances to the bone. Beyond
- * them the nearest surface is not the one underneath, as where a body ends inside its trousers. */
-static const double FULL_HOLD = 0.6, NO_HOLD = 0.9;
+/* The coupling of a shell that follows fades out between these gaps, as multiples of the distance
+ * to the bone. Beyond them the nearest surface is not the one underneath, as where a body ends
+ * inside its trousers. */
+static const double FULL_COUPLING = 0.6, NO_COUPLING = 0.9;
 enum { MOST_RAYS = 32 };
 
 typedef struct {
     const ost_paint_state *state;
     ost_attachments *result;
     ost_shell *shells;
-    ost_bvh bvhs[OST_LAYER_COUNT]; /* Of each layer. */
-    int layer;                     /* The one that is being anchored. */
-    double *gaps, *heights;        /* By node: to its anchor, and to layer 0. */
+    ost_bvh bvhs[OST_LAYER_COUNT]; /* By layer: the BVH of its shells. */
+    int layer;                     /* The layer that is being anchored. */
+    /* By node: its distance to its anchor, and its distance to layer 0. */
+    double *gaps, *heights;
     ost_memory *memory;
 } attachments_work;
 
 /* ---- Layers ---- */
 
-/* The signed solid angle of a triangle (Van Oosterom and Strackee 1983), over that of a sphere. */
+/* Returns the signed solid angle of a triangle at `centre` (Van Oosterom and Strackee 1983), as a
+ * fraction of a sphere. */
 static double winding_of(const ost_vec3 *points, ost_triangle triangle, ost_vec3 centre)
 {
     ost_vec3 a = ost_normalize(ost_sub(points[triangle.v[0]], centre)),
@@ -43,9 +48,8 @@ static double winding_of(const ost_vec3 *points, ost_triangle triangle, ost_vec3
            (2 * OST_PI);
 }
 
-/* `centres` is by shell. `body` gets the skin, eyeballs, and the rigid shells that are around their
- * centre.
- */
+/* Sets `body`, by shell, for skin, for eyeballs, and for each rigid shell that encloses its point
+ * in `centres`. */
 static ost_status find_enclosing(const attachments_work *job, const ost_vec3 *centres, bool *body)
 {
     const ost_surface *surface = job->state->surface;
@@ -54,16 +58,16 @@ static ost_status find_enclosing(const attachments_work *job, const ost_vec3 *ce
         return OST_NO_MEMORY;
     for (int32_t t = 0; t < surface->triangle_count; t++) {
         int32_t s = surface->shell[surface->triangles[t].v[0]];
-        if (job->state->kinds[s] == OST_KIND_RIGID)
+        if (ost_policy_of(job->state->kinds[s]).is_rigid)
             windings[s] += winding_of(surface->points, surface->triangles[t], centres[s]);
     }
     for (int32_t s = 0; s < surface->shell_count; s++)
-        body[s] = job->state->kinds[s] == OST_KIND_SKIN || job->state->eyes[s] >= 0 ||
+        body[s] = ost_policy_of(job->state->kinds[s]).is_body || job->state->eyes[s] >= 0 ||
                   fabs(windings[s]) > LEAST_WINDING;
     return OST_OK;
 }
 
-/* Whether other shells of `body` lie between most of the shell's nodes and `centre`. */
+/* Whether other shells in the BVH `body` lie between `centre` and most of a shell's `nodes`. */
 static bool is_worn(const attachments_work *job, const ost_bvh *body, const int32_t *nodes,
                     int32_t count, ost_vec3 centre)
 {
@@ -86,7 +90,8 @@ static uint8_t layer_by_area(double area)
     return layer;
 }
 
-/* Leaves the hierarchy of layer 0 built if no shell had to be taken out of it. */
+/* Gives each shell its layer. Leaves the BVH of layer 0 built, unless a worn shell had to be taken
+ * out of that layer. */
 static ost_status find_layers(attachments_work *job)
 {
     const ost_paint_state *state = job->state;
@@ -99,14 +104,14 @@ static ost_status find_layers(attachments_work *job)
                              &nodes, job->memory));
     for (int32_t s = 0; s < surface->shell_count; s++) {
         ost_vec3 middle = job->shells[s].middle;
-        if (state->kinds[s] == OST_KIND_RIGID)
+        if (ost_policy_of(state->kinds[s]).is_rigid)
             centres[s] = ost_nearest_on_bone(state->bones,
                                              ost_nearest_bone(state->bones, NULL, middle), middle);
     }
     OST_TRY(find_enclosing(job, centres, body));
     OST_TRY(ost_build_shell_bvh(surface, body, &job->bvhs[0], job->memory));
     for (int32_t s = 0; s < surface->shell_count; s++) {
-        bool worn = body[s] && state->kinds[s] == OST_KIND_RIGID && state->eyes[s] < 0 &&
+        bool worn = body[s] && ost_policy_of(state->kinds[s]).is_rigid && state->eyes[s] < 0 &&
                     is_worn(job, &job->bvhs[0], nodes.items + nodes.starts[s],
                             job->shells[s].node_count, centres[s]);
         any_worn |= worn;
@@ -130,8 +135,8 @@ static void set_anchor(const attachments_work *job, int64_t node, const ost_surf
     job->gaps[node] = ost_length(point->offset);
 }
 
-/* A node is anchored to the nearest surface that is no farther from the body than it is itself. So
- * a shirt stays with the skin under it, and not with the strap over it. */
+/* Anchors each node of the current layer to the nearest surface that is no farther from the body
+ * than the node is. So a shirt stays with the skin under it, and not with the strap over it. */
 static void anchor_nodes(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
@@ -150,7 +155,7 @@ static void anchor_nodes(void *context, int64_t begin, int64_t end, int worker)
             for (int k = 0; k < 3; k++)
                 height += point.barycentric[k] * job->heights[point.triangle.v[k]];
             job->heights[n] = layer == 0 ? gap : job->heights[n];
-            /* Far from the body, heights say nothing of which layer is underneath. */
+            /* Far from the body, distances to it do not tell which layer is underneath. */
             if (height <= job->heights[n] || job->heights[n] > DETACHED)
                 set_anchor(job, n, &point);
         }
@@ -184,18 +189,19 @@ static ost_status find_anchors(attachments_work *job)
 static void set_spring(const attachments_work *job, int32_t node, double least_gap)
 {
     ost_anchor *anchor = &job->result->anchors[node];
-    double gap = job->gaps[node], hold = 1;
-    bool follows = job->state->kinds[job->state->surface->shell[node]] == OST_KIND_FOLLOWS;
+    double gap = job->gaps[node], coupling = 1;
+    bool follows = ost_policy_of(job->state->kinds[job->state->surface->shell[node]]).spans_gaps;
     if (follows && gap > TOUCHING) {
         double relative = (gap - TOUCHING) / ost_bone_distance(job->state, node);
-        hold = ost_clamp((NO_HOLD - relative) / (NO_HOLD - FULL_HOLD), 0, 1);
+        coupling = ost_clamp((NO_COUPLING - relative) / (NO_COUPLING - FULL_COUPLING), 0, 1);
     }
-    anchor->hold = least_gap > DETACHED ? 0 : (float)hold;
+    anchor->coupling = least_gap > DETACHED ? 0 : (float)coupling;
     anchor->stiffness = (float)ost_attachment_stiffness(gap, least_gap, !follows);
 }
 
-/* Gives each dangling node the anchor of the nearest one that touches, along its shell. One on a
- * bone that the body does not use, such as a bone of a braid, is held by that bone instead. */
+/* Gives each dangling node of a hanging shell the anchor of the nearest node that touches, along
+ * the shell. A node whose bone the body does not use, such as a bone of a braid, stays with that
+ * bone instead. */
 static ost_status anchor_dangling(const attachments_work *job)
 {
     const ost_paint_state *state = job->state;
@@ -207,18 +213,19 @@ static ost_status anchor_dangling(const attachments_work *job)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < count; n++) {
         in_body[state->owners[n].bones[0]] |= ost_layer_of(state, n) == 0;
-        touches[n] =
-            anchors[n].stiffness > 0 && state->kinds[state->surface->shell[n]] == OST_KIND_HANGS;
+        touches[n] = anchors[n].stiffness > 0 &&
+                     ost_policy_of(state->kinds[state->surface->shell[n]]).dangles;
     }
-    OST_TRY(ost_walk_from_seeds(&(ost_walk){&state->graph, state->paces, touches, INFINITY, NULL},
-                                &nearest, job->memory));
+    OST_TRY(ost_walk_from_seeds(
+        &(ost_walk){&state->graph, state->cost_per_length, touches, INFINITY, NULL}, &nearest,
+        job->memory));
     for (int32_t n = 0; n < count; n++) {
         if (nearest[n] < 0 || touches[n])
             continue;
         anchors[n] = anchors[nearest[n]];
         anchors[n].stiffness = 0;
         if (!in_body[state->owners[n].bones[0]]) {
-            anchors[n].hold = 0;
+            anchors[n].coupling = 0;
             anchors[n].stiffness = (float)pow(ost_bone_distance(state, n), -2);
         }
     }

@@ -8,7 +8,8 @@
 #include "weights/paint/marks.h"
 #include "weights/spread.h"
 
-/* A rigid shell can change its joint once a mark has this influence on a point that it touches. */
+/* A rigid shell can change its joint once a mark has this much influence on a point that the shell
+ * touches. */
 static const double DECISIVE = 0.5;
 static const double NEGLIGIBLE = 1e-3;
 
@@ -20,7 +21,7 @@ typedef struct {
     ost_node_weights *weights;
     bool *reached; /* By shell: it is in the layer, and the stroke has reached it. */
     ost_patch patch;
-    /* The new rows, and by row its node. */
+    /* The new rows, their count, and the node of each. */
     ost_entries rows;
     int32_t row_count, *nodes;
     ost_memory *memory;
@@ -58,12 +59,14 @@ static void append_anchor(const ost_anchor *anchor, const ost_node_weights *weig
 
 /* ---- The influence of the marks ---- */
 
-/* The cubic is close to the heat equation's own falloff, and ends smoothly at the reach. */
+/* Sets `influence` to a cubic falloff from the `marked` nodes, which is close to the heat
+ * equation's own and ends smoothly at the reach. Sets `*nearest` to a temporary, by node: its
+ * nearest marked node, or -1. */
 static ost_status measure_from(const ost_paint_state *state, const bool *marked, float *influence,
                                int32_t **nearest, ost_memory *scratch)
 {
     double *costs = OST_TEMP(scratch, double, state->surface->node_count);
-    ost_walk walk = {&state->graph, state->paces, marked, OST_MARK_REACH, costs};
+    ost_walk walk = {&state->graph, state->cost_per_length, marked, OST_MARK_REACH, costs};
     OST_TRY(ost_walk_from_seeds(&walk, nearest, scratch));
     for (int32_t n = 0; n < state->surface->node_count; n++) {
         double t = ost_min((OST_MARK_REACH - costs[n]) / (OST_MARK_REACH - OST_MARK_CLAIM / 2), 1);
@@ -88,15 +91,16 @@ static int32_t strongest_bar(const ost_mark_influence *influence, const ost_anch
 static void inherit_influence(const ost_mark_influence *influence, const ost_anchor *anchor,
                               int32_t node)
 {
-    if (anchor->hold * at_anchor(anchor, influence->of_bar) > influence->of_bar[node])
+    if (anchor->coupling * at_anchor(anchor, influence->of_bar) > influence->of_bar[node])
         influence->bar[node] = strongest_bar(influence, anchor);
     float *fields[] = {influence->before, influence->after, influence->of_bar};
     for (int i = 0; i < 3; i++)
         fields[i][node] =
-            (float)ost_max(fields[i][node], anchor->hold * at_anchor(anchor, fields[i]));
+            (float)ost_max(fields[i][node], anchor->coupling * at_anchor(anchor, fields[i]));
 }
 
-/* Bars that are older than the stroke have been carried already, unless it erases. */
+/* Measures the influence of the marks on every node. Bars that are older than the stroke are left
+ * out, since they have been carried already, unless the stroke erases. */
 static ost_status measure_influence(ost_carry *carry, ost_memory *scratch)
 {
     const ost_paint_state *state = carry->paint_state;
@@ -135,7 +139,7 @@ static ost_row bar_at(const carry_work *job, const ost_anchor *anchor, double *s
 {
     const ost_mark_influence *influence = &job->carry->influence;
     int32_t bar = strongest_bar(influence, anchor);
-    *strength = anchor->hold * at_anchor(anchor, influence->of_bar);
+    *strength = anchor->coupling * at_anchor(anchor, influence->of_bar);
     return bar < 0 ? (ost_row){0} : ost_row_of(job->carry->stroke->marks, bar);
 }
 
@@ -143,16 +147,16 @@ static ost_row bar_at(const carry_work *job, const ost_anchor *anchor, double *s
 
 static bool is_rigid(const carry_work *job, int32_t node)
 {
-    return job->state->kinds[job->state->surface->shell[node]] == OST_KIND_RIGID;
+    return ost_policy_of(job->state->kinds[job->state->surface->shell[node]]).is_rigid;
 }
 
-/* Whether the node is held by a point that the stroke has reached. An erasing stroke also has to
- * carry to the nodes around its own seeds, since it resets those. */
+/* Whether the stroke has reached the node's anchor. An erasing stroke also counts the nodes in its
+ * own region, since it resets them. */
 static bool is_reached(const carry_work *job, int32_t node)
 {
     const ost_anchor *anchor = &job->anchors[node];
     bool any = false;
-    for (int k = 0; k < 3 && anchor->hold > 0 && anchor->stiffness > 0; k++)
+    for (int k = 0; k < 3 && anchor->coupling > 0 && anchor->stiffness > 0; k++)
         any |= anchor->barycentric[k] > 0 && job->region[anchor->corners[k]];
     return any || (job->carry->stroke->base && job->region[node]);
 }
@@ -172,7 +176,8 @@ static ost_status find_patch(carry_work *job)
 }
 
 /* The columns of the solve are the surface's change c' - c by joint, then c by joint, then f and
- * f'. These functions give the first column of each part after the change. */
+ * f', as carry.h names them. These two functions return the first column of c, and the column of
+ * f. */
 static int32_t surface_column(const carry_work *job)
 {
     return job->weights->joint_count;
@@ -196,20 +201,21 @@ static ost_status list_given(const carry_work *job, ost_entries *given)
         const ost_anchor *anchor = &job->anchors[job->patch.node[m]];
         if (m < job->patch.free_count && anchor->stiffness == 0)
             continue;
-        double hold = ost_is_fixed(carry->stroke, job->patch.node[m]) ? 0 : anchor->hold;
-        append_anchor(anchor, carry->after, hold, m, 0, given);
-        append_anchor(anchor, carry->before, -hold, m, 0, given);
+        double coupling = ost_is_fixed(carry->stroke, job->patch.node[m]) ? 0 : anchor->coupling;
+        append_anchor(anchor, carry->after, coupling, m, 0, given);
+        append_anchor(anchor, carry->before, -coupling, m, 0, given);
         append_anchor(anchor, carry->before, 1, m, surface_column(job), given);
         ost_append_entry(given, m, influence_column(job),
-                         hold * at_anchor(anchor, carry->influence.before));
+                         coupling * at_anchor(anchor, carry->influence.before));
         ost_append_entry(given, m, influence_column(job) + 1,
-                         hold * at_anchor(anchor, carry->influence.after));
+                         coupling * at_anchor(anchor, carry->influence.after));
     }
     return OST_OK;
 }
 
-/* Smooths what is at the anchors over the patch. `smoothed` gets a row for each free member. An
- * erasing stroke needs the fixed members too, which get what is at their own anchors. */
+/* Smooths the values at the anchors over the patch. `smoothed` gets a row for each free member. An
+ * erasing stroke needs rows for the fixed members too, which get the values at their own
+ * anchors. */
 static ost_status smooth_over_gap(const carry_work *job, ost_node_weights *smoothed,
                                   ost_progress *progress, ost_error *error)
 {
@@ -236,7 +242,7 @@ static ost_status smooth_over_gap(const carry_work *job, ost_node_weights *smoot
     return ost_gather_influences(&all, patch->count, columns, smoothed, job->memory);
 }
 
-/* Appends the node's new row, unless it would hardly differ from the one it has. */
+/* Appends the node's new row, unless that would hardly differ from its current row. */
 static void append_carried(carry_work *job, int32_t node, ost_row smoothed)
 {
     const ost_anchor *anchor = &job->anchors[node];
@@ -277,7 +283,7 @@ static void append_carried(carry_work *job, int32_t node, ost_row smoothed)
 /* ---- Rigid shells ---- */
 
 /* Adds `factor` times the new weights at the anchor to `votes`, which is by joint. Returns the
- * joint with the most, given that `leader` had the most before. */
+ * joint with the most votes, given that `leader` had the most before. */
 static int32_t add_votes(const carry_work *job, const ost_anchor *anchor, double factor,
                          double *votes, int32_t leader)
 {
@@ -292,10 +298,10 @@ static int32_t add_votes(const carry_work *job, const ost_anchor *anchor, double
     return leader;
 }
 
-/* Returns the joint that has most of the surface that the shell touches, if the marks there ask for
- * it or bar the shell's own joint. Otherwise returns -1. So a dab at the edge of a helmet does not
- * move it.
- *   votes   work space, for twice the joints */
+/* Chooses a rigid shell's new joint: the one with most weight on the surface that the shell
+ * touches, if the marks there ask for that joint or bar the shell's own. Otherwise returns -1, so a
+ * dab at the edge of a helmet does not move the helmet.
+ *   votes   work space, for twice the number of joints */
 static int32_t choose_joint(const carry_work *job, const int32_t *nodes, int32_t count,
                             double *votes)
 {
@@ -307,7 +313,7 @@ static int32_t choose_joint(const carry_work *job, const int32_t *nodes, int32_t
         if (ost_is_fixed(job->carry->stroke, nodes[i]) ||
             ost_mark_at(job->carry->stroke, nodes[i]) > OST_MARK_BARS)
             return -1;
-        if (anchor->stiffness == 0 || anchor->hold == 0)
+        if (anchor->stiffness == 0 || anchor->coupling == 0)
             continue;
         double influence = at_anchor(anchor, job->carry->influence.after), strength;
         of_surface = add_votes(job, anchor, 1, votes, of_surface);
@@ -329,7 +335,7 @@ static ost_status carry_to_rigid(carry_work *job)
     OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
                              &shells, job->memory));
     for (int32_t s = 0; s < surface->shell_count; s++) {
-        if (!job->reached[s] || job->state->kinds[s] != OST_KIND_RIGID)
+        if (!job->reached[s] || !ost_policy_of(job->state->kinds[s]).is_rigid)
             continue;
         const int32_t *nodes = shells.items + shells.starts[s];
         int32_t count = shells.starts[s + 1] - shells.starts[s],

@@ -6,7 +6,8 @@
 #include "weights/auto/heat.h"
 #include "weights/spread.h"
 
-/* Where a bar leaves less weight than this, the next bone makes up the difference. */
+/* Where a bar leaves a node less weight than this, the nearest other bone makes up the
+ * difference. */
 static const double LEAST_LEFT = 0.02;
 
 typedef struct {
@@ -16,12 +17,13 @@ typedef struct {
     bool barring; /* This pass applies the bars, and not the other marks. */
     const ost_node_weights *base, *current;
 
-    bool *pinned, *is_free; /* By node. A pinned node gets the target row of its own mark. */
-    int32_t *owning_mark;   /* By node: the marked node that claims it, or -1. */
+    /* By node: it gets the target row of its own mark (`pinned`), or is solved for (`is_free`). */
+    bool *pinned, *is_free;
+    int32_t *owning_mark; /* By node: the marked node that it takes its heat from, or -1. */
     ost_patch patch;
     ost_polyharmonic system;
-    ost_influence *target; /* Room for one row. */
-    bool *excluded;        /* By bone; work space. */
+    ost_influence *target; /* Room for one target row. */
+    bool *excluded;        /* By bone: next_bone may not choose it. */
     ost_memory *memory;
 } marks_work;
 
@@ -65,8 +67,8 @@ static int32_t drop_barred(ost_row mark, ost_row row)
 
 /* ---- Target rows ---- */
 
-/* Returns the nearest of the barred bones' parents and children, or failing those the nearest bone
- * that is not barred, or -1. */
+/* Returns the bone that takes over from barred ones: the nearest of their parents and children, or
+ * failing those the nearest bone that is not barred, or -1. */
 static int32_t next_bone(const marks_work *job, ost_row mark, int32_t node)
 {
     const ost_bones *bones = job->paint_state->bones;
@@ -100,7 +102,8 @@ static ost_row barred_target(const marks_work *job, ost_row mark, int32_t node)
     return target.count > 0 ? target : base;
 }
 
-/* Appends the row that the mark on `marked` asks of `node`, scaled to sum to `total`. */
+/* Appends the target row that the mark on the node `marked` sets for `node`, scaled to sum to
+ * `total`. */
 static void append_target(const marks_work *job, int32_t marked, int32_t node, double total,
                           int32_t place, ost_entries *entries)
 {
@@ -113,15 +116,16 @@ static void append_target(const marks_work *job, int32_t marked, int32_t node, d
     }
     if (type == OST_MARK_BARS) {
         const ost_paint_state *state = job->paint_state;
-        bool rigid = state->kinds[state->surface->shell[node]] == OST_KIND_RIGID;
+        bool rigid = ost_policy_of(state->kinds[state->surface->shell[node]]).is_rigid;
         target = barred_target(job, mark, rigid ? marked : node);
     }
     ost_append_row(entries, place, target, total / ost_max(ost_row_sum(target), 1e-30));
 }
 
-/* ---- The patch ---- */
+/* ---- The patch to solve on ---- */
 
-/* A bar is active only where the node has some weight to lose. */
+/* Whether the node has a mark for this pass to apply. A bar is active only where the node has
+ * weight on a barred joint. */
 static bool is_active(const marks_work *job, int32_t node)
 {
     ost_mark_type type = job->region[node] ? ost_mark_at(job->stroke, node) : OST_UNMARKED;
@@ -139,8 +143,9 @@ static bool bars_all_of(ost_row mark, ost_row other)
     return all;
 }
 
-/* `nearest` is by node: the nearest active mark within reach, or -1. Assigned and fixed nodes hold
- * still while the bars are applied, and so does a bar that repeats the nearest active one. */
+/* Sorts the nodes in reach into free ones and those that `holds` keeps still. Assigned and fixed
+ * nodes keep still while the bars are applied, and so does a bar that repeats the nearest active
+ * one. `nearest` is by node: the nearest active mark within reach, or -1. */
 static void choose_nodes(const marks_work *job, const int32_t *nearest, bool *holds)
 {
     for (int32_t n = 0; n < job->base->node_count; n++) {
@@ -153,7 +158,8 @@ static void choose_nodes(const marks_work *job, const int32_t *nearest, bool *ho
     }
 }
 
-/* Sets `*any` to whether there is anything to solve. */
+/* Cuts the patch to solve on, and sets `*any` to whether there is anything to solve. The job's
+ * `owning_mark` is a temporary of its memory. */
 static ost_status find_patch(marks_work *job, bool *any)
 {
     const ost_paint_state *state = job->paint_state;
@@ -169,26 +175,28 @@ static ost_status find_patch(marks_work *job, bool *any)
     if (!*any)
         return OST_OK;
 
-    ost_walk walk = {&state->graph, state->paces, job->pinned, OST_MARK_REACH, NULL};
+    ost_walk walk = {&state->graph, state->cost_per_length, job->pinned, OST_MARK_REACH, NULL};
     if (!erasing)
         OST_TRY(ost_walk_from_seeds(&walk, &nearest, job->memory));
     choose_nodes(job, nearest, holds);
     walk.seeds = holds, walk.limit = OST_MARK_CLAIM;
     OST_TRY(ost_walk_from_seeds(&walk, &job->owning_mark, job->memory));
-    ost_mark_type claiming = job->barring ? OST_MARK_BARS : OST_MARK_ASSIGNS;
+    ost_mark_type owning_type = job->barring ? OST_MARK_BARS : OST_MARK_ASSIGNS;
     for (int32_t n = 0; n < count; n++) {
-        if (job->owning_mark[n] >= 0 && ost_mark_at(job->stroke, job->owning_mark[n]) != claiming)
+        if (job->owning_mark[n] >= 0 &&
+            ost_mark_at(job->stroke, job->owning_mark[n]) != owning_type)
             job->owning_mark[n] = -1;
     }
     return ost_cut_patch(state->surface, job->is_free, 1, &job->patch, job->memory);
 }
 
-/* ---- The solve, for the change from the base ---- */
+/* ---- The solve for the change from the base weights ---- */
 
-/* Appends `factor` times the part of the node's base row that the mark takes over: all of it for an
- * assignment, and the barred joints' for a bar. Returns the sum of what it appended. */
-static double append_claimed(const marks_work *job, ost_row mark, int32_t node, double factor,
-                             int32_t place, ost_entries *entries)
+/* Appends `factor` times the part of the node's base row that the mark takes over: the whole row
+ * for an assignment, and the barred joints' weights for a bar. Returns the sum of what it
+ * appended. */
+static double append_overridden(const marks_work *job, ost_row mark, int32_t node, double factor,
+                                int32_t place, ost_entries *entries)
 {
     ost_row row = ost_row_of(job->base, node);
     double sum = 0;
@@ -201,9 +209,9 @@ static double append_claimed(const marks_work *job, ost_row mark, int32_t node, 
     return sum;
 }
 
-/* The base weights w imply the heat h = w + L w / spring. The spring of a claimed member pulls its
- * change towards the mark's target row less h. */
-static void append_claim(const marks_work *job, int32_t m, ost_entries *given)
+/* Appends the spring target of a member that has an owning mark. The base weights w imply the heat
+ * h = w + L w / spring, and the member's change is drawn towards the mark's target row minus h. */
+static void append_owned_target(const marks_work *job, int32_t m, ost_entries *given)
 {
     const ost_patch *patch = &job->patch;
     int32_t node = patch->node[m], marked = job->owning_mark[node];
@@ -211,10 +219,10 @@ static void append_claim(const marks_work *job, int32_t m, ost_entries *given)
     double spring = ost_spring(&job->system, m), diagonal = 1, heat = 0;
     for (int32_t i = patch->first_neighbour[m]; i < patch->first_neighbour[m + 1]; i++) {
         double coupling = job->system.metric.weights[i] / spring;
-        heat -= append_claimed(job, mark, patch->node[patch->neighbours[i]], coupling, m, given);
+        heat -= append_overridden(job, mark, patch->node[patch->neighbours[i]], coupling, m, given);
         diagonal += coupling;
     }
-    heat -= append_claimed(job, mark, node, -diagonal, m, given);
+    heat -= append_overridden(job, mark, node, -diagonal, m, given);
     append_target(job, marked, node, job->barring ? heat : 1, m, given);
 }
 
@@ -245,7 +253,7 @@ static ost_status find_changes(marks_work *job, ost_entries *changes, ost_progre
     OST_TRY(ost_reserve_entries(&given, rows * longest_target(job), job->memory));
     for (int32_t m = 0; m < patch->free_count; m++) {
         if (job->owning_mark[patch->node[m]] >= 0)
-            append_claim(job, m, &given);
+            append_owned_target(job, m, &given);
     }
     for (int32_t m = patch->free_count; m < patch->count; m++) {
         int32_t node = patch->node[m];
@@ -258,7 +266,8 @@ static ost_status find_changes(marks_work *job, ost_entries *changes, ost_progre
     return ost_spread(&job->system, &given, job->base->joint_count, changes, progress, job->memory);
 }
 
-/* Thins row `i` of `fresh`, which belongs to `node`, and never leaves it empty. */
+/* Drops the faint and the barred weights from row `i` of `fresh`, which belongs to `node`. Never
+ * leaves the row empty. */
 static void tidy_row(const marks_work *job, int32_t node, const ost_node_weights *fresh, int32_t i)
 {
     const ost_paint_state *state = job->paint_state;
@@ -272,7 +281,8 @@ static void tidy_row(const marks_work *job, int32_t node, const ost_node_weights
     ost_give_wholly(fresh, i, state->bones->joint[bone >= 0 ? bone : state->owners[node].bones[0]]);
 }
 
-/* Makes rows for the free members and then for the pinned nodes, and lists those in `nodes`. */
+/* Adds the changes to the base weights. `fresh` gets rows for the free members and then for the
+ * pinned nodes, and `nodes` gets the node of each row. */
 static ost_status add_changes(const marks_work *job, const ost_entries *changes, int32_t *nodes,
                               ost_node_weights *fresh)
 {

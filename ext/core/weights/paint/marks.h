@@ -1,14 +1,15 @@
 /* Spreads marks over the shell that they are on.
  *
- * An assigned or fixed node has just the weights that it was marked with. The nodes that an
- * assignment claims take their heat from it. All others keep the heat that the base weights imply,
- * so they change only by what diffuses to them. Bars are then applied to that result in the same
- * way, so a bar constrains its own joints and no others. */
+ * An assigned or fixed node has just the weights that it was marked with. The nodes near an
+ * assignment, which it claims, take their heat from it. All other nodes keep the heat that the base
+ * weights imply, so they change only by what diffuses to them. Bars are then applied to that result
+ * in the same way, so a bar constrains its own joints and no others. */
 #pragma once
 #include "weights/paint/paint.h"
 
-/* How far a mark claims the surface, and how far it changes it, in distances to the bone. A change
- * fades by e over half of one. */
+/* A mark is the source of heat for the surface within OST_MARK_CLAIM, and changes the surface
+ * within OST_MARK_REACH. Both are multiples of the distance to the bone; a change fades by a factor
+ * of e over half of that distance. */
 #define OST_MARK_CLAIM 0.5
 #define OST_MARK_REACH 2.0
 
@@ -19,7 +20,8 @@ static inline bool ost_is_fixed(const ost_stroke *stroke, int32_t node)
     return stroke->fixed && stroke->fixed[node];
 }
 
-/* The strongest of the node's marks. A fixed node counts as unmarked. */
+/* Returns the type of the strongest of the node's marks. A node that the stroke holds fixed counts
+ * as unmarked. */
 ost_mark_type ost_mark_at(const ost_stroke *stroke, int32_t node);
 
 static inline bool ost_names_joint(ost_row mark, int32_t joint)

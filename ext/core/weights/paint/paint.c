@@ -6,20 +6,23 @@
 #include "weights/paint/carry.h"
 #include "weights/paint/marks.h"
 
-static const double RIGID_PACE = 1e-3; /* One mark claims a whole rigid shell. */
-/* Later strokes may have spread a mark a little past its reach, so erasing it reaches farther. */
+/* Distance costs so little on a rigid shell that one mark takes over the whole shell. */
+static const double RIGID_COST = 1e-3;
+/* Later strokes may have spread a mark a little past its reach, so an erasing stroke reaches
+ * farther. */
 static const double ERASER_REACH = 1.25 * OST_MARK_REACH;
 
 ost_status ost_prepare_paint_state(ost_paint_state *paint_state, ost_memory *memory)
 {
     const ost_surface *surface = paint_state->surface;
     bool *all = OST_TEMP(memory, bool, surface->node_count);
-    paint_state->paces = OST_KEEP(memory, float, surface->node_count);
+    paint_state->cost_per_length = OST_KEEP(memory, float, surface->node_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < surface->node_count; n++) {
-        bool rigid = paint_state->kinds[surface->shell[n]] == OST_KIND_RIGID;
-        paint_state->paces[n] = (float)(rigid ? RIGID_PACE : 1 / ost_bone_distance(paint_state, n));
+        bool rigid = ost_policy_of(paint_state->kinds[surface->shell[n]]).is_rigid;
+        paint_state->cost_per_length[n] =
+            (float)(rigid ? RIGID_COST : 1 / ost_bone_distance(paint_state, n));
         all[n] = true;
     }
     OST_TRY(ost_cut_patch(surface, all, 1, &paint_state->graph, memory));
@@ -51,11 +54,13 @@ ost_status ost_read_marks(const ost_marks *marks, int32_t vertex_count, const os
 
 typedef struct {
     const ost_paint_state *state;
-    ost_stroke stroke; /* Its base gains what is carried to each layer. */
+    /* A copy of the stroke, whose base gains what is carried to each layer. */
+    ost_stroke stroke;
     ost_carry carry;
-    ost_node_weights copy; /* Of the stroke's base, or else of the weights before the stroke. */
-    bool *region;          /* By node: the stroke has reached it. */
-    bool *in_layer;        /* By node: the part of the region that is in the layer at hand. */
+    /* A copy of the stroke's base, or else of the weights before the stroke. */
+    ost_node_weights copy;
+    bool *region;   /* By node: the stroke has reached it. */
+    bool *in_layer; /* By node: it is in the region, and in the current layer. */
     ost_memory *memory;
 } paint_work;
 
@@ -67,7 +72,7 @@ static ost_status begin_stroke(paint_work *job, const ost_stroke *stroke,
     job->region = OST_KEEP(job->memory, bool, weights->node_count);
     job->in_layer = OST_KEEP(job->memory, bool, weights->node_count);
     double reach = stroke->base ? ERASER_REACH : OST_MARK_REACH;
-    ost_walk walk = {&state->graph, state->paces, stroke->seeds, reach, NULL};
+    ost_walk walk = {&state->graph, state->cost_per_length, stroke->seeds, reach, NULL};
     OST_TRY(ost_walk_from_seeds(&walk, &nearest, job->memory));
     for (int32_t n = 0; n < weights->node_count; n++)
         job->region[n] = nearest[n] >= 0;
@@ -82,7 +87,7 @@ static ost_status begin_stroke(paint_work *job, const ost_stroke *stroke,
     return ost_copy_rows(stroke->base ? stroke->base : weights, &job->copy, job->memory);
 }
 
-/* A layer's own marks are applied after what is carried to it, so they win. */
+/* Carries the stroke to one layer, and then applies that layer's own marks, which therefore win. */
 static ost_status paint_layer(paint_work *job, int layer, ost_node_weights *weights,
                               ost_progress *progress, ost_memory *memory, ost_error *error)
 {

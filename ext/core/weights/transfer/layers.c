@@ -1,16 +1,17 @@
 #include "weights/transfer/layers.h"
 
 #include "geom/laplacian.h"
-#include "weights/finish.h"
+#include "weights/diffusion_step.h"
 
-static const float RADIUS = 0.006F; /* Of the diffusion: 8 mm on a human. */
-/* A tie fades out between these L1 distances of its two rows. */
+static const float RADIUS = 0.006F; /* The radius of the diffusion step: 8 mm on a human. */
+/* A tie's strength fades out between these L1 distances of the rows at its two ends. */
 static const double ALIKE = 1, UNLIKE = 1.8;
-/* It also fades out between these cosines of the source's normals under its two ends. The inner
- * sides of two legs, or of two fingers, face each other. */
+/* A tie's strength also fades out between these cosines of the source's normals under its two ends,
+ * since the inner sides of two legs, or of two fingers, face each other. */
 static const double SAME_SIDE = 0, OPPOSITE_SIDES = -0.5;
 
-static double hold_of(const ost_layers *layers, const ost_tie *tie, const ost_node_weights *rows)
+static double strength_of(const ost_layers *layers, const ost_tie *tie,
+                          const ost_node_weights *rows)
 {
     ost_row own = ost_row_of(rows, tie->node);
     double shared = 0, cosine = 0;
@@ -28,22 +29,22 @@ static double hold_of(const ost_layers *layers, const ost_tie *tie, const ost_no
            ost_clamp((cosine - OPPOSITE_SIDES) / (SAME_SIDE - OPPOSITE_SIDES), 0, 1);
 }
 
-/* Sets the holds, and drops the ties that have none or that could move neither end. */
+/* Sets the ties' strengths, and drops each tie that has no strength or is pinned at both ends. */
 static void choose_ties(const ost_layers *layers, const ost_node_weights *rows, ost_ties *ties)
 {
     int32_t kept = 0;
     for (int32_t t = 0; t < ties->count; t++) {
         ost_tie tie = ties->items[t];
-        tie.hold = (float)hold_of(layers, &tie, rows);
-        if (tie.hold > 0 && !(layers->pinned[tie.node] && layers->pinned[tie.corners[0]]))
+        tie.strength = (float)strength_of(layers, &tie, rows);
+        if (tie.strength > 0 && !(layers->pinned[tie.node] && layers->pinned[tie.corners[0]]))
             ties->items[kept++] = tie;
     }
     ties->count = kept;
 }
 
-/* Gives the finished rows to the nodes that are not pinned, on the shells that have a tie. */
-static ost_status keep_finished(const ost_layers *layers, const ost_ties *ties,
-                                ost_node_weights *finished, ost_node_weights *rows,
+/* Copies the smoothed rows to the nodes that are not pinned, on the shells that have a tie. */
+static ost_status keep_smoothed(const ost_layers *layers, const ost_ties *ties,
+                                ost_node_weights *smoothed, ost_node_weights *rows,
                                 ost_memory *scratch, ost_memory *memory)
 {
     const ost_surface *surface = layers->surface;
@@ -54,15 +55,15 @@ static ost_status keep_finished(const ost_layers *layers, const ost_ties *ties,
     for (int32_t t = 0; t < ties->count; t++)
         tied[surface->shell[ties->items[t].node]] =
             tied[surface->shell[ties->items[t].corners[0]]] = true;
-    finished->node_count = 0;
+    smoothed->node_count = 0;
     for (int32_t n = 0; n < surface->node_count; n++) {
         if (!tied[surface->shell[n]] || layers->pinned[n])
             continue;
-        finished->starts[finished->node_count] = finished->starts[n];
-        finished->counts[finished->node_count] = finished->counts[n];
-        nodes[finished->node_count++] = n;
+        smoothed->starts[smoothed->node_count] = smoothed->starts[n];
+        smoothed->counts[smoothed->node_count] = smoothed->counts[n];
+        nodes[smoothed->node_count++] = n;
     }
-    return ost_replace_rows(rows, nodes, finished, memory);
+    return ost_replace_rows(rows, nodes, smoothed, memory);
 }
 
 static ost_status tie_layers(const ost_layers *layers, ost_node_weights *rows, bool *changed,
@@ -84,16 +85,16 @@ static ost_status tie_layers(const ost_layers *layers, ost_node_weights *rows, b
     OST_TRY(ost_laplacian_values(surface, &laplacian, areas, scratch));
     for (int32_t n = 0; n < surface->node_count; n++)
         radii[n] = RADIUS;
-    ost_finish finish = {.surface = surface,
-                         .laplacian = &laplacian,
-                         .areas = areas,
-                         .ties = &ties,
-                         .radii = radii,
-                         .pinned = layers->pinned};
-    ost_node_weights finished = *rows;
-    OST_TRY(ost_plan_finish(&finish, scratch, error));
-    OST_TRY(ost_finish_weights(&finish, &finished, progress, scratch, scratch, error));
-    return keep_finished(layers, &ties, &finished, rows, scratch, memory);
+    ost_diffusion_step step = {.surface = surface,
+                               .laplacian = &laplacian,
+                               .areas = areas,
+                               .ties = &ties,
+                               .radii = radii,
+                               .pinned = layers->pinned};
+    ost_node_weights smoothed = *rows;
+    OST_TRY(ost_plan_diffusion_step(&step, scratch, error));
+    OST_TRY(ost_run_diffusion_step(&step, &smoothed, progress, scratch, scratch, error));
+    return keep_smoothed(layers, &ties, &smoothed, rows, scratch, memory);
 }
 
 ost_status ost_tie_layers(const ost_layers *layers, ost_node_weights *rows, bool *changed,

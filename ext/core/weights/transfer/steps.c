@@ -1,14 +1,15 @@
-/* Jacobi sweeps of projections: the two rows of each steep edge move towards each other. */
+/* Bounds steps by Jacobi sweeps of projections: the two rows of each steep edge move towards each
+ * other. */
 #include "weights/transfer/steps.h"
 
 #include <string.h>
 
 #include "geom/patch.h"
 
-/* In the source's frame: 8 cm on a human. A longer edge may have a higher step, or a skirt of a few
- * faces would no longer follow the legs. */
+/* An edge longer than LONG_EDGE may have a higher step, or a skirt of a few faces would no longer
+ * follow the legs. The length is in the source's frame: 8 cm on a human. */
 static const double LONG_EDGE = 0.06, STEP_OF_LONG_EDGE = 0.2;
-/* The sweeps aim at this share of the bound, so that they get under it in finite time. */
+/* The sweeps aim at this fraction of the bound, so that they get under the bound in finite time. */
 static const double AIM = 0.95;
 static const double FLOOR = 1e-3;
 /* Limiting the influences after a round can make new steps, which the next round takes out. */
@@ -17,11 +18,13 @@ enum { ROUNDS = 4, MOST_SWEEPS = 200, MOST_RINGS = 24 };
 typedef struct {
     const ost_step_limit *limit;
     ost_patch patch;
-    int32_t width, *joints; /* The joints that the patch has, by column. */
-    float *now, *next;      /* By member, then by column. */
-    bool *moved;            /* By member: in the last sweep. */
-    bool *steep;            /* By member: one of its edges is too steep. */
-    float *excess;          /* Beside the patch's neighbours: the share of the step to remove. */
+    /* The number of columns, and the joint of each: those that have weight on the patch. */
+    int32_t width, *joints;
+    float *now, *next; /* The weights before and after a sweep: by member, then by column. */
+    bool *moved;       /* By member: it moved in the last sweep. */
+    bool *steep;       /* By member: one of its edges is too steep. */
+    /* By entry of the patch's `neighbours`: the fraction of that edge's step to remove. */
+    float *excess;
     ost_memory *memory;
 } steps_work;
 
@@ -42,8 +45,8 @@ static double highest_drop(ost_row from, ost_row to)
     return most;
 }
 
-/* Cuts a patch wide enough for a ramp around the steep edges, and leaves it empty if there are
- * none. */
+/* Cuts a patch wide enough for a ramp around the steep edges, and leaves it empty if no edge is
+ * steep. */
 static ost_status find_patch(steps_work *job, const ost_node_weights *rows)
 {
     const ost_step_limit *limit = job->limit;
@@ -65,7 +68,8 @@ static ost_status find_patch(steps_work *job, const ost_node_weights *rows)
 static ost_status read_rows(steps_work *job, const ost_node_weights *rows)
 {
     const ost_patch *patch = &job->patch;
-    int32_t *columns = OST_TEMP(job->memory, int32_t, rows->joint_count); /* Plus one. */
+    /* By joint: its column, plus one. */
+    int32_t *columns = OST_TEMP(job->memory, int32_t, rows->joint_count);
     job->joints = OST_KEEP(job->memory, int32_t, rows->joint_count);
     if (job->memory->failed)
         return OST_NO_MEMORY;
@@ -98,7 +102,8 @@ static ost_status read_rows(steps_work *job, const ost_node_weights *rows)
     return OST_OK;
 }
 
-/* Measures the edges of the members that have moved. Returns whether any is over its bound. */
+/* Measures the steps along the edges of the members that have moved. Returns whether any step is
+ * over its bound. */
 static bool measure_steps(const steps_work *job)
 {
     const ost_patch *patch = &job->patch;
@@ -121,7 +126,8 @@ static bool measure_steps(const steps_work *job)
     return any;
 }
 
-/* Each member takes a convex blend of its neighbours' rows, so sums and signs are kept. */
+/* Moves each steep member's row towards its neighbours' rows. The blend is convex, so sums and
+ * signs are kept. */
 static void sweep(const steps_work *job)
 {
     const ost_patch *patch = &job->patch;

@@ -12,12 +12,14 @@
 #include "weights/transfer/layers.h"
 #include "weights/transfer/steps.h"
 
-/* All in the source's frame, where 0.01 is 1.4 cm on a human. */
+/* The next four lengths are in the source's frame, where 0.01 is 1.4 cm on a human. */
 static const double DEFAULT_DISTANCE = 0.05;
-static const double LINING = 0.03; /* The thickest cloth. */
-static const double SNUG = 0.005;  /* A match within this gap is copied exactly. */
-static const double LOOSE = 0.01;  /* A shell is loose if most of it is farther off than this. */
-/* The source still guides loose cloth out to these multiples of the widest gap and angle. */
+static const double LINING = 0.03; /* The greatest thickness of lined cloth. */
+static const double SNUG = 0.005;  /* A node this near to its match copies it exactly. */
+/* A shell is loose if most of its nodes are farther than this from the source. */
+static const double LOOSE = 0.01;
+/* The source still guides loose cloth out to these multiples of the greatest distance and angle of
+ * a match. */
 static const double GUIDING_DISTANCE = 4, GUIDING_ANGLE = 2.5;
 enum { MOST_TURNS = 4 };
 
@@ -26,15 +28,16 @@ typedef struct {
     ost_surface source, target;
     ost_node_weights source_rows, rows;
     ost_bvh source_bvh, target_bvh;
-    ost_shell *shells;        /* Of the target. */
-    double scale;             /* From the target's frame to the source's. */
-    ost_vec3 *source_normals; /* By node of the source. */
+    ost_shell *shells;        /* The target's shells. */
+    double scale;             /* The scale from the target's frame to the source's. */
+    ost_vec3 *source_normals; /* By node of the source: its outward normal. */
     /* By node of the target: its normal, the source's normal under it, and a point behind it. */
     ost_vec3 *normals, *normals_under, *inside;
-    ost_surface_point *nearest;    /* By node of the target: on the source. */
-    double *gaps;                  /* By node: to that point, in the source's frame. */
-    bool *matched, *snug, *guided; /* By node; see inpaint.h. */
-    bool *loose;                   /* By shell. */
+    ost_surface_point *nearest; /* By node of the target: the nearest point on the source. */
+    /* By node of the target: its distance to the source, in the source's frame. */
+    double *gaps;
+    bool *matched, *snug, *guided; /* By node of the target, as inpaint.h defines them. */
+    bool *loose;                   /* By shell of the target: it is loose cloth. */
     ost_memory *memory;
 } transfer_work;
 
@@ -94,8 +97,9 @@ static ost_status read_source(transfer_work *job, ost_error *error)
     return drop_unweighted_triangles(job);
 }
 
-/* Puts the target in a frame of the source's scale, so that what counts as touching does not depend
- * on how much is worn. Where their sizes are absurdly far apart, it goes only part of the way. */
+/* Builds the target's surface in a frame of the source's scale, so that what counts as touching
+ * does not depend on how much is worn. The scale is clamped where the two sizes are absurdly far
+ * apart. */
 static ost_status read_target(transfer_work *job)
 {
     ost_surface *target = &job->target;
@@ -108,7 +112,7 @@ static ost_status read_target(transfer_work *job)
     return OST_OK;
 }
 
-/* `point` is in the target's frame. */
+/* Returns the point of the source that is nearest to `point`, which is in the target's frame. */
 static ost_surface_point nearest_on_source(const transfer_work *job, ost_vec3 point)
 {
     point = ost_add_scaled(job->target.origin, point, job->target.unit);
@@ -127,8 +131,8 @@ static void find_nearest(void *context, int64_t begin, int64_t end, int worker)
     }
 }
 
-/* A lining faces the body, but is matched because it has the outer layer just behind it. A trouser
- * leg that faces the other leg has nothing there. */
+/* Sets `matched` and `guided`. A lining faces the body, but is matched because it has the outer
+ * layer just behind it. A trouser leg that faces the other leg has no such layer. */
 static void find_matches(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)worker;
@@ -153,6 +157,7 @@ static void find_matches(void *context, int64_t begin, int64_t end, int worker)
     }
 }
 
+/* Matches each node of the target to the source. The job's `inside` is a temporary. */
 static ost_status match(transfer_work *job, ost_progress *progress)
 {
     int32_t count = job->target.node_count;
@@ -211,11 +216,11 @@ static ost_status copy_nearest(transfer_work *job)
     return OST_OK;
 }
 
-static ost_status fill_in(transfer_work *job, ost_progress *progress, ost_error *error)
+static ost_status inpaint(transfer_work *job, ost_progress *progress, ost_error *error)
 {
-    ost_inpainting inpainting = {&job->target, job->shells, job->matched, job->snug,
-                                 job->guided,  job->gaps,   job->scale};
-    return ost_inpaint_weights(&inpainting, &job->rows, progress, job->memory, error);
+    ost_inpaint_problem problem = {&job->target, job->shells, job->matched, job->snug,
+                                   job->guided,  job->gaps,   job->scale};
+    return ost_inpaint_weights(&problem, &job->rows, progress, job->memory, error);
 }
 
 static ost_status limit_steps(transfer_work *job, bool *changed, ost_progress *progress)
@@ -231,10 +236,12 @@ static ost_status limit_steps(transfer_work *job, bool *changed, ost_progress *p
     return ost_limit_steps(&limit, &job->rows, changed, progress, job->memory);
 }
 
-/* Limiting steps can part two layers, and tying those can make new steps, so the two take turns. */
-static ost_status settle_cloth(transfer_work *job, ost_progress *progress, ost_error *error)
+/* Limits the steps and ties the layers in turn, since limiting can part two layers, and tying them
+ * can make new steps. */
+static ost_status limit_and_tie(transfer_work *job, ost_progress *progress, ost_error *error)
 {
-    /* Close-fitting cloth has the source's own weights, so the layers over it come to those. */
+    /* Close-fitting cloth has the source's own weights, so it is pinned, and the layers over it
+     * move towards it. */
     bool *pinned = OST_TEMP(job->memory, bool, job->target.node_count);
     if (job->memory->failed)
         return OST_NO_MEMORY;
@@ -264,7 +271,8 @@ static ost_status weight_accessories(transfer_work *job, ost_progress *progress,
     return ost_weight_accessories(&accessories, &job->rows, progress, job->memory, error);
 }
 
-/* A loose vertex, or one that the solve left with nothing, copies its nearest point. */
+/* Writes a row for each vertex of the target. A vertex that is on no face, or that the solve left
+ * with no weight, copies the nearest point of the source. */
 static ost_status write_table(transfer_work *job, ost_transfer_solution *solution)
 {
     const ost_mesh *mesh = &job->problem->target;
@@ -314,9 +322,9 @@ ost_status ost_transfer_weights(const ost_transfer_problem *problem,
     OST_TRY(match(&job, progress));
     OST_TRY(copy_nearest(&job));
     OST_TRY(ost_progress_stage(progress, 0.75));
-    OST_TRY(fill_in(&job, progress, error));
+    OST_TRY(inpaint(&job, progress, error));
     OST_TRY(ost_progress_stage(progress, 0.95));
-    OST_TRY(settle_cloth(&job, progress, error));
+    OST_TRY(limit_and_tie(&job, progress, error));
     OST_TRY(ost_progress_stage(progress, 1));
     OST_TRY(weight_accessories(&job, progress, error));
     OST_TRY(write_table(&job, solution));

@@ -1,5 +1,5 @@
-/* Weights from one mesh onto another (after Abdrashitov et al. 2023): copied where the source is
- * near and faces the same way, and filled in smoothly elsewhere. */
+/* Transfers weights from one mesh to another (after Abdrashitov et al. 2023): they are copied where
+ * the source is near and faces the same way, and inpainted elsewhere. */
 #pragma once
 #include "base/progress.h"
 #include "geom/influences.h"
@@ -7,15 +7,16 @@
 
 typedef struct {
     ost_mesh source, target;
-    ost_weights weights; /* Of the source. */
-    double max_distance; /* In the meshes' units; negative for the default. */
+    ost_weights weights; /* The source's weights. */
+    /* The widest gap to copy across, in the meshes' units; negative for the default. */
+    double max_distance;
     double max_angle, max_step;
-    int32_t max_influences; /* 0 for no limit. */
+    int32_t max_influences; /* The most joints on a vertex; 0 for no limit. */
 } ost_transfer_problem;
 
 typedef struct {
     ost_weights weights;
-    bool *matched; /* By vertex of the target. */
+    bool *matched; /* By vertex of the target: it has a close match on the source. */
     double least_gap;
 } ost_transfer_solution;
 
