@@ -7,8 +7,11 @@ from __future__ import annotations
 
 import json
 import re
+import subprocess
 import sys
+import tempfile
 import zipfile
+from collections.abc import Sequence
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,10 +27,12 @@ PLATFORMS = {
     r"win_arm64": "windows-arm64",
 }
 BLENDERS_GLIBC = (2, 28)
+# Some Blenders lack this dependency, such as Debian's, so the zip holds its pure-Python wheel.
+BUNDLED = "charset-normalizer~=3.5"
 
 
 def platform_of(wheel: Path) -> str:
-    """Exits unless Blender can use the wheel."""
+    """Returns Blender's name for the wheel's platform. Exits if Blender cannot use the wheel."""
     *_, python, abi, tag = wheel.stem.split("-")
     names = [name for pattern, name in PLATFORMS.items() if re.fullmatch(pattern, tag)]
     if (python, abi) != ("cp311", "abi3") or not names:
@@ -42,10 +47,20 @@ def platform_of(wheel: Path) -> str:
     return names[0]
 
 
-def build(wheel: Path, folder: Path) -> Path:
-    """Returns the zip."""
+def download_dependencies(folder: Path) -> list[Path]:
+    """Downloads the wheels that the zip holds beside Osteo's into `folder`, and returns them."""
+    pip = sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--only-binary=:all:"
+    if subprocess.run([*pip, "--platform=any", "--dest", folder, BUNDLED], check=False).returncode:
+        sys.exit(f"pip cannot download {BUNDLED}")
+    return sorted(folder.glob("*.whl"))
+
+
+def build(wheel: Path, folder: Path, dependencies: Sequence[Path] = ()) -> Path:
+    """Writes the extension's zip into `folder`, and returns its path."""
     version, platform = wheel.name.split("-")[1], platform_of(wheel)
-    added = {"version": version, "platforms": [platform], "wheels": [f"./wheels/{wheel.name}"]}
+    wheels = [wheel, *dependencies]  # The add-on's error message names the first wheel.
+    names = [f"./wheels/{one.name}" for one in wheels]
+    added = {"version": version, "platforms": [platform], "wheels": names}
     source = ROOT / "addon"
     lines = [line for line in (source / MANIFEST).read_text().splitlines() if line[:1] != "#"]
     lines += [f"{key} = {json.dumps(value)}" for key, value in added.items()]
@@ -58,7 +73,8 @@ def build(wheel: Path, folder: Path) -> Path:
         archive.write(ROOT / "LICENSE", "LICENSE")
         for module in sorted(source.rglob("*.py")):
             archive.write(module, module.relative_to(source))
-        archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
+        for one in wheels:
+            archive.write(one, f"wheels/{one.name}", zipfile.ZIP_STORED)
     return partial.replace(path)
 
 
@@ -67,8 +83,10 @@ def main() -> None:
     wheels = list(map(Path, sys.argv[1:])) or sorted((ROOT / "dist").glob("osteo-*.whl"))
     if not wheels:
         sys.exit("there is no wheel in dist/; run make wheel")
-    for wheel in wheels:
-        print(build(wheel, ROOT / "dist"))
+    with tempfile.TemporaryDirectory() as folder:
+        dependencies = download_dependencies(Path(folder))
+        for wheel in wheels:
+            print(build(wheel, ROOT / "dist", dependencies))
 
 
 if __name__ == "__main__":

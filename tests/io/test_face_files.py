@@ -215,3 +215,18 @@ def test_levels_of_a_real_face_still_blink_and_open_their_jaw(corpus, tmp_path):
                 np.linalg.norm(one.shapes[0].deltas(name), axis=1).max() for one in (level, full)
             ]
             assert reach[0] > 0.9 * reach[1]
+
+
+def test_xml_cues_are_read_as_markup(tmp_path):
+    (tmp_path / "cues").write_text(
+        '<?xml version="1.0" encoding="utf-8"?>\n<rhubarbResult><soundFile>Q&A.wav</soundFile>\n'
+        '<!-- <mouthCue start="0" end="9">A</mouthCue> -->\n'
+        "<mouthCue end='0.25' start='0'>&#88;</mouthCue>\n"
+        '<mouthCue note="a > b" start=".25" end=".35">\n D\n</mouthCue></rhubarbResult>'
+    )
+    assert face.load_cues(tmp_path / "cues") == RHUBARB
+
+
+def test_a_quoted_semicolon_is_not_taken_for_the_delimiter(tmp_path):
+    (tmp_path / "cues").write_text('start,end,phone,"a;b"\n0,0.25,,1\n0.25,0.35,D,1')
+    assert face.load_cues(tmp_path / "cues") == PHONES

@@ -14,7 +14,7 @@ from osteo._errors import InputError
 
 def parse(text: str) -> Any:
     try:
-        return json.loads(text.rstrip("\0\x1a"), strict=False)
+        return json.loads(text, strict=False)
     except (ValueError, RecursionError) as error:
         raise InputError(f"it is not valid JSON: {error}") from None
 

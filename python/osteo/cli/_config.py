@@ -19,7 +19,7 @@ _VERSION = 1
 def read_config(ctx: click.Context, path: Path) -> None:
     """Makes them the command's defaults. Those at the top count for every command that has them."""
     with blaming(path):
-        text = decode(read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
+        text = decode(read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
         try:
             tree = tomllib.loads(text)
         except (ValueError, RecursionError) as error:

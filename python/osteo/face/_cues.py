@@ -6,6 +6,7 @@ import csv
 import os
 import re
 from collections.abc import Iterator
+from html.parser import HTMLParser
 from typing import Any, NamedTuple
 
 from osteo._base import arrays, expect, json_files
@@ -50,7 +51,7 @@ def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
     With a line of headings, the columns may be in any order and among others.
     """
     with blaming(path := expect.path("path", path)):
-        text = decode(read_bytes(path)).rstrip("\0\x1a").strip()
+        text = decode(read_bytes(path)).strip()
         reader = (
             _from_json
             if text.startswith(("{", "["))
@@ -96,10 +97,35 @@ def _from_json(text: str) -> Iterator[_Row]:
         yield f"cue {index}", cue.get("start"), cue.get("end"), f"{prefix}{cue[keys[0]]}"
 
 
+class _MouthCues(HTMLParser):
+    """Collects Rhubarb's cues. Unlike `xml.etree`, this parser also reads a fragment of XML."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.cues: list[tuple[dict[str, str | None], list[str]]] = []  # Attributes and text.
+        self._text: list[str] = []
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._text = []
+        if tag == "mouthcue" and attrs:
+            self.cues.append((dict(attrs), self._text))
+
+    def handle_endtag(self, tag: str) -> None:
+        self._text = []
+
+    def handle_data(self, data: str) -> None:
+        self._text.append(data)
+
+
 def _from_xml(text: str) -> Iterator[_Row]:
-    for index, (tag, sound) in enumerate(re.findall(r"<mouthCue\s([^<>]*)>([^<]*)", text), start=1):
-        times = dict(re.findall(r"""\b(start|end)\s*=\s*["']([^"']*)""", tag))
-        yield f"cue {index}", times.get("start"), times.get("end"), RHUBARB + sound.strip()
+    parser = _MouthCues()
+    try:
+        parser.feed(text)
+        parser.close()
+    except AssertionError as error:  # The parser raises this for a damaged declaration.
+        raise InputError(f"it is not valid XML: {error}") from None
+    for index, (times, sound) in enumerate(parser.cues, start=1):
+        yield f"cue {index}", times.get("start"), times.get("end"), RHUBARB + "".join(sound).strip()
 
 
 def _from_textgrid(text: str) -> Iterator[_Row]:
@@ -114,10 +140,11 @@ def _from_textgrid(text: str) -> Iterator[_Row]:
 def _from_lines(text: str) -> Iterator[_Row]:
     """What comes before a line of headings is a title."""
     lines, rows = text.splitlines(), list[_Row]()
-    headings = (_heading(_cells(line.lstrip("# "), _separator(line))) for line in lines[:20])
+    headings = (_heading(_cells(line.lstrip("# "), _delimiter(line))) for line in lines[:20])
     top, columns = next(((n, found) for n, found in enumerate(headings, 1) if found), (0, {}))
+    delimiter = _delimiter(lines[top - 1]) if top else None
     for number, line in enumerate(lines[top:], start=top + 1):
-        where, words = f"line {number}", _cells(line, _separator(lines[top - 1] if top else line))
+        where, words = f"line {number}", _cells(line, delimiter or _delimiter(line))
         if not any(words) or re.match(r"#(?![A-Z/0]+[!?]?$)", words[0]):
             continue
         if not (top or rows) and _is_title(words):
@@ -134,14 +161,20 @@ def _is_title(words: list[str]) -> bool:
     return not has_number and len(words[-1]) != 1
 
 
-def _separator(line: str) -> str:
-    commas = "," in line and not re.match(r"\s*[\d,]*\d +[^ ,]", line)  # Or they are decimal ones.
-    return next((sign for sign in "\t;" if sign in line), "," if commas else " ")
-
-
-def _cells(line: str, sign: str) -> list[str]:
+def _delimiter(line: str) -> str:
+    """Sniffs one line, since a file that was edited by hand may mix tabs and spaces."""
+    sniffer = csv.Sniffer()
+    sniffer.preferred = ["\t", ";", ","]
+    has_decimal_commas = re.match(r"\s*[\d,]*\d +[^ ,]", line)  # As in "0,25 0,35 D".
     try:
-        [cells] = csv.reader([line.strip(" ")], delimiter=sign, skipinitialspace=True)
+        return sniffer.sniff(line[:1000], "\t;" if has_decimal_commas else "\t;,").delimiter
+    except csv.Error:
+        return " "
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    try:
+        [cells] = csv.reader([line.strip(" ")], delimiter=delimiter, skipinitialspace=True)
     except csv.Error as error:
         raise InputError(f"it is not a table: {error}") from None
     return [cell.strip() for cell in cells]

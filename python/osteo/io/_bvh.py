@@ -46,7 +46,7 @@ def load_bvh(path: str | os.PathLike[str]) -> Clip:
         InputError: It is cut short or malformed; the message gives the line.
     """
     with blaming(path := expect.path("path", path)):
-        text = re.sub("\r\n?", "\n", decode(read_bytes(path)).rstrip("\0\x1a"))
+        text = re.sub("\r\n?", "\n", decode(read_bytes(path)))
         reader = _Reader(text)
         joints = reader.hierarchy()
         step, rows = reader.motion(sum(len(joint.channels) for joint in joints))

@@ -60,7 +60,7 @@ def read_stl(path: Path) -> Document:
 
 
 def _as_ascii(data: bytes) -> bytes:
-    lines = (line.strip() for line in decode(data).rstrip("\x00\x1a").splitlines())
+    lines = (line.strip() for line in decode(data).splitlines())
     return "".join(f"{line}\n" for line in lines if line).encode("ascii", "replace")
 
 

@@ -152,7 +152,7 @@ def _split_glb(data: memoryview) -> tuple[bytes, memoryview | None, bytes]:
 
 
 def _parse(data: bytes) -> Json:
-    text = decode(data).rstrip("\x00\x1a")
+    text = decode(data)
     if text.startswith("version https://git-lfs"):
         raise InputError("it is only a Git LFS pointer; fetch the file with git lfs pull")
     if not text.lstrip().startswith("{"):
