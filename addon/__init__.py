@@ -1,6 +1,7 @@
 """Osteo for Blender: operators over the `osteo` package, which does all the numerics.
 
-A feature is a module with `CLASSES` to register and `MENUS` to append to. List it in `_features`.
+The add-on imports only Osteo's public names and `osteo._host`. A feature is a module with `CLASSES`
+to register and `MENUS` to append to, and is listed in `_features`.
 """
 
 from contextlib import ExitStack
@@ -26,9 +27,9 @@ def register() -> None:
 
     with ExitStack() as undo:
         for feature in _features():
-            for kind in feature.CLASSES:
-                bpy.utils.register_class(kind)
-                undo.callback(bpy.utils.unregister_class, kind)
+            for cls in feature.CLASSES:
+                bpy.utils.register_class(cls)
+                undo.callback(bpy.utils.unregister_class, cls)
             for name, draw in feature.MENUS.items():
                 getattr(bpy.types, name).append(draw)
                 undo.callback(getattr(bpy.types, name).remove, draw)

@@ -1,4 +1,4 @@
-"""Says in one sentence why the `osteo` package, which Blender unpacks for us, is unusable."""
+"""Checks that the `osteo` package, which Blender unpacks from the add-on's wheel, is usable."""
 
 import platform
 import tomllib
@@ -9,7 +9,7 @@ def check() -> None:
     """Raises `ImportError` unless the package loads and is the one that came with this add-on."""
     manifest = tomllib.loads(Path(__file__).with_name("blender_manifest.toml").read_text("utf-8"))
     try:
-        import osteo._base.arrays
+        import osteo._host.arrays
     except ImportError as error:
         wheels = [Path(wheel).name for wheel in manifest.get("wheels", [])]
         cause = " ".join(str(error).split())

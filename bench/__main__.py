@@ -33,7 +33,7 @@ def main() -> None:
 
 
 def _write(name: str, text: str) -> None:
-    """In place of the paragraph under the comment of that name."""
+    """Replaces the paragraph of the page that follows the HTML comment of that name."""
     before, mark, rest = PAGE.read_text("utf-8").partition(f"<!-- {name} -->\n")
     PAGE.write_text(before + mark + text + rest[rest.index("\n\n") :], "utf-8")
 

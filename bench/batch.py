@@ -22,9 +22,9 @@ import sys, bpy
 for source, output in zip(sys.argv[1::2], sys.argv[2::2]):
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=source, disable_bone_shape=True)
-    for rig in [thing for thing in bpy.data.objects if thing.type == "ARMATURE"]:
+    for rig in [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]:
         bpy.ops.object.select_all(action="DESELECT")
-        for skin in [thing for thing in bpy.data.objects if thing.find_armature() == rig]:
+        for skin in [obj for obj in bpy.data.objects if obj.find_armature() == rig]:
             skin.vertex_groups.clear()
             skin.select_set(True)
         bpy.context.view_layer.objects.active = rig
@@ -69,7 +69,7 @@ def _bind(folder: Path) -> None:
 
 
 def _in_blender(files: list[Path], folder: Path) -> None:
-    """One process for each processor, which stays open for its share of the files."""
+    """Binds the files in one Blender for each processor, which stays open for all its files."""
     width, quiet = osteo.thread_count(), subprocess.DEVNULL
     pairs = [(str(file), str(folder / file.name)) for file in files]
     shares = [[name for pair in pairs[first::width] for name in pair] for first in range(width)]
@@ -83,10 +83,9 @@ def _in_blender(files: list[Path], folder: Path) -> None:
 
 
 def _peak(folder: Path) -> int:
-    batch, most = (
-        psutil.Popen(_command(folder), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
-        0,
-    )
+    """Returns the peak of resident memory, in megabytes, of a batch and all its workers."""
+    batch = psutil.Popen(_command(folder), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    most = 0
     while batch.poll() is None:
         with suppress(psutil.Error):
             most = max(most, sum(one.memory_info().rss for one in (batch, *batch.children())))

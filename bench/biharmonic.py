@@ -12,9 +12,9 @@ from addon.common import read
 
 import osteo
 from bench import footprint, scene
-from bench.apart import apart
+from bench.isolation import in_new_process
 from bench.timing import median_seconds, row
-from osteo._base.arrays import Doubles, Indices
+from osteo._host.arrays import Doubles, Indices
 
 GROUPS = 8
 ARAP_STEPS = 10
@@ -54,7 +54,7 @@ def rows() -> Iterator[str]:
 
 
 def _patches(mesh: osteo.Mesh) -> list[Indices]:
-    """Eight places as far apart as can be, each with 1% of the vertices."""
+    """Returns groups of 1% of the vertices each, spread out by farthest-point sampling."""
     points, groups = mesh.vertices, []
     gaps = np.linalg.norm(points - points.mean(axis=0), axis=1)
     for _ in range(GROUPS):
@@ -71,7 +71,10 @@ def _set_up(mesh: osteo.Mesh, handles: Indices | list[Indices]) -> None:
 def _blender(
     mesh: osteo.Mesh, skeleton: osteo.Skeleton, groups: list[Indices], matrices: Doubles
 ) -> tuple[float, float]:
-    """Hooks move the anchors, as its manual advises. An update's time is the modifier's own."""
+    """Returns the seconds that Laplacian Deform takes to bind, and that it takes for one update.
+
+    Hooks move the modifier's anchors, as Blender's manual advises.
+    """
     skin, _ = scene.build(mesh, skeleton)
     bpy.context.view_layer.objects.active = skin
     skin.vertex_groups.new(name="Anchors").add(np.concatenate(groups).tolist(), 1, "REPLACE")
@@ -123,9 +126,9 @@ def _libigl_arap(mesh: osteo.Mesh, handles: Indices, positions: Doubles, start: 
 
 
 def _growth(small: osteo.Mesh) -> Iterator[str]:
-    """Each in a new process, whose peak of memory is then the deformer's."""
+    """Yields the set-up's cost at two sizes, each in a new process to get its peak memory."""
     for mesh in (small, scene.demo_body(1_000_000)[0]):
         arrays = mesh.vertices, mesh.triangles, np.concatenate(_patches(mesh))
-        seconds, megabytes = apart(footprint.of_deformer, *arrays)
+        seconds, megabytes = in_new_process(footprint.of_deformer, *arrays)
         job = f"Set-up and its peak of memory, {len(mesh.vertices):,} vertices"
         yield f"| {job} | {seconds:.3g} s, {megabytes:,.0f} MB | | |"

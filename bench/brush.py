@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 import bpy
 import numpy as np
-from addon.weights import canvas
+from addon.weights import paint_state
 from addon.weights.brush import Surface
 
 import addon
@@ -21,23 +21,23 @@ def rows() -> Iterator[str]:
     theirs = median_seconds(lambda: bpy.ops.object.parent_set(type="ARMATURE_AUTO"), 1)
     bpy.ops.osteo.auto_weights()
     bpy.context.view_layer.objects.active = skin
-    sheet, rig = canvas.open_on(bpy.context)
+    state, rig = paint_state.open_on(bpy.context)
     surface, radius = Surface.of(bpy.context, skin), 0.01 * np.ptp(mesh.vertices[:, 1])
 
     dabs, ends = [], []
     for triangle in np.random.default_rng(0).integers(len(surface.triangles), size=40):
         corner = surface.triangles[triangle, 0]
-        owner = sheet.painter.weights[0].joints[corner, 0]
+        owner = state.painter.weights[0].joints[corner, 0]
         wrong = skeleton.names[max(skeleton.parents[owner], 0)]
         skin.vertex_groups.active = skin.vertex_groups.get(wrong) or skin.vertex_groups[0]
         start = time.perf_counter()
-        with canvas.writing(bpy.context):
-            sheet.mark(
+        with paint_state.writing(bpy.context):
+            state.mark(
                 skin, {skin: surface.around(surface.points[corner], triangle, radius)}, "ASSIGN"
             )
         dabs.append(time.perf_counter() - start)
-        with canvas.writing(bpy.context):
-            sheet.finish(rig)
+        with paint_state.writing(bpy.context):
+            state.finish(rig)
         ends.append(time.perf_counter() - start - dabs[-1])
     addon.unregister()
     peer, subject = "Automatic Weights again", f"{len(mesh.vertices):,} vertices"

@@ -1,4 +1,4 @@
-"""Time and memory of one call. It runs in a process of its own, so it must not import Blender."""
+"""Time and memory of one call. This module runs in its own process, and must not import bpy."""
 
 import re
 import time
@@ -6,18 +6,18 @@ from pathlib import Path
 
 import osteo
 from bench.timing import median_seconds
-from osteo._base.arrays import Doubles, Indices
+from osteo._host.arrays import Doubles, Indices
 
 
 def of_deformer(vertices: Doubles, triangles: Indices, handles: Indices) -> tuple[float, float]:
-    """Seconds, and megabytes."""
+    """Returns the seconds and the peak megabytes of making a deformer."""
     mesh, before, start = osteo.Mesh(vertices, triangles), _status("VmRSS"), time.perf_counter()
     osteo.BiharmonicDeformer(mesh, handles)
     return time.perf_counter() - start, _status("VmHWM") - before
 
 
 def of_weights(vertices: Doubles, triangles: Indices, rig: osteo.Skeleton) -> tuple[float, float]:
-    """The median of three, and the megabytes of the first."""
+    """Returns the median seconds of three binds, and the peak megabytes of a first bind."""
     mesh, before = osteo.Mesh(vertices, triangles), _status("VmRSS")
     osteo.auto_weights(mesh, rig)
     megabytes = _status("VmHWM") - before

@@ -1,4 +1,4 @@
-"""What more vertices and more bones cost automatic weights."""
+"""How the time and memory of automatic weights grow with more vertices and more bones."""
 
 from collections.abc import Iterator
 
@@ -6,27 +6,30 @@ import numpy as np
 
 import osteo
 from bench import footprint, scene
-from bench.apart import apart
-from bench.timing import spell
+from bench.isolation import in_new_process
+from bench.timing import format_seconds
 
 
 def rows() -> Iterator[str]:
     mesh, skeleton = scene.demo_body(168_000)
-    dense = osteo.Mesh(*scene.quartered(*scene.quartered(mesh.vertices, mesh.triangles)))
+    dense = osteo.Mesh(*scene.subdivided(*scene.subdivided(mesh.vertices, mesh.triangles)))
     measures = []
-    for body, rig in ((mesh, skeleton), (dense, skeleton), (mesh, _cut(skeleton, 10))):
-        seconds, megabytes = apart(footprint.of_weights, body.vertices, body.triangles, rig)
+    for body, rig in ((mesh, skeleton), (dense, skeleton), (mesh, _split_bones(skeleton, 10))):
+        seconds, megabytes = in_new_process(
+            footprint.of_weights, body.vertices, body.triangles, rig
+        )
         measures.append((seconds, megabytes))
         ratios = np.divide(measures[-1], measures[0])
         yield (
-            f"| {len(body.vertices):,} vertices, {rig.deform.sum()} bones | {spell(seconds)}, "
+            f"| {len(body.vertices):,} vertices, {rig.deform.sum()} bones | "
+            f"{format_seconds(seconds)}, "
             f"{megabytes:,.0f} MB | The first | {ratios[0]:.3g} in time, {ratios[1]:.3g} in memory "
             "|"
         )
 
 
-def _cut(rig: osteo.Skeleton, parts: int) -> osteo.Skeleton:
-    """Each bone as a chain."""
+def _split_bones(rig: osteo.Skeleton, parts: int) -> osteo.Skeleton:
+    """Returns the skeleton with each bone split into a chain of `parts` bones."""
     points = np.linspace(rig.heads, rig.tails, parts + 1, axis=1)
     parents = np.arange(parts * len(rig)) - 1
     parents[::parts] = np.maximum(parts * rig.parents + parts - 1, -1)

@@ -12,10 +12,12 @@ import osteo
 from bench import scene
 from bench.ik_rigs import RIGS, Rig
 from bench.timing import median_seconds, row
-from osteo._base.arrays import Doubles
+from osteo._host.arrays import Doubles
 
 GOALS = 200
-NEAR = 1e-3  # Of the distance to the effector at rest. Blender stops short of much less.
+# A goal counts as reached within this fraction of the effector's distance from the origin at rest.
+# Blender's solver stops before it meets a much tighter bound.
+NEAR = 1e-3
 
 
 def rows() -> Iterator[str]:
@@ -27,7 +29,7 @@ def rows() -> Iterator[str]:
             method: osteo.ik.Solver(rig.skeleton, rig.effectors, limits=rig.limits, method=method)
             for method in ("jacobian", "ccd")
         }
-        # By turns, so that a slow spell of the machine falls on all alike.
+        # The solvers take turns, so that a slow period of the machine affects all alike.
         times = [
             [
                 blender.seconds(),
@@ -55,11 +57,11 @@ class _Peer:
         self._goals = goals
 
     def seconds(self) -> float:
-        """What the constraints add to the updates of the scene."""
+        """Returns the seconds that the IK constraints add to the updates of the scene."""
         return self.run(1)[0] - self.run(0)[0]
 
     def run(self, influence: float) -> tuple[float, Doubles]:
-        """The seconds spent in updates, and where the tips ended."""
+        """Returns the seconds spent in updates for all goals, and where the tips ended for each."""
         for bone in self._bones:
             bone.constraints[0].influence = influence
         seconds, tips = 0.0, []

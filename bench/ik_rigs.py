@@ -1,4 +1,4 @@
-"""Jointed figures with human ranges of movement, and random poses within those."""
+"""Skeletons with human joint limits, and random poses within those limits."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,18 +7,18 @@ import numpy as np
 
 import osteo
 from osteo import rotations
-from osteo._base.arrays import Doubles
+from osteo._host.arrays import Doubles
 
 Range = tuple[float, float]
 LOCKED = (0.0, 0.0)
 
 
 class Bone(NamedTuple):
-    """It points along its +Y. Angles are degrees; `turn` is a rotation vector from its parent."""
+    """A bone along its +Y. Angles are degrees, and `rotation` is a vector in the parent's space."""
 
     parent: int
     offset: tuple[float, float, float]
-    turn: tuple[float, float, float]
+    rotation: tuple[float, float, float]
     length: float
     x: Range = LOCKED
     y: Range = LOCKED
@@ -33,7 +33,7 @@ class Rig:
     def __post_init__(self) -> None:
         heads, frames = np.zeros((len(self.bones), 3)), np.zeros((len(self.bones), 4))
         for joint, bone in enumerate(self.bones):
-            frames[joint] = rotations.from_vector(np.radians(bone.turn))
+            frames[joint] = rotations.from_vector(np.radians(bone.rotation))
             if bone.parent >= 0:
                 frames[joint] = rotations.multiply(frames[bone.parent], frames[joint])
                 heads[joint] = (
@@ -50,7 +50,7 @@ class Rig:
         }
 
     def random_angles(self, count: int, seed: int = 0) -> Doubles:
-        """(count, joints, 3): swing x, twist and swing z, within the limits."""
+        """Returns (count, joints, 3) angles within the limits: swing x, twist y and swing z."""
         rng = np.random.default_rng(seed)
         angles = np.zeros((count, len(self.bones), 3))
         for joint, ranges in enumerate(self.ranges):
@@ -59,7 +59,7 @@ class Rig:
         return angles
 
     def in_ellipse(self, joint: int, angles: Doubles) -> Doubles:
-        """At most 1 where the swing is within the joint's ellipse."""
+        """Returns each swing's radius in the joint's ellipse of limits, which is 1 on the limit."""
         sines = rotations.from_vector(angles * [1, 0, 1])[..., [1, 3]]
         low, high = np.abs(np.sin(self.ranges[joint, [0, 2]] / 2)).T
         reach: Doubles = np.linalg.norm(
@@ -72,7 +72,7 @@ class Rig:
         return self.tips(osteo.Pose(rotations.multiply(swings, twists)))
 
     def tips(self, pose: osteo.Pose) -> tuple[Doubles, Doubles]:
-        """The effectors' positions and orientations."""
+        """Returns the effectors' positions and orientations in a pose."""
         matrices = self.skeleton.joint_matrices(pose)[..., self.effectors, :3, :]
         lengths = np.array([[self.bones[joint].length] for joint in self.effectors])
         return matrices[..., 3] + lengths * matrices[..., 1], rotations.from_matrix(

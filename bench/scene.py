@@ -10,13 +10,13 @@ from bpy.types import Object
 
 import osteo
 import osteo.io
-from osteo._base.arrays import Doubles, Indices
+from osteo._host.arrays import Doubles, Indices
 from osteo.cli._demo import figure
 from osteo.cli._demo.surfaces import wrap
 
 
 def dense_subjects(vertex_count: int) -> Iterator[tuple[str, tuple[osteo.Mesh, osteo.Skeleton]]]:
-    """The demo's body, and a real character too if there is a corpus."""
+    """Yields the demo's body by name, and a real character too if there is a corpus."""
     yield "the demo's body", demo_body(vertex_count)
     if corpus := os.environ.get("OSTEO_CORPUS"):
         path = Path(corpus, "characters", "blender_bunny.glb")
@@ -24,17 +24,18 @@ def dense_subjects(vertex_count: int) -> Iterator[tuple[str, tuple[osteo.Mesh, o
 
 
 def sculpted(character: osteo.io.Character, vertex_count: int) -> tuple[osteo.Mesh, osteo.Skeleton]:
-    """Welded, split in four and relaxed until it has that many vertices, and 20 units across."""
+    """Returns a character welded, 20 across, and subdivided to that many vertices or more."""
     points, faces, scale = _welded(character.meshes)
     while len(points) < vertex_count:
-        points, faces = quartered(points, faces)
+        points, faces = subdivided(points, faces)
         around = np.zeros_like(points)
         np.add.at(around, faces, points[faces[:, [1, 2, 0]]])
         points = (points + around / np.bincount(faces.ravel())[:, None]) / 2
     return osteo.Mesh(points, faces), _as_bones(character.skeleton, scale)
 
 
-def quartered(points: Doubles, faces: Indices) -> tuple[Doubles, Indices]:
+def subdivided(points: Doubles, faces: Indices) -> tuple[Doubles, Indices]:
+    """Splits each triangle into four, by midpoint subdivision."""
     sides = np.sort(faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1).astype(np.int64)
     keys, middles = np.unique(sides @ [len(points), 1], return_inverse=True)
     six = np.hstack([faces, middles.reshape(-1, 3) + len(points)])
@@ -43,7 +44,7 @@ def quartered(points: Doubles, faces: Indices) -> tuple[Doubles, Indices]:
 
 
 def corpus() -> Iterator[tuple[osteo.Mesh, osteo.Skeleton]]:
-    """Each character as one welded mesh, 20 units across: Blender's best case."""
+    """Yields each character as one welded mesh, 20 units across, which is Blender's best case."""
     folder = os.environ.get("OSTEO_CORPUS")
     for path in sorted(Path(folder, "characters").glob("*.glb")) if folder else ():
         character = osteo.io.load(path).characters[0]
@@ -61,9 +62,9 @@ def _welded(meshes: Sequence[osteo.Mesh]) -> tuple[Doubles, Indices, float]:
 
 
 def demo_body(vertex_count: int) -> tuple[osteo.Mesh, osteo.Skeleton]:
-    """The demo's body as one clean surface with about that many vertices.
+    """Returns the demo's body as one clean surface with about that many vertices.
 
-    It is scaled up ten times, as riggers do to give Blender's solver its best chance.
+    The body is scaled up ten times, as riggers do to give Blender's solver its best chance.
     """
     sample = wrap(figure.body(), figure.SKIN, 0.01)
     body = wrap(figure.body(), figure.SKIN, 0.01 * np.sqrt(len(sample.points) / vertex_count))
@@ -71,7 +72,7 @@ def demo_body(vertex_count: int) -> tuple[osteo.Mesh, osteo.Skeleton]:
 
 
 def _as_bones(rig: osteo.Skeleton, scale: float) -> osteo.Skeleton:
-    """With tails, none of them at its head: Blender would delete that bone."""
+    """Returns the skeleton scaled, and with no bone of length 0, which Blender would delete."""
     tails = scale * rig.tails + 0.01 * (rig.tails == rig.heads).all(axis=1, keepdims=True)
     return osteo.Skeleton(
         scale * rig.heads, rig.parents, names=rig.names, tails=tails, deform=rig.deform
@@ -79,14 +80,14 @@ def _as_bones(rig: osteo.Skeleton, scale: float) -> osteo.Skeleton:
 
 
 def build(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> tuple[Object, Object]:
-    """A new scene with the mesh selected and the armature active."""
+    """Makes a new scene, and returns its selected mesh and its active armature."""
     bpy.ops.wm.read_homefile(use_empty=True)
     skin = bpy.data.objects.new("Skin", bpy.data.meshes.new("Skin"))
     skin.data.from_pydata(mesh.vertices.tolist(), [], mesh.triangles.tolist())
     rig = bpy.data.objects.new("Rig", bpy.data.armatures.new("Rig"))
-    for thing in (skin, rig):
-        bpy.context.collection.objects.link(thing)
-        thing.select_set(True)
+    for obj in (skin, rig):
+        bpy.context.collection.objects.link(obj)
+        obj.select_set(True)
     bpy.context.view_layer.objects.active = rig
 
     bpy.ops.object.mode_set(mode="EDIT")

@@ -36,7 +36,7 @@ def rows() -> Iterator[str]:
         block.value = block.value
         bpy.context.view_layer.update()
 
-    idle = median_seconds(nudge, 21)  # What an update costs with every key at 0.
+    idle = median_seconds(nudge, 21)  # This is the cost of an update with every key at 0.
     for name, value in values.items():
         skin.data.shape_keys.key_blocks[name].value = value
     theirs = median_seconds(nudge, 21) - idle

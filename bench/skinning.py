@@ -10,29 +10,31 @@ from addon.common.write import Changes
 
 import osteo
 from bench import scene
-from bench.apart import apart
+from bench.isolation import in_new_process
 from bench.timing import median_seconds, portable_kernels, row
 
 
 def rows() -> Iterator[str]:
-    yield from apart(_on_one_core, cores=1)
+    yield from in_new_process(_on_one_core, cores=1)
 
 
 def _on_one_core() -> list[str]:
     mesh, skeleton = scene.demo_body(100_000)
     weights, points = osteo.auto_weights(mesh, skeleton), mesh.vertices.astype(np.float32)
-    turns = osteo.rotations.from_vector(np.random.default_rng(0).normal(0, 0.2, (len(skeleton), 3)))
-    matrices = skeleton.skinning_matrices(osteo.Pose(turns))
+    rotations = osteo.rotations.from_vector(
+        np.random.default_rng(0).normal(0, 0.2, (len(skeleton), 3))
+    )
+    matrices = skeleton.skinning_matrices(osteo.Pose(rotations))
 
     skin, rig = scene.build(mesh, skeleton)
     with Changes() as changes:
         changes.weights(skin, dict(enumerate(skeleton.names)), weights, np.ones(len(points), bool))
         changes.parent(skin, rig, read.parent_frame(skin, rig))
-    for name, turn in zip(skeleton.names, turns, strict=True):
-        rig.pose.bones[name].rotation_quaternion = turn
+    for name, rotation in zip(skeleton.names, rotations, strict=True):
+        rig.pose.bones[name].rotation_quaternion = rotation
 
-    def blenders() -> float:
-        """The modifier's own time, without the rest of the scene's update."""
+    def modifier_seconds() -> float:
+        """Returns the Armature modifier's own seconds, without the rest of the scene's update."""
         rig.update_tag(refresh={"DATA"})
         evaluated = skin.evaluated_get(bpy.context.evaluated_depsgraph_get())
         return float(evaluated.modifiers[0].execution_time)
@@ -47,10 +49,13 @@ def _on_one_core() -> list[str]:
             median_seconds, partial(osteo.skin, points, weights, matrices, method=method), 21
         )
         times = []
-        for _ in range(21):  # By turns, so that a slow spell of the machine falls on all alike.
+        # The methods take turns, so that a slow period of the machine affects all alike.
+        for _ in range(21):
             with portable_kernels():
                 portable = measure()
-            times.append((measure(), blenders(), portable, median_seconds(read_and_write, 21)))
+            times.append(
+                (measure(), modifier_seconds(), portable, median_seconds(read_and_write, 21))
+            )
         ours, *others = np.median(times, axis=0)
         job = f"`skin`, {method.replace('_', ' ')}"
         peers = ("Blender", "Portable", "A copy")

@@ -8,9 +8,9 @@ import numpy as np
 
 import osteo
 from bench import scene
-from bench.timing import median_seconds, portable_kernels, row, spell
+from bench.timing import format_seconds, median_seconds, portable_kernels, row
 
-# By the progress at which each ends, in ext/core/weights/auto/.
+# Each stage is listed under the progress that ext/core/weights/auto/ reports at its end.
 STAGES = {
     0.07: "Checking and welding",
     0.1: "The Laplacian",
@@ -30,7 +30,7 @@ def rows() -> Iterator[str]:
     mesh, skeleton = scene.demo_body(168_000)
     times = np.median([_time_stages(mesh, skeleton) for _ in range(7)], axis=0)
     for name, seconds in zip(STAGES.values(), times, strict=True):
-        yield f"| {name} | {spell(seconds)} | All stages | {seconds / times.sum():.0%} |"
+        yield f"| {name} | {format_seconds(seconds)} | All stages | {seconds / times.sum():.0%} |"
 
     measure = partial(median_seconds, partial(osteo.auto_weights, mesh, skeleton), 7)
     usual = measure()
@@ -43,10 +43,10 @@ def rows() -> Iterator[str]:
 
 
 def _time_stages(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> list[float]:
-    heard = {0.0: time.perf_counter()}
+    times = {0.0: time.perf_counter()}
 
-    def listen(fraction: float) -> None:
-        heard[fraction] = time.perf_counter()
+    def record(fraction: float) -> None:
+        times[fraction] = time.perf_counter()
 
-    osteo.auto_weights(mesh, skeleton, progress=listen)
-    return list(np.diff([heard[end] for end in (0, *STAGES)]))
+    osteo.auto_weights(mesh, skeleton, progress=record)
+    return list(np.diff([times[end] for end in (0, *STAGES)]))

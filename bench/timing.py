@@ -1,4 +1,4 @@
-"""Medians, and rows of the table."""
+"""Median times, and the rows of the tables that show them."""
 
 import statistics
 import time
@@ -11,7 +11,7 @@ from osteo import _core
 def median_seconds(
     work: Callable[[], object], runs: int, prepare: Callable[[], object] = lambda: None
 ) -> float:
-    """`prepare` runs before each, and is not timed."""
+    """Returns the median seconds of `work`. `prepare` runs before each run, and is not timed."""
     times = []
     for _ in range(runs):
         prepare()
@@ -22,10 +22,11 @@ def median_seconds(
 
 
 def row(job: str, ours: float, theirs: float, peer: str = "Blender") -> str:
-    return f"| {job} | {spell(ours)} | {peer}: {spell(theirs)} | {theirs / ours:.3g} |"
+    times = f"{format_seconds(ours)} | {peer}: {format_seconds(theirs)}"
+    return f"| {job} | {times} | {theirs / ours:.3g} |"
 
 
-def spell(seconds: float) -> str:
+def format_seconds(seconds: float) -> str:
     unit, factor = ("s", 1) if seconds >= 1 else ("ms", 1e3) if seconds >= 1e-4 else ("µs", 1e6)
     return f"{seconds * factor:.3g} {unit}"
 

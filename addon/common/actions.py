@@ -1,4 +1,4 @@
-"""Baking channels into a new action, so that the old one stays as it was."""
+"""Baking channels into a new action, so that the old action stays as it was."""
 
 import math
 import re
@@ -17,7 +17,7 @@ from . import compat, read
 from .keys import Channels
 from .write import Changes
 
-_LINEAR = 1  # Of a key's interpolation.
+_LINEAR = 1  # The number of "LINEAR" in the enumeration `Keyframe.interpolation`.
 
 
 def check_can_bake(rig: Object) -> None:
@@ -38,9 +38,9 @@ def bake_range(
     frames: Mapping[int, Channels],
     last_before: Channels,
 ) -> None:
-    """Gives the rig a copy of its action, in which these frames replace what their range had.
+    """Gives the rig a copy of its action, in which `frames` replaces the keys of that range.
 
-    `last_before` is what the channels held on the last of them.
+    `last_before` has the values that the channels had on the last of those frames before the bake.
     """
     animation = rig.animation_data_create()
     source = animation.action
@@ -52,7 +52,7 @@ def bake_range(
     first, last = min(frames), max(frames)
     for (bone, channel), value in frames[last].items():
         path, before = rig.pose.bones[bone].path_from_id(channel), last_before[bone, channel]
-        for index, (factor, shift) in enumerate(_respelling(channel, before, value)):
+        for index, (factor, shift) in enumerate(_continuity_terms(channel, before, value)):
             curve = compat.animation_curve(rig, path, index, bone)
             values = {frame: channels[bone, channel][index] for frame, channels in frames.items()}
             if not over_strips:
@@ -65,7 +65,7 @@ def bake_range(
 
 
 def bake_whole(changes: Changes, rig: Object, name: str, frames: Mapping[int, Channels]) -> None:
-    """Gives the rig a copy of its action, in which these frames replace all turns and places."""
+    """Gives the rig a copy of its action, with `frames` for all rotations and locations."""
     check_can_bake(rig)
     copy_action(changes, rig, name)
     rig.animation_data.action.name = name
@@ -83,7 +83,7 @@ def bake_whole(changes: Changes, rig: Object, name: str, frames: Mapping[int, Ch
 
 
 def copy_action(changes: Changes, owner: Any, name: str) -> None:
-    """Gives an object or its shape keys a copy of their action to change, or an empty one."""
+    """Gives an object or its shape keys a copy of their action, or a new one if there is none."""
     animation = owner.animation_data_create()
     source, slot = animation.action, getattr(animation, "action_slot", None)
     action = source.copy() if source else bpy.data.actions.new(name)
@@ -93,7 +93,8 @@ def copy_action(changes: Changes, owner: Any, name: str) -> None:
     if slot:
         animation.action_slot = action.slots[slot.identifier]
     if source and not source.users:
-        changes.set(source, "use_fake_user", True)  # Or it would be gone from the saved file.
+        # Blender does not save an action that has no user.
+        changes.set(source, "use_fake_user", True)
 
 
 @contextmanager
@@ -109,10 +110,13 @@ def frame_rate(scene: Scene) -> float:
     return float(scene.render.fps / scene.render.fps_base)
 
 
-def _respelling(
+def _continuity_terms(
     channel: str, before: Sequence[float], after: Sequence[float]
 ) -> list[tuple[float, float]]:
-    """A factor and a shift for each number, which bring `before` near `after` and turn nothing."""
+    """Returns a factor and a shift for each component, which bring `before` near `after`.
+
+    They leave the rotation the same: a quaternion may be negated, and an angle gain whole turns.
+    """
     if channel == "rotation_quaternion":
         return [(math.copysign(1, Quaternion(before).dot(Quaternion(after))), 0)] * 4
     angles = {"rotation_euler": 3, "rotation_axis_angle": 1}.get(channel, 0)
@@ -121,7 +125,7 @@ def _respelling(
 
 
 def _frames_around(curve: Any, first: int, last: int, scene: Scene) -> list[int]:
-    """Those outside the range that need keys of their old values, to stay as they were."""
+    """Returns the frames outside the range that need keys of their old values, to keep them."""
     times = [point.co.x for point in curve.keyframe_points]
     earlier, later = [t for t in times if t < first], [t for t in times if t > last]
     start = math.floor(max(earlier)) + 1 if earlier else first - (first > scene.frame_start)
@@ -132,28 +136,32 @@ def _frames_around(curve: Any, first: int, last: int, scene: Scene) -> list[int]
 def replace_keys(
     curve: Any, values: Mapping[Any, float], factor: float = 1, shift: float = 0
 ) -> None:
-    """Later keys are respelled. Whatever would override the new ones goes."""
+    """Replaces an F-curve's keys in the range of `values`, which is by frame, with linear keys.
+
+    Later keys are multiplied by `factor` and moved by `shift`. The curve is unmuted and loses its
+    modifiers, which would override the new keys.
+    """
     curve.mute = False
     for modifier in list(curve.modifiers):
         curve.modifiers.remove(modifier)
     points, first, last = curve.keyframe_points, min(values), max(values)
     for index in reversed(range(len(points))):
         point = points[index]
-        # New neighbours must not move them.
+        # Free handles keep the old keys' curves as they are when keys are added beside them.
         point.handle_left_type = point.handle_right_type = "FREE"
         if first <= point.co.x <= last:
             points.remove(point, fast=True)
         elif point.co.x > last:
-            for place in (point.co, point.handle_left, point.handle_right):
-                place.y = factor * place.y + shift
+            for position in (point.co, point.handle_left, point.handle_right):
+                position.y = factor * position.y + shift
     kept = len(points)
     points.add(len(values))
     keys = np.column_stack([list(values), list(values.values())])
     for name in ("co", "handle_left", "handle_right"):
-        places = read.column(points, name, np.float32, 2)
-        places[kept:] = keys
-        points.foreach_set(name, places.ravel())
-    kinds = read.column(points, "interpolation", np.int32)
-    kinds[kept:] = _LINEAR
-    points.foreach_set("interpolation", kinds)
+        positions = read.column(points, name, np.float32, 2)
+        positions[kept:] = keys
+        points.foreach_set(name, positions.ravel())
+    interpolations = read.column(points, "interpolation", np.int32)
+    interpolations[kept:] = _LINEAR
+    points.foreach_set("interpolation", interpolations)
     curve.update()

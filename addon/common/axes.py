@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from mathutils import Matrix
 
-from osteo._base.arrays import Doubles
+from osteo._host.arrays import Doubles, nearest_local_axis
 
 ITEMS = [
     (f"{sign}_{axis}", f"{mark}{axis}", f"The world's {mark}{axis}")
@@ -14,9 +14,8 @@ ITEMS = [
 ]
 
 
-def nearest_own(matrix_world: Any, item: str) -> Doubles:
-    """The object's axis that is nearest to it, so that a rig may stand a little turned."""
-    wanted = np.eye(3)["XYZ".index(item[-1])] * (1 if item[0] == "P" else -1)
-    along = wanted @ np.array(Matrix(matrix_world).to_3x3().normalized(), float)
-    axis: Doubles = np.sign(along) * (np.arange(3) == np.abs(along).argmax())
-    return axis
+def nearest_local(matrix_world: Any, item: str) -> Doubles:
+    """Returns the object's axis nearest to the item's, so that a rig may stand a little rotated."""
+    world_direction = np.eye(3)["XYZ".index(item[-1])] * (1 if item[0] == "P" else -1)
+    local_to_world = np.array(Matrix(matrix_world).to_3x3().normalized(), float)
+    return nearest_local_axis(local_to_world, world_direction)

@@ -22,6 +22,6 @@ def check_relative_keys(skin: Object) -> None:
 
 
 def check_format(stored: int, known: int, what: str) -> None:
-    """Of data that is saved in the .blend."""
+    """Refuses data in the .blend whose format is newer than the version that this add-on knows."""
     if stored > known:
         raise osteo.OsteoError(f"a newer Osteo made {what}; update Osteo")

@@ -1,4 +1,4 @@
-"""All that differs between the versions of Blender that we run on."""
+"""All that differs between the supported versions of Blender."""
 
 from typing import Any
 
@@ -9,24 +9,24 @@ POINT_SHADER = "POINT_UNIFORM_COLOR" if bpy.app.version >= (4, 5) else "UNIFORM_
 
 
 def selectable_bones(rig: Object) -> Any:
-    """The collection whose items have `select` and `hide` for Pose Mode."""
+    """Returns the collection of bones whose items have `select` and `hide` for Pose Mode."""
     return rig.pose.bones if bpy.app.version >= (5, 0) else rig.data.bones
 
 
-def animation_curve(thing: Object, path: str, index: int, group: str) -> Any:
-    """The F-curve of that property in the object's action, made if it is missing."""
-    action = thing.animation_data.action
+def animation_curve(obj: Object, path: str, index: int, group: str) -> Any:
+    """Returns the F-curve of a property in the object's action, and makes it if it is missing."""
+    action = obj.animation_data.action
     if bpy.app.version >= (5, 0):
-        return action.fcurve_ensure_for_datablock(thing, path, index=index, group_name=group)
+        return action.fcurve_ensure_for_datablock(obj, path, index=index, group_name=group)
     if bpy.app.version >= (4, 4):
-        return action.fcurve_ensure_for_datablock(thing, path, index=index)
+        return action.fcurve_ensure_for_datablock(obj, path, index=index)
     return action.fcurves.find(path, index=index) or action.fcurves.new(
         path, index=index, action_group=group
     )
 
 
 def curve_lists(action: Any) -> list[Any]:
-    """The collections that hold its F-curves."""
+    """Returns the collections that hold an action's F-curves."""
     if bpy.app.version < (4, 4):
         return [action.fcurves]
     strips = (strip for layer in action.layers for strip in layer.strips)

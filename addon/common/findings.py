@@ -1,4 +1,4 @@
-"""What the last operator found, in a panel with buttons that select it. Nothing of it is saved."""
+"""The Findings panel: what the last operator found, with buttons to select it. It is not saved."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -6,15 +6,14 @@ from dataclasses import dataclass, replace
 
 import bmesh
 import bpy
-import numpy as np
 from bpy.props import StringProperty
 from bpy.types import Context, Object, Operator
 
 import osteo
-from osteo._base.arrays import Indices
+from osteo._host.reports import split_finding
 
 from . import compat
-from .handles import Handle
+from .object_refs import ObjectRef
 from .operators import OsteoOperator, sentence
 from .panels import OsteoPanel, paragraph
 
@@ -24,12 +23,12 @@ class Entry:
     """A finding about a rig and its meshes as a whole, and each mesh's part in it."""
 
     summary: osteo.Finding
-    rig: Handle  # Or, where there is none, the main mesh.
-    parts: Mapping[Handle, osteo.Finding]
+    rig: ObjectRef  # The armature, or the main mesh if there is no armature.
+    parts: Mapping[ObjectRef, osteo.Finding]
 
     @property
     def element(self) -> str | None:
-        """What the button selects."""
+        """The type of element that the entry's button selects, or None if it has no button."""
         for name in ("vertices", "faces"):
             if any(len(getattr(part, name)) for part in self.parts.values()):
                 return name
@@ -50,22 +49,16 @@ def publish(operator: Operator, context: Context, entries: Sequence[Entry]) -> N
         area.tag_redraw()
 
 
-def spread(report: Iterable[osteo.Finding], rig: Object, skins: Sequence[Object]) -> list[Entry]:
-    """From findings whose indices run over the meshes end to end."""
+def entries_of(
+    report: Iterable[osteo.Finding], rig: Object, skins: Sequence[Object]
+) -> list[Entry]:
+    """Makes the panel's entries from findings whose indices run over the meshes end to end."""
+    sizes = [(len(skin.data.vertices), len(skin.data.polygons)) for skin in skins]
     entries = []
     for finding in report:
-        parts, vertex, face = {}, 0, 0
-        for skin in skins:
-            vertices = _within(finding.vertices, vertex, vertex := vertex + len(skin.data.vertices))
-            faces = _within(finding.faces, face, face := face + len(skin.data.polygons))
-            if len(vertices) or len(faces):
-                parts[Handle.of(skin)] = replace(finding, vertices=vertices, faces=faces)
-        entries.append(Entry(finding, Handle.of(rig), parts))
+        parts = {ObjectRef.of(skins[i]): part for i, part in split_finding(finding, sizes).items()}
+        entries.append(Entry(finding, ObjectRef.of(rig), parts))
     return entries
-
-
-def _within(indices: Indices, start: int, end: int) -> Indices:
-    return indices[(indices >= start) & (indices < end)] - np.int32(start)
 
 
 def current() -> list[Entry]:
@@ -91,26 +84,28 @@ class OSTEO_OT_select_finding(OsteoOperator):
             raise osteo.InputError(f"there is nothing to select for {self.kind!r}")
         entry = replace(found[0], parts={k: v for one in found for k, v in one.parts.items()})
         element = str(entry.element)
-        for thing in context.objects_in_mode if context.mode.startswith("EDIT") else ():
-            thing.update_from_editmode()
-        things = [h.get() for h in ([entry.rig] if element == "bones" else entry.parts)]
-        if not any(thing.visible_get() for thing in things):
-            raise osteo.OsteoError(f'"{things[0].name}" is hidden')
+        for obj in context.objects_in_mode if context.mode.startswith("EDIT") else ():
+            obj.update_from_editmode()
+        objects = [ref.get() for ref in ([entry.rig] if element == "bones" else entry.parts)]
+        if not any(obj.visible_get() for obj in objects):
+            raise osteo.OsteoError(f'"{objects[0].name}" is hidden')
 
-        _select_objects(context, [thing for thing in things if thing.visible_get()])
+        _select_objects(context, [obj for obj in objects if obj.visible_get()])
         if element == "bones":
-            names = {things[0].data.bones[int(joint)].name for joint in entry.summary.joints}
-            _select_bones(things[0], names)
+            names = {objects[0].data.bones[int(joint)].name for joint in entry.summary.joints}
+            _select_bones(objects[0], names)
         elif element != "objects":
-            _select_elements(context, dict(zip(things, entry.parts.values(), strict=True)), element)
+            _select_elements(
+                context, dict(zip(objects, entry.parts.values(), strict=True)), element
+            )
 
 
-def _select_objects(context: Context, things: list[Object]) -> None:
+def _select_objects(context: Context, objects: list[Object]) -> None:
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    for thing in context.view_layer.objects:
-        thing.select_set(thing in things)
-    context.view_layer.objects.active = things[0]
+    for obj in context.view_layer.objects:
+        obj.select_set(obj in objects)
+    context.view_layer.objects.active = objects[0]
 
 
 def _select_bones(rig: Object, names: set[str]) -> None:
@@ -119,7 +114,7 @@ def _select_bones(rig: Object, names: set[str]) -> None:
         bone.hide &= bone.name not in names
         bone.select = bone.name in names
     for collections in (rig.data.bones[name].collections for name in names):
-        # Rigify, for one, keeps its deforming bones out of sight.
+        # Rigs such as Rigify's keep their deforming bones in a hidden collection.
         hidden = collections and not any(c.is_visible_effectively for c in collections)
         collection = collections[0] if hidden else None
         while collection:
@@ -127,12 +122,12 @@ def _select_bones(rig: Object, names: set[str]) -> None:
 
 
 def _select_elements(context: Context, parts: dict[Object, osteo.Finding], element: str) -> None:
-    """Through BMesh: in Blender 5.0, `foreach_set` of "select" on a mesh's edges can crash."""
+    """Selects through BMesh, because `foreach_set` of an edge's "select" can crash Blender 5.0."""
     context.tool_settings.mesh_select_mode = element == "vertices", False, element == "faces"
     bpy.ops.object.mode_set(mode="EDIT")
     bpy.ops.mesh.select_all(action="DESELECT")
     for skin, part in parts.items():
-        if not skin.data.is_editmode:  # It is hidden.
+        if not skin.data.is_editmode:  # A hidden mesh does not enter Edit Mode.
             continue
         edited = bmesh.from_edit_mesh(skin.data)
         items = edited.verts if element == "vertices" else edited.faces

@@ -1,4 +1,4 @@
-"""Blender's handlers, and keeping them from answering our own changes."""
+"""Adding Blender's handlers, and keeping them from reacting to the add-on's own changes."""
 
 from contextlib import ExitStack
 
@@ -6,7 +6,7 @@ import bpy
 
 
 class Pause:
-    """True inside its `with` blocks, which may nest. A handler that sees that does nothing."""
+    """A flag that is true inside its `with` blocks, which may nest, to tell a handler to return."""
 
     def __init__(self) -> None:
         self._depth = 0

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from bpy.types import Context, Object, PoseBone
 from mathutils import Euler, Matrix, Quaternion, Vector
 
-Channels = dict[tuple[str, str], tuple[float, ...]]  # By bone and property.
+Channels = dict[tuple[str, str], tuple[float, ...]]  # Values, by the names of bone and property.
 
 
 def rotation_property(bone: PoseBone) -> str:
@@ -17,7 +17,10 @@ def rotation_property(bone: PoseBone) -> str:
 def channel_value(
     bone: PoseBone, name: str, basis: Matrix, near: Sequence[float]
 ) -> tuple[float, ...]:
-    """Of the many ways to write a rotation, the one nearest to `near`: no sign jump, no flip."""
+    """Returns the value of the bone's channel `name` that gives the matrix `basis`.
+
+    Of the equivalent values for a rotation it picks the nearest to `near`, so that keys never flip.
+    """
     location, rotation, scale = basis.decompose()
     if name == "rotation_euler":
         return tuple(rotation.to_euler(bone.rotation_mode, Euler(near, bone.rotation_mode)))
@@ -39,7 +42,7 @@ def assign(rig: Object, channels: Channels) -> None:
 
 
 def auto_key(context: Context, rig: Object, channels: Channels) -> None:
-    """If auto-keying is on, and as its settings say."""
+    """Keys the channels if auto-keying is on, as Blender's settings for it say."""
     settings = context.scene.tool_settings
     if not settings.use_keyframe_insert_auto:
         return

@@ -10,12 +10,12 @@ from bpy.props import IntProperty, StringProperty
 from bpy.types import Context, Event, Operator, Scene
 
 import osteo
-from osteo._base.jobs import Job, Work
+from osteo._host.jobs import Job, Work
 
 _Result = TypeVar("_Result")
 
-# While a job runs the view can be moved, but the scene that it read cannot be edited from here.
-_HARMLESS = (
+# These events pass through while a job runs, so that the view moves but no edit is made.
+_PASSED_EVENTS = (
     "TIMER",
     "MOUSEMOVE",
     "INBETWEEN",
@@ -44,11 +44,11 @@ class OsteoOperator(Operator):
 
     @classmethod
     def needs(cls, context: Context) -> str | None:
-        """What the user must do first, or None if the operator can run."""
+        """Returns what the user must do first, or None if the operator can run."""
         return None
 
     def run(self, context: Context) -> None:
-        """An `OsteoError` from this becomes a report. Change the scene through `write.Changes`."""
+        """Does the work, through `write.Changes`. An `OsteoError` becomes an error report."""
         raise NotImplementedError
 
     @classmethod
@@ -71,7 +71,7 @@ class OsteoOperator(Operator):
 
 
 class RangeOperator(OsteoOperator):
-    """It bakes a range of frames."""
+    """An operator that bakes a range of frames, by default the scene's."""
 
     frame_start: IntProperty(
         name="Start", description="The first frame. By default the scene's", options={"SKIP_SAVE"}
@@ -93,7 +93,7 @@ class RangeOperator(OsteoOperator):
 
 
 class FileOperator(OsteoOperator):
-    """From the interface, it first asks for its file."""
+    """An operator that first asks for its file when it is run from the interface."""
 
     filepath: StringProperty(name="File", subtype="FILE_PATH", options={"SKIP_SAVE"})
 
@@ -109,7 +109,7 @@ class FileOperator(OsteoOperator):
 
 
 class DialogOperator(OsteoOperator):
-    """From the interface, it first asks for its options."""
+    """An operator that first asks for its options when it is run from the interface."""
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         return set(context.window_manager.invoke_props_dialog(self))
@@ -117,9 +117,9 @@ class DialogOperator(OsteoOperator):
 
 @dataclass(frozen=True)
 class Task(Generic[_Result]):
-    """Work on arrays, and how to put its result into the scene.
+    """Work on arrays, and a function that puts its result into the scene.
 
-    Another window may edit the scene meanwhile, so `apply` must hold no Blender data: see `Handle`.
+    Another window may edit the scene meanwhile, so `apply` must hold objects only as `ObjectRef`.
     """
 
     work: Work[_Result]
@@ -127,11 +127,14 @@ class Task(Generic[_Result]):
 
 
 class LongOperator(OsteoOperator):
-    """Subclasses define `prepare`. From the interface the work runs on a native thread, with
-    progress in the status bar and Esc to cancel. From a script it simply blocks."""
+    """An operator whose work may take seconds. Subclasses define `prepare`.
+
+    From the interface the work runs on a native thread, with progress in the status bar and Esc to
+    cancel. From a script it blocks.
+    """
 
     def prepare(self, context: Context) -> Task[Any]:
-        """Reads the scene, and changes nothing."""
+        """Reads the scene and returns the task, without changing anything."""
         raise NotImplementedError
 
     def run(self, context: Context) -> None:
@@ -144,8 +147,8 @@ class LongOperator(OsteoOperator):
         if self._attempt(partial(self._start, context)) == {"CANCELLED"}:
             return {"CANCELLED"}
         timer = context.window_manager.event_timer_add(0.04, window=context.window)
-        self._tidy = partial(_tidy_up, timer, self._job)
-        _running.append(self._tidy)
+        self._clean_up = partial(_end_job, timer, self._job)
+        _running.append(self._clean_up)
         context.window_manager.modal_handler_add(self)
         self._show_progress(context)
         return {"RUNNING_MODAL"}
@@ -155,7 +158,7 @@ class LongOperator(OsteoOperator):
             self._job.cancel()
             self._cancelled = True
         if event.type != "TIMER":
-            return {"PASS_THROUGH" if event.type.startswith(_HARMLESS) else "RUNNING_MODAL"}
+            return {"PASS_THROUGH" if event.type.startswith(_PASSED_EVENTS) else "RUNNING_MODAL"}
         if not self._job.done:
             self._show_progress(context)
             return {"PASS_THROUGH"}
@@ -168,10 +171,11 @@ class LongOperator(OsteoOperator):
         return self._attempt(lambda: task.apply(context, job.result()))
 
     def cancel(self, context: Context) -> None:
-        """Blender calls this too, when it closes the window or loads a file."""
-        _running.remove(self._tidy)
-        self._tidy()
-        del self._job, self._task, self._tidy  # The redo panel keeps the operator, but needs none.
+        """Ends the job. Blender also calls this when it closes the window or loads a file."""
+        _running.remove(self._clean_up)
+        self._clean_up()
+        # The redo panel keeps the operator alive, so its arrays are freed here.
+        del self._job, self._task, self._clean_up
 
     def _start(self, context: Context) -> None:
         self._task = self.prepare(context)
@@ -192,12 +196,12 @@ class LongOperator(OsteoOperator):
 
 
 def stop_all() -> None:
-    """Blender drops the running operators of an add-on that is disabled, without telling them."""
+    """Ends all jobs, because Blender drops a disabled add-on's operators without telling them."""
     while _running:
         _running.pop()()
 
 
-def _tidy_up(timer: Any, job: Job[Any]) -> None:
+def _end_job(timer: Any, job: Job[Any]) -> None:
     job.cancel()
     bpy.context.window_manager.event_timer_remove(timer)
     if bpy.context.workspace:
@@ -205,10 +209,10 @@ def _tidy_up(timer: Any, job: Job[Any]) -> None:
 
 
 def option_description(properties: Any, name: str) -> str:
-    """The tooltip of a button that turns this option on; else none, so the operator's own shows."""
+    """Returns an option's tooltip if a button turns it on, or "" to show the operator's own."""
     return str(properties.bl_rna.properties[name].description) if getattr(properties, name) else ""
 
 
 def sentence(message: str) -> str:
-    """Osteo's messages start in lower case, and Blender's do not."""
+    """Capitalises a message: Osteo's messages start in lower case, and Blender's do not."""
     return message[:1].upper() + message[1:]

@@ -1,4 +1,4 @@
-"""Ways into a feature: the Osteo tab of the sidebar, shortcuts and settings."""
+"""Helpers for a feature's interface: the Osteo tab of the sidebar, shortcuts and settings."""
 
 import textwrap
 from contextlib import ExitStack
@@ -8,7 +8,7 @@ from bpy.types import Context, Panel, UILayout
 
 
 class OsteoPanel(Panel):
-    """Subclasses appear in the tab."""
+    """The base of the panels in the sidebar's Osteo tab."""
 
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
@@ -16,7 +16,7 @@ class OsteoPanel(Panel):
 
 
 def paragraph(layout: UILayout, context: Context, text: str, margin: int = 45) -> None:
-    """A label that wraps. `margin` is how much of the sidebar's width other things take."""
+    """Draws a label that wraps. `margin` is the width, in pixels, that other widgets take."""
     width = context.region.width / (context.preferences.system.ui_scale or 1) - margin
     lines = layout.column(align=True)
     lines.scale_y = 0.8
@@ -24,19 +24,19 @@ def paragraph(layout: UILayout, context: Context, text: str, margin: int = 45) -
         lines.label(text=line, translate=False)
 
 
-def add_setting(undo: ExitStack, owner: type, name: str, kind: type) -> None:
-    """A group of properties on every block of a type, such as Scene. It is saved with them."""
-    setattr(owner, name, bpy.props.PointerProperty(type=kind))
+def add_setting(undo: ExitStack, owner: type, name: str, group: type) -> None:
+    """Adds a property group to every data-block of a type, such as Scene, to be saved with it."""
+    setattr(owner, name, bpy.props.PointerProperty(type=group))
     undo.callback(delattr, owner, name)
 
 
 def add_key(
-    undo: ExitStack, keymap: str, operator: str, key: str, menu: str = "", **held: bool
+    undo: ExitStack, keymap: str, operator: str, key: str, menu: str = "", **modifier_keys: bool
 ) -> None:
-    """`menu` is the name to give to wm.call_menu. Does nothing where Blender has no keymaps."""
+    """Adds a shortcut, if Blender has keymaps. `menu` names the menu that wm.call_menu opens."""
     if configuration := bpy.context.window_manager.keyconfigs.addon:
         items = configuration.keymaps.new(name=keymap).keymap_items
-        item = items.new(operator, key, "PRESS", **held)
+        item = items.new(operator, key, "PRESS", **modifier_keys)
         undo.callback(items.remove, item)
         if menu:
             item.properties.name = menu

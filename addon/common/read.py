@@ -9,22 +9,18 @@ from mathutils import Matrix
 from numpy.typing import NDArray
 
 import osteo
-from osteo._base.arrays import Bools, Doubles, Floats, Indices
+from osteo._host.arrays import Bools, Doubles, Floats, Indices, transform_points
+from osteo._host.meshes import mesh_from_triangles
+from osteo._host.partial_binds import influence_table
 
 from . import compat
 
 
 def column(items: Any, name: str, dtype: type, width: int = 1) -> NDArray[Any]:
-    """One property of every item. Fastest with the type that Blender stores."""
+    """Returns one property of every item. It is fastest with the `dtype` that Blender stores."""
     values: NDArray[Any] = np.empty(len(items) * width, dtype)
     items.foreach_get(name, values)
     return values.reshape(-1, width) if width > 1 else values
-
-
-def transformed(matrix: Any, points: NDArray[Any]) -> Doubles:
-    array = np.array(matrix, float)
-    moved: Doubles = points @ array[:3, :3].T + array[:3, 3]
-    return moved
 
 
 def is_local(skin: Object) -> bool:
@@ -36,16 +32,16 @@ def check_local(skin: Object) -> None:
         raise osteo.InputError(f'"{skin.name}" is linked from another file; make it local first')
 
 
-def carrying_bone(thing: Object, rig: Object) -> PoseBone | None:
-    """The bone of the rig that the object, or one of its ancestors, is parented to."""
-    while thing.parent and thing.parent != rig:
-        thing = thing.parent
-    on_a_bone = thing.parent == rig and thing.parent_type == "BONE"
-    return rig.pose.bones.get(thing.parent_bone) if on_a_bone else None
+def carrying_bone(obj: Object, rig: Object) -> PoseBone | None:
+    """Returns the bone of the rig that the object, or one of its ancestors, is parented to."""
+    while obj.parent and obj.parent != rig:
+        obj = obj.parent
+    on_a_bone = obj.parent == rig and obj.parent_type == "BONE"
+    return rig.pose.bones.get(obj.parent_bone) if on_a_bone else None
 
 
 def rest_matrix(skin: Object, rig: Object) -> Matrix:
-    """Where the object stands when the rig is at rest. It differs if a posed bone carries it."""
+    """Returns the object's world matrix with the rig at rest, which differs on a posed bone."""
     if (bone := carrying_bone(skin, rig)) is None:
         return skin.matrix_world.copy()
     posed, rest = rig.matrix_world @ bone.matrix, rig.matrix_world @ bone.bone.matrix_local
@@ -53,7 +49,7 @@ def rest_matrix(skin: Object, rig: Object) -> Matrix:
 
 
 def parent_frame(skin: Object, rig: Object) -> Matrix:
-    """What the object's parent adds to its own transform when the rig is at rest."""
+    """Returns the matrix that the object's parent adds to its own when the rig is at rest."""
     if skin.parent is None:
         return Matrix.Identity(4)
     if skin.parent_type != "OBJECT":
@@ -62,13 +58,13 @@ def parent_frame(skin: Object, rig: Object) -> Matrix:
 
 
 def rest_points(skin: Object) -> Floats:
-    """In the object's own space, before modifiers, and with no shape key but the basis."""
+    """Returns the vertices in the object's space, before modifiers and with only the basis key."""
     keys = skin.data.shape_keys
     return column(keys.reference_key.points if keys else skin.data.vertices, "co", np.float32, 3)
 
 
 def flags(skin: Object, name: str) -> Bools:
-    """A boolean attribute of the vertices; all False if it is missing."""
+    """Returns a boolean attribute of the vertices, or all False if it is missing."""
     attribute = skin.data.attributes.get(name)
     if attribute is None or (attribute.domain, attribute.data_type) != ("POINT", "BOOLEAN"):
         return np.zeros(len(skin.data.vertices), bool)
@@ -76,7 +72,7 @@ def flags(skin: Object, name: str) -> Bools:
 
 
 def _triangles(data: Any) -> Indices:
-    """By way of the corners, which is fifty times faster. Edit Mode hides those."""
+    """Reads triangles through the corner attribute, 50 times faster, unless Edit Mode hides it."""
     corners = data.attributes.get(".corner_vert")
     if corners is None or len(corners.data) != len(data.loops):
         return column(data.loop_triangles, "vertices", np.int32, 3)
@@ -86,40 +82,35 @@ def _triangles(data: Any) -> Indices:
 
 
 def mesh(skin: Object, points: NDArray[Any], matrix: Any, kept: Bools | None = None) -> osteo.Mesh:
-    """The object's faces on `points`, moved by `matrix`. Its reports count Blender's faces.
+    """Returns the object's faces on `points`, moved by `matrix`. Findings name Blender's faces.
 
-    With `kept`, by vertex, only the triangles that touch one of those.
+    If the vertex mask `kept` is given, only the triangles that touch a kept vertex are taken.
     """
     triangles = _triangles(skin.data)
     faces = column(skin.data.loop_triangle_polygons, "value", np.int32)
     if kept is not None:
         touching = kept[triangles].any(axis=1)
         triangles, faces = triangles[touching], faces[touching]
-    mirrored = np.linalg.det(np.array(matrix)) < 0
     try:
-        result = osteo.Mesh(
-            transformed(matrix, points), triangles[:, ::-1] if mirrored else triangles
-        )
+        return mesh_from_triangles(points, triangles, faces, matrix)
     except osteo.InputError as error:
         raise osteo.InputError(f'"{skin.name}": {error}') from None
-    result._face_of_triangle = faces
-    return result
 
 
 def skeleton(rig: Object) -> osteo.Skeleton:
-    """Its joints are in the order of `rig.data.bones`."""
+    """Returns the rig's skeleton in world space, with joints in the order of `rig.data.bones`."""
     bones = rig.data.bones
     return osteo.Skeleton(
-        transformed(rig.matrix_world, column(bones, "head_local", np.float32, 3)),
+        transform_points(rig.matrix_world, column(bones, "head_local", np.float32, 3)),
         [bone.parent.name if bone.parent else None for bone in bones],
         names=bones.keys(),
-        tails=transformed(rig.matrix_world, column(bones, "tail_local", np.float32, 3)),
+        tails=transform_points(rig.matrix_world, column(bones, "tail_local", np.float32, 3)),
         deform=column(bones, "use_deform", bool),
     )
 
 
 def bendy_bones(context: Context, rig: Object) -> dict[int, Doubles]:
-    """By joint, the points that a deforming B-Bone's segments run through."""
+    """Returns, by joint, the points in world space that a deforming B-Bone runs through at rest."""
     posed = rig.evaluated_get(context.evaluated_depsgraph_get()).pose.bones
     curves = {}
     for joint, bone in enumerate(rig.data.bones):
@@ -128,12 +119,12 @@ def bendy_bones(context: Context, rig: Object) -> dict[int, Doubles]:
             points = [
                 posed[bone.name].bbone_segment_matrix(i, rest=True).translation for i in frames
             ]
-            curves[joint] = transformed(rig.matrix_world @ bone.matrix_local, np.array(points))
+            curves[joint] = transform_points(rig.matrix_world @ bone.matrix_local, np.array(points))
     return curves
 
 
 def selected_bones(rig: Object) -> Bools:
-    """By joint. As in Blender's own tools, a bone that cannot be seen is not selected."""
+    """Returns the selection by joint. As in Blender's own tools, a hidden bone is not selected."""
     states = compat.selectable_bones(rig)
     return np.array(
         [
@@ -147,7 +138,7 @@ def selected_bones(rig: Object) -> Bools:
 
 
 def group_entries(data: Any) -> tuple[Indices, Indices, Floats]:
-    """The vertex, group and weight of every entry in a mesh. Blender has no bulk call for this."""
+    """Returns the vertex, group and weight of every entry, for which Blender has no bulk call."""
     entries = ((i, e.group, e.weight) for i, v in enumerate(data.vertices) for e in v.groups)
     table = np.fromiter(
         entries, [("vertex", np.int32), ("group", np.int32), ("weight", np.float32)]
@@ -156,16 +147,9 @@ def group_entries(data: Any) -> tuple[Indices, Indices, Floats]:
 
 
 def weights(skin: Object, names: Sequence[str]) -> tuple[Indices, Floats]:
-    """(vertices, k) joints and values as they are stored, for the groups named after joints."""
+    """Returns (vertices, k) joints and values, as stored in the groups named in `names`."""
     joint = {name: index for index, name in enumerate(names)}
     by_group = np.array([*(joint.get(group.name, -1) for group in skin.vertex_groups), -1])
     vertices, groups, values = group_entries(skin.data)
     joints = by_group[np.minimum(groups, len(by_group) - 1)]
-    wanted = (joints >= 0) & (values > 0)
-    vertices, joints, values = vertices[wanted], joints[wanted], values[wanted]
-
-    slots = np.arange(len(vertices)) - np.searchsorted(vertices, vertices)
-    shape = len(skin.data.vertices), slots.max(initial=0) + 1
-    table = np.zeros(shape, np.int32), np.zeros(shape, np.float32)
-    table[0][vertices, slots], table[1][vertices, slots] = joints, values
-    return table
+    return influence_table(vertices, joints, values, len(skin.data.vertices))

@@ -1,4 +1,4 @@
-"""Osteo's results as plain Blender data. Each change can be taken back, should a later one fail."""
+"""Writes Osteo's results as plain Blender data. Each change is undone if a later one fails."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
@@ -11,7 +11,7 @@ from mathutils import Matrix
 from numpy.typing import NDArray
 
 import osteo
-from osteo._base.arrays import Bools, Floats, Indices
+from osteo._host.arrays import Bools, Floats, Indices
 
 from . import read
 
@@ -47,10 +47,10 @@ class Changes:
         self.set(skin, "data", own)
 
     def parent(self, skin: Object, rig: Object, frame: Matrix) -> None:
-        """As Ctrl-P does, but the mesh stays where it is. `frame` is its `read.parent_frame`."""
+        """Parents as Ctrl-P does, but leaves the mesh in place. `frame` is `read.parent_frame`."""
         if skin.parent != rig or skin.parent_type != "OBJECT":
             inverse = rig.matrix_world.inverted_safe() @ frame
-            # Setting a parent resets the other two, so they are restored after it.
+            # Setting a parent resets these properties, so an undo must restore them after it.
             for name in ("matrix_parent_inverse", "parent_bone", "parent_type"):
                 self.set(skin, name, getattr(skin, name))
             self.set(skin, "parent", rig)
@@ -58,7 +58,7 @@ class Changes:
         self.deform(skin, rig)
 
     def deform(self, skin: Object, rig: Object) -> None:
-        """Sees that an Armature modifier moves the mesh."""
+        """Makes sure that an Armature modifier with this rig deforms the mesh."""
         ours = [m for m in skin.modifiers if m.type == "ARMATURE" and m.object == rig]
         if ours:
             self.set(ours[0], "use_vertex_groups", True)
@@ -69,7 +69,7 @@ class Changes:
             modifier.object = rig
 
     def attribute(self, skin: Object, name: str, values: NDArray[Any]) -> None:
-        """Sets one on the vertices, and makes it if it is missing."""
+        """Sets a boolean or integer attribute of the vertices, and makes it if it is missing."""
         attributes = skin.data.attributes
         if name in attributes:
             before = read.column(attributes[name].data, "value", values.dtype.type)
@@ -80,7 +80,7 @@ class Changes:
         attributes[name].data.foreach_set("value", values)
 
     def add_groups(self, skin: Object, names: Sequence[str]) -> None:
-        """Those that are missing."""
+        """Adds the named vertex groups that the mesh lacks."""
         groups = skin.vertex_groups
         active = groups.active_index
         self._undo.callback(setattr, groups, "active_index", active)
@@ -114,34 +114,34 @@ class Changes:
 
 @contextmanager
 def outside_edit_mode(context: Context) -> Iterator[None]:
-    """Mesh data is out of date, and cannot be written to, while it is being edited."""
+    """Leaves Edit Mode for the block, because mesh data is stale and read-only in that mode."""
     edited = list(context.objects_in_mode) if context.mode == "EDIT_MESH" else []
-    unselected = [thing for thing in edited if not thing.select_get()]
+    unselected = [obj for obj in edited if not obj.select_get()]
     if edited:
         bpy.ops.object.mode_set(mode="OBJECT")
     try:
         yield
     finally:
-        for thing in unselected:  # Edit Mode takes in the selected objects.
-            thing.select_set(True)
+        for obj in unselected:  # Only selected objects go back into Edit Mode.
+            obj.select_set(True)
         if edited:
             bpy.ops.object.mode_set(mode="EDIT")
-        for thing in unselected:
-            thing.select_set(False)
+        for obj in unselected:
+            obj.select_set(False)
 
 
 def free_name(wanted: str, used: Collection[str]) -> str:
-    """With a number added if need be, and short enough that Blender will not cut it."""
+    """Returns an unused name: `wanted`, numbered if need be, and too short for Blender to cut."""
     stem = wanted.encode()[:56].decode(errors="ignore")
     choices = (stem, *(f"{stem}.{number:03}" for number in range(1, len(used) + 1)))
     return next(name for name in choices if name not in used)
 
 
 def fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
-    """Sets each weight, from 0 to 1, to within 6e-8.
+    """Sets the group's weight at each vertex, from 0 to 1, to within 6e-8.
 
-    A call is slow, and takes many vertices but only one value. So a large group is written in
-    base 256: each of three digits takes a call for each value that it has.
+    `VertexGroup.add` is slow, and takes many vertices but only one value. So a large group is
+    written in base 256, with one call for each value of each of three digits.
     """
     if len(vertices) < _FEWEST_FOR_DIGITS:
         _fill_exactly(group, vertices, values)

@@ -38,14 +38,14 @@ class OSTEO_PT_deform(OsteoPanel):
         for name in ("order", "arap_iterations", "use_mirror_x"):
             options.prop(state, name)
 
-        ends = layout.column(align=True)
+        finish_buttons = layout.column(align=True)
         for apply_as, text, icon in (
             ("SHAPE_KEY", "Apply as Shape Key", "SHAPEKEY_DATA"),
             ("MESH", "Apply to Mesh", "CHECKMARK"),
         ):
-            ends.operator("osteo.apply_handles", text=text, icon=icon).apply_as = apply_as
-        ends.operator("osteo.handles_to_bones", icon="BONE_DATA")
-        ends.operator("osteo.remove_handles", text="Remove", icon="X")
+            finish_buttons.operator("osteo.apply_handles", text=text, icon=icon).apply_as = apply_as
+        finish_buttons.operator("osteo.handles_to_bones", icon="BONE_DATA")
+        finish_buttons.operator("osteo.remove_handles", text="Remove", icon="X")
 
 
 def _menu_entries(menu: Any, context: Context) -> None:

@@ -9,13 +9,14 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Context, Object, Operator
 
 import osteo
-from osteo._base.arrays import Bools
+from osteo._host.arrays import Bools
+from osteo._host.handles import fit_frame
 
 from ..common import findings, read, write
-from ..common.handles import Handle
+from ..common.object_refs import ObjectRef
 from ..common.operators import LongOperator, OsteoOperator, Task, option_description
 from . import live, members, stored
-from .problem import Problem, frame_of
+from .problem import Problem
 
 
 def needs_handles(context: Context) -> str | None:
@@ -23,8 +24,8 @@ def needs_handles(context: Context) -> str | None:
 
 
 def _needs_mesh(context: Context) -> str | None:
-    thing = context.active_object
-    if thing and thing.type == "MESH" and context.mode in ("OBJECT", "EDIT_MESH"):
+    obj = context.active_object
+    if obj and obj.type == "MESH" and context.mode in ("OBJECT", "EDIT_MESH"):
         return None
     return "Select some vertices of a mesh in Edit Mode"
 
@@ -37,17 +38,19 @@ def _selection(skins: Sequence[Object], sources: Sequence[Object]) -> list[Bools
 
 
 def _sources(context: Context) -> list[Object]:
-    """The meshes whose selection counts. Out of sight, a mesh's vertices are often all selected."""
+    """Returns the meshes whose selection counts. An unseen selection is often the whole mesh."""
     return list(context.objects_in_mode) if context.mode == "EDIT_MESH" else [context.active_object]
 
 
 def _show(operator: Operator, context: Context) -> None:
     state = context.scene.osteo_deform
     live.show(state)
-    task = Problem.of(state)
-    if any(group.any() for group in task.groups):
-        report = live.deformer_for(task).report
-        findings.publish(operator, context, findings.spread(report, task.skins[0], task.skins))
+    problem = Problem.of(state)
+    if any(group.any() for group in problem.groups):
+        report = live.deformer_for(problem).report
+        findings.publish(
+            operator, context, findings.entries_of(report, problem.skins[0], problem.skins)
+        )
 
 
 class OSTEO_OT_add_handle(OsteoOperator):
@@ -77,13 +80,14 @@ class OSTEO_OT_add_handle(OsteoOperator):
         skins = members.wanted_meshes(context)
         with write.outside_edit_mode(context), write.Changes() as changes:
             chosen = _selection(skins, sources)
-            members.take_in(changes, state, skins)
+            members.add_meshes(changes, state, skins)
             live.show(state)
             used = {name for skin in skins for name in skin.data.attributes.keys()}  # noqa: SIM118
             used |= {handle.attribute for handle in state.handles}
             name = next(n for i in range(len(used) + 1) if (n := f".osteo_handle_{i}") not in used)
             for skin, mask in zip(skins, chosen, strict=True):
-                for other in state.handles:  # A vertex has one handle: the newest.
+                # A vertex belongs only to the newest handle that was given it.
+                for other in state.handles:
                     if ((held := read.flags(skin, other.attribute)) & mask).any():
                         changes.attribute(skin, other.attribute, held & ~mask)
                 changes.attribute(skin, name, mask)
@@ -91,19 +95,19 @@ class OSTEO_OT_add_handle(OsteoOperator):
             _show(self, context)
 
     def _add(self, changes: write.Changes, context: Context, attribute: str, chosen: Bools) -> None:
-        """It starts where its vertices are now, which other handles may have moved."""
+        """Adds the handle's empty where its vertices are now, after other handles' moves."""
         state = context.scene.osteo_deform
-        task = Problem.of(state)
+        problem = Problem.of(state)
         points = members.shown_points(state)[chosen]
         name = self.name or ("Anchor" if self.anchor else "Handle")
         empty = members.add_empty(changes, context, name, points)
-        empty.matrix_basis = frame_of(task.rest[chosen], points).T.tolist()
+        empty.matrix_basis = fit_frame(problem.rest[chosen], points).T.tolist()
         empty.empty_display_type = "CUBE" if self.anchor else "SPHERE"
         empty.lock_location = empty.lock_rotation = empty.lock_scale = [self.anchor] * 3
         handle = state.handles.add()
         changes.on_failure(state.handles.remove, len(state.handles) - 1)
         handle.empty, handle.attribute, handle.is_anchor = empty, attribute, self.anchor
-        handle.rest = task.rest[chosen].mean(axis=0)
+        handle.rest = problem.rest[chosen].mean(axis=0)
 
 
 class OSTEO_OT_set_handle_region(OsteoOperator):
@@ -131,7 +135,7 @@ class OSTEO_OT_set_handle_region(OsteoOperator):
             if not self.clear:
                 for skin, mask in zip(skins, _selection(skins, sources), strict=True):
                     changes.attribute(skin, stored.REGION, mask)
-                members.take_in(changes, state, skins)
+                members.add_meshes(changes, state, skins)
             changes.set(state, "has_region", not self.clear)
             if state.meshes:
                 _show(self, context)
@@ -152,22 +156,22 @@ class OSTEO_OT_rebind_handles(LongOperator):
         if not stored.is_there(state.meshes[0].skin):
             raise osteo.OsteoError("the handles' own mesh has been deleted; remove them")
         with write.outside_edit_mode(context):
-            task = Problem.of(state, members.wanted_meshes(context))
-            if not any(group.any() for group in task.groups):
+            problem = Problem.of(state, members.wanted_meshes(context))
+            if not any(group.any() for group in problem.groups):
                 raise osteo.InputError("no handle has a vertex left; remove them, and start anew")
-            skins = list(map(Handle.of, task.skins))
-            return Task(task.binding(), partial(self._apply, skins, task.fingerprint()))
+            skins = list(map(ObjectRef.of, problem.skins))
+            return Task(problem.deformer_work(), partial(self._apply, skins, problem.fingerprint()))
 
     def _apply(
         self,
-        handles: list[Handle],
+        refs: list[ObjectRef],
         fingerprint: object,
         context: Context,
         deformer: osteo.BiharmonicDeformer,
     ) -> None:
         state = context.scene.osteo_deform
         with write.outside_edit_mode(context):
-            skins = [handle.get() for handle in handles]
+            skins = [ref.get() for ref in refs]
             for index in reversed(range(len(state.meshes))):
                 if state.meshes[index].skin not in skins:
                     state.meshes.remove(index)
@@ -180,6 +184,6 @@ class OSTEO_OT_rebind_handles(LongOperator):
             if any(faces == e.topology and shape != e.shape for (faces, shape), e in pairs):
                 members.recentre(context)
             with write.Changes() as changes:
-                members.take_in(changes, state, skins)
+                members.add_meshes(changes, state, skins)
                 live.remember(fingerprint, deformer)
                 _show(self, context)

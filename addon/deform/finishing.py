@@ -1,4 +1,4 @@
-"""Operators that end a deformation, in a shape or with no trace."""
+"""Operators that end a deformation, either keeping its shape or leaving no trace."""
 
 from typing import Any
 
@@ -8,8 +8,9 @@ from bpy.types import Context
 
 from ..common import findings, read, write
 from ..common.operators import OsteoOperator
-from . import live, members, problem, stored
+from . import live, members, stored
 from .editing import needs_handles
+from .problem import relative
 
 
 class OSTEO_OT_apply_handles(OsteoOperator):
@@ -44,14 +45,14 @@ class OSTEO_OT_apply_handles(OsteoOperator):
             name, frames = self._free_name(state), []
             for handle in stored.handles(state):
                 frames.append(np.eye(4))
-                now = problem.relative(handle.empty, state.meshes[0].skin)[:3, 3]
+                now = relative(handle.empty, state.meshes[0].skin)[:3, 3]
                 frames[-1][:3, 3] = handle.rest = now if self.apply_as == "MESH" else handle.rest
             for index, entry in enumerate(state.meshes):
                 shape = read.column(stored.preview(entry).points, "co", np.float32, 3)
-                moves = shape - read.rest_points(entry.skin)
+                deltas = shape - read.rest_points(entry.skin)
                 if self.apply_as == "MESH":
-                    _move_mesh(entry, moves)
-                elif moves.any() or index == 0:
+                    _move_mesh(entry, deltas)
+                elif deltas.any() or index == 0:
                     self._keep_key(entry, name)
             if self.keep_handles:
                 members.place_empties(context, frames)
@@ -60,7 +61,7 @@ class OSTEO_OT_apply_handles(OsteoOperator):
                 members.release(state)
 
     def _free_name(self, state: Any) -> str:
-        """One for all the meshes, as engines pair their shapes by name."""
+        """Returns one unused key name for all the meshes, because engines pair shapes by name."""
         used = {key.name for e in state.meshes for key in e.skin.data.shape_keys.key_blocks}
         return write.free_name(self.name or "Shape", used)
 
@@ -74,11 +75,11 @@ class OSTEO_OT_apply_handles(OsteoOperator):
             entry.skin.active_shape_key_index = entry.skin.data.shape_keys.key_blocks.find(name)
 
 
-def _move_mesh(entry: Any, moves: Any) -> None:
+def _move_mesh(entry: Any, deltas: Any) -> None:
     data = entry.skin.data
     others = [key.points for key in data.shape_keys.key_blocks if key != stored.preview(entry)]
     for points in (*others, data.vertices):
-        points.foreach_set("co", (read.column(points, "co", np.float32, 3) + moves).ravel())
+        points.foreach_set("co", (read.column(points, "co", np.float32, 3) + deltas).ravel())
     data.update()
     stored.note_as_bound(entry)
 

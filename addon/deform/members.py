@@ -1,4 +1,4 @@
-"""Takes meshes and handles into a deformation, and lets them go as they were."""
+"""Adds meshes and handles to a deformation, and restores the meshes when it ends."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,25 +8,27 @@ import numpy as np
 from bpy.types import Context, Object
 
 import osteo
-from osteo._base.arrays import Doubles
+from osteo._host.arrays import Doubles, transform_points
+from osteo._host.handles import fit_frame
 
 from ..common import checks, read
 from ..common.write import Changes
-from . import live, problem, stored
+from . import live, stored
+from .problem import Problem, relative
 
 _PREVIEW = "Osteo Handles"
 
 
 def wanted_meshes(context: Context) -> list[Object]:
-    """Those that are in it already, then the active one, then the others that are selected."""
+    """Returns the meshes already in the deformation, then the active one, then other selected."""
     state = context.scene.osteo_deform
     stored.check_version(state)
     if state.meshes and not stored.is_under_way(state):
         _forget(state)
-    things = [entry.skin for entry in state.meshes if stored.is_there(entry.skin)]
+    members = [entry.skin for entry in state.meshes if stored.is_there(entry.skin)]
     chosen = [*context.selected_objects, *(context.objects_in_mode or ())]
-    chosen.sort(key=lambda thing: thing != context.active_object)
-    skins = list(dict.fromkeys(thing for thing in things + chosen if thing.type == "MESH"))
+    chosen.sort(key=lambda obj: obj != context.active_object)
+    skins = list(dict.fromkeys(obj for obj in members + chosen if obj.type == "MESH"))
     owners: dict[Any, Object] = {}
     for skin in skins:
         read.check_local(skin)
@@ -38,8 +40,8 @@ def wanted_meshes(context: Context) -> list[Object]:
     return skins
 
 
-def take_in(changes: Changes, state: Any, skins: Sequence[Object]) -> None:
-    """Gives each that has none an entry and a shape key."""
+def add_meshes(changes: Changes, state: Any, skins: Sequence[Object]) -> None:
+    """Gives each mesh that is new to the deformation an entry and a preview shape key."""
     changes.set(state, "version", stored.VERSION)
     for skin in skins:
         entry = next((entry for entry in state.meshes if entry.skin == skin), None)
@@ -55,7 +57,7 @@ def take_in(changes: Changes, state: Any, skins: Sequence[Object]) -> None:
 
 
 def add_preview(entry: Any) -> None:
-    """Or finds it again: it may have been renamed, or have come with a piece that was split off."""
+    """Gives an entry its preview key: a new one, or one that was renamed or came with a split."""
     skin, active = entry.skin, entry.skin.active_shape_key_index
     if not skin.data.shape_keys:
         skin.shape_key_add(name="Basis", from_mix=False)
@@ -73,12 +75,12 @@ def add_preview(entry: Any) -> None:
 
 
 def shown_points(state: Any) -> Doubles:
-    """What the keys show, in the first mesh's space."""
+    """Returns the points of all the preview keys, end to end, in the first mesh's space."""
     first = state.meshes[0].skin
     return np.vstack(
         [
-            read.transformed(
-                problem.relative(entry.skin, first),
+            transform_points(
+                relative(entry.skin, first),
                 read.column(stored.preview(entry).points, "co", np.float32, 3),
             )
             for entry in state.meshes
@@ -87,7 +89,7 @@ def shown_points(state: Any) -> Doubles:
 
 
 def place_empties(context: Context, frames: Sequence[Doubles]) -> None:
-    """In the first mesh's space, whatever they have been parented to."""
+    """Moves the empties to frames in the first mesh's space, whatever they are parented to."""
     state = context.scene.osteo_deform
     first, empties = state.meshes[0].skin, [handle.empty for handle in stored.handles(state)]
     pairs = sorted(zip(empties, frames, strict=True), key=lambda p: -len(p[0].children_recursive))
@@ -104,31 +106,31 @@ def place_empties(context: Context, frames: Sequence[Doubles]) -> None:
 
 
 def recentre(context: Context) -> None:
-    """After the basis has moved, as by Apply Transform: fits the handles to what the keys show."""
+    """Fits the handles to the preview keys after the basis has moved, as by Apply Transform."""
     state = context.scene.osteo_deform
-    task, shown, frames = problem.Problem.of(state), shown_points(state), []
-    for handle, group in zip(stored.handles(state), task.groups, strict=True):
-        rest, moved = (task.rest[group], shown[group]) if group.any() else (shown[:1], shown[:1])
+    problem, shown, frames = Problem.of(state), shown_points(state), []
+    for handle, group in zip(stored.handles(state), problem.groups, strict=True):
+        rest, moved = (problem.rest[group], shown[group]) if group.any() else (shown[:1], shown[:1])
         handle.rest = rest.mean(axis=0)
-        frames.append(problem.frame_of(rest, moved))
+        frames.append(fit_frame(rest, moved))
     place_empties(context, frames)
 
 
 def add_empty(changes: Changes, context: Context, name: str, points: Doubles) -> Object:
-    """Among those points, which are in the first mesh's space."""
+    """Adds an empty at the centre of `points`, which are in the first mesh's space."""
     first = context.scene.osteo_deform.meshes[0].skin
     empty = bpy.data.objects.new(name, None)
     changes.on_failure(bpy.data.objects.remove, empty)
     first.users_collection[0].objects.link(empty)
     empty.parent, empty.location, empty.show_in_front = first, points.mean(axis=0), True
-    whole = float(np.linalg.norm(np.ptp(np.array(first.bound_box), axis=0)))
+    diagonal = float(np.linalg.norm(np.ptp(np.array(first.bound_box), axis=0)))
     spread = float(np.sqrt(points.var(axis=0).sum()))
-    empty.empty_display_size = float(np.clip(spread, whole / 200, whole / 30))
+    empty.empty_display_size = float(np.clip(spread, diagonal / 200, diagonal / 30))
     return empty
 
 
 def release(state: Any) -> None:
-    """Removes all that the deformation added to the scene. Its options stay for the next."""
+    """Removes all that the deformation added to the scene, except its options."""
     names = [stored.REGION, *(handle.attribute for handle in state.handles)]
     for entry in state.meshes:
         if (skin := entry.skin) is None:

@@ -5,6 +5,7 @@ are a boolean attribute on each mesh. The result is shown in a shape key, so the
 """
 
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -16,21 +17,23 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import Context, Object, PropertyGroup
+from bpy.types import Context, Object, PropertyGroup, Scene
 
 import osteo
-from osteo._base.arrays import Floats
+from osteo._host.arrays import Floats
 
 from ..common import checks, read
 
 VERSION = 1
 REGION = ".osteo_region"
 
+# Each is called with the scene when the user changes an option of its deformation.
+option_listeners: list[Callable[[Scene], None]] = []
+
 
 def _changed(settings: Any, context: Context) -> None:
-    from . import live
-
-    live.catch_up(settings.id_data)
+    for listener in option_listeners:
+        listener(settings.id_data)
 
 
 class OSTEO_PG_deformed_mesh(PropertyGroup):
@@ -86,13 +89,13 @@ class OSTEO_PG_deform(PropertyGroup):
 CLASSES = [OSTEO_PG_deformed_mesh, OSTEO_PG_handle, OSTEO_PG_deform]
 
 
-def is_there(thing: Object | None) -> bool:
-    """A deleted object lives on while we point to it, but in no collection."""
-    return thing is not None and bool(thing.users_collection)
+def is_there(obj: Object | None) -> bool:
+    """Whether an object is still in use. A deleted one lives on while a property points to it."""
+    return obj is not None and bool(obj.users_collection)
 
 
 def is_under_way(state: Any) -> bool:
-    """A new scene may start with a copy of another's settings, but not of its objects."""
+    """Whether the scene has a deformation, and not just another scene's copied settings."""
     if not state.meshes:
         return False
     first = state.meshes[0].skin
@@ -104,7 +107,7 @@ def handles(state: Any) -> list[Any]:
 
 
 def preview(entry: Any) -> Any:
-    """The mesh's shape key, if it is still there."""
+    """Returns the shape key that shows the result on an entry's mesh, or None if it is gone."""
     keys = entry.skin.data.shape_keys if entry.skin else None
     return keys.key_blocks[entry.key] if keys and keys.key_blocks.find(entry.key) > 0 else None
 
@@ -128,7 +131,7 @@ def check_version(state: Any) -> None:
 
 
 def staleness(state: Any) -> str | None:
-    """Why the meshes must be bound again, if they must."""
+    """Returns why the meshes must be bound again, or None if they need not be."""
     for entry in state.meshes:
         if not is_there(entry.skin):
             return "the handles are stale: one of their meshes has been deleted"

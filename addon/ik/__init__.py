@@ -1,4 +1,4 @@
-"""Posing by inverse kinematics: the operators, and the ways to them in the interface."""
+"""Posing by inverse kinematics: the operators, and their panel, menu and shortcut."""
 
 from contextlib import ExitStack
 from typing import Any
@@ -10,9 +10,9 @@ from . import live
 from .drag import OSTEO_OT_drag_pose
 from .feet import OSTEO_OT_plant_feet
 from .look_at import OSTEO_OT_look_at
+from .pins import OSTEO_OT_pin_bones, pinned
 from .planted import OSTEO_PG_planted
 from .posing import posing_needs
-from .pull import OSTEO_OT_pin_bones, pinned
 from .ribbon import OSTEO_OT_make_ribbon
 from .to_curve import OSTEO_OT_fit_to_curve
 from .to_target import OSTEO_OT_solve_to_target

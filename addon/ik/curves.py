@@ -8,17 +8,17 @@ from bpy.types import Context, Object
 
 import osteo
 from osteo import bezier
-from osteo._base.arrays import Doubles
+from osteo._host.arrays import Doubles
 
 from ..common import read
 
 
-def spline_of(context: Context, thing: Object) -> bezier.Spline:
-    """Its first, as hooks and shape keys leave it, in its own space."""
-    if thing.type != "CURVE" or not thing.data.splines:
-        raise osteo.InputError(f'"{thing.name}" is not a curve')
+def spline_of(context: Context, obj: Object) -> bezier.Spline:
+    """Returns a curve object's first spline in its own space, after hooks and shape keys."""
+    if obj.type != "CURVE" or not obj.data.splines:
+        raise osteo.InputError(f'"{obj.name}" is not a curve')
     depsgraph = context.evaluated_depsgraph_get()
-    evaluated = thing.evaluated_get(depsgraph)
+    evaluated = obj.evaluated_get(depsgraph)
     try:
         own = evaluated.to_curve(depsgraph, apply_modifiers=True).splines[0]
         closed = own.use_cyclic_u
@@ -38,30 +38,30 @@ def spline_of(context: Context, thing: Object) -> bezier.Spline:
         evaluated.to_curve_clear()
 
 
-def tilts_of(thing: Object) -> Doubles:
-    """At the ends of the segments that `spline_of` gives. As in Blender, a 2D curve has none."""
-    own = thing.data.splines[0]
+def tilts_of(obj: Object) -> Doubles:
+    """Returns the tilt at each end of the segments of `spline_of`. As in Blender, it is 0 in 2D."""
+    own = obj.data.splines[0]
     tilts = read.column(own.bezier_points or own.points, "tilt", np.float32).astype(float)
-    if own.type == "NURBS":  # They blend as the places do.
+    if own.type == "NURBS":  # Tilts are interpolated as positions are, so they are evaluated as X.
         points = read.column(own.points, "co", np.float32, 4)
         points[:, 0] = tilts
         tilts = _along_nurbs(own, points)[:, 0].astype(float)
     if own.use_cyclic_u:
         tilts = np.append(tilts, tilts[0])
-    return tilts if thing.data.dimensions == "3D" else np.zeros_like(tilts)
+    return tilts if obj.data.dimensions == "3D" else np.zeros_like(tilts)
 
 
 def _along_nurbs(original: Any, points: Doubles) -> Doubles:
-    """From a copy that has no bevel."""
+    """Returns points along a NURBS like `original` on other control points, without its bevel."""
     data = bpy.data.curves.new("Osteo", "CURVE")
-    thing, spline = bpy.data.objects.new("Osteo", data), data.splines.new("NURBS")
+    obj, spline = bpy.data.objects.new("Osteo", data), data.splines.new("NURBS")
     try:
         data.dimensions = "3D"
         spline.points.add(len(points) - 1)
         spline.points.foreach_set("co", points.ravel())
         for name in ("order_u", "use_cyclic_u", "use_endpoint_u", "use_bezier_u"):
             setattr(spline, name, getattr(original, name))
-        return read.column(thing.to_mesh().vertices, "co", np.float32, 3)
+        return read.column(obj.to_mesh().vertices, "co", np.float32, 3)
     finally:
-        bpy.data.objects.remove(thing)
+        bpy.data.objects.remove(obj)
         bpy.data.curves.remove(data)

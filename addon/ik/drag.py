@@ -8,11 +8,13 @@ from bpy.types import Context, Event
 from bpy_extras import view3d_utils
 from mathutils import Matrix, Vector, geometry
 
+from osteo._host.drag_pose import DragSolver, plan_drag
+
 from ..common import keys
 from ..common.operators import OsteoOperator, sentence
-from ..common.puppet import Puppet
+from ..common.posed_armature import PosedArmature
+from .pins import pinned
 from .posing import posing_needs
-from .pull import Pull
 
 _CHAIN_KEYS = {"WHEELDOWNMOUSE": 1, "PAGE_UP": 1, "WHEELUPMOUSE": -1, "PAGE_DOWN": -1}
 _CONFIRM, _CANCEL = ("LEFTMOUSE", "RET", "NUMPAD_ENTER", "SPACE"), ("RIGHTMOUSE", "ESC")
@@ -54,14 +56,11 @@ class OSTEO_OT_drag_pose(OsteoOperator):
         if self._attempt(partial(self._begin, context)) == {"CANCELLED"}:
             return {"CANCELLED"}
         rig, bone = context.active_object, context.active_pose_bone
-        self._grip, self._frame = (
-            rig.matrix_world @ bone.tail,
-            (rig.matrix_world @ bone.matrix).to_3x3(),
-        )
+        self._world_tail = rig.matrix_world @ bone.tail
+        self._bone_to_world = (rig.matrix_world @ bone.matrix).to_3x3()
         self._first_mouse = Vector((event.mouse_x, event.mouse_y))
-        self._lock: tuple[str, bool, bool] | None = (
-            None  # The axis, its plane instead, the bone's own.
-        )
+        # An axis lock has the axis, whether it means the plane across it, and whether it is local.
+        self._lock: tuple[str, bool, bool] | None = None
         self._show(context)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -80,41 +79,67 @@ class OSTEO_OT_drag_pose(OsteoOperator):
         return {"FINISHED"}
 
     def cancel(self, context: Context) -> None:
-        keys.assign(self._puppet.rig, self._original)
+        keys.assign(self._armature.rig, self._original)
         self._clear(context)
 
     def _begin(self, context: Context) -> None:
         context.view_layer.update()
-        self._puppet, self._bone = Puppet(context.active_object), context.active_pose_bone.name
-        self._start = self._pose = self._puppet.skeleton.pose_from_matrices(self._puppet.matrices())
+        self._armature, self._bone = (
+            PosedArmature(context.active_object),
+            context.active_pose_bone.name,
+        )
+        self._start = self._pose = self._armature.skeleton.pose_from_matrices(
+            self._armature.matrices()
+        )
         self._original: keys.Channels = {}
         self._prepare()
 
     def _prepare(self) -> None:
-        rig = self._puppet.rig
-        keys.assign(rig, self._original)  # Bones that leave the chain go back.
-        self._pull = Pull(self._puppet, self._start, self._bone, self.chain_length, self.free_root)
-        self._original = keys.current(rig, self._pull.written)
+        armature, rig = self._armature, self._armature.rig
+        keys.assign(rig, self._original)  # Bones that leave the chain go back to their old pose.
+        self._warnings: list[str] = []
+        self._chain = armature.chain(self._bone, self.chain_length, self._warnings)
+        root = rig.pose.bones[self._chain[-1]]
+        plan = plan_drag(
+            armature.skeleton,
+            self._chain,
+            pinned(rig),
+            root_can_translate=not root.bone.use_connect and not any(root.lock_location),
+            free_root=self.free_root,
+        )
+        armature.refuse_driven(plan.rotated)
+        self._solver = DragSolver(
+            armature.skeleton,
+            self._start,
+            plan,
+            length=rig.data.bones[self._bone].length,
+            limits=armature.limits(plan.rotated),
+            stiffness=armature.stiffness(plan.rotated),
+        )
+        self._written = armature.rotations(plan.rotated)
+        self._written += [(root.name, "location")] * plan.root_translates
+        self._original = keys.current(rig, self._written)
 
     def _apply(self) -> None:
-        rig = self._puppet.rig
+        rig = self._armature.rig
         offset = rig.matrix_world.inverted_safe().to_3x3() @ Vector(self.offset)
-        self._pose = self._pull.pose(np.array(offset, float))
-        keys.assign(rig, self._puppet.channels(self._pose, self._pull.written, self._original))
+        self._pose = self._solver.pose(np.array(offset, float))
+        keys.assign(rig, self._armature.channels(self._pose, self._written, self._original))
 
     def _finish(self, context: Context) -> None:
-        keys.auto_key(context, self._puppet.rig, self._original)
+        keys.auto_key(context, self._armature.rig, self._original)
         context.view_layer.update()
-        astray = self._puppet.astray(self._pose, self._pull.written, context.scene.frame_current)
-        for warning in filter(None, [*self._pull.warnings, astray]):
+        mismatch = self._armature.mismatch(self._pose, self._written, context.scene.frame_current)
+        for warning in filter(None, [*self._warnings, mismatch]):
             self.report({"WARNING"}, sentence(warning))
 
     def _respond(self, context: Context, event: Event, pressed: str) -> None:
-        if pressed in ("X", "Y", "Z"):  # The world's axis, then the bone's, then none.
-            turns = [(pressed, event.shift, False), (pressed, event.shift, True), None]
-            self._lock = turns[turns.index(self._lock) + 1 if self._lock in turns[:2] else 0]
+        # Each press goes on from the world's axis to the bone's, and then to no lock.
+        if pressed in ("X", "Y", "Z"):
+            locks = [(pressed, event.shift, False), (pressed, event.shift, True), None]
+            self._lock = locks[locks.index(self._lock) + 1 if self._lock in locks[:2] else 0]
         elif pressed in _CHAIN_KEYS:
-            longest = 1 + len(self._puppet.rig.pose.bones[self._bone].parent_recursive)
+            longest = 1 + len(self._armature.rig.pose.bones[self._bone].parent_recursive)
             length = max(min(self.chain_length or longest, longest) + _CHAIN_KEYS[pressed], 1)
             self.chain_length = length if length < longest else 0
             self._prepare()
@@ -131,36 +156,45 @@ class OSTEO_OT_drag_pose(OsteoOperator):
         region = next(region for region in context.area.regions if region.type == "WINDOW")
         view, corner = context.area.spaces.active.region_3d, Vector((region.x, region.y))
         now, first = (
-            view3d_utils.region_2d_to_location_3d(region, view, point - corner, self._grip)
+            view3d_utils.region_2d_to_location_3d(region, view, point - corner, self._world_tail)
             for point in (mouse, self._first_mouse)
         )
         if self._lock is None:
             return now - first
-        # Where the line of sight through the freely dragged point meets the axis or the plane.
-        name, is_plane, is_own = self._lock
-        axis = (self._frame if is_own else Matrix.Identity(3)).col["XYZ".index(name)].normalized()
-        free = self._grip + now - first
-        eye = view.view_matrix.inverted()
-        sight = (free - eye.translation if view.is_perspective else eye.col[2].xyz).normalized()
-        if is_plane and abs(sight.dot(axis)) > 0.1:
-            return geometry.intersect_line_plane(free, free + sight, self._grip, axis) - self._grip
-        if not is_plane and abs(sight.dot(axis)) < 0.99:
+        # The tail goes where the view ray through the unlocked point meets the axis or the plane.
+        name, is_plane, is_local = self._lock
+        axis = (
+            (self._bone_to_world if is_local else Matrix.Identity(3))
+            .col["XYZ".index(name)]
+            .normalized()
+        )
+        free = self._world_tail + now - first
+        view_to_world = view.view_matrix.inverted()
+        view_ray = (
+            free - view_to_world.translation if view.is_perspective else view_to_world.col[2].xyz
+        ).normalized()
+        if is_plane and abs(view_ray.dot(axis)) > 0.1:
             return (
-                geometry.intersect_line_line(self._grip, self._grip + axis, free, free + sight)[0]
-                - self._grip
+                geometry.intersect_line_plane(free, free + view_ray, self._world_tail, axis)
+                - self._world_tail
+            )
+        if not is_plane and abs(view_ray.dot(axis)) < 0.99:
+            return (
+                geometry.intersect_line_line(
+                    self._world_tail, self._world_tail + axis, free, free + view_ray
+                )[0]
+                - self._world_tail
             )
         along = (now - first).project(axis)
         return now - first - along if is_plane else along
 
     def _show(self, context: Context) -> None:
-        name, is_plane, is_own = self._lock or ("", False, False)
-        lock = f"   {'locking' if is_plane else 'along'} {'local' if is_own else 'global'} {name}"
+        name, is_plane, is_local = self._lock or ("", False, False)
+        lock = f"   {'locking' if is_plane else 'along'} {'local' if is_local else 'global'} {name}"
         move = "   ".join(
             f"D{axis}: {value:.3f}" for axis, value in zip("xyz", self.offset, strict=True)
         )
-        context.area.header_text_set(
-            f"{move}{lock if name else ''}   Chain: {len(self._pull.chain)}"
-        )
+        context.area.header_text_set(f"{move}{lock if name else ''}   Chain: {len(self._chain)}")
         context.workspace.status_text_set(
             "Confirm: Click    Cancel: Esc    Axis: X Y Z    Plane: Shift X Y Z    "
             "Chain Length: Wheel    Free Root: F"

@@ -7,8 +7,8 @@ from bpy.types import Context, UILayout
 import osteo
 
 from ..common import read
-from ..common.puppet import Puppet
-from .planted import Planted
+from ..common.posed_armature import PosedArmature
+from . import planted
 from .posing import Plan, PosingOperator, Samples, named_object, selected_bones
 
 
@@ -31,7 +31,7 @@ class OSTEO_OT_plant_feet(PosingOperator):
         layout.prop_search(self, "ground", context.scene, "objects")
         layout.prop(self, "floor")
 
-    def plan(self, context: Context, puppet: Puppet) -> Plan:
+    def plan(self, context: Context, armature: PosedArmature) -> Plan:
         ground = named_object(context, self.ground, "ground")
         if ground.type != "MESH":
             raise osteo.InputError(f'the ground, "{ground.name}", is not a mesh')
@@ -40,9 +40,9 @@ class OSTEO_OT_plant_feet(PosingOperator):
             shown, read.column(shown.data.vertices, "co", np.float32, 3), shown.matrix_world
         )
 
-        feet = [puppet.rig.pose.bones[name] for name in selected_bones(puppet)]
+        feet = [armature.rig.pose.bones[name] for name in selected_bones(armature)]
         legs = [bone.name for foot in feet for bone in (foot, *foot.parent_recursive[:2])]
-        # A connected bone cannot be moved.
+        # The pelvis is the lowest bone above all the legs that is not connected, and so can move.
         shared = [
             b
             for b in feet[0].parent_recursive[2:]
@@ -50,22 +50,22 @@ class OSTEO_OT_plant_feet(PosingOperator):
         ]
         pelvis = next((bone.name for bone in shared if not bone.bone.use_connect), None)
         planter = osteo.ik.FootPlanter(
-            puppet.skeleton,
+            armature.skeleton,
             [foot.name for foot in feet],
             mesh,
             up=(0, 0, 1),
             floor=self.floor,
             pelvis=pelvis,
-            limits=puppet.limits(legs),
+            limits=armature.limits(legs),
         )
-        puppet.refuse_driven([*legs, str(pelvis)])
-        written = [*puppet.rotations(legs), (str(pelvis), "location")]
-        planted = Planted(puppet.rig, puppet.skeleton, written)
+        armature.refuse_driven([*legs, str(pelvis)])
+        written = [*armature.rotations(legs), (str(pelvis), "location")]
+        log = planted.load(armature.rig, armature.skeleton, written)
 
         def solve(samples: Samples) -> osteo.ik.Result:
-            planted.take_back(samples.frames, samples.start)
+            log.revert(samples.frames, samples.start)
             result = planter.solve(start=samples.start, model_to_world=samples.placement)
-            planted.note(samples.frames, samples.start, result.pose, baked=self.bake)
+            log.record(samples.frames, samples.start, result.pose, baked=self.bake)
             return result
 
-        return Plan(written, solve, finish=lambda: planted.save(puppet.rig))
+        return Plan(written, solve, finish=lambda: planted.save(armature.rig, log))

@@ -1,4 +1,4 @@
-"""Chains that follow their targets as those move. This is not saved: bake it to keep it."""
+"""Chains that follow their targets as the targets move. Following is not saved in the .blend."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,31 +8,33 @@ import numpy as np
 from bpy.types import Context, Object
 
 import osteo
-from osteo._base.arrays import Doubles
+from osteo._host.arrays import Doubles
 
 from ..common import keys
-from ..common.handles import Handle
+from ..common.object_refs import ObjectRef
 from ..common.operators import OsteoOperator
-from ..common.puppet import Puppet
+from ..common.posed_armature import PosedArmature
 from .posing import Plan, following_paused, sample
 
-Planner = Callable[[str, Puppet, list[Object]], Plan]  # For a bone, and the objects it watches.
+# A planner makes the plan for a bone, from the objects that the bone follows.
+Planner = Callable[[str, PosedArmature, list[Object]], Plan]
 
 
 @dataclass
 class _Follower:
-    rig: Handle
-    names: list[str]  # Of all the rig's bones, to tell when one is renamed.
+    rig: ObjectRef
+    names: list[str]  # The names of all the rig's bones, to tell when one is renamed.
     bone: str
-    watched: list[Handle]
+    watched: list[ObjectRef]
     plan: Planner
-    seen: bytes = b""  # What it last solved for.
-    wrote: keys.Channels = field(default_factory=dict)
-    home: dict[str, Doubles] = field(default_factory=dict)  # The rotations that it sets out from.
+    last_inputs: bytes = b""  # The result of `_inputs` at the last solve.
+    last_written: keys.Channels = field(default_factory=dict)
+    # By bone, the rotation that each solve starts from.
+    start_rotations: dict[str, Doubles] = field(default_factory=dict)
 
 
 _followers: list[_Follower] = []
-_lost: list[tuple[Handle, str]] = []
+_failures: list[tuple[ObjectRef, str]] = []
 
 
 def bones() -> list[str]:
@@ -40,21 +42,23 @@ def bones() -> list[str]:
 
 
 def failures() -> list[str]:
-    """Why chains have stopped by themselves, since one was last started or stopped."""
-    return [message for rig, message in _lost if rig.find()]
+    """Returns why chains have stopped following, since a chain was last started or stopped."""
+    return [message for rig, message in _failures if rig.find()]
 
 
 def start(rig: Object, bone: str, watched: list[Object], plan: Planner) -> None:
     names = rig.data.bones.keys()
-    _followers.append(_Follower(Handle.of(rig), names, bone, list(map(Handle.of, watched)), plan))
+    _followers.append(
+        _Follower(ObjectRef.of(rig), names, bone, list(map(ObjectRef.of, watched)), plan)
+    )
     for handlers in _handler_lists():
         if _follow not in handlers:
             handlers.append(_follow)
 
 
 def stop(rig: Object | None = None, bone: str = "") -> None:
-    """That chain, or with no rig all."""
-    _lost.clear()
+    """Stops the chain that ends in this bone, or all chains if no rig is given."""
+    _failures.clear()
     _followers[:] = [f for f in _followers if rig and (f.rig.find() != rig or f.bone != bone)]
     for handlers in _handler_lists():
         if not _followers and _follow in handlers:
@@ -71,53 +75,55 @@ def _follow(scene: object, depsgraph: object = None) -> None:
     with following_paused:
         for follower in list(_followers):
             try:
-                _catch_up(follower, bpy.context)
+                _solve_again(follower, bpy.context)
             except osteo.OsteoError as error:
-                _lost.append((follower.rig, f'"{follower.bone}" no longer follows: {error}'))
+                _failures.append((follower.rig, f'"{follower.bone}" no longer follows: {error}'))
                 _followers.remove(follower)
 
 
-def _catch_up(follower: _Follower, context: Context) -> None:
-    rig, watched = follower.rig.find(), [handle.find() for handle in follower.watched]
+def _solve_again(follower: _Follower, context: Context) -> None:
+    rig, watched = follower.rig.find(), [ref.find() for ref in follower.watched]
     if rig is None or None in watched:
         raise osteo.OsteoError("its armature or its target has been deleted")
     if rig.mode == "EDIT":
         return
     _notice_renaming(follower, rig.data.bones.keys())
-    # Any change to the scene brings this handler back, and most have moved nothing of ours.
-    untouched = keys.current(rig, list(follower.wrote)) == follower.wrote
-    if untouched and _inputs(rig, follower, watched) == follower.seen:
+    # Every change to the scene calls this handler, and most changes leave the chain's inputs alone.
+    untouched = keys.current(rig, list(follower.last_written)) == follower.last_written
+    if untouched and _inputs(rig, follower, watched) == follower.last_inputs:
         return
 
-    puppet = Puppet(rig)
-    plan = follower.plan(follower.bone, puppet, watched)
-    samples = sample(context, puppet, plan, None)
-    # From its own last result a chain would drift, and a straightened knee could bend backwards.
+    armature = PosedArmature(rig)
+    plan = follower.plan(follower.bone, armature, watched)
+    samples = sample(context, armature, plan, None)
+    # A chain that started from its last result would drift, and a straight knee could bend
+    # backwards.
     rotations = samples.start.rotations[0]
     for key in (key for key in plan.written if key[1] != "scale"):
-        joint = puppet.skeleton.index(key[0])
-        if samples.channels[0][key] != follower.wrote.get(key):  # By its keys, or by hand.
-            follower.home[key[0]] = rotations[joint].copy()
-        rotations[joint] = follower.home[key[0]]
+        joint = armature.skeleton.index(key[0])
+        # The bone has been posed by its keys or by hand since the last solve.
+        if samples.channels[0][key] != follower.last_written.get(key):
+            follower.start_rotations[key[0]] = rotations[joint].copy()
+        rotations[joint] = follower.start_rotations[key[0]]
     keys.assign(
-        rig, puppet.channels(plan.solve(samples).pose[0], plan.written, samples.channels[0])
+        rig, armature.channels(plan.solve(samples).pose[0], plan.written, samples.channels[0])
     )
-    follower.wrote = keys.current(rig, plan.written)
-    follower.seen = _inputs(rig, follower, watched)
+    follower.last_written = keys.current(rig, plan.written)
+    follower.last_inputs = _inputs(rig, follower, watched)
 
 
 def _inputs(rig: Object, follower: _Follower, watched: list[Object]) -> bytes:
-    """Where the targets are, and the bone that the chain hangs from."""
-    chain = {name for name, _ in follower.wrote}
+    """Returns the matrices of the rig, the targets and the chain's parent bone, as bytes."""
+    chain = {name for name, _ in follower.last_written}
     base = next(
         (b for b in rig.pose.bones[follower.bone].parent_recursive if b.name not in chain), None
     )
-    matrices = [thing.matrix_world for thing in (rig, *watched)] + ([base.matrix] if base else [])
+    matrices = [obj.matrix_world for obj in (rig, *watched)] + ([base.matrix] if base else [])
     return np.array(matrices).tobytes()
 
 
 def _notice_renaming(follower: _Follower, names: list[str]) -> None:
-    """A renamed bone keeps its place among the others."""
+    """Updates the follower's bone names. A renamed bone is known by keeping its index."""
     before, follower.names = follower.names, names
     if names == before:
         return
@@ -129,9 +135,13 @@ def _notice_renaming(follower: _Follower, names: list[str]) -> None:
     now = {name: name for name in names} | renamed
     if follower.bone not in now:
         raise osteo.OsteoError("the bone has been deleted")
-    follower.bone, follower.seen = now[follower.bone], b""
-    follower.home = {now[name]: turn for name, turn in follower.home.items() if name in now}
-    follower.wrote = {(now[n], key): v for (n, key), v in follower.wrote.items() if n in now}
+    follower.bone, follower.last_inputs = now[follower.bone], b""
+    follower.start_rotations = {
+        now[name]: rotation for name, rotation in follower.start_rotations.items() if name in now
+    }
+    follower.last_written = {
+        (now[n], key): v for (n, key), v in follower.last_written.items() if n in now
+    }
 
 
 class OSTEO_OT_stop_following(OsteoOperator):

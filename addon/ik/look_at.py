@@ -4,20 +4,21 @@ from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, UILayout
 
 import osteo
+from osteo._host.posing import look_at_shares
 
 from ..common import axes
-from ..common.puppet import Puppet
+from ..common.posed_armature import PosedArmature
 from .posing import Plan, PosingOperator, named_object, selected_bones
 
 
-def _with_those_between(puppet: Puppet, names: list[str]) -> list[str]:
-    """They too are keyed, in case one does not inherit its parent's rotation."""
+def _with_bones_between(armature: PosedArmature, names: list[str]) -> list[str]:
+    """Adds the bones between the named ones, to be keyed in case one does not inherit rotation."""
     found = dict.fromkeys(names)
     for name in names:
-        above = [bone.name for bone in puppet.rig.pose.bones[name].parent_recursive]
+        above = [bone.name for bone in armature.rig.pose.bones[name].parent_recursive]
         top = max((above.index(other) for other in names if other in above), default=0)
         found |= dict.fromkeys(above[:top])
-    puppet.refuse_driven(found)
+    armature.refuse_driven(found)
     return list(found)
 
 
@@ -48,18 +49,17 @@ class OSTEO_OT_look_at(PosingOperator):
         layout.prop(self, "forward")
         layout.prop(self, "up")
 
-    def plan(self, context: Context, puppet: Puppet) -> Plan:
-        rig, names = puppet.rig, selected_bones(puppet)
-        shares = {}
-        for name, stiffness in puppet.stiffness(names).items():  # More, the nearer to the eyes.
-            rank = 1 + sum(bone.name in names for bone in rig.pose.bones[name].parent_recursive)
-            shares[name] = rank * (1 - float(stiffness.mean()))
-        forward, up = (axes.nearest_own(rig.matrix_world, way) for way in (self.forward, self.up))
+    def plan(self, context: Context, armature: PosedArmature) -> Plan:
+        rig, names = armature.rig, selected_bones(armature)
+        shares = look_at_shares(armature.skeleton, armature.stiffness(names))
+        forward, up = (
+            axes.nearest_local(rig.matrix_world, item) for item in (self.forward, self.up)
+        )
         gaze = osteo.ik.LookAt(
-            puppet.skeleton, shares, forward=forward, up=up, limits=puppet.limits(names)
+            armature.skeleton, shares, forward=forward, up=up, limits=armature.limits(names)
         )
         return Plan(
-            puppet.rotations(_with_those_between(puppet, names)),
+            armature.rotations(_with_bones_between(armature, names)),
             lambda samples: gaze.track(samples.watched[0][:, :3, 3], start=samples.start),
             [named_object(context, self.target, "target")],
         )

@@ -9,23 +9,23 @@ from bpy.props import BoolProperty
 from bpy.types import Context, Event, Object, UILayout
 
 import osteo
-from osteo._base.arrays import Doubles
-from osteo._base.words import counted
+from osteo._host.arrays import Doubles
+from osteo._host.reports import counted
 
 from ..common import actions, keys, read
 from ..common.handlers import Pause
 from ..common.operators import RangeOperator, sentence
-from ..common.puppet import Puppet
+from ..common.posed_armature import PosedArmature
 from ..common.write import Changes
 
 _FRAMES_CHECKED = 25
 
-following_paused = Pause()  # While bones are being set.
+following_paused = Pause()  # Chains do not follow their targets while bones are being set.
 
 
 @dataclass(frozen=True)
 class Samples:
-    """The scene at each frame. Watched objects are in the armature's space."""
+    """The scene at each frame. The matrices of `watched` objects are in the armature's space."""
 
     frames: Sequence[int]
     start: osteo.Pose
@@ -36,14 +36,15 @@ class Samples:
 
 @dataclass
 class Plan:
-    """`solve` gives a result for each frame, of which the `written` channels are kept."""
+    """What an operator solves. `solve` gives a pose by frame, whose `written` channels are kept."""
 
     written: list[tuple[str, str]]
     solve: Callable[[Samples], osteo.ik.Result]
     watched: Sequence[Object] = ()
     warnings: list[str] = field(default_factory=list)
-    record: Callable[[], object] = lambda: None  # Is called at each frame, to note anything else.
-    finish: Callable[[], object] = lambda: None  # Is called once the result is written.
+    # `record` is called at each frame, to read more of the scene.
+    record: Callable[[], object] = lambda: None
+    finish: Callable[[], object] = lambda: None  # `finish` is called once the result is written.
 
 
 def posing_needs(context: Context) -> str | None:
@@ -54,45 +55,49 @@ def posing_needs(context: Context) -> str | None:
     return None if context.active_pose_bone else "Select a bone"
 
 
-def selected_bones(puppet: Puppet) -> list[str]:
-    names = [puppet.skeleton.names[j] for j in np.flatnonzero(read.selected_bones(puppet.rig))]
+def selected_bones(armature: PosedArmature) -> list[str]:
+    names = [armature.skeleton.names[j] for j in np.flatnonzero(read.selected_bones(armature.rig))]
     if not names:
         raise osteo.InputError("no bone is selected")
     return names
 
 
 def named_object(context: Context, name: str, role: str) -> Object:
-    """With no name, the other selected object."""
-    others = [thing for thing in context.selected_objects if thing != context.active_object]
+    """Returns the object of that name or, if the name is empty, the other selected object."""
+    others = [obj for obj in context.selected_objects if obj != context.active_object]
     if not name and len(others) == 1:
         return others[0]
-    if (thing := context.scene.objects.get(name)) is None:
+    if (obj := context.scene.objects.get(name)) is None:
         raise osteo.InputError(
             f'there is no object "{name}" to be the {role}' if name else f"choose a {role}"
         )
-    return thing
+    return obj
 
 
-def sample(context: Context, puppet: Puppet, plan: Plan, frames: Sequence[int] | None) -> Samples:
-    """With no `frames`, the scene as it was last evaluated."""
-    rig, poses, places, channels = puppet.rig, [], [], []
+def sample(
+    context: Context, armature: PosedArmature, plan: Plan, frames: Sequence[int] | None
+) -> Samples:
+    """Reads the scene at each frame or, if `frames` is None, as it was last evaluated."""
+    rig, poses, object_matrices, channels = armature.rig, [], [], []
     numbers = frames or [context.scene.frame_current]
     for frame in numbers:
         if frames:
             context.scene.frame_set(frame)
         plan.record()
-        poses.append(puppet.matrices())
+        poses.append(armature.matrices())
         channels.append(keys.current(rig, plan.written))
         inverse = rig.matrix_world.inverted_safe()
-        places.append(
-            [rig.matrix_world.copy(), *(inverse @ thing.matrix_world for thing in plan.watched)]
+        object_matrices.append(
+            [rig.matrix_world.copy(), *(inverse @ obj.matrix_world for obj in plan.watched)]
         )
-    placement, *others = np.array(places, float).swapaxes(0, 1)
-    return Samples(numbers, puppet.skeleton.pose_from_matrices(poses), placement, others, channels)
+    placement, *others = np.array(object_matrices, float).swapaxes(0, 1)
+    return Samples(
+        numbers, armature.skeleton.pose_from_matrices(poses), placement, others, channels
+    )
 
 
 class PosingOperator(RangeOperator):
-    """Subclasses define `plan` and `draw_options`. It poses the current frame, or bakes a range."""
+    """Poses the current frame, or bakes a range. Subclasses define `plan` and `draw_options`."""
 
     bake: BoolProperty(
         name="Bake",
@@ -100,7 +105,7 @@ class PosingOperator(RangeOperator):
         options={"SKIP_SAVE"},
     )
 
-    def plan(self, context: Context, puppet: Puppet) -> Plan:
+    def plan(self, context: Context, armature: PosedArmature) -> Plan:
         raise NotImplementedError
 
     def draw_options(self, context: Context, layout: UILayout) -> None:
@@ -127,34 +132,34 @@ class PosingOperator(RangeOperator):
         self.default_range(context.scene)
         frames = self.frames(context.scene) if self.bake else None
         context.view_layer.update()
-        puppet = Puppet(context.active_object)
-        plan = self.plan(context, puppet)
-        _check_watched(puppet.rig, plan, self.bake)
+        armature = PosedArmature(context.active_object)
+        plan = self.plan(context, armature)
+        _check_watched(armature.rig, plan, self.bake)
         if self.bake:
-            actions.check_can_bake(puppet.rig)
+            actions.check_can_bake(armature.rig)
         with following_paused, actions.keeping_the_frame(context) if self.bake else nullcontext():
-            samples = sample(context, puppet, plan, frames)
+            samples = sample(context, armature, plan, frames)
             result = plan.solve(samples)
             numbers = samples.frames
-            keyed = puppet.by_frame(numbers, result.pose, plan.written, samples.channels[0])
+            keyed = armature.by_frame(numbers, result.pose, plan.written, samples.channels[0])
             if frames:
                 with Changes() as changes:
                     actions.bake_range(
                         changes,
                         context.scene,
-                        puppet.rig,
+                        armature.rig,
                         self.bl_label,
                         keyed,
                         samples.channels[-1],
                     )
             else:
-                keys.assign(puppet.rig, keyed[numbers[0]])
-                keys.auto_key(context, puppet.rig, keyed[numbers[0]])
+                keys.assign(armature.rig, keyed[numbers[0]])
+                keys.auto_key(context, armature.rig, keyed[numbers[0]])
             plan.finish()
             warnings = [
                 *plan.warnings,
                 *_misses(result, numbers),
-                *self._check(context, puppet, plan, result, numbers),
+                *self._check(context, armature, plan, result, numbers),
             ]
         for warning in warnings:
             self.report({"WARNING"}, sentence(warning))
@@ -162,29 +167,29 @@ class PosingOperator(RangeOperator):
     def _check(
         self,
         context: Context,
-        puppet: Puppet,
+        armature: PosedArmature,
         plan: Plan,
         result: osteo.ik.Result,
         frames: Sequence[int],
     ) -> Iterator[str]:
-        """Whether Blender shows what was solved."""
+        """Yields a warning for the first sampled frame that Blender does not show as solved."""
         for index in range(0, len(frames), 1 + len(frames) // _FRAMES_CHECKED):
             if self.bake:
                 context.scene.frame_set(frames[index])
             context.view_layer.update()
-            if warning := puppet.astray(result.pose[index], plan.written, frames[index]):
+            if warning := armature.mismatch(result.pose[index], plan.written, frames[index]):
                 yield warning
                 return
 
 
 def _check_watched(rig: Object, plan: Plan, bake: bool) -> None:
     moved = {name for name, _ in plan.written}
-    for thing in plan.watched:
-        if bake and thing.hide_viewport:
-            raise osteo.InputError(f'"{thing.name}" is disabled in viewports, so it does not move')
-        bone = read.carrying_bone(thing, rig)
+    for obj in plan.watched:
+        if bake and obj.hide_viewport:
+            raise osteo.InputError(f'"{obj.name}" is disabled in viewports, so it does not move')
+        bone = read.carrying_bone(obj, rig)
         if bone and moved & {b.name for b in (bone, *bone.parent_recursive)}:
-            raise osteo.InputError(f'"{thing.name}" is carried by a bone that the solve would move')
+            raise osteo.InputError(f'"{obj.name}" is carried by a bone that the solve would move')
 
 
 def _misses(result: osteo.ik.Result, frames: Sequence[int]) -> Iterator[str]:

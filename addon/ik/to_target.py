@@ -1,21 +1,22 @@
 """The Solve to Target operator."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, fields
 from functools import partial
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, UILayout
 
 import osteo
+from osteo._host.posing import limit_two_bone
 
-from ..common.puppet import Puppet
+from ..common.posed_armature import PosedArmature
 from . import live
 from .posing import Plan, PosingOperator, Samples, named_object
 
 
 @dataclass
 class Settings:
-    """The operator's options, apart from it so that following can go on after it has ended."""
+    """A copy of the operator's options, so that following goes on after the operator ends."""
 
     method: str
     chain_length: int
@@ -23,24 +24,29 @@ class Settings:
     keep_pole_offset: bool
     softness: float
     max_stretch: float
-    pole_angle: float | None = None  # Found by the first solve, if the offset is to be kept.
+    pole_angle: float | None = None  # The first solve sets this if the pole's offset is to be kept.
 
 
 def make_plan(
-    settings: Settings, bone: str, puppet: Puppet, watched: list[Object], *, restarts: int = 64
+    settings: Settings,
+    bone: str,
+    armature: PosedArmature,
+    watched: list[Object],
+    *,
+    restarts: int = 64,
 ) -> Plan:
     warnings: list[str] = []
     two_bone = settings.method == "TWO_BONE"
-    names = puppet.chain(bone, 2 if two_bone else settings.chain_length, warnings)
+    names = armature.chain(bone, 2 if two_bone else settings.chain_length, warnings)
     if two_bone and len(names) < 2:
         raise osteo.InputError("; ".join([f'Two-Bone needs "{bone}" and a parent', *warnings]))
     solver = osteo.ik.Solver(
-        puppet.skeleton,
+        armature.skeleton,
         bone,
         method="ccd" if settings.method == "CCD" else "jacobian",
         root=names[-1],
-        limits=puppet.limits(names),
-        stiffness=puppet.stiffness(names),
+        limits=armature.limits(names),
+        stiffness=armature.stiffness(names),
         restarts=restarts,
     )
 
@@ -48,37 +54,39 @@ def make_plan(
         target, *pole = samples.watched
         poles = pole[0][:, :3, 3] if pole else None
         if not two_bone:
-            turns = (
+            orientations = (
                 osteo.rotations.from_matrix(target[:, None, :3, :3])
                 if settings.use_rotation
                 else None
             )
-            return solver.track(target[:, None, :3, 3], turns, start=samples.start, poles=poles)
+            return solver.track(
+                target[:, None, :3, 3], orientations, start=samples.start, poles=poles
+            )
 
-        skeleton, start = puppet.skeleton, samples.start
+        skeleton, start = armature.skeleton, samples.start
         limb = osteo.ik.TwoBone(
             skeleton, names[1], bone, softness=settings.softness, max_stretch=settings.max_stretch
         )
-        if settings.max_stretch > 1:  # Or each solve would stretch the last one's result.
+        # Without this reset, each solve would stretch the last one's result.
+        if settings.max_stretch > 1:
             start.scales[:, skeleton.index(names[1])] = 1
         if settings.keep_pole_offset and poles is not None and settings.pole_angle is None:
             settings.pole_angle = limb.pole_angle(poles[0], start=start[0])
         angle = settings.pole_angle or 0
-        bent = limb.track(target[:, :3, 3], start=start, poles=poles, pole_angle=angle)
-        # The closed form knows no limits. With its own knee for a pole, a pose within them stays.
-        length = puppet.rig.data.bones[bone].length
-        lower = skeleton.joint_matrices(bent.pose)[:, skeleton.index(bone), :3]
-        knees = None if poles is None else lower[..., 3]
-        legal = solver.track(lower[:, None] @ [0, length, 0, 1], start=bent.pose, poles=knees)
-        # Within its reach, a soft limb falls short by less than half of its soft zone.
-        slack = (length + puppet.rig.data.bones[names[1]].length) * (settings.softness / 2 + 1e-4)
-        reached = legal.reached & (bent.error[:, 0] <= slack)
-        return replace(
-            legal, reached=reached, singular=bent.singular, lagging=bent.lagging | legal.lagging
+        unlimited = limb.track(target[:, :3, 3], start=start, poles=poles, pole_angle=angle)
+        bones = armature.rig.data.bones
+        return limit_two_bone(
+            unlimited,
+            solver,
+            skeleton,
+            bone,
+            lengths=(bones[names[1]].length, bones[bone].length),
+            softness=settings.softness,
+            has_pole=poles is not None,
         )
 
     stretched = [(names[1], "scale")] if two_bone and settings.max_stretch > 1 else []
-    return Plan(puppet.rotations(names) + stretched, solve, watched, warnings)
+    return Plan(armature.rotations(names) + stretched, solve, watched, warnings)
 
 
 class OSTEO_OT_solve_to_target(PosingOperator):
@@ -138,9 +146,9 @@ class OSTEO_OT_solve_to_target(PosingOperator):
         ):
             layout.prop(self, name)
 
-    def plan(self, context: Context, puppet: Puppet) -> Plan:
+    def plan(self, context: Context, armature: PosedArmature) -> Plan:
         return make_plan(
-            self._settings(), context.active_pose_bone.name, puppet, self._watched(context)
+            self._settings(), context.active_pose_bone.name, armature, self._watched(context)
         )
 
     def run(self, context: Context) -> None:

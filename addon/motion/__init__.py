@@ -1,4 +1,4 @@
-"""Whole motions: retargeting and ragdolls, and the places in the interface for them."""
+"""Retargeting and ragdolls: the operators, and their panels."""
 
 from contextlib import ExitStack
 
@@ -38,9 +38,9 @@ def _draw_part(layout: UILayout, rig: Object) -> None:
     match, column = rig.osteo_match, layout.column(align=True)
     part = match.parts[min(max(match.active, 0), len(match.parts) - 1)]
     column.label(text=part.name, translate=False)
-    for side, text, own in (("source", "From", match.source), ("target", "To", rig)):
-        if own:
-            column.prop_search(part, side, own.data, "bones", text=text)
+    for side, text, obj in (("source", "From", match.source), ("target", "To", rig)):
+        if obj:
+            column.prop_search(part, side, obj.data, "bones", text=text)
 
 
 class OSTEO_PT_ragdoll(OsteoPanel):

@@ -5,25 +5,27 @@ from collections.abc import Collection, Sequence
 import numpy as np
 from bpy.types import Context, PoseBone
 
-from osteo._base.arrays import Doubles
+from osteo._host.arrays import Doubles
 
 from ..common import actions
-from ..common.puppet import Puppet
+from ..common.posed_armature import PosedArmature
 
 
-def record(context: Context, puppet: Puppet, frames: Sequence[int]) -> tuple[Doubles, Doubles]:
-    """At each frame, its bones' matrices with constraints and all; and the object's."""
-    bones, places = [], []
+def record(
+    context: Context, armature: PosedArmature, frames: Sequence[int]
+) -> tuple[Doubles, Doubles]:
+    """Returns, by frame, the bones' matrices with their constraints, and the rig's world matrix."""
+    bones, world_matrices = [], []
     with actions.keeping_the_frame(context):
         for frame in frames:
             context.scene.frame_set(frame)
-            bones.append(puppet.matrices())
-            places.append(np.array(puppet.rig.matrix_world, float))
-    return np.array(bones), np.array(places)
+            bones.append(armature.matrices())
+            world_matrices.append(np.array(armature.rig.matrix_world, float))
+    return np.array(bones), np.array(world_matrices)
 
 
-def channels_of(puppet: Puppet, bones: Collection[PoseBone]) -> list[tuple[str, str]]:
-    """Their rotations, and locations where they can have any."""
-    own = [bone for bone in puppet.bones if bone in bones]
+def channels_of(armature: PosedArmature, bones: Collection[PoseBone]) -> list[tuple[str, str]]:
+    """Returns the bones' rotation channels, and the location channels of unconnected bones."""
+    own = [bone for bone in armature.bones if bone in bones]
     free = [(bone.name, "location") for bone in own if not bone.bone.use_connect]
-    return puppet.rotations(bone.name for bone in own) + free
+    return armature.rotations(bone.name for bone in own) + free

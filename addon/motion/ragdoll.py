@@ -5,14 +5,14 @@ from bpy.props import BoolProperty, FloatProperty
 from bpy.types import Context
 
 import osteo
-from osteo._base.words import listed
+from osteo._host.reports import listed
 
 from ..common import actions, checks, keys, read
 from ..common.operators import OsteoOperator, RangeOperator
-from ..common.puppet import Puppet
+from ..common.posed_armature import PosedArmature
 from ..common.write import Changes
 from . import baking
-from .bodies import Builder, collection_of, followers, take_away
+from .bodies import Builder, collection_of, followers, remove_ragdoll
 
 
 class OSTEO_OT_make_ragdoll(OsteoOperator):
@@ -33,14 +33,14 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
     def run(self, context: Context) -> None:
         rig, scene = context.active_object, context.scene
         skins = [
-            t
-            for t in scene.objects
-            if t.type == "MESH" and t.find_armature() == rig and t.visible_get()
+            obj
+            for obj in scene.objects
+            if obj.type == "MESH" and obj.find_armature() == rig and obj.visible_get()
         ]
         checks.check_editable(rig)
         if not skins:
             raise osteo.InputError(f'no visible mesh is bound to "{rig.name}"')
-        puppet, skeleton, frame = Puppet(rig), read.skeleton(rig), scene.frame_current
+        armature, skeleton, frame = PosedArmature(rig), read.skeleton(rig), scene.frame_current
         meshes = [read.mesh(s, read.rest_points(s), read.rest_matrix(s, rig)) for s in skins]
         weights = [
             osteo.Weights(*read.weights(s, skeleton.names), joint_count=len(skeleton))
@@ -48,9 +48,9 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
         ]
         points = np.vstack([mesh.vertices for mesh in meshes])
         capsules = osteo.Ragdoll(meshes, weights, skeleton, mass=self.mass).capsules
-        rest = np.array(rig.matrix_world, float) @ puppet.skeleton.joint_matrices()
-        bones, places = baking.record(context, puppet, [frame - 1, frame])
-        skinning = places[:, None] @ bones @ np.linalg.pinv(rest)
+        rest = np.array(rig.matrix_world, float) @ armature.skeleton.joint_matrices()
+        bones, world_matrices = baking.record(context, armature, [frame - 1, frame])
+        skinning = world_matrices[:, None] @ bones @ np.linalg.pinv(rest)
 
         with Changes() as changes:
             builder = Builder(changes, context, f"{rig.name} Ragdoll")
@@ -62,14 +62,19 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
             if self.add_floor:
                 builder.floor(points)
             for capsule, body in zip(capsules, bodies, strict=True):
-                place = skinning[1, capsule.joint] @ rest[capsule.joint]
-                builder.lead(puppet.bones[capsule.joint], body, place, frame)
+                bone_to_world = skinning[1, capsule.joint] @ rest[capsule.joint]
+                builder.attach_bone(armature.bones[capsule.joint], body, bone_to_world, frame)
             builder.world(frame)
         if beyond:
             self.report({"WARNING"}, f"Limits were widened to fit the pose: {listed(beyond)}")
-        size, pull = float(np.ptp(points, axis=0).max()), scene.gravity.length * scene.use_gravity
-        if 0 < 2 * pull < size:
-            message = f"It is {size:.3g} units across, so a gravity of {pull:.3g} hardly moves it"
+        size, gravity = (
+            float(np.ptp(points, axis=0).max()),
+            scene.gravity.length * scene.use_gravity,
+        )
+        if 0 < 2 * gravity < size:
+            message = (
+                f"It is {size:.3g} units across, so a gravity of {gravity:.3g} hardly moves it"
+            )
             self.report({"WARNING"}, message)
 
 
@@ -86,7 +91,7 @@ class OSTEO_OT_remove_ragdoll(OsteoOperator):
         )
 
     def run(self, context: Context) -> None:
-        take_away(context.active_object)
+        remove_ragdoll(context.active_object)
 
 
 class OSTEO_OT_bake_ragdoll(RangeOperator):
@@ -104,22 +109,22 @@ class OSTEO_OT_bake_ragdoll(RangeOperator):
         if not (collection := collection_of(rig)) or not scene.rigidbody_world:
             raise osteo.InputError("the ragdoll's objects are gone")
         actions.check_can_bake(rig)
-        puppet, frames, start = Puppet(rig), self.frames(scene), collection["start"]
+        armature, frames, start = PosedArmature(rig), self.frames(scene), collection["start"]
         if frames[-1] <= start:
             raise osteo.InputError(f"the range must end after frame {start}, where the fall starts")
-        written, ends = baking.channels_of(puppet, followers(rig)), []
+        written, ends = baking.channels_of(armature, followers(rig)), []
         cache = scene.rigidbody_world.point_cache
         with Changes() as changes, actions.keeping_the_frame(context):
             changes.set(cache, "frame_end", max(cache.frame_end, frames[-1]))
             # Bullet steps only from one frame to the next, and from its own first one.
             stepped = range(min(cache.frame_start, start, frames[0]), frames.stop)
-            fall = baking.record(context, puppet, stepped)[0][-len(frames) :]
+            fall = baking.record(context, armature, stepped)[0][-len(frames) :]
             for frame in (frames[0], frames[-1]):
                 scene.frame_set(frame)
                 ends.append(keys.current(rig, written))
-            keyed = puppet.by_frame(
-                frames, puppet.skeleton.pose_from_matrices(fall), written, ends[0]
+            keyed = armature.by_frame(
+                frames, armature.skeleton.pose_from_matrices(fall), written, ends[0]
             )
             actions.bake_range(changes, scene, rig, "Ragdoll", keyed, ends[1])
-        take_away(rig)
+        remove_ragdoll(rig)
         scene.frame_set(scene.frame_current)

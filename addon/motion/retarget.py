@@ -17,11 +17,11 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup, UIList
 
 import osteo
-from osteo._anatomy.humanoid import NEEDED, Body
+from osteo._host.motion import REQUIRED_PARTS, find_parts, rotated_joints
 
 from ..common import actions, axes, checks, findings, keys, read
 from ..common.operators import OsteoOperator
-from ..common.puppet import Puppet
+from ..common.posed_armature import PosedArmature
 from ..common.write import Changes
 from . import baking
 
@@ -35,9 +35,7 @@ class OSTEO_PG_matched_part(PropertyGroup):
 
 class OSTEO_PG_match(PropertyGroup):
     version: IntProperty()
-    source: PointerProperty(
-        name="Source", type=Object, poll=lambda _, thing: thing.type == "ARMATURE"
-    )
+    source: PointerProperty(name="Source", type=Object, poll=lambda _, obj: obj.type == "ARMATURE")
     parts: CollectionProperty(type=OSTEO_PG_matched_part)
     active: IntProperty(name="Part")
 
@@ -46,14 +44,14 @@ class OSTEO_UL_match(UIList):
     def draw_item(
         self, context: Context, layout: Any, match: Any, part: Any, icon: int, owner: Any, name: str
     ) -> None:
-        layout.alert = part.name in NEEDED and not (part.source and part.target)
+        layout.alert = part.name in REQUIRED_PARTS and not (part.source and part.target)
         layout.label(text=part.source or f"No {part.name}", translate=False)
         layout.label(text=part.target or f"No {part.name}", translate=False)
 
 
 def _source(context: Context) -> Object | None:
     target = context.active_object
-    others = [t for t in context.selected_objects if t.type == "ARMATURE" and t != target]
+    others = [obj for obj in context.selected_objects if obj.type == "ARMATURE" and obj != target]
     source = others[0] if len(others) == 1 else target.osteo_match.source
     return None if source == target else source
 
@@ -64,25 +62,24 @@ def _check(target: Object) -> None:
 
 
 def _fill(target: Object, source: Object) -> None:
-    """With blanks for the parts that are needed and were not found."""
-    skeletons = [read.skeleton(rig) for rig in (source, target)]
-    found = [{part: s.names[joint] for part, joint in Body(s).parts().items()} for s in skeletons]
+    """Fills the target's list of matched bones, with blanks for missing required parts."""
+    found = [find_parts(read.skeleton(rig)) for rig in (source, target)]
     match = target.osteo_match
     match.version, match.source = VERSION, source
     match.parts.clear()
-    for name in dict.fromkeys([*NEEDED, *found[1], *found[0]]):
+    for name in dict.fromkeys([*REQUIRED_PARTS, *found[1], *found[0]]):
         part = match.parts.add()
         part.name, part.source, part.target = name, *(own.get(name, "") for own in found)
 
 
-class _Retargeting(OsteoOperator):
+class _RetargetOperator(OsteoOperator):
     @classmethod
     def needs(cls, context: Context) -> str | None:
         fits = not checks.needs_rig(context) and _source(context)
         return None if fits else "Select the armature that moves, and then the one to move"
 
 
-class OSTEO_OT_match_bones(_Retargeting):
+class OSTEO_OT_match_bones(_RetargetOperator):
     """Fill the list of matched bones afresh, from their names and the skeletons' shapes"""
 
     bl_idname = "osteo.match_bones"
@@ -93,7 +90,7 @@ class OSTEO_OT_match_bones(_Retargeting):
         _fill(context.active_object, _source(context))
 
 
-class OSTEO_OT_retarget(_Retargeting):
+class OSTEO_OT_retarget(_RetargetOperator):
     """Give the active armature the motion of the other, as a new action"""
 
     bl_idname = "osteo.retarget"
@@ -109,44 +106,48 @@ class OSTEO_OT_retarget(_Retargeting):
     def run(self, context: Context) -> None:
         rig, source, scene = context.active_object, _source(context), context.scene
         assert source is not None
-        stored, target, performer = rig.osteo_match, Puppet(rig), Puppet(source)
+        stored, target, source_armature = rig.osteo_match, PosedArmature(rig), PosedArmature(source)
         _check(rig)
         if source.data.pose_position == "REST" or source.hide_viewport:
             raise osteo.InputError(
                 f'"{source.name}" is in Rest Position or disabled, so it does not move'
             )
-        listed = len(stored.parts) and (
+        has_stored_match = len(stored.parts) and (
             stored.source == source
             or (stored.source and stored.source.data.bones.keys() == source.data.bones.keys())
         )
         match: Any = {part.name: (part.source, part.target) for part in stored.parts}
-        match = match if listed else osteo.match_joints(read.skeleton(source), read.skeleton(rig))
+        match = (
+            match
+            if has_stored_match
+            else osteo.match_joints(read.skeleton(source), read.skeleton(rig))
+        )
 
         action = source.animation_data and source.animation_data.action
         first, last = (
             map(round, action.frame_range) if action else (scene.frame_start, scene.frame_end)
         )
         frames = range(first, last + 1)
-        bones, places = baking.record(context, performer, frames)
+        bones, world_matrices = baking.record(context, source_armature, frames)
         if action and not source.visible_get() and not np.ptp(bones, axis=0).any():
             raise osteo.InputError(f'"{source.name}" does not move; enable its collection')
-        poses = performer.skeleton.pose_from_matrices(
-            np.linalg.pinv(places[0]) @ places[:, None] @ bones
+        poses = source_armature.skeleton.pose_from_matrices(
+            np.linalg.pinv(world_matrices[0]) @ world_matrices[:, None] @ bones
         )
         fps = actions.frame_rate(scene)
         times = np.arange(len(frames)) / fps
-        clip = osteo.Clip.from_poses(performer.skeleton, times, poses)
-        up = None if self.up == "AUTOMATIC" else axes.nearest_own(places[0], self.up)
+        clip = osteo.Clip.from_poses(source_armature.skeleton, times, poses)
+        up = None if self.up == "AUTOMATIC" else axes.nearest_local(world_matrices[0], self.up)
         result = osteo.retarget(
             clip, target.skeleton, match=match, lock_feet=self.lock_feet, fps=fps, up=up
         )
         result_poses = result.sample(times)
-        turned = np.ptp(result_poses.rotations, axis=0).any(axis=1) | (
-            np.abs(result_poses.rotations[0, :, 0]) < 1 - 1e-9
-        )
+        rotated = rotated_joints(result_poses)
         # A matched bone that stays at rest is keyed too, or it would keep the pose that it had.
-        turned[[target.skeleton.index(pair[1]) for pair in match.values() if "" not in pair]] = True
-        moved = [target.bones[joint] for joint in np.flatnonzero(turned)]
+        rotated[[target.skeleton.index(pair[1]) for pair in match.values() if "" not in pair]] = (
+            True
+        )
+        moved = [target.bones[joint] for joint in np.flatnonzero(rotated)]
         written = baking.channels_of(
             target, {b for one in moved for b in (one, *one.parent_recursive)}
         )
@@ -154,12 +155,12 @@ class OSTEO_OT_retarget(_Retargeting):
         keyed = target.by_frame(frames, result_poses, written, keys.current(rig, written))
         with Changes() as changes:
             actions.bake_whole(changes, rig, f"{rig.name} {(action or source).name}", keyed)
-        if not listed:
+        if not has_stored_match:
             _fill(rig, source)
         stored.source = source
         scene.frame_set(scene.frame_current)
         findings.publish(
             self,
             context,
-            findings.spread((f for f in result.report if f.kind != "contact"), rig, []),
+            findings.entries_of((f for f in result.report if f.kind != "contact"), rig, []),
         )

@@ -1,4 +1,4 @@
-"""Shape keys: expressions, lip sync and authoring, and the places in the interface for them."""
+"""Shape keys: the operators for expressions, lip sync and authoring, and their panel and menu."""
 
 from typing import Any
 

@@ -7,7 +7,7 @@ from bpy.types import Context, Object
 
 import osteo
 import osteo.io
-from osteo._base.words import listed
+from osteo._host.reports import listed
 
 from ..common import read
 from ..common.operators import FileOperator, OsteoOperator
@@ -15,11 +15,11 @@ from ..common.write import Changes
 from . import convert
 
 
-class _Replacing:
+class _ReplaceOption:
     replace: BoolProperty(name="Replace", description="Write over keys that have the same names")
 
 
-class OSTEO_OT_split_shape_key(_Replacing, OsteoOperator):
+class OSTEO_OT_split_shape_key(_ReplaceOption, OsteoOperator):
     """Make a left and a right half of the active shape key"""
 
     bl_idname = "osteo.split_shape_key"
@@ -59,15 +59,17 @@ class OSTEO_OT_split_shape_key(_Replacing, OsteoOperator):
 def transfer(
     changes: Changes, source: Object, target: Object, names: list[str], *, follow: bool
 ) -> None:
-    """With `follow`, the new keys are driven by the source's."""
+    """Gives the target the named keys of the source, driven by the source's keys if `follow`."""
     meshes = [
         read.mesh(skin, read.rest_points(skin), skin.matrix_world) for skin in (source, target)
     ]
-    carried = osteo.transfer_shapes(
+    transferred = osteo.transfer_shapes(
         meshes[0], convert.shapes(source, source.matrix_world), meshes[1]
     )
-    back = np.array(target.matrix_world.inverted_safe(), float)[:3, :3]
-    written = convert.write(changes, target, {n: carried.deltas(n) @ back.T for n in names})
+    world_to_target = np.array(target.matrix_world.inverted_safe(), float)[:3, :3]
+    written = convert.write(
+        changes, target, {n: transferred.deltas(n) @ world_to_target.T for n in names}
+    )
     drivers = convert.drivers(source)
     for block in written:
         original = source.data.shape_keys.key_blocks[block.name]
@@ -80,7 +82,7 @@ def transfer(
             convert.copy_driver(changes, block, drivers[block.name])
 
 
-class OSTEO_OT_transfer_shape_keys(_Replacing, OsteoOperator):
+class OSTEO_OT_transfer_shape_keys(_ReplaceOption, OsteoOperator):
     """Give the selected meshes, such as a beard or a new topology, the shape keys of the active
     one"""
 
@@ -126,7 +128,7 @@ class OSTEO_OT_save_shape_keys(FileOperator):
             self.report({"WARNING"}, f"The drivers of {listed(driven)} are not in the file")
 
 
-class OSTEO_OT_load_shape_keys(_Replacing, FileOperator):
+class OSTEO_OT_load_shape_keys(_ReplaceOption, FileOperator):
     """Add the shapes of a file that was saved from a mesh with the same vertices"""
 
     bl_idname = "osteo.load_shape_keys"

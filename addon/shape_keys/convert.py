@@ -8,8 +8,8 @@ from bpy.types import Context, Object
 from numpy.typing import NDArray
 
 import osteo
-from osteo._base.arrays import Floats
-from osteo._base.words import listed
+from osteo._host.arrays import Floats, transform_points
+from osteo._host.reports import listed
 
 from ..common import checks, read
 from ..common.write import Changes
@@ -31,7 +31,7 @@ def needs_keys(context: Context) -> str | None:
 
 
 def blocks(skin: Object) -> list[Any]:
-    """All but the basis."""
+    """Returns the mesh's shape keys, except the basis."""
     return list(skin.data.shape_keys.key_blocks)[1:] if skin.data.shape_keys else []
 
 
@@ -40,10 +40,10 @@ def names(skins: Iterable[Object]) -> list[str]:
 
 
 def selected(context: Context) -> list[Object]:
-    """The active mesh first, and no linked duplicate of one before it."""
-    things = [context.active_object, *context.selected_objects]
-    first = {thing.data: thing for thing in reversed(things) if thing.type == "MESH"}
-    return list(dict.fromkeys(thing for thing in things if first.get(thing.data) == thing))
+    """Returns the selected meshes, the active one first, and only one of any linked duplicates."""
+    objects = [context.active_object, *context.selected_objects]
+    first = {obj.data: obj for obj in reversed(objects) if obj.type == "MESH"}
+    return list(dict.fromkeys(obj for obj in objects if first.get(obj.data) == obj))
 
 
 def points(block: Any) -> Floats:
@@ -51,7 +51,7 @@ def points(block: Any) -> Floats:
 
 
 def deltas(skin: Object, block: Any) -> Floats:
-    """What it adds at 1, through its vertex group."""
+    """Returns what a shape key adds to each vertex at the value 1, masked by its vertex group."""
     moves: Floats = points(block) - points(block.relative_key)
     if block.vertex_group in skin.vertex_groups:
         moves *= read.weights(skin, [block.vertex_group])[1][:, :1]
@@ -61,16 +61,16 @@ def deltas(skin: Object, block: Any) -> Floats:
 def shapes(
     skin: Object, matrix: Any = None, only: Sequence[Any] | None = None
 ) -> osteo.BlendShapes:
-    """In the object's own space, or moved by `matrix`."""
+    """Returns the keys, or those in `only`, as blend shapes in the object's space or `matrix`'s."""
     if blocks(skin):
         checks.check_relative_keys(skin)
     frame = np.eye(4) if matrix is None else np.array(matrix, float)
     table = {block.name: deltas(skin, block) @ frame[:3, :3].T for block in only or blocks(skin)}
-    return osteo.BlendShapes(read.transformed(frame, read.rest_points(skin)), table)
+    return osteo.BlendShapes(transform_points(frame, read.rest_points(skin)), table)
 
 
 def write(changes: Changes, skin: Object, moves: Mapping[str, NDArray[Any]]) -> list[Any]:
-    """Adds keys at 0, or replaces those of the same names."""
+    """Adds a shape key at value 0 for each array of deltas, or replaces the key of that name."""
     read.check_local(skin)
     if moves and not skin.data.shape_keys:
         skin.shape_key_add(name="Basis")
@@ -95,7 +95,7 @@ def write(changes: Changes, skin: Object, moves: Mapping[str, NDArray[Any]]) -> 
 
 
 def unless_taken(operator: Any, skin: Object, wanted: Sequence[str]) -> list[str]:
-    """Those that the mesh has are left out with a warning, unless the operator may replace them."""
+    """Returns the names that may be written, and warns of those that the mesh keeps as its own."""
     own = [] if operator.replace else names([skin])
     if taken := [name for name in wanted if name in own]:
         operator.report({"WARNING"}, f'"{skin.name}" keeps its own {listed(taken)}; see Replace')
@@ -103,7 +103,7 @@ def unless_taken(operator: Any, skin: Object, wanted: Sequence[str]) -> list[str
 
 
 def drivers(skin: Object) -> dict[str, Any]:
-    """Of the values, by the names of their keys."""
+    """Returns the drivers of the shape keys' values, by the name of the key."""
     animation = skin.data.shape_keys and skin.data.shape_keys.animation_data
     found = {
         b.name: animation.drivers.find(b.path_from_id("value")) for b in blocks(skin) if animation
@@ -112,7 +112,7 @@ def drivers(skin: Object) -> dict[str, Any]:
 
 
 def copy_driver(changes: Changes, block: Any, curve: Any) -> None:
-    """What followed the keys beside it follows those of the same names here."""
+    """Copies a driver to a key. Variables that read the source's keys read this mesh's instead."""
     block.driver_remove("value")
     copy = block.id_data.animation_data_create().drivers.from_existing(src_driver=curve)
     changes.on_failure(block.driver_remove, "value")
@@ -123,16 +123,16 @@ def copy_driver(changes: Changes, block: Any, curve: Any) -> None:
 
 
 def drive(changes: Changes, block: Any, expression: str, sources: Sequence[Any]) -> None:
-    """By the values of other keys, as v0, v1 and so on. It is simple, so it needs no Python."""
+    """Drives a key by the values of `sources`, which the expression calls v0, v1 and so on.
+
+    The expression must be a simple one, which Blender evaluates without running Python.
+    """
     block.driver_remove("value")
     driver = block.driver_add("value").driver
     changes.on_failure(block.driver_remove, "value")
     for index, source in enumerate(sources):
         variable = driver.variables.new()
         variable.name, target = f"v{index}", variable.targets[0]
-        target.id_type, target.id, target.data_path = (
-            "KEY",
-            source.id_data,
-            source.path_from_id("value"),
-        )
+        target.id_type, target.id = "KEY", source.id_data
+        target.data_path = source.path_from_id("value")
     driver.expression = expression

@@ -9,8 +9,7 @@ from bpy.types import Context, Object
 
 import osteo
 import osteo.io
-from osteo._model.skinning import undo_affine
-from osteo._shapes.deltas import without_noise
+from osteo._host.shapes import corrective_deltas
 
 from ..common import read
 from ..common.operators import OsteoOperator
@@ -81,13 +80,10 @@ class OSTEO_OT_make_corrective(OsteoOperator):
         expression, sources = self._expression(skin)
         with scratch_copy(context, skin) as scratch:
             _pose(scratch)
-            mixed = scratch.mixed
-            moves = without_noise(
-                undo_affine(scratch.evaluate, mixed, goal.astype(float)) - mixed, 20 * goal
-            )
+            deltas = corrective_deltas(scratch.evaluate, scratch.mixed, goal)
         with Changes() as changes:
             name = free_name(self.name, [*convert.names([skin]), "Basis"])
-            [block] = convert.write(changes, skin, {name: moves})
+            [block] = convert.write(changes, skin, {name: deltas})
             block.value = 1
             if sources:
                 convert.drive(changes, block, expression, sources)
@@ -109,7 +105,7 @@ class OSTEO_OT_make_corrective(OsteoOperator):
 
 
 def _pose(scratch: Scratch) -> None:
-    """By its shape keys and its armatures alone."""
+    """Poses the scratch copy by its shape keys and armatures, with no other modifier."""
     scratch.enable(
         [m.name for m in scratch.source.modifiers if m.type == "ARMATURE" and m.show_viewport]
     )

@@ -10,7 +10,8 @@ from bpy.types import Context
 
 import osteo
 from osteo import face
-from osteo._base.words import suggestion
+from osteo._host.reports import suggestion
+from osteo._host.shapes import layer_affects
 
 from ..common import actions, compat, read
 from ..common.operators import DialogOperator, FileOperator
@@ -82,7 +83,7 @@ class OSTEO_OT_set_expression(DialogOperator):
                 read.check_local(skin)
                 blocks = convert.blocks(skin)
                 values = face.mix({block.name: block.value for block in blocks}, layer, clamp=False)
-                for block in (block for block in blocks if layer._share(block.name)):
+                for block in (block for block in blocks if layer_affects(layer, block.name)):
                     changes.set(block, "value", float(values[block.name]))
                     if context.tool_settings.use_keyframe_insert_auto:
                         block.keyframe_insert("value")

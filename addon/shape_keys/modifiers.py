@@ -15,33 +15,35 @@ from bpy.types import Context, Object
 from mathutils.kdtree import KDTree
 
 import osteo
-from osteo._base.arrays import Doubles
-from osteo._base.report import about_vertices
+from osteo._host.arrays import Doubles, Indices
+from osteo._host.reports import about_vertices
+from osteo._host.shapes import merge_targets
 
 from ..common import findings, read
 from ..common.operators import OsteoOperator
 from . import convert
 from .scratch import Scratch, scratch_copy
 
-# The switch by which each merges vertices that come together.
+# By type of modifier, the option that makes it merge vertices that come together.
 _MERGING = {
     "MIRROR": "use_mirror_merge",
     "ARRAY": "use_merge_vertices",
     "SCREW": "use_merge_vertices",
 }
-# These choose their vertices by shape, so even the same count would not be the same vertices.
+# These modifiers choose vertices by shape, so an equal count does not mean the same vertices.
 _BY_SHAPE = {"BOOLEAN", "DECIMATE", "REMESH", "WELD"}
 _PHYSICS = {"CLOTH", "COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"}
 
 
 def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Finding]:
-    """All is worked out before the mesh is touched."""
+    """Applies the named modifiers to the mesh and its keys, which change only on success."""
     blocks, found = convert.blocks(skin), []
     mirrors = any(skin.modifiers[name].type == "MIRROR" for name in names)
     masked = [block for block in blocks if mirrors and block.vertex_group]
     base, targets = read.rest_points(skin).astype(float), []
     for block in blocks:
-        if block in masked:  # A mirrored group has the other side's name, and would mask it out.
+        # The mask is baked in, because the mirrored half has another group and would not move.
+        if block in masked:
             points = convert.points(block.relative_key) + convert.deltas(skin, block)
         else:
             points = convert.points(block)
@@ -51,9 +53,9 @@ def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Fi
             _keep_rest_shape(context, scratch, name)
         for name in names:
             scratch.enable([name])
-            base, targets, notes = _step(scratch, scratch.thing.modifiers[name], base, targets)
+            base, targets, notes = _step(scratch, scratch.obj.modifiers[name], base, targets)
             found += notes
-        _replace_geometry(skin.data, scratch.thing.data)
+        _replace_geometry(skin.data, scratch.obj.data)
     if keys := skin.data.shape_keys:
         for block, points in zip(keys.key_blocks, (base, *targets), strict=True):
             block.points.foreach_set("co", points.astype(np.float32).ravel())
@@ -66,13 +68,13 @@ def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Fi
 
 
 def _keep_rest_shape(context: Context, scratch: Scratch, name: str) -> None:
-    """Corrective Smooth measures from the mesh's own vertices, which each step replaces."""
-    modifier = scratch.thing.modifiers[name]
+    """Binds a Corrective Smooth, which otherwise measures from vertices that each step replaces."""
+    modifier = scratch.obj.modifiers[name]
     if modifier.type == "CORRECTIVE_SMOOTH" and modifier.rest_source == "ORCO":
         scratch.enable([name])
         scratch.evaluate(read.rest_points(scratch.source))
         modifier.rest_source = "BIND"
-        with context.temp_override(object=scratch.thing, active_object=scratch.thing):
+        with context.temp_override(object=scratch.obj, active_object=scratch.obj):
             for _ in range(1 + modifier.is_bind):  # The first call undoes an old binding.
                 bpy.ops.object.correctivesmooth_bind(modifier=name)
 
@@ -80,8 +82,9 @@ def _keep_rest_shape(context: Context, scratch: Scratch, name: str) -> None:
 def _step(
     scratch: Scratch, modifier: Any, base: Doubles, targets: list[Doubles]
 ) -> tuple[Doubles, list[Doubles], list[osteo.Finding]]:
+    """Applies one modifier, and returns the new basis, the new targets and any findings."""
     new, data, found = scratch.evaluate(base), scratch.baked(), []
-    source = read.mesh(scratch.thing, base, np.eye(4))
+    source = read.mesh(scratch.obj, base, np.eye(4))
     merges = modifier.type in _MERGING and getattr(modifier, _MERGING[modifier.type])
     if merges:
         setattr(modifier, _MERGING[modifier.type], False)
@@ -94,49 +97,40 @@ def _step(
         shapes = osteo.BlendShapes(
             base, {str(i): points - base for i, points in enumerate(targets)}
         )
-        carried = (
-            osteo.transfer_shapes(source, shapes, read.mesh(scratch.thing, new, np.eye(4)))
+        transferred = (
+            osteo.transfer_shapes(source, shapes, read.mesh(scratch.obj, new, np.eye(4)))
             if targets
             else shapes
         )
-        moved = [new + carried.deltas(name) for name in carried.names]
+        moved = [new + transferred.deltas(name) for name in transferred.names]
         message = f'"{modifier.name}" gives each key other vertices, so the keys were transferred'
         found += [osteo.Finding(kind="transferred_keys", message=message)] * bool(targets)
     elif merges and len(new) != len(unmerged):
-        moved, parted = _merged(new, unmerged, moved)
+        moved, parted = merge_targets(new, unmerged, moved, _merged_into(new, unmerged))
         words = f'that a key pulls off the seam of "{modifier.name}", now held on it'
         found += about_vertices("parted_vertices", parted, words, "warning")
     return new, moved, found
 
 
-def _merged(new: Doubles, unmerged: Doubles, moved: list[Doubles]) -> tuple[list[Doubles], Any]:
-    """Each new vertex gets the mean move of those that became it. Also, where those differ."""
-    tree, owners = KDTree(len(new)), np.empty(len(unmerged), int)
+def _merged_into(new: Doubles, unmerged: Doubles) -> Indices:
+    """Returns, for each vertex before a merge, the nearest vertex after the merge."""
+    tree, owners = KDTree(len(new)), np.empty(len(unmerged), np.int32)
     for index, point in enumerate(new):
         tree.insert(point, index)
     tree.balance()
     taken = np.zeros(len(new), bool)
-    for index, point in enumerate(unmerged):  # Of several in one place, each in turn.
+    # Coincident vertices that stayed apart are paired off in order.
+    for index, point in enumerate(unmerged):
         nearest = sorted(found for _, found, _ in tree.find_range(point, 1e-9)) or [
             tree.find(point)[1]
         ]
         owners[index] = next((found for found in nearest if not taken[found]), nearest[0])
         taken[owners[index]] = True
-    counts, results, parted = (
-        np.bincount(owners, minlength=len(new)).clip(1),
-        [],
-        np.zeros(len(new), bool),
-    )
-    for points in moved:
-        moves = points - unmerged
-        means = np.column_stack([np.bincount(owners, axis, len(new)) / counts for axis in moves.T])
-        parted[owners[np.abs(moves - means[owners]).max(axis=1) > 1e-5 * np.ptp(new)]] = True
-        results.append(new + means)
-    return results, parted
+    return owners
 
 
 def _replace_geometry(data: Any, fresh: Any) -> None:
-    """Through a BMesh, so that Blender resizes the keys."""
+    """Copies a mesh's geometry into `data` through a BMesh, so that Blender resizes the keys."""
     edited = bmesh.new()
     edited.from_mesh(fresh)
     edited.to_mesh(data)
@@ -146,8 +140,11 @@ def _replace_geometry(data: Any, fresh: Any) -> None:
         data.materials.append(material and material.original)
 
 
-def _usual(skin: Object) -> list[str]:
-    """A Corrective Smooth after an armature mends the pose, so it stays with the armature."""
+def _default_modifiers(skin: Object) -> list[str]:
+    """Returns the modifiers to apply by default: the visible ones, except armatures and physics.
+
+    A Corrective Smooth after an armature corrects the pose, so it stays with the armature.
+    """
     names, staying = [], {"ARMATURE", *_PHYSICS}
     for modifier in skin.modifiers:
         if modifier.type == "ARMATURE":
@@ -178,7 +175,7 @@ class OSTEO_OT_apply_modifiers(OsteoOperator):
             raise osteo.InputError(f'"{skin.name}" shares its mesh; make it single-user first')
         if self.modifier and self.modifier not in skin.modifiers:
             raise osteo.InputError(f'"{skin.name}" has no modifier "{self.modifier}"')
-        if not (names := [self.modifier] if self.modifier else _usual(skin)):
+        if not (names := [self.modifier] if self.modifier else _default_modifiers(skin)):
             raise osteo.InputError(f'"{skin.name}" has no modifier to apply')
         found = apply(context, skin, names)
-        findings.publish(self, context, findings.spread(found, skin, [skin]))
+        findings.publish(self, context, findings.entries_of(found, skin, [skin]))

@@ -1,4 +1,4 @@
-"""Skin weights: the operators, and the places in the interface that lead to them."""
+"""Skin weights: the operators, and their panels, menus and shortcuts."""
 
 from contextlib import ExitStack
 from typing import Any
@@ -6,7 +6,7 @@ from typing import Any
 from bpy.types import Context, Menu, Mesh
 
 from ..common.panels import OsteoPanel, add_key, add_setting, paragraph
-from . import brush, canvas, edit, marking, stored_marks, stored_options, transfer
+from . import brush, edit, marking, paint_state, stored_marks, stored_options, transfer
 from .auto_weights import OSTEO_OT_auto_weights
 
 _AUTO = OSTEO_OT_auto_weights.bl_idname
@@ -60,7 +60,7 @@ class OSTEO_PT_marks(OsteoPanel):
 
 
 def _is_masked(context: Context) -> bool:
-    """Like Blender's own tools, ours follow the selection where that is in sight."""
+    """Whether the vertex selection is visible, in which case tools keep to it as Blender's do."""
     data = context.active_object.data if context.mode == "PAINT_WEIGHT" else None
     return context.mode == "EDIT_MESH" or bool(
         data and (data.use_paint_mask or data.use_paint_mask_vertex)
@@ -137,7 +137,7 @@ MENUS = dict.fromkeys(
 def register(undo: ExitStack) -> None:
     add_setting(undo, Mesh, "osteo_marks", stored_marks.OSTEO_PG_marks)
     add_setting(undo, Mesh, "osteo_bind", stored_options.OSTEO_PG_bind)
-    canvas.register(undo)
+    paint_state.register(undo)
     brush.register(undo)
     for keymap in ("Object Mode", "Pose"):
         add_key(undo, keymap, "wm.call_menu", "P", OSTEO_MT_parent.__name__, ctrl=True)

@@ -10,24 +10,30 @@ from bpy.types import Context, Object
 from mathutils import Matrix
 
 import osteo
-from osteo._anatomy.tails import settle_tails
-from osteo._base.arrays import Bools
-from osteo._base.words import counted
-from osteo._weights.auto import weighting
-from osteo._weights.existing import Existing, Role
+from osteo._host.arrays import Bools
+from osteo._host.jobs import auto_weights_work
+from osteo._host.mirrors import reproduces_image, swap_sides
+from osteo._host.partial_binds import (
+    Existing,
+    existing_weights,
+    overweight_vertices,
+    settle_tails,
+    written_joints,
+)
+from osteo._host.reports import counted
 
 from ..common import findings, read, write
-from ..common.handles import Handle
+from ..common.object_refs import ObjectRef
 from ..common.operators import MAX_INFLUENCES, LongOperator, Task, option_description
 from . import mirror, report, selection, stored_marks, stored_options
 
 
 @dataclass(frozen=True)
 class _Target:
-    """A mesh to write to. `place` is its index among the meshes solved. Its images come next."""
+    """A mesh to write to. `index` is its place among the solved meshes; its images follow."""
 
-    skin: Handle
-    place: int
+    skin: ObjectRef
+    index: int
     existing: Existing
     unlink: bool
     images_swapped: list[bool]
@@ -35,16 +41,16 @@ class _Target:
 
 @dataclass(frozen=True)
 class _Plan:
-    rig: Handle
+    rig: ObjectRef
     skeleton: osteo.Skeleton
     targets: list[_Target]
-    children: dict[Handle, Matrix]  # With the frames of their old parents.
+    children: dict[ObjectRef, Matrix]  # The meshes to parent, each with its `read.parent_frame`.
     options: stored_options.Options
     about_tails: osteo.Finding | None
 
 
 def _bones_of_fixed(skins: list[Object], skeleton: osteo.Skeleton) -> Bools:
-    """By joint: those that have weight on a vertex that is marked as fixed."""
+    """Returns, by joint, whether it has weight on a vertex that is marked as fixed."""
     used = np.zeros(len(skeleton), bool)
     for skin in skins:
         if (fixed := stored_marks.fixed(skin)).any():
@@ -132,6 +138,7 @@ class OSTEO_OT_auto_weights(LongOperator):
         skins, to_unlink = selection.sort_duplicates(context, found)
         meshes: list[osteo.Mesh] = []
         targets, existing, marked = [], [], []
+        other_side = mirror.other_side(skeleton.names)
         for skin in skins:
             own = self._existing(skin, skeleton, bones)
             halves, unlink = mirror.halves(skin, rig), skin in to_unlink
@@ -142,12 +149,12 @@ class OSTEO_OT_auto_weights(LongOperator):
                         "leave Edit Mode, so that it can get its own"
                     )
                 swaps = [half.swapped for half in halves[1:]]
-                targets.append(_Target(Handle.of(skin), len(meshes), own, unlink, swaps))
+                targets.append(_Target(ObjectRef.of(skin), len(meshes), own, unlink, swaps))
             for half in halves:
                 if stored_marks.sets(skin):
                     marked.append((skin, sum(len(mesh.vertices) for mesh in meshes), half.swapped))
                 meshes.append(half.mesh)
-                existing.append(mirror.swap_sides(own, skeleton.names) if half.swapped else own)
+                existing.append(swap_sides(own, other_side) if half.swapped else own)
         if not targets:
             raise osteo.InputError(
                 "no vertex is selected"
@@ -155,14 +162,14 @@ class OSTEO_OT_auto_weights(LongOperator):
                 else "there is no vertex to weight"
             )
 
-        keeps = any(part.roles[skeleton.deform].any() or not part.chosen.all() for part in existing)
+        is_partial = any(
+            part.roles[skeleton.deform].any() or not part.chosen.all() for part in existing
+        )
         marks = osteo.Marks(meshes, skeleton) if marked else None
         for skin, start, swapped in marked:
             assert marks is not None
-            stored_marks.load(
-                marks, skin, rig, start, mirror.other_side(skeleton.names) if swapped else None
-            )
-        work = weighting(
+            stored_marks.load(marks, skin, rig, start, other_side if swapped else None)
+        work = auto_weights_work(
             meshes,
             skeleton,
             self.max_influences or None,
@@ -171,10 +178,12 @@ class OSTEO_OT_auto_weights(LongOperator):
             include_controls=options.include_controls,
             wanted=_bones_of_fixed(skins, skeleton) | (bones & self.only_selected_bones),
             curves=read.bendy_bones(context, rig) if skeleton is as_drawn else None,
-            existing=existing if keeps else None,
+            existing=existing if is_partial else None,
         )
-        children = {Handle.of(s): read.parent_frame(s, rig) for s in found.skins if found.parenting}
-        plan = _Plan(Handle.of(rig), skeleton, targets, children, options, about_tails)
+        children = {
+            ObjectRef.of(s): read.parent_frame(s, rig) for s in found.skins if found.parenting
+        }
+        plan = _Plan(ObjectRef.of(rig), skeleton, targets, children, options, about_tails)
         return Task(work, partial(self._apply, plan))
 
     def _options(self) -> stored_options.Options:
@@ -196,27 +205,24 @@ class OSTEO_OT_auto_weights(LongOperator):
         chosen = np.ones(count, bool)
         if self.only_selected_vertices:
             chosen = read.column(skin.data.vertices, "select", bool)
-        if (
-            fixed := stored_marks.fixed(skin)
-        ).any():  # One that has lost its weights gets new ones.
+        if (fixed := stored_marks.fixed(skin)).any():
+            # A fixed vertex is left out, unless it has lost its weights and needs new ones.
             joints, values = read.weights(skin, skeleton.names)
             chosen &= ~(fixed & (values * skeleton.deform[joints]).any(axis=1))
         free = bones & ~locked
-        if not chosen.any():  # It only holds the seams of the others.
+        if not chosen.any():  # This mesh is solved only to hold the seams of the other meshes.
             free = skeleton.deform
         if not free.any():
             raise osteo.InputError(f'every group to be weighted is locked on "{skin.name}"')
 
         joints, values = np.zeros((count, 0), np.int32), np.zeros((count, 0), np.float32)
-        if (free != skeleton.deform).any() or not chosen.all():  # Reading is slow.
+        # Reading weights is slow, so it is done only if some are kept.
+        if (free != skeleton.deform).any() or not chosen.all():
             joints, values = read.weights(skin, skeleton.names)
             values *= skeleton.deform[joints]
-        # An unselected bone keeps its ground only if it has any, so a mesh can go to a few bones.
-        competes = np.isin(np.arange(len(skeleton)), joints[values > 0]) & ~locked
-        others = np.where(
-            competes, Role.YIELDING if self.make_room else Role.UNTOUCHED, Role.LOCKED
+        return existing_weights(
+            joints, values, chosen=chosen, free=free, locked=locked, make_room=self.make_room
         )
-        return Existing(joints, values, np.where(free, Role.FREE, others).astype(np.uint8), chosen)
 
     def _apply(self, plan: _Plan, context: Context, solved: list[osteo.Weights]) -> None:
         names = plan.skeleton.names
@@ -226,28 +232,31 @@ class OSTEO_OT_auto_weights(LongOperator):
                 skin, existing = target.skin.get(), target.existing
                 if target.unlink:
                     changes.make_single_user(skin)
-                written = np.flatnonzero(np.isin(existing.roles, (Role.FREE, Role.YIELDING)))
-                groups = {int(joint): names[joint] for joint in written}
-                changes.weights(skin, groups, solved[target.place], existing.chosen)
+                groups = {joint: names[joint] for joint in written_joints(existing)}
+                changes.weights(skin, groups, solved[target.index], existing.chosen)
                 changes.add_groups(skin, [names[j] for j in np.flatnonzero(plan.skeleton.deform)])
                 stored_options.save(changes, skin, plan.options)
             for child, frame in plan.children.items():
                 changes.parent(child.get(), rig, frame)
 
         if plan.about_tails and plan.options.ignore_tails is None:
-            self.ignore_tails = True  # The redo panel shows what was done, and can take it back.
+            # The redo panel then shows that tails were ignored, and lets the user undo that.
+            self.ignore_tails = True
         count = sum(int(target.existing.chosen.sum()) for target in plan.targets)
         self.report({"INFO"}, f'Weighted {counted(count, "vertex", "vertices")} to "{rig.name}"')
-        weights = {target.skin.get(): solved[target.place] for target in plan.targets}
+        weights = {target.skin.get(): solved[target.index] for target in plan.targets}
         entries = report.entries(rig, plan.skeleton, weights, plan.about_tails)
+        other_side = mirror.other_side(names)
         for target in plan.targets:
-            own, *images = solved[target.place :][: 1 + len(target.images_swapped)]
-            pairs = zip(images, target.images_swapped, strict=True)
-            mirrors = all(mirror.reproduces(own, *pair, names) for pair in pairs)
+            own, *images = solved[target.index :][: 1 + len(target.images_swapped)]
+            mirrors = all(
+                reproduces_image(own, image, other_side if swapped else None)
+                for image, swapped in zip(images, target.images_swapped, strict=True)
+            )
             skin = target.skin.get()
             about = report.about_object(skin, rig, target.unlink, mirrors)
             for finding in (*about, *stored_marks.orphans(skin, rig)):
                 entries.append(findings.Entry(finding, plan.rig, {target.skin: finding}))
-            if (target.existing.roles == Role.UNTOUCHED).any():
-                entries += report.uneven_sums(plan.rig, target.skin, own, target.existing.chosen)
+            overweight = overweight_vertices(target.existing, own)
+            entries += report.uneven_sums(plan.rig, target.skin, overweight)
         findings.publish(self, context, entries)

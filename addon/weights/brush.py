@@ -12,11 +12,13 @@ from bpy_extras import view3d_utils
 from mathutils import Vector
 from mathutils.bvhtree import BVHTree
 
-from osteo._base.arrays import Doubles, Indices
+from osteo._host.arrays import Doubles, Indices, transform_points
+from osteo._host.meshes import connected_within
+from osteo._host.painting import masks_to_draw
 
 from ..common import compat, read
 from ..common.operators import OsteoOperator
-from . import canvas
+from . import paint_state
 from .marking import MODES, needs_active_skin
 
 _COLOURS = {"assigned": (1, 1, 1, 1), "barred": (0, 0, 0, 1), "fixed": (1, 0.3, 1, 1)}
@@ -24,7 +26,7 @@ _COLOURS = {"assigned": (1, 1, 1, 1), "barred": (0, 0, 0, 1), "fixed": (1, 0.3, 
 
 @dataclass(frozen=True)
 class Surface:
-    """The mesh as it is seen, in world space."""
+    """The mesh as the user sees it, in world space, with a tree for casting rays."""
 
     uid: int
     points: Doubles
@@ -38,21 +40,13 @@ class Surface:
         # Subdivision and Mirror keep the mesh's own vertices first.
         local = read.column(seen.vertices, "co", np.float32, 3)[: len(skin.data.vertices)]
         local = local if len(local) == len(skin.data.vertices) else read.rest_points(skin)
-        points = read.transformed(skin.matrix_world, local)
+        points = transform_points(skin.matrix_world, local)
         tree = BVHTree.FromPolygons(points.tolist(), triangles.tolist(), all_triangles=True)
         return cls(skin.session_uid, points, triangles, tree)
 
-    def around(self, place: Doubles, triangle: int, radius: float) -> Indices:
-        """Those within the radius that are joined to the triangle there: not the next finger."""
-        corners = self.triangles[triangle]
-        gaps = ((self.points - place) ** 2).sum(axis=1)
-        inside, found = gaps <= radius**2, np.zeros(len(gaps), bool)
-        found[corners[gaps[corners].argmin()]] = True
-        near, count = self.triangles[inside[self.triangles].any(axis=1)], 0
-        while count < (count := int(found.sum())):
-            reached = near[found[near].any(axis=1)]
-            found[reached[inside[reached]]] = True
-        return np.flatnonzero(found).astype(np.int32)
+    def around(self, centre: Doubles, triangle: int, radius: float) -> Indices:
+        """Returns the vertices under a brush whose centre is on that triangle."""
+        return connected_within(self.points, self.triangles, centre, triangle, radius)
 
 
 class OSTEO_OT_paint_marks(OsteoOperator):
@@ -81,12 +75,12 @@ class OSTEO_OT_paint_marks(OsteoOperator):
 
     def modal(self, context: Context, event: Event) -> set[str]:
         if event.type == self._button and event.value == "RELEASE":
-            with canvas.writing(context):
-                return self._attempt(lambda: self._canvas.finish(self._rig))
+            with paint_state.writing(context):
+                return self._attempt(lambda: self._state.finish(self._rig))
         moved = event.type == "MOUSEMOVE"
         outcome = self._attempt(lambda: self._dab(context, event)) if moved else None
         if outcome == {"CANCELLED"} or event.type == "ESC":
-            self._canvas.take_back()
+            self._state.revert()
             return {"CANCELLED"}
         return {"RUNNING_MODAL"}
 
@@ -95,25 +89,25 @@ class OSTEO_OT_paint_marks(OsteoOperator):
         return {"CANCELLED"}
 
     def _begin(self, context: Context, event: Event) -> None:
-        self._canvas, self._rig = canvas.open_on(context)
-        surface, skin = self._canvas.surface, context.active_object
+        self._state, self._rig = paint_state.open_on(context)
+        surface, skin = self._state.surface, context.active_object
         if surface is None or surface.uid != skin.session_uid:
-            self._canvas.surface = Surface.of(context, skin)
+            self._state.surface = Surface.of(context, skin)
         self._dab(context, event)
 
     def _dab(self, context: Context, event: Event) -> None:
-        view, surface = (context.region, context.region_data), self._canvas.surface
+        view, surface = (context.region, context.region_data), self._state.surface
         mouse = Vector((event.mouse_region_x, event.mouse_region_y))
         origin = view3d_utils.region_2d_to_origin_3d(*view, mouse)
-        place, _, triangle, _ = surface.tree.ray_cast(
+        hit, _, triangle, _ = surface.tree.ray_cast(
             origin, view3d_utils.region_2d_to_vector_3d(*view, mouse)
         )
-        if place is None:
+        if hit is None:
             return
-        edge = view3d_utils.region_2d_to_location_3d(*view, mouse + Vector((self.radius, 0)), place)
-        vertices = surface.around(np.array(place, float), triangle, (edge - place).length)
-        with canvas.writing(context):
-            self._canvas.mark(context.active_object, {context.active_object: vertices}, self._mode)
+        edge = view3d_utils.region_2d_to_location_3d(*view, mouse + Vector((self.radius, 0)), hit)
+        vertices = surface.around(np.array(hit, float), triangle, (edge - hit).length)
+        with paint_state.writing(context):
+            self._state.mark(context.active_object, {context.active_object: vertices}, self._mode)
 
 
 class HeatBrush(WorkSpaceTool):
@@ -127,8 +121,12 @@ class HeatBrush(WorkSpaceTool):
     )
     bl_icon = "ops.paint.weight_sample_group"
     bl_keymap = tuple(
-        (OSTEO_OT_paint_marks.bl_idname, {"type": "LEFTMOUSE", "value": "PRESS", **held}, None)
-        for held in ({}, {"ctrl": True}, {"shift": True})
+        (
+            OSTEO_OT_paint_marks.bl_idname,
+            {"type": "LEFTMOUSE", "value": "PRESS", **modifier_keys},
+            None,
+        )
+        for modifier_keys in ({}, {"ctrl": True}, {"shift": True})
     )
 
     def draw_settings(context: Context, layout: Any, tool: Any) -> None:
@@ -136,30 +134,29 @@ class HeatBrush(WorkSpaceTool):
         layout.prop(settings, "mode", text="")
         layout.prop(settings, "radius")
 
-    def draw_cursor(context: Context, tool: Any, place: Any) -> None:
+    def draw_cursor(context: Context, tool: Any, position: Any) -> None:
         from gpu_extras.presets import draw_circle_2d
 
         radius = tool.operator_properties(OSTEO_OT_paint_marks.bl_idname).radius
-        draw_circle_2d(place, (1, 1, 1, 1), radius, segments=32)
+        draw_circle_2d(position, (1, 1, 1, 1), radius, segments=32)
 
 
 def _draw_marks() -> None:
-    """Those of the active bone, and the fixed ones, once a stroke has been made."""
+    """Draws the active bone's marks and the fixed vertices, once a stroke has been made."""
     import gpu
     from gpu_extras.batch import batch_for_shader
 
-    context, sheet = bpy.context, canvas.current()
-    if context.mode != "PAINT_WEIGHT" or not (sheet and sheet.fresh and sheet.surface):
+    context, state = bpy.context, paint_state.current()
+    if context.mode != "PAINT_WEIGHT" or not (state and state.fresh and state.surface):
         return
-    skin, marks, names = context.active_object, sheet.painter.marks, sheet.skeleton.names
-    if skin.session_uid != sheet.surface.uid:
+    skin, marks, names = context.active_object, state.painter.marks, state.skeleton.names
+    if skin.session_uid != state.surface.uid:
         return
     name = getattr(skin.vertex_groups.active, "name", None)
-    joint = names.index(name) if name in names else -2
-    rows, barred = sheet.place_of(skin).rows, marks._barred.get(joint, np.zeros_like(marks._fixed))
-    masks = marks._owners[rows] == joint, barred[rows], marks._fixed[rows]
+    joint = names.index(name) if name in names else None
+    masks = masks_to_draw(marks, state.copy_of(skin).rows, joint)
     view = context.region_data
-    nearer = np.array(view.view_rotation @ Vector((0, 0, view.view_distance / 200)))
+    towards_eye = np.array(view.view_rotation @ Vector((0, 0, view.view_distance / 200)))
     shader = gpu.shader.from_builtin(compat.POINT_SHADER)
     gpu.state.depth_test_set("LESS_EQUAL")
     gpu.state.point_size_set(5)
@@ -167,7 +164,7 @@ def _draw_marks() -> None:
         if np.any(mask):
             shader.bind()
             shader.uniform_float("color", colour)
-            points = (sheet.surface.points[mask] + nearer).astype(np.float32)
+            points = (state.surface.points[mask] + towards_eye).astype(np.float32)
             batch_for_shader(shader, "POINTS", {"pos": points}).draw(shader)
     gpu.state.depth_test_set("NONE")
 

@@ -7,9 +7,9 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Context
 
 import osteo
-from osteo._base.arrays import Bools
-from osteo._base.report import merged
-from osteo._model.mesh import connections
+from osteo._host.arrays import Bools
+from osteo._host.meshes import extend_across_seams
+from osteo._host.reports import merge_reports
 
 from ..common import findings, write
 from ..common.operators import MAX_INFLUENCES, OsteoOperator
@@ -17,7 +17,7 @@ from .skins import Skins, needs_skins
 
 
 class _Tool(OsteoOperator):
-    """Subclasses define `edit`."""
+    """An operator that edits the selected meshes' weights. Subclasses define `edit`."""
 
     only_selected_vertices: BoolProperty(
         name="Selected Vertices",
@@ -36,16 +36,15 @@ class _Tool(OsteoOperator):
         skins = Skins.selected(context)
         chosen = skins.chosen(self.only_selected_vertices)
         if not chosen.all():
-            points = connections(skins.meshes)[0]
-            chosen = np.isin(points, points[chosen])
+            chosen = extend_across_seams(skins.meshes, chosen)
         distinct = {locked.tobytes(): locked for locked in skins.locks}
         edited = {key: self.edit(skins, chosen, locked) for key, locked in distinct.items()}
         results = [edited[locked.tobytes()][index] for index, locked in enumerate(skins.locks)]
         with write.outside_edit_mode(context), write.Changes() as changes:
             skins.write(changes, results, chosen)
-            found = skins.short_of_one(results)
-        found += merged([part.report for part in results], list(map(len, results)))
-        findings.publish(self, context, findings.spread(found, skins.rig, skins.objects))
+            found = skins.uneven_sums(results)
+        found += merge_reports(results)
+        findings.publish(self, context, findings.entries_of(found, skins.rig, skins.objects))
 
 
 class OSTEO_OT_smooth_weights(_Tool):
@@ -169,7 +168,7 @@ class OSTEO_OT_check_weights(OsteoOperator):
             skins.skeleton,
             max_influences=self.max_influences or None,
         )
-        findings.publish(self, context, findings.spread(report, skins.rig, skins.objects))
+        findings.publish(self, context, findings.entries_of(report, skins.rig, skins.objects))
         if not report.warnings:
             self.report({"INFO"}, "No faults found")
 

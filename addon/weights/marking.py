@@ -1,14 +1,15 @@
 """Operators that mark the selected vertices, and that say how their shells are weighted."""
 
+import numpy as np
 from bpy.props import EnumProperty
 from bpy.types import Context
 
 import osteo
-from osteo._base.arrays import where
+from osteo._host.painting import flag_as_fixed
 
 from ..common import read, write
 from ..common.operators import OsteoOperator
-from . import canvas, selection, stored_marks
+from . import paint_state, selection, stored_marks
 from .skins import Skins, needs_skins
 
 MODES = [
@@ -43,13 +44,17 @@ class OSTEO_OT_mark_vertices(OsteoOperator):
         edited = {context.active_object, *(skin for skin in edited if selection.rigs_of(skin))}
         with write.outside_edit_mode(context):
             masks = {skin: read.column(skin.data.vertices, "select", bool) for skin in edited}
-            chosen = {skin: where(mask) for skin, mask in masks.items() if mask.any()}
+            chosen = {
+                skin: np.flatnonzero(mask).astype(np.int32)
+                for skin, mask in masks.items()
+                if mask.any()
+            }
             if not chosen:
                 raise osteo.InputError("no vertex is selected")
-            sheet, rig = canvas.open_on(context)
-            with canvas.writing(context):
-                sheet.mark(context.active_object, chosen, self.mode)
-                sheet.finish(rig)
+            state, rig = paint_state.open_on(context)
+            with paint_state.writing(context):
+                state.mark(context.active_object, chosen, self.mode)
+                state.finish(rig)
 
 
 class OSTEO_OT_set_shell_kind(OsteoOperator):
@@ -76,11 +81,13 @@ class OSTEO_OT_set_shell_kind(OsteoOperator):
     def run(self, context: Context) -> None:
         skins = Skins.selected(context)
         with write.outside_edit_mode(context), write.Changes() as changes:
-            marks = canvas.marks_of(skins)
-            marks._fixed = skins.spread(list(map(stored_marks.fixed, skins.objects)))
+            marks = paint_state.marks_of(skins)
+            flag_as_fixed(
+                marks, skins.mask_for_copies(list(map(stored_marks.fixed, skins.objects)))
+            )
             marks.set_kind(skins.chosen(only_selected=True), self.kind.lower())
-            for skin, place in zip(skins.objects, skins.places, strict=False):
-                stored_marks.save(changes, marks, place.rows, skin, skins.rig)
+            for skin, copy in zip(skins.objects, skins.copies, strict=False):
+                stored_marks.save(changes, marks, copy.rows, skin, skins.rig)
 
 
 class OSTEO_OT_clear_marks(OsteoOperator):

@@ -4,16 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
 from bpy.types import Object
 
 import osteo
-from osteo._base.arrays import Bools
-from osteo._base.words import counted
-from osteo._weights.report import summarize
+from osteo._host.arrays import Indices
+from osteo._host.reports import counted, summarize
 
-from ..common.findings import Entry, spread
-from ..common.handles import Handle
+from ..common.findings import Entry, entries_of
+from ..common.object_refs import ObjectRef
 from . import selection
 
 _ABOUT_OBJECTS: dict[str, tuple[Literal["note", "warning"], str]] = {
@@ -34,12 +32,13 @@ def entries(
     weights: Mapping[Object, osteo.Weights],
     about_tails: osteo.Finding | None,
 ) -> list[Entry]:
-    found = spread([about_tails] if about_tails else [], rig, [])
+    found = entries_of([about_tails] if about_tails else [], rig, [])
     for summary in summarize(list(weights.values()), skeleton):
         message = summary.message.replace("deforming joint", "deforming bone")
-        [entry] = spread([replace(summary, message=message)], rig, list(weights))
-        if len(summary.faces):  # Each mesh's own report has its faces.
-            own = {Handle.of(skin): w.report.find(summary.kind) for skin, w in weights.items()}
+        [entry] = entries_of([replace(summary, message=message)], rig, list(weights))
+        # A summary's face indices are meaningless, so each mesh's own finding is used.
+        if len(summary.faces):
+            own = {ObjectRef.of(skin): w.report.find(summary.kind) for skin, w in weights.items()}
             entry = replace(entry, parts={skin: part for skin, part in own.items() if part})
         found.append(entry)
     return found
@@ -61,10 +60,7 @@ def about_object(
             yield osteo.Finding(kind=kind, message=f'"{skin.name}": {text}', severity=severity)
 
 
-def uneven_sums(
-    rig: Handle, skin: Handle, weights: osteo.Weights, chosen: Bools
-) -> Iterator[Entry]:
-    vertices = np.flatnonzero(chosen & (weights.values.sum(axis=1) > 1.05)).astype(np.int32)
+def uneven_sums(rig: ObjectRef, skin: ObjectRef, vertices: Indices) -> Iterator[Entry]:
     if len(vertices):
         count = counted(len(vertices), "vertex", "vertices")
         message = f'"{skin.name}": weights sum to over 1 on {count}; try Make Room'

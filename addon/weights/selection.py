@@ -12,7 +12,7 @@ from ..common import read
 
 @dataclass(frozen=True)
 class Selection:
-    """`parenting` is whether the armature itself is selected, as for Ctrl-P."""
+    """The meshes and their rig. `parenting` is whether the rig is selected too, as for Ctrl-P."""
 
     rig: Object
     skins: list[Object]
@@ -20,16 +20,16 @@ class Selection:
 
 
 def find(context: Context) -> Selection | str:
-    """The selection, or what to do to make one."""
+    """Returns the selection, or a message that tells the user what to select."""
     if context.mode not in ("OBJECT", "POSE", "EDIT_MESH", "PAINT_WEIGHT"):
         return "Switch to Object, Pose, Weight Paint or mesh Edit Mode"
     active, on_objects = context.active_object, context.mode in ("OBJECT", "POSE")
-    things = context.selected_objects if on_objects else context.objects_in_mode or [active]
-    skins = [thing for thing in things if thing.type == "MESH"]
+    objects = context.selected_objects if on_objects else context.objects_in_mode or [active]
+    skins = [obj for obj in objects if obj.type == "MESH"]
     if not skins:
         return "Select the meshes, and then the armature"
 
-    rigs = [thing for thing in things if thing.type == "ARMATURE"]
+    rigs = [obj for obj in objects if obj.type == "ARMATURE"]
     if on_objects and active and active.type == "ARMATURE" and (active in rigs or not rigs):
         return Selection(active, skins, parenting=True)
     if len(rigs) == 1:
@@ -41,7 +41,7 @@ def find(context: Context) -> Selection | str:
 
 
 def check(selection: Selection) -> None:
-    """Refuses what could not be written."""
+    """Refuses a selection whose meshes could not be bound to its armature."""
     above = selection.rig
     while selection.parenting and (above := above.parent):
         if above in selection.skins:
@@ -57,10 +57,10 @@ def check(selection: Selection) -> None:
 
 
 def sort_duplicates(context: Context, selection: Selection) -> tuple[list[Object], list[Object]]:
-    """Linked duplicates share their weights, which suits only those at one place on their rigs.
+    """Returns the meshes to solve, and those among them that must first be made single-user.
 
-    Returns the meshes to solve, and those among them that need a mesh of their own for it. The
-    rest of the selection gets its weights from a duplicate.
+    Linked duplicates share their weights, which suits only duplicates with the same transform
+    relative to their rigs. A selected mesh that is not returned gets its weights from a duplicate.
     """
     rig, solved, to_unlink = selection.rig, list[Object](), []
     for skin in selection.skins:
@@ -82,7 +82,7 @@ def rigs_of(skin: Object) -> list[Object]:
 
 
 def rig_of(skin: Object) -> Object | None:
-    """Of several, one that is being posed; else the parent; else the one added last."""
+    """Returns the mesh's armature. Of several: one in Pose Mode, else its parent, else the last."""
     rigs = reversed(rigs_of(skin))
     return max(rigs, key=lambda rig: (rig.mode == "POSE", rig == skin.parent), default=None)
 

@@ -1,8 +1,8 @@
 """Marks, as a mesh keeps them. They are saved, undone, subdivided and joined with it.
 
 Format 1. A set of vertices is a boolean attribute named `.osteo_marks_<meaning>`, followed, if it
-is about a bone, by `_` and the CRC-32 of the bone's name, which itself might not fit.
-`Mesh.osteo_marks` has the version, and where each such bone was, to find it by if it is renamed.
+is about a bone, by `_` and the CRC-32 of the bone's name, because the name might be too long.
+`Mesh.osteo_marks` has the version, and the head of each such bone, to find it if it is renamed.
 """
 
 import re
@@ -15,9 +15,9 @@ from bpy.props import CollectionProperty, FloatVectorProperty, IntProperty
 from bpy.types import Object, PropertyGroup
 
 import osteo
-from osteo._base.arrays import Bools, Indices
-from osteo._base.words import listed
-from osteo._weights.marks import KINDS
+from osteo._host.arrays import Bools, Indices
+from osteo._host.painting import SHELL_KINDS, mark_masks
+from osteo._host.reports import listed
 
 from ..common import checks, read
 from ..common.write import Changes
@@ -39,38 +39,43 @@ class OSTEO_PG_marks(PropertyGroup):
 CLASSES = [OSTEO_PG_marked_bone, OSTEO_PG_marks]
 
 
-class Stored(NamedTuple):
+class StoredSet(NamedTuple):
     attribute: str
-    meaning: str  # Assigned, barred, fixed, or a kind of shell.
-    key: str | None  # Of its bone.
+    meaning: str  # What the set means: assigned, barred, fixed, or a kind of shell.
+    key: str | None  # The CRC-32 of the bone's name, if the set is about a bone.
 
 
-def sets(skin: Object) -> list[Stored]:
+def sets(skin: Object) -> list[StoredSet]:
     if skin.data.is_property_set("osteo_marks"):
         checks.check_format(skin.data.osteo_marks.version, VERSION, f'the marks of "{skin.name}"')
     matches = filter(None, map(_NAME.fullmatch, skin.data.attributes.keys()))
-    return [Stored(match[0], match[1], match[2]) for match in matches]
+    return [StoredSet(match[0], match[1], match[2]) for match in matches]
 
 
 def fixed(skin: Object) -> Bools:
     return read.flags(skin, _attribute(FIXED))
 
 
-def load(marks: osteo.Marks, skin: Object, rig: Object, start: int, sides: Indices | None) -> None:
-    """All but the fixed ones. The mesh's vertices begin at `start`; `sides` swaps its joints."""
+def load(
+    marks: osteo.Marks, skin: Object, rig: Object, start: int, joint_map: Indices | None
+) -> None:
+    """Adds the mesh's stored marks, except the fixed vertices, to `marks`.
+
+    The mesh's vertices begin at index `start` there. For a mirror image, `joint_map` swaps joints.
+    """
     joints = _joints(skin, rig)
     for one in sets(skin):
         vertices = start + np.flatnonzero(read.flags(skin, one.attribute))
-        if one.meaning in KINDS:
+        if one.meaning in SHELL_KINDS:
             marks.set_kind(vertices, one.meaning)
         elif one.key in joints:
-            joint = joints[one.key] if sides is None else int(sides[joints[one.key]])
-            if marks._skeleton.deform[joint]:
+            joint = joints[one.key] if joint_map is None else int(joint_map[joints[one.key]])
+            if rig.data.bones[joint].use_deform:
                 (marks.assign if one.meaning == ASSIGNED else marks.bar)(vertices, joint)
 
 
 def _known_bones(skin: Object) -> list[Any]:
-    """Before Blender 5, merely reading the property would add it to the mesh."""
+    """Returns the stored bones without adding the property, as reading it does before Blender 5."""
     return list(skin.data.osteo_marks.bones) if skin.data.is_property_set("osteo_marks") else []
 
 
@@ -84,12 +89,12 @@ def orphans(skin: Object, rig: Object) -> Iterator[osteo.Finding]:
 
 
 def save(changes: Changes, marks: osteo.Marks, rows: slice, skin: Object, rig: Object) -> None:
-    """The mesh has those rows of the marks. Sets for bones that are gone stay as they were."""
-    owners, bones, joints = marks._owners[rows], rig.data.bones, _joints(skin, rig)
-    masks = {(ASSIGNED, int(joint)): owners == joint for joint in np.unique(owners[owners >= 0])}
-    masks |= {(BARRED, joint): barred[rows] for joint, barred in marks._barred.items()}
-    masks |= {(kind, -1): marks._kinds[rows] == number for kind, number in KINDS.items() if number}
-    masks[FIXED, -1] = marks._fixed[rows]
+    """Stores those `rows` of the marks on the mesh. Sets for bones that are gone are left alone."""
+    own, bones, joints = mark_masks(marks, rows), rig.data.bones, _joints(skin, rig)
+    masks = {(ASSIGNED, joint): mask for joint, mask in own.assigned.items()}
+    masks |= {(BARRED, joint): mask for joint, mask in own.barred.items()}
+    masks |= {(kind, -1): mask for kind, mask in own.kinds.items()}
+    masks[FIXED, -1] = own.fixed
     unused = {one.attribute for one in sets(skin) if not one.key or one.key in joints}
     stored = skin.data.osteo_marks
     for (meaning, joint), mask in masks.items():
@@ -122,12 +127,10 @@ def _attribute(meaning: str, bone: str | None = None) -> str:
 
 
 def _joints(skin: Object, rig: Object) -> dict[str | None, int]:
-    """Those that deform, by key."""
+    """Returns the deforming joints by key, with the old keys of bones that have been renamed."""
     bones = rig.data.bones
-    heads, deform = (
-        read.column(bones, "head_local", np.float32, 3),
-        read.column(bones, "use_deform", bool),
-    )
+    heads = read.column(bones, "head_local", np.float32, 3)
+    deform = read.column(bones, "use_deform", bool)
     joints: dict[str | None, int] = {_key(b.name): j for j, b in enumerate(bones) if deform[j]}
     for known in _known_bones(skin):
         there = np.flatnonzero((heads == known.head[:]).all(axis=1) & deform)

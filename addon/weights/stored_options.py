@@ -10,7 +10,7 @@ from bpy.types import Object, PropertyGroup
 
 from ..common.write import Changes
 
-_IGNORE_TAILS = (None, False, True)  # By the number that is stored.
+_IGNORE_TAILS = (None, False, True)  # The stored number is an index into these values.
 
 
 class OSTEO_PG_bind(PropertyGroup):
@@ -20,13 +20,14 @@ class OSTEO_PG_bind(PropertyGroup):
 
 
 class Options(NamedTuple):
-    ignore_tails: bool | None = None  # None leaves it to Osteo.
+    ignore_tails: bool | None = None  # With None, Osteo decides whether to ignore the tails.
     refine: bool = True
     include_controls: bool = False
 
 
 def load(skin: Object) -> Options:
-    if not skin.data.is_property_set("osteo_bind"):  # Before Blender 5, reading it would add it.
+    # Before Blender 5, reading the property would add it to the mesh.
+    if not skin.data.is_property_set("osteo_bind"):
         return Options()
     stored = skin.data.osteo_bind
     return Options(_IGNORE_TAILS[stored.ignore_tails], stored.refine, stored.include_controls)

@@ -8,20 +8,23 @@ from bpy.props import FloatProperty
 from bpy.types import Context, Object
 
 import osteo
-from osteo._base.arrays import Bools
-from osteo._base.report import about_vertices, merged
-from osteo._model.tables import Joined
-from osteo._weights.transfer import transferring
+from osteo._host.jobs import transfer_weights_work
+from osteo._host.partial_binds import keep_locked
+from osteo._host.reports import about_vertices, merge_reports
 
 from ..common import findings, read, write
-from ..common.handles import Handle
+from ..common.object_refs import ObjectRef
 from ..common.operators import MAX_INFLUENCES, LongOperator, Task
 from . import selection
 from .skins import Skins
 
 
 def _targets(context: Context) -> list[Object]:
-    return [t for t in context.selected_objects if t.type == "MESH" and t != context.active_object]
+    return [
+        obj
+        for obj in context.selected_objects
+        if obj.type == "MESH" and obj != context.active_object
+    ]
 
 
 class OSTEO_OT_transfer_weights(LongOperator):
@@ -69,32 +72,34 @@ class OSTEO_OT_transfer_weights(LongOperator):
         body, clothes = Skins(rig, [context.active_object]), Skins(rig, solved, share=False)
         if any(skin.data == context.active_object.data for skin in clothes.objects):
             raise osteo.InputError("a selected object shares its mesh with the body; deselect it")
-        work = transferring(
-            Joined(body.weights, body.meshes, body.skeleton),
+        work = transfer_weights_work(
+            body.meshes,
+            body.weights,
+            body.skeleton,
             clothes.meshes,
-            self.max_distance or None,
-            min(self.max_angle, pi),
-            self.max_step,
-            self.max_influences or None,
+            max_distance=self.max_distance or None,
+            max_angle=min(self.max_angle, pi),
+            max_step=self.max_step,
+            max_influences=self.max_influences or None,
         )
-        own, shared, children = (list(map(Handle.of, x)) for x in (solved, to_unlink, found.skins))
-        return Task(work, partial(self._apply, Handle.of(rig), own, shared, children))
+        own, shared, children = (
+            list(map(ObjectRef.of, x)) for x in (solved, to_unlink, found.skins)
+        )
+        return Task(work, partial(self._apply, ObjectRef.of(rig), own, shared, children))
 
     def _apply(
         self,
-        rig: Handle,
-        targets: list[Handle],
-        to_unlink: list[Handle],
-        children: list[Handle],
+        rig: ObjectRef,
+        targets: list[ObjectRef],
+        to_unlink: list[ObjectRef],
+        children: list[ObjectRef],
         context: Context,
         solved: list[osteo.Weights],
     ) -> None:
-        clothes, own = (
-            Skins(rig.get(), [t.get() for t in targets], share=False),
-            solved[: len(targets)],
-        )
+        clothes = Skins(rig.get(), [target.get() for target in targets], share=False)
+        own, names = solved[: len(targets)], clothes.skeleton.names
         results = [
-            _around(new, skin, locked, clothes.skeleton) if locked.any() else new
+            keep_locked(new, *read.weights(skin, names), locked) if locked.any() else new
             for new, skin, locked in zip(own, clothes.objects, clothes.locks, strict=True)
         ]
         with write.outside_edit_mode(context), write.Changes() as changes:
@@ -103,17 +108,7 @@ class OSTEO_OT_transfer_weights(LongOperator):
             clothes.write(changes, results, clothes.chosen(only_selected=False))
             for skin in (child.get() for child in children):
                 changes.parent(skin, clothes.rig, read.parent_frame(skin, clothes.rig))
-        found = merged([part.report for part in own], list(map(len, own)))
+        found = merge_reports(own)
         left = np.concatenate([part.values[:, 0] == 0 for part in results])
         found += about_vertices("locked_out", left, "left with no weight by locks", "warning")
-        findings.publish(self, context, findings.spread(found, clothes.rig, clothes.objects))
-
-
-def _around(
-    new: osteo.Weights, skin: Object, locked: Bools, skeleton: osteo.Skeleton
-) -> osteo.Weights:
-    """The mesh's locked weights, and the rest from the new."""
-    joints, values = read.weights(skin, skeleton.names)
-    values = np.hstack([values * locked[joints], new.values * ~locked[new.joints]])
-    joints = np.hstack([joints, new.joints])
-    return osteo.Weights(joints, values, joint_count=len(locked), locked=locked)
+        findings.publish(self, context, findings.entries_of(found, clothes.rig, clothes.objects))

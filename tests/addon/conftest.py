@@ -1,4 +1,4 @@
-"""These tests run in real Blender: here on its module, and in tests/extension from the zip."""
+"""These tests run in real Blender: here in the bpy module, and from the zip in tests/extension."""
 
 import importlib.util
 import sys
@@ -9,7 +9,7 @@ import pytest
 
 @pytest.fixture(scope="session")
 def addon():
-    """The extension if it is installed, and otherwise the source."""
+    """The add-on's package: the extension if it is installed, and otherwise the source."""
     if installed := sys.modules.get("bl_ext.user_default.osteo"):
         yield installed
         return

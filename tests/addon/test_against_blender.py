@@ -34,7 +34,8 @@ def test_skinning_matches_the_armature_modifier(kernels, method, scaled):
     weights = shapes.bind(mesh, skeleton)
     turns = osteo.rotations.from_vector(rng.normal(0, 0.4, (6, 3)))
     pose = osteo.Pose(turns, rng.normal(0, 0.1, (6, 3)))
-    if scaled:  # Uneven only at the end of the chain: under shear, "the rotation" is a convention.
+    # Only the last bone is scaled unevenly, because a sheared matrix has no unique rotation.
+    if scaled:
         pose.scales[:5], pose.scales[5] = rng.uniform(0.7, 1.4, (5, 1)), (1.5, 2, 0.6)
 
     skin, rig = add_mesh(mesh), add_armature(skeleton)

@@ -10,8 +10,8 @@ CLEAN = shapes.bind(TUBE).to_dense()
 
 def test_it_does_what_ctrl_p_does():
     rig, ours, theirs = add_armature(BONES), add_mesh(TUBE), add_mesh(TUBE)
-    for thing in (rig, ours, theirs):
-        thing.location, thing.rotation_euler, thing.scale = (1, 2, 3), (0.3, 0.2, 1), (2, 2, 2)
+    for obj in (rig, ours, theirs):
+        obj.location, obj.rotation_euler, obj.scale = (1, 2, 3), (0.3, 0.2, 1), (2, 2, 2)
     select(theirs, rig)
     bpy.ops.object.parent_set(type="ARMATURE_AUTO")
     select(ours, rig)

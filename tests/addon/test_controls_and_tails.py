@@ -110,6 +110,7 @@ def test_a_rig_that_has_been_through_fbx(addon, tmp_path, axis, is_astray):
     skin = add_mesh(FLESH)
     auto_weights(skin, bpy.data.objects["Rig"])
     assert bool(found(addon, "stray_tails")) == is_astray
-    assert_allclose(groups(skin, PERSON.names).sum(axis=1), 1, atol=1e-5)  # None on leaf bones.
+    # The leaf bones that FBX adds get no weight.
+    assert_allclose(groups(skin, PERSON.names).sum(axis=1), 1, atol=1e-5)
     shin = np.abs(FLESH[0] - [0.115, 0.29, 0.01]).max(axis=1) < 0.08
     assert groups(skin, ["calf_l"])[shin].min() > 0.9

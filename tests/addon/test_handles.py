@@ -33,7 +33,7 @@ def everything():
         (sorted(data.attributes.keys()), [tuple(vertex.co) for vertex in data.vertices])
         for data in bpy.data.meshes
     ]
-    skins = [thing for thing in bpy.data.objects if thing.type == "MESH"]
+    skins = [obj for obj in bpy.data.objects if obj.type == "MESH"]
     shape_keys = [{name: points.tolist() for name, points in keys(s).items()} for s in skins]
     shown = [(skin.active_shape_key_index, skin.show_only_shape_key) for skin in skins]
     return scenes.snapshot(), meshes, shape_keys, shown

@@ -128,7 +128,7 @@ def test_marks_keep_a_seam_between_objects_closed_and_outlive_joining_them():
 
 
 def test_erasing_on_a_part_goes_back_to_what_the_body_under_it_gave(skin):
-    """Alone, the plate would go to B, which is nearer."""
+    """Solved without the body, the plate would go to bone B, which is nearer."""
     rig = add_armature(
         osteo.Skeleton(
             [(0, 0, 0), (0.3, 0, 0)], [-1, 0], tails=[(0, 2, 0), (0.3, 2, 0)], names=["A", "B"]
@@ -152,7 +152,7 @@ def test_a_fixed_vertex_that_has_lost_its_weights_gets_new_ones(skin):
 
 @pytest.fixture
 def bust():
-    """The body, its glasses and its hair, each an object of its own. The body is active."""
+    """A body, glasses and hair as separate objects, and the skull's mask. The body is active."""
     shells = attached_shells.parts()
     body, glasses, hair = (add_mesh(shells[name][0], name) for name in ("body", "glasses", "hair"))
     auto_weights(body, glasses, hair, add_armature(attached_shells.BONES))

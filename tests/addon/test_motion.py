@@ -36,14 +36,14 @@ def test_gltf_animations_match_blenders_import(character):
     if not (clips := asset.characters[0].clips[:4]):
         pytest.skip("it has no animation")
     bpy.ops.import_scene.gltf(filepath=str(character), guess_original_bind_pose=False)
-    [rig] = (thing for thing in bpy.data.objects if thing.type == "ARMATURE")
+    [rig] = (obj for obj in bpy.data.objects if obj.type == "ARMATURE")
     skeleton = asset.characters[0].skeleton
     names = [name.replace("node_", "Node_") for name in skeleton.names]
     for index, clip in enumerate(clips):
-        for thing in (t for t in bpy.data.objects if t.animation_data):
-            tracks = {track.name: track for track in thing.animation_data.nla_tracks}
+        for obj in (t for t in bpy.data.objects if t.animation_data):
+            tracks = {track.name: track for track in obj.animation_data.nla_tracks}
             own = tracks.get(clip.name) or tracks.get(f"Anim_{index}")
-            play(thing, own and own.strips[0].action)
+            play(obj, own and own.strips[0].action)
         for bone in rig.pose.bones:
             bone.matrix_basis.identity()
         longest = max(clip.rotations.values(), key=lambda track: len(track.times))

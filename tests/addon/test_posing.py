@@ -13,7 +13,7 @@ METHODS = ["JACOBIAN", "CCD", "TWO_BONE"]
 
 
 def pose_mode(rig, *names):
-    """The last is the active bone."""
+    """Selects the named bones in Pose Mode, and makes the last of them active."""
     select(rig)
     bpy.ops.object.mode_set(mode="POSE")
     select_bones(rig, *names)
@@ -22,9 +22,9 @@ def pose_mode(rig, *names):
 
 
 def empty(name, location):
-    thing = link(name, None)
-    thing.location = location
-    return thing
+    obj = link(name, None)
+    obj.location = location
+    return obj
 
 
 def at(rig, name, end="tail"):
@@ -46,10 +46,10 @@ def keys_of(action):
     }
 
 
-def animate(thing, path, values):
+def animate(obj, path, values):
     for frame, value in enumerate(values, 1):
-        setattr(thing, path, value)
-        thing.keyframe_insert(path, frame=frame)
+        setattr(obj, path, value)
+        obj.keyframe_insert(path, frame=frame)
 
 
 @pytest.fixture
@@ -124,7 +124,8 @@ def test_a_bake_through_two_full_turns_matches_and_never_flips(arm, method, mode
         bpy.context.scene.frame_set(frame)
         assert_allclose(at(arm, "lower"), goals[frame - 1], atol=2e-4)
         assert at(arm, "upper")[2] == pytest.approx(0.669, abs=0.01)
-        bpy.context.scene.frame_set(frame, subframe=0.5)  # A flip would swing it far off here.
+        # A flip between two keys would swing the limb far off at this subframe.
+        bpy.context.scene.frame_set(frame, subframe=0.5)
         assert_allclose(at(arm, "lower"), goals[frame - 1 : frame + 1].mean(axis=0), atol=0.05)
     assert all("rotation" in path for path, _ in keys_of(arm.animation_data.action))
 
@@ -262,8 +263,8 @@ def test_following_makes_no_solver_while_nothing_of_its_own_moves(arm, monkeypat
     bpy.context.view_layer.update()
     made, solver = [], osteo.ik.Solver
     monkeypatch.setattr(osteo.ik, "Solver", lambda *a, **k: made.append(a) or solver(*a, **k))
-    for thing, count in ((other, 0), (target, 1), (other, 1)):
-        thing.location.z += 0.1
+    for obj, count in ((other, 0), (target, 1), (other, 1)):
+        obj.location.z += 0.1
         bpy.context.view_layer.update()
         assert len(made) == count
     bpy.ops.osteo.stop_following()
@@ -293,8 +294,8 @@ def test_a_partial_bake_leaves_other_frames_alone_and_has_no_flip_at_its_edges(
     base = arm.pose.bones["base"]
     base.rotation_mode, path = mode, "rotation_euler" if mode == "XYZ" else "rotation_quaternion"
     for frame in range(1, 62, 10):
-        turn = [0, 0.15 * frame, 0]
-        setattr(base, path, turn if mode == "XYZ" else osteo.rotations.from_euler(turn))
+        angles = [0, 0.15 * frame, 0]
+        setattr(base, path, angles if mode == "XYZ" else osteo.rotations.from_euler(angles))
         base.keyframe_insert(path, frame=frame)
     if in_a_strip:
         arm.animation_data.nla_tracks.new().strips.new("Spin", 1, arm.animation_data.action)
@@ -353,11 +354,14 @@ def test_look_at(figure, bake):
     target = empty("Target", (0.02, -0.02, 0.02))
     pose_mode(figure, "chest", "head")
     bpy.ops.osteo.look_at(target="Target", bake=bake, frame_end=3)
-    way, head = np.array(target.location) - at(figure, "head", "head"), figure.pose.bones["head"]
-    sight = np.array(figure.matrix_world @ head.matrix @ head.bone.matrix_local.inverted())[
+    direction, head = (
+        np.array(target.location) - at(figure, "head", "head"),
+        figure.pose.bones["head"],
+    )
+    gaze = np.array(figure.matrix_world @ head.matrix @ head.bone.matrix_local.inverted())[
         :3, :3
     ] @ [0, -1, 0]
-    assert_allclose(sight / np.linalg.norm(sight), way / np.linalg.norm(way), atol=2e-4)
+    assert_allclose(gaze / np.linalg.norm(gaze), direction / np.linalg.norm(direction), atol=2e-4)
     assert (
         0.1 < figure.pose.bones["chest"].rotation_quaternion.angle < head.rotation_quaternion.angle
     )

@@ -20,12 +20,12 @@ from support.scenes import (
 
 TUBE, BONES = shapes.tube(), shapes.two_bones()
 CLEAN = shapes.bind(TUBE).to_dense()
-# For meshes that lie in one another, which the learned model would notice.
+# Overlapping meshes are compared with plain heat diffusion, because the model would notice them.
 HEAT = shapes.bind(TUBE, refine=False).to_dense()
 
 
-def in_world(thing, points):
-    matrix = np.array(thing.matrix_world, float)
+def in_world(obj, points):
+    matrix = np.array(obj.matrix_world, float)
     return np.array(points) @ matrix[:3, :3].T + matrix[:3, 3]
 
 
@@ -52,12 +52,12 @@ def test_unapplied_transforms(addon, scale):
 def test_a_posed_armature_binds_at_rest_and_stays_posed():
     skin, carried, rig = add_mesh(TUBE), add_mesh(TUBE), add_armature(BONES)
     carried.parent, carried.parent_type, carried.parent_bone = rig, "BONE", "B"
-    carried.location.y = -2  # From the bone's tail.
+    carried.location.y = -2  # The location of a bone's child counts from the bone's tail.
     rig.pose.bones["B"].rotation_quaternion = (0.5**0.5, 0.5**0.5, 0, 0)
     auto_weights(skin, carried, rig, refine=False)
-    for thing in (skin, carried):
-        assert_allclose(groups(thing, BONES.names), HEAT, atol=1e-4)
-        assert_allclose(evaluated(thing)[[-2, -1]], [[0, -0.05, 0], [0, 1, 1.05]], atol=1e-5)
+    for obj in (skin, carried):
+        assert_allclose(groups(obj, BONES.names), HEAT, atol=1e-4)
+        assert_allclose(evaluated(obj)[[-2, -1]], [[0, -0.05, 0], [0, 1, 1.05]], atol=1e-5)
 
 
 def test_shape_keys_are_kept_and_only_the_basis_is_weighted():
@@ -97,7 +97,7 @@ def test_a_bendy_bone_owns_what_its_curve_runs_through():
     t = np.clip(vertices[:, 1] / 2, 0, 1)
     vertices[:, 0] += 3 * 0.8 * t * (1 - t)
     skin = add_mesh((vertices, faces))
-    rig.pose.bones["Arc"].bbone_curveinx = -3  # The pose does not count.
+    rig.pose.bones["Arc"].bbone_curveinx = -3  # A bind must ignore this posed curvature.
     auto_weights(skin, rig)
     far_side = np.arange(8, 41 * 16, 16)
     assert groups(skin, ["Arc"])[far_side].min() > 0.7
@@ -152,7 +152,7 @@ def test_half_a_mesh_under_a_mirror_modifier_deforms_like_the_whole(mirror_objec
 )
 def test_a_mirror_that_will_follow_the_wrong_bones_is_a_warning(addon, names, swaps, warned):
     vertices, faces = shapes.moved(TUBE, (0.3, 0, 0))
-    vertices[8, 0] = -0.002  # What Bisect is there for.
+    vertices[8, 0] = -0.002  # This vertex crosses the plane, so Bisect must cut it.
     skin, heads = add_mesh((vertices, faces)), np.array([[0.3, 0, 0], [-0.3, 0, 0]])
     modifier = skin.modifiers.new("Mirror", "MIRROR")
     modifier.use_mirror_vertex_groups, modifier.use_bisect_axis[0] = swaps, True
@@ -201,7 +201,8 @@ def test_linked_duplicates_stay_linked_only_if_the_same_weights_suit_them(addon)
     assert_allclose(groups(turned, BONES.names), HEAT[:, ::-1], atol=1e-4)
     assert "unlinked_meshes" in kinds_found(addon)
 
-    same.location.y = 0.5  # Binding it here must not spoil the first, which is bound already.
+    # Binding the moved duplicate must not change the first mesh, which is bound already.
+    same.location.y = 0.5
     select(same)
     bpy.ops.object.mode_set(mode="EDIT")
     with pytest.raises(RuntimeError, match="leave Edit Mode"):
@@ -246,7 +247,7 @@ def test_the_result_is_plain_data(tmp_path):
     select(skin, rig)
     bpy.ops.osteo.auto_weights()
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), compress=False, copy=True)
-    for thing in (skin, skin.data, rig, rig.data, bpy.context.scene):
-        assert not [key for key in thing.keys() if "osteo" in key.lower()]  # noqa: SIM118
+    for obj in (skin, skin.data, rig, rig.data, bpy.context.scene):
+        assert not [key for key in obj.keys() if "osteo" in key.lower()]  # noqa: SIM118
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "a.blend"))
     assert_allclose(groups(bpy.data.objects["Skin"], BONES.names), CLEAN, atol=1e-4)

@@ -34,7 +34,7 @@ def add_keys(skin, **deltas):
 
 
 def farthest(points, others):
-    """From each of `points` to the nearest of the others, which are in any order."""
+    """Returns the one-sided Hausdorff distance from `points` to `others`."""
     from mathutils.kdtree import KDTree
 
     tree = KDTree(len(others))
@@ -97,7 +97,8 @@ def test_lip_sync_makes_an_action_from_the_current_frame(tmp_path):
 
 
 def test_keys_are_split_stored_and_transferred(tmp_path):
-    pytest.importorskip("zstandard", exc_type=ImportError)  # A distribution may leave it out.
+    # A distribution's Blender may lack zstandard.
+    pytest.importorskip("zstandard", exc_type=ImportError)
     skin = add_mesh(TUBE)
     keys = add_keys(skin, Up=(0, 0.1, 0))
     skin.active_shape_key_index = 1

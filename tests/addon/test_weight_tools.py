@@ -142,9 +142,9 @@ def test_a_lock_holds_only_on_its_own_mesh(skin):
 
 def test_mirror_modifiers_count_on_the_body_and_on_its_clothes():
     def along_x(mesh, name):
-        thing = add_mesh((mesh[0][:, [1, 2, 0]], mesh[1]), name)
-        thing.modifiers.new("Mirror", "MIRROR")
-        return thing
+        obj = add_mesh((mesh[0][:, [1, 2, 0]], mesh[1]), name)
+        obj.modifiers.new("Mirror", "MIRROR")
+        return obj
 
     names, tails = ["arm.L", "arm.R"], [(2, 0, 0), (-2, 0, 0)]
     rig = add_armature(

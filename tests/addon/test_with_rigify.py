@@ -32,7 +32,7 @@ def test_a_generated_rigify_rig(addon):
     sole = points[:, 2] < 0.02
     assert_allclose(rise[sole], 0.2 * (points[sole, 0] > 0), atol=0.01)
 
-    # As after a trip through glTF, where every bone deforms.
+    # Every bone is now made to deform, as after a round trip through glTF.
     names = [bone.name for bone in bones]
     for bone in rig.data.bones:
         bone.use_deform = True

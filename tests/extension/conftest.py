@@ -13,7 +13,7 @@ MODULES = os.environ.get("OSTEO_BPY_PYTHONS", "").split()
 
 
 class Blender:
-    """The program, or a Python that has the module, with a profile of its own that starts empty."""
+    """The Blender program, or a Python that has bpy, with its own profile that starts empty."""
 
     def __init__(self, executable, folder):
         self.executable, self.folder = executable, folder
@@ -36,7 +36,7 @@ class Blender:
         return output
 
     def script(self, name, *arguments, window=False):
-        """Runs one of scripts/, which ends by printing "finished"."""
+        """Runs a file of scripts/, which ends by printing "finished", and returns its output."""
         command = [HERE / "scripts" / name, "--", *arguments]
         if self.executable == PROGRAM:
             start = (

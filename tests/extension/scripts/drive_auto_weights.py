@@ -7,7 +7,7 @@ import window
 
 def state():
     bound = []
-    for skin in (thing for thing in bpy.data.objects if thing.type == "MESH"):
+    for skin in (obj for obj in bpy.data.objects if obj.type == "MESH"):
         most = max(len(vertex.groups) for vertex in skin.data.vertices[:5000])
         bound.append((bool(skin.parent), len(skin.modifiers), len(skin.vertex_groups), most))
     return bound
@@ -23,7 +23,7 @@ def unbound_demo():
 
 
 def escape_while_it_works(before):
-    """On a mesh dense enough to take seconds, started by the sidebar's button."""
+    """Starts a bind of several seconds with the sidebar's button, and cancels it with Esc."""
     with window.in_view():
         bpy.ops.mesh.primitive_grid_add(x_subdivisions=900, y_subdivisions=900, size=0.3)
         bpy.context.object.name, bpy.context.object.display_type = "Ballast", "BOUNDS"
@@ -47,7 +47,7 @@ def escape_while_it_works(before):
 
     distance = window.view()[0].spaces.active.region_3d.view_distance
     yield from window.move(400, 500)
-    yield from window.press("DEL")  # Editing waits, but the view can be moved.
+    yield from window.press("DEL")  # During a job Delete is ignored, but the view can be moved.
     yield from window.press("WHEELUPMOUSE")
     assert window.running()
     yield from window.press("ESC")
@@ -91,7 +91,7 @@ def scenario():
     yield from window.press("Z", ctrl=True, shift=True)
     yield from window.until(lambda: state() == after)
 
-    # The redo panel: other settings, in place of the last run and not on top of it.
+    # A change in the redo panel replaces the last run, and does not come on top of it.
     with window.in_view():
         bpy.ops.ed.undo()
     with window.in_view():

@@ -15,7 +15,7 @@ def marks(skin):
 
 
 def stroke(start, end, **held):
-    """Leaves the button down."""
+    """Drags the brush from `start` to `end`, and leaves the mouse button down."""
     yield from window.move(*window.pixel(start))
     window.send("LEFTMOUSE", "PRESS", **held)
     yield
@@ -33,8 +33,8 @@ def scenario():
         rig = window.show_demo()
         skin = bpy.data.objects["Shirt"]
         bone = rig.data.bones["arm.L"]
-        for thing in bpy.data.objects:
-            thing.select_set(thing == skin)
+        for obj in bpy.data.objects:
+            obj.select_set(obj == skin)
         bpy.context.view_layer.objects.active = skin
         skin.vertex_groups.active = skin.vertex_groups[bone.name]
         bpy.ops.object.mode_set(mode="WEIGHT_PAINT")

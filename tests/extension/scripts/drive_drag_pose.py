@@ -59,7 +59,7 @@ def scenario():
     yield from window.until(lambda: not window.running())
     assert channels() == rest
 
-    # Along X alone, and with a chain that is too short to take the head along.
+    # The next drag is along X alone, with a chain that is too short to take the head along.
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
     bpy.context.preferences.edit.use_keyframe_insert_available = False
     yield from grab_and_move(60, 45)

@@ -20,10 +20,10 @@ def points(name):
     return np.array([result.matrix_world @ vertex.co for vertex in result.data.vertices])
 
 
-def activate(*things):
-    for thing in bpy.context.view_layer.objects:
-        thing.select_set(thing in things)
-    bpy.context.view_layer.objects.active = things[0]
+def activate(*objects):
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in objects)
+    bpy.context.view_layer.objects.active = objects[0]
 
 
 def on_selection(chosen, operator, **options):

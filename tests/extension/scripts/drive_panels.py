@@ -23,7 +23,8 @@ def scenario():
     assert len(panels) >= 5
     for panel in sorted(panels, key=lambda panel: not hasattr(panel, "bl_parent_id")):
         bpy.utils.unregister_class(panel)
-    for panel in panels:  # A script cannot open one, so a twin that starts open stands in.
+    # A script cannot open a panel, so a subclass that starts open stands in for it.
+    for panel in panels:
         twin = type(f"{panel.__name__}_open", (panel,), {"bl_options": set(), "bl_parent_id": ""})
         bpy.utils.register_class(twin)
         yield from window.settle()

@@ -9,7 +9,8 @@ archive, pytest_folder, tests = host.ARGUMENTS
 host.install(archive)
 assert "Zoë's profile" in sys.modules["osteo"].__file__
 
-sys.path.append(pytest_folder)  # Last, so that Blender's own NumPy is the one used.
+# The folder goes last in the path, so that Blender's own NumPy is used.
+sys.path.append(pytest_folder)
 os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
 import pytest  # noqa: E402
 

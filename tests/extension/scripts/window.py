@@ -40,12 +40,12 @@ def move(x, y):
 
 
 def send(key, value, **options):
-    """One event, where the mouse is."""
+    """Simulates one event at the mouse's position."""
     _window().event_simulate(key, value, **move.place, **options)
 
 
 def pixel(point):
-    """Where a point of the scene is in the window."""
+    """Returns the position in the window of a point of the scene."""
     area, regions = view()
     x, y = location_3d_to_region_2d(regions["WINDOW"], area.spaces.active.region_3d, point)
     return round(x) + regions["WINDOW"].x, round(y) + regions["WINDOW"].y
@@ -77,26 +77,26 @@ def picture(name):
 
 
 def show_tab():
-    """The sidebar must have been drawn once."""
+    """Switches the sidebar to the Osteo tab, after waiting for the sidebar to be drawn once."""
     yield from settle()
     view()[1]["UI"].active_panel_category = "Osteo"
 
 
 def armature():
-    return next(thing for thing in bpy.data.objects if thing.type == "ARMATURE")
+    return next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
 
 
 def load(path):
-    """In place of the whole scene, with the sidebar open. Returns its armature."""
-    for thing in list(bpy.data.objects):
-        bpy.data.objects.remove(thing)
+    """Replaces the scene with a glTF file, opens the sidebar, and returns the file's armature."""
+    for obj in list(bpy.data.objects):
+        bpy.data.objects.remove(obj)
     bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
     bpy.context.space_data.show_region_ui = True
     return armature()
 
 
 def show_demo():
-    """Returns its armature, at rest."""
+    """Shows the demo character at rest, and returns its armature."""
     rig = load(model)
     rig.animation_data_clear()
     rig.show_in_front, rig.data.display_type = True, "STICK"

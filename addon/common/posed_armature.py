@@ -8,16 +8,24 @@ from bpy.types import Object, PoseBone
 from mathutils import Matrix
 
 import osteo
-from osteo._base.arrays import Doubles
+from osteo._host.arrays import Doubles
+from osteo._host.posing import first_mismatch
 
 from . import keys, read
 
-# These only hold a bone back. If that spoils a result, the check after it says so.
-_HARMLESS = {"LIMIT_ROTATION", "LIMIT_LOCATION", "LIMIT_SCALE", "LIMIT_DISTANCE", "FLOOR"}
+# These constraints only restrict a bone. `PosedArmature.mismatch` reports it if one spoils a
+# result.
+_LIMITING_CONSTRAINTS = {
+    "LIMIT_ROTATION",
+    "LIMIT_LOCATION",
+    "LIMIT_SCALE",
+    "LIMIT_DISTANCE",
+    "FLOOR",
+}
 
 
-class Puppet:
-    """Holds Blender data, so it must not outlive the operator's call."""
+class PosedArmature:
+    """An armature's skeleton and pose. It holds Blender data, so it lasts for one call only."""
 
     def __init__(self, rig: Object) -> None:
         bones = rig.data.bones
@@ -34,7 +42,7 @@ class Puppet:
         self._driven = _driven_bones(rig)
 
     def matrices(self) -> Doubles:
-        """By joint, as last evaluated: constraints and all."""
+        """Returns each joint's matrix in armature space, as last evaluated with constraints."""
         return _matrices(self.rig.pose.bones, "matrix")[self._order]
 
     def limits(self, names: Iterable[str]) -> dict[str, osteo.ik.Limit]:
@@ -47,7 +55,10 @@ class Puppet:
         }
 
     def chain(self, name: str, length: int, warnings: list[str]) -> list[str]:
-        """From that bone up: `length` bones, or all for 0. It ends below one that is driven."""
+        """Returns the names of a bone and its ancestors: `length` bones, or all if that is 0.
+
+        The chain ends below a driven bone, and then a warning is added to `warnings`.
+        """
         bone = self.rig.pose.bones[name]
         names = [link.name for link in (bone, *bone.parent_recursive)][: length or None]
         self.refuse_driven(names[:1])
@@ -67,16 +78,16 @@ class Puppet:
         written: Sequence[tuple[str, str]],
         near: keys.Channels,
     ) -> keys.Channels:
-        """The values that give that pose, however the bones inherit from their parents."""
+        """Returns the values of the `written` channels that give `pose`, however bones inherit."""
         matrices, values = self.skeleton.joint_matrices(pose), {}
         for name, channel in written:
             joint = self.skeleton.index(name)
-            bone, above = self.bones[joint], {}
+            bone, parent_matrices = self.bones[joint], {}
             if bone.parent:
-                above["parent_matrix"] = Matrix(matrices[self.skeleton.parents[joint]])
-                above["parent_matrix_local"] = bone.parent.bone.matrix_local
+                parent_matrices["parent_matrix"] = Matrix(matrices[self.skeleton.parents[joint]])
+                parent_matrices["parent_matrix_local"] = bone.parent.bone.matrix_local
             basis = bone.bone.convert_local_to_pose(
-                Matrix(matrices[joint]), bone.bone.matrix_local, invert=True, **above
+                Matrix(matrices[joint]), bone.bone.matrix_local, invert=True, **parent_matrices
             )
             values[name, channel] = keys.channel_value(bone, channel, basis, near[name, channel])
         return values
@@ -88,7 +99,7 @@ class Puppet:
         written: Sequence[tuple[str, str]],
         near: keys.Channels,
     ) -> dict[int, keys.Channels]:
-        """The `channels` of each pose, written as near as can be to those of the one before."""
+        """Returns the `channels` of each pose, with rotations continuous from frame to frame."""
         keyed = {}
         for index, frame in enumerate(frames):
             keyed[frame] = near = self.channels(poses[index], written, near)
@@ -97,25 +108,20 @@ class Puppet:
     def rotations(self, names: Iterable[str]) -> list[tuple[str, str]]:
         return [(name, keys.rotation_property(self.rig.pose.bones[name])) for name in names]
 
-    def astray(
+    def mismatch(
         self, pose: osteo.Pose, written: Sequence[tuple[str, str]], frame: int
     ) -> str | None:
-        """A warning about the highest bone that Blender has not put where the pose does."""
-        names = [name for name, _ in written]
-        wanted, got = self.skeleton.joint_matrices(pose), self.matrices()
-        joints = sorted(
-            map(self.skeleton.index, names), key=lambda j: len(self.bones[j].parent_recursive)
+        """Returns a warning if Blender does not show a written bone where `pose` has it."""
+        joints = [self.skeleton.index(name) for name, _ in written]
+        lengths = [bone.bone.length for bone in self.bones]
+        joint = first_mismatch(self.skeleton, pose, self.matrices(), joints, lengths)
+        if joint is None:
+            return None
+        return (
+            f'bone "{self.skeleton.names[joint]}" is not where it was solved at frame '
+            f"{frame}. A limit constraint holds it, or it needs shear, which keys cannot "
+            "hold: then set Inherit Scale to Full, or unparent it for a flat hierarchy"
         )
-        lengths = [self.bones[joint].bone.length for joint in joints]
-        slack = 5e-5 * sum(lengths) + 2e-6 * np.abs(got[joints, :3, 3]).max()
-        for joint, length in zip(joints, lengths, strict=True):
-            if np.abs((wanted[joint] - got[joint]) @ [0, length, 0, 1]).max() > slack:
-                return (
-                    f'bone "{self.skeleton.names[joint]}" is not where it was solved at frame '
-                    f"{frame}. A limit constraint holds it, or it needs shear, which keys cannot "
-                    "hold: then set Inherit Scale to Full, or unparent it for a flat hierarchy"
-                )
-        return None
 
     def _describe(self, name: str) -> str:
         return f'bone "{name}" is driven by {self._driven[name]}'
@@ -140,21 +146,21 @@ def _limit(bone: PoseBone) -> osteo.ik.Limit:
 
 
 def _driven_bones(rig: Object) -> dict[str, str]:
-    """By bone, what sets its transform in place of its own channels."""
+    """Returns, by bone, a description of the constraint or driver that overrides its channels."""
     driven = {}
     for bone in rig.pose.bones:
         for constraint in bone.constraints:
             active = constraint.enabled and constraint.influence > 0
             if (
                 not active
-                or constraint.type in _HARMLESS
+                or constraint.type in _LIMITING_CONSTRAINTS
                 or not (constraint.is_valid or constraint.type == "IK")
             ):
                 continue
-            reach = (
+            chain_length = (
                 (constraint.chain_count or None) if constraint.type in ("IK", "SPLINE_IK") else 1
             )
-            for link in [bone, *bone.parent_recursive][:reach]:
+            for link in [bone, *bone.parent_recursive][:chain_length]:
                 driven[link.name] = f'the constraint "{constraint.name}" on "{bone.name}"'
     for curve in rig.animation_data.drivers if rig.animation_data else ():
         owner, _, name = curve.data_path.rpartition(".")

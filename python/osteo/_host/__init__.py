@@ -1,0 +1,23 @@
+"""All that a host application, such as the Blender add-on, needs beyond Osteo's public API.
+
+A host turns its scene into arrays, calls the public API and the modules here, and writes the
+results back. It imports no other private module, and touches no private member of Osteo's objects.
+Nothing here imports a host's own modules.
+
+    arrays          Type aliases, and transforms of points and axes.
+    jobs            The long calls as work that runs on a native thread, with progress and cancel.
+    reports         Findings that span several meshes, and pieces of messages.
+    meshes          Meshes from a host's own triangles, and queries on them.
+    partial_binds   Binds that keep locked joints, unselected joints or unselected vertices.
+    mirrors         Meshes that are modelled as one half, which the host mirrors.
+    painting        The Heat Brush: marks as arrays, and the changes to write after each dab.
+    drag_pose       Dragging one joint while the body follows and pinned joints stay.
+    posing          What the other IK tools add to the solvers of `osteo.ik`.
+    ribbons         A skinned strip with a chain of bones, from a curve or a patch.
+    handles         Deformation by handles, and turning handles into bones.
+    motion          Retargeting, and ragdolls for a host's own physics engine.
+    shapes          Correctives, expressions, and blend shapes on vertices that get merged.
+
+This interface is private: a host ships with the exact version of Osteo that it was written for.
+Arguments are trusted, and not checked as those of the public API are.
+"""
