@@ -18,7 +18,7 @@ from training.corpus import read_corpus
 from training.dataset import examples_of, plain_examples
 from training.examples import Example
 from training.fit import fit
-from training.loss import flaws
+from training.loss import loss_terms
 from training.network import Network
 
 _SHIPPED = Path(_networks.__file__).with_name(_networks.WEIGHTS)
@@ -31,11 +31,11 @@ def fold_of(family: str) -> int:
 
 
 def scores(network: Network, examples: Sequence[tuple[str, Example]]) -> str:
-    """Each flaw's mean within a family, and then over families."""
+    """Returns a line with each loss term, averaged within each family and then over families."""
     found: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     with torch.no_grad():
         for family, example in examples:
-            for name, value in flaws(example, network(example.graph)).items():
+            for name, value in loss_terms(example, network(example.graph)).items():
                 found[name][family].append(float(value))
     means = {name: np.mean([np.mean(own) for own in by.values()]) for name, by in found.items()}
     return ", ".join(f"{name} {mean:.3f}" for name, mean in means.items())
@@ -67,14 +67,14 @@ def main(
         raise click.UsageError(f"{corpus} has no wild/train/*.npz or characters/*.glb to train on")
     scored = [one for one in characters if fold_of(one.family) == hold_out] or training
     originals = zip(scored, examples_of(scored, 1, seed), strict=True)
-    watched = [(character.family, own[0]) for character, own in originals]
+    scored_examples = [(character.family, own[0]) for character, own in originals]
     examples = [example for own in examples_of(training, copies, seed) for example in own]
     examples += plain_examples(round(_PLAIN_SHARE * len(examples)), seed)
     click.echo(f"{len(examples):,} examples of {len(training)} characters")
 
     def report(step: int, network: Network) -> None:
         minutes = (time.monotonic() - start) / 60
-        click.echo(f"step {step:,}, {minutes:.1f} min: {scores(network, watched)}")
+        click.echo(f"step {step:,}, {minutes:.1f} min: {scores(network, scored_examples)}")
 
     parameters = fit(examples, steps, seed, report).to_bytes()
     if output := output or (_SHIPPED if hold_out is None else None):

@@ -1,4 +1,4 @@
-"""Generated clothes, props and hair, weighted as the surface that they are attached to."""
+"""Generated clothes, props and hair, weighted like the surface that they are attached to."""
 
 from __future__ import annotations
 
@@ -15,7 +15,8 @@ from training.corpus import Character
 def with_part(
     character: Character, vertices: Doubles, faces: Indices, weights: Floats
 ) -> Character:
-    """`weights` has a row for each new vertex, or one for them all."""
+    """Returns the character with a mesh added. `weights` has a row for each vertex, or one for
+    all."""
     rows = np.broadcast_to(weights, (len(vertices), len(character.heads))).astype(np.float32)
     return replace(
         character,
@@ -26,7 +27,8 @@ def with_part(
 
 
 def grid_faces(rows: int, columns: int, *, around: bool) -> Indices:
-    """Triangles over vertices that are laid row by row. With `around`, each row is a loop."""
+    """Returns triangles over vertices that are laid row by row. With `around`, each row is a
+    loop."""
     here = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     a, b = (here, np.roll(here, -1, axis=1)) if around else (here[:, :-1], here[:, 1:])
     faces: Indices = np.stack([a[:-1], b[:-1], b[1:], a[:-1], b[1:], a[1:]], -1).reshape(-1, 3)
@@ -34,7 +36,8 @@ def grid_faces(rows: int, columns: int, *, around: bool) -> Indices:
 
 
 def ball(rings: int, sides: int, roundness: float) -> tuple[Doubles, Indices]:
-    """Of radius 1, with its poles on X. A `roundness` near 0 makes it a drum."""
+    """Returns a sphere of radius 1 with its poles on X. A `roundness` near 0 makes it a
+    cylinder."""
     tilt, turn = np.meshgrid(
         np.linspace(0, np.pi, rings), np.arange(sides) * 2 * np.pi / sides, indexing="ij"
     )
@@ -49,7 +52,7 @@ def unit(vectors: Doubles) -> Doubles:
 
 
 def _normals(character: Character) -> Doubles:
-    """By vertex, and alike on both sides of a seam."""
+    """Returns the unit vertex normals, which are equal on both sides of a seam."""
     _, places = np.unique(character.vertices, axis=0, return_inverse=True)
     sums = np.zeros_like(character.vertices)
     np.add.at(sums, places.ravel()[character.faces], character.face_normals()[:, None])
@@ -57,15 +60,19 @@ def _normals(character: Character) -> Doubles:
 
 
 def _anchor(character: Character, roles: tuple[Role, ...], rng: Generator) -> int | None:
-    """A vertex that is nearly all on one joint, of those roles if there is any."""
+    """Picks by area a vertex that is nearly all on one joint, preferring joints of those roles."""
     firm = character.weights.max(axis=1) > 0.8
     wanted = np.isin(joint_roles(character.skeleton()), roles)[character.weights.argmax(axis=1)]
     choices = firm & wanted if (firm & wanted).any() else firm
-    odds = (character.face_areas() + 1e-30) * choices[character.faces[:, 0]]
-    return int(rng.choice(character.faces[:, 0], p=odds / odds.sum())) if odds.any() else None
+    sampling_weights = (character.face_areas() + 1e-30) * choices[character.faces[:, 0]]
+    return (
+        int(rng.choice(character.faces[:, 0], p=sampling_weights / sampling_weights.sum()))
+        if sampling_weights.any()
+        else None
+    )
 
 
-def dressed(character: Character, rng: Generator) -> Character:
+def with_garment(character: Character, rng: Generator) -> Character:
     """Copies a region outwards as a garment, and at times deletes the skin well inside its hem."""
     size = character.size
     centre = character.vertices[rng.choice(character.faces[:, 0])]
@@ -90,10 +97,10 @@ def dressed(character: Character, rng: Generator) -> Character:
 def with_props(character: Character, rng: Generator) -> Character:
     """Adds rods, balls and plates, each rigid on the joint that it touches."""
     size, normals = character.size, _normals(character)
-    plain = character
+    original = character
     for _ in range(rng.integers(1, 4)):
         held = rng.random() < 0.4
-        anchor = _anchor(plain, (Role.HAND,) if held else (Role.HEAD,) * rng.integers(2), rng)
+        anchor = _anchor(original, (Role.HAND,) if held else (Role.HEAD,) * rng.integers(2), rng)
         if anchor is None:
             break
         rings, sides = rng.integers(4, 10, 2).tolist()
@@ -104,8 +111,8 @@ def with_props(character: Character, rng: Generator) -> Character:
             radii = size * np.array([rng.uniform(0.06, 0.3), *rng.uniform(0.005, 0.015, 2)])
         frame = np.array([along, normals[anchor], np.cross(along, normals[anchor])])
         offset = [rng.uniform(-0.8, 0.8), rng.uniform(0, 0.9), 0]
-        points = plain.vertices[anchor] + (points + offset) * radii @ frame
-        joint = np.arange(len(plain.heads)) == plain.weights[anchor].argmax()
+        points = original.vertices[anchor] + (points + offset) * radii @ frame
+        joint = np.arange(len(original.heads)) == original.weights[anchor].argmax()
         character = with_part(character, points, faces, joint.astype(np.float32))
     return character
 
@@ -115,18 +122,18 @@ def with_hair(character: Character, rng: Generator) -> Character:
     heads = np.flatnonzero(joint_roles(character.skeleton()) == Role.HEAD)
     if not len(heads) or character.parents[heads[0]] < 0:
         return character
-    size, normals, plain = character.size, _normals(character), character
-    down = unit(plain.heads[plain.parents[heads[0]]] - plain.heads[heads[0]])
+    size, normals, original = character.size, _normals(character), character
+    down = unit(original.heads[original.parents[heads[0]]] - original.heads[heads[0]])
     length, steps = size * rng.uniform(0.04, 0.25), np.linspace(0, 1, rng.integers(3, 9))[:, None]
     for _ in range(rng.integers(2, 12)):
-        anchor = _anchor(plain, (Role.HEAD,), rng)
-        if anchor is None or plain.weights[anchor].argmax() != heads[0]:
+        anchor = _anchor(original, (Role.HEAD,), rng)
+        if anchor is None or original.weights[anchor].argmax() != heads[0]:
             continue
         out = unit(normals[anchor] - down * (normals[anchor] @ down))
         path = out * size * rng.uniform(0.02, 0.07) * np.sqrt(steps) + down * length * steps**1.5
         across = np.cross(out, down) * size * rng.uniform(0.004, 0.015)
-        points = plain.vertices[anchor] + np.stack([path - across, path + across], axis=1)
-        joint = (np.arange(len(plain.heads)) == heads[0]).astype(np.float32)
+        points = original.vertices[anchor] + np.stack([path - across, path + across], axis=1)
+        joint = (np.arange(len(original.heads)) == heads[0]).astype(np.float32)
         faces = grid_faces(len(steps), 2, around=False)
         character = with_part(character, points.reshape(-1, 3), faces, joint)
     return character

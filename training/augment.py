@@ -1,4 +1,4 @@
-"""Altered copies of a character, whose weights are still those that its artist would paint."""
+"""Data augmentation: varied copies of a character, with weights that its artist would paint."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from training import accessories
 from training.corpus import Character
 from training.face_rigs import can_take_face_rig, with_face_rig
 
-# Rigs differ in whether they have these at all.
+# Groups of roles that some rigs have and others lack.
 _OPTIONAL = (
     (Role.FINGER, Role.THUMB, Role.PALM),
     (Role.PALM,),
@@ -27,8 +27,8 @@ _OPTIONAL = (
 )
 
 
-def altered(character: Character, rng: Generator) -> Character:
-    """Applies a random choice of all the changes below."""
+def augmented(character: Character, rng: Generator) -> Character:
+    """Returns a copy of the character with a random choice of this module's augmentations."""
     changes = (
         (0.5, without_optional_joints),
         (0.35, without_random_joints),
@@ -36,7 +36,7 @@ def altered(character: Character, rng: Generator) -> Character:
         (0.85, reshaped),
         (0.15, subdivided),
         (0.35, with_new_head),
-        (0.25, accessories.dressed),
+        (0.25, accessories.with_garment),
         (0.25, accessories.with_props),
         (0.15, accessories.with_hair),
         (0.35, with_tails),
@@ -48,7 +48,10 @@ def altered(character: Character, rng: Generator) -> Character:
 
 
 def skinning_matrices(character: Character, linear: Doubles) -> Doubles:
-    """(joints, 3, 4), where each joint has that 3 by 3 matrix and stays on its parent."""
+    """Returns (joints, 3, 4) skinning matrices that keep each joint attached to its parent.
+
+    `linear` has each joint's 3 by 3 transform about its head, in model space.
+    """
     heads, moved = character.heads, character.heads.copy()
     for joint, parent in enumerate(character.parents):
         if parent >= 0:
@@ -57,18 +60,21 @@ def skinning_matrices(character: Character, linear: Doubles) -> Doubles:
     return np.concatenate([linear, shifts[:, :, None]], axis=2)
 
 
-def random_turns(character: Character, angle: float, rng: Generator) -> Doubles:
-    """(joints, 3, 3) in model space. Each deforming joint turns by about `angle` on each axis."""
+def random_rotations(character: Character, angle: float, rng: Generator) -> Doubles:
+    """Returns the (joints, 3, 3) model-space rotations of a random pose.
+
+    Each deforming joint's rotation vector has a standard deviation of `angle` on each axis.
+    """
     vectors = rng.normal(0, angle, character.heads.shape) * character.deform[:, None]
-    turns = rotations.to_matrix(rotations.from_vector(vectors))
+    joint_rotations = rotations.to_matrix(rotations.from_vector(vectors))
     for joint, parent in enumerate(character.parents):
         if parent >= 0:
-            turns[joint] = turns[parent] @ turns[joint]
-    return turns
+            joint_rotations[joint] = joint_rotations[parent] @ joint_rotations[joint]
+    return joint_rotations
 
 
 def reshaped(character: Character, rng: Generator) -> Character:
-    """Poses it a little, and changes the length and girth of its parts."""
+    """Poses the character a little, and changes the length and girth of its parts."""
     axes = character.skeleton().tails - character.heads
     axes /= np.maximum(np.linalg.norm(axes, axis=1, keepdims=True), 1e-12)
     scales = rng.normal(0, rng.uniform(0.02, 0.09), (len(axes), 2))
@@ -76,7 +82,7 @@ def reshaped(character: Character, rng: Generator) -> Character:
         scales[joint] += 0.9 * scales[parent] if parent >= 0 else 0
     length, girth = np.exp(scales.T + [[0], [rng.normal(0, 0.1)]])[:, :, None, None]
     along = axes[:, :, None] * axes[:, None, :]
-    linear = random_turns(character, rng.uniform(0, 0.16), rng)
+    linear = random_rotations(character, rng.uniform(0, 0.16), rng)
     matrices = skinning_matrices(character, linear @ (length * along + girth * (np.eye(3) - along)))
     blended = (csr_array(character.weights) @ matrices.reshape(-1, 12)).reshape(-1, 3, 4)
     squash = np.exp(rng.normal(0, 0.1, 3))
@@ -94,19 +100,22 @@ def reshaped(character: Character, rng: Generator) -> Character:
 
 
 def without_joints(character: Character, gone: Bools, *, always: bool = False) -> Character:
-    """Each gives its weight and its children to its parent, which must deform unless `always`."""
+    """Removes the `gone` joints, and gives the weight and the children of each to its parent.
+
+    A joint is kept if it is a root, or if its parent does not deform and `always` is false.
+    """
     parents, weights, deform = character.parents.copy(), character.weights.copy(), character.deform
     gone = gone & (parents >= 0) & (deform[parents] | always)
     for joint in np.flatnonzero(gone)[::-1]:
         weights[:, parents[joint]] += weights[:, joint]
         parents[parents == joint] = parents[joint]
     kept = np.flatnonzero(~gone)
-    places = np.append(np.cumsum(~gone) - 1, -1).astype(np.int32)
+    new_indices = np.append(np.cumsum(~gone) - 1, -1).astype(np.int32)
     return replace(
         character,
         weights=weights[:, kept],
         heads=character.heads[kept],
-        parents=places[parents[kept]],
+        parents=new_indices[parents[kept]],
         names=character.names and tuple(character.names[joint] for joint in kept),
         tails=None if character.tails is None else character.tails[kept],
     )
@@ -129,10 +138,10 @@ def without_optional_joints(character: Character, rng: Generator) -> Character:
 def without_random_joints(character: Character, rng: Generator) -> Character:
     """Drops some small branches, and some joints in the middle of chains."""
     parents = character.parents
-    shares = character.weights.mean(axis=0)
+    weight_fractions = character.weights.mean(axis=0)
     for joint in np.flatnonzero(parents >= 0)[::-1]:
-        shares[parents[joint]] += shares[joint]
-    gone = (shares < 0.05) & (rng.random(len(parents)) < 0.12)
+        weight_fractions[parents[joint]] += weight_fractions[joint]
+    gone = (weight_fractions < 0.05) & (rng.random(len(parents)) < 0.12)
     for joint in np.flatnonzero(parents >= 0):
         gone[joint] |= gone[parents[joint]]
     children = np.bincount(parents[parents >= 0], minlength=len(parents))
@@ -189,15 +198,20 @@ def subdivided(character: Character, rng: Generator) -> Character:
 
 
 def with_tails(character: Character, rng: Generator) -> Character:
-    """The corpus has none. A rigger runs a bone to its child, or through the part that it moves."""
+    """Adds tails, which the corpus lacks, as a rigger would.
+
+    A bone runs to its child, or else through the surface that it moves.
+    """
     if character.tails is not None:
         return character
     heads, tails = character.heads, character.skeleton().tails.copy()
     areas = np.bincount(
         character.faces.ravel(), np.repeat(character.face_areas(), 3), len(character.vertices)
     )
-    held = character.weights * areas[:, None]
-    centres = held.T @ character.vertices / np.maximum(held.sum(axis=0), 1e-30)[:, None]
+    area_weights = character.weights * areas[:, None]
+    centres = (
+        area_weights.T @ character.vertices / np.maximum(area_weights.sum(axis=0), 1e-30)[:, None]
+    )
     ends = character.deform & ~np.isin(np.arange(len(heads)), character.parents)
     ends |= character.deform & np.isin(joint_roles(character.skeleton()), (Role.HEAD, Role.JAW))
     reach = (centres - heads) * rng.uniform(1.1, 2, (len(heads), 1))

@@ -13,14 +13,14 @@ import osteo.io
 from osteo._base.arrays import Bools, Doubles, Floats, Indices
 from osteo._model.skeleton import parents_first
 
-_LEAST_WEIGHT = 0.05  # A joint that has no more than this of any vertex does not deform.
+_LEAST_WEIGHT = 0.05  # A joint deforms only if its weight on some vertex is greater than this.
 
 
 @dataclass(frozen=True)
 class Character:
     """A mesh with its skeleton and the weights to learn. Parents come before their children."""
 
-    name: str  # What stands before "__" is its family: one author, game or generator.
+    name: str  # The part before "__" names the family: one author, game or generator.
     vertices: Doubles
     faces: Indices
     weights: Floats  # (vertices, joints)
@@ -40,11 +40,11 @@ class Character:
 
     @property
     def size(self) -> float:
-        """The square root of its area, which is the core's unit of length."""
+        """The square root of the mesh's area, which is the core's unit of length."""
         return float(np.sqrt(self.face_areas().sum()))
 
     def face_normals(self) -> Doubles:
-        """Each is twice as long as its face's area."""
+        """Returns unnormalised face normals, each twice as long as its face's area."""
         a, b, c = (self.vertices[self.faces[:, k]] for k in range(3))
         return np.cross(b - a, c - a)
 
@@ -66,7 +66,8 @@ class Character:
 
 
 def read_corpus(folder: Path) -> Iterator[Character]:
-    """Those in `wild/train` and `characters`. Nothing else in the folder is opened."""
+    """Yields the characters in `wild/train` and `characters`, and opens nothing else in
+    `folder`."""
     yield from map(read_arrays, sorted((folder / "wild" / "train").glob("*.npz")))
     yield from map(read_gltf, sorted((folder / "characters").glob("*.glb")))
 
@@ -96,13 +97,13 @@ def _character(
     name: str, vertices: Doubles, faces: Indices, weights: Floats, skeleton: osteo.Skeleton
 ) -> Character:
     order = np.array(parents_first(skeleton.parents.tolist()))
-    places = np.append(order.argsort(), -1).astype(np.int32)
+    new_indices = np.append(order.argsort(), -1).astype(np.int32)
     return Character(
         name,
         vertices.astype(float),
         faces.astype(np.int32),
         weights[:, order] / np.maximum(weights.sum(axis=1, keepdims=True), 1e-9),
         skeleton.heads[order],
-        places[skeleton.parents[order]],
+        new_indices[skeleton.parents[order]],
         tuple(skeleton.names[joint] for joint in order),
     )

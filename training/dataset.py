@@ -1,4 +1,4 @@
-"""From a corpus to the examples that the network is fitted to."""
+"""Turns a corpus into the examples that the network is trained on."""
 
 from __future__ import annotations
 
@@ -11,17 +11,17 @@ from multiprocessing import get_context
 import numpy as np
 
 import osteo
-from training.augment import altered
+from training.augment import augmented
 from training.corpus import Character
 from training.examples import Example, example_of
 from training.plain_shapes import plain_shape
 
 
 def examples_of(characters: Sequence[Character], copies: int, seed: int) -> list[list[Example]]:
-    """For each character, itself and then its altered copies.
+    """Returns for each character its own example, and then those of its augmented copies.
 
-    The only character of a family gives `copies` examples, and a family of n gives the root of n
-    times that in all, so that one author's habits do not drown out the others'.
+    A family of one character gives `copies` examples, and a family of n gives sqrt(n) times as many
+    in all, so that one author's habits do not drown out the others'.
     """
     sizes = Counter(character.family for character in characters)
     counts = [max(1, round(copies / sizes[character.family] ** 0.5)) for character in characters]
@@ -32,7 +32,7 @@ def examples_of(characters: Sequence[Character], copies: int, seed: int) -> list
 def _copies(character: Character, count: int, seed: int) -> list[Example]:
     osteo.set_thread_count(1)
     rng = np.random.default_rng([seed, zlib.crc32(character.name.encode())])
-    return [example_of(altered(character, rng) if k else character, rng) for k in range(count)]
+    return [example_of(augmented(character, rng) if k else character, rng) for k in range(count)]
 
 
 def plain_examples(count: int, seed: int) -> list[Example]:

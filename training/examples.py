@@ -15,31 +15,33 @@ from osteo._anatomy import Role, joint_roles
 from osteo._base.arrays import Bools, Bytes, Doubles, Floats, Indices
 from osteo._model.mesh import join
 from osteo._weights.auto import model_arrays
-from training.augment import random_turns, skinning_matrices
+from training.augment import random_rotations, skinning_matrices
 from training.corpus import Character
 
-CANDIDATES = 8  # OST_MOST_CANDIDATES
-# How many nodes the loss looks at: single ones, the ends of any edges and of edges that the artist
-# keeps rigid, and the ends of ties.
+CANDIDATES = 8  # Candidate bones per sample. This must equal the core's OST_MOST_CANDIDATES.
+# How many items the loss samples from an example: single nodes, edges, edges that the artist keeps
+# rigid, and ties.
 POINTS, EDGES, RIGID_EDGES, TIES = 1000, 200, 300, 300
 POSES = 4
 _POSE_ANGLE = np.radians(20)
-_WHOLLY = 0.98
-_BY_BONE, _FACE_BONE = 0.2, 6  # The second is what a bone of the face counts for.
+_RIGID_WEIGHT = 0.98  # A node or a shell is rigid if one bone has more than this of its weight.
+# About this fraction of the points is spread evenly over the bones.
+_BY_BONE = 0.2
+_FACE_BONE = 6  # When points are spread over the bones, a bone of the face counts this many times.
 
 Halves = NDArray[np.float16]
 
 
 @dataclass(frozen=True)
 class Graph:
-    """The arrays of ext/core/weights/auto/graph.h."""
+    """The network's input: the arrays of `ost_graph`, in ext/core/weights/auto/graph.h."""
 
     pair_features: Halves | Floats
     sample_features: Floats
     bone_features: Floats
     priors: Floats
-    samples: Indices  # By pair.
-    slots: Indices  # By pair: its place in a table with `CANDIDATES` columns and a row a sample.
+    samples: Indices  # By pair: the index of its sample.
+    slots: Indices  # By pair: its flat index in a (samples, CANDIDATES) table.
     bones: Indices
     parents: Indices
     groups: Indices
@@ -55,21 +57,27 @@ class Graph:
 
 @dataclass(frozen=True)
 class Example:
-    """A graph, with the artist's answer at some nodes: the points, and then pairs of ends."""
+    """A graph, with the artist's weights at the nodes that the loss samples.
+
+    The nodes are `POINTS` single ones, and then both ends of each edge, rigid edge and tie.
+    """
 
     graph: Graph
     cells: Indices
     offsets: Halves  # (nodes, CANDIDATES, terms)
-    points: Floats  # In the core's unit.
+    points: Floats  # The nodes' rest positions, centred, and divided by the character's size.
     weights: csr_array  # (nodes, bones)
     poses: Floats  # (POSES, bones, 12)
-    rigid_shell: Bools  # By node.
+    rigid_shell: Bools  # By node: whether the artist put its whole shell on one bone.
     has_rigid_edges: bool
     has_ties: bool
 
 
 def core_arrays(character: Character, model: Bytes | None = None) -> dict[str, Any]:
-    """With a `model`, "outputs" has what the core's own network makes of them."""
+    """Returns the core's features for a character, by name.
+
+    With a `model`, the entry "outputs" has the result of the core's own network on those features.
+    """
     skeleton = character.skeleton()
     roles, curves, _ = model_arrays(skeleton, refine=False)
     return _core.weights_example(join([character.mesh()]), skeleton._arrays, (roles, curves, model))
@@ -108,29 +116,32 @@ def example_of(character: Character, rng: Generator) -> Example:
     points = character.vertices[vertex]
     weights = character.weights[vertex][:, joints]
     weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
-    learned = (arrays["eyes"][shells] < 0) & weights.any(axis=1)  # Eyeballs are not the model's.
+    # Eyeballs are left out, since the core weights those without the model.
+    learned = (arrays["eyes"][shells] < 0) & weights.any(axis=1)
 
-    def draw(items: Indices, odds: Doubles, count: int) -> Indices:
-        if not odds.any():
+    def draw(items: Indices, sampling_weights: Doubles, count: int) -> Indices:
+        if not sampling_weights.any():
             return np.zeros((count, *items.shape[1:]), np.int32)
-        return items[rng.choice(len(items), count, p=odds / odds.sum())]
+        return items[rng.choice(len(items), count, p=sampling_weights / sampling_weights.sum())]
 
     edges, ties = arrays["edges"], arrays["ties"]
     lengths = np.linalg.norm(points[edges[:, 0]] - points[edges[:, 1]], axis=1)
     lengths *= learned[edges[:, 0]]
-    owners = np.where(weights.max(axis=1) > _WHOLLY, weights.argmax(axis=1), -1)
+    owners = np.where(weights.max(axis=1) > _RIGID_WEIGHT, weights.argmax(axis=1), -1)
     rigid = (owners[edges[:, 0]] == owners[edges[:, 1]]) & (owners[edges[:, 0]] >= 0)
-    shares = np.bincount(nodes[nodes >= 0]) / len(nodes) + arrays["areas"]
-    # Some points are shared out evenly among the bones, or a lid would count for nothing.
+    importance = np.bincount(nodes[nodes >= 0]) / len(nodes) + arrays["areas"]
+    # Some points are spread evenly over the bones, or small ones such as eyelids would get none.
     roles = joint_roles(character.skeleton())[joints]
     by_bone = np.where((roles >= Role.JAW) & (roles <= Role.MOUTH), _FACE_BONE, 1)
-    shares += 2 * _BY_BONE * weights @ (by_bone / np.maximum(weights.sum(axis=0), 1)) / len(joints)
+    importance += (
+        2 * _BY_BONE * weights @ (by_bone / np.maximum(weights.sum(axis=0), 1)) / len(joints)
+    )
     chosen = np.concatenate(
         [
-            draw(np.arange(len(points), dtype=np.int32), shares * learned, POINTS),
+            draw(np.arange(len(points), dtype=np.int32), importance * learned, POINTS),
             *draw(edges, lengths, EDGES),
             *draw(edges, lengths * rigid, RIGID_EDGES),
-            *draw(ties, shares[ties[:, 0]], TIES),
+            *draw(ties, importance[ties[:, 0]], TIES),
         ]
     )
 
@@ -138,7 +149,7 @@ def example_of(character: Character, rng: Generator) -> Example:
     size, middle = character.size, points.mean(axis=0)
     poses = np.array(
         [
-            skinning_matrices(character, random_turns(character, _POSE_ANGLE, rng))[joints]
+            skinning_matrices(character, random_rotations(character, _POSE_ANGLE, rng))[joints]
             for _ in range(POSES)
         ]
     )
@@ -150,7 +161,7 @@ def example_of(character: Character, rng: Generator) -> Example:
         points=((points[chosen] - middle) / size).astype(np.float32),
         weights=csr_array(weights[chosen]),
         poses=poses.reshape(POSES, -1, 12).astype(np.float32),
-        rigid_shell=(by_shell.max(axis=1) > _WHOLLY * by_shell.sum(axis=1))[shells[chosen]],
+        rigid_shell=(by_shell.max(axis=1) > _RIGID_WEIGHT * by_shell.sum(axis=1))[shells[chosen]],
         has_rigid_edges=bool(lengths[rigid].sum() > 0.02 * lengths.sum()),
         has_ties=len(ties) >= 20,
     )

@@ -11,36 +11,41 @@ from osteo._anatomy import Role, joint_roles
 from osteo._base.arrays import Doubles, Indices
 from training.accessories import ball, grid_faces, unit, with_part
 from training.corpus import Character
-from training.head_shape import NECK_BASE, Proportions, skin
+from training.head_shape import NECK_BASE, Proportions, surface_net
 
 _NECK, _HEAD = 0, 1
 _SIDES = ((".L", np.array([1, 1, 1])), (".R", np.array([-1, 1, 1])))
 
 
-def _ramp(values: Doubles, start: Doubles | float, end: Doubles | float) -> Doubles:
-    share = np.clip((values - start) / (end - start), 0, 1)
-    smooth: Doubles = share * share * (3 - 2 * share)
+def _smoothstep(values: Doubles, start: Doubles | float, end: Doubles | float) -> Doubles:
+    fraction = np.clip((values - start) / (end - start), 0, 1)
+    smooth: Doubles = fraction * fraction * (3 - 2 * fraction)
     return smooth
 
 
 class _Face:
-    """A head in its own frame. Its first two joints stand for the character's neck and head."""
+    """A generated head with its rig, in the head's own frame.
+
+    Its first two joints stand for the character's neck and head.
+    """
 
     def __init__(self, rng: Generator) -> None:
         self.rng, self.shape = rng, Proportions.random(rng)
-        self.vertices, self.faces = skin(self.shape, rng.uniform(0.13, 0.2))
+        self.vertices, self.faces = surface_net(self.shape, rng.uniform(0.13, 0.2))
         self.names, self.parents = ["neck", "head"], [-1, _NECK]
         self.heads = [np.array([0, -1.9, -0.3]), rng.normal((0, -0.75, -0.25), (0, 0.2, 0.1))]
         _, y, z = self.vertices.T
         height = y + 0.55 * np.clip(z + 0.3, -0.5, 1.2)
-        on_head = _ramp(height, rng.uniform(-1.75, -1.4), -1)
+        on_head = _smoothstep(height, rng.uniform(-1.75, -1.4), -1)
         self.weights = [1 - on_head, on_head]
-        self.soft = np.ones(len(y), bool)  # Skin and lashes, as against teeth and eyeballs.
-        self.links = rng.random() < 0.4
+        # By vertex: true for skin and lashes, false for teeth and eyeballs.
+        self.soft = np.ones(len(y), bool)
+        self.has_link_joints = rng.random() < 0.4
 
-    def add_joint(self, name: str, parent: int, head: Doubles, share: Doubles | float) -> int:
-        """The new joint takes that share of each vertex's weight on `parent`."""
-        taken = self.weights[parent] * share
+    def add_joint(self, name: str, parent: int, head: Doubles, fraction: Doubles | float) -> int:
+        """Adds a joint that takes `fraction` of each vertex's weight on `parent`. Returns its
+        index."""
+        taken = self.weights[parent] * fraction
         self.weights[parent] = self.weights[parent] - taken
         self.names.append(name)
         self.parents.append(parent)
@@ -49,7 +54,7 @@ class _Face:
         return len(self.names) - 1
 
     def add_part(self, points: Doubles, faces: Indices, joint: int, soft: bool = False) -> Doubles:
-        """Returns 1 for its vertices, and 0 for the others."""
+        """Adds a mesh that is rigid on `joint`. Returns by vertex 1 on the new mesh, and else 0."""
         count = len(self.vertices)
         self.faces = np.vstack([self.faces, faces + count])
         self.vertices = np.vstack([self.vertices, points])
@@ -65,13 +70,15 @@ class _Face:
         line = shape.mouth[1] + back * (shape.hinge[1] - shape.mouth[1])
         corner = shape.mouth_width * np.where(z > shape.mouth[2] - 0.2, 0.7, 1)
         blur = 0.004 + 0.7 * np.maximum(np.abs(x) - corner, 0) + 0.2 * back
-        share = _ramp(line - y, -blur, blur) * _ramp(z, -0.15, self.rng.uniform(0.4, 0.8))
-        return self.add_joint("jaw", _HEAD, shape.hinge, share)
+        fraction = _smoothstep(line - y, -blur, blur) * _smoothstep(
+            z, -0.15, self.rng.uniform(0.4, 0.8)
+        )
+        return self.add_joint("jaw", _HEAD, shape.hinge, fraction)
 
     def add_mouth_parts(self, jaw: int) -> None:
         rng, mouth, width = self.rng, self.shape.mouth, self.shape.mouth_width
-        turns = np.linspace(-1.4, 1.4, rng.integers(6, 13))[:, None]
-        arch = np.hstack([np.sin(turns) * width * 1.05, 0 * turns, 0.55 * np.cos(turns) - 0.72])
+        angles = np.linspace(-1.4, 1.4, rng.integers(6, 13))[:, None]
+        arch = np.hstack([np.sin(angles) * width * 1.05, 0 * angles, 0.55 * np.cos(angles) - 0.72])
         height, apart, bite = rng.uniform(0.07, 0.18), rng.random() < 0.3, rng.uniform(0.7, 1.05)
         sides = rng.choice([2, 4])  # A game's teeth are often two bare strips.
         for joint, sign in ((_HEAD, 1), (jaw, -1)):
@@ -94,7 +101,7 @@ class _Face:
         chain = np.linspace(-1, -0.4, rng.integers(1, 5)) if rng.random() < 0.55 else ()
         for number, depth in enumerate(chain if jaw != _HEAD else ()):
             start = mouth + (0, -0.08, depth)
-            beyond = _ramp(self.vertices[:, 2] - start[2], -0.1, 0.1) if number else 1
+            beyond = _smoothstep(self.vertices[:, 2] - start[2], -0.1, 0.1) if number else 1
             above = self._link(parent, self.shape.chin, "tongue_base") if not number else parent
             parent = self._add_below(f"tongue{number}", parent, above, start, tongue * beyond)
 
@@ -102,7 +109,7 @@ class _Face:
         rng, radius = self.rng, self.shape.eye_radius
         sweep, central, lashes = rng.uniform(1.6, 2.2), rng.random() < 0.7, rng.random() < 0.7
         points, faces = ball(int(rng.integers(7, 12)), int(rng.integers(7, 12)), 1)
-        turns = np.linspace(-1, 1, 9)[:, None]
+        angles = np.linspace(-1, 1, 9)[:, None]
         for side, flip in _SIDES:
             centre = self.shape.eye * flip
             eyeball = self.add_part(centre + 0.97 * radius * points[:, ::-1], faces, _HEAD)
@@ -110,7 +117,7 @@ class _Face:
             if with_joints:
                 self._add_below("eye" + side, _HEAD, above, centre, eyeball)
             for word, sign in (("upper", 1), ("lower", -1)):
-                rim = np.hstack([np.sin(turns), 0.36 * sign * np.cos(turns), np.cos(turns)])
+                rim = np.hstack([np.sin(angles), 0.36 * sign * np.cos(angles), np.cos(angles)])
                 if lashes:
                     strip = np.stack([1.2 * rim, 1.6 * rim + (0, 0.1 * sign, 0)], 1).reshape(-1, 3)
                     self.add_part(
@@ -119,10 +126,17 @@ class _Face:
                 if not with_lids:
                     continue
                 x, y, z = ((self.vertices - centre) / radius).T
-                share = _ramp(np.hypot(x, sign * y * (1.25 - 0.2 * sign)), 0.8 * sweep, 0.75)
-                share *= _ramp(sign * y, -0.05, 0.12) * _ramp(z, -0.1, 0.5) * (z < 2.2) * self.soft
+                fraction = _smoothstep(
+                    np.hypot(x, sign * y * (1.25 - 0.2 * sign)), 0.8 * sweep, 0.75
+                )
+                fraction *= (
+                    _smoothstep(sign * y, -0.05, 0.12)
+                    * _smoothstep(z, -0.1, 0.5)
+                    * (z < 2.2)
+                    * self.soft
+                )
                 head = centre + (not central) * radius * np.array([0, 0.55 * sign, 1.05])
-                self._add_below(f"eyelid_{word}{side}", _HEAD, above, head, share)
+                self._add_below(f"eyelid_{word}{side}", _HEAD, above, head, fraction)
 
     def add_expressions(self, jaw: int) -> None:
         rng, mouth, width = self.rng, self.shape.mouth, self.shape.mouth_width
@@ -144,20 +158,23 @@ class _Face:
                 places += [(name + side, parent, place * flip, reach) for side, flip in _SIDES]
         strength, spread, sunk = rng.uniform(0.75, 1), rng.uniform(0.85, 1.3), rng.uniform(0, 0.08)
         for name, parent, place, reach in places:
-            gaps = np.linalg.norm(self.vertices - place, axis=1)
-            spot = self.vertices[np.where(self.soft, gaps, np.inf).argmin()]
-            gaps = np.linalg.norm(self.vertices - spot, axis=1) / (reach * spread)
+            distances = np.linalg.norm(self.vertices - place, axis=1)
+            spot = self.vertices[np.where(self.soft, distances, np.inf).argmin()]
+            distances = np.linalg.norm(self.vertices - spot, axis=1) / (reach * spread)
             via = self.shape.chin if parent != _HEAD else spot + rng.normal((0, 0.1, -0.1), 0.1)
             above = self._link(parent, via, "face_base")
-            share = strength * np.exp(-(gaps**2.5)) * self.soft
-            self._add_below(name, parent, above, spot - (0, 0, sunk), share)
+            fraction = strength * np.exp(-(distances**2.5)) * self.soft
+            self._add_below(name, parent, above, spot - (0, 0, sunk), fraction)
 
     def _link(self, parent: int, place: Doubles, name: str) -> int:
-        """Some rigs hang their face joints from joints that take no weight."""
-        return self.add_joint(name, parent, place, 0) if self.links else parent
+        """Returns the parent for a face joint: `parent`, or in some rigs a new unweighted child of
+        it."""
+        return self.add_joint(name, parent, place, 0) if self.has_link_joints else parent
 
-    def _add_below(self, name: str, giver: int, parent: int, head: Doubles, share: Doubles) -> int:
-        joint = self.add_joint(name, giver, head, share)
+    def _add_below(
+        self, name: str, weight_source: int, parent: int, head: Doubles, fraction: Doubles
+    ) -> int:
+        joint = self.add_joint(name, weight_source, head, fraction)
         self.parents[joint] = parent
         return joint
 
@@ -175,7 +192,7 @@ def _random_face(rng: Generator) -> _Face:
 
 
 def can_take_face_rig(character: Character) -> bool:
-    """Whether it has arms, and one head on a neck."""
+    """Whether the character has two arms, and one deforming head on a deforming neck."""
     roles = joint_roles(character.skeleton())
     skulls = np.flatnonzero(roles == Role.HEAD)
     if len(skulls) != 1 or (roles == Role.UPPER_ARM).sum() < 2:
@@ -185,7 +202,10 @@ def can_take_face_rig(character: Character) -> bool:
 
 
 def with_face_rig(character: Character, rng: Generator) -> Character:
-    """Replaces the head, if it can. The head should have no joints in it."""
+    """Replaces the character's head with a generated one, if `can_take_face_rig` allows.
+
+    The old head's joint should have no descendants.
+    """
     if not can_take_face_rig(character):
         return character
     skeleton = character.skeleton()
@@ -226,7 +246,7 @@ def with_face_rig(character: Character, rng: Generator) -> Character:
     whole = with_part(body, origin + face.vertices @ axes, face.faces, weights)
     if rng.random() < 0.3:
         return whole
-    # One triangle joins the neck to the body, since most heads are of one shell with it.
+    # One triangle joins the neck to the body, since most heads are on the body's shell.
     low = face.faces[face.vertices[face.faces[:, 0], 1].argmin()] + len(body.vertices)
-    gaps = np.linalg.norm(body.vertices[kept[:, 0]] - whole.vertices[low[0]], axis=1)
-    return replace(whole, faces=np.vstack([whole.faces, [*low[:2], kept[gaps.argmin(), 0]]]))
+    distances = np.linalg.norm(body.vertices[kept[:, 0]] - whole.vertices[low[0]], axis=1)
+    return replace(whole, faces=np.vstack([whole.faces, [*low[:2], kept[distances.argmin(), 0]]]))

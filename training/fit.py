@@ -1,4 +1,4 @@
-"""Fits the network to examples, in two processes that each work on one example of a step.
+"""Trains the network by synchronous data parallelism, in two processes with an example each.
 
 The network is too small for PyTorch's own threads to help. The processes exchange their gradients
 and take the same step, so the result depends on the seed alone.
@@ -17,37 +17,39 @@ import torch
 from torch.nn.utils import clip_grad_norm_, parameters_to_vector
 
 from training.examples import Example
-from training.loss import flaws, loss
+from training.loss import loss, loss_terms
 from training.network import Network
 
 _WIDTH, _ROUNDS = 32, 3
-_RATE, _DECAY, _WARM_UP = 3.5e-3, 0.15, 100
-_AVERAGED = 0.1  # The result is a running mean over about this share of the steps.
+_LEARNING_RATE, _WEIGHT_DECAY, _WARM_UP = 3.5e-3, 0.15, 100
+# The result is a moving average of the parameters, over about this fraction of the steps.
+_AVERAGED = 0.1
 _REPORTS = 8
 
 Report = Callable[[int, Network], None]
 
 
 def fit(examples: Sequence[Example], steps: int, seed: int, report: Report) -> Network:
-    """`report` gets the step and the network so far, a few times on the way."""
+    """Returns the trained network. A few times, `report` gets the step and the network so far."""
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(seed)
     network = Network(_WIDTH, _ROUNDS)
-    context = get_context("fork")  # The examples take gigabytes, and are shared in this way.
+    context = get_context("fork")  # Forking shares the examples, which take gigabytes.
     own, other = context.Pipe()
     arguments = (network, examples, steps, seed)
-    partner = context.Process(target=_descend, args=(*arguments, other, None), daemon=True)
+    partner = context.Process(target=_training_loop, args=(*arguments, other, None), daemon=True)
     partner.start()
     other.close()
     try:
-        return _descend(*arguments, own, report)
+        return _training_loop(*arguments, own, report)
     finally:
         partner.kill()
 
 
 def _batches(examples: Sequence[Example], seed: int) -> Iterator[tuple[int, int]]:
-    """Pairs of about one size, so that neither process waits long for the other."""
+    """Yields pairs of examples of similar size, so that neither process waits long for the
+    other."""
     rng = np.random.default_rng(seed)
     sizes = np.array([len(example.graph.priors) for example in examples])
     while True:
@@ -56,7 +58,7 @@ def _batches(examples: Sequence[Example], seed: int) -> Iterator[tuple[int, int]
             yield int(order[first]), int(order[(first + 1) % len(order)])
 
 
-def _descend(
+def _training_loop(
     network: Network,
     examples: Sequence[Example],
     steps: int,
@@ -64,20 +66,25 @@ def _descend(
     partner: Connection,
     report: Report | None,
 ) -> Network:
-    """The process that reports is the first of the two."""
+    """Runs one process's AdamW loop. Rank 0 is the process with a `report`, and keeps the
+    average."""
     rank = int(report is None)
     torch.manual_seed(2 * seed + rank + 1)
     parameters = list(network.parameters())
-    optimizer = torch.optim.AdamW(parameters, _RATE, (0.9, 0.99), weight_decay=_DECAY, fused=True)
+    optimizer = torch.optim.AdamW(
+        parameters, _LEARNING_RATE, (0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True
+    )
     mean: Network = copy.deepcopy(network).eval().requires_grad_(False)
     for step, batch in zip(range(steps), _batches(examples, seed), strict=False):
         optimizer.zero_grad()
         example = examples[batch[rank]]
-        torch.autograd.backward(loss(flaws(example, network(example.graph))))
+        torch.autograd.backward(loss(loss_terms(example, network(example.graph))))
         clip_grad_norm_(parameters, 1.0, foreach=True)
-        _sum_gradients([one.grad for one in parameters if one.grad is not None], partner, rank)
+        _all_reduce_gradients(
+            [one.grad for one in parameters if one.grad is not None], partner, rank
+        )
         cosine = 0.52 + 0.48 * math.cos(math.pi * step / steps)
-        optimizer.param_groups[0]["lr"] = _RATE * min((step + 1) / _WARM_UP, cosine)
+        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min((step + 1) / _WARM_UP, cosine)
         optimizer.step()
         if report:
             for averaged, latest in zip(mean.parameters(), parameters, strict=True):
@@ -87,9 +94,9 @@ def _descend(
     return mean
 
 
-def _sum_gradients(gradients: list[torch.Tensor], partner: Connection, rank: int) -> None:
+def _all_reduce_gradients(gradients: list[torch.Tensor], partner: Connection, rank: int) -> None:
     own = parameters_to_vector(gradients)
-    if rank == 0:  # If both sent first, both could block on a full pipe.
+    if rank == 0:  # If both processes sent first, both could block on a full pipe.
         partner.send_bytes(own.numpy().tobytes())
     other = torch.frombuffer(bytearray(partner.recv_bytes()), dtype=torch.float32)
     if rank == 1:

@@ -19,12 +19,12 @@ Triple = tuple[float, float, float]
 
 @dataclass(frozen=True)
 class Proportions:
-    eye: Doubles  # The centre of the left one.
+    eye: Doubles  # The centre of the left eye.
     eye_radius: float
     mouth: Doubles  # Where the lips meet, in the middle.
-    mouth_width: float  # From there to a corner.
-    mouth_height: float  # From there to the palate.
-    hinge: Doubles  # Of the jaw.
+    mouth_width: float  # The distance from `mouth` to a corner of the lips.
+    mouth_height: float  # The distance from `mouth` up to the palate.
+    hinge: Doubles  # The point about which the jaw turns.
     chin: Doubles
     neck_radius: float
 
@@ -48,19 +48,20 @@ class Proportions:
 
 
 def _ellipsoid(points: Doubles, centre: Doubles | Triple, radii: Triple) -> Doubles:
-    """About the signed distance to it."""
+    """Returns an approximate signed distance from each point to an axis-aligned ellipsoid."""
     lengths = np.linalg.norm((points - centre) / radii, axis=-1)
     distances: Doubles = (lengths - 1) * np.min(radii)
     return distances
 
 
-def _blend(first: Doubles, second: Doubles, softness: float) -> Doubles:
-    """The union of two shapes, with a fillet."""
+def _smooth_union(first: Doubles, second: Doubles, softness: float) -> Doubles:
+    """Returns the union of two signed distance fields, filleted by a log-sum-exp smooth minimum."""
     union: Doubles = -softness * np.logaddexp(-first / softness, -second / softness)
     return union
 
 
-def _depth(points: Doubles, shape: Proportions) -> Doubles:
+def _signed_distance(points: Doubles, shape: Proportions) -> Doubles:
+    """Returns an approximate signed distance from each point to the head, negative inside."""
     points = np.stack([np.abs(points[..., 0]), points[..., 1], points[..., 2]], axis=-1)
     mouth, width, radius = shape.mouth, shape.mouth_width, shape.eye_radius
     lid = radius + 0.05
@@ -73,9 +74,11 @@ def _depth(points: Doubles, shape: Proportions) -> Doubles:
         ((0, -0.45, 1.15), (0.15, 0.25, 0.25), 0.03),
         ((1, -0.25, -0.1), (0.14, 0.35, 0.2), 0.02),
     ):
-        solid = _blend(solid, _ellipsoid(points, centre, radii), softness)
-    solid = -_blend(-solid, _ellipsoid(points, shape.eye + (0, 0, 0.3), (0.33, 0.22, 0.25)), 0.03)
-    solid = _blend(solid, _ellipsoid(points, shape.eye, (lid, lid, lid)), 0.02)
+        solid = _smooth_union(solid, _ellipsoid(points, centre, radii), softness)
+    solid = -_smooth_union(
+        -solid, _ellipsoid(points, shape.eye + (0, 0, 0.3), (0.33, 0.22, 0.25)), 0.03
+    )
+    solid = _smooth_union(solid, _ellipsoid(points, shape.eye, (lid, lid, lid)), 0.02)
     for centre, radii in (
         (shape.eye, (radius, radius, radius)),
         (shape.eye + (0, 0, radius), (0.95 * radius, 0.35 * radius, radius)),
@@ -86,8 +89,13 @@ def _depth(points: Doubles, shape: Proportions) -> Doubles:
     return solid
 
 
-def _ticks(low: float, high: float, step: float, fine: list[tuple[float, float]]) -> Doubles:
-    """Finer within each (middle, reach). One tick is at the first middle exactly."""
+def _grid_coordinates(
+    low: float, high: float, step: float, fine: list[tuple[float, float]]
+) -> Doubles:
+    """Returns grid coordinates along one axis, closer together in each (centre, radius) of `fine`.
+
+    One coordinate is exactly at the first centre.
+    """
     places = np.linspace(low, high, 400)
     density = 1 + 2.2 * np.max([np.exp(-(((places - at) / reach) ** 4)) for at, reach in fine], 0)
     counts = np.cumsum(density) * (places[1] - places[0]) / step
@@ -95,26 +103,29 @@ def _ticks(low: float, high: float, step: float, fine: list[tuple[float, float]]
     return np.interp(np.arange(1, counts[-1]), counts, places)
 
 
-def skin(shape: Proportions, step: float) -> tuple[Doubles, Indices]:
-    """The vertices and triangles of a surface net (Gibson 1998), open at the base of the neck."""
+def surface_net(shape: Proportions, step: float) -> tuple[Doubles, Indices]:
+    """Returns the head's vertices and triangles, as a surface net (Gibson 1998) open at the
+    neck."""
     ticks = (
-        _ticks(-1.6, 1.6, step, [(0, 0.65)]),
-        _ticks(NECK_BASE - step, 1.7, step, [(shape.mouth[1], 0.2), (shape.eye[1], 0.3)]),
-        _ticks(-1.7, 1.9, step, [(1.1, 0.35)]),
+        _grid_coordinates(-1.6, 1.6, step, [(0, 0.65)]),
+        _grid_coordinates(
+            NECK_BASE - step, 1.7, step, [(shape.mouth[1], 0.2), (shape.eye[1], 0.3)]
+        ),
+        _grid_coordinates(-1.7, 1.9, step, [(1.1, 0.35)]),
     )
     grid = np.stack(np.meshgrid(*ticks, indexing="ij"), axis=-1)
-    depths = _depth(grid, shape)
+    field = _signed_distance(grid, shape)
     cells, crossings = [], []
     for axis in range(3):
         along, right, up = np.roll(np.eye(3, dtype=int), -axis, axis=0)
-        starts = np.argwhere(np.diff(depths < 0, axis=axis))
-        starts = starts[(starts > 0).all(axis=1) & (starts + 1 < depths.shape).all(axis=1)]
+        starts = np.argwhere(np.diff(field < 0, axis=axis))
+        starts = starts[(starts > 0).all(axis=1) & (starts + 1 < field.shape).all(axis=1)]
         here, there = tuple(starts.T), tuple((starts + along).T)
-        share = (depths[here] / (depths[here] - depths[there]))[:, None]
-        crossings.append(grid[here] + share * (grid[there] - grid[here]))
+        fraction = (field[here] / (field[here] - field[there]))[:, None]
+        crossings.append(grid[here] + fraction * (grid[there] - grid[here]))
         around = starts[:, None] - np.array([0 * up, right, right + up, up])
-        quads = np.ravel_multi_index(tuple(np.moveaxis(around, 2, 0)), depths.shape)
-        cells.append(np.where(depths[here][:, None] < 0, quads, quads[:, ::-1]))
+        quads = np.ravel_multi_index(tuple(np.moveaxis(around, 2, 0)), field.shape)
+        cells.append(np.where(field[here][:, None] < 0, quads, quads[:, ::-1]))
     used, corners = np.unique(np.concatenate(cells).ravel(), return_inverse=True)
     vertices = np.zeros((len(used), 3))
     np.add.at(vertices, corners, np.repeat(np.concatenate(crossings), 4, axis=0))

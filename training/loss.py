@@ -8,10 +8,10 @@ from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from training.examples import CANDIDATES, EDGES, POINTS, RIGID_EDGES, TIES, Example
-from training.network import HOLD, HOLD_SLOPE, RIGID, SLOPES, STIFF, WEIGHT, picker, pool
+from training.network import HOLD, HOLD_SLOPE, RIGID, SLOPES, STIFF, WEIGHT, gather_matrix, pool
 
-# What each term of `flaws` counts for.
-IMPORTANCE = {
+# The coefficient of each of `loss_terms` in the total loss.
+TERM_WEIGHTS = {
     "l1": 1.0,
     "cross_entropy": 0.08,
     "stray": 0.7,
@@ -20,12 +20,14 @@ IMPORTANCE = {
     "gap": 0.3,
     "beliefs": 0.03,
 }
-_VISIBLE = 0.01  # A distance that shows, as a share of the size.
+_VISIBLE = 0.01  # The least distance that a viewer notices, as a fraction of the character's size.
 
 
 def decode(example: Example, outputs: Tensor) -> tuple[Tensor, Tensor]:
-    """The weights of the example's nodes by bone, and the mean outputs of their cells, as
-    ext/core/weights/auto/correction.c works them out before it sharpens them."""
+    """Returns the weights by bone at the example's nodes, and the mean outputs of their cells.
+
+    This follows ext/core/weights/auto/correction.c, up to where that sharpens the weights.
+    """
     graph = example.graph
     samples = len(graph.sample_features)
     table = np.full(samples * CANDIDATES, -1, np.int32)
@@ -34,27 +36,31 @@ def decode(example: Example, outputs: Tensor) -> tuple[Tensor, Tensor]:
     linear = torch.cat([outputs[:, WEIGHT, None].log(), outputs[:, SLOPES]], 1)
     terms = torch.ones(*pairs.shape, linear.shape[1])
     terms[..., 1:] = torch.from_numpy(example.offsets).transpose(0, 1)
-    products = pool(picker(pairs.ravel(), len(outputs)), linear) * terms.flatten(0, 1)
+    products = pool(gather_matrix(pairs.ravel(), len(outputs)), linear) * terms.flatten(0, 1)
     logits = (products @ torch.ones(linear.shape[1])).view(pairs.shape)
-    odds = (logits.clamp(-40, 20).exp()) * torch.from_numpy(pairs >= 0)
+    exponentials = (logits.clamp(-40, 20).exp()) * torch.from_numpy(pairs >= 0)
     weights = torch.zeros(example.weights.shape).scatter_add(
-        1, torch.from_numpy(graph.bones[pairs].T).long(), (odds / odds.sum(0)).T
+        1, torch.from_numpy(graph.bones[pairs].T).long(), (exponentials / exponentials.sum(0)).T
     )
-    means = pool(picker(graph.samples, samples).T, outputs * outputs[:, :1].detach())
-    return weights, pool(picker(example.cells, samples), means)
+    means = pool(gather_matrix(graph.samples, samples).T, outputs * outputs[:, :1].detach())
+    return weights, pool(gather_matrix(example.cells, samples), means)
 
 
-def flaws(example: Example, outputs: Tensor) -> dict[str, Tensor]:
-    """The terms of the loss. All but two are also what a review of the weights would measure."""
+def loss_terms(example: Example, outputs: Tensor) -> dict[str, Tensor]:
+    """Returns the terms of the loss, by name.
+
+    All but "cross_entropy" and "beliefs" are also what a review of the weights would measure.
+    "beliefs" is the binary cross-entropy of the STIFF, RIGID and HOLD outputs.
+    """
     ours, means = decode(example, outputs)
     wanted, rest = torch.from_numpy(example.weights.toarray()), torch.from_numpy(example.points)
     poses = torch.from_numpy(example.poses).permute(0, 2, 1)
-    corner = torch.cat([rest, torch.ones(len(rest), 1)], 1).T
+    homogeneous = torch.cat([rest, torch.ones(len(rest), 1)], 1).T
 
     def posed(weights: Tensor) -> Tensor:
-        """(poses, 3, nodes)."""
+        """Returns the nodes' (poses, 3, nodes) positions under linear blend skinning."""
         blended = (poses.flatten(0, 1) @ weights.T).view(len(poses), 3, 4, -1)
-        return (blended * corner).sum(2)
+        return (blended * homogeneous).sum(2)
 
     def length(vectors: Tensor) -> Tensor:
         return ((vectors * vectors).sum(-2) + 1e-12).sqrt()
@@ -68,7 +74,7 @@ def flaws(example: Example, outputs: Tensor) -> dict[str, Tensor]:
     rest_edges, rest_rigid, rest_ties = spans(rest.T)
     off = length((got - goal)[..., :POINTS]).mean(0) / _VISIBLE
     together = ((goal_ties - rest_ties).amax(0) < _VISIBLE / 2).float()
-    # The nearest corner may be far off on a coarse mesh, and the edge to it may stretch.
+    # On a coarse mesh a tie ends at a corner that may be far off, so a long tie may stretch more.
     held = ((goal_ties - rest_ties).amax(0) < _VISIBLE / 2 + rest_ties / 4).float()
     parting = (ties - rest_ties).clamp(min=0).amax(0) / _VISIBLE
 
@@ -98,4 +104,4 @@ def flaws(example: Example, outputs: Tensor) -> dict[str, Tensor]:
 
 
 def loss(terms: dict[str, Tensor]) -> Tensor:
-    return torch.stack([IMPORTANCE[name] * value for name, value in terms.items()]).sum()
+    return torch.stack([TERM_WEIGHTS[name] * value for name, value in terms.items()]).sum()

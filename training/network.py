@@ -13,20 +13,21 @@ from torch import Tensor, nn
 from osteo._base.arrays import Indices
 from training.examples import CANDIDATES, Graph
 
-OUTPUTS = 8  # The columns that network.h names.
+OUTPUTS = 8  # The number of output columns, which ext/core/weights/auto/network.h describes.
 WEIGHT, SLOPES, STIFF, RIGID, HOLD, HOLD_SLOPE = 0, slice(1, 4), 4, 5, 6, 7
 _PAIR_FEATURES, _SAMPLE_FEATURES, _BONE_FEATURES = 32, 24, 48
-_SHELL_FEATURES, _BONE_MEASURES = 12, 15  # The first of a sample's features, and of a bone's.
+# How many leading features of a sample describe its shell, and how many of a bone are measurements.
+_SHELL_FEATURES, _BONE_MEASURES = 12, 15
 _MESSAGES = 6
 _FORMAT_VERSION = 1
 
-# With a few hundred characters the network learns them by heart unless it is disturbed. The noise
-# is shared by a whole bone or shell, or it would average out.
+# Without noise and dropout, the network overfits a few hundred characters. One draw of noise is
+# shared by a whole bone or shell, or it would average out in pooling.
 _NOISE, _PAIR_NOISE, _DROPOUT = 0.35, 0.04, 0.25
 
 
 class _Pooling(torch.autograd.Function):
-    """A product with a SciPy matrix, which is quicker than PyTorch's own at this size."""
+    """A differentiable product with a SciPy sparse matrix, quicker than PyTorch's at this size."""
 
     @staticmethod
     def forward(ctx: Any, matrix: csr_array, rows: Tensor) -> Tensor:
@@ -43,8 +44,8 @@ def pool(matrix: csr_array, rows: Tensor) -> Tensor:
     return pooled
 
 
-def picker(indices: Indices, count: int) -> csr_array:
-    """The matrix that picks those of `count` rows, and gives zeros for -1."""
+def gather_matrix(indices: Indices, count: int) -> csr_array:
+    """Returns the sparse matrix that gathers `indices` from `count` rows, with zeros for -1."""
     present = indices >= 0
     starts = np.append(0, np.cumsum(present)).astype(np.int32)
     ones = np.ones(starts[-1], np.float32)
@@ -62,7 +63,7 @@ class Round(nn.Module):
 
 
 class Network(nn.Module):
-    """Its layers are declared in the order in which the file holds them."""
+    """The graph network that corrects the proposal. Layers are declared in the file's order."""
 
     def __init__(self, width: int, rounds: int) -> None:
         super().__init__()
@@ -74,12 +75,18 @@ class Network(nn.Module):
         self.rounds = nn.ModuleList(Round(width) for _ in range(rounds))
 
     def forward(self, graph: Graph) -> Tensor:
-        """(pairs, OUTPUTS), with weights in the first column."""
+        """Returns the (pairs, OUTPUTS) outputs. The first column has the softmax weights."""
         pairs, samples = len(graph.priors), len(graph.sample_features)
         bones, shells = len(graph.bone_features), graph.shell_samples.shape[0]
-        of_sample, of_bone = picker(graph.samples, samples), picker(graph.bones, bones)
-        of_shell, of_parent = picker(graph.shell_of_sample, shells), picker(graph.parents, pairs)
-        of_group = picker(graph.groups, graph.group_pairs.shape[0])
+        of_sample, of_bone = (
+            gather_matrix(graph.samples, samples),
+            gather_matrix(graph.bones, bones),
+        )
+        of_shell, of_parent = (
+            gather_matrix(graph.shell_of_sample, shells),
+            gather_matrix(graph.parents, pairs),
+        )
+        of_group = gather_matrix(graph.groups, graph.group_pairs.shape[0])
         priors, slots = torch.from_numpy(graph.priors), torch.from_numpy(graph.slots).long()
 
         def read_out(layer: nn.Linear, states: Tensor) -> Tensor:
@@ -91,7 +98,7 @@ class Network(nn.Module):
             weights = (weights / weights.sum(0)).T.flatten().gather(0, slots)
             return torch.cat([weights[:, None], outputs[:, 1:]], 1)
 
-        def family(states: Tensor) -> Tensor:
+        def with_relatives(states: Tensor) -> Tensor:
             above, below = pool(graph.bone_parents, states), pool(graph.bone_children, states)
             return self._drop(torch.cat([states, above, below], 1))
 
@@ -99,7 +106,10 @@ class Network(nn.Module):
         states = torch.relu(
             self.pair_input(pair_features)
             + pool(of_sample, self.sample_input(sample_features))
-            + pool(of_bone, self.bone_family(family(torch.relu(self.bone_input(bone_features)))))
+            + pool(
+                of_bone,
+                self.bone_family(with_relatives(torch.relu(self.bone_input(bone_features)))),
+            )
         )
         outputs = read_out(self.first_readout, states)
         for layers in self.rounds:
@@ -107,7 +117,7 @@ class Network(nn.Module):
             means = pool(of_sample.T, states * outputs[:, :1])
             shell_means = pool(of_shell, self._drop(pool(graph.shell_samples, means)))
             near = pool(graph.adjacent, outputs)
-            heard = (
+            messages = (
                 outputs,
                 near,
                 pool(graph.adjacent, near),
@@ -116,9 +126,9 @@ class Network(nn.Module):
                 pool(of_parent, outputs),
             )
             hidden = torch.relu(
-                layers.pair_hidden(torch.cat([states, *heard], 1))
+                layers.pair_hidden(torch.cat([states, *messages], 1))
                 + pool(of_sample, layers.sample_context(torch.cat([means, shell_means], 1)))
-                + pool(of_bone, layers.bone_context(family(pool(graph.bone_pairs, states))))
+                + pool(of_bone, layers.bone_context(with_relatives(pool(graph.bone_pairs, states))))
             )
             states = states + layers.pair_update(hidden)
             outputs = read_out(layers.readout, states)
@@ -144,7 +154,7 @@ class Network(nn.Module):
         return [module for module in self.modules() if isinstance(module, nn.Linear)]
 
     def to_bytes(self) -> bytes:
-        """In the format of ext/core/nn/parameters.h."""
+        """Returns the parameters in the format of ext/core/nn/parameters.h."""
         layers = self.layers()
         parts = [b"OSNN", struct.pack("<2i", _FORMAT_VERSION, len(layers))]
         for layer in layers:
@@ -157,7 +167,7 @@ class Network(nn.Module):
 
     @staticmethod
     def from_bytes(data: bytes) -> Network:
-        """The inverse of `to_bytes`."""
+        """Returns the network whose parameters are `data`, as `to_bytes` writes them."""
         count, _, width = struct.unpack_from("<3i", data, 8)
         network, offset = Network(width, count // 5 - 1), 12
         for layer in network.layers():

@@ -12,8 +12,9 @@ from osteo._errors import OsteoError as OsteoError
 
 __version__ = "0.1.0"
 
-# Each name loads at its first use. Type checkers read only imports, so a test holds the two lists
-# together.
+# Each public name is imported at its first use, from the module that `_MODULE_OF_NAME` gives. Type
+# checkers read only import statements, so the names are listed twice, and a test compares the
+# lists.
 if TYPE_CHECKING:
     from osteo import batch as batch
     from osteo import bezier as bezier
@@ -53,7 +54,7 @@ if TYPE_CHECKING:
     from osteo._weights.painter import HeatPainter as HeatPainter
     from osteo._weights.transfer import transfer_weights as transfer_weights
 else:
-    _HOMES = {
+    _MODULE_OF_NAME = {
         "BiharmonicDeformer": "_deform.deformer",
         "BlendShapes": "_shapes.blend_shapes",
         "Capsule": "_motion.capsule",
@@ -87,16 +88,19 @@ else:
         "unskin": "_model.skinning",
     }
     _MODULES = ("bezier", "face", "ik", "rotations")
-    _FILE_MODULES = ("batch", "io")  # Not in `__all__`, where one would hide Python's own `io`.
+    # These stay out of `__all__`, or `from osteo import *` would hide Python's own `io`.
+    _FILE_MODULES = ("batch", "io")
 
-    __all__ = ["InputError", "OsteoError", *_HOMES, *_MODULES]
+    __all__ = ["InputError", "OsteoError", *_MODULE_OF_NAME, *_MODULES]
 
     def __getattr__(name: str) -> object:
         if name in (*_MODULES, *_FILE_MODULES):
             return import_module(f"osteo.{name}")
-        if name not in _HOMES:
+        if name not in _MODULE_OF_NAME:
             raise AttributeError(f"module 'osteo' has no attribute {name!r}")
-        return globals().setdefault(name, getattr(import_module(f"osteo.{_HOMES[name]}"), name))
+        return globals().setdefault(
+            name, getattr(import_module(f"osteo.{_MODULE_OF_NAME[name]}"), name)
+        )
 
     def __dir__() -> list[str]:
         return [*__all__, *_FILE_MODULES]

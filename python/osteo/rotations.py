@@ -31,47 +31,63 @@ __all__ = [
 ]
 
 _Order: TypeAlias = Literal["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
-# A form, and then two Euler axes, which these forms do not use.
+# A `RotationForm` is a form's code and the first two Euler axes. These two forms ignore the axes.
 _VECTOR, _MATRIX = (_core.FORM_VECTOR, 0, 1), (_core.FORM_MATRIX, 0, 1)
 
 
 def from_euler(angles: ArrayLike, *, order: _Order = "XYZ") -> Doubles:
-    """Quaternions from Euler angles, with Blender's meaning.
+    """Returns (..., 4) `wxyz` quaternions for Euler angles, as Blender defines those.
 
     Args:
-        angles: (..., 3): about x, y and z, whatever the order.
-        order: The fixed axes, first turn first: "XYZ" is the matrix Rz Ry Rx.
+        angles: (..., 3) radians about x, y and z, whatever the order.
+        order: The fixed axes, in the order applied: "XYZ" is the matrix Rz Ry Rx.
     """
-    return _to_quaternions(_euler(order), arrays.doubles("angles", angles, (..., 3)), 1)
+    return _to_quaternions(_euler_form(order), arrays.doubles("angles", angles, (..., 3)), 1)
 
 
 def to_euler(quaternions: ArrayLike, *, order: _Order = "XYZ") -> Doubles:
-    """The inverse of `from_euler`. The middle turn is a quarter turn at most."""
-    return _from_quaternions(_euler(order), quaternions, (3,))
+    """Returns (..., 3) Euler angles in radians, about x, y and z whatever the order.
+
+    The angle about the order's middle axis is a quarter turn at most.
+
+    Args:
+        quaternions: (..., 4), `wxyz`.
+        order: The fixed axes, in the order applied: "XYZ" is the matrix Rz Ry Rx.
+    """
+    return _from_quaternions(_euler_form(order), quaternions, (3,))
 
 
 def from_vector(vectors: ArrayLike) -> Doubles:
-    """Quaternions from (..., 3) rotation vectors: the axis times the angle."""
+    """Returns (..., 4) `wxyz` quaternions for (..., 3) rotation vectors: axis times radians."""
     return _to_quaternions(_VECTOR, arrays.doubles("vectors", vectors, (..., 3)), 1)
 
 
 def to_vector(quaternions: ArrayLike) -> Doubles:
-    """The inverse of `from_vector`. The angle is a half turn at most."""
+    """Returns (..., 3) rotation vectors for (..., 4) `wxyz` quaternions.
+
+    A rotation vector is the axis times the angle in radians, which is a half turn at most.
+    """
     return _from_quaternions(_VECTOR, quaternions, (3,))
 
 
 def from_matrix(matrices: ArrayLike) -> Doubles:
-    """The rotation in (..., 3, 3) matrices, apart from any scale, shear or mirror."""
+    """Returns (..., 4) `wxyz` quaternions for the rotations in (..., 3, 3) matrices.
+
+    The matrices act on column vectors. Any scale, shear or reflection in them is discarded.
+    """
     return _to_quaternions(_MATRIX, arrays.doubles("matrices", matrices, (..., 3, 3)), 2)
 
 
 def to_matrix(quaternions: ArrayLike) -> Doubles:
-    """(..., 3, 3) matrices that act on column vectors."""
+    """Returns (..., 3, 3) matrices on column vectors, for (..., 4) `wxyz` quaternions."""
     return _from_quaternions(_MATRIX, quaternions, (3, 3))
 
 
 def multiply(left: ArrayLike, right: ArrayLike) -> Doubles:
-    """The turn by `right` and then by `left`. The two broadcast together."""
+    """Returns the quaternions that rotate by `right` and then by `left`.
+
+    Both are (..., 4) `wxyz` quaternions, and they broadcast together.
+    """
     factors = arrays.doubles("left", left, (..., 4)), arrays.doubles("right", right, (..., 4))
     products = np.empty(arrays.broadcast(left=factors[0].shape, right=factors[1].shape))
     a, b = (np.ascontiguousarray(np.broadcast_to(q, products.shape)) for q in factors)
@@ -80,20 +96,28 @@ def multiply(left: ArrayLike, right: ArrayLike) -> Doubles:
 
 
 def inverse(quaternions: ArrayLike) -> Doubles:
-    """The opposite turns."""
+    """Returns the opposite rotations of (..., 4) `wxyz` quaternions: their conjugates."""
     opposite: Doubles = arrays.doubles("quaternions", quaternions, (..., 4)) * [1, -1, -1, -1]
     return opposite
 
 
 def slerp(start: ArrayLike, end: ArrayLike, amount: ArrayLike) -> Doubles:
-    """That far from one to the other, the shorter way. All three broadcast together."""
+    """Returns quaternions between `start` and `end`, by spherical linear interpolation.
+
+    It follows the shorter arc. The leading axes of all three arguments broadcast together.
+
+    Args:
+        start: (..., 4) `wxyz` quaternions: the result at an amount of 0.
+        end: (..., 4) `wxyz` quaternions: the result at an amount of 1.
+        amount: A fraction, or (...) of them.
+    """
     first, last = arrays.doubles("start", start, (..., 4)), arrays.doubles("end", end, (..., 4))
-    share = arrays.finite("amount", amount, (...,))[..., None]
-    arrays.broadcast(start=first.shape[:-1], end=last.shape[:-1], amount=share.shape[:-1])
-    return multiply(first, from_vector(share * to_vector(multiply(inverse(first), last))))
+    fraction = arrays.finite("amount", amount, (...,))[..., None]
+    arrays.broadcast(start=first.shape[:-1], end=last.shape[:-1], amount=fraction.shape[:-1])
+    return multiply(first, from_vector(fraction * to_vector(multiply(inverse(first), last))))
 
 
-def _euler(order: _Order) -> RotationForm:
+def _euler_form(order: _Order) -> RotationForm:
     expect.one_of("order", order, get_args(_Order))
     return _core.FORM_EULER, "XYZ".index(order[0]), "XYZ".index(order[1])
 

@@ -1,4 +1,4 @@
-"""What each joint is."""
+"""The roles that joints get from their names and the skeleton's shape, and stray tails."""
 
 import numpy as np
 import pytest
@@ -93,7 +93,8 @@ def test_eyes_are_found_by_shape_on_a_body_with_no_toes():
     assert roles_of(bodies.skeleton(joints, named=False)) == expected(joints)
 
 
-# In the order of `bodies.TRUNK` and then `bodies.LEFT`. A star stands for the side.
+# Joint names by convention, in the order of `bodies.TRUNK` and then `bodies.LEFT`. A star stands
+# for the side.
 CONVENTIONS = {
     "Mixamo": (
         "mixamorig:{}",

@@ -1,4 +1,4 @@
-"""Names load one by one."""
+"""Each public name is imported at its first use, and type checkers see the same names."""
 
 import ast
 import subprocess

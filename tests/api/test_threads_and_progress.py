@@ -19,7 +19,7 @@ SKELETON = shapes.chain(30)
 
 
 def run_python(script, **environment):
-    """In a process of its own, so that a hang or a crash is one failed test."""
+    """Runs a script in a process of its own, so that a hang or a crash is one failed test."""
     start = f"import sys; sys.path.append({str(Path(shapes.__file__).parents[1])!r})\n"
     command = [sys.executable, "-c", start + textwrap.dedent(script)]
     result = subprocess.run(
@@ -92,7 +92,7 @@ def test_a_signal_is_handled_during_the_call_with_no_progress_given():
         from support import shapes
         from osteo import _core
         mesh = osteo.Mesh(*shapes.tube(rings=1500, sides=128))
-        work = osteo._weights.auto.weighting([mesh], shapes.chain(30), 4)
+        work = osteo._weights.auto.auto_weights_work([mesh], shapes.chain(30), 4)
         arguments = [(*work.call.args, None)] * 50
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         results = []

@@ -1,4 +1,4 @@
-"""Every argument of the API in turn is given things that do not belong there."""
+"""Every argument of the API in turn is given values of the wrong type."""
 
 import inspect
 import re
@@ -12,18 +12,28 @@ from support import surface
 from support.public_calls import GROUPS, calls
 
 
-class Thing:
+class Unusable:
     def __repr__(self):
         return "?"
 
 
-# The first fits nowhere, so it must be refused by name. The others may fit.
-WRONG = [Thing(), None, "text", 1.5, [Thing()], [[1], 2], {"a": Thing()}, {0: Thing()}, {1.5: 1}]
+# No argument takes the first value, so each must refuse it by name. The other values may be valid.
+WRONG = [
+    Unusable(),
+    None,
+    "text",
+    1.5,
+    [Unusable()],
+    [[1], 2],
+    {"a": Unusable()},
+    {0: Unusable()},
+    {1.5: 1},
+]
 WRONG += [np.ones((2, 2)), np.array(1), [], b"a"]
 
 
-def spoilt(function, given, keywords, wrong):
-    """For each argument: its name, and the call's arguments with that one replaced."""
+def with_each_argument_wrong(function, given, keywords, wrong):
+    """Yields each argument's name, and the call's arguments with that one replaced by `wrong`."""
     for line in surface.arguments("", function):
         place, name = re.match(r"\((\S+): (\w+)", line).groups()
         names = list(inspect.signature(function).parameters)
@@ -44,7 +54,7 @@ def test_a_wrong_type_is_an_input_error_that_names_the_argument(
     for function, *sound in calls(group):
         function(*sound[0], **sound[1])
         for wrong in WRONG:
-            for name, given, keywords in spoilt(function, *sound, wrong):
+            for name, given, keywords in with_each_argument_wrong(function, *sound, wrong):
                 try:
                     function(*given, **keywords)
                     fault = "accepted" if wrong is WRONG[0] else None

@@ -190,9 +190,9 @@ def test_too_few_control_points_are_refused(call):
         call()
 
 
-@pytest.mark.parametrize("way", [(0, 1, 0), (0.6, 0, 0.8)])
-def test_a_stretched_chains_own_tail_is_at_the_end(way):
-    chain = osteo.Skeleton(np.outer(range(3), way), range(-1, 2))
+@pytest.mark.parametrize("direction", [(0, 1, 0), (0.6, 0, 0.8)])
+def test_a_stretched_chains_own_tail_is_at_the_end(direction):
+    chain = osteo.Skeleton(np.outer(range(3), direction), range(-1, 2))
     pose = osteo.ik.AlongSpline(chain, 0, 2, stretch=True).solve(S_CURVE).pose
     tail = chain.skinning_matrices(pose)[2, :3] @ [*chain.tails[2], 1]
     assert_allclose(tail, S_CURVE.evaluate(1), atol=1e-9)

@@ -12,7 +12,7 @@ import pytest
 
 import osteo
 from osteo import _core
-from osteo._weights.auto import weighting
+from osteo._weights.auto import auto_weights_work
 from support import shapes
 from support.core_calls import FUNCTIONS, recorded
 
@@ -96,7 +96,7 @@ def test_each_allocation_can_fail_with_no_leak(name, threads):
 
 def test_each_allocation_can_fail_in_a_mesh_that_is_factored_in_pieces(threads):
     mesh = osteo.Mesh(*shapes.tube(rings=151, sides=40))
-    work = weighting([mesh], shapes.chain(2), 2)
+    work = auto_weights_work([mesh], shapes.chain(2), 2)
     fail_each_allocation("auto_weights", [(*work.call.args, None)], threads)
 
 

@@ -1,4 +1,4 @@
-"""The tree rules triangles out in single precision. It must never rule out the right one."""
+"""The BVH culls triangles in single precision, and must never cull the right one."""
 
 import igl
 import numpy as np
@@ -41,7 +41,7 @@ def test_the_nearest_point_is_libigls(kernels, scale, offset):
 def test_the_first_hit_is_the_first_of_all_triangles(kernels, scale, offset):
     vertices, faces, starts = heap()
     a, b, c = vertices[faces].transpose(1, 0, 2)
-    aims = (0.998 * a + 0.001 * b + 0.001 * c)[: len(starts)]  # Only just inside a corner.
+    aims = (0.998 * a + 0.001 * b + 0.001 * c)[: len(starts)]  # Each is just inside a corner.
     ends = 2 * aims - starts
     systems = np.stack(np.broadcast_arrays(b - a, c - a, (starts - ends)[:, None]), axis=-1)
     u, v, t = np.linalg.solve(systems, (starts[:, None] - a)[..., None])[..., 0].transpose(2, 0, 1)
@@ -56,7 +56,7 @@ def test_no_ray_slips_through_a_vertex(kernels):
 
 
 def test_a_tree_whose_every_split_parts_one_triangle_has_room():
-    count = 233  # Seven to a node for as deep as planes are used, and nine for the last.
+    count = 233  # Seven triangles for each level that splits by planes, and nine for the last.
     sizes = 1e14 / 1.3 ** np.arange(count)[:, None, None]
     corners = sizes * (np.eye(3)[np.arange(count) % 3, None] + 0.01 * np.eye(3))
     vertices, gaps = corners.reshape(-1, 3), np.empty(3 * count)

@@ -11,7 +11,7 @@ from support import shapes
 
 
 def bumpy_tube(rings=41, sides=16):
-    """Irregular, with obtuse triangles, but clean."""
+    """A clean but irregular tube, with obtuse triangles."""
     vertices, faces = shapes.tube(0.2, rings=rings, sides=sides)
     noise = np.random.default_rng(0).uniform(-0.5, 0.5, vertices.shape) / rings
     return vertices + noise, faces
@@ -87,7 +87,7 @@ def test_a_drag_of_more_groups_than_a_basis_holds(nested):
 
 
 def arap_energy(rest, faces, deformed):
-    """Spokes and rims, with each vertex's best rotation found by SVD."""
+    """The spokes-and-rims energy, with each vertex's best rotation found by SVD."""
     weights = igl.cotmatrix_entries(rest, faces)
     old, new = (p[faces[:, [1, 2, 0]]] - p[faces[:, [2, 0, 1]]] for p in (rest, deformed))
     covariances = np.zeros((len(rest), 3, 3))
@@ -172,19 +172,21 @@ def test_parts_with_no_handle_ride_and_are_reported(dressed):
     result = deformer.drag([np.eye(4), matrix((1.2, 0, 0))], arap_iterations=30)
     np.testing.assert_allclose(distances(result[button]), distances(vertices[button]), atol=1e-9)
     assert np.linalg.norm(result - vertices, axis=1)[np.r_[sleeve, button, point]].min() > 0.1
-    for rider, carrier in ((sleeve, body), (button, sleeve), (point, sleeve)):
-        before, after = (distances(p)[rider][:, carrier].min(axis=1) for p in (vertices, result))
+    for attachment, carrier in ((sleeve, body), (button, sleeve), (point, sleeve)):
+        before, after = (
+            distances(p)[attachment][:, carrier].min(axis=1) for p in (vertices, result)
+        )
         np.testing.assert_allclose(after, before, atol=0.012)
 
 
-def test_riders_follow_a_rigid_motion_exactly(dressed):
+def test_attachments_follow_a_rigid_motion_exactly(dressed):
     vertices, faces, (body, *_) = dressed
     turn = matrix((1, 2, -0.5), (3, 0, 1))
     result = BiharmonicDeformer(Mesh(vertices, faces), [body]).drag([turn])
     np.testing.assert_allclose(result, moved(vertices, turn), atol=1e-9)
 
 
-def test_riders_outside_the_region_stay(dressed):
+def test_attachments_outside_the_region_stay(dressed):
     vertices, faces, (_, sleeve, *_) = dressed
     region = vertices[:, 1] > 1.1
     deformer = BiharmonicDeformer(Mesh(vertices, faces), ends(vertices)[1:], region=region)

@@ -80,7 +80,7 @@ def test_a_soft_knee_does_not_pop_at_full_reach():
     )
     assert not result.reached[-1]
     assert result.error[-1, 0] == pytest.approx(0.2, abs=1e-3)
-    forward, backward = (soft.solve(goals[::way], poles=FRONT).pose.rotations for way in (1, -1))
+    forward, backward = (soft.solve(goals[::step], poles=FRONT).pose.rotations for step in (1, -1))
     assert_array_equal(forward, backward[::-1])
 
 
@@ -94,7 +94,7 @@ def test_stretch_lengthens_the_limb_only_as_far_as_allowed(softness):
 
 
 def figure():
-    """Up +Y and facing +Z, with frames that are turned every way."""
+    """A figure that stands along +Y and faces +Z, with randomly rotated joint frames."""
     joints = {
         "hips": (None, (0, 1, 0)),
         "neck": ("hips", (0, 1.5, 0)),
@@ -128,10 +128,10 @@ def test_both_eyes_meet_at_the_point_and_the_head_does_not_roll():
     result = gaze().solve(points)
     assert result.reached.all()
     for eye in ("eye.L", "eye.R"):
-        way = points - posed(FIGURE, result.pose)[0][:, FIGURE.index(eye)]
+        to_goal = points - posed(FIGURE, result.pose)[0][:, FIGURE.index(eye)]
         assert_allclose(
             carried(result.pose, eye, [0, 0, 1]),
-            way / np.linalg.norm(way, axis=1)[:, None],
+            to_goal / np.linalg.norm(to_goal, axis=1)[:, None],
             atol=2e-4,
         )
     assert_allclose(carried(result.pose, "head", [1, 0, 0])[:, 1], 0, atol=2e-3)

@@ -52,9 +52,9 @@ def test_the_jacobian_matches_finite_differences(uneven):
     (columns, ahead, turned), (_, behind, unturned) = after(step), after(-step)
     speeds = (ahead - behind) / (2 * step)
     spins = (turn_of(turned) * turn_of(unturned).inv()).as_rotvec().reshape(20, 2, 3) / (2 * step)
-    assert np.abs(columns).sum(axis=(1, 2, 3)).min() > 0  # 6 + 3 + 2 + 4 + 2 + 3 freedoms.
+    assert np.abs(columns).sum(axis=(1, 2, 3)).min() > 0  # All 20 degrees of freedom act.
     for exact, measured in ((columns[:, :, 0], speeds), (columns[:, :, 1], spins)):
-        weight = np.linalg.norm(exact) / np.linalg.norm(measured)  # One for each kind of row.
+        weight = np.linalg.norm(exact) / np.linalg.norm(measured)  # Each kind of row has a scale.
         assert_allclose(exact, weight * measured, atol=1e-6)
 
 
@@ -166,14 +166,14 @@ def test_a_stiff_joint_turns_less_and_a_rigid_one_not_at_all(method):
 
 
 @both_methods
-@pytest.mark.parametrize("way", [1, -1])
-def test_preferred_angles_and_poles_choose_the_bend(method, way):
-    preferring = Solver(leg(), 1, preferred={1: (-0.3 * way, 0, 0)}, method=method).solve(
+@pytest.mark.parametrize("sign", [1, -1])
+def test_preferred_angles_and_poles_choose_the_bend(method, sign):
+    preferring = Solver(leg(), 1, preferred={1: (-0.3 * sign, 0, 0)}, method=method).solve(
         [0, 1.5, 0]
     )
-    assert_allclose(posed(leg(), preferring.pose)[0][1], [0, 0.75, 0.6614 * way], atol=1e-3)
-    pointed = Solver(leg(), 1, method=method).solve([0, 1.5, 0], poles=[3 * way, 1, 0])
-    assert_allclose(posed(leg(), pointed.pose)[0][1], [0.6614 * way, 0.75, 0], atol=1e-3)
+    assert_allclose(posed(leg(), preferring.pose)[0][1], [0, 0.75, 0.6614 * sign], atol=1e-3)
+    pointed = Solver(leg(), 1, method=method).solve([0, 1.5, 0], poles=[3 * sign, 1, 0])
+    assert_allclose(posed(leg(), pointed.pose)[0][1], [0.6614 * sign, 0.75, 0], atol=1e-3)
 
 
 def test_a_half_ellipse_and_a_limit_on_one_swing_alone():

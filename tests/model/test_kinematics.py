@@ -6,7 +6,7 @@ from scipy.spatial.transform import Rotation
 import osteo
 
 RNG = np.random.default_rng(0)
-PARENTS = [4, 0, -1, 1, 2, 2, -1]  # Children before their parents, and two roots.
+PARENTS = [4, 0, -1, 1, 2, 2, -1]  # Some children precede their parents, and two joints are roots.
 SKELETON = osteo.Skeleton(
     RNG.normal(size=(7, 3)),
     PARENTS,

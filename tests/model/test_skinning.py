@@ -42,7 +42,7 @@ def test_linear_skinning_matches_numpy(count, width, dtype):
 
 
 def product(a, b):
-    """Of xyzw quaternions."""
+    """Returns the Hamilton products of `xyzw` quaternions."""
     vector = a[:, 3:] * b[:, :3] + b[:, 3:] * a[:, :3] + np.cross(a[:, :3], b[:, :3])
     return np.column_stack([vector, a[:, 3] * b[:, 3] - (a[:, :3] * b[:, :3]).sum(axis=1)])
 

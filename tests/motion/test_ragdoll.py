@@ -19,7 +19,7 @@ def worm():
 
 
 def excess(ragdoll, clip, time):
-    """In degrees, how far each joint is beyond its limits."""
+    """Yields how many degrees each joint is beyond its limits at `time`."""
     turns = Rotation.from_matrix(clip.skeleton.skinning_matrices(clip.sample(time))[:, :3, :3])
     for capsule in ragdoll.capsules[1:]:
         frame = Rotation.from_quat(np.roll(capsule.orientation, -1))

@@ -27,7 +27,8 @@ def limbs(clip, match, column, times):
 
 
 def worst_angle(source, result):
-    """After the one turn of the whole world that fits best."""
+    """Returns the largest angle between two clips' limbs, after the best-fitting global
+    rotation."""
     match = osteo.match_joints(source.skeleton, result.skeleton)
     theirs, ours = (
         limbs(clip, match, i, result.times).reshape(-1, 3)
@@ -59,7 +60,7 @@ def test_short_legs_in_centimetres_keep_their_feet_planted():
         )
         assert (
             np.abs(np.diff(bends[0], 2)).max() < np.abs(np.diff(bends[1], 2)).max() + 2
-        )  # No pop.
+        )  # The knee does not pop.
     assert np.ptp(points[:, 1, 2]) == pytest.approx(
         100 * 2 / 3 * np.ptp(heads(WALK)[:, 0, 2]), rel=0.01
     )
@@ -78,7 +79,7 @@ def test_an_a_pose_with_rolls_and_twist_bones_follows_a_t_pose(spines):
     ]
     result = osteo.retarget(WALK, target, lock_feet=False)
     assert worst_angle(WALK, result) < 0.5
-    for name in ("hand.L", "head", "foot.R"):  # They also twist as the source's do.
+    for name in ("hand.L", "head", "foot.R"):  # These joints also twist as the source's do.
         theirs, ours = (
             c.skeleton.skinning_matrices(c.sample(1))[c.skeleton.index(name), :3, 2]
             for c in (WALK, result)
@@ -111,7 +112,7 @@ NAMINGS = {
 
 @pytest.mark.parametrize("naming", NAMINGS)
 def test_names_say_which_side_is_which(naming):
-    """Its toes point backwards, so that its shape would say otherwise."""
+    """The skeleton's toes point backwards, so that its shape alone would swap the sides."""
     plain, parts, new = biped(), ["upperarm", "forearm", "hand", "thigh", "shin", "foot"], {}
     for side in ("Left", "Right"):
         spelt = (word.format(side, side[0].lower()) for word in NAMINGS[naming].split())
@@ -127,7 +128,10 @@ FINGERS = ("thumb", "index", "middle", "ring", "little")
 
 
 def with_fingers(spell, fingers=FINGERS, *, palms=False):
-    """`spell` names a joint from its finger, its number and its side. They come in no order."""
+    """Returns a biped with fingers in no particular order.
+
+    `spell` names a joint, given its finger, its number and its side.
+    """
     plain = biped()
     points, parents, names = list(plain.heads), list(plain.parents), list(plain.names)
     for side, x in (("L", 1), ("R", -1)):

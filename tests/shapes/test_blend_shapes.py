@@ -8,7 +8,7 @@ import osteo
 from support import shapes
 
 RANDOM = np.random.default_rng(0)
-TUBE = shapes.tube(rings=200)  # Several spans, and a part of one.
+TUBE = shapes.tube(rings=200)  # Its vertices fill several spans, and a part of one more.
 BASE, BONES = TUBE[0], shapes.two_bones()
 DELTAS = RANDOM.normal(0, 0.1, (5, *BASE.shape)) * (RANDOM.random((5, len(BASE), 1)) < 0.2)
 TABLE = dict(zip(["smile", "open", "half", "both", "other"], DELTAS, strict=True))

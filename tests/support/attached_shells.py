@@ -1,4 +1,4 @@
-"""A bust with things on it, for the tests of marks that carry from one shell to another."""
+"""A bust with accessories, for the tests of marks that carry from one shell to another."""
 
 import numpy as np
 
@@ -16,7 +16,7 @@ BONES = osteo.Skeleton(
 
 
 def body(rings=67, sides=32):
-    """A trunk of radius 0.1, a neck, and a head that is a ball of radius 0.1 about CENTRE."""
+    """Returns a mesh of a trunk of radius 0.1, a neck, and a head of radius 0.1 about CENTRE."""
     angle, y = np.meshgrid(np.arange(sides) * 2 * np.pi / sides, np.linspace(0, 1.298, rings))
     skull = np.sqrt(np.maximum(0.01 - (y - CENTRE[1]) ** 2, 0))
     radius = np.maximum(skull, np.interp(y, [0.9, 1, 1.2, 1.21], [0.1, 0.05, 0.05, 0]))
@@ -24,12 +24,12 @@ def body(rings=67, sides=32):
 
 
 def strip(path, width):
-    """A ribbon of two rows of vertices along the points."""
+    """Returns a ribbon mesh: one row of vertices on `path`, and another offset by `width`."""
     return np.stack([path, path + width], axis=1).reshape(-1, 3), shapes.grid(len(path), 2)[1]
 
 
 def parts():
-    """By name, each mesh with its kind of shell."""
+    """Returns by name each part's mesh, with its kind of shell."""
     turn, drop = np.linspace(0, np.pi, 15), np.linspace(0, 1, 20)
     band = CENTRE + 0.104 * np.column_stack([np.cos(turn), 0 * turn - 0.1, np.sin(turn)])
     tail = np.column_stack([0 * drop, 1.2 - 0.5 * drop, -0.101 - 0.15 * np.sqrt(drop)])

@@ -33,12 +33,12 @@ def both_sides(left):
 
 
 def person():
-    """By name, each joint's parent, place and role. It faces +Z."""
+    """Returns by name each joint's parent, position and role, for a person facing +Z."""
     return TRUNK | both_sides(LEFT)
 
 
 def with_controls():
-    """As in a game engine: a root on the floor, and IK targets that hang from it."""
+    """Returns `person` with a game engine's controls: a root on the floor, and IK targets on it."""
     joints = {"root": (None, (0, 0, 0), "ROOT")} | person()
     joints["pelvis"] = ("root", *TRUNK["pelvis"][1:])
     for part in ("foot", "hand"):
@@ -55,7 +55,7 @@ def skeleton(joints, *, named=True, **options):
 
 
 def flesh():
-    """A tube around each bone of `person`."""
+    """Returns a mesh with a tube around each bone of `person`."""
     bones, tubes = skeleton(person()), []
     for head, tail in zip(bones.heads, bones.tails, strict=True):
         length = np.linalg.norm(tail - head)

@@ -7,7 +7,7 @@ from support.gltf_kit import skinned_tube
 
 
 def write(folder):
-    """Returns the words by name."""
+    """Writes the broken files into `folder`. Returns by file name the words of its refusal."""
     folder.mkdir(parents=True, exist_ok=True)
     whole = skinned_tube().save(folder / "empty.glb").read_bytes()
 

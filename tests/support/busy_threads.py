@@ -1,4 +1,4 @@
-"""Keeps the pool busy from several callers at once, for ThreadSanitizer to watch."""
+"""Keeps the thread pool busy from several callers at once, for ThreadSanitizer to watch."""
 
 from concurrent.futures import ThreadPoolExecutor
 

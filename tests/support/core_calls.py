@@ -27,8 +27,8 @@ def weights(mesh, skeleton):
     _core.weights_example(mesh._arrays, skeleton._arrays, model_arrays(skeleton, refine=True))
     kept = Existing(result.joints, result.values, np.uint8([1, 0, 0, 3]), np.arange(count) > 9)
     curves = {1: np.outer([0.5, 0.7, 1], [0.1, 1, 0])}
-    osteo._weights.auto.weighting([mesh], skeleton, 2, curves=curves, existing=[kept]).run()
-    osteo._weights.auto.weighting([mesh], skeleton, 2, existing=[kept], refine=False).run()
+    osteo._weights.auto.auto_weights_work([mesh], skeleton, 2, curves=curves, existing=[kept]).run()
+    osteo._weights.auto.auto_weights_work([mesh], skeleton, 2, existing=[kept], refine=False).run()
     painter = osteo.HeatPainter(mesh, result, skeleton)
     painter.marks.assign([12], 1)
     painter.update()
@@ -114,7 +114,7 @@ USES = [weights, deformation, posing, drawing, faces, curves]
 
 @functools.cache
 def recorded():
-    """By function, the arguments of a few calls."""
+    """Returns, by function of the core, the arguments of a few real calls."""
     calls = {name: [] for name in FUNCTIONS}
 
     def recorder(name, function):

@@ -42,7 +42,7 @@ static void *counted_realloc(void *block, size_t size)
     return must_fail() ? NULL : realloc(block, size);
 }
 
-/* SuiteSparse 7 has a setter for each of these, and 5 a struct that starts with them. */
+/* SuiteSparse 7 has a setter for each allocator function; version 5 has a struct of them. */
 __attribute__((constructor)) static void take_over_cholmod(void)
 {
     const char *names[] = {"malloc", "calloc", "realloc", "free"};
@@ -59,7 +59,8 @@ __attribute__((constructor)) static void take_over_cholmod(void)
     }
 }
 
-/* Counting from now; -1 for none. Returns how many were asked for since the last call. */
+/* Makes allocation `number` fail, counting from now, or none if it is -1. Returns how many
+ * allocations were asked for since the last call. */
 EXPORTED long fail_allocation(long number)
 {
     doomed = number;

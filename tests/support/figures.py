@@ -1,4 +1,4 @@
-"""A plain human of blobs with things on it, and its skeleton without tails. Metres, +Y up."""
+"""A plain human of blobs with accessories, and its skeleton without tails. Metres, +Y up."""
 
 import numpy as np
 
@@ -42,7 +42,7 @@ def _at(joint):
 
 
 def _body():
-    """The left half is mirrored, so that the two sides are exactly alike."""
+    """Returns the body's mesh. Its left half is mirrored, so that the two sides match exactly."""
     blobs = [
         Blob((0, 0.97, 0), (0, 1.35, 0), (0.14, 0.15), (1, 1, 0.75)),
         Blob(_at("neck"), _at("head"), (0.05, 0.05)),
@@ -70,7 +70,7 @@ def _body():
 
 
 def dressed_figure():
-    """By name, each part's mesh."""
+    """Returns by name the meshes of the body and of its accessories."""
     arc = np.linspace(-0.3, np.pi + 0.3, 16)
     over = np.column_stack([0 * arc + 0.15, 1.432 + 0.062 * np.sin(arc), 0.064 * np.cos(arc)])
     strap = np.stack([over, over + np.array([0.02, 0, 0])], axis=1).reshape(-1, 3)

@@ -17,7 +17,7 @@ WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
 
 
 class File:
-    """JSON in `tree`, over one buffer in `data`."""
+    """A glTF file, with its JSON in `tree` and all its buffers joined in `data`."""
 
     def __init__(self, path=None):
         self.tree, self.data = {"asset": {"version": "2.0"}}, bytearray()
@@ -67,7 +67,10 @@ class File:
         return self.add("skins", joints=joints, inverseBindMatrices=self.add_array(inverses))
 
     def add_mesh(self, mesh, joints=None, weights=None, **node):
-        """Returns the primitive. `joints` and `weights` are (vertices, a multiple of 4)."""
+        """Adds a mesh and its node, and returns the primitive.
+
+        `joints` and `weights` are (vertices, a multiple of 4).
+        """
         vertices = np.float32(mesh[0])
         bounds = {"min": vertices.min(axis=0).tolist(), "max": vertices.max(axis=0).tolist()}
         attributes = {"POSITION": self.add_array(vertices, **bounds)}
@@ -102,7 +105,7 @@ class File:
         return bytes(self.data[view.get("byteOffset", 0) :][: view["byteLength"]])
 
     def array(self, index):
-        """As stored: normalised integers stay integers."""
+        """Returns an accessor's values as stored: normalised integers stay integers."""
         accessor = self.tree["accessors"][index]
         dtype, width = np.dtype(TYPES[accessor["componentType"]]), WIDTHS[accessor["type"]]
 
@@ -123,7 +126,7 @@ class File:
         return values
 
     def skinned(self):
-        """Each skinned primitive, with its skin."""
+        """Returns each skinned primitive, with its skin."""
         return [
             (primitive, self.tree["skins"][node["skin"]])
             for node in self.tree["nodes"]
@@ -136,7 +139,8 @@ class File:
         return np.hstack([self.array(primitive["attributes"][key]) for key in keys])
 
     def dense(self, primitive, skin):
-        """Weights by slot of the skin, once they are seen to keep glTF's rules."""
+        """Checks a primitive's weights against glTF's rules, and returns them by slot of the
+        skin."""
         slots, values = self.sets(primitive, "JOINTS"), self.sets(primitive, "WEIGHTS")
         total = 1 if values.dtype.kind == "f" else np.iinfo(values.dtype).max
         if total == 1:
@@ -160,7 +164,7 @@ class File:
         return self.world(above[0]) @ matrix if above else matrix
 
     def shown(self):
-        """The skinned vertices as a viewer places them."""
+        """Returns the skinned vertices in world space, as a viewer places them."""
         parts = []
         for primitive, skin in self.skinned():
             inverses = self.array(skin["inverseBindMatrices"]).reshape(-1, 4, 4).transpose(0, 2, 1)
@@ -171,7 +175,7 @@ class File:
         return np.vstack(parts)
 
     def apart_from_weights(self):
-        """All the JSON, with the bytes in place of each index of an accessor or a view."""
+        """Returns the JSON without joints and weights, and with bytes for accessors and views."""
 
         def spell(value, key, holder):
             if isinstance(value, list):
@@ -190,7 +194,7 @@ class File:
         }
 
     def dead_bytes(self):
-        """How many bytes no primitive or skin reads."""
+        """Returns how many bytes of the buffer no primitive or skin reads."""
         primitives = [p for mesh in self.tree["meshes"] for p in mesh["primitives"]]
         used = {index for p in primitives for index in (*p["attributes"].values(), p["indices"])}
         used |= {skin["inverseBindMatrices"] for skin in self.tree["skins"]}
@@ -204,7 +208,7 @@ def translation(x, y, z):
 
 
 def two_joints():
-    """Nodes 0 and 1 are A and B, in skin 0."""
+    """Returns a file whose nodes 0 and 1 are the joints A and B of skin 0."""
     file = File()
     file.add("nodes", name="A", children=[1])
     file.add("nodes", name="B", translation=[0, 1, 0])
@@ -213,7 +217,7 @@ def two_joints():
 
 
 def nonsense(count, sets=1):
-    """Joints and weights that use slots 0 and 1, in no sensible way."""
+    """Returns valid joints and weights that put alternate vertices on slots 0 and 1."""
     joints, weights = np.zeros((2, count, 4 * sets))
     joints[::2, 0], weights[:, 0] = 1, 1
     return joints, weights
@@ -226,7 +230,7 @@ def skinned_tube(sets=1):
 
 
 def rebind(source, output, refine=True, **options):
-    """Through Osteo's Python API."""
+    """Rebinds a file through Osteo's Python API, and returns the saved `File`."""
     asset = osteo.io.load(source, skeleton=options.pop("skeleton", None))
     for character in asset.characters:
         character.weights = osteo.auto_weights(character.meshes, character.skeleton, refine=refine)

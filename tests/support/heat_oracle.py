@@ -1,4 +1,4 @@
-"""SciPy's solution of the system that docs/weights.md states."""
+"""SciPy's solution of the heat diffusion system that docs/weights.md states."""
 
 import numpy as np
 from scipy import sparse
@@ -25,7 +25,10 @@ def laplacian_and_areas(vertices, faces):
 
 
 def solve_heat(vertices, faces, skeleton, fixed=None, values=0):
-    """For a closed mesh in which nothing hides a bone. `fixed` vertices have `values`."""
+    """Returns the heat diffusion weights of a closed mesh in which nothing hides a bone.
+
+    Vertices in the mask `fixed` are held at `values`.
+    """
     normals = np.zeros_like(vertices)
     a, b, c = vertices[faces].transpose(1, 0, 2)
     np.add.at(normals, faces, np.cross(b - a, c - a)[:, None])
@@ -52,7 +55,7 @@ def solve_heat(vertices, faces, skeleton, fixed=None, values=0):
 
 
 def rough_tube(rings, sides):
-    """With uneven, partly obtuse triangles."""
+    """Returns a tube mesh with uneven, partly obtuse triangles."""
     vertices, faces = shapes.tube(rings=rings, sides=sides)
     vertices[:, 1] += np.random.default_rng(3).uniform(-0.8, 0.8, len(vertices)) / rings
     return vertices * [1.3, 1, 0.8], faces

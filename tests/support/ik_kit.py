@@ -12,7 +12,7 @@ def turn_of(quaternions):
 
 
 def leg(bend=0, rolls=(0, 0)):
-    """Two bones of length 1 up +Y from the origin, with the knee towards +Z."""
+    """Returns two bones of length 1 up +Y from the origin, with the knee bent towards +Z."""
     half = np.radians(bend) / 2
     points = np.array([[0, 0, 0], [0, np.cos(half), np.sin(half)], [0, 2 * np.cos(half), 0]])
     frames = osteo.Skeleton(points[:2], [-1, 0], tails=points[1:]).orientations
@@ -23,7 +23,7 @@ def leg(bend=0, rolls=(0, 0)):
 
 
 def posed(skeleton, pose):
-    """Heads and tails."""
+    """Returns the posed heads and tails, in model space."""
     matrices = skeleton.skinning_matrices(pose)
     ends = (
         np.einsum("...jab,jb->...ja", matrices[..., :3, :3], p)
@@ -33,13 +33,16 @@ def posed(skeleton, pose):
 
 
 def largest_step(pose):
-    """In degrees, of any joint from one frame to the next. A jump of sign counts as a turn."""
+    """Returns the largest rotation of any joint between two frames, in degrees.
+
+    A change of a quaternion's sign counts as a full turn.
+    """
     cosines = (pose.rotations[1:] * pose.rotations[:-1]).sum(axis=-1)
     return np.degrees(2 * np.arccos(np.clip(cosines.min(), -1, 1)))
 
 
 def swing_and_twist(quaternions):
-    """(n, 3): swing x, twist, swing z."""
+    """Returns (n, 3) angles of a swing-twist decomposition: swing x, twist y, and swing z."""
     turn = turn_of(quaternions)
     _, y, _, w = turn.as_quat(canonical=True).T
     twist = np.outer(2 * np.arctan2(y, w), [0, 1, 0])

@@ -18,13 +18,14 @@ def ramp(values, start, end):
 
 
 def skin(parts, skeleton):
-    """The arguments of `check_weights`, from (mesh, dense weights) pairs."""
+    """Returns the arguments of `check_weights`, given (mesh, dense weights) pairs."""
     mesh = osteo.Mesh(*shapes.joined(*(part for part, _ in parts)))
     return mesh, osteo.Weights.from_dense(np.vstack([dense for _, dense in parts])), skeleton
 
 
 def on(skeleton, mesh, rest, **shares):
-    """The mesh, with those shares by joint and what is left on the joint `rest`."""
+    """Returns the mesh and dense weights: `shares` by joint, and the remainder on the joint
+    `rest`."""
     dense = np.zeros((len(mesh[0]), len(skeleton)))
     for name, share in shares.items():
         dense[:, skeleton.index(name)] = share
@@ -33,7 +34,7 @@ def on(skeleton, mesh, rest, **shares):
 
 
 def bust(fault=None, rings=24):
-    """The parts are a head, a trunk, teeth, hair and two eyeballs."""
+    """Returns (mesh, dense weights) pairs for a head, a trunk, teeth, hair and two eyeballs."""
     head = shapes.ball(0.1, (0, 1.65, 0), rings, 2 * rings)
     trunk = shapes.ball(0.3, (0, 1.2, 0))
     teeth = shapes.ball(0.012, (0, 1.63, 0.08), 6, 8)
@@ -46,7 +47,7 @@ def bust(fault=None, rings=24):
         shares = {fault: ramp(y, 1.71, 1.73)}
     parts = [on(BUST, head, "head", **shares), on(BUST, trunk, "chest")]
     parts.append(on(BUST, teeth, "head"))
-    if fault == "loose teeth":  # They stay with the neck, and the face moves back over them.
+    if fault == "loose teeth":  # The teeth stay with the neck, and the face moves back over them.
         parts[-1] = on(BUST, shapes.ball(0.012, (0, 1.7, 0.066), 6, 8), "neck")
     parts.append(on(BUST, hair, "eye.L" if fault == "eye.L" else "head"))
     return parts + [on(BUST, shapes.ball(0.012, at, 6, 8), name) for name, at in EYES.items()]
@@ -57,12 +58,12 @@ def tube_between(radius, start, end, rings=9, closed=False):
 
 
 def bending(mesh, start=0.7, end=1.3):
-    """On `shapes.two_bones()`, passing from A to B between those heights."""
+    """Weights a mesh to `shapes.two_bones()`, blending from A to B between two heights."""
     return on(shapes.two_bones(), mesh, "A", B=ramp(mesh[0][:, 1], start, end))
 
 
 def cuff(left_behind):
-    """An arm whose open end is tucked into a hand's cuff."""
+    """Returns the weighted parts of an arm whose open end is tucked into a hand's cuff."""
     arm, hand = tube_between(0.1, 0, 1.5, 31), tube_between(0.104, 1.48, 2, 14)
     lagging = on(shapes.two_bones(), arm, "A", B=0.3 * ramp(arm[0][:, 1], 0.7, 1.3))
     return [lagging if left_behind else bending(arm), bending(hand)]

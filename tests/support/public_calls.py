@@ -127,7 +127,7 @@ def motions():
 
 
 def files():
-    """In the current folder. Each file is saved before it is loaded."""
+    """Yields calls that use the current folder. Each file is saved before it is loaded."""
     asset = io.load(path := skinned_tube().save(Path("in.glb")))
     clip = osteo.Clip(asset.characters[0].skeleton)
     Path("cues").write_text("0 1 M")
@@ -161,7 +161,10 @@ GROUPS = [weights, poses, solvers, curves, faces, motions, files, batches]
 
 
 def calls(group):
-    """Each function, with its arguments. A dictionary at the end holds the keywords."""
+    """Yields each function of a group, with its positional and its keyword arguments.
+
+    In a group's entry, a dictionary at the end holds the keywords.
+    """
     for function, *given in group():
         keywords = given.pop() if given and isinstance(given[-1], dict) else {}
         yield function, given, keywords

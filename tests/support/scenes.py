@@ -32,7 +32,7 @@ def add_armature(skeleton, name="Rig"):
 
 
 def select(*things):
-    """The last is the active one."""
+    """Selects only these objects, and makes the last one active."""
     bpy.context.view_layer.update()
     for thing in bpy.context.view_layer.objects:
         thing.select_set(thing in things)
@@ -40,7 +40,7 @@ def select(*things):
 
 
 def groups(skin, names):
-    """(vertices, names) weights."""
+    """Returns the (vertices, names) weights of the named vertex groups."""
     column = {
         group.index: names.index(group.name) for group in skin.vertex_groups if group.name in names
     }
@@ -60,7 +60,7 @@ def set_groups(skin, names, dense):
 
 
 def evaluated(skin):
-    """World positions after all modifiers."""
+    """Returns the object's vertex positions in world space, after all modifiers."""
     result = skin.evaluated_get(bpy.context.evaluated_depsgraph_get())
     points = np.empty((len(result.data.vertices), 3), np.float32)
     result.data.vertices.foreach_get("co", points.ravel())
@@ -69,7 +69,7 @@ def evaluated(skin):
 
 
 def import_gltf(path):
-    """The skinned meshes, by armature."""
+    """Imports a glTF file, and returns its skinned mesh objects by armature."""
     bpy.ops.import_scene.gltf(filepath=str(path))
     skins = {}
     for thing in bpy.context.scene.objects:
@@ -80,7 +80,7 @@ def import_gltf(path):
 
 
 def auto_weights(*things, **options):
-    """Selects the things, and runs the operator as a script would."""
+    """Selects the objects, and runs the Auto Weights operator as a script would."""
     select(*things)
     assert bpy.ops.osteo.auto_weights(**options) == {"FINISHED"}
 
@@ -108,7 +108,7 @@ def select_vertices(skin, chosen):
 
 
 def snapshot():
-    """All that an operator of ours could change."""
+    """Returns the state of the scene that Osteo's operators could change, for comparison."""
 
     def describe(thing):
         state = [thing.name, thing.mode, thing.parent_type, thing.parent_bone]

@@ -1,6 +1,6 @@
 """How near each character of the corpus comes to its artist's weights: the mean L1 by vertex.
 
-After retraining, record them anew with `PYTHONPATH=tests python -m support.scores CORPUS`.
+After retraining, record the scores anew with `PYTHONPATH=tests python -m support.scores CORPUS`.
 """
 
 import functools
@@ -35,7 +35,7 @@ def wild_scores(corpus):
 
 
 def distance_between(before, after):
-    """Of two glTF files that differ in their weights alone."""
+    """Returns the mean L1 distance between the weights of two otherwise equal glTF files."""
     distances = []
     for (old, _), (new, skin) in zip(before.skinned(), after.skinned(), strict=True):
         difference = after.dense(new, skin)

@@ -21,13 +21,14 @@ def loft(rings, closed=True):
 
 
 def tube(radius=0.1, length=2.0, rings=21, sides=16, closed=True):
-    """Along +Y from the origin. Vertex `ring * sides + side`; the two tips come last."""
+    """Returns a tube along +Y from the origin, with vertex `ring * sides + side` and the tips
+    last."""
     angle, y = np.meshgrid(np.arange(sides) * 2 * np.pi / sides, np.linspace(0, length, rings))
     return loft(np.stack([radius * np.cos(angle), y, radius * np.sin(angle)], axis=-1), closed)
 
 
 def ball(radius=1.0, centre=(0, 0, 0), rings=12, sides=16):
-    """With its poles on Y."""
+    """Returns a sphere with its poles on Y."""
     angle, tilt = np.meshgrid(np.arange(sides) * 2 * np.pi / sides, np.linspace(0.1, 3.04, rings))
     points = np.stack(
         [np.sin(tilt) * np.cos(angle), -np.cos(tilt), np.sin(tilt) * np.sin(angle)], -1
@@ -36,13 +37,13 @@ def ball(radius=1.0, centre=(0, 0, 0), rings=12, sides=16):
 
 
 def two_bones(scale=1.0, offset=(0, 0, 0), tip=2.0):
-    """A from y=0 to 1, and its child B from there to the tip."""
+    """Returns a skeleton of bone A from y=0 to 1, and its child B from there to y=`tip`."""
     points = np.outer([0, 1, tip], [0, 1, 0]) * scale + offset
     return osteo.Skeleton(points[:2], [-1, 0], tails=points[1:], names=["A", "B"])
 
 
 def two_joints():
-    """The same with no tails, as glTF stores it."""
+    """Returns joints A at y=0 and B at y=1 with no tails, as glTF stores a skeleton."""
     return osteo.Skeleton([[0, 0, 0], [0, 1, 0]], [-1, 0], names=["A", "B"])
 
 
@@ -60,7 +61,7 @@ def cube(side=1.0, centre=(0, 0, 0)):
 
 
 def grid(columns, rows, step=1.0):
-    """In the plane z = 0. Vertex `column * rows + row`."""
+    """Returns a grid in the plane z = 0, with vertex `column * rows + row`."""
     x, y = np.meshgrid(np.arange(columns) * step, np.arange(rows) * step, indexing="ij")
     i = np.arange(columns * rows).reshape(columns, rows)
     faces = np.stack([i[:-1, :-1], i[1:, :-1], i[1:, 1:], i[:-1, :-1], i[1:, 1:], i[:-1, 1:]], -1)
@@ -78,30 +79,30 @@ def joined(*meshes):
 
 
 def edges(mesh):
-    """(edges, 2)."""
+    """Returns the mesh's unique edges, as (edges, 2) vertex indices."""
     return np.unique(np.sort(mesh[1][:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1), axis=0)
 
 
 def largest_step(mesh, weights):
-    """Of any weight along any edge."""
+    """Returns the largest change of any joint's weight along any edge."""
     dense, (a, b) = weights.to_dense(), edges(mesh).T
     return np.abs(dense[a] - dense[b]).max()
 
 
 def rows_of(*meshes):
-    """Where each one's vertices are, once they are joined."""
+    """Returns the indices that each mesh's vertices have in the joined mesh."""
     ends = np.cumsum([len(vertices) for vertices, _ in meshes])
     return [np.arange(end - len(mesh[0]), end) for mesh, end in zip(meshes, ends, strict=True)]
 
 
 def soup(mesh):
-    """Every triangle with three vertices of its own."""
+    """Returns the mesh as a triangle soup, in which each triangle has its own three vertices."""
     vertices, faces = mesh
     return vertices[faces.ravel()], np.arange(faces.size).reshape(-1, 3)
 
 
 def split_in_four(mesh):
-    """The old vertices come first."""
+    """Splits each triangle at its edges' midpoints. The old vertices keep their indices."""
     vertices, faces = mesh
     pairs = np.sort(faces[:, [0, 1, 1, 2, 2, 0]].reshape(-1, 2), axis=1)
     edges, index = np.unique(pairs, axis=0, return_inverse=True)
@@ -111,7 +112,7 @@ def split_in_four(mesh):
 
 
 def bind(mesh, skeleton=None, **options):
-    """Weights that have been checked to be valid, from inputs that were left alone."""
+    """Returns automatic weights, after checking that they are valid and the mesh is unchanged."""
     skeleton = two_bones() if skeleton is None else skeleton
     before = [np.array(array) for array in mesh]
     weights = osteo.auto_weights(osteo.Mesh(*mesh), skeleton, **options)

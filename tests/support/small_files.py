@@ -1,10 +1,10 @@
-"""One small house, in each form of the formats that hold only a mesh."""
+"""One small house in each variant of the formats that hold only a mesh, and a small BVH file."""
 
 import struct
 
 import numpy as np
 
-# A square with a roof.
+# The house is a square with a triangular roof.
 POINTS = [(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0), (0.5, 2, 0)]
 POLYGONS, TRIANGLES = [(0, 1, 2, 3), (3, 2, 4)], [(0, 1, 2), (0, 2, 3), (3, 2, 4)]
 

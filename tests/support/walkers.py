@@ -19,7 +19,7 @@ def biped(
     unit=1.0,
     floor_root=False,
 ):
-    """Facing +Z, with its ankles 0.08 above the floor, and its arms `droop` below level."""
+    """Returns a skeleton facing +Z, with ankles 0.08 up and arms `droop` radians below level."""
     top = 0.08 + thigh + shin
     joints = {"root": ((0, 0, 0), None)} if floor_root else {}
     joints["hips"], above = ((0, top, 0), "root" if floor_root else None), "hips"
@@ -53,7 +53,8 @@ def biped(
 
 
 def walk(treadmill=False):
-    """Four steps by `biped()`. Also, by side, the frames at which that foot is planted."""
+    """Returns a clip of four steps by `biped()`, and by side a mask of that foot's planted
+    frames."""
     plain = biped()
     skeleton = osteo.Skeleton(plain.heads, plain.parents, names=plain.names)
     times = np.arange(int(4 * SECONDS * FPS) + 1) / FPS

@@ -90,24 +90,24 @@ def test_c_and_pytorch_agree_on_the_tiny_and_the_shipped_model(tiny, kernels):
 @pytest.mark.parametrize(("width", "rounds"), [(8, 0), (40, 2)])
 def test_they_agree_at_other_sizes(width, rounds):
     torch.manual_seed(0)
-    assert_agree(Network(width, rounds), augment.altered(CHARACTER, np.random.default_rng(width)))
+    assert_agree(Network(width, rounds), augment.augmented(CHARACTER, np.random.default_rng(width)))
 
 
 def test_the_loss_sees_the_weights_that_the_core_finishes():
-    """On a fine mesh of one shell, the step of diffusion changes little."""
+    """On a fine mesh of one shell, the core's final diffusion step changes the weights little."""
     body = dressed_figure()["body"]
     refined = shapes.bind(body, FIGURE, max_influences=None).to_dense()
     character = replace(CHARACTER, vertices=body[0], faces=body[1], weights=refined)
     example = examples.example_of(character, np.random.default_rng(0))
     network = Network.from_bytes(_networks.parameters(_networks.WEIGHTS).tobytes()).eval()
     with torch.no_grad():
-        assert loss.flaws(example, network(example.graph))["l1"] < 0.15
+        assert loss.loss_terms(example, network(example.graph))["l1"] < 0.15
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_an_altered_copy_is_a_valid_skin(seed):
     without_eyes = augment.without_joints(CHARACTER, np.char.startswith(FIGURE.names, "eye"))
-    copy = augment.altered(without_eyes, np.random.default_rng(seed))
+    copy = augment.augmented(without_eyes, np.random.default_rng(seed))
     assert copy.weights.min() >= 0
     assert_allclose(copy.weights.sum(axis=1), 1, atol=1e-5)
     assert (copy.parents < np.arange(len(copy.parents))).all()

@@ -37,6 +37,7 @@ def test_empty_rows_and_bad_sums_are_errors(dense):
 
 def test_influences_are_counted_against_the_limit(dense):
     blended = np.flatnonzero(dense.all(axis=1)).tolist()
+    assert blended
     assert faults(check(dense, max_influences=1)) == {"too_many_influences": blended}
     assert not check(dense, max_influences=None).warnings
 

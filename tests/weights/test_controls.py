@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import osteo
 from osteo._anatomy.idle import idle_joints
-from osteo._weights.auto import weighting
+from osteo._weights.auto import auto_weights_work
 from osteo._weights.controls import arrays_without
 from osteo._weights.existing import Existing, Role
 from osteo._weights.report import summarize
@@ -80,7 +80,7 @@ def test_a_partial_bind_clears_stale_weights_on_the_chosen_vertices_alone():
     count, chosen = len(FLESH[0]), FLESH[0][:, 0] > 0
     stale = np.full((count, 1), IK_FOOT, np.int32), np.ones((count, 1), np.float32)
     existing = Existing(*stale, np.full(len(RIG), Role.FREE, np.uint8), chosen)
-    dense = weighting([MESH], RIG, 4, existing=[existing]).run()[0].to_dense()
+    dense = auto_weights_work([MESH], RIG, 4, existing=[existing]).run()[0].to_dense()
     assert_array_equal(dense[:, IK_FOOT], ~chosen)
     assert_allclose(dense.sum(axis=1), 1, atol=1e-6)
 
@@ -89,7 +89,7 @@ def test_controls_are_weighted_if_all_else_is_locked():
     count = len(FLESH[0])
     roles = np.where(np.arange(len(RIG)) == IK_FOOT, Role.FREE, Role.LOCKED).astype(np.uint8)
     empty = np.zeros((count, 0), np.int32), np.zeros((count, 0), np.float32)
-    [weights] = weighting(
+    [weights] = auto_weights_work(
         [MESH], RIG, 4, existing=[Existing(*empty, roles, np.ones(count, bool))]
     ).run()
     assert_allclose(weights.to_dense()[:, IK_FOOT], 1)

@@ -27,9 +27,11 @@ def test_smoothing_fades_a_step_over_its_radius_at_any_density(rings):
 def test_weights_that_were_blocked_in_are_smoothed():
     tube = shapes.tube()
     hard = osteo.Weights.from_dense(np.eye(2)[(tube[0][:, 1] > 1).astype(int)])
-    assert (
-        shapes.largest_step(tube, osteo.smooth_weights(osteo.Mesh(*tube), hard, radius=0.2)) < 0.3
-    )
+    smooth = osteo.smooth_weights(osteo.Mesh(*tube), hard, radius=0.2)
+    assert shapes.largest_step(tube, smooth) < 0.3
+    beyond = tube[0][:, 1] - 1.05  # The step lies between the rings at 1 and 1.1.
+    exact = 0.5 + 0.5 * np.sign(beyond) * (1 - np.exp(-np.abs(beyond) / 0.2))
+    assert_allclose(smooth.to_dense()[:, 1], exact, atol=0.02)
 
 
 def test_mirroring_onto_a_joint_that_does_not_deform_is_refused():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import osteo
-from osteo._weights.auto import weighting
+from osteo._weights.auto import auto_weights_work
 from osteo._weights.existing import Existing, Role
 from support import shapes
 from support.heat_oracle import rough_tube, solve_heat
@@ -25,7 +25,7 @@ def existing(dense, roles=(0, 0, 0, 0), chosen=True):
 
 def again(dense, roles=(0, 0, 0, 0), chosen=True, limit=None, mesh=MESH, refine=True):
     kept = [existing(dense, roles, chosen)]
-    work = weighting([osteo.Mesh(*mesh)], CHAIN, limit, existing=kept, refine=refine)
+    work = auto_weights_work([osteo.Mesh(*mesh)], CHAIN, limit, existing=kept, refine=refine)
     return work.run()[0].to_dense()
 
 
@@ -97,14 +97,14 @@ def test_a_part_is_weighted_though_the_joint_under_it_is_locked_on_it_alone(part
     marks = osteo.Marks(meshes, CHAIN)
     if kind:
         marks.set_kind(body + np.arange(own), kind)
-    work = weighting(meshes, CHAIN, 4, marks=marks, existing=kept, refine=refine)
+    work = auto_weights_work(meshes, CHAIN, 4, marks=marks, existing=kept, refine=refine)
     assert_allclose(work.run()[1].to_dense(), np.tile([0, 1, 0, 0], (own, 1)), atol=1e-6)
 
 
 def test_each_mesh_has_its_own_locks():
     meshes, nothing = [osteo.Mesh(*MESH, weld=False)] * 2, np.zeros((COUNT, 4))
     kept = [existing(nothing, [0, 1, 1, 1]), existing(nothing, [1, 1, 1, 0])]
-    first, second = weighting(meshes, CHAIN, 4, existing=kept).run()
+    first, second = auto_weights_work(meshes, CHAIN, 4, existing=kept).run()
     assert (first.to_dense()[:, 0] == 1).all()
     assert (second.to_dense()[:, 3] == 1).all()
     with pytest.raises(osteo.InputError, match="every deforming bone is locked"):
@@ -130,7 +130,7 @@ def test_a_curved_bone_is_the_sum_of_its_pieces():
     points = np.array([[0, 0, 0], [0.05, 0.7, 0], [0, 1.4, 0.03], [0, 1.7, 0], [0, 2, 0]])
     pieces = osteo.Skeleton(points[:-1], [-1, 0, 1, 2], tails=points[1:])
     straight = osteo.Skeleton([[9, 9, 9], points[3]], [-1, 0], tails=[[9, 8, 9], points[4]])
-    [curved] = weighting(
+    [curved] = auto_weights_work(
         [osteo.Mesh(*MESH)], straight, 4, curves={0: points[:4]}, refine=False
     ).run()
     wanted = shapes.bind(MESH, pieces, refine=False).to_dense()[:, 3]
@@ -138,7 +138,7 @@ def test_a_curved_bone_is_the_sum_of_its_pieces():
 
 
 def test_a_job_gives_what_the_call_gives():
-    job, fractions = weighting([osteo.Mesh(*MESH)], CHAIN, 4).start(), [0]
+    job, fractions = auto_weights_work([osteo.Mesh(*MESH)], CHAIN, 4).start(), [0]
     while not job.done:
         fractions.append(job.fraction)
         time.sleep(0.001)
@@ -149,8 +149,8 @@ def test_a_job_gives_what_the_call_gives():
 
 def test_a_job_can_fail_be_cancelled_or_be_dropped():
     with pytest.raises(osteo.InputError, match="no deforming bone"):
-        weighting([osteo.Mesh(*MESH)], CHAIN.with_deform([0] * 4), 4).start().result()
-    work = weighting([osteo.Mesh(*shapes.tube(rings=1500, sides=200))], CHAIN, 4)
+        auto_weights_work([osteo.Mesh(*MESH)], CHAIN.with_deform([0] * 4), 4).start().result()
+    work = auto_weights_work([osteo.Mesh(*shapes.tube(rings=1500, sides=200))], CHAIN, 4)
     work.start()
     job = work.start()
     job.cancel()
@@ -165,6 +165,8 @@ def test_a_seam_between_meshes_with_other_locks_is_weighted_on_both(refine):
     meshes = [osteo.Mesh(*part) for part in (lower, shapes.moved(lower, (0, 0.3, 0)))]
     nothing = np.zeros((32, 1), np.int32), np.zeros((32, 1), np.float32)
     kept = [Existing(*nothing, np.uint8(locks), np.ones(32, bool)) for locks in ([0, 1], [1, 0])]
-    first, second = weighting(meshes, shapes.two_bones(), 4, existing=kept, refine=refine).run()
+    first, second = auto_weights_work(
+        meshes, shapes.two_bones(), 4, existing=kept, refine=refine
+    ).run()
     assert_allclose(first.to_dense(), [[1, 0]] * 32, atol=1e-6)
     assert_allclose(second.to_dense(), [[0, 1]] * 32, atol=1e-6)

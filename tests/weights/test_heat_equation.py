@@ -1,4 +1,4 @@
-"""The solver beside an oracle, and what must not change its result."""
+"""The heat solver against a reference solution, and what must not change its result."""
 
 from functools import partial
 
@@ -78,7 +78,7 @@ def test_a_wall_hides_a_nearer_bone_only_within_one_shell():
     lid = shapes.moved(shapes.cube(0.02), (0, 0.1, 0))
     both = shapes.joined(slab, lid)
     marks = osteo.Marks(osteo.Mesh(*both), skeleton)
-    marks.set_kind([len(vertices)], "skin")  # Or it would take its weights from the slab.
+    marks.set_kind([len(vertices)], "skin")  # Or the lid would take the slab's weights.
     dense = heat(both, skeleton, marks=marks).to_dense()
-    assert 0.2 < dense[top, 0] < 0.8  # Nothing heats it directly: it takes after the rim.
+    assert 0.2 < dense[top, 0] < 0.8  # No bone heats the top, which takes the rim's weights.
     assert_array_equal(dense[-8:, 1], 1)

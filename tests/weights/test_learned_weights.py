@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 
 import osteo
 from osteo import _core, _networks
-from osteo._weights.auto import weighting
+from osteo._weights.auto import auto_weights_work
 from osteo._weights.existing import Existing
 from support import shapes
 from support.figures import FIGURE, dressed_figure
@@ -160,7 +160,7 @@ def test_both_sets_of_kernels_agree(kernels):
 
 
 def samples_of(mesh):
-    call = weighting([osteo.Mesh(*mesh)], shapes.chain(5), 4).call
+    call = auto_weights_work([osteo.Mesh(*mesh)], shapes.chain(5), 4).call
     return len(_core.weights_example(*call.args[:3])["sample_features"])
 
 
@@ -205,18 +205,19 @@ def test_the_model_is_under_a_megabyte():
     ],
 )
 def test_a_damaged_model_is_refused_with_its_cause(damage, cause, monkeypatch):
+    heat_alone = shapes.bind(shapes.tube(), refine=False).to_dense()
     data = np.frombuffer(damage(_networks.parameters(_networks.WEIGHTS).tobytes()), np.uint8)
     monkeypatch.setattr(_networks, "parameters", lambda name: data)
     with pytest.raises(osteo.OsteoError, match=cause):
         shapes.bind(shapes.tube())
-    shapes.bind(shapes.tube(), refine=False)
+    assert_array_equal(shapes.bind(shapes.tube(), refine=False).to_dense(), heat_alone)
 
 
 def again(roles, chosen=True, before=WEIGHTS):
     kept = Existing(
         before.joints, before.values, np.uint8(roles), np.full(len(before), True) & chosen
     )
-    return weighting([osteo.Mesh(*MESH)], FIGURE, 4, existing=[kept]).run()[0]
+    return auto_weights_work([osteo.Mesh(*MESH)], FIGURE, 4, existing=[kept]).run()[0]
 
 
 def locked(joint):

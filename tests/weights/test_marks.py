@@ -43,7 +43,7 @@ class TestMarks:
         share = weights.to_dense()[:, 0]
         assert_array_equal(share[ring(1.05)], 1)
         all_a = osteo.Weights.from_dense(np.tile([1, 0], (len(Y), 1)))
-        pinned = solve(lambda marks: marks.fix(ring(1.05), all_a))  # It claims nothing.
+        pinned = solve(lambda marks: marks.fix(ring(1.05), all_a))  # It gives no heat.
         assert share[ring(1.1)].min() > pinned.to_dense()[ring(1.1), 0].max()
         assert shapes.largest_step(TUBE, weights) < shapes.largest_step(TUBE, pinned)
         assert_array_equal(share[Y > 1.6], 0)

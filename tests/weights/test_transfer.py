@@ -68,11 +68,16 @@ def test_seams_stay_closed_across_meshes():
 
 def test_a_patch_of_the_source_with_no_weights_is_passed_over():
     holed = osteo.Weights.from_dense(ramp(TUBE[0]) * (np.abs(TUBE[0][:, 1:2] - 1) > 0.25))
-    transfer(TUBE, holed, shapes.cube(0.02, (0.12, 1, 0)))
+    # The nearest rings that have weights are at y = 0.7 and 1.3, where the ramp is 0.35 and 0.65.
+    for y, share in ((0.9, 0.35), (1, 0.5), (1.1, 0.65)):
+        weights = transfer(TUBE, holed, shapes.cube(0.02, (0.12, y, 0)))
+        assert_allclose(weights.to_dense(), np.tile([1 - share, share], (8, 1)), atol=1e-3)
 
 
 def test_a_target_far_away_is_still_bound_and_gets_a_warning():
     weights = transfer(*legs(), shapes.moved(skirt(), (0, 0, 50)))
+    on_right = weights.to_dense()[:32, 1]
+    assert on_right[16] < 0.5 < on_right[0]  # Each side of the hem leans to the nearer leg.
     assert [finding.kind for finding in weights.report.warnings] == ["no_match"]
     assert weights.report.find("no_match").value == pytest.approx(49.6, abs=0.1)
 

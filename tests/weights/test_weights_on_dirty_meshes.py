@@ -285,7 +285,9 @@ def test_joints_that_get_nothing_are_named():
 
 def test_thousands_of_bones_in_one_place_still_give_weights():
     weights = bind(tube(), osteo.Skeleton(np.zeros((3000, 3)), [-1] * 3000))
-    assert np.count_nonzero(weights.values, axis=1).min() >= 1
+    # No bone differs from another, so no vertex has a reason to differ from another.
+    assert_array_equal(weights.joints, np.broadcast_to(weights.joints[0], weights.joints.shape))
+    assert_allclose(weights.values, np.broadcast_to(weights.values[0], weights.values.shape))
 
 
 COORDINATE = (

@@ -1,4 +1,12 @@
-"""What each joint of a skeleton is, from its name and from the skeleton's shape."""
+"""What each joint of a skeleton is, from its name and from the skeleton's shape.
+
+`classify` gives every joint a `role`, in stages: `names`, `controls`, `shape`, `limbs` and `trunk`,
+over a `tree`. From the roles, `body_plan` finds the limbs and the facing, `face` lays out jaws and
+eyelids, `idle` finds the joints that should take no weight, and `tails` checks the bones' tails.
+
+`humanoid` and `hand` find the named parts that retargeting and ragdolls use, over a `hierarchy`.
+`sides` pairs left with right, and `vocabulary` has the words that riggers use for joints.
+"""
 
 from osteo._anatomy.classify import joint_roles
 from osteo._anatomy.role import Role

@@ -1,4 +1,4 @@
-"""How a body is built: its limbs, its head, and which way it faces."""
+"""A body's plan, from its joints' roles: its limbs, its head, and which way it faces."""
 
 from __future__ import annotations
 
@@ -14,12 +14,16 @@ from osteo._model.skeleton import Skeleton, parents_first
 
 _ARM = (Role.UPPER_ARM, Role.LOWER_ARM, Role.HAND)
 _LEG = (Role.UPPER_LEG, Role.LOWER_LEG, Role.FOOT)
-_UPRIGHT = np.cos(np.radians(50))  # Of the angle between legs and trunk, on two legs.
+# A biped's legs and trunk are within this angle of parallel.
+_UPRIGHT_COSINE = np.cos(np.radians(50))
 
 
 @dataclass(frozen=True)
 class Limb:
-    """Its three joints, of which the last two may be -1, and its three corners at rest."""
+    """An arm or a leg. `lower` and `end` are -1 if the limb lacks those joints.
+
+    `points` has three rest positions in model space, such as the hip, the knee and the ankle.
+    """
 
     upper: int
     lower: int
@@ -31,14 +35,15 @@ class Build:
     """What the joints' roles say about the body as a whole.
 
     Attributes:
-        roles: By joint.
-        parents: The skeleton's, but with each limb joined up where the rig uses constraints.
-        order: The joints, with those parents first.
-        carries: By joint, whether it or a joint below it deforms.
-        head: The joint that carries the skull, or -1.
-        arms: If the body `stands` there are two, with the left one first; and so with `legs`.
-        stands: Whether it stands upright on two legs.
-        axes: Its left, up and ahead as columns; `None` if its shape does not tell them.
+        roles: The `Role` of each joint.
+        parents: The skeleton's parents, but with each limb linked where the rig uses constraints.
+        order: The joints, sorted so that those parents come first.
+        carries: By joint, whether it or a descendant deforms.
+        head: The joint of the skull, or -1.
+        arms: A `Limb` for each arm. If the body `stands` there are two, the left one first.
+        legs: A `Limb` for each leg. If the body `stands` there are two, the left one first.
+        stands: Whether the body stands upright on two legs.
+        axes: The body's left, up and forward as columns, or `None` if its shape does not tell.
     """
 
     def __init__(self, skeleton: Skeleton) -> None:
@@ -53,30 +58,31 @@ class Build:
         self.axes = axes if self.stands else self._creature_axes()
 
     def topmost(self, role: Role) -> list[int]:
-        """The joints with that role that move some skin, and hang from no other such joint."""
+        """Returns the joints of a role that move some skin, and descend from no other such
+        joint."""
         own = (self.roles == role) & self.carries
         covered = np.append(self.below(own), False)[self.parents]
         return [joint for joint in self.order if own[joint] and not covered[joint]]
 
     def above(self, chosen: Bools | Sequence[int]) -> Bools:
-        """Those joints and their ancestors."""
-        marked, parents = self._marks(chosen), self.parents.tolist()
+        """Returns a mask of the chosen joints and their ancestors."""
+        flagged, parents = self._flags(chosen), self.parents.tolist()
         for joint in reversed(self.order):
-            marked[parents[joint]] |= marked[joint]
-        return np.array(marked[:-1], bool)
+            flagged[parents[joint]] |= flagged[joint]
+        return np.array(flagged[:-1], bool)
 
     def below(self, chosen: Bools | Sequence[int]) -> Bools:
-        """Those joints and their descendants."""
-        marked, parents = self._marks(chosen), self.parents.tolist()
+        """Returns a mask of the chosen joints and their descendants."""
+        flagged, parents = self._flags(chosen), self.parents.tolist()
         for joint in self.order:
-            marked[joint] |= marked[parents[joint]]
-        return np.array(marked[:-1], bool)
+            flagged[joint] |= flagged[parents[joint]]
+        return np.array(flagged[:-1], bool)
 
-    def _marks(self, chosen: Bools | Sequence[int]) -> list[bool]:
-        """A flag for each joint, and a last one for the parent of the roots."""
-        marks = np.zeros(len(self.roles), bool)
-        marks[chosen] = True
-        return [*marks.tolist(), False]
+    def _flags(self, chosen: Bools | Sequence[int]) -> list[bool]:
+        """Returns a flag for each joint, and a last one that the roots' parent, -1, indexes."""
+        flags = np.zeros(len(self.roles), bool)
+        flags[chosen] = True
+        return [*flags.tolist(), False]
 
     def _sort(self) -> None:
         self.order = parents_first(self.parents.tolist())
@@ -95,8 +101,11 @@ class Build:
         return limbs
 
     def _next_joint(self, joint: int, candidates: list[int], peers: list[int]) -> int:
-        """The candidate below the joint. Failing that, the nearest that hangs from none of its
-        peers, such as a foot that is an IK control, is joined to it."""
+        """Returns the candidate that continues the limb from `joint`, or -1.
+
+        A descendant is preferred. Otherwise an unrelated candidate whose nearest peer is `joint`,
+        such as a foot that is an IK control, is reparented to `joint`.
+        """
         below = self.below([joint])
         if own := [other for other in candidates if below[other]]:
             return own[0]
@@ -114,20 +123,22 @@ class Build:
             return None
         shoulders = np.mean([arm.points[0] for arm in self.arms], axis=0)
         hips, _, ankles = np.mean([leg.points for leg in self.legs], axis=0)
-        if unit(hips - ankles) @ unit(shoulders - hips) < _UPRIGHT:
+        if unit(hips - ankles) @ unit(shoulders - hips) < _UPRIGHT_COSINE:
             return None
         up = unit(shoulders - ankles)
         across = self.arms[0].points[0] - self.arms[1].points[0]
-        ahead = np.cross(across, up)
-        axes = _frame(up, ahead * self._facing(ahead))
+        forward = np.cross(across, up)
+        axes = _frame(up, forward * self._facing(forward))
         if axes is not None:
             for limbs in (self.arms, self.legs):
                 limbs.sort(key=lambda limb: -float(limb.points[0] @ axes[:, 0]))
         return axes
 
-    def _facing(self, ahead: Doubles) -> int:
-        """1 if that is ahead, and so the first arm is the left one; otherwise -1. Names tell, or
-        else toes, eyes, and the way that knees and elbows are bent."""
+    def _facing(self, forward: Doubles) -> int:
+        """Returns 1 if the body faces along `forward`, so that its first arm is the left, else -1.
+
+        The arms' names decide, or else the toes, the eyes, and the bend of knees and elbows.
+        """
         words, heads = self._words[self.arms[0].upper], self._skeleton.heads
         if ("left" in words) != ("right" in words):
             return 1 if "left" in words else -1
@@ -138,11 +149,14 @@ class Build:
                 lean += heads[joint] - heads[parent]
         for limbs, sign in ((self.legs, 1), (self.arms, -1)):
             lean += sign * sum(limb.points[1] - limb.points[::2].mean(axis=0) for limb in limbs)
-        return -1 if unit(lean) @ unit(ahead) < -1e-6 else 1
+        return -1 if unit(lean) @ unit(forward) < -1e-6 else 1
 
     def _creature_axes(self) -> Doubles | None:
-        """On legs, up runs along them and ahead towards the head. On a bust, up runs along the
-        neck and ahead towards the eyes."""
+        """Returns the axes of a body that is not a biped, or `None` if they cannot be told.
+
+        With legs, up runs along the legs and forward towards the head. On a bust, up runs along the
+        neck and forward towards the eyes.
+        """
         if self.head < 0:
             return None
         heads, neck = self._skeleton.heads, self.parents[self.head]
@@ -157,13 +171,14 @@ class Build:
 
 
 def unit(vectors: Doubles) -> Doubles:
-    """Scaled to a length of 1, unless they have none."""
+    """Returns the vectors scaled to a length of 1. A zero vector stays zero."""
     scaled: Doubles = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
     return scaled
 
 
-def _frame(up: Doubles, ahead: Doubles) -> Doubles | None:
-    left = np.cross(up, unit(ahead))
+def _frame(up: Doubles, forward: Doubles) -> Doubles | None:
+    """Returns left, up and forward as columns, or `None` if `forward` is nearly along `up`."""
+    left = np.cross(up, unit(forward))
     if np.linalg.norm(left) < 0.1:
         return None
     return np.column_stack([unit(left), up, np.cross(unit(left), up)])

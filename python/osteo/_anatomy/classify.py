@@ -11,15 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from osteo._anatomy import controls
-from osteo._anatomy.limbs import LIMB_PARTS, settle_limbs
+from osteo._anatomy.limbs import LIMB_PARTS, resolve_limbs
 from osteo._anatomy.names import read_names
 from osteo._anatomy.role import Hint, Role
 from osteo._anatomy.shape import find_limbs
 from osteo._anatomy.tree import LEFT_OUT, Point, Tree
-from osteo._anatomy.trunk import settle_trunk
+from osteo._anatomy.trunk import resolve_trunk
 from osteo._model.skeleton import Skeleton, parents_first
 
-_known: WeakKeyDictionary[Skeleton, NDArray[np.uint8]] = WeakKeyDictionary()
+_role_cache: WeakKeyDictionary[Skeleton, NDArray[np.uint8]] = WeakKeyDictionary()
 
 _RIGIFY_SPINE = re.compile(r"(?:DEF-|ORG-)?spine\.0(\d\d)(?:_\d+)?")
 # The role of a joint whose name says nothing, by its parent's role.
@@ -29,17 +29,17 @@ _INHERITED: dict[int, int] = {
     **{role: role for role in (Role.FINGER, Role.THUMB, Role.TOE, Role.EYE)},
     Role.JAW: Role.FACE,
 }
-# The role of a joint whose hint no limb settled.
-_UNSETTLED: dict[int, int] = {Hint.PAW: Role.FOOT, Hint.DIGIT: Role.FINGER}
-_AIDS = frozenset({Role.END, Role.CONTROL})
+# The role for a joint that still has a `Hint` after the limbs are resolved.
+_HINT_FALLBACKS: dict[int, int] = {Hint.PAW: Role.FOOT, Hint.DIGIT: Role.FINGER}
+_AUXILIARY = frozenset({Role.END, Role.CONTROL})
 _OF_FACE = frozenset({Role.JAW, Role.EYE, Role.EYELID, Role.FACE, Role.MOUTH})
 
 
 def joint_roles(skeleton: Skeleton) -> NDArray[np.uint8]:
-    """(joints,), read-only: the `Role` of each joint. Tails and deform flags play no part."""
-    if (roles := _known.get(skeleton)) is None:
+    """Returns the `Role` of each joint, read-only. Tails and deform flags play no part."""
+    if (roles := _role_cache.get(skeleton)) is None:
         found = _classify(skeleton.names, skeleton.parents.tolist(), skeleton.heads.tolist())
-        roles = _known[skeleton] = np.frombuffer(bytes(found), np.uint8)
+        roles = _role_cache[skeleton] = np.frombuffer(bytes(found), np.uint8)
     return roles
 
 
@@ -51,9 +51,9 @@ def _classify(names: Sequence[str], parents: list[int], heads: list[Point]) -> l
     twins = controls.rigify_twins(names)
     for joint in controls.named_controls(names, readings, twins):
         roles[joint] = Role.CONTROL
-    carriers = set(parents)
+    has_children = set(parents)
     for joint, reading in enumerate(readings):
-        if reading.is_end and joint not in carriers and roles[joint] != Role.CONTROL:
+        if reading.is_end and joint not in has_children and roles[joint] != Role.CONTROL:
             roles[joint] = Role.END
     _name_rigify_head(names, roles)
 
@@ -65,9 +65,9 @@ def _classify(names: Sequence[str], parents: list[int], heads: list[Point]) -> l
     by_shape = LIMB_PARTS.isdisjoint(roles)
     if by_shape:
         find_limbs(tree, roles)
-    limbs = settle_limbs(tree, roles, readings)
-    settle_trunk(tree, roles, limbs, by_shape=by_shape)
-    _settle_carriers(tree, roles)
+    limbs = resolve_limbs(tree, roles, readings)
+    resolve_trunk(tree, roles, limbs, by_shape=by_shape)
+    _resolve_unknown_parents(tree, roles)
     _inherit(tree, roles)
     return roles
 
@@ -89,49 +89,58 @@ def _name_rigify_head(names: Sequence[str], roles: list[int]) -> None:
 def _body_tree(
     parents: list[int], heads: list[Point], roles: list[int], twins: dict[int, int]
 ) -> Tree:
-    """The tree without controls and end markers. Rigify's deforming bones are joined up."""
-    aids = {joint for joint, role in enumerate(roles) if role in _AIDS}
-    if not aids:
+    """Returns the tree without controls and end markers, with Rigify's deforming bones linked."""
+    auxiliary = {joint for joint, role in enumerate(roles) if role in _AUXILIARY}
+    if not auxiliary:
         return Tree(parents, heads)
     kept = list(parents)
-    carrier = [-1] * (len(parents) + 1)  # The joint that a child of this one hangs from.
+    # By joint: the parent that its children get in the tree.
+    effective_parent = [-1] * (len(parents) + 1)
     for joint in parents_first(parents):
         parent = parents[joint]
-        above = carrier[parent]
-        if above == joint:  # It hangs from its own twin.
+        above = effective_parent[parent]
+        if above == joint:  # A "DEF-" bone under its own "ORG-" bone needs a parent further up.
             above = next(
-                (carrier[up] for up in _few_above(parents, parent) if carrier[up] != joint), -1
+                (
+                    effective_parent[up]
+                    for up in _near_ancestry(parents, parent)
+                    if effective_parent[up] != joint
+                ),
+                -1,
             )
-        kept[joint] = LEFT_OUT if joint in aids else above
-        carrier[joint] = twins.get(joint, above) if joint in aids else joint
+        kept[joint] = LEFT_OUT if joint in auxiliary else above
+        effective_parent[joint] = twins.get(joint, above) if joint in auxiliary else joint
     tree = Tree(kept, heads)
-    if twins and len(tree.order) + len(aids) < len(parents):  # The twins made a cycle.
+    # Relinking Rigify's bones made a cycle, so they are left as they are.
+    if twins and len(tree.order) + len(auxiliary) < len(parents):
         return _body_tree(parents, heads, roles, {})
     return tree
 
 
-def _few_above(parents: list[int], joint: int) -> list[int]:
-    line = [joint]
-    while line[-1] >= 0 and len(line) < 16:
-        line.append(parents[line[-1]])
-    return line
+def _near_ancestry(parents: list[int], joint: int) -> list[int]:
+    ancestry = [joint]
+    while ancestry[-1] >= 0 and len(ancestry) < 16:
+        ancestry.append(parents[ancestry[-1]])
+    return ancestry
 
 
-def _settle_carriers(tree: Tree, roles: list[int]) -> None:
-    """Gives roles to the unknown joints that carry a part of the face, or most of the body."""
+def _resolve_unknown_parents(tree: Tree, roles: list[int]) -> None:
+    """Gives roles to unknown joints that are parents of a face part, or of most of the body."""
     for joint in reversed(tree.order):
         parent = tree.parents[joint]
         if parent < 0 or roles[parent] != Role.OTHER:
             continue
-        if roles[joint] in _OF_FACE and tree.count[parent] < 16:
-            if any(roles[above] == Role.HEAD for above in islice(tree.upwards(parent), 8)):
+        if roles[joint] in _OF_FACE and tree.subtree_size[parent] < 16:
+            if any(roles[above] == Role.HEAD for above in islice(tree.ancestry(parent), 8)):
                 roles[parent] = Role.FACE
-        elif roles[joint] in (Role.ROOT, Role.HIPS) and 2 * tree.count[joint] > len(tree.order):
+        elif roles[joint] in (Role.ROOT, Role.HIPS) and 2 * tree.subtree_size[joint] > len(
+            tree.order
+        ):
             roles[parent] = Role.ROOT
 
 
 def _inherit(tree: Tree, roles: list[int]) -> None:
-    """Settles the hints that are left, and the joints that are known only by their parents."""
+    """Resolves the remaining hints, and gives unknown joints the roles that their parents imply."""
     has_jaw = Role.JAW in roles
     for joint in tree.order:
         role, parent = roles[joint], tree.parents[joint]
@@ -141,7 +150,7 @@ def _inherit(tree: Tree, roles: list[int]) -> None:
         elif role == Hint.MOUTH:
             roles[joint] = Role.FACE if has_jaw else Role.JAW
         elif role > Role.CONTROL:
-            roles[joint] = _UNSETTLED.get(role, Role.OTHER)
+            roles[joint] = _HINT_FALLBACKS.get(role, Role.OTHER)
         elif role == Role.TAIL and above in (Role.HEAD, Role.HAIR) and tree.parents[parent] >= 0:
             roles[joint] = Role.HAIR
         elif role == Role.ROOT and above not in (Role.OTHER, Role.ROOT):

@@ -1,4 +1,4 @@
-"""Finds the joints that steer a rig and are no part of its body."""
+"""Finds the controls: joints such as IK targets, which steer a rig and are no part of its body."""
 
 from __future__ import annotations
 
@@ -11,15 +11,16 @@ from osteo._anatomy.names import Reading
 from osteo._anatomy.role import Role
 from osteo._anatomy.tree import Tree, dot
 
-_COINCIDENT = 2e-3  # As a share of the skeleton's longest path.
+_COINCIDENT = 2e-3  # Joints coincide within this fraction of the skeleton's longest path.
 _MOST_COMPARED = 32
-_OBLIQUE = (0.48, 0.6, 0.64)  # A unit vector along which a rig's joints seldom line up.
-_NUMBERED = re.compile(r"_\d+$")  # Some exporters number the joints.
+# Joints are sorted along this unit vector, on which distinct joints seldom project to one point.
+_OBLIQUE = (0.48, 0.6, 0.64)
+_NUMBERED = re.compile(r"_\d+$")  # Some exporters append a number to each joint's name.
 _ADDED_BY_HAND = (Role.OTHER, Role.HAIR, Role.CLOTH, Role.PROP, Role.SOFT, Role.ROOT)
 
 
 def rigify_twins(names: Sequence[str]) -> dict[int, int]:
-    """For each of Rigify's "ORG-" bones, the "DEF-" bone that deforms in its place."""
+    """Maps each of Rigify's "ORG-" bones to the "DEF-" bone that deforms in its place."""
     if not any(name.startswith("DEF-") for name in names):
         return {}
     bare = [_NUMBERED.sub("", name) for name in names]
@@ -34,38 +35,42 @@ def rigify_twins(names: Sequence[str]) -> dict[int, int]:
 def named_controls(
     names: Sequence[str], readings: list[Reading], twins: dict[int, int]
 ) -> list[int]:
-    """The joints whose names say so. In a Rigify rig, that is most of those without "DEF-"."""
+    """Returns the joints named as controls. In a Rigify rig, those are most without "DEF-"."""
     if not twins:
         return [joint for joint, reading in enumerate(readings) if reading.is_control]
     bare = [_NUMBERED.sub("", name) for name in names]
     steered = {name[4:] for name in bare if name.startswith(("DEF-", "ORG-"))}
-    is_whole = any(name.startswith("MCH-") for name in names)
+    has_mechanism = any(name.startswith("MCH-") for name in names)
     return [
         joint
         for joint, (name, reading) in enumerate(zip(bare, readings, strict=True))
         if joint in twins
-        or name.startswith("DEF-eye_master")  # It scales the eye, and does not turn with it.
+        or name.startswith("DEF-eye_master")  # This bone scales the eye, but never turns.
         or (
             not name.startswith(("DEF-", "ORG-"))
             and (
                 reading.is_control
                 or name in steered
                 or name.startswith(("MCH-", "VIS_"))
-                or (is_whole and reading.meaning not in _ADDED_BY_HAND)
+                or (has_mechanism and reading.meaning not in _ADDED_BY_HAND)
             )
         )
     ]
 
 
 def duplicates(tree: Tree) -> list[int]:
-    """The joints of branches beside the body that only repeat places in it, as IK targets do."""
-    spare = _side_branches(tree)
-    if not spare:
+    """Returns the joints of side branches that only coincide with body joints, as IK targets do."""
+    branches = _side_branches(tree)
+    if not branches:
         return []
-    tolerance = _COINCIDENT * tree.reach[-1]
+    tolerance = _COINCIDENT * tree.path_length[-1]
     rows = sorted((dot(tree.heads[joint], _OBLIQUE), joint) for joint in tree.order)
     # Of two joints at one place, the original is on the deeper branch, or else on the larger.
-    rank = {joint: (depth, tree.count[top]) for depth, top in spare for joint in tree.below(top)}
+    rank = {
+        joint: (depth, tree.subtree_size[top])
+        for depth, top in branches
+        for joint in tree.subtree(top)
+    }
 
     def repeats(joint: int, fork: int) -> bool:
         key = dot(tree.heads[joint], _OBLIQUE)
@@ -74,27 +79,36 @@ def duplicates(tree: Tree) -> list[int]:
             if other_key > key + tolerance:
                 break
             # The original ends a chain of bones, as a foot ends a leg.
-            line = list(islice(tree.upwards(other), 3))
-            is_deep = len(line) == 3 and fork not in line and tree.offset[other] > tolerance
+            ancestry = list(islice(tree.ancestry(other), 3))
+            is_deep = (
+                len(ancestry) == 3
+                and fork not in ancestry
+                and tree.parent_distance[other] > tolerance
+            )
             is_original = other not in rank or rank[other] > rank[joint]
-            if is_deep and is_original and tree.gap(joint, other) < tolerance:
+            if is_deep and is_original and tree.distance(joint, other) < tolerance:
                 return True
         return False
 
     found = []
-    for _, top in spare:
-        joints = tree.below(top)
+    for _, top in branches:
+        joints = tree.subtree(top)
         rest = [joint for joint in joints if not repeats(joint, tree.parents[top])]
-        if all(tree.children[joint] and tree.offset[joint] < tolerance for joint in rest):
+        if all(tree.children[joint] and tree.parent_distance[joint] < tolerance for joint in rest):
             found += joints
     return found
 
 
 def _side_branches(tree: Tree) -> list[tuple[int, int]]:
-    """The depth and top of each small branch off the scene, the root or a master control."""
+    """Returns the depth and top joint of each small branch in the tree's first three levels.
+
+    Those hang from the scene, the root or a master control.
+    """
     fork, branches = -1, []
     for depth in range(3):
         if children := tree.children[fork]:
-            fork = max(children, key=tree.count.__getitem__)
-            branches += [(depth, top) for top in children if top != fork and tree.count[top] <= 8]
+            fork = max(children, key=tree.subtree_size.__getitem__)
+            branches += [
+                (depth, top) for top in children if top != fork and tree.subtree_size[top] <= 8
+            ]
     return branches

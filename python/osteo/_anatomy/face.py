@@ -1,5 +1,8 @@
-"""Lays out the bones of a face that has no tails. A jaw's hinge is deep in the head, and both lids
-turn about the eye's centre, so their places alone do not say what they move."""
+"""Lays out the bones of a face whose skeleton has no tails.
+
+A jaw's hinge is deep in the head, and both eyelids turn about the eye's centre, so the positions of
+those joints alone do not say what they move.
+"""
 
 from __future__ import annotations
 
@@ -14,17 +17,20 @@ from osteo._base.arrays import Doubles, Indices, where
 from osteo._base.words import words_of
 from osteo._model.skeleton import Skeleton
 
-# As shares of the distance between the eyes: an eyeball's radius, how near to its centre the joint
-# of a lid must be, and the length of the jaw.
-_BALL, _CENTRAL, _JAW = 0.2, 0.07, 1.3
-_JAW_OF_TRUNK = 0.15  # As a share of the distance from the hips to the head.
-# Along the head's axes (across, up, forward): the arc of an upper lid, and the way to the chin.
+# As fractions of the distance between the eyes: an eyeball's radius, how near to the eye's centre
+# an eyelid's joint must be, and the length of the jaw.
+_EYEBALL_RADIUS, _LID_TOLERANCE, _JAW_LENGTH = 0.2, 0.07, 1.3
+_JAW_OF_TRUNK = 0.15  # The jaw's least length, as a fraction of the distance from hips to head.
+# Polylines in the head's axes (across, up, forward): an upper eyelid's arc, and hinge to chin.
 _LID = np.array([[-0.7, 0.3, 0.65], [0, 0.5, 0.87], [0.7, 0.3, 0.65]])
 _CHIN = np.array([[0, 0, 0], [0, -0.6, 0.8]])
 
 
 def face_bones(skeleton: Skeleton) -> dict[int, Doubles]:
-    """By joint, the points that its bone runs through, for an upright body with guessed tails."""
+    """Returns by joint a polyline in model space, for the bones of the jaw and the eyelids.
+
+    The result is empty unless the body is upright and its tails were guessed.
+    """
     roles, heads = joint_roles(skeleton), skeleton.heads
     present = set(roles.tolist())
     if not skeleton._tails_are_guessed or present.isdisjoint((Role.JAW, Role.EYELID)):
@@ -38,28 +44,28 @@ def face_bones(skeleton: Skeleton) -> dict[int, Doubles]:
     rise = rises[np.linalg.norm(rises, axis=1).argmax()]
     feet, toes = heads[roles == Role.FOOT], heads[roles == Role.TOE]
     if len(eyes) == 2:
-        ahead = heads[eyes].mean(axis=0) - skull
+        forward = heads[eyes].mean(axis=0) - skull
     elif len(feet) and len(toes):
-        ahead = toes.mean(axis=0) - feet.mean(axis=0)
+        forward = toes.mean(axis=0) - feet.mean(axis=0)
     else:
-        ahead = (heads[jaws] - skull).sum(axis=0)
-    axes = _head_axes(rise, ahead)
+        forward = (heads[jaws] - skull).sum(axis=0)
+    axes = _head_axes(rise, forward)
     if axes is None or _is_on_four_legs(skeleton, axes[1]):
         return {}
 
-    apart = float(np.linalg.norm(heads[eyes[0]] - heads[eyes[1]])) if len(eyes) == 2 else 0.0
+    eye_distance = float(np.linalg.norm(heads[eyes[0]] - heads[eyes[1]])) if len(eyes) == 2 else 0.0
     bones = {
-        lid: heads[lid] + _BALL * apart * (_LID * (1, sign, 1)) @ axes
-        for lid, sign in _central_lids(skeleton, eyes, apart)
+        lid: heads[lid] + _EYEBALL_RADIUS * eye_distance * (_LID * (1, sign, 1)) @ axes
+        for lid, sign in _central_lids(skeleton, eyes, eye_distance)
     }
     if len(jaws) == 1 and skeleton.deform[jaws[0]] and jaws[0] not in skeleton.parents:
-        length = max(_JAW * apart, _JAW_OF_TRUNK * float(np.linalg.norm(rise)))
+        length = max(_JAW_LENGTH * eye_distance, _JAW_OF_TRUNK * float(np.linalg.norm(rise)))
         bones[int(jaws[0])] = heads[jaws[0]] + length * _CHIN @ axes
     return bones
 
 
 def undeforming_face_parts(skeleton: Skeleton) -> list[int]:
-    """The eyes and teeth of Rigify's older face, which leaves them without a deforming bone."""
+    """Returns the eye and teeth joints that Rigify's older face leaves without deforming bones."""
     if "DEF-lid.T.L" not in skeleton.names:
         return []
     index = {name: joint for joint, name in enumerate(skeleton.names)}
@@ -70,10 +76,10 @@ def undeforming_face_parts(skeleton: Skeleton) -> list[int]:
     return [joint for joint in joints if joint is not None and not skeleton.deform[joint]]
 
 
-def _head_axes(up: Doubles, ahead: Doubles) -> Doubles | None:
-    """Across, up and forward, as rows; or None if `ahead` is too near to `up` to tell."""
-    across = np.cross(up, ahead)
-    if np.linalg.norm(across) <= 0.2 * np.linalg.norm(up) * np.linalg.norm(ahead):
+def _head_axes(up: Doubles, forward: Doubles) -> Doubles | None:
+    """Returns across, up and forward as rows, or `None` if `forward` is nearly along `up`."""
+    across = np.cross(up, forward)
+    if np.linalg.norm(across) <= 0.2 * np.linalg.norm(up) * np.linalg.norm(forward):
         return None
     axes = np.array([across, up, np.cross(across, up)])
     scaled: Doubles = axes / np.linalg.norm(axes, axis=1, keepdims=True)
@@ -81,7 +87,8 @@ def _head_axes(up: Doubles, ahead: Doubles) -> Doubles | None:
 
 
 def _is_on_four_legs(skeleton: Skeleton, up: Doubles) -> bool:
-    """Whether its thighs run across its trunk. With no legs, only arms show that it is upright."""
+    """Whether the thighs run across the trunk. A body with no legs is upright only if it has
+    arms."""
     roles = joint_roles(skeleton)
     hips, knees = (skeleton.heads[roles == role] for role in (Role.UPPER_LEG, Role.LOWER_LEG))
     if not len(hips) or not len(knees):
@@ -90,12 +97,18 @@ def _is_on_four_legs(skeleton: Skeleton, up: Doubles) -> bool:
     return bool(thigh @ up < 0.7 * np.linalg.norm(thigh))
 
 
-def _central_lids(skeleton: Skeleton, eyes: Indices, apart: float) -> Iterator[tuple[int, int]]:
-    """Each lid at an eye's centre, with 1 for an upper one and -1 for a lower. A lid is a lower one
-    if its name says so, or if it is the second by name of two that do not say."""
+def _central_lids(
+    skeleton: Skeleton, eyes: Indices, eye_distance: float
+) -> Iterator[tuple[int, int]]:
+    """Yields each eyelid joint at an eye's centre, with 1 for an upper lid or -1 for a lower.
+
+    A lid is a lower one if its name says so. If no name says so, the second lid by name is.
+    """
     heads, lids = skeleton.heads, where((joint_roles(skeleton) == Role.EYELID) & skeleton.deform)
     for eye in eyes:
-        own = lids[np.linalg.norm(heads[lids] - heads[eye], axis=1) < _CENTRAL * apart].tolist()
+        own = lids[
+            np.linalg.norm(heads[lids] - heads[eye], axis=1) < _LID_TOLERANCE * eye_distance
+        ].tolist()
         lower = [lid for lid in own if not LOWER.isdisjoint(words_of(skeleton.names[lid]))]
         lower = lower or sorted(own, key=skeleton.names.__getitem__)[1:2]
         yield from ((lid, -1 if lid in lower else 1) for lid in own)

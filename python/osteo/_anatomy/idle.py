@@ -18,15 +18,16 @@ from osteo._base.arrays import Bools, Doubles, Indices, where
 from osteo._model.mesh import Mesh
 from osteo._model.skeleton import Skeleton, parents_first
 
-# Both are shares of the skeleton's radius.
+# Distances, as fractions of the skeleton's radius.
 _COINCIDENT = 0.01
 _WELL_OUTSIDE = 0.1
-_ON_THE_FLOOR = 0.85  # How far down a root must be, as a share of the way from thighs to ankles.
-_MOST_AT_ONCE = 1 << 20  # Entries in a table of joints against joints or vertices.
+# A root is on the floor if it is this fraction of the way down from the thighs to the ankles.
+_ON_THE_FLOOR = 0.85
+_BLOCK_ENTRIES = 1 << 20  # The most entries in one block of a table of pairwise distances.
 
-_IS_AID = np.isin(np.arange(len(Role)), (Role.ROOT, Role.END, Role.CONTROL))
+_IS_AUXILIARY = np.isin(np.arange(len(Role)), (Role.ROOT, Role.END, Role.CONTROL))
 _FINGERTIP = re.compile(r"tip|hand(thumb|index|middle|ring|pinky)4", re.IGNORECASE)
-# The part that a control named by a hint would stand in for.
+# The role that a control may stand in for, by the `Hint` in its name.
 _STANDS_FOR: dict[int, int] = {
     **dict.fromkeys((Hint.LEG, Hint.FORELEG, Hint.PAW), Role.FOOT),
     Hint.ARM: Role.HAND,
@@ -38,11 +39,14 @@ _STANDS_FOR: dict[int, int] = {
 
 
 def idle_joints(skeleton: Skeleton, meshes: Sequence[Mesh]) -> Bools:
-    """(joints,): the deforming joints that are evidently no part of the body. Never all of them."""
+    """Returns a mask of the deforming joints that are evidently no part of the body.
+
+    At least one deforming joint is always left out of the mask.
+    """
     roles, deform = joint_roles(skeleton), skeleton.deform
-    is_aid = _IS_AID[roles]
-    body, idle = deform & ~is_aid, np.zeros(len(skeleton), bool)
-    if not (is_aid & deform).any() or not body.any():
+    is_auxiliary = _IS_AUXILIARY[roles]
+    body, idle = deform & ~is_auxiliary, np.zeros(len(skeleton), bool)
+    if not (is_auxiliary & deform).any() or not body.any():
         return idle
     heads = skeleton.heads
     centre = heads[body].mean(axis=0)
@@ -50,22 +54,22 @@ def idle_joints(skeleton: Skeleton, meshes: Sequence[Mesh]) -> Bools:
     roots, ends, controls = (
         where(deform & (roles == role)) for role in (Role.ROOT, Role.END, Role.CONTROL)
     )
-    # Whoever chose the flags would have switched off at least one such joint.
-    were_chosen = bool((is_aid & ~deform).any())
+    # If a rigger set the deform flags, at least one root, end marker or control has its flag off.
+    flags_were_set = bool((is_auxiliary & ~deform).any())
     idle[roots] = _on_the_floor(skeleton, roots)
     idle[controls] = _coincide(heads[controls], heads[body], _COINCIDENT * radius)
-    if not were_chosen:
+    if not flags_were_set:
         idle[ends] = _named_as_markers(skeleton, ends)
         idle[controls] |= ~_stand_in_for_parts(skeleton, controls, body)
         idle[roots] |= _coincide(heads[roots], heads[body], _COINCIDENT * radius)
-    doubtful = np.concatenate([controls, roots[:0] if were_chosen else roots])
+    doubtful = np.concatenate([controls, roots[:0] if flags_were_set else roots])
     if radius > 0 and len(doubtful := doubtful[~idle[doubtful]]):
         idle[doubtful] = _outside(heads[doubtful], meshes, centre, _WELL_OUTSIDE * radius)
     return idle
 
 
 def _on_the_floor(skeleton: Skeleton, joints: Indices) -> Bools:
-    """Whether each lies down by the feet, if there are legs to tell by."""
+    """Whether each of the joints lies down by the feet. All are false if there are no legs."""
     roles, heads = joint_roles(skeleton), skeleton.heads
     thighs, feet = heads[roles == Role.UPPER_LEG], heads[roles == Role.FOOT]
     if not (len(joints) and len(thighs) and len(feet)):
@@ -79,8 +83,8 @@ def _on_the_floor(skeleton: Skeleton, joints: Indices) -> Bools:
 
 
 def _coincide(points: Doubles, others: Doubles, tolerance: float) -> Bools:
-    """Whether each point lies at one of the others."""
-    found, step = np.zeros(len(points), bool), max(_MOST_AT_ONCE // len(others), 1)
+    """Whether each point lies within `tolerance` of one of `others`."""
+    found, step = np.zeros(len(points), bool), max(_BLOCK_ENTRIES // len(others), 1)
     for start in range(0, len(points), step):
         gaps = points[start : start + step, None] - others
         found[start : start + step] = np.einsum("ijk,ijk->ij", gaps, gaps).min(1) < tolerance**2
@@ -88,13 +92,13 @@ def _coincide(points: Doubles, others: Doubles, tolerance: float) -> Bools:
 
 
 def _named_as_markers(skeleton: Skeleton, joints: Indices) -> list[bool]:
-    """Whether their names agree. By shape alone, a finger's last bone can pass for a marker."""
+    """Whether each joint is named as an end marker, which a fingertip resembles in shape alone."""
     names = [skeleton.names[joint] for joint in joints.tolist()]
     return [read_names([name])[0].is_end or bool(_FINGERTIP.search(name)) for name in names]
 
 
 def _stand_in_for_parts(skeleton: Skeleton, controls: Indices, body: Bools) -> Bools:
-    """Whether each is a link in the body's own chain, or is named for a part that is missing."""
+    """Whether each control links two body joints, or is named for a part that the body lacks."""
     if not len(controls) or rigify_twins(skeleton.names):  # Rigify has a "DEF-" bone for each part.
         return np.zeros(len(controls), bool)
     parents, is_body = skeleton.parents.tolist(), body.tolist()
@@ -119,7 +123,7 @@ def _outside(points: Doubles, meshes: Sequence[Mesh], centre: Doubles, margin: f
     """Whether each point lies beyond all the vertices, as seen from the body's centre."""
     distances = np.linalg.norm(points - centre, axis=1)
     directions = (points - centre) / np.maximum(distances, margin)[:, None]
-    farthest, step = np.full(len(points), -np.inf), max(_MOST_AT_ONCE // len(points), 1)
+    farthest, step = np.full(len(points), -np.inf), max(_BLOCK_ENTRIES // len(points), 1)
     for mesh in meshes:
         for start in range(0, len(mesh.vertices), step):
             along = directions @ mesh.vertices[start : start + step].T

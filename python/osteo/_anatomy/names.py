@@ -1,4 +1,4 @@
-"""Reads what the names of a skeleton's joints say, before their places are looked at."""
+"""Reads what the names of a skeleton's joints say, without looking at their positions."""
 
 from __future__ import annotations
 
@@ -17,11 +17,11 @@ _UNKNOWN = len(ORDERED)
 _LONGEST = max(map(len, RANKS))
 _SHORTEST_INSIDE = 4  # A shorter word would be found by chance inside others, as "ear" in "rear".
 _FALSE_FRIENDS = frozenset({"armature", "handle", "handler", "detail", "shine", "wheel", "swing"})
-_COMMON = 0.75  # A word in this share of the names is the rig's own, and describes no joint.
+_COMMON = 0.75  # A word in this fraction of the names belongs to the rig, and describes no joint.
 
 
 class Reading(NamedTuple):
-    """What one name says. `meaning` is a `Role` or a `Hint`."""
+    """What one joint's name says. `meaning` is a `Role` or a `Hint`."""
 
     meaning: int
     is_control: bool
@@ -30,12 +30,12 @@ class Reading(NamedTuple):
 
 
 def read_names(names: Sequence[str]) -> list[Reading]:
-    """A reading for each name. Names that differ only in their numbers are read once."""
+    """Returns a reading for each name. Names that differ only in their numbers are read once."""
     text = "\n".join([name.rpartition(":")[2].replace("\n", " ") for name in names])
     if not text.isascii():
         text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.replace("ß", "ss")))
         text = unicodedata.normalize("NFC", text)
-        # In MMD's names, 先 marks an end, but for those of the toes.
+        # In MikuMikuDance's names, 先 marks an end joint, except in the two words for toes.
         text = text.replace("つま先", "Toe ").replace("足先", "Toe ").replace("先", " End ")
     phrases = f" {' '.join(_WORD.findall(text))} ".lower().split("\n")
     words = {phrase: phrase.split() for phrase in phrases}
@@ -74,7 +74,8 @@ def _read(words: list[str], common: set[str]) -> Reading:
 
 @lru_cache(maxsize=4096)
 def _rank(word: str) -> int:
-    """The rank of the word, or else of the longest known one that it starts or ends with."""
+    """Returns the word's rank, or else that of the longest known word that it starts or ends
+    with."""
     if word in RANKS:
         return RANKS[word]
     if word in _FALSE_FRIENDS or word in SIDES:

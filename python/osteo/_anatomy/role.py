@@ -1,4 +1,4 @@
-"""The kinds of joint."""
+"""The roles that a joint can have, and the hints that stand for a role until it is resolved."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ class Role(IntEnum):
     """
 
     OTHER = _core.JOINT_OTHER
-    ROOT = _core.JOINT_ROOT  # It carries the whole rig, and is no part of the body.
+    ROOT = _core.JOINT_ROOT  # A joint above the whole rig, which is no part of the body.
     HIPS = _core.JOINT_HIPS
     SPINE = _core.JOINT_SPINE
     NECK = _core.JOINT_NECK
@@ -48,7 +48,7 @@ class Role(IntEnum):
 
 
 class Hint(IntEnum):
-    """What a name says when it leaves the role to the joint's place. None equals a `Role`."""
+    """An ambiguous name, whose role depends on the joint's place. No value equals a `Role`'s."""
 
     ARM = 32
     LEG = 33

@@ -1,4 +1,4 @@
-"""Notices tails that point astray. glTF and FBX store none, so an importer has to make them up."""
+"""Detects bone tails that point astray. glTF and FBX store none, so importers make them up."""
 
 from __future__ import annotations
 
@@ -10,24 +10,27 @@ from osteo._base.arrays import Indices, where
 from osteo._base.report import Finding
 from osteo._model.skeleton import Skeleton
 
-_AIMED = np.cos(np.radians(40))
-_COINCIDENT = 1e-3  # As a share of the longest distance from a joint to its child.
+_AIMED = np.cos(np.radians(40))  # A bone points at a child that is within this angle of its axis.
+# A child coincides with its parent within this fraction of the longest such distance.
+_COINCIDENT = 1e-3
 _LONG_BONES = (Role.UPPER_ARM, Role.LOWER_ARM, Role.UPPER_LEG, Role.LOWER_LEG)
 
 
 def stray_tails(skeleton: Skeleton) -> Indices:
-    """The bones that point at none of their children, if that discredits all the tails.
+    """Returns the bones that point at none of their children, if so many discredit all the tails.
 
-    It does if most bones are astray, or a third of the limbs' long bones, as when one side of the
-    body points backwards. A few others, such as a pelvis or a head, are usual in any rig.
+    The tails are discredited if most bones are astray, or a third of the limbs' long bones, as when
+    one side of the body points backwards. A few others, such as a pelvis or a head, are usual in
+    any
+    rig, and then the result is empty.
     """
     roles, heads = joint_roles(skeleton), skeleton.heads
     children = where(skeleton.parents >= 0)
     parents = skeleton.parents[children]
-    along, onward = skeleton.tails[parents] - heads[parents], heads[children] - heads[parents]
-    distances = np.linalg.norm(onward, axis=1)
+    along, to_child = skeleton.tails[parents] - heads[parents], heads[children] - heads[parents]
+    distances = np.linalg.norm(to_child, axis=1)
     is_apart = distances > _COINCIDENT * distances.max(initial=0)
-    is_aimed = (along * onward).sum(axis=1) >= _AIMED * np.linalg.norm(along, axis=1) * distances
+    is_aimed = (along * to_child).sum(axis=1) >= _AIMED * np.linalg.norm(along, axis=1) * distances
     is_bone = skeleton.deform & (roles != Role.CONTROL)
     judged, aimed = np.zeros((2, len(skeleton)), bool)
     judged[parents[is_apart & is_bone[parents] & is_bone[children]]] = True
@@ -38,15 +41,16 @@ def stray_tails(skeleton: Skeleton) -> Indices:
     long = np.zeros(len(skeleton), bool)
     long[parents[is_apart & goes_on & np.isin(roles[parents], _LONG_BONES)]] = True
     long &= judged
-    most_are = stray.sum() > max(3, (judged & aimed).sum())
-    limbs_are = (stray & long).sum() >= max(2, long.sum() / 3)
-    return where(stray & (most_are or limbs_are))
+    most_are_astray = stray.sum() > max(3, (judged & aimed).sum())
+    limbs_are_astray = (stray & long).sum() >= max(2, long.sum() / 3)
+    return where(stray & (most_are_astray or limbs_are_astray))
 
 
 def settle_tails(skeleton: Skeleton, ignore: bool | None) -> tuple[Skeleton, Finding | None]:
-    """The skeleton to weight to, and what to report. It is `skeleton` itself if its tails count.
+    """Returns the skeleton to weight to, and a finding if its tails point astray.
 
-    If `ignore` is None, tails are guessed anew when they point astray.
+    Tails are guessed anew if `ignore` is true, or if it is `None` and they point astray. Otherwise
+    `skeleton` itself is returned.
     """
     stray = np.empty(0, np.int32) if ignore else stray_tails(skeleton)
     finding = None

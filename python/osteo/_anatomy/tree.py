@@ -13,14 +13,16 @@ LEFT_OUT = -2  # The parent of a joint that is no part of the tree.
 
 
 class Tree:
-    """Each list has an entry for each joint, and a last one, at -1, for the roots' parent.
+    """A hierarchy with measures of each joint's subtree.
+
+    Each measure has an entry for each joint, and a last one, at -1, for the roots' parent.
 
     Attributes:
-        order: The joints that hang from a root, parents first.
-        offset: The distance from the parent.
-        reach: The length of the longest path down from the joint.
-        onward: The next joint on that path, or -1 for a leaf.
-        count: How many joints the joint carries, itself included.
+        order: The joints that descend from a root, parents first.
+        parent_distance: The distance from the joint to its parent.
+        path_length: The length of the longest path down from the joint.
+        next_on_path: The next joint on that path, or -1 for a leaf.
+        subtree_size: The number of the joint's descendants, plus one for itself.
     """
 
     def __init__(self, parents: list[int], heads: list[Point]) -> None:
@@ -33,42 +35,52 @@ class Tree:
         order = list(children[-1])
         for joint in order:
             order += children[joint]
-        offset, reach, onward, count = [0.0] * slots, [0.0] * slots, [-1] * slots, [1] * slots
+        parent_distance, path_length, next_on_path, subtree_size = (
+            [0.0] * slots,
+            [0.0] * slots,
+            [-1] * slots,
+            [1] * slots,
+        )
         for joint in reversed(order):
             parent = parents[joint]
-            count[parent] += count[joint]
+            subtree_size[parent] += subtree_size[joint]
             if parent >= 0:
-                offset[joint] = dist(heads[joint], heads[parent])
-            length = offset[joint] + reach[joint]
-            if onward[parent] < 0 or length >= reach[parent] * (1 - 1e-6):
-                reach[parent], onward[parent] = length, joint
+                parent_distance[joint] = dist(heads[joint], heads[parent])
+            length = parent_distance[joint] + path_length[joint]
+            if next_on_path[parent] < 0 or length >= path_length[parent] * (1 - 1e-6):
+                path_length[parent], next_on_path[parent] = length, joint
         self.children, self.order = children, order
-        self.offset, self.reach, self.onward, self.count = offset, reach, onward, count
+        self.parent_distance, self.path_length, self.next_on_path, self.subtree_size = (
+            parent_distance,
+            path_length,
+            next_on_path,
+            subtree_size,
+        )
 
-    def gap(self, first: int, second: int) -> float:
+    def distance(self, first: int, second: int) -> float:
         return dist(self.heads[first], self.heads[second])
 
-    def step(self, start: int, end: int) -> Point:
-        """The vector from one joint to another."""
+    def vector(self, start: int, end: int) -> Point:
+        """Returns the vector from the head of joint `start` to that of joint `end`."""
         a, b = self.heads[start], self.heads[end]
         return b[0] - a[0], b[1] - a[1], b[2] - a[2]
 
-    def path(self, joint: int) -> Chain:
-        """The longest path down from the joint, which it includes."""
+    def longest_path(self, joint: int) -> Chain:
+        """Returns the longest path down from the joint, starting with the joint."""
         chain = []
         while joint >= 0:
             chain.append(joint)
-            joint = self.onward[joint]
+            joint = self.next_on_path[joint]
         return chain
 
-    def upwards(self, joint: int) -> Iterator[int]:
-        """The joint and its ancestors, nearest first."""
+    def ancestry(self, joint: int) -> Iterator[int]:
+        """Yields the joint and its ancestors, nearest first."""
         while joint >= 0:
             yield joint
             joint = self.parents[joint]
 
-    def below(self, joint: int) -> list[int]:
-        """The joint and all that it carries, parents first."""
+    def subtree(self, joint: int) -> list[int]:
+        """Returns the joint and its descendants, parents first."""
         joints = [joint]
         for own in joints:
             joints += self.children[own]
@@ -85,10 +97,10 @@ def cosine(a: Point, b: Point) -> float:
     return dot(a, b) / lengths if lengths > 0 else 0.0
 
 
-def total(points: Sequence[Point]) -> Point:
+def vector_sum(points: Sequence[Point]) -> Point:
     return [sum(axis) for axis in zip(*points, strict=True)]
 
 
-def longer(first: float, second: float) -> bool:
+def is_longer(first: float, second: float) -> bool:
     """Whether one length exceeds another by more than rounding, which varies with the units."""
     return first > second * (1 + 1e-4)

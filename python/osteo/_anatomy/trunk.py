@@ -3,112 +3,120 @@
 from __future__ import annotations
 
 from osteo._anatomy.role import Role
-from osteo._anatomy.shape import twins
-from osteo._anatomy.tree import Chain, Point, Tree, cosine, dot, longer, total
+from osteo._anatomy.shape import symmetric_children
+from osteo._anatomy.tree import Chain, Point, Tree, cosine, dot, is_longer, vector_sum
 
 _UNSURE = (Role.OTHER, Role.ROOT)
 _AXIAL = (Role.OTHER, Role.SPINE, Role.NECK)
 
 
-def settle_trunk(tree: Tree, roles: list[int], limbs: list[Chain], *, by_shape: bool) -> None:
-    """Fills in what the names left open. With `by_shape`, it also guesses at what dangles."""
+def resolve_trunk(tree: Tree, roles: list[int], limbs: list[Chain], *, by_shape: bool) -> None:
+    """Gives roles to the trunk's joints that their names left unknown.
+
+    With `by_shape`, it also guesses at appendages: a tail, a skirt, ears, hair and the face.
+    """
     legs = [limb for limb in limbs if any(roles[joint] == Role.UPPER_LEG for joint in limb)]
     arms = [limb for limb in limbs if any(roles[joint] == Role.UPPER_ARM for joint in limb)]
     hips = tree.parents[legs[0][0]] if legs else -1
     chest = tree.parents[arms[0][0]] if arms else -1
     if hips >= 0:
-        _settle_hips(tree, roles, legs[0])
+        _resolve_hips(tree, roles, legs[0])
     if chest >= 0:
         _fill_spine(tree, roles, hips, chest)
     if not legs or not arms:
         if Role.HEAD in roles:
             _fill_spine(tree, roles, hips, tree.parents[roles.index(Role.HEAD)])
         return
-    up = _between(tree, roles, legs[:2], arms[:2])
+    up = _trunk_direction(tree, roles, legs[:2], arms[:2])
     if chest >= 0 and Role.HEAD not in roles:
         _find_head(tree, roles, chest, up)
     if Role.HEAD in roles and chest >= 0:
-        line = list(tree.upwards(roles.index(Role.HEAD)))
-        for joint in line[1 : line.index(chest)] if chest in line else ():
+        ancestry = list(tree.ancestry(roles.index(Role.HEAD)))
+        for joint in ancestry[1 : ancestry.index(chest)] if chest in ancestry else ():
             roles[joint] = roles[joint] or Role.NECK
     if by_shape:
-        _find_what_dangles(tree, roles, legs, up)
+        _find_appendages(tree, roles, legs, up)
 
 
-def _find_what_dangles(tree: Tree, roles: list[int], legs: list[Chain], up: Point) -> None:
-    """Guesses at the unknown joints on the hips and on the head."""
+def _find_appendages(tree: Tree, roles: list[int], legs: list[Chain], up: Point) -> None:
+    """Guesses the roles of the unknown children of the hips and of the head."""
     if (hips := tree.parents[legs[0][0]]) >= 0:
         _find_tail_or_skirt(tree, roles, hips, up)
     if Role.HEAD in roles:
-        is_upright = cosine(tree.step(legs[0][-1], legs[0][0]), up) > 0.64
-        toes = total([tree.step(leg[-1], tree.path(leg[-1])[-1]) for leg in legs])
+        is_upright = cosine(tree.vector(legs[0][-1], legs[0][0]), up) > 0.64
+        toes = vector_sum([tree.vector(leg[-1], tree.longest_path(leg[-1])[-1]) for leg in legs])
         _find_face(tree, roles, roles.index(Role.HEAD), up, toes if is_upright else None)
 
 
-def _between(tree: Tree, roles: list[int], legs: list[Chain], arms: list[Chain]) -> Point:
-    """The direction from the thighs to the shoulders."""
+def _trunk_direction(tree: Tree, roles: list[int], legs: list[Chain], arms: list[Chain]) -> Point:
+    """Returns the direction from the thighs to the shoulders."""
     thighs = [next(j for j in leg if roles[j] == Role.UPPER_LEG) for leg in legs]
     shoulders = [next(j for j in arm if roles[j] == Role.UPPER_ARM) for arm in arms]
-    return total([tree.step(thigh, shoulder) for thigh in thighs for shoulder in shoulders])
+    return vector_sum([tree.vector(thigh, shoulder) for thigh in thighs for shoulder in shoulders])
 
 
-def _settle_hips(tree: Tree, roles: list[int], leg: Chain) -> None:
-    """The legs' parent is the hips, unless it lies down by the feet, where it is a root."""
+def _resolve_hips(tree: Tree, roles: list[int], leg: Chain) -> None:
+    """Makes the legs' parent the hips, or a root if that joint lies down by the feet."""
     thigh = next(joint for joint in leg if roles[joint] == Role.UPPER_LEG)
-    length = tree.gap(thigh, leg[-1])
-    line = list(tree.upwards(tree.parents[leg[0]]))
-    for at, joint in enumerate(line):
-        is_below = dot(tree.step(thigh, joint), tree.step(thigh, leg[-1])) > 0.7 * length * length
+    length = tree.distance(thigh, leg[-1])
+    ancestry = list(tree.ancestry(tree.parents[leg[0]]))
+    for at, joint in enumerate(ancestry):
+        is_below = (
+            dot(tree.vector(thigh, joint), tree.vector(thigh, leg[-1])) > 0.7 * length * length
+        )
         if is_below and (at > 0 or roles[joint] in _UNSURE):
-            for above in line[at:]:
+            for above in ancestry[at:]:
                 roles[above] = roles[above] or Role.ROOT
-            line = line[:at]
+            ancestry = ancestry[:at]
             break
-    has_hips = any(roles[joint] == Role.HIPS for joint in line)
-    if line and not has_hips and roles[line[0]] in (*_UNSURE, Role.SPINE):
-        roles[line[0]] = Role.HIPS
-    for joint in line[1:]:
-        if roles[joint] == Role.OTHER and tree.count[joint] == tree.count[line[0]] + 1:
-            is_near = 0 < tree.gap(joint, line[0]) < 0.3 * length
+    has_hips = any(roles[joint] == Role.HIPS for joint in ancestry)
+    if ancestry and not has_hips and roles[ancestry[0]] in (*_UNSURE, Role.SPINE):
+        roles[ancestry[0]] = Role.HIPS
+    for joint in ancestry[1:]:
+        if (
+            roles[joint] == Role.OTHER
+            and tree.subtree_size[joint] == tree.subtree_size[ancestry[0]] + 1
+        ):
+            is_near = 0 < tree.distance(joint, ancestry[0]) < 0.3 * length
             roles[joint] = Role.HIPS if is_near or tree.parents[joint] >= 0 else Role.ROOT
 
 
 def _fill_spine(tree: Tree, roles: list[int], hips: int, chest: int) -> None:
-    """Marks the joints on the way from the hips to the chest."""
-    above_hips, above_chest = set(tree.upwards(hips)), set(tree.upwards(chest))
-    meeting = next((joint for joint in tree.upwards(chest) if joint in above_hips), -1)
-    for joint in above_hips ^ above_chest | ({meeting} if meeting >= 0 else set()):
+    """Gives the role SPINE to the unknown and soft joints between the hips and the chest."""
+    above_hips, above_chest = set(tree.ancestry(hips)), set(tree.ancestry(chest))
+    common_ancestor = next((joint for joint in tree.ancestry(chest) if joint in above_hips), -1)
+    for joint in above_hips ^ above_chest | ({common_ancestor} if common_ancestor >= 0 else set()):
         is_top = tree.parents[joint] < 0 and joint != chest
         if roles[joint] == Role.SOFT or (roles[joint] == Role.OTHER and not is_top):
             roles[joint] = Role.SPINE
 
 
 def _find_head(tree: Tree, roles: list[int], chest: int, up: Point) -> None:
-    """The head ends the chain that carries on from the chest, or is where that chain forks."""
-    paired = {joint for pair in twins(tree, chest) for joint in pair}
+    """Finds the neck as the chain that goes up from the chest, and the head at its end or fork."""
+    paired = {joint for pair in symmetric_children(tree, chest) for joint in pair}
     necks = [
         child
         for child in tree.children[chest]
         if roles[child] in _AXIAL
         and child not in paired
-        and any(cosine(tree.step(chest, j), up) > 0.1 for j in tree.path(child)[:3])
+        and any(cosine(tree.vector(chest, j), up) > 0.1 for j in tree.longest_path(child)[:3])
     ]
     if not necks:
         return
-    chain = [max(necks, key=tree.count.__getitem__)]
+    chain = [max(necks, key=tree.subtree_size.__getitem__)]
     while len(children := tree.children[chain[-1]]) > 0:
-        main = max(children, key=tree.count.__getitem__)
+        main = max(children, key=tree.subtree_size.__getitem__)
         is_stem = len(children) == 1 or (
             len(children) == 2
-            and tree.count[main] > 3
-            and tree.count[chain[-1]] - tree.count[main] < 3
+            and tree.subtree_size[main] > 3
+            and tree.subtree_size[chain[-1]] - tree.subtree_size[main] < 3
         )
         if not is_stem or roles[main] not in _AXIAL:
             break
         chain.append(main)
     last = chain[-1]
     is_marker = len(chain) > 2 and not tree.children[last] and roles[last] == Role.OTHER
-    if is_marker and longer(tree.offset[last], 1.3 * tree.offset[chain[-2]]):
+    if is_marker and is_longer(tree.parent_distance[last], 1.3 * tree.parent_distance[chain[-2]]):
         roles[chain.pop()] = Role.END
     for joint in chain:
         roles[joint] = Role.NECK
@@ -116,13 +124,14 @@ def _find_head(tree: Tree, roles: list[int], chest: int, up: Point) -> None:
 
 
 def _find_tail_or_skirt(tree: Tree, roles: list[int], hips: int, up: Point) -> None:
-    """One chain that leads away from the chest is a tail, and several are a skirt."""
+    """Takes one chain from the hips away from the chest for a tail, and three or more for a
+    skirt."""
     chains = [
         child
         for child in tree.children[hips]
         if roles[child] == Role.OTHER
         and tree.children[child]
-        and cosine(tree.step(hips, tree.path(child)[-1]), up) < 0.3
+        and cosine(tree.vector(hips, tree.longest_path(child)[-1]), up) < 0.3
     ]
     if len(chains) != 2:
         for child in chains:
@@ -130,44 +139,50 @@ def _find_tail_or_skirt(tree: Tree, roles: list[int], hips: int, up: Point) -> N
 
 
 def _find_ears(tree: Tree, roles: list[int], pairs: list[tuple[int, int]]) -> None:
-    """On an animal's head, a lone pair of chains is its ears or horns."""
-    ears = [pair for pair in pairs if tree.count[pair[0]] > 1]
+    """Takes a lone symmetric pair of chains on an animal's head for its ears or horns."""
+    ears = [pair for pair in pairs if tree.subtree_size[pair[0]] > 1]
     for joint in ears[0] if len(ears) == 1 else ():
         roles[joint] = Role.EAR
 
 
 def _find_face(tree: Tree, roles: list[int], head: int, up: Point, toes: Point | None) -> None:
-    """Tells eyes, jaw, ears and hair apart. `toes` is the way they point, or None on four legs."""
+    """Tells eyes, jaw, ears and hair apart. `toes` is the toes' direction, or `None` on four
+    legs."""
     free = [child for child in tree.children[head] if roles[child] == Role.OTHER]
-    pairs = [pair for pair in twins(tree, head) if roles[pair[0]] == roles[pair[1]] == Role.OTHER]
+    pairs = [
+        pair
+        for pair in symmetric_children(tree, head)
+        if roles[pair[0]] == roles[pair[1]] == Role.OTHER
+    ]
     if toes is None:
         _find_ears(tree, roles, pairs)
         return
-    if not any(toes) and len(pairs) == 1:  # With no toes to go by, a lone pair shows the front.
-        toes = total([tree.step(head, joint) for joint in pairs[0]])
+    if not any(toes) and len(pairs) == 1:  # Without toes, a lone pair on the head shows the front.
+        toes = vector_sum([tree.vector(head, joint) for joint in pairs[0]])
     rise = dot(toes, up) / (dot(up, up) or 1.0)
-    ahead = [along - rise * upward for along, upward in zip(toes, up, strict=True)]
+    forward = [along - rise * upward for along, upward in zip(toes, up, strict=True)]
 
     def is_ahead(joint: int) -> bool:
-        return cosine(tree.step(head, joint), ahead) > 0.3
+        return cosine(tree.vector(head, joint), forward) > 0.3
 
     def height(joint: int) -> float:
-        return cosine(tree.step(head, joint), up)
+        return cosine(tree.vector(head, joint), up)
 
     paired, jaws = {joint for pair in pairs for joint in pair}, []
     for child in free:
-        chain = tree.path(child)
-        if len(chain) > 2 and len(chain) == tree.count[child] and not is_ahead(chain[-1]):
+        chain = tree.longest_path(child)
+        if len(chain) > 2 and len(chain) == tree.subtree_size[child] and not is_ahead(chain[-1]):
             roles[child] = Role.HAIR
         elif child not in paired and is_ahead(chain[-1]) and height(chain[-1]) < 0.3:
             jaws.append(child)
-    jaws.sort(key=lambda joint: -tree.count[joint])
-    if len(jaws) == 1 or (jaws and tree.count[jaws[0]] > tree.count[jaws[1]]):
+    jaws.sort(key=lambda joint: -tree.subtree_size[joint])
+    if len(jaws) == 1 or (jaws and tree.subtree_size[jaws[0]] > tree.subtree_size[jaws[1]]):
         roles[jaws[0]] = Role.JAW
     eyes = [
         pair
         for pair in pairs
-        if tree.count[pair[0]] <= 2 and all(is_ahead(joint) and height(joint) > 0 for joint in pair)
+        if tree.subtree_size[pair[0]] <= 2
+        and all(is_ahead(joint) and height(joint) > 0 for joint in pair)
     ]
     # Among the many pairs of a face rig, shape does not tell the eyes from lids and brows.
     for joint in eyes[0] if len(eyes) == 1 else free if len(eyes) > 2 else ():

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from osteo._anatomy.role import Hint, Role
 
-# The words that are sure enough to match two skeletons by, as `humanoid` does.
+# Words that are unambiguous enough for `humanoid` to match two skeletons by.
 HANDS = frozenset({"hand", "wrist"})
 FEET = frozenset({"foot", "ankle"})
 LOWER_ARMS = frozenset({"forearm", "lowerarm", "elbow"})
@@ -13,7 +13,7 @@ PALMS = frozenset({"in", "metacarpal", "palm"})  # Some rigs say "LeftInHandInde
 TWISTS = frozenset({"twist", "roll"})
 CORRECTIVES = frozenset({"share", "helper"})
 ENDS = frozenset({"end", "leaf", "nub"})
-TIPS = frozenset({"tip", "top"})  # Unlike the ends, these often deform.
+TIPS = frozenset({"tip", "top"})  # Joints with these words often deform, unlike `ENDS`.
 CONTROLS = frozenset({"ik", "pole", "target", "control", "ctrl", "ctl", "mch", "tweak"})
 SLOTS = frozenset({"slot", "handslot"})
 STAND_INS = SLOTS | {"org"}
@@ -25,7 +25,7 @@ def _also(words: frozenset[str], more: str) -> str:
 
 # Of the words in a name, the one that comes first here decides: "LeftHandThumb" is a thumb, and
 # "thigh_twist" a twist joint. Two words in a row also count as one, such as "upper" and "arm".
-# Accents are left out.
+# The words are spelt without accents.
 _MEANINGS: tuple[tuple[Role | Hint, str], ...] = (
     (Role.NECK, "necktwist"),  # Character Creator has no other joints in its neck.
     (Role.TWIST, _also(TWISTS, "twst 捩")),
@@ -97,7 +97,7 @@ _MEANINGS: tuple[tuple[Role | Hint, str], ...] = (
     (Role.SPINE, "body back"),
 )
 ORDERED = [(word, meaning) for meaning, words in _MEANINGS for word in words.split()]
-# Each word's precedence, which is also its place in `ORDERED`.
+# Each word's precedence, which is also its index in `ORDERED`.
 RANKS = {word: rank for rank, (word, _) in enumerate(ORDERED)}
 
 SIDES = frozenset({"l", "r", "lf", "rt", "left", "right", "links", "rechts", "左", "右"})

@@ -1,4 +1,7 @@
-"""Checks of the arguments that are not arrays. The command uses them too, so they need no NumPy."""
+"""Checks of the arguments that are not arrays. The command uses them, so they import no NumPy.
+
+Each check returns the value, or raises an `InputError` that calls the argument `name`.
+"""
 
 from __future__ import annotations
 
@@ -41,12 +44,12 @@ def count_or_none(name: str, value: SupportsIndex | None) -> int | None:
 
 def real(name: str, value: object) -> float:
     if not isinstance(value, Real):
-        raise InputError(f"{name} must be a number, not {_kind(value)}")
+        raise InputError(f"{name} must be a number, not {_type_name(value)}")
     return float(value)
 
 
 def bits(value: object, choices: tuple[int, ...] = (8, 16, 32)) -> int:
-    """Of a stored weight."""
+    """Checks the number of bits in which a weight is stored."""
     if hasattr(value, "__len__") or value not in choices:
         allowed = f"{', '.join(map(str, choices[:-1]))} or {choices[-1]}"
         raise InputError(f"bits must be {allowed}, not {value!r}")
@@ -54,15 +57,15 @@ def bits(value: object, choices: tuple[int, ...] = (8, 16, 32)) -> int:
 
 
 def flag(name: str, value: object) -> bool:
-    """NumPy's own will do, and so will 0 and 1."""
+    """Checks a boolean. NumPy's booleans are accepted, and so are 0 and 1."""
     if hasattr(value, "__len__") or value not in (True, False):
-        raise InputError(f"{name} must be True or False, not {_kind(value)}")
+        raise InputError(f"{name} must be True or False, not {_type_name(value)}")
     return bool(value)
 
 
 def text(name: str, value: object) -> str:
     if not isinstance(value, str):
-        raise InputError(f"{name} must be a string, not {_kind(value)}")
+        raise InputError(f"{name} must be a string, not {_type_name(value)}")
     return value
 
 
@@ -74,38 +77,40 @@ def joint(name: str, value: Any) -> int | str:
 
 
 def path(name: str, value: object) -> Path:
-    spelt = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if not isinstance(spelt, str) or "\0" in spelt:
+    spelling = os.fspath(value) if isinstance(value, os.PathLike) else value
+    if not isinstance(spelling, str) or "\0" in spelling:
         raise InputError(f"{name} must be a path, not {value!r:.60}")
-    return Path(spelt)
+    return Path(spelling)
 
 
 def one_or_more(value: Any) -> list[Any]:
-    """A string counts as one."""
+    """Returns an iterable's items as a list, or a list of one value. A string is one value."""
     several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
     return list(value) if several and getattr(value, "ndim", None) != 0 else [value]
 
 
 def names(name: str, value: object) -> list[str]:
-    """From one or several."""
+    """Returns a list of strings, given one string or several."""
     given = one_or_more(value)
     for one in given:
         if not isinstance(one, str):
-            raise InputError(f"{name} must be strings, not {_kind(one)}")
+            raise InputError(f"{name} must be strings, not {_type_name(one)}")
     return given
 
 
-def by_name(name: str, value: object, things: str) -> Mapping[str, Any]:
+def by_name(name: str, value: object, plural: str) -> Mapping[str, Any]:
+    """Checks a mapping whose keys are strings. `plural` names its values in the message."""
     if not isinstance(value, Mapping):
-        raise InputError(f"{name} must map names to {things}, not be {_kind(value)}")
+        raise InputError(f"{name} must map names to {plural}, not be {_type_name(value)}")
     for key in value:
         text(f"a key of {name}", key)
     return value
 
 
 def listener(function: _Listener | None, name: str = "progress") -> _Listener | None:
+    """Checks an optional callback."""
     if function is not None and not callable(function):
-        raise InputError(f"{name} must be callable, not {_kind(function)}")
+        raise InputError(f"{name} must be callable, not {_type_name(function)}")
     return function
 
 
@@ -118,9 +123,11 @@ def one_of(name: str, value: str, choices: Iterable[str]) -> str:
 
 def instance(name: str, value: object, kind: type[_Kind]) -> _Kind:
     if not isinstance(value, kind):
-        raise InputError(f"{name} must be an {kind.__module__}.{kind.__name__}, not {_kind(value)}")
+        raise InputError(
+            f"{name} must be an {kind.__module__}.{kind.__name__}, not {_type_name(value)}"
+        )
     return value
 
 
-def _kind(value: object) -> str:
+def _type_name(value: object) -> str:
     return "None" if value is None else type(value).__name__

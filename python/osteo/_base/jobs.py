@@ -1,4 +1,4 @@
-"""Long work, to be done on the spot or on a native thread. Private, and used by the add-on."""
+"""Long calls of the core, run either on the calling thread or on a native background thread."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ _Result = TypeVar("_Result")
 
 @dataclass(frozen=True)
 class Work(Generic[_Result]):
-    """A call of the core that has not been made yet, and what to make of its result."""
+    """A call of the core that has not been made yet, with a function that converts its result."""
 
     call: Callable[[How], Any]
     finish: Callable[[Any], _Result]
@@ -31,7 +31,10 @@ class Work(Generic[_Result]):
 
 @dataclass(frozen=True)
 class Job(Generic[_Result]):
-    """Work under way on a thread that never calls Python. Dropping it cancels it, and waits."""
+    """`Work` that is running on a thread that never calls Python.
+
+    Dropping the last reference cancels the job, and waits for its thread.
+    """
 
     _handle: object
     _finish: Callable[[Any], _Result]
@@ -45,9 +48,9 @@ class Job(Generic[_Result]):
         return _core.poll_job(self._handle)[1]
 
     def cancel(self) -> None:
-        """Returns at once. The job is done when the step in hand has ended."""
+        """Asks the job to stop, without waiting. It is `done` once its current step has ended."""
         _core.cancel_job(self._handle)
 
     def result(self) -> _Result:
-        """Waits for it. Raises what the work raised, or `OsteoError` if it was cancelled."""
+        """Waits for the result. Raises the work's error, or `OsteoError` if it was cancelled."""
         return self._finish(_core.job_result(self._handle))

@@ -1,4 +1,4 @@
-"""What a call found on its way."""
+"""Findings and reports: what a call noticed about its input or its result."""
 
 from __future__ import annotations
 
@@ -16,19 +16,19 @@ from osteo._base.arrays import Indices, where
 from osteo._base.words import counted
 
 
-def _nothing() -> Indices:
+def _no_indices() -> Indices:
     return np.empty(0, np.int32)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Finding:
-    """One thing that was found, with the indices that it concerns.
+    """One observation in a `Report`, with the vertices, faces or joints that it concerns.
 
     Attributes:
         kind: A fixed word to branch on, such as "degenerate_faces".
         message: A sentence for people. Its wording may change.
-        severity: "note" if it was dealt with; "warning" if the result needs a look; "error",
-            from `check_weights` alone, if it will show in an engine.
+        severity: "note" if Osteo dealt with the matter; "warning" if the result needs a look;
+            "error", from `check_weights` alone, if the fault will show in an engine.
         vertices: Indices into the mesh's vertices.
         faces: Indices into the faces as they were given.
         joints: Indices into the skeleton.
@@ -40,9 +40,9 @@ class Finding:
     kind: str
     message: str
     severity: Literal["note", "warning", "error"] = "note"
-    vertices: Indices = field(default_factory=_nothing, repr=False)
-    faces: Indices = field(default_factory=_nothing, repr=False)
-    joints: Indices = field(default_factory=_nothing, repr=False)
+    vertices: Indices = field(default_factory=_no_indices, repr=False)
+    faces: Indices = field(default_factory=_no_indices, repr=False)
+    joints: Indices = field(default_factory=_no_indices, repr=False)
     value: float | None = None
 
     def __str__(self) -> str:
@@ -51,10 +51,10 @@ class Finding:
 
 @dataclass(frozen=True, eq=False)
 class Report:
-    """Findings, which iterating gives in turn and `str` lists a line each.
+    """The findings of one call. Iterating yields each `Finding`, and `str` gives a line for each.
 
     Attributes:
-        findings: Errors come first, and then warnings.
+        findings: All the findings: errors first, then warnings, then notes.
         shells: For each vertex the connected part that it lies on, or -1 if it is loose. Meshes
             that were solved together share one numbering. Empty if no mesh was looked at.
     """
@@ -62,20 +62,20 @@ class Report:
     __module__ = "osteo"
 
     findings: tuple[Finding, ...] = ()
-    shells: Indices = field(default_factory=_nothing, repr=False, kw_only=True)
+    shells: Indices = field(default_factory=_no_indices, repr=False, kw_only=True)
 
     @property
     def warnings(self) -> tuple[Finding, ...]:
-        """The findings that need a look, errors among them."""
+        """The findings that need a look: those of severity "warning" or "error"."""
         return tuple(finding for finding in self.findings if finding.severity != "note")
 
     @property
     def errors(self) -> tuple[Finding, ...]:
-        """The findings that must be mended."""
+        """The findings of severity "error", which must be mended."""
         return tuple(finding for finding in self.findings if finding.severity == "error")
 
     def find(self, kind: str) -> Finding | None:
-        """The finding of that kind, if there is one."""
+        """Returns the first finding whose `kind` is the given word, or `None`."""
         expect.text("kind", kind)
         return next((finding for finding in self.findings if finding.kind == kind), None)
 
@@ -95,7 +95,10 @@ def about_vertices(
     words: str,
     severity: Literal["note", "warning", "error"] = "note",
 ) -> list[Finding]:
-    """One that counts the vertices of a mask, such as "3 vertices with no weight"; or none."""
+    """Returns one finding about the vertices in the mask `chosen`, or none if it is empty.
+
+    The message is their count and then `words`, as in "3 vertices with no weight".
+    """
     vertices = where(chosen)
     message = f"{counted(len(vertices), 'vertex', 'vertices')} {words}"
     finding = Finding(kind=kind, message=message, severity=severity, vertices=vertices)
@@ -103,14 +106,17 @@ def about_vertices(
 
 
 def merged(reports: Sequence[Report], sizes: Sequence[int]) -> list[Finding]:
-    """One of each kind, for meshes of those sizes end to end. It counts all their vertices."""
+    """Merges the reports of several meshes into one finding of each kind.
+
+    `sizes` are the meshes' vertex counts. Vertices are numbered and counted over the joined meshes.
+    """
     by_kind: dict[str, Finding] = {}
     for report, start in zip(reports, accumulate(sizes, initial=0), strict=False):
         for finding in report:
-            first = by_kind.setdefault(finding.kind, replace(finding, vertices=_nothing()))
-            chief = finding if (finding.value or 0) > (first.value or 0) else first
+            first = by_kind.setdefault(finding.kind, replace(finding, vertices=_no_indices()))
+            worst = finding if (finding.value or 0) > (first.value or 0) else first
             vertices = np.concatenate([first.vertices, finding.vertices + np.int32(start)])
             count = counted(len(vertices), "vertex", "vertices")
-            message = re.sub(r"^[\d,]+ vert(ex|ices)", count, chief.message)
-            by_kind[finding.kind] = replace(chief, vertices=vertices, message=message)
+            message = re.sub(r"^[\d,]+ vert(ex|ices)", count, worst.message)
+            by_kind[finding.kind] = replace(worst, vertices=vertices, message=message)
     return list(by_kind.values())

@@ -1,4 +1,4 @@
-"""Sets the core up from the environment. `_arrays`, which everything imports, imports this."""
+"""Sets the core's threads and kernels from the environment. Importing `arrays` runs this."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ MOST_THREADS = 256
 
 
 def default_thread_count() -> int:
-    """0 stands for one on each processor."""
+    """Returns the count in `OSTEO_THREADS`, or 0 for one thread on each processor."""
     text = os.environ.get("OSTEO_THREADS", "").strip()
     if text and not text.isdecimal():
         warnings.warn(f"OSTEO_THREADS={text!r} is not a count, and is ignored", stacklevel=3)

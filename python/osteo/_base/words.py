@@ -1,4 +1,4 @@
-"""Pieces of messages and of names."""
+"""Helpers that word messages, and that split and match names."""
 
 from __future__ import annotations
 
@@ -10,29 +10,29 @@ _SIDES = {"l": "left", "lf": "left", "r": "right", "rt": "right"}
 
 
 def words_of(name: str) -> list[str]:
-    """Such as "left", "fore", "arm" and "2" for "L_ForeArm2"."""
+    """Splits a name into lower-case words: "L_ForeArm2" gives "left", "fore", "arm" and "2"."""
     words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\x00-\x7f]+", name)
     return [_SIDES.get(word.lower(), word.lower()) for word in words]
 
 
 def fits(name: str, pattern: str) -> bool:
-    """As in a shell, in any case of letters. A name fits itself, brackets and all."""
+    """Whether a name matches a shell pattern, ignoring case, or equals it, brackets and all."""
     return name == pattern or fnmatchcase(name.casefold(), pattern.casefold())
 
 
-def counted(count: int, thing: str, things: str = "") -> str:
-    """Such as "1 face" and "2,000 faces"."""
-    return f"{count:,} {thing if count == 1 else things or thing + 's'}"
+def counted(count: int, singular: str, plural: str = "") -> str:
+    """Returns a count with its noun, such as "1 face" or "2,000 faces"."""
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:
-    """The first few names, and how many more there are."""
+    """Joins the first `most` names with commas, and says how many more there are."""
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(names[:most]) + rest
 
 
 def suggestion(name: str, names: Iterable[str]) -> str:
-    """Such as "; did you mean 'jobs'?", or nothing."""
+    """Returns a hint such as "; did you mean 'jobs'?" if one of `names` is close, or else ""."""
     from difflib import get_close_matches
 
     folded = {known.casefold(): known for known in names}

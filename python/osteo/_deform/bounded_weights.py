@@ -19,8 +19,8 @@ from osteo._deform import report as deform_report
 from osteo._errors import InputError
 from osteo._model.mesh import Mesh, as_list, join, row_ranges
 from osteo._model.skeleton import Skeleton
+from osteo._model.skeleton_findings import skeleton_warnings
 from osteo._model.weights import Weights, table_width
-from osteo._weights.report import skeleton_warnings
 
 _ITERATIONS = 100
 
@@ -54,19 +54,25 @@ def biharmonic_weights(
     max_iterations: int = _ITERATIONS,
     progress: Callable[[float], object] | None = None,
 ) -> Weights | list[Weights]:
-    """The smoothest weights that are 1 at their own joint, 0 at the others, and never outside that.
+    """Computes bounded biharmonic weights (Jacobson et al. 2011) on the mesh's surface.
 
-    They suit control points and flat art, where `auto_weights` suits bones inside a body.
+    Each joint gets the smoothest weights that are 1 at that joint, 0 at the other joints, and
+    between 0 and 1 everywhere. They suit control points and flat art, whereas `auto_weights` suits
+    bones inside a body.
 
     Args:
-        mesh: Several are solved together, and give a list. Layers of flat art may overlap.
-        skeleton: A joint with its tail at its head is a point, as each root with no child is
-            unless tails are given. Any other is a bone.
-        handles: For some joints, the vertices that are wholly theirs: indices or a mask, over
-            the meshes end to end. The other joints take the vertices that are nearest.
-        max_influences: As for `auto_weights`.
-        max_iterations: For each joint. The report warns of one that needed more.
-        progress: As for `auto_weights`.
+        mesh: At rest. Several meshes are solved together. Layers of flat art may overlap.
+        skeleton: A joint with its tail at its head is a control point, and any other joint is a
+            bone. Unless tails are given, each root with no child is a control point.
+        handles: By joint, the vertices that belong wholly to the joint: indices or a mask, over the
+            meshes end to end. A joint that is left out takes the vertices nearest to it.
+        max_influences: The most joints that one vertex may have; `None` for no limit.
+        max_iterations: The limit for each joint. The report warns of a joint that needed more.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
+
+    Returns:
+        The weights, or a list with the weights of each mesh if `mesh` is a sequence.
 
     Raises:
         InputError: No joint deforms, the mesh has no face, or a vertex is given to two joints.
@@ -75,47 +81,53 @@ def biharmonic_weights(
     expect.instance("skeleton", skeleton, Skeleton)
     if not meshes:
         return []
-    weights = bounding(meshes, skeleton, handles, max_influences, max_iterations).run(progress)
+    weights = biharmonic_weights_work(
+        meshes, skeleton, handles, max_influences, max_iterations
+    ).run(progress)
     return weights[0] if isinstance(mesh, Mesh) else weights
 
 
-def bounding(
+def biharmonic_weights_work(
     meshes: Sequence[Mesh],
     skeleton: Skeleton,
     handles: Mapping[Any, ArrayLike] | None,
     max_influences: int | None,
     max_iterations: int = _ITERATIONS,
 ) -> Work[list[Weights]]:
-    """`biharmonic_weights`, as work that the add-on can start as a job."""
+    """Prepares `biharmonic_weights` as work that a host can start as a job."""
     mesh_arrays = join(meshes)
     call = partial(
         _core.bounded_weights,
         mesh_arrays,
         skeleton._arrays,
-        _holders({} if handles is None else handles, skeleton, len(mesh_arrays[0])),
+        _pinned_joints({} if handles is None else handles, skeleton, len(mesh_arrays[0])),
         table_width(max_influences, len(skeleton)),
         expect.count_from("max_iterations", max_iterations, 1, 100_000),
     )
     return Work(call, partial(_split, meshes, skeleton))
 
 
-def _holders(handles: Mapping[Any, ArrayLike], skeleton: Skeleton, count: int) -> Indices:
+def _pinned_joints(handles: Mapping[Any, ArrayLike], skeleton: Skeleton, count: int) -> Indices:
+    """By vertex, the joint that `handles` gives it to, or -1."""
     if not isinstance(handles, Mapping):
         raise InputError(f"handles must map joints to vertices, not be {type(handles).__name__}")
-    holders = np.full(count, -1, np.int32)
+    pinned = np.full(count, -1, np.int32)
     for key, given in handles.items():
         joint, vertices = skeleton.index(key), arrays.selection(f"handles[{key!r}]", given, count)
-        if len(taken := vertices[~np.isin(holders[vertices], (-1, joint))]):
-            names = f"{skeleton.names[holders[taken[0]]]!r} and {skeleton.names[joint]!r}"
+        if len(taken := vertices[~np.isin(pinned[vertices], (-1, joint))]):
+            names = f"{skeleton.names[pinned[taken[0]]]!r} and {skeleton.names[joint]!r}"
             raise InputError(f"vertex {taken[0]} is a handle of both {names}")
-        holders[vertices] = joint
-    return holders
+        pinned[vertices] = joint
+    return pinned
 
 
 def _split(meshes: Sequence[Mesh], skeleton: Skeleton, solution: Any) -> list[Weights]:
-    (joints, values), states, unsettled, roughened = solution
+    (joints, values), states, unconverged, roughened = solution
     unused = skeleton.deform & (np.bincount(joints[values > 0], minlength=len(skeleton)) == 0)
-    warnings = [*skeleton_warnings(skeleton, arrays.where(unused)), *_cut_off(skeleton, unsettled)]
+    warnings = [
+        *skeleton_warnings(skeleton, arrays.where(unused)),
+        *_convergence_warnings(skeleton, unconverged),
+    ]
     return [
         Weights._adopt(
             joints[rows],
@@ -127,8 +139,8 @@ def _split(meshes: Sequence[Mesh], skeleton: Skeleton, solution: Any) -> list[We
     ]
 
 
-def _cut_off(skeleton: Skeleton, unsettled: Bools) -> Iterator[Finding]:
-    if len(joints := arrays.where(unsettled)):
+def _convergence_warnings(skeleton: Skeleton, unconverged: Bools) -> Iterator[Finding]:
+    if len(joints := arrays.where(unconverged)):
         names = listed([skeleton.names[joint] for joint in joints])
         message = (
             f"the weights of {counted(len(joints), 'joint')} did not converge, and were cut off at "

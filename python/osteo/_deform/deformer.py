@@ -18,17 +18,17 @@ from osteo._deform import report as deform_report
 from osteo._errors import InputError
 from osteo._model.mesh import Mesh, as_list, join
 
-_MOST_ITERATIONS = 100_000
+_MAX_ITERATIONS = 100_000
 
 
 class BiharmonicDeformer:
     """Moves some vertices exactly, and the surface between them smoothly, with its detail kept.
 
-    Making one is the slow part; a solve is quick. It cannot be changed, and threads may share it.
-    A shell with no handle rides on the surface that is nearest to it, and `report` says so.
+    Making a deformer is slow, and each solve is quick. A deformer is immutable, and threads may
+    share it. A shell with no handle moves with the nearest surface, and `report` says so.
 
     Args:
-        mesh: At rest. Several count as one, with their vertices end to end.
+        mesh: At rest. Several meshes count as one, with their vertices end to end.
         handles: Vertex indices; or a sequence of groups of them, for `drag`. A mask will do
             in place of indices. A handle that is never moved is an anchor.
         region: The vertices that may move besides the handles, as indices or a mask. Default: all.
@@ -37,7 +37,8 @@ class BiharmonicDeformer:
         mirror: "x", "y" or "z" for the plane across that axis through the origin, or a point and
             a normal. The handles and the region then apply to both sides. Where a vertex and its
             image are both handles, each gets the mean of the two moves.
-        progress: As for `auto_weights`.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
 
     Raises:
         InputError: There is no handle, or one is out of range.
@@ -61,39 +62,52 @@ class BiharmonicDeformer:
         mirror: str | ArrayLike | None = None,
         progress: Callable[[float], object] | None = None,
     ) -> None:
-        self._building(mesh, handles, region, order, mirror).run(progress)
+        self._prepare(mesh, handles, region, order, mirror).run(progress)
 
     @property
     def handles(self) -> Indices:
-        """(handles,), read-only: their vertex indices, with the groups end to end."""
+        """The handles' vertex indices, with the groups end to end: (handles,), read-only."""
         return self._handles
 
     @property
     def report(self) -> Report:
-        """The parts that ride, and handles that could not be mirrored."""
+        """Findings on the parts with no handle, unmirrored handles, and very thin faces."""
         return self._report
 
     def solve(self, positions: ArrayLike, *, arap_iterations: int = 0) -> Doubles:
-        """All the vertices, as a new (vertices, 3) array.
+        """Deforms the mesh so that each handle is at its given position.
 
         Args:
-            positions: (handles, 3): where each handle goes.
-            arap_iterations: Steps towards the shape that is as rigid as possible, for large
+            positions: (handles, 3): where each handle goes, in the order of `handles`.
+            arap_iterations: Steps towards the shape that is as rigid as possible (ARAP), for large
                 turns. About 10 will do. The first such call factors a second matrix.
 
+        Returns:
+            A new (vertices, 3) array of the deformed positions.
+
         Raises:
-            InputError: A position is not finite, or one vertex is given two.
+            InputError: A position is not finite, or one vertex is given two positions.
         """
         goals = arrays.doubles("positions", positions, (len(self._handles), 3))
         return self._deform(goals, False, arap_iterations)
 
     def drag(self, matrices: ArrayLike, *, arap_iterations: int = 0) -> Doubles:
-        """As `solve`, with each group moved by a matrix. It is one product, and far quicker.
+        """Deforms the mesh by moving each group of handles by a matrix.
+
+        With up to 64 groups, or 32 with a mirror, this is one matrix product, and far quicker than
+        `solve`.
 
         Args:
             matrices: (groups, 4, 4), from rest to moved, in the mesh's space. If the handles were
-                not given in groups, each is a group of its own.
-            arap_iterations: As for `solve`.
+                not given in groups, each handle is a group of its own.
+            arap_iterations: Steps towards the shape that is as rigid as possible (ARAP), for large
+                turns. About 10 will do. The first such call factors a second matrix.
+
+        Returns:
+            A new (vertices, 3) array of the deformed positions.
+
+        Raises:
+            InputError: A matrix is not finite, or its last row is not 0 0 0 1.
         """
         goals = arrays.doubles("matrices", matrices, (self._group_count, 4, 4))
         if len(wrong := np.flatnonzero(np.abs(goals[:, 3] - (0, 0, 0, 1)).max(axis=1) > 1e-4)):
@@ -111,12 +125,12 @@ class BiharmonicDeformer:
         return _core.build_membrane(self._solver)
 
     def _deform(self, goals: Doubles, by_matrices: bool, arap_iterations: int) -> Doubles:
-        steps = expect.count_from("arap_iterations", arap_iterations, 0, _MOST_ITERATIONS)
+        steps = expect.count_from("arap_iterations", arap_iterations, 0, _MAX_ITERATIONS)
         out = np.empty((self._vertex_count, 3))
         _core.deform(self._solver, goals, by_matrices, steps, steps and self._membrane, out)
         return out
 
-    def _building(
+    def _prepare(
         self,
         mesh: Mesh | Sequence[Mesh],
         handles: ArrayLike | Sequence[ArrayLike],
@@ -146,20 +160,20 @@ class BiharmonicDeformer:
         return self
 
 
-def building(
+def deformer_work(
     meshes: Sequence[Mesh],
     groups: Sequence[ArrayLike],
     region: ArrayLike | None,
     order: int,
     mirror: ArrayLike | None,
 ) -> Work[BiharmonicDeformer]:
-    """A deformer as work that the add-on can start as a job."""
+    """Prepares the construction of a deformer as work that a host can start as a job."""
     deformer = BiharmonicDeformer.__new__(BiharmonicDeformer)
-    return deformer._building(meshes, groups, region, order, mirror)
+    return deformer._prepare(meshes, groups, region, order, mirror)
 
 
 def _read_handles(handles: Any, count: int) -> tuple[Indices, Indices, int, bool]:
-    """Their vertices and groups, the number of those, and whether they came in groups."""
+    """Returns the handles' vertices and groups, the group count, and whether groups were given."""
     is_nested = isinstance(handles, Sequence) and any(hasattr(h, "__len__") for h in handles[:1])
     if not is_nested and getattr(handles, "ndim", 1) != 2:
         vertices = arrays.selection("handles", handles, count)

@@ -1,4 +1,4 @@
-"""What deformers and bounded weights found, in words."""
+"""The findings of deformers and of bounded biharmonic weights."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from osteo._base.arrays import Bytes, where
 from osteo._base.report import Finding, about_vertices
 from osteo._base.words import counted
 
-_RIDERS = {
+_ATTACHMENTS = {
     "following_shells": (
         _core.SLOT_FOLLOWS,
         "on shells with no handle, which bend with the surface under them",
@@ -23,15 +23,15 @@ _RIDERS = {
 
 
 def findings(states: Bytes, roughened: bool) -> Iterator[Finding]:
-    """Warnings come first."""
-    if len(lonely := where(states & _core.UNMIRRORED)):
-        count = counted(len(lonely), "handle vertex", "handle vertices")
+    """Yields the findings, warnings first, from the core's state of each vertex."""
+    if len(unmirrored := where(states & _core.UNMIRRORED)):
+        count = counted(len(unmirrored), "handle vertex", "handle vertices")
         message = f"{count} with no mirror image; check that the mesh is symmetric about the plane"
         yield Finding(
-            kind="unmirrored_vertices", message=message, severity="warning", vertices=lonely
+            kind="unmirrored_vertices", message=message, severity="warning", vertices=unmirrored
         )
-    for kind, (ride, words) in _RIDERS.items():
-        yield from about_vertices(kind, states % _core.UNMIRRORED == ride, words)
+    for kind, (role, words) in _ATTACHMENTS.items():
+        yield from about_vertices(kind, states % _core.UNMIRRORED == role, words)
     if roughened:
         message = "very thin or tiny faces were taken as larger, to keep the solve accurate"
         yield Finding(kind="thin_faces", message=message)

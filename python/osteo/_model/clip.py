@@ -1,4 +1,4 @@
-"""Motions of joints and shapes."""
+"""Animation clips: tracks for joints and blend shapes, with sampling, cross-fades and layers."""
 
 from __future__ import annotations
 
@@ -17,26 +17,29 @@ from osteo._base.report import Report
 from osteo._errors import InputError
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
-from osteo._model.track import Track, frame_times, merged_times, sample_together, wrapped
+from osteo._model.track import Track, frame_times, merged_times, sample_together, wrap_times
 
-Mode: TypeAlias = Literal["override", "add"]  # Of a layer.
+Mode: TypeAlias = Literal["override", "add"]  # How a layer combines with what is under it.
 
-# Where each is in a joint's ten numbers, and how many it has.
+# Each channel's first column and width, among the ten numbers of a joint's local transform.
 CHANNELS = {"rotations": (0, 4), "translations": (4, 3), "scales": (7, 3)}
 _REST = np.array([1.0, 0, 0, 0, 0, 0, 0, 1, 1, 1])
 _BAKING_FPS = 60
 
 
 class Clip:
-    """Tracks for a skeleton's pose and for shapes' values, from time 0. It cannot be changed.
+    """An animation: tracks for a skeleton's pose and for blend shapes' values, from time 0.
+
+    A clip cannot be changed. A joint's channel that has no track stays at rest.
 
     Args:
-        skeleton: `None` for a clip of shapes alone.
-        rotations: By joint, as in a `Pose`. Linear keys go the shorter way, at an even speed.
-        translations: Likewise. A joint with no track is at rest.
-        scales: Likewise.
-        shapes: By name.
-        name: For files.
+        skeleton: The skeleton that the clip moves, or `None` for a clip of shapes alone.
+        rotations: By joint's index or name, a track of quaternions relative to rest, in the joint's
+            own frame. Linear keys follow the shorter arc, at an even speed.
+        translations: By joint's index or name, a track of 3-vectors relative to rest.
+        scales: By joint's index or name, a track of three scale factors relative to rest.
+        shapes: By blend shape's name, a track of single values.
+        name: The name under which files store the clip.
     """
 
     __module__ = "osteo"
@@ -54,14 +57,14 @@ class Clip:
         self._skeleton, self._name = skeleton, expect.text("name", name)
         self._tracks: dict[str, dict[int, Track]] = {}
         for channel, given in zip(CHANNELS, (rotations, translations, scales), strict=True):
-            checked = _checked(channel, given, (CHANNELS[channel][1],))
+            checked = _checked_tracks(channel, given, (CHANNELS[channel][1],))
             index = (
                 expect.instance("skeleton", skeleton, Skeleton).index
                 if checked or skeleton is not None
                 else int
             )
             self._tracks[channel] = {index(joint): track for joint, track in checked.items()}
-        self._shapes, self._report = _checked("shapes", shapes, ()), Report()
+        self._shapes, self._report = _checked_tracks("shapes", shapes, ()), Report()
         expect.by_name("shapes", self._shapes, "tracks")
 
     @classmethod
@@ -74,7 +77,17 @@ class Clip:
         shapes: Mapping[str, Track] | None = None,
         name: str = "Clip",
     ) -> Clip:
-        """With a linear key for each of (frames, joints) poses, where a joint moves at all."""
+        """Returns a clip with linear keys through the poses.
+
+        A channel that stays at rest gets no track, and a constant one only a first and a last key.
+
+        Args:
+            skeleton: The skeleton that the poses are for.
+            times: (frames,), rising, in seconds.
+            poses: A `Pose` with one leading axis of frames.
+            shapes: By blend shape's name, a track of single values.
+            name: The name under which files store the clip.
+        """
         when = arrays.finite("times", times, ("frames",))
         wanted = len(when), len(expect.instance("skeleton", skeleton, Skeleton))
         if (given := expect.instance("poses", poses, Pose).rotations.shape[:-1]) != wanted:
@@ -87,61 +100,66 @@ class Clip:
             for joint in np.flatnonzero((values != _REST[first : first + width]).any(axis=(0, 2))):
                 keys = slice(None) if moving[joint] else sorted({0, len(when) - 1})
                 tracks[channel][int(joint)] = Track(when[keys], values[keys, joint])
-        if not any(tracks.values()):  # It still has its length.
+        if not any(tracks.values()):  # A clip of rest poses needs one track to keep its duration.
             tracks["rotations"][0] = Track(when, poses.rotations[:, 0])
         return cls(skeleton, shapes=shapes, name=name, **tracks)
 
     @property
     def skeleton(self) -> Skeleton | None:
-        """As given."""
+        """The skeleton that the clip moves, or `None` for a clip of shapes alone."""
         return self._skeleton
 
     @property
     def name(self) -> str:
-        """As given."""
+        """The name under which files store the clip."""
         return self._name
 
     @property
     def rotations(self) -> Mapping[int, Track]:
-        """By the joint's index."""
+        """The tracks of rotation quaternions, by joint index. Read-only."""
         return MappingProxyType(self._tracks["rotations"])
 
     @property
     def translations(self) -> Mapping[int, Track]:
-        """Likewise."""
+        """The tracks of translations, by joint index. Read-only."""
         return MappingProxyType(self._tracks["translations"])
 
     @property
     def scales(self) -> Mapping[int, Track]:
-        """Likewise."""
+        """The tracks of scale factors, by joint index. Read-only."""
         return MappingProxyType(self._tracks["scales"])
 
     @property
     def shapes(self) -> Mapping[str, Track]:
-        """By name."""
+        """The tracks of blend shapes' values, by shape name. Read-only."""
         return MappingProxyType(self._shapes)
 
     @property
     def report(self) -> Report:
-        """What was found while it was made, by retargeting or by a ragdoll."""
+        """The findings of the retargeting or ragdoll simulation that made the clip, if any."""
         return self._report
 
     @cached_property
     def times(self) -> Doubles:
-        """Of all its keys, in order."""
+        """The times of the keys of all the clip's tracks, rising, in seconds."""
         times = merged_times(*(track.times for track in self._all_tracks()))
         return arrays.frozen(times if len(times) else np.zeros(1))
 
     @property
     def duration(self) -> float:
-        """The time of its last key."""
+        """The time of the clip's last key, in seconds."""
         return float(self.times[-1])
 
     def sample(self, times: ArrayLike, *, loop: bool = False) -> Pose:
-        """The pose at a time, or the poses at many. With `loop`, it goes round at its end."""
+        """Returns the skeleton's pose at each time, with the axes of `times` leading.
+
+        Args:
+            times: One time or an array of them, in seconds.
+            loop: Repeat the clip outside its keys, instead of holding the first or last pose.
+        """
         if self._skeleton is None:
             raise InputError(f"the clip {self._name!r} has no skeleton; use sample_shapes")
-        when = wrapped(times, self.times[0], self.duration, loop)
+        when = wrap_times(times, self.times[0], self.duration, loop)
         tracks = [
             (track, channel == "rotations", len(_REST) * joint + CHANNELS[channel][0])
             for channel, table in self._tracks.items()
@@ -153,8 +171,13 @@ class Clip:
         )
 
     def sample_shapes(self, times: ArrayLike, *, loop: bool = False) -> dict[str, Doubles]:
-        """Likewise, the values for `BlendShapes.evaluate`."""
-        when = wrapped(times, self.times[0], self.duration, loop)
+        """Returns each blend shape's values by name, as `BlendShapes.evaluate` takes them.
+
+        Args:
+            times: One time or an array of them, in seconds. Each array of values has this shape.
+            loop: Repeat the clip outside its keys, instead of holding the first or last value.
+        """
+        when = wrap_times(times, self.times[0], self.duration, loop)
         tracks = [(track, False, column) for column, track in enumerate(self._shapes.values())]
         columns = sample_together(tracks, when, np.zeros(len(tracks))).T
         return {
@@ -163,12 +186,18 @@ class Clip:
         }
 
     def cross_fade(self, other: Clip, *, start: float, duration: float) -> Clip:
-        """This one until `start`, when the other begins and takes over in `duration` seconds."""
+        """Returns a new clip that plays this one, and then fades smoothly into `other`.
+
+        Args:
+            other: A clip for the same skeleton, or of shapes alone.
+            start: The time in this clip at which `other` begins, in seconds.
+            duration: How many seconds the fade takes.
+        """
         start, duration = (
             arrays.number("start", start, 0),
             max(arrays.number("duration", duration, 0), 1e-4),
         )
-        self._check_fit(other)
+        self._check_same_skeleton(other)
         own, theirs = self._baking_times(), start + other._baking_times()
         times = merged_times(
             own[own < start + duration], theirs, frame_times(start, start + duration, _BAKING_FPS)
@@ -196,25 +225,25 @@ class Clip:
         mask: ArrayLike | None = None,
         loop: bool = False,
     ) -> Clip:
-        """This one with another played over it, for as long as the longer lasts.
+        """Returns a new clip with `other` played over this one, as long as the longer of them.
 
         Args:
-            other: For the same skeleton, or for shapes alone.
-            amount: How much of it.
-            mode: "override" what is under it, or "add" its change from its first key.
-            mask: By joint, how much of that: flags, such as from `Skeleton.below`, or fractions.
-            loop: The shorter goes round.
+            other: A clip for the same skeleton, or of shapes alone.
+            amount: The layer's weight: 0 for no effect, and 1 for its full effect.
+            mode: "override" blends towards `other`; "add" adds its change from its first key.
+            mask: (joints,) factors on `amount`: flags, as from `Skeleton.below`, or fractions.
+            loop: Repeat the shorter clip until the longer one ends.
         """
         amount, additive = arrays.number("amount", amount, -1e30), adds(mode)
         loop = expect.flag("loop", loop)
-        self._check_fit(other)
+        self._check_same_skeleton(other)
         times = merged_times(
             self._baking_times(),
             other._baking_times(),
             frame_times(0, max(self.duration, other.duration), _BAKING_FPS),
         )
         own, theirs = (
-            wrapped(times, c.times[0], c.duration, loop and c.duration < times[-1] - 1e-5)
+            wrap_times(times, c.times[0], c.duration, loop and c.duration < times[-1] - 1e-5)
             for c in (self, other)
         )
         values, first = self.sample_shapes(own), other.sample_shapes(other.times[0])
@@ -242,13 +271,13 @@ class Clip:
         clip._name = name
         return clip
 
-    def _check_fit(self, other: Clip) -> None:
+    def _check_same_skeleton(self, other: Clip) -> None:
         mine, theirs = self._skeleton, expect.instance("other", other, Clip).skeleton
         if mine is not None and theirs is not None and mine.names != theirs.names:
             raise InputError("the clips are for different skeletons; retarget one first")
 
     def _baking_times(self) -> Doubles:
-        """Linear keys at these follow it closely."""
+        """Returns the times at which linear keys would follow all the tracks closely."""
         return merged_times(self.times, *map(linear_times, self._all_tracks()))
 
     def _all_tracks(self) -> list[Track]:
@@ -278,7 +307,10 @@ def adds(mode: Mode) -> bool:
 
 
 def linear_times(track: Track, *, bends: bool = False) -> Doubles:
-    """Those at which linear keys follow it closely, even if something then `bends` its values."""
+    """Returns the times at which linear keys would follow the track closely.
+
+    Set `bends` if the values will be mapped nonlinearly, so that even a linear track is resampled.
+    """
     times = track.times
     if track.interpolation == "step":
         return merged_times(times, times[1:] - np.minimum(1e-3, np.diff(times) / 2))
@@ -290,12 +322,12 @@ def linear_times(track: Track, *, bends: bool = False) -> Doubles:
 
 
 def continuous(rotations: Doubles) -> Doubles:
-    """(frames, ..., 4), with no change of sign from one frame to the next."""
+    """Negates (frames, ..., 4) quaternions as needed to keep their signs from jumping."""
     flips = np.where((rotations[1:] * rotations[:-1]).sum(axis=-1, keepdims=True) < 0, -1, 1)
     return np.concatenate([rotations[:1], rotations[1:] * np.cumprod(flips, axis=0)])
 
 
-def _checked(
+def _checked_tracks(
     name: str, tracks: Mapping[Any, Track] | None, shape: tuple[int, ...]
 ) -> dict[Any, Track]:
     if not isinstance(tracks, Mapping | None):
@@ -306,10 +338,10 @@ def _checked(
             raise InputError(
                 f"{name}[{key!r}] must have keys of shape {shape}, not {track.values.shape[1:]}"
             )
-        guess_again = name == "rotations" and track._guessed
+        recompute_tangents = name == "rotations" and track._has_default_tangents
         checked[key] = (
             Track(track.times, continuous(track.values), interpolation="hermite")
-            if guess_again
+            if recompute_tangents
             else track
         )
     return checked

@@ -1,4 +1,4 @@
-"""A mesh as the user has it."""
+"""The `Mesh` type, and helpers that treat several meshes as one."""
 
 from __future__ import annotations
 
@@ -21,12 +21,12 @@ _BY_POSITION = -1
 
 
 class Mesh:
-    """Vertices and faces, as they come: seams, shells and bad faces are all welcome.
+    """A polygon mesh as it comes: seams, separate shells and degenerate faces are all accepted.
 
     It keeps copies of its arguments, and cannot be changed.
 
     Args:
-        vertices: (vertices, 3).
+        vertices: (vertices, 3) positions, in model space.
         faces: Vertex indices: (faces, 3), (faces, 4), or a sequence of polygons of any sizes.
         weld: Which vertices count as one. `True`: those that coincide and lie on open edges, as
             at UV seams, or on the two sides of two-sided cloth. `False`: none. Or a whole number
@@ -52,12 +52,15 @@ class Mesh:
 
     @property
     def vertices(self) -> Doubles:
-        """(vertices, 3), read-only."""
+        """The (vertices, 3) positions, in model space. Read-only."""
         return self._arrays[0]
 
     @property
     def triangles(self) -> Indices:
-        """(triangles, 3), read-only: the faces in order, one of n corners cut into n - 2."""
+        """The (triangles, 3) vertex indices, in the order of the faces. Read-only.
+
+        A face of n corners is cut into n - 2 triangles.
+        """
         return self._arrays[1]
 
     def __repr__(self) -> str:
@@ -83,13 +86,13 @@ def as_list(given: Mesh | Sequence[Mesh], name: str = "mesh") -> list[Mesh]:
 
 
 def row_ranges(meshes: Sequence[Mesh]) -> list[slice]:
-    """Where each one's vertices are, once they are joined."""
+    """Returns the slice that each mesh's vertices take up in the joined mesh."""
     ends = list(accumulate((len(mesh.vertices) for mesh in meshes), initial=0))
     return [slice(*pair) for pair in pairwise(ends)]
 
 
 def join(meshes: Sequence[Mesh]) -> MeshArrays:
-    """The meshes as one, with their vertices and triangles in order."""
+    """Returns the core's arrays for the meshes as one, with vertices and triangles in order."""
     if len(meshes) == 1:
         return meshes[0]._arrays
     triangles, ids, start = [], [], 0
@@ -103,8 +106,10 @@ def join(meshes: Sequence[Mesh]) -> MeshArrays:
 
 
 def connections(meshes: Sequence[Mesh]) -> tuple[Indices, Indices]:
-    """For each vertex of the meshes joined: a number that only its twins across seams share, and
-    one that only its shell shares."""
+    """Returns the node and the shell of each vertex of the joined meshes.
+
+    Vertices that are welded across a seam share a node. A loose vertex gets both ids to itself.
+    """
     mesh_arrays = join(meshes)
     points, shells = np.empty((2, len(mesh_arrays[0])), np.int32)
     _core.find_nodes(mesh_arrays, points, shells)
@@ -114,7 +119,10 @@ def connections(meshes: Sequence[Mesh]) -> tuple[Indices, Indices]:
 
 
 def vertex_normals(mesh: Mesh, points: Doubles) -> Doubles:
-    """Of its faces on those points, smooth across seams; zero for a loose vertex."""
+    """Returns the area-weighted unit normals of the mesh with its vertices at `points`.
+
+    They are smooth across seams, and zero at a loose vertex.
+    """
     ids, (a, b, c) = connections([mesh])[0], points[mesh.triangles.T]
     areas = np.repeat(np.cross(b - a, c - a), 3, axis=0)
     sums = np.column_stack(
@@ -125,7 +133,7 @@ def vertex_normals(mesh: Mesh, points: Doubles) -> Doubles:
 
 
 def mirror_images(meshes: Sequence[Mesh], mirror: str | ArrayLike) -> Indices:
-    """For each vertex of the meshes joined, one at its mirror image, or -1."""
+    """Returns for each vertex of the joined meshes a vertex at its mirror image, or -1."""
     mesh_arrays = join(meshes)
     images = np.empty(len(mesh_arrays[0]), np.int32)
     _core.find_images(mesh_arrays, arrays.plane("mirror", mirror), images)
@@ -133,7 +141,7 @@ def mirror_images(meshes: Sequence[Mesh], mirror: str | ArrayLike) -> Indices:
 
 
 def _triangulate(vertices: Doubles, faces: Any) -> tuple[Indices, Indices | None]:
-    """The triangles and, unless those are the faces themselves, the face of each."""
+    """Returns the triangles, and the face of each, or `None` if all faces are triangles."""
     sizes, corners = _polygons(faces)
     if (sizes == 3).all():
         return corners.reshape(-1, 3).copy(), None
@@ -143,7 +151,7 @@ def _triangulate(vertices: Doubles, faces: Any) -> tuple[Indices, Indices | None
 
 
 def _polygons(faces: Any) -> tuple[Indices, Indices]:
-    """Each face's size, and all their corners in a row."""
+    """Returns each face's number of corners, and the corners of all faces concatenated."""
     if hasattr(faces, "__array__") and np.asarray(faces).dtype.kind != "O":
         table = arrays.indices("faces", faces, ("faces", "corners"))
         return np.full(len(table), table.shape[1], np.int32), table.reshape(-1)
@@ -157,7 +165,7 @@ def _polygons(faces: Any) -> tuple[Indices, Indices]:
     try:
         return sizes, arrays.indices("faces", list(chain.from_iterable(polygons)), ("corners",))
     except InputError:
-        for index, polygon in enumerate(polygons):  # Again, slowly, to name the face.
+        for index, polygon in enumerate(polygons):  # Rechecks each face, to name the bad one.
             arrays.indices(f"faces[{index}]", polygon, ("corners",))
         raise
 

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import rotations as turns
+from osteo import rotations as quaternions
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
 
 
 class Pose:
-    """How each joint is moved from rest, in its own frame: Blender's `matrix_basis`.
+    """Each joint's transform relative to rest, in its own frame: Blender's `matrix_basis`.
 
     Leading axes hold many poses, such as the frames of a motion; `pose[frame]` picks from them.
     The arrays are the pose's own copies, broadcast against each other, and may be written to.
@@ -52,7 +52,7 @@ class Pose:
 
     @property
     def rotations(self) -> Doubles:
-        """(..., joints, 4)."""
+        """The (..., joints, 4) `wxyz` rotations from rest, in each joint's frame. Writable."""
         return self._parts[0]
 
     @rotations.setter
@@ -61,7 +61,7 @@ class Pose:
 
     @property
     def translations(self) -> Doubles:
-        """(..., joints, 3)."""
+        """The (..., joints, 3) translations from rest, in each joint's frame. Writable."""
         return self._parts[1]
 
     @translations.setter
@@ -70,7 +70,7 @@ class Pose:
 
     @property
     def scales(self) -> Doubles:
-        """(..., joints, 3)."""
+        """The (..., joints, 3) scale factors from rest, along each joint's axes. Writable."""
         return self._parts[2]
 
     @scales.setter
@@ -78,34 +78,42 @@ class Pose:
         self._assign(2, "scales", values)
 
     def blend(self, other: Pose, amount: ArrayLike) -> Pose:
-        """That far from this pose to the other, with rotations going the shorter way.
+        """Returns a pose between this one and `other`. Rotations follow the shorter arc.
 
         Args:
-            other: Its leading axes broadcast with this one's.
-            amount: A number; or (..., joints), for a mask.
+            other: A pose of the same joints. Its leading axes broadcast with this one's.
+            amount: 0 gives this pose and 1 gives `other`. A number, or (..., joints) for a mask.
         """
-        share = self._share(other, amount)
+        fraction = self._checked_amount(other, amount)
         return Pose(
-            turns.slerp(self.rotations, other.rotations, share[..., 0]),
-            self.translations + share * (other.translations - self.translations),
-            self.scales + share * (other.scales - self.scales),
+            quaternions.slerp(self.rotations, other.rotations, fraction[..., 0]),
+            self.translations + fraction * (other.translations - self.translations),
+            self.scales + fraction * (other.scales - self.scales),
         )
 
     def add(self, other: Pose, *, amount: ArrayLike = 1.0, reference: Pose | None = None) -> Pose:
-        """This pose and then that much of the other's change from `reference`, by default rest."""
-        share = self._share(other, amount)
+        """Returns this pose with the change from `reference` to `other` applied on top of it.
+
+        Args:
+            other: The additive pose. Its leading axes broadcast with this one's.
+            amount: The fraction of the change to apply. A number, or (..., joints) for a mask.
+            reference: The pose from which the change is measured. Default: rest.
+        """
+        fraction = self._checked_amount(other, amount)
         base = (
             Pose([[1, 0, 0, 0]])
             if reference is None
             else expect.instance("reference", reference, Pose)
         )
         arrays.broadcast(other=other.scales.shape[:-1], reference=base.scales.shape[:-1])
-        change = turns.multiply(turns.inverse(base.rotations), other.rotations)
+        change = quaternions.multiply(quaternions.inverse(base.rotations), other.rotations)
         growth = other.scales / np.where(base.scales == 0, 1, base.scales)
         return Pose(
-            turns.multiply(self.rotations, turns.from_vector(share * turns.to_vector(change))),
-            self.translations + share * (other.translations - base.translations),
-            self.scales * (1 + share * (growth - 1)),
+            quaternions.multiply(
+                self.rotations, quaternions.from_vector(fraction * quaternions.to_vector(change))
+            ),
+            self.translations + fraction * (other.translations - base.translations),
+            self.scales * (1 + fraction * (growth - 1)),
         )
 
     def __len__(self) -> int:
@@ -122,16 +130,20 @@ class Pose:
             raise InputError("an index picks among poses; to pick joints, index the pose's arrays")
         return Pose(*(part[index] for part in self._parts))
 
-    def _share(self, other: Pose, amount: ArrayLike) -> Doubles:
-        share: Doubles = arrays.finite("amount", amount, (...,))[..., None]
-        shapes = self.scales.shape, expect.instance("other", other, Pose).scales.shape, share.shape
+    def _checked_amount(self, other: Pose, amount: ArrayLike) -> Doubles:
+        fraction: Doubles = arrays.finite("amount", amount, (...,))[..., None]
+        shapes = (
+            self.scales.shape,
+            expect.instance("other", other, Pose).scales.shape,
+            fraction.shape,
+        )
         try:
             np.broadcast_shapes(*shapes)
         except ValueError:
             raise InputError(
                 f"the poses and the amount do not fit: {[s[:-1] for s in shapes]}"
             ) from None
-        return share
+        return fraction
 
     def _assign(self, part: int, name: str, values: ArrayLike) -> None:
         array = self._parts[part]

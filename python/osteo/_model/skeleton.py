@@ -21,12 +21,12 @@ if TYPE_CHECKING:
 
 Joint: TypeAlias = int | str
 Space: TypeAlias = Literal["local", "model", "world"]
-# Keys are joints. `Any` lets a dictionary keyed by only one kind of joint through.
+# The keys are `Joint`s, typed as `Any` so that a dictionary of only names or only indices passes.
 ByJoint: TypeAlias = Mapping[Any, ArrayLike]
 
 
 class Skeleton:
-    """Joints in their rest pose, in model space and in any order.
+    """A hierarchy of joints in their rest pose, in model space and in any order.
 
     It keeps copies of its arguments, and cannot be changed. Its arrays are read-only.
 
@@ -75,7 +75,7 @@ class Skeleton:
             rows("tails", tails, (0, 0, 0)),
             rows("orientations", orientations, (1, 0, 0, 0)),
             rows("scales", scales, (1, 1, 1)),
-            _flags(deform, count),
+            _deform_flags(deform, count),
             tails is None,
         )
         _core.check_skeleton(self._arrays)
@@ -89,37 +89,37 @@ class Skeleton:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """One for each joint."""
+        """The name of each joint."""
         return self._names
 
     @property
     def parents(self) -> Indices:
-        """(joints,), with -1 for a root."""
+        """The (joints,) index of each joint's parent, or -1 for a root."""
         return self._arrays[0]
 
     @property
     def heads(self) -> Doubles:
-        """(joints, 3)."""
+        """The (joints, 3) rest position of each joint, in model space."""
         return self._arrays[1]
 
     @property
     def tails(self) -> Doubles:
-        """(joints, 3), as given or as guessed."""
+        """The (joints, 3) end of each bone at rest, in model space: as given, or guessed."""
         return self._arrays[2]
 
     @property
     def orientations(self) -> Doubles:
-        """(joints, 4)."""
+        """The (joints, 4) `wxyz` rotation of each joint's frame at rest, in model space."""
         return self._arrays[3]
 
     @property
     def scales(self) -> Doubles:
-        """(joints, 3)."""
+        """The (joints, 3) scale of each joint's frame at rest."""
         return self._arrays[4]
 
     @property
     def deform(self) -> Bools:
-        """(joints,)."""
+        """The (joints,) mask of the joints that may be given weight."""
         return self._arrays[5]
 
     @property
@@ -133,7 +133,7 @@ class Skeleton:
         return f"<osteo.Skeleton: {len(self)} joints, {self.deform.sum()} deforming>"
 
     def index(self, joint: Joint) -> int:
-        """The index of a joint that is given by index or by name.
+        """Returns the index of a joint that is given by index or by name.
 
         Raises:
             InputError: There is no such joint, or several have that name.
@@ -145,7 +145,7 @@ class Skeleton:
         return index
 
     def below(self, joint: Joint) -> Bools:
-        """(joints,): which are that joint, or hang from it."""
+        """Returns a (joints,) mask of `joint`, given by index or name, and its descendants."""
         mask: Bools = np.arange(len(self)) == self.index(joint)
         count = 0
         while count < (count := int(mask.sum())):
@@ -153,7 +153,10 @@ class Skeleton:
         return mask
 
     def with_deform(self, deform: ArrayLike) -> Skeleton:
-        """The same skeleton with other joints deforming. Guessed tails are guessed again."""
+        """Returns a copy of the skeleton with `deform` as its (joints,) mask of deforming joints.
+
+        Tails that were guessed are guessed again.
+        """
         return Skeleton(
             self.heads,
             self.parents,
@@ -171,7 +174,13 @@ class Skeleton:
         translations: ByJoint | None = None,
         scales: ByJoint | None = None,
     ) -> Pose:
-        """The rest pose, but for the joints named: `skeleton.pose({"head": quaternion})`."""
+        """Returns a pose that is at rest but for the joints given: `pose({"head": quaternion})`.
+
+        Args:
+            rotations: By joint's index or name, a `wxyz` quaternion in that joint's own frame.
+            translations: By joint's index or name, a 3-vector in that joint's own frame.
+            scales: By joint's index or name, three scale factors.
+        """
         pose = Pose(np.tile([1.0, 0, 0, 0], (len(self), 1)))
         changes = {"rotations": rotations, "translations": translations, "scales": scales}
         for name, values in changes.items():
@@ -190,21 +199,28 @@ class Skeleton:
         space: Space = "model",
         model_to_world: ArrayLike | None = None,
     ) -> Doubles:
-        """Forward kinematics: (..., joints, 4, 4), from each joint's own frame to `space`.
+        """Returns (..., joints, 4, 4) matrices from each posed joint's frame to `space`.
+
+        This is forward kinematics.
 
         Args:
-            pose: Default: rest.
-            space: "local" is the frame of the joint's parent, or for a root model space.
+            pose: One pose or a batch of them. Default: rest.
+            space: "model", "world", or "local": the parent's frame, or for a root model space.
             model_to_world: (4, 4): where the model stands. For "world" alone, which needs it.
         """
-        placement = _placement(space, model_to_world)
+        placement = _checked_model_to_world(space, model_to_world)
         matrices = self._matrices(
             pose, _core.SPACE_LOCAL if space == "local" else _core.SPACE_MODEL
         )
         return matrices if placement is None else placement @ matrices
 
     def skinning_matrices(self, pose: Pose | None = None) -> Doubles:
-        """(..., joints, 4, 4) for `osteo.skin`: posed times inverse rest, in model space."""
+        """Returns the (..., joints, 4, 4) matrices that `osteo.skin` takes for `pose`.
+
+        Each is the joint's posed matrix times its inverse rest matrix, in model space. With no
+        pose,
+        they are identities.
+        """
         return self._matrices(pose, _core.SPACE_SKINNING)
 
     def pose_from_matrices(
@@ -214,9 +230,16 @@ class Skeleton:
         space: Space = "model",
         model_to_world: ArrayLike | None = None,
     ) -> Pose:
-        """The inverse of `joint_matrices`. Shear, which a pose cannot hold, is lost."""
+        """Returns the pose whose `joint_matrices` are given. A pose holds no shear, so that is
+        lost.
+
+        Args:
+            matrices: (..., joints, 4, 4), from each joint's own frame to `space`.
+            space: "model", "world", or "local": the parent's frame, or for a root model space.
+            model_to_world: (4, 4): where the model stands. For "world" alone, which needs it.
+        """
         given = arrays.doubles("matrices", matrices, (..., len(self), 4, 4))
-        placement = _placement(space, model_to_world)
+        placement = _checked_model_to_world(space, model_to_world)
         if placement is not None:
             try:
                 given = np.linalg.inv(placement) @ given
@@ -224,7 +247,7 @@ class Skeleton:
                 raise InputError("model_to_world has no inverse") from None
         pose = Pose(np.zeros((*given.shape[:-2], 4)))
         code = _core.SPACE_LOCAL if space == "local" else _core.SPACE_MODEL
-        _core.poses_from_matrices(self._arrays, code, *_flat(pose, given))
+        _core.poses_from_matrices(self._arrays, code, *_flattened(pose, given))
         return pose
 
     def _matrices(self, pose: Pose | None, space: int) -> Doubles:
@@ -233,11 +256,11 @@ class Skeleton:
         if shape[-1] != len(self):
             raise InputError(f"pose is for {shape[-1]} joints, but the skeleton has {len(self)}")
         matrices = np.empty((*shape, 4, 4))
-        _core.matrices_from_poses(self._arrays, space, *_flat(pose, matrices))
+        _core.matrices_from_poses(self._arrays, space, *_flattened(pose, matrices))
         return matrices
 
     def _index(self, argument: str, joint: Joint) -> int:
-        """`index`, with the argument named in an error."""
+        """Returns the joint's index, or raises an `InputError` that names `argument`."""
         expect.joint(argument, joint)
         try:
             return self.index(joint)
@@ -269,7 +292,7 @@ def _names(names: Sequence[str] | None, count: int) -> tuple[str, ...]:
     return tuple(map(str, names))
 
 
-def _flags(deform: ArrayLike | None, count: int) -> Bools:
+def _deform_flags(deform: ArrayLike | None, count: int) -> Bools:
     if deform is None:
         return np.ones(count, bool)
     flags = arrays.numbers("deform", deform, (count,))
@@ -278,7 +301,7 @@ def _flags(deform: ArrayLike | None, count: int) -> Bools:
     return flags.astype(bool)
 
 
-def _placement(space: Space, model_to_world: ArrayLike | None) -> Doubles | None:
+def _checked_model_to_world(space: Space, model_to_world: ArrayLike | None) -> Doubles | None:
     expect.one_of("space", space, ("local", "model", "world"))
     if (space == "world") != (model_to_world is not None):
         raise InputError("model_to_world must be given with space='world', and only then")
@@ -290,20 +313,20 @@ def _placement(space: Space, model_to_world: ArrayLike | None) -> Doubles | None
     return matrix
 
 
-def _flat(pose: Pose, matrices: Doubles) -> list[Doubles]:
-    """Views with one leading axis, in the order that the core takes them."""
+def _flattened(pose: Pose, matrices: Doubles) -> list[Doubles]:
+    """Returns views of the pose's three arrays and the matrices, each with one leading axis."""
     count = math.prod(pose.rotations.shape[:-2])
     parts = [part.reshape(count, *part.shape[-2:]) for part in pose._parts]
     return [*parts, matrices.reshape(count, *matrices.shape[-3:])]
 
 
 def parents_first(parents: Sequence[int]) -> list[int]:
-    """Depth first."""
+    """Returns the joints in depth-first preorder, so that parents come before children."""
     children: dict[int, list[int]] = {}
     for joint, parent in enumerate(parents):
         children.setdefault(parent, []).append(joint)
-    order, waiting = [], children.get(-1, [])[::-1]
-    while waiting:
-        order.append(waiting.pop())
-        waiting += children.get(order[-1], [])[::-1]
+    order, stack = [], children.get(-1, [])[::-1]
+    while stack:
+        order.append(stack.pop())
+        stack += children.get(order[-1], [])[::-1]
     return order

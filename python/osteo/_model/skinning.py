@@ -1,4 +1,4 @@
-"""Moving vertices by their weights."""
+"""Linear blend skinning, dual quaternion skinning, and their inverses."""
 
 from __future__ import annotations
 
@@ -50,11 +50,11 @@ def skin(
     Args:
         vertices: (vertices, 3), at rest. float32 is fastest, and gives float32. Other types give
             float64, good to about 1e-7 of the mesh's size wherever it stands.
-        weights: For those vertices.
+        weights: The skin weights, with a row for each vertex.
         matrices: (..., joints, 4, 4), from `Skeleton.skinning_matrices`.
         method: "linear" is what glTF and game engines show. "dual_quaternion" keeps the volume
             at twisted joints: Blender's Preserve Volume. Both follow scale.
-        normals: (vertices, 3), at rest.
+        normals: (vertices, 3) normals at rest, to be posed too.
 
     Returns:
         (..., vertices, 3) positions; with `normals`, those and float32 normals of length 1.
@@ -71,13 +71,15 @@ def skin(
 def unskin(
     vertices: ArrayLike, weights: Weights, matrices: ArrayLike, *, method: Method = "linear"
 ) -> Doubles:
-    """The rest positions that `skin` would move to these, as for a fix sculpted on a posed mesh.
+    """Returns the (vertices, 3) rest positions that `skin` would move to the posed `vertices`.
+
+    Use it to take a correction that was sculpted on a posed mesh back to rest.
 
     Args:
         vertices: (vertices, 3), posed.
-        weights: As for `skin`.
-        matrices: (joints, 4, 4): the pose.
-        method: As for `skin`.
+        weights: The skin weights, with a row for each vertex.
+        matrices: (joints, 4, 4), from `Skeleton.skinning_matrices` for one pose.
+        method: The skinning to undo: "linear" or "dual_quaternion".
 
     Raises:
         InputError: The pose flattens the mesh at some vertex, so that there is no way back.
@@ -88,7 +90,11 @@ def unskin(
 
 
 def undo_affine(move: Callable[[Doubles], Points], near: Doubles, moved: Doubles) -> Doubles:
-    """Inverts `move`, which is affine for each vertex on its own. `near` is a first guess."""
+    """Returns the points that `move` takes to `moved`, where `move` is affine for each vertex.
+
+    The Jacobians come from finite differences at the first guess, `near`. One step of iterative
+    refinement follows the solve.
+    """
     step, origin = float(np.ptp(near, axis=0).max() if len(near) else 0) or 1.0, move(near)
     linear = np.stack([move(near + step * axis) - origin for axis in np.eye(3)], axis=-1) / step
     flat = np.abs(np.linalg.det(linear)) <= 1e-5 * np.linalg.norm(linear, axis=(1, 2)) ** 3
@@ -103,7 +109,10 @@ def undo_affine(move: Callable[[Doubles], Points], near: Doubles, moved: Doubles
 
 
 class Skinning:
-    """The core's arguments. With no weights, nothing is skinned."""
+    """The checked arguments and the output arrays of a call of the core's skinning.
+
+    If `weights` is `None`, the arguments ask for no skinning, as for blend shapes alone.
+    """
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Things that a joint carries."""
+"""Sockets, which attach props and other characters to joints."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from osteo._model.skeleton import Joint, Skeleton
 
 
 class Socket:
-    """A place on a joint, for a rigid prop or for another character.
+    """An attachment point on a joint, for a rigid prop or for another character.
 
     Args:
-        skeleton: The carrier's.
-        joint: Which carries it.
-        placement: (4, 4): from the prop's space to the model's, at rest. Default: at the joint and
-            turned as it is, but not scaled.
+        skeleton: The skeleton of the character that carries the prop.
+        joint: The index or name of the joint that the prop follows.
+        placement: (4, 4): from the prop's space to model space, at rest. Default: the joint's
+            position and orientation, without its scale.
     """
 
     __module__ = "osteo"
@@ -35,11 +35,18 @@ class Socket:
             self._placement[:] = arrays.finite("placement", placement, (4, 4))
 
     def matrices(self, pose: Pose | None = None) -> Doubles:
-        """(..., 4, 4): from the prop's space to the posed model's."""
+        """Returns (..., 4, 4) matrices from the prop's space to model space in `pose`, or at
+        rest."""
         return self._skeleton.skinning_matrices(pose)[..., self._joint, :, :] @ self._placement
 
     def place(self, vertices: ArrayLike, pose: Pose | None = None) -> Doubles:
-        """(..., vertices, 3): a prop's, or those of a rider that has been skinned for each pose."""
+        """Returns the (..., vertices, 3) positions of a prop's vertices in model space.
+
+        Args:
+            vertices: (vertices, 3) in the prop's space; or (..., vertices, 3) with a set for each
+                pose, as for a rider that is skinned itself.
+            pose: One pose or a batch of them, of the socket's skeleton. Default: rest.
+        """
         points, matrices = (
             arrays.finite("vertices", vertices, (..., "vertices", 3)),
             self.matrices(pose),

@@ -1,4 +1,4 @@
-"""The weights of several meshes as one table, and back."""
+"""Joins the weights of several meshes into one table, and splits such a table again."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ from osteo._base.report import Finding, Report
 from osteo._errors import InputError
 from osteo._model.mesh import Mesh, as_list
 from osteo._model.skeleton import Skeleton
-from osteo._model.weights import Weights, unweighted
+from osteo._model.weights import Weights, unweighted_findings
 
 if TYPE_CHECKING:
     from osteo._core import WeightsArrays
@@ -25,9 +25,10 @@ OneOrMany = TypeVar("OneOrMany", Weights, Sequence[Weights])
 
 
 class Joined:
-    """Checked against their meshes and their skeleton, unless those are `...`.
+    """The weights of several meshes as one table, checked against the meshes and the skeleton.
 
-    `None` is a user's mistake like any other. `prefix` is that of the arguments' names.
+    Pass `...` for `mesh` or `skeleton` to skip that check; `None` is refused as a user's mistake.
+    `prefix` goes before the arguments' names in messages.
     """
 
     def __init__(
@@ -45,8 +46,8 @@ class Joined:
             raise InputError(f"{prefix}weights is an empty sequence")
         sizes, wanted = list(map(len, self.parts)), [len(m.vertices) for m in self.meshes]
         if mesh is not ... and sizes != wanted:
-            spelt = [" + ".join(map(str, counts)) or "0" for counts in (sizes, wanted)]
-            raise InputError(f"the weights are for {spelt[0]} vertices, but there are {spelt[1]}")
+            totals = [" + ".join(map(str, counts)) or "0" for counts in (sizes, wanted)]
+            raise InputError(f"the weights are for {totals[0]} vertices, but there are {totals[1]}")
         self.joint_count, self.skeleton = max(part.joint_count for part in self.parts), None
         if skeleton is not ...:
             self.skeleton = expect.instance("skeleton", skeleton, Skeleton)
@@ -70,28 +71,32 @@ def split(
     ranges: Iterable[slice],
     findings: Callable[[slice], Iterable[Finding]] = lambda rows: (),
 ) -> list[Weights]:
-    """`findings` gives those about some rows, in their own indices."""
+    """Splits a joined table into one `Weights` for each range of rows.
+
+    `findings` returns the findings about a range, with vertices counted from the range's start.
+    """
     joints, values = np.ascontiguousarray(table[0]), np.ascontiguousarray(table[1])
     return [
         Weights._adopt(
             joints[rows],
             values[rows],
             joint_count,
-            Report((*unweighted(values[rows]), *findings(rows))),
+            Report((*unweighted_findings(values[rows]), *findings(rows))),
         )
         for rows in ranges
     ]
 
 
 def with_twins(points: Indices, vertices: ArrayLike) -> Bools:
-    """Those vertices, and the ones that have the same number in `points`."""
+    """Returns a mask of `vertices` and their twins across seams. `points` has each vertex's
+    node."""
     chosen = np.zeros(len(points), bool)
     chosen[points[arrays.selection("vertices", vertices, len(points))]] = True
     return chosen[points]
 
 
 def trimmed(table: WeightsArrays, width: int) -> tuple[Indices, Floats]:
-    """Without the empty columns beyond `width`."""
+    """Returns the table's joints and values without its empty columns beyond `width`."""
     joints, values, columns, _ = table
     while columns > width and not values[:, columns - 1].any():
         columns -= 1
@@ -99,5 +104,6 @@ def trimmed(table: WeightsArrays, width: int) -> tuple[Indices, Floats]:
 
 
 def like(given: OneOrMany, parts: list[Weights]) -> OneOrMany:
+    """Returns one `Weights` if the user gave one, and otherwise the whole list of `parts`."""
     result: Any = parts[0] if isinstance(given, Weights) else parts
     return result  # type: ignore[no-any-return]

@@ -1,4 +1,4 @@
-"""Values that change over time."""
+"""Keyframe tracks, with step, linear, Hermite and Bézier interpolation."""
 
 from __future__ import annotations
 
@@ -16,22 +16,23 @@ from osteo._errors import InputError
 
 Interpolation: TypeAlias = Literal["step", "linear", "hermite", "bezier"]
 _Pair: TypeAlias = tuple[ArrayLike, ArrayLike]
-_FORMS = {"step": _core.KEYS_STEP, "linear": _core.KEYS_LINEAR}  # The others are cubics.
+# Hermite and Bézier are KEYS_CUBIC.
+_FORMS = {"step": _core.KEYS_STEP, "linear": _core.KEYS_LINEAR}
 
 
 class Track:
-    """Keys of any shape: a number, a rotation, or all the vertices of a mesh. It cannot be changed.
+    """Keyframes of a value of any shape: a number, a rotation, or all the vertices of a mesh.
 
-    Before the first key and after the last, it holds still.
+    A track cannot be changed. Its value is constant before the first key and after the last.
 
     Args:
         times: (keys,), rising, in seconds.
-        values: (keys, ...).
+        values: (keys, ...): the value at each key.
         interpolation: "step", "linear", "hermite" or "bezier".
-        tangents: For "hermite": the slopes, in a second, as each key is arrived at and as it is
-            left. Default: from the neighbouring keys.
-        handles: For "bezier": the left ones and the right ones, each as (times, values). One that
-            passes the next key is shortened.
+        tangents: For "hermite": the incoming and the outgoing slopes, per second, each shaped as
+            `values`. Default: finite differences of the neighbouring keys.
+        handles: For "bezier": the left handles and the right handles, each as (times, values). A
+            handle that passes the neighbouring key is shortened.
     """
 
     __module__ = "osteo"
@@ -67,40 +68,43 @@ class Track:
                 '"bezier" needs handles, "hermite" may have tangents, and others have neither'
             )
 
-        self._guessed, self._reaches = tangents is None and interpolation == "hermite", None
+        self._has_default_tangents, self._handle_spans = (
+            tangents is None and interpolation == "hermite",
+            None,
+        )
         if handles is not None:
-            tangents, self._reaches = self._from_handles(handles)
-        elif self._guessed:
+            tangents, self._handle_spans = self._from_handles(handles)
+        elif self._has_default_tangents:
             slopes = np.gradient(self._values, self._times, axis=0) if len(given) > 1 else 0 * given
             tangents = slopes, slopes
         self._slopes = [
             np.array(arrays.finite("tangents", side, given.shape), self._values.dtype, order="C")
-            for side in _two("tangents", tangents)
+            for side in _checked_pair("tangents", tangents)
         ]
 
     @property
     def times(self) -> Doubles:
-        """(keys,), read-only."""
+        """The (keys,) times of the keys, in seconds. Read-only."""
         return self._times
 
     @property
     def values(self) -> NDArray[Any]:
-        """(keys, ...), read-only."""
+        """The (keys, ...) values at the keys. Read-only."""
         return self._values
 
     @property
     def interpolation(self) -> Interpolation:
-        """As given."""
+        """How values between keys are found: "step", "linear", "hermite" or "bezier"."""
         return self._interpolation
 
     def sample(self, times: ArrayLike, *, loop: bool = False) -> Doubles:
-        """The values at those times, with their axes first.
+        """Returns the interpolated values, with the axes of `times` before those of one value.
 
         Args:
-            times: One or many.
-            loop: Go round from the last key to the first.
+            times: One time or an array of them, in seconds.
+            loop: Repeat the track outside its keys, instead of holding the first or last value.
         """
-        when = wrapped(times, self._times[0], self._times[-1], loop)
+        when = wrap_times(times, self._times[0], self._times[-1], loop)
         flat = sample_together([(self, False, 0)], when, np.empty(self._values[0].size))
         return flat.reshape((*when.shape, *self._values.shape[1:]))
 
@@ -108,28 +112,32 @@ class Track:
         return f"<osteo.Track: {len(self._times)} keys, {self._interpolation}>"
 
     def _from_handles(self, handles: tuple[_Pair, _Pair]) -> tuple[_Pair, Doubles]:
-        """Slopes, and the shares of the intervals that the handles span."""
-        gaps, slopes, reaches = np.diff(self._times), [], []
+        """Returns the handles' slopes, and the fraction of its interval that each spans."""
+        gaps, slopes, handle_spans = np.diff(self._times), [], []
         for sign, handle, spans in zip(
-            (-1, 1), _two("handles", handles), (np.r_[1, gaps], np.r_[gaps, 1]), strict=True
+            (-1, 1),
+            _checked_pair("handles", handles),
+            (np.r_[1, gaps], np.r_[gaps, 1]),
+            strict=True,
         ):
-            times, values = _two("handles", handle)
+            times, values = _checked_pair("handles", handle)
             run = sign * (arrays.finite("handles", times, self._times.shape) - self._times)
             run = np.maximum(run, 1e-12 * spans)
             rise = arrays.finite("handles", values, self._values.shape) - self._values
             slopes.append(sign * (rise.T / run).T)
-            reaches.append(np.minimum(run / spans, 1))
-        return (slopes[0], slopes[1]), np.column_stack(reaches)
+            handle_spans.append(np.minimum(run / spans, 1))
+        return (slopes[0], slopes[1]), np.column_stack(handle_spans)
 
     def _mapped(self, matrix: Doubles, shift: ArrayLike = 0) -> Track:
-        """With each value multiplied by the matrix and then shifted, which keeps its curves."""
+        """Returns the track under an affine map of its values, with its tangents mapped too."""
         track = Track(self._times, self._values @ matrix.T + shift)
-        track._interpolation, track._reaches = self._interpolation, self._reaches
+        track._interpolation, track._handle_spans = self._interpolation, self._handle_spans
         track._slopes = [np.ascontiguousarray(side @ matrix.T, float) for side in self._slopes]
         return track
 
 
-def wrapped(times: ArrayLike, start: float, end: float, loop: bool) -> Doubles:
+def wrap_times(times: ArrayLike, start: float, end: float, loop: bool) -> Doubles:
+    """Returns the checked times, wrapped into the range from `start` to `end` if `loop`."""
     when = np.asarray(arrays.finite("times", times, (...,)), float)
     if expect.flag("loop", loop) and end > start:
         return np.asarray(start + (when - start) % (end - start))
@@ -139,12 +147,15 @@ def wrapped(times: ArrayLike, start: float, end: float, loop: bool) -> Doubles:
 def sample_together(
     tracks: Sequence[tuple[Track, bool, int]], times: Doubles, default: Doubles
 ) -> Doubles:
-    """(times, columns). With each track: whether it is a rotation, and its first column."""
+    """Samples many tracks into one (times, columns) array, whose other columns are `default`.
+
+    Each entry of `tracks` is a track, whether it holds quaternions, and its first column.
+    """
     entries = []
     for track, is_rotation, column in tracks:
         arriving, leaving = track._slopes or (None, None)
         form = _FORMS.get(track.interpolation, _core.KEYS_CUBIC)
-        keys = track.times, track.values, arriving, leaving, track._reaches
+        keys = track.times, track.values, arriving, leaving, track._handle_spans
         entries.append(
             ((*keys, track.values[0].size, form, track.values.itemsize == 4), is_rotation, column)
         )
@@ -154,7 +165,7 @@ def sample_together(
 
 
 def frame_times(start: float, end: float, fps: float) -> Doubles:
-    """Even steps from the start, and the end."""
+    """Returns times at steps of 1 / `fps` from `start`, with `end` as the last."""
     if (count := math.ceil((end - start) * fps - 1e-4)) > 10**7:
         raise InputError(
             f"{end - start:.3g} seconds are too many frames; are the times in milliseconds?"
@@ -163,13 +174,13 @@ def frame_times(start: float, end: float, fps: float) -> Doubles:
 
 
 def merged_times(*times: Doubles) -> Doubles:
-    """All, in order, but for those that single precision could not tell from the one before."""
+    """Returns the sorted union of the times, less any that float32 would merge with another."""
     ordered = np.unique(np.concatenate([np.empty(0), *times]))
     kept: Doubles = ordered[np.diff(ordered, prepend=-np.inf) > 1e-6 + 2e-7 * np.abs(ordered)]
     return kept
 
 
-def _two(name: str, pair: Any) -> tuple[Any, ...]:
+def _checked_pair(name: str, pair: Any) -> tuple[Any, ...]:
     if pair is not None and len(expect.one_or_more(pair)) != 2:
         raise InputError(f"{name} must come as a pair")
     return () if pair is None else tuple(pair)

@@ -22,18 +22,19 @@ _SUM_TOLERANCE = 1e-3
 
 
 class Weights:
-    """For each vertex, a few joints and how much each moves it. It cannot be changed.
+    """Skin weights: for each vertex, a few joints and how much each moves it. Read-only.
 
     The table that is given is tidied: entries for the same joint are summed, and each row is
     sorted and scaled to sum to 1. A row with no weight stays empty, and is reported.
 
     Args:
         joints: (vertices, k) joint indices.
-        values: (vertices, k), not negative.
-        joint_count: How many joints the skeleton has. Default: the highest index and one.
-        max_influences: Keep only this many of each vertex's heaviest. Default: all k.
-        locked: Joints whose values are kept as given, as indices or a mask. The others are scaled
-            to what those leave. They yield only if they sum to over 1, or there are no others.
+        values: (vertices, k): the weight of each of those joints, not negative.
+        joint_count: How many joints the skeleton has. Default: the highest index plus 1.
+        max_influences: Keep only this many of each vertex's heaviest joints. Default: all k.
+        locked: Joints whose values are kept as given, as indices or a mask. A vertex's other values
+            are scaled to make up the sum. Locked values are scaled only if they sum to over 1, or
+            the vertex has no others.
 
     Raises:
         InputError: A shape is wrong, an index is out of range, or a value is negative or not
@@ -54,7 +55,9 @@ class Weights:
         locked: ArrayLike = (),
     ) -> None:
         indices = arrays.indices("joints", joints, ("vertices", "k"))
-        shares = arrays.contiguous(arrays.numbers("values", values, indices.shape), np.float32)
+        given_values = arrays.contiguous(
+            arrays.numbers("values", values, indices.shape), np.float32
+        )
         rows, given = indices.shape
         if given == 0:
             raise InputError("joints and values must have one column or more")
@@ -65,28 +68,34 @@ class Weights:
             raise InputError(f"joint_count is {count}, but may be {_MOST_JOINTS} at most")
 
         width = table_width(max_influences, count) or given
-        held = arrays.mask("locked", locked, count, "joints")
-        if held.any() and width < given and (np.count_nonzero(shares, axis=1) > width).any():
+        locked_mask = arrays.mask("locked", locked, count, "joints")
+        if (
+            locked_mask.any()
+            and width < given
+            and (np.count_nonzero(given_values, axis=1) > width).any()
+        ):
             raise InputError("max_influences could drop a locked joint; use limit_weights for that")
-        tidy = empty_table(rows, given if held.any() else width, count)
-        _core.tidy_weights((indices, shares, given, count), tidy)
-        sums = shares.sum(axis=1, dtype=float)
-        if held.any():
-            tidy = _around_locks(tidy, (indices, shares), held, width)
+        tidy = empty_table(rows, given if locked_mask.any() else width, count)
+        _core.tidy_weights((indices, given_values, given, count), tidy)
+        sums = given_values.sum(axis=1, dtype=float)
+        if locked_mask.any():
+            tidy = _restore_locked(tidy, (indices, given_values), locked_mask, width)
         uneven = (np.abs(sums - 1) > _SUM_TOLERANCE) & (sums > 0)
         scaled = about_vertices("uneven_sums", uneven, "with weights that did not sum to 1")
-        self._keep(*tidy[:2], count, Report((*unweighted(tidy[1]), *scaled)))
+        self._keep(*tidy[:2], count, Report((*unweighted_findings(tidy[1]), *scaled)))
 
     @classmethod
     def from_dense(
         cls, array: ArrayLike, *, max_influences: int | None = None, locked: ArrayLike = ()
     ) -> Weights:
-        """From a (vertices, joints) array, tidied in the same way.
+        """Returns the weights in a dense array, with each row sorted and scaled to sum to 1.
 
         Args:
-            array: Not negative.
-            max_influences: Default: as many as any vertex has.
-            locked: As above.
+            array: (vertices, joints), not negative.
+            max_influences: Keep only this many of each vertex's heaviest joints. Default: as many
+                as any vertex has.
+            locked: Joints whose values are kept as given, as indices or a mask. A vertex's other
+                values are scaled to make up the sum.
         """
         dense = arrays.numbers("array", array, ("vertices", "joints"))
         if max_influences is None:
@@ -102,12 +111,13 @@ class Weights:
 
     @property
     def joints(self) -> Indices:
-        """(vertices, k), read-only, heaviest first and padded with joint 0."""
+        """Each vertex's joint indices, (vertices, k), heaviest first and padded with 0.
+        Read-only."""
         return self._arrays[0]
 
     @property
     def values(self) -> Floats:
-        """(vertices, k), read-only, heaviest first and padded with 0."""
+        """Each vertex's weights, (vertices, k), heaviest first and padded with 0. Read-only."""
         return self._arrays[1]
 
     @property
@@ -121,7 +131,7 @@ class Weights:
         return self._report
 
     def to_dense(self) -> Floats:
-        """A new (vertices, joints) array."""
+        """Returns the weights as a new (vertices, joints) float32 array."""
         dense = np.zeros((len(self), self.joint_count), np.float32)
         rows, slots = np.nonzero(self.values)
         dense[rows, self.joints[rows, slots]] = self.values[rows, slots]
@@ -138,7 +148,7 @@ class Weights:
 
     @classmethod
     def _adopt(cls, joints: Indices, values: Floats, joint_count: int, report: Report) -> Weights:
-        """Takes over a table that is tidy already."""
+        """Wraps a table that is already sorted and normalised, without copying or checking it."""
         weights = cls.__new__(cls)
         weights._keep(joints, values, joint_count, report)
         return weights
@@ -150,7 +160,10 @@ class Weights:
 
 
 def table_width(max_influences: int | None, joint_count: int) -> int:
-    """The k for that limit; 0 for none. A huge limit must not make a huge table of padding."""
+    """Returns the number of columns for `max_influences`, or 0 if that is `None`.
+
+    The width is capped, so that a huge limit does not make a huge table of padding.
+    """
     if max_influences is None:
         return 0
     limit = expect.positive_count("max_influences", max_influences)
@@ -166,14 +179,14 @@ def empty_table(rows: int, width: int, joint_count: int) -> WeightsArrays:
     )
 
 
-def unweighted(values: Floats) -> list[Finding]:
+def unweighted_findings(values: Floats) -> list[Finding]:
     return about_vertices("unweighted_vertices", values[:, 0] == 0, "with no weight", "warning")
 
 
-def _around_locks(
+def _restore_locked(
     tidy: WeightsArrays, given: tuple[Indices, Floats], locked: Bools, width: int
 ) -> WeightsArrays:
-    """Puts back the locked values that tidying scaled."""
+    """Restores the locked values that normalising scaled, and renormalises the others."""
     joints, values, columns, count = tidy
     values = values * given[1].sum(axis=1, keepdims=True)
     for slot in range(columns):

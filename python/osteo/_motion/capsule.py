@@ -1,4 +1,4 @@
-"""One body of a ragdoll."""
+"""One rigid body of a ragdoll."""
 
 from __future__ import annotations
 
@@ -15,17 +15,17 @@ _SHAPES = {"start": (3,), "end": (3,), "orientation": (4,), "limits": (3, 2)}
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Capsule:
-    """In model space, at rest. It turns about its joint's head.
+    """One rigid body of a `Ragdoll`, in model space at rest. It pivots about its joint's head.
 
     Attributes:
-        joint: That it moves, with those below that have no capsule.
-        parent: The capsule that it is joined to, or -1 for the first.
+        joint: The index of the joint that it moves, with the descendants that have no capsule.
+        parent: The index of the capsule that it is joined to, or -1 for the first capsule.
         start: (3,): the centre of one cap.
-        end: That of the other.
-        radius: Of the caps.
-        mass: In any unit.
-        orientation: (4,): the frame of its limits, with Y along the bone.
-        limits: (3, 2): the least and the most turn from rest about X, then the new Y, then Z.
+        end: (3,): the centre of the other cap.
+        radius: The radius of the cylinder and its caps.
+        mass: The capsule's mass, in any unit.
+        orientation: (4,): the `wxyz` rotation of the limits' frame, which has Y along the bone.
+        limits: (3, 2): the least and greatest radians from rest about X, the new Y, and the new Z.
     """
 
     __module__ = "osteo"
@@ -48,18 +48,19 @@ class Capsule:
             array = arrays.finite(name, getattr(self, name), shape).astype(float)
             object.__setattr__(self, name, array)
 
-    def _gap(self, points: Doubles) -> float:
-        """From its surface to the nearest of them."""
-        way, offsets = np.subtract(self.end, self.start), np.atleast_2d(points) - self.start
-        along = np.clip(offsets @ way / max(float(way @ way), 1e-300), 0, 1)
-        return float(np.linalg.norm(offsets - along[:, None] * way, axis=1).min() - self.radius)
+    def _distance_to(self, points: Doubles) -> float:
+        """Returns the signed distance from the capsule's surface to the nearest of the points."""
+        axis, offsets = np.subtract(self.end, self.start), np.atleast_2d(points) - self.start
+        along = np.clip(offsets @ axis / max(float(axis @ axis), 1e-300), 0, 1)
+        return float(np.linalg.norm(offsets - along[:, None] * axis, axis=1).min() - self.radius)
 
     def _moved(self, skinning: Doubles) -> Capsule:
+        """Returns the capsule as posed by the (joints, 4, 4) skinning matrices."""
         start, end = (skinning[self.joint, :3] @ [*point, 1] for point in (self.start, self.end))
         return replace(self, start=start, end=end)
 
     def _angles(self, skinning: Doubles, parent: Capsule) -> Doubles:
-        """Those that its limits are on, for the skinning matrices of a pose."""
+        """Returns the Euler angles that `limits` bound, in the pose of the skinning matrices."""
         own, above = (
             rotations.to_matrix(rotations.from_matrix(skinning[..., c.joint, :3, :3]))
             for c in (self, parent)

@@ -1,4 +1,4 @@
-"""Holds a retargeted motion's feet where they are planted."""
+"""Footskate cleanup: two-bone IK holds a retargeted motion's feet still during their contacts."""
 
 from __future__ import annotations
 
@@ -13,68 +13,81 @@ from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
 from osteo._base.words import counted
 from osteo._model.pose import Pose
-from osteo._motion.contacts import Plants, runs
-from osteo._motion.figure import Figure, unit
+from osteo._motion.biped import Biped, unit
+from osteo._motion.contacts import FootContacts, runs
 from osteo.ik import Effector, TwoBone
 
-_FADE, _SINKING = 0.25, 0.15  # Seconds: to let a foot go, and for the hips to come down to one.
-_SLACK = 0.5  # How much of its bend a leg may give up. A knee pops as the last of it goes.
-_LEAST_BEND = np.radians(10)  # Ahead, before the solve, so that a straight knee knows its way.
+# The seconds over which a foot's lock fades out, and over which the hips sink to reach a foot.
+_FADE_SECONDS, _SINK_SECONDS = 0.25, 0.15
+# The fraction of its slack that a leg may straighten by. A knee pops as the leg becomes straight.
+_SLACK = 0.5
+# Knees are bent forwards by this much before the IK solve, so that a straight one bends correctly.
+_LEAST_BEND = np.radians(10)
 
 
-def hold(
-    figure: Figure, pose: Pose, times: Doubles, plants: Plants, *, lock: bool
+def lock_contacts(
+    biped: Biped, pose: Pose, times: Doubles, foot_contacts: FootContacts, *, lock: bool
 ) -> list[Finding]:
-    """Changes the pose."""
-    if plants.in_place:
+    """Locks the planted feet in `pose`, in place, if `lock`. Returns findings about their
+    sliding."""
+    if foot_contacts.in_place:
         return [Finding(kind="in_place", message="it walks in place, so its feet are not locked")]
-    before = {side: _corners(figure, pose, side)[2] for side in SIDES}
-    if lock and any(plants.ankles.values()):
+    before = {side: _leg_points(biped, pose, side)[2] for side in SIDES}
+    if lock and any(foot_contacts.ankles.values()):
         toes = {
-            s: figure.skeleton.joint_matrices(pose)[:, figure.parts["toes" + s], :3, 3]
-            for s in plants.toes
+            s: biped.skeleton.joint_matrices(pose)[:, biped.parts["toes" + s], :3, 3]
+            for s in foot_contacts.toes
         }
         goals = {
-            s: before[s] + _offsets(figure, before[s], toes.get(s), times, plants, s) for s in SIDES
+            s: before[s] + _ankle_offsets(biped, before[s], toes.get(s), times, foot_contacts, s)
+            for s in SIDES
         }
-        _lower_hips(figure, pose, times, goals)
+        _lower_hips(biped, pose, times, goals)
         for side, goal in goals.items():
-            _reach(figure, pose, side, goal)
-    after = {side: _corners(figure, pose, side)[2] for side in SIDES}
-    return list(_findings(figure, times, plants, before, after))
+            _solve_leg(biped, pose, side, goal)
+    after = {side: _leg_points(biped, pose, side)[2] for side in SIDES}
+    return list(_findings(biped, times, foot_contacts, before, after))
 
 
-def shift(figure: Figure, pose: Pose, moves: Doubles) -> None:
-    """Moves the whole body, in model space."""
-    frame = figure.skeleton.joint_matrices()[figure.root, :3, :3]
-    pose.translations[:, figure.root] += moves @ np.linalg.pinv(frame).T
+def translate_root(biped: Biped, pose: Pose, moves: Doubles) -> None:
+    """Translates the whole body in `pose`, in place, by (frames, 3) `moves` in model space."""
+    frame = biped.skeleton.joint_matrices()[biped.root, :3, :3]
+    pose.translations[:, biped.root] += moves @ np.linalg.pinv(frame).T
 
 
-def _corners(figure: Figure, pose: Pose, side: str) -> list[Doubles]:
-    rest, skinning = figure.given, figure.skeleton.skinning_matrices(pose)
-    joints = [figure.parts[part + side] for part in (*LEG[:2], LEG[1])]
-    corners = figure.limb(LEG, side, rest.heads, rest.tails)
+def _leg_points(biped: Biped, pose: Pose, side: str) -> list[Doubles]:
+    """Returns the (frames, 3) positions of one leg's hip, knee and ankle, in model space."""
+    rest, skinning = biped.original, biped.skeleton.skinning_matrices(pose)
+    joints = [biped.parts[part + side] for part in (*LEG[:2], LEG[1])]
+    rest_points = biped.limb_points(LEG, side, rest.heads, rest.tails)
     return [
-        skinning[:, joint, :3] @ [*point, 1] for joint, point in zip(joints, corners, strict=True)
+        skinning[:, joint, :3] @ [*point, 1]
+        for joint, point in zip(joints, rest_points, strict=True)
     ]
 
 
-def _offsets(
-    figure: Figure, ankle: Doubles, toe: Doubles | None, times: Doubles, plants: Plants, side: str
+def _ankle_offsets(
+    biped: Biped,
+    ankle: Doubles,
+    toe: Doubles | None,
+    times: Doubles,
+    foot_contacts: FootContacts,
+    side: str,
 ) -> Doubles:
-    """How far the ankle must move at each frame."""
-    up, offsets = figure.axes[:, 1], np.full(ankle.shape, np.nan)
-    floor = figure.limb(LEG, side, figure.given.heads, figure.given.tails)[2] @ up
+    """Returns how far the ankle must move at each frame to hold its contacts, in model space."""
+    up, offsets = biped.axes[:, 1], np.full(ankle.shape, np.nan)
+    floor = biped.limb_points(LEG, side, biped.original.heads, biped.original.tails)[2] @ up
     free = np.ones(len(times), bool)
-    for run in plants.ankles[side]:
+    for run in foot_contacts.ankles[side]:
         place = np.median(ankle[run], axis=0)
-        grounded = plants.grounded[side][run].mean() > 0.5 or place @ up < floor
+        grounded = foot_contacts.grounded[side][run].mean() > 0.5 or place @ up < floor
         offsets[run] = place + grounded * (floor - place @ up) * up - ankle[run]
-        free[np.searchsorted(times, times[run.start] - _FADE) : run.stop] = False
+        free[np.searchsorted(times, times[run.start] - _FADE_SECONDS) : run.stop] = False
     rolling = np.zeros_like(free)
-    for run in plants.toes.get(side, []):
+    for run in foot_contacts.toes.get(side, []):
         rolling[run] = free[run]
-    for run in runs(rolling) if toe is not None else ():  # The heel is up, and the toe stays.
+    # While the heel is raised, the toe is held still instead of the ankle.
+    for run in runs(rolling) if toe is not None else ():
         assert toe is not None
         last = run.start - 1
         held = (
@@ -88,24 +101,27 @@ def _offsets(
     for gap in runs(~held_now):
         offsets[gap] = 0
         ends = [end for end in (gap.start - 1, gap.stop) if 0 <= end < len(times)]
-        span = min(_FADE, times[ends[1]] - times[ends[0]]) if len(ends) == 2 else _FADE
+        span = (
+            min(_FADE_SECONDS, times[ends[1]] - times[ends[0]]) if len(ends) == 2 else _FADE_SECONDS
+        )
         for end in ends:
             since = (times[gap] - times[end])[:, None]
             t = np.clip(1 - np.abs(since) / span, 0, 1)
             offsets[gap] += t * t * (3 - 2 * t) * offsets[end]
             inner = end + (1 if end == gap.stop else -1)
-            if 0 <= inner < len(times) and held_now[inner]:  # It leaves at the speed it had.
+            # Keeps the offset's velocity continuous at the contact's end.
+            if 0 <= inner < len(times) and held_now[inner]:
                 speed = (offsets[inner] - offsets[end]) / (times[inner] - times[end])
                 offsets[gap] += t**3 * since * speed
     lifted: Doubles = offsets + np.maximum(floor - (ankle + offsets) @ up, 0)[:, None] * up
     return lifted
 
 
-def _lower_hips(figure: Figure, pose: Pose, times: Doubles, goals: dict[str, Doubles]) -> None:
-    """By as much as the legs need to reach, and smoothly."""
-    up, need = figure.axes[:, 1], np.zeros(len(times))
+def _lower_hips(biped: Biped, pose: Pose, times: Doubles, goals: dict[str, Doubles]) -> None:
+    """Lowers the hips in `pose`, smoothly, by as much as the legs need to reach their goals."""
+    up, need = biped.axes[:, 1], np.zeros(len(times))
     for side, goal in goals.items():
-        hip, knee, ankle = _corners(figure, pose, side)
+        hip, knee, ankle = _leg_points(biped, pose, side)
         length, now = (
             np.linalg.norm([knee - hip, ankle - knee], axis=2).sum(axis=0),
             np.linalg.norm(ankle - hip, axis=1),
@@ -113,32 +129,32 @@ def _lower_hips(figure: Figure, pose: Pose, times: Doubles, goals: dict[str, Dou
         reach, height = now + _SLACK * (length - now), (hip - goal) @ up
         room = reach**2 - ((hip - goal) ** 2).sum(axis=1) + height**2
         need = np.maximum(need, np.minimum(height - np.sqrt(np.maximum(room, 0)), 0.5 * length))
-    half = max(round(_SINKING / np.diff(times).mean()), 1)
+    half = max(round(_SINK_SECONDS / np.diff(times).mean()), 1)
     most = sliding_window_view(np.pad(need, half, "edge"), 2 * half + 1).max(axis=1)
     window = np.hanning(2 * half + 3)[1:-1]
-    shift(
-        figure,
+    translate_root(
+        biped,
         pose,
         -np.convolve(np.pad(most, half, "edge"), window / window.sum(), "valid")[:, None] * up,
     )
 
 
-def _reach(figure: Figure, pose: Pose, side: str, goal: Doubles) -> None:
-    """The foot stays turned as it was."""
-    skeleton, (upper, lower) = figure.skeleton, (figure.parts[part + side] for part in LEG[:2])
-    matrices, (hip, knee, ankle) = skeleton.joint_matrices(pose), _corners(figure, pose, side)
-    hinge = unit(skeleton.skinning_matrices(pose)[:, upper, :3, :3] @ figure.axes[:, 0])
+def _solve_leg(biped: Biped, pose: Pose, side: str, goal: Doubles) -> None:
+    """Moves one ankle to `goal` by two-bone IK, keeping the foot's rotation in model space."""
+    skeleton, (upper, lower) = biped.skeleton, (biped.parts[part + side] for part in LEG[:2])
+    matrices, (hip, knee, ankle) = skeleton.joint_matrices(pose), _leg_points(biped, pose, side)
+    hinge = unit(skeleton.skinning_matrices(pose)[:, upper, :3, :3] @ biped.axes[:, 0])
     thigh, shin = unit(knee - hip), unit(ankle - knee)
     bend = np.arctan2((np.cross(thigh, shin) * hinge).sum(axis=1), (thigh * shin).sum(axis=1))
-    lacking = np.where(bend > -np.pi / 2, np.maximum(_LEAST_BEND - bend, 0), 0)
+    missing_bend = np.where(bend > -np.pi / 2, np.maximum(_LEAST_BEND - bend, 0), 0)
     own = unit((np.linalg.pinv(matrices[:, lower, :3, :3]) @ hinge[..., None])[..., 0]) * np.sign(
         skeleton.scales[lower].prod()
     )
     pose.rotations[:, lower] = rotations.multiply(
-        pose.rotations[:, lower], rotations.from_vector(own * lacking[:, None])
+        pose.rotations[:, lower], rotations.from_vector(own * missing_bend[:, None])
     )
 
-    foot = figure.parts.get("foot" + side)
+    foot = biped.parts.get("foot" + side)
     effector = lower if foot is None else Effector(foot, offset=(0, 0, 0))
     pose.rotations = (
         TwoBone(skeleton, upper, lower, effector=effector).solve(goal, start=pose).pose.rotations
@@ -154,16 +170,16 @@ def _reach(figure: Figure, pose: Pose, side: str, goal: Doubles) -> None:
 
 
 def _findings(
-    figure: Figure,
+    biped: Biped,
     times: Doubles,
-    plants: Plants,
+    foot_contacts: FootContacts,
     before: dict[str, Doubles],
     after: dict[str, Doubles],
 ) -> Iterator[Finding]:
-    each, slides = [], []
+    contact_findings, slides = [], []
     for side in SIDES:
-        joint = figure.parts.get("foot" + side, figure.parts["lower_leg" + side])
-        for run in plants.ankles[side]:
+        joint = biped.parts.get("foot" + side, biped.parts["lower_leg" + side])
+        for run in foot_contacts.ankles[side]:
             slides.append(
                 [
                     float(np.linalg.norm(own[side][run] - own[side][run.start], axis=1).max())
@@ -172,10 +188,10 @@ def _findings(
             )
             when = f"from {times[run][0]:.2f} to {times[run][-1]:.2f} s"
             message = (
-                f"{figure.given.names[joint]} is planted {when}: it slid {slides[-1][0]:.2g} "
+                f"{biped.original.names[joint]} is planted {when}: it slid {slides[-1][0]:.2g} "
                 f"units, and now {slides[-1][1]:.2g}"
             )
-            each.append(
+            contact_findings.append(
                 Finding(
                     kind="contact",
                     message=message,
@@ -187,13 +203,13 @@ def _findings(
         yield Finding(kind="no_contacts", message="no foot is ever planted, so none is locked")
         return
     first, last = np.max(slides, axis=0).tolist()
-    shares = (
-        f"{first / figure.leg_length:.2%} of the leg's length, and now by "
-        f"{last / figure.leg_length:.2%}"
+    percentages = (
+        f"{first / biped.leg_length:.2%} of the leg's length, and now by "
+        f"{last / biped.leg_length:.2%}"
     )
     yield Finding(
         kind="foot_slide",
-        message=f"in {counted(len(slides), 'contact')}, feet slid by up to {shares}",
+        message=f"in {counted(len(slides), 'contact')}, feet slid by up to {percentages}",
         value=last,
     )
-    yield from each
+    yield from contact_findings

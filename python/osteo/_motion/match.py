@@ -1,4 +1,4 @@
-"""Which joint of one skeleton stands for which of another."""
+"""Pairs the joints of two skeletons by body part, for retargeting."""
 
 from __future__ import annotations
 
@@ -15,12 +15,20 @@ Match = Mapping[str, Sequence[Joint]]
 
 
 def match_joints(source: Skeleton, target: Skeleton) -> dict[str, tuple[Joint, Joint]]:
-    """By part of the body, such as "upper_arm.L", its joint in each. Edit it as you like.
+    """Pairs the joints of two humanoid skeletons, by their names or else by their shapes.
 
-    A joint is given by name, or by index where its name is not its own.
+    Args:
+        source: The skeleton that a motion comes from.
+        target: The skeleton that is to take the motion.
+
+    Returns:
+        By body part, such as "upper_arm.L", the source's joint and the target's. A joint is given
+            by name, or by index if its name is not unique. You may edit the result, and pass it to
+            `retarget` as `match`.
 
     Raises:
-        InputError: One lacks parts, which the message lists; or the target is not on two legs.
+        InputError: A skeleton lacks parts, which the message lists; or the target does not stand on
+            two legs.
     """
     found = []
     for name, skeleton in (("source", source), ("target", target)):
@@ -36,14 +44,14 @@ def match_joints(source: Skeleton, target: Skeleton) -> dict[str, tuple[Joint, J
                 f"the {name} cannot be matched: at rest it does not stand on two legs; give a match"
             )
     return {
-        part: (_spelt(source, found[0][part]), _spelt(target, joint))
+        part: (_name_or_index(source, found[0][part]), _name_or_index(target, joint))
         for part, joint in found[1].items()
         if part in found[0]
     }
 
 
 def pairs_of(match: Match) -> dict[str, tuple[Joint, Joint]]:
-    """With plain names and indices, and "" for a joint that is left blank."""
+    """Returns a match's pairs as plain names and indices, with "" for a joint left blank."""
     pairs = {}
     for part, pair in expect.by_name("match", match, "pairs of joints").items():
         if not isinstance(pair, list | tuple) or len(pair) != 2:
@@ -53,8 +61,11 @@ def pairs_of(match: Match) -> dict[str, tuple[Joint, Joint]]:
     return pairs
 
 
-def resolve(match: Match, source: Skeleton, target: Skeleton) -> tuple[Parts, Parts]:
-    """Checks one that may have been edited. A part with a blank joint is left out."""
+def resolve_match(match: Match, source: Skeleton, target: Skeleton) -> tuple[Parts, Parts]:
+    """Checks a match that a user may have edited, and returns each skeleton's joints by part.
+
+    A part with a blank joint is left out.
+    """
     pairs: dict[str, Any] = {}
     for part, pair in pairs_of(match).items():
         if part not in PARTS:
@@ -91,5 +102,5 @@ def _index(skeleton: Skeleton, joint: Joint, role: str) -> int:
         raise InputError(f"for {role}, {error}") from None
 
 
-def _spelt(skeleton: Skeleton, joint: int) -> Joint:
+def _name_or_index(skeleton: Skeleton, joint: int) -> Joint:
     return skeleton.names[joint] if skeleton.names.count(skeleton.names[joint]) == 1 else joint

@@ -1,8 +1,8 @@
-"""A ragdoll's fall, on MuJoCo.
+"""Simulates a ragdoll's fall with MuJoCo.
 
-Nothing may start in conflict, or the solver would throw the bodies apart. So capsules that overlap
-do not collide; and limits that are passed, or a floor that is sunk into, give way at first and then
-come back to their places.
+No constraint may start violated, or the solver would throw the bodies apart. So capsules that
+overlap at the start never collide. Joint limits that the first pose exceeds, and a floor that it
+penetrates, are relaxed at first and then eased back.
 """
 
 from __future__ import annotations
@@ -25,14 +25,16 @@ from osteo._model.clip import Clip
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton, parents_first
 from osteo._model.track import frame_times
+from osteo._motion.biped import unit
 from osteo._motion.capsule import Capsule
-from osteo._motion.figure import unit
 
-_STEP, _EASING, _GLANCE = 1e-3, 0.5, 1 / 60  # Seconds. Speed is measured over the last.
+# In seconds: the time step, the time to ease relaxed constraints back, and the interval of the
+# finite difference that gives the starting velocity.
+_STEP, _EASING, _VELOCITY_INTERVAL = 1e-3, 0.5, 1 / 60
 
 
 @dataclass(frozen=True)
-class Fall:
+class FallSettings:
     start: float
     duration: float
     gravity: Doubles
@@ -41,50 +43,60 @@ class Fall:
 
 
 def up_from(gravity: Doubles) -> Doubles:
+    """Returns the unit vector against gravity, or +Y if there is no gravity."""
     return -unit(gravity) if gravity.any() else np.array([0.0, 1, 0])
 
 
 def simulate(
-    skeleton: Skeleton, capsules: Sequence[Capsule], carriers: Indices, lead: Clip, fall: Fall
+    skeleton: Skeleton,
+    capsules: Sequence[Capsule],
+    capsule_of_joint: Indices,
+    lead_in: Clip,
+    fall: FallSettings,
 ) -> Clip:
+    """Returns a clip that follows `lead_in` until `fall.start`, and then the simulated fall."""
     mujoco = library("mujoco", "mujoco", "simulation")
-    capsules, carriers = _depth_first(capsules, carriers)
-    glance = -_GLANCE if fall.start >= lead.times[0] + _GLANCE else _GLANCE
-    skinning = skeleton.skinning_matrices(lead.sample([fall.start, fall.start + glance]))
-    world = _World(skeleton, capsules, skinning[0], fall)
+    capsules, capsule_of_joint = _depth_first(capsules, capsule_of_joint)
+    interval = (
+        -_VELOCITY_INTERVAL
+        if fall.start >= lead_in.times[0] + _VELOCITY_INTERVAL
+        else _VELOCITY_INTERVAL
+    )
+    skinning = skeleton.skinning_matrices(lead_in.sample([fall.start, fall.start + interval]))
+    scene = _MujocoScene(skeleton, capsules, skinning[0], fall)
     try:
-        model = mujoco.MjModel.from_xml_string(world.describe())
+        model = mujoco.MjModel.from_xml_string(scene.to_mjcf())
     except ValueError as error:
         raise InputError(f"MuJoCo refuses the capsules: {str(error).splitlines()[0]}") from None
-    data, (now, then) = mujoco.MjData(model), map(world.state, skinning)
+    data, (now, then) = mujoco.MjData(model), map(scene.coordinates, skinning)
     then[7:] = now[7:] + (then[7:] - now[7:] + np.pi) % (2 * np.pi) - np.pi
     data.qpos[:] = now
-    mujoco.mj_differentiatePos(model, data.qvel, glance, now, then)
+    mujoco.mj_differentiatePos(model, data.qvel, interval, now, then)
 
     limits = model.jnt_range[1:].copy()
     wide = np.column_stack([np.minimum(limits[:, 0], now[7:]), np.maximum(limits[:, 1], now[7:])])
     times, frames = frame_times(0, fall.duration, fall.fps), []
     for time in times:
         while (elapsed := data.time) < time - _STEP / 2:
-            left = max(1 - elapsed / _EASING, 0)
-            model.jnt_range[1:] = limits + left * (wide - limits)
-            data.mocap_pos[:] = (world.floor - left * world.sunk) * world.up
+            remaining = max(1 - elapsed / _EASING, 0)
+            model.jnt_range[1:] = limits + remaining * (wide - limits)
+            data.mocap_pos[:] = (scene.floor - remaining * scene.penetration) * scene.up
             mujoco.mj_step(model, data)
-            if data.time <= elapsed:  # It starts again when it blows up.
+            if data.time <= elapsed:  # MuJoCo resets its clock when the simulation diverges.
                 raise OsteoError(
                     "the simulation blew up; check the capsules, and the units of gravity"
                 )
         mujoco.mj_kinematics(model, data)
         frames.append(np.tile(np.eye(4), (len(capsules), 1, 1)))
         frames[-1][:, :3, :3] = data.xmat[-len(capsules) :].reshape(-1, 3, 3)
-        frames[-1][:, :3, 3] = data.xpos[-len(capsules) :] * world.size + world.origin
+        frames[-1][:, :3, 3] = data.xpos[-len(capsules) :] * scene.size + scene.origin
 
     moves = np.array(frames) @ np.linalg.inv(frames[0])
     fallen = skeleton.pose_from_matrices(
-        moves[:, carriers] @ skinning[0] @ skeleton.joint_matrices()
+        moves[:, capsule_of_joint] @ skinning[0] @ skeleton.joint_matrices()
     )
-    earlier = lead._baking_times()
-    before = lead.sample(earlier := earlier[earlier < fall.start - 1e-4])
+    earlier = lead_in._baking_times()
+    before = lead_in.sample(earlier := earlier[earlier < fall.start - 1e-4])
     poses = Pose(*map(np.concatenate, zip(before._parts, fallen._parts, strict=True)))
     clip = Clip.from_poses(skeleton, np.append(earlier, fall.start + times), poses, name="Ragdoll")
     found = []
@@ -97,27 +109,32 @@ def simulate(
         value = float(np.abs(wide - limits).max())
         which = np.array(joints, np.int32)
         found.append(Finding(kind="beyond_limits", message=message, joints=which, value=value))
-    if 0 < 2 * (pull := float(np.linalg.norm(fall.gravity))) < world.size:
-        message = f"it is {world.size:.3g} units across, so a gravity of {pull:.3g} hardly moves it"
+    if 0 < 2 * (g := float(np.linalg.norm(fall.gravity))) < scene.size:
+        message = f"it is {scene.size:.3g} units across, so a gravity of {g:.3g} hardly moves it"
         found.append(Finding(kind="weak_gravity", message=message, severity="warning"))
     clip._report = Report(tuple(found))
     return clip
 
 
-def _depth_first(capsules: Sequence[Capsule], carriers: Indices) -> tuple[list[Capsule], Indices]:
-    """As MuJoCo numbers them."""
+def _depth_first(
+    capsules: Sequence[Capsule], capsule_of_joint: Indices
+) -> tuple[list[Capsule], Indices]:
+    """Renumbers the capsules in depth-first order, which is how MuJoCo numbers its bodies."""
     order = parents_first([capsule.parent for capsule in capsules])
     places = np.append(np.argsort(order), -1).astype(np.int32)
     return [replace(capsules[i], parent=int(places[capsules[i].parent])) for i in order], places[
-        carriers
+        capsule_of_joint
     ]
 
 
-class _World:
-    """It is scaled so that the ragdoll is one unit across and weighs one, as the solver likes."""
+class _MujocoScene:
+    """The ragdoll and the floor as a MuJoCo model.
+
+    The ragdoll is scaled to a size and a mass of 1, which suits the solver's tolerances.
+    """
 
     def __init__(
-        self, skeleton: Skeleton, capsules: Sequence[Capsule], skinning: Doubles, fall: Fall
+        self, skeleton: Skeleton, capsules: Sequence[Capsule], skinning: Doubles, fall: FallSettings
     ) -> None:
         self.skeleton, self.capsules, self.skinning, self.fall = skeleton, capsules, skinning, fall
         ends = np.array([[capsule.start, capsule.end] for capsule in capsules], float)
@@ -128,36 +145,39 @@ class _World:
         self.origin, self.up = self.posed[0].start, up_from(fall.gravity)
         lowest = min(min(c.start @ self.up, c.end @ self.up) - c.radius for c in self.posed)
         self.floor = ((fall.floor or 0) - self.origin @ self.up) / self.size
-        self.sunk = max((fall.floor or 0) - lowest, 0) / self.size
+        self.penetration = max((fall.floor or 0) - lowest, 0) / self.size
 
-    def state(self, skinning: Doubles) -> Doubles:
+    def coordinates(self, skinning: Doubles) -> Doubles:
+        """Returns MuJoCo's generalised coordinates (`qpos`) for a pose's skinning matrices."""
         first = self.capsules[0]
         place = skinning[first.joint, :3] @ [*self.skeleton.heads[first.joint], 1]
-        turn = rotations.multiply(
+        rotation = rotations.multiply(
             rotations.from_matrix(skinning[first.joint, :3, :3]), first.orientation
         )
         angles = [c._angles(skinning, self.capsules[c.parent]) for c in self.capsules[1:]]
-        return np.concatenate([(place - self.origin) / self.size, turn, *angles])
+        return np.concatenate([(place - self.origin) / self.size, rotation, *angles])
 
-    def describe(self) -> str:
+    def to_mjcf(self) -> str:
+        """Returns the model as MJCF, which is MuJoCo's XML."""
         root = Element("mujoco")
-        _add(root, "compiler", angle="radian")
-        _add(
+        _add_element(root, "compiler", angle="radian")
+        _add_element(
             root,
             "option",
             timestep=_STEP,
             gravity=self.fall.gravity / self.size,
             integrator="implicitfast",
             cone="elliptic",
-            noslip_iterations=3,  # Or soft contacts would let it creep for ever.
+            # Without these iterations, soft contacts let the ragdoll creep for ever.
+            noslip_iterations=3,
         )
-        defaults = _add(root, "default")
-        _add(defaults, "geom", friction=[0.9, 0.02, 0.02], condim=6, solref=[0.006, 1])
-        _add(defaults, "joint", solreflimit=[0.004, 1], solimplimit=[0.99, 0.999, 0.001])
-        ground = _add(root, "worldbody")
+        defaults = _add_element(root, "default")
+        _add_element(defaults, "geom", friction=[0.9, 0.02, 0.02], condim=6, solref=[0.006, 1])
+        _add_element(defaults, "joint", solreflimit=[0.004, 1], solimplimit=[0.99, 0.999, 0.001])
+        ground = _add_element(root, "worldbody")
         if self.fall.floor is not None:
-            _add(
-                _add(ground, "body", mocap="true"),
+            _add_element(
+                _add_element(ground, "body", mocap="true"),
                 "geom",
                 type="plane",
                 size=[0, 0, 1],
@@ -166,36 +186,36 @@ class _World:
         bodies, total = [ground], sum(capsule.mass for capsule in self.capsules)
         for index, capsule in enumerate(self.capsules):
             bodies.append(self._body(bodies[capsule.parent + 1], index, capsule.mass / total))
-        contacts = _add(root, "contact")
+        contacts = _add_element(root, "contact")
         for a, b in combinations(range(len(self.capsules)), 2):
             if any(overlap(own[a], own[b]) for own in (self.capsules, self.posed)):
-                _add(contacts, "exclude", body1=str(a), body2=str(b))
+                _add_element(contacts, "exclude", body1=str(a), body2=str(b))
         return tostring(root, "unicode")
 
-    def _body(self, holder: Element, index: int, mass: float) -> Element:
+    def _body(self, parent_element: Element, index: int, mass: float) -> Element:
         capsule = self.capsules[index]
         head, frame = self.skeleton.heads[capsule.joint], rotations.to_matrix(capsule.orientation)
         if capsule.parent < 0:
-            body = _add(holder, "body", name=str(index))
-            _add(body, "freejoint")
+            body = _add_element(parent_element, "body", name=str(index))
+            _add_element(body, "freejoint")
         else:
             above = self.capsules[capsule.parent]
-            turn = rotations.multiply(
+            rotation = rotations.multiply(
                 rotations.from_matrix(self.skinning[above.joint, :3, :3]), above.orientation
             )
             offset = self._moved(capsule, head) - self._moved(
                 above, self.skeleton.heads[above.joint]
             )
             facing = rotations.multiply(rotations.inverse(above.orientation), capsule.orientation)
-            body = _add(
-                holder,
+            body = _add_element(
+                parent_element,
                 "body",
                 name=str(index),
-                pos=offset @ rotations.to_matrix(turn) / self.size,
+                pos=offset @ rotations.to_matrix(rotation) / self.size,
                 quat=facing,
             )
             for axis, (low, high) in zip(np.eye(3), capsule.limits, strict=True):
-                _add(
+                _add_element(
                     body,
                     "joint",
                     axis=axis,
@@ -205,7 +225,9 @@ class _World:
                     frictionloss=0.02 * mass,
                 )
         ends = (np.array([capsule.start, capsule.end]) - head) @ frame / self.size
-        _add(body, "geom", type="capsule", fromto=ends, size=capsule.radius / self.size, mass=mass)
+        _add_element(
+            body, "geom", type="capsule", fromto=ends, size=capsule.radius / self.size, mass=mass
+        )
         return body
 
     def _moved(self, capsule: Capsule, point: Doubles) -> Doubles:
@@ -214,12 +236,13 @@ class _World:
 
 
 def overlap(first: Capsule, second: Capsule) -> bool:
-    return first._gap(np.linspace(second.start, second.end, 16)) < 1.1 * second.radius
+    """Whether two capsules overlap or nearly touch, tested at 16 points on the second's axis."""
+    return first._distance_to(np.linspace(second.start, second.end, 16)) < 1.1 * second.radius
 
 
-def _add(holder: Element, tag: str, **values: Any) -> Element:
+def _add_element(parent_element: Element, tag: str, **values: Any) -> Element:
     words = {
         key: v if isinstance(v, str) else " ".join(map(repr, np.ravel(v).tolist()))
         for key, v in values.items()
     }
-    return SubElement(holder, tag, words)
+    return SubElement(parent_element, tag, words)

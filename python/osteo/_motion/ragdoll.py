@@ -1,4 +1,4 @@
-"""Capsules, masses and limits for a character."""
+"""Fits a ragdoll to a character: its capsules, their masses and their joint limits."""
 
 from __future__ import annotations
 
@@ -21,16 +21,17 @@ from osteo._model.skeleton import Skeleton
 from osteo._model.tables import Joined
 from osteo._model.weights import Weights
 from osteo._motion import physics
+from osteo._motion.biped import Biped, unit
 from osteo._motion.capsule import Capsule
-from osteo._motion.figure import Figure, unit
 
-_LEAST_AREA = 0.012  # Of the whole surface, for a joint to have a capsule of its own.
-_LEAST_MASS = 0.005  # Of the whole. Solvers shake where a light body joins heavy ones.
+_LEAST_AREA = 0.012  # A joint needs this fraction of the surface to have its own capsule.
+# A capsule's least fraction of the total mass. Solvers jitter where a light body joins heavy ones.
+_LEAST_MASS = 0.005
 
-# Degrees about x, y and z, for the left side. x bends a limb ahead, y twists it, and z swings it
-# in.
-_ANY = ((-35, 35), (-15, 15), (-35, 35))
-_TRUNK = ((-20, 30), (-15, 15), (-15, 15))
+# Joint limits in degrees about x, y and z, for the left side. A rotation about x bends a limb
+# forwards, one about y twists it, and one about z swings it inwards.
+_DEFAULT_LIMITS = ((-35, 35), (-15, 15), (-35, 35))
+_TRUNK_LIMITS = ((-20, 30), (-15, 15), (-15, 15))
 _LIMITS = {
     "head": ((-35, 40), (-45, 45), (-25, 25)),
     "shoulder": ((-10, 10), (-5, 5), (-15, 15)),
@@ -44,19 +45,20 @@ _LIMITS = {
 
 
 class Ragdoll:
-    """Rigid capsules for a character, fitted to the surface that each joint carries.
+    """Rigid capsules for a character, fitted to the surface that each joint moves.
 
-    Joints with little surface, such as fingers, go with the one above. A body on two legs gets a
-    human's limits, and any other 35 degrees of swing and 15 of twist.
+    A joint with little surface, such as a finger, shares its parent's capsule. A body on two legs
+    gets a human's joint limits, and any other body 35 degrees of swing and 15 of twist.
 
     Args:
-        mesh: One or several, at rest.
-        weights: One for each.
-        skeleton: At rest.
-        mass: In all. It is shared out by volume.
+        mesh: The character's mesh or meshes, at rest.
+        weights: The skin weights of each mesh.
+        skeleton: The skeleton that the weights refer to.
+        mass: The total mass, which is divided among the capsules by volume.
 
     Attributes:
-        capsules: Parents first. To edit them, set this to others made by `dataclasses.replace`.
+        capsules: The `Capsule`s, parents first. To edit them, set this attribute to copies made by
+            `dataclasses.replace`.
     """
 
     __module__ = "osteo"
@@ -84,26 +86,28 @@ class Ragdoll:
 
         self._skeleton, body = skeleton, Body(skeleton)
         parts = body.parts()
-        figure = (
-            Figure(skeleton, parts)
+        biped = (
+            Biped(skeleton, parts)
             if all(p in parts for p in NEEDED) and body.stands(parts)
             else None
         )
-        self._body = figure.body if figure else body
-        joints = _chosen(
-            self._body, np.bincount(owners, areas, len(skeleton)) / areas.sum(), figure
+        self._body = biped.body if biped else body
+        joints = _joints_with_capsules(
+            self._body, np.bincount(owners, areas, len(skeleton)) / areas.sum(), biped
         )
-        carriers = self._carriers(joints)[owners]
+        capsule_of_vertex = self._capsule_of_joint(joints)[owners]
         capsules: list[Capsule] = []
         for index, joint in enumerate(joints):
-            own = (carriers == index) & (areas > 0)
-            axes, limits = _freedom(self._body, joint, figure)
-            start, end, radius = _fit(
+            own = (capsule_of_vertex == index) & (areas > 0)
+            axes, limits = _axes_and_limits(self._body, joint, biped)
+            start, end, radius = _fit_capsule(
                 points[own], areas[own], axes[:, 1], float(np.sqrt(areas.sum()))
             )
-            above = [joints.index(j) for j in self._body.line(joint)[1:] if j in joints]
+            above = [joints.index(j) for j in self._body.ancestry(joint)[1:] if j in joints]
             nearest = min(
-                range(index), key=lambda i: capsules[i]._gap(skeleton.heads[joint]), default=-1
+                range(index),
+                key=lambda i: capsules[i]._distance_to(skeleton.heads[joint]),
+                default=-1,
             )
             volume = radius**2 * (float(np.linalg.norm(end - start)) + 4 / 3 * radius)
             capsules.append(
@@ -119,10 +123,10 @@ class Ragdoll:
                 )
             )
         volumes = np.array([capsule.mass for capsule in capsules])
-        shares = np.maximum(volumes / volumes.sum(), _LEAST_MASS)
+        fractions = np.maximum(volumes / volumes.sum(), _LEAST_MASS)
         self.capsules = tuple(
-            replace(c, mass=float(total * s / shares.sum()))
-            for c, s in zip(capsules, shares, strict=True)
+            replace(c, mass=float(total * s / fractions.sum()))
+            for c, s in zip(capsules, fractions, strict=True)
         )
 
     def simulate(
@@ -135,28 +139,33 @@ class Ragdoll:
         floor: float | None = 0.0,
         fps: float = 30,
     ) -> Clip:
-        """Lets it fall, in MuJoCo, from a moment of a clip and with the speed that it has then.
+        """Simulates a fall in MuJoCo, from a clip's pose and velocity at one moment.
 
         A joint that starts beyond its limits is eased back within them, and reported.
 
         Args:
-            clip: Default: the rest pose.
-            start: The time in it. The result is the clip until then, and the fall after.
-            duration: Of the fall, in seconds.
-            gravity: In the model's units a second squared.
-            floor: Its height, against gravity; `None` for no floor.
-            fps: Keys in a second.
+            clip: The motion to fall from, on the ragdoll's skeleton. Default: the rest pose.
+            start: The time in `clip` at which the fall begins, in seconds.
+            duration: The length of the fall, in seconds.
+            gravity: (3,): the acceleration, in the model's units per second squared.
+            floor: The floor's height, measured against gravity, or `None` for no floor.
+            fps: The number of keys per second in the fall.
+
+        Returns:
+            A new clip that follows `clip` until `start`, and then the fall.
 
         Raises:
             OsteoError: MuJoCo is not installed.
         """
-        lead = Clip(self._skeleton) if clip is None else expect.instance("clip", clip, Clip)
-        if lead.skeleton is None or lead.skeleton.names != self._skeleton.names:
-            raise InputError(f"the clip {lead.name!r} is for another skeleton; retarget it first")
+        lead_in = Clip(self._skeleton) if clip is None else expect.instance("clip", clip, Clip)
+        if lead_in.skeleton is None or lead_in.skeleton.names != self._skeleton.names:
+            raise InputError(
+                f"the clip {lead_in.name!r} is for another skeleton; retarget it first"
+            )
         if clip is None and arrays.number("start", start, 0):
             raise InputError("a start needs a clip to fall from")
-        fall = physics.Fall(
-            arrays.number("start", start, 0, lead.duration + 1e-6),
+        fall = physics.FallSettings(
+            arrays.number("start", start, 0, lead_in.duration + 1e-6),
             arrays.number("duration", duration, 1e-3, 600),
             arrays.finite("gravity", gravity, (3,)).astype(float),
             None if floor is None else arrays.number("floor", floor, -1e30),
@@ -167,29 +176,36 @@ class Ragdoll:
             if not (capsule.parent == -1 if index == 0 else 0 <= capsule.parent < index):
                 raise InputError(f"capsules[{index}] needs a parent that comes before it")
         joints = [self._skeleton.index(capsule.joint) for capsule in self.capsules]
-        return physics.simulate(self._skeleton, self.capsules, self._carriers(joints), lead, fall)
+        return physics.simulate(
+            self._skeleton, self.capsules, self._capsule_of_joint(joints), lead_in, fall
+        )
 
     def __repr__(self) -> str:
         return f"<osteo.Ragdoll: {len(self.capsules)} capsules>"
 
-    def _carriers(self, joints: list[int]) -> Indices:
-        """By joint: the capsule on it or above it. Joints above them all go with the first."""
-        lines = map(self._body.line, range(len(self._skeleton)))
+    def _capsule_of_joint(self, joints: list[int]) -> Indices:
+        """Returns for each joint the capsule on it or on its nearest ancestor, or else the
+        first."""
+        lines = map(self._body.ancestry, range(len(self._skeleton)))
         return np.array(
             [next((joints.index(j) for j in line if j in joints), 0) for line in lines], np.int32
         )
 
 
-def _chosen(body: Body, areas: NDArray[Any], figure: Figure | None) -> list[int]:
-    """Parents first. From the tips in, a joint keeps what it has gathered if that is enough."""
-    parts = figure.parts if figure else {}
+def _joints_with_capsules(body: Body, areas: NDArray[Any], biped: Biped | None) -> list[int]:
+    """Returns the joints that get capsules, parents first.
+
+    From the leaves up, a joint gets one if it has gathered enough area, and otherwise passes its
+    area to its parent.
+    """
+    parts = biped.parts if biped else {}
     bending = {parts[p + side] for p in (*ARM[:2], *LEG[:2]) for side in SIDES if parts}
     stiff = {joint for part, joint in parts.items() if part.startswith((*FINGERS, "toes"))}
     for limb, side in ((limb, side) for limb in (ARM, LEG) for side in SIDES if parts):
         chain = [parts[part + side] for part in limb if part + side in parts]
-        stiff |= set(body.between(chain[0], chain[-1])) - set(chain)
+        stiff |= set(body.chain_between(chain[0], chain[-1])) - set(chain)
     chosen, gathered = [], areas.copy()
-    for joint in sorted(range(len(areas)), key=lambda joint: -len(body.line(joint))):
+    for joint in sorted(range(len(areas)), key=lambda joint: -len(body.ancestry(joint))):
         enough = gathered[joint] >= _LEAST_AREA and joint not in stiff
         if enough or (gathered[joint] > 0 and joint in bending):
             chosen.append(joint)
@@ -198,55 +214,60 @@ def _chosen(body: Body, areas: NDArray[Any], figure: Figure | None) -> list[int]
     return chosen[::-1] or [int(gathered.argmax())]
 
 
-def _freedom(body: Body, joint: int, figure: Figure | None) -> tuple[Doubles, Doubles]:
-    """Its axes as columns, with y along the bone; and its limits about them."""
+def _axes_and_limits(body: Body, joint: int, biped: Biped | None) -> tuple[Doubles, Doubles]:
+    """Returns a joint's limit axes as columns, with y along the bone, and its limits in radians."""
     skeleton = body.skeleton
-    part = next((p for p, j in figure.parts.items() if j == joint), "") if figure else ""
+    part = next((p for p, j in biped.parts.items() if j == joint), "") if biped else ""
     name, side = part.partition(".")[0], part[-2:]
-    along, ahead, limits = (
+    along, forward, limits = (
         skeleton.tails[joint] - skeleton.heads[joint],
         np.eye(3)[2],
-        np.array(_ANY, float),
+        np.array(_DEFAULT_LIMITS, float),
     )
-    if figure:
-        ahead = figure.axes[:, 2]
-        if joint in figure.body.line(figure.parts.get("head", figure.parts["chest"])):
-            along, limits = figure.axes[:, 1], np.array(_TRUNK, float)
+    if biped:
+        forward = biped.axes[:, 2]
+        if joint in biped.body.ancestry(biped.parts.get("head", biped.parts["chest"])):
+            along, limits = biped.axes[:, 1], np.array(_TRUNK_LIMITS, float)
         limits = np.array(_LIMITS.get(name, limits), float)
         for limb in (limb for limb in (ARM, LEG) if name in limb):
-            bones = unit(np.diff(figure.limb(limb, side, skeleton.heads, skeleton.tails), axis=0))
+            bones = unit(
+                np.diff(biped.limb_points(limb, side, skeleton.heads, skeleton.tails), axis=0)
+            )
             along = bones[min(limb.index(name), 1)]
-            if name == limb[1]:  # It may be bent at rest already.
+            if name == limb[1]:  # An elbow or a knee may already be bent at rest.
                 limits[0] -= np.degrees(
-                    np.arcsin(np.clip(np.cross(*bones) @ unit(np.cross(bones[0], ahead)), -1, 1))
+                    np.arcsin(np.clip(np.cross(*bones) @ unit(np.cross(bones[0], forward)), -1, 1))
                 )
         limits[1:] = -limits[1:, ::-1] if side == ".L" else limits[1:]
     along = unit(along) if along.any() else np.eye(3)[1]
-    across = np.cross(along, ahead if abs(along @ ahead) < 0.95 else np.roll(ahead, 1))
+    across = np.cross(along, forward if abs(along @ forward) < 0.95 else np.roll(forward, 1))
     limits = np.column_stack([np.minimum(limits[:, 0], 0), np.maximum(limits[:, 1], 0)])
     return np.column_stack([unit(across), along, np.cross(unit(across), along)]), np.radians(limits)
 
 
-def _fit(
+def _fit_capsule(
     points: Doubles, areas: Doubles, along: Doubles, size: float
 ) -> tuple[Doubles, Doubles, float]:
-    """Along the bone, unless the surface is clearly longer another way, as a foot's or a
-    pelvis's."""
+    """Fits a capsule to points weighted by area, and returns its start, end and radius.
 
-    def quantiles(values: Doubles, *shares: float) -> Doubles:
+    The axis is `along`, the bone's direction, unless the points' principal axis is clearly longer,
+    as on a foot or a pelvis.
+    """
+
+    def quantiles(values: Doubles, *fractions: float) -> Doubles:
         order = values.argsort()
-        found: Doubles = np.interp(shares, np.cumsum(areas[order]) / areas.sum(), values[order])
+        found: Doubles = np.interp(fractions, np.cumsum(areas[order]) / areas.sum(), values[order])
         return found
 
     middle = np.average(points, axis=0, weights=areas)
     offsets = points - middle
-    spread = (offsets * areas[:, None]).T @ offsets
-    variances, ways = np.linalg.eigh(spread)
-    way = ways[:, 2] if variances[2] > 1.5 * along @ spread @ along else along
+    covariance = (offsets * areas[:, None]).T @ offsets
+    variances, eigenvectors = np.linalg.eigh(covariance)
+    axis = eigenvectors[:, 2] if variances[2] > 1.5 * along @ covariance @ along else along
     radius = max(
-        float(quantiles(np.linalg.norm(np.cross(offsets, way), axis=1), 0.5)[0]), 2e-3 * size
+        float(quantiles(np.linalg.norm(np.cross(offsets, axis), axis=1), 0.5)[0]), 2e-3 * size
     )
-    low, high = quantiles(offsets @ way, 0.02, 0.98)
+    low, high = quantiles(offsets @ axis, 0.02, 0.98)
     half = max((high - low) / 2 - radius, 0.01 * radius)
-    centre = middle + (low + high) / 2 * way
-    return centre - half * way, centre + half * way, radius
+    centre = middle + (low + high) / 2 * axis
+    return centre - half * axis, centre + half * axis, radius

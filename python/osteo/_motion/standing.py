@@ -1,4 +1,4 @@
-"""A standing rest pose for a source that has none.
+"""Infers a standing rest pose for a source skeleton that has none.
 
 Some exporters give each joint a frame along its own bone, so that with no rotation the whole body
 lies on one line. The motion still shows which way each joint faces: knees and elbows are hinges,
@@ -17,32 +17,32 @@ from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
 from osteo._model.skeleton import Skeleton, parents_first
-from osteo._motion.figure import snapped, unit
+from osteo._motion.biped import snap_to_axis, unit
 
-_LEFT, _UP, _AHEAD = np.eye(3)
+_LEFT, _UP, _FORWARD = np.eye(3)
 
 
-def stand_up(skeleton: Skeleton, parts: Parts, skinning: Doubles) -> tuple[Skeleton, Doubles]:
-    """The skeleton in a T-pose, and the frames' skinning matrices from that."""
+def infer_t_pose(skeleton: Skeleton, parts: Parts, skinning: Doubles) -> tuple[Skeleton, Doubles]:
+    """Returns the skeleton in a T-pose, and the frames' skinning matrices relative to that pose."""
     body = Body(skeleton)
-    parts = body.parts() | parts  # Its hands and feet count even if the target has none.
+    parts = body.parts() | parts  # Uses the source's hands and feet, even if unmatched.
     heads = (skinning[..., :3, :3] @ skeleton.heads[..., None])[..., 0] + skinning[..., :3, 3]
     if (
         not all(part + side in parts for part in (ARM[2], LEG[2]) for side in SIDES)
         or body.stands(parts, heads).mean() < 0.25
     ):
         raise InputError("the source cannot be matched: it does not stand on two legs")
-    turns = dict(
-        _standing_turns(
+    joint_rotations = dict(
+        _t_pose_rotations(
             body, parts, rotations.to_matrix(rotations.from_matrix(skinning[..., :3, :3])), heads
         )
     )
     reference = np.tile(np.eye(4), (len(skeleton), 1, 1))
     for joint in parents_first(body.parents):
         above = reference[body.parents[joint]] if body.parents[joint] >= 0 else np.eye(4)
-        reference[joint, :3, :3] = turn = turns.get(joint, above[:3, :3])
+        reference[joint, :3, :3] = rotation = joint_rotations.get(joint, above[:3, :3])
         reference[joint, :3, 3] = (
-            above[:3] @ [*skeleton.heads[joint], 1] - turn @ skeleton.heads[joint]
+            above[:3] @ [*skeleton.heads[joint], 1] - rotation @ skeleton.heads[joint]
         )
     placed, tails = (
         (reference[:, :3, :3] @ p[..., None])[..., 0] + reference[:, :3, 3]
@@ -53,36 +53,46 @@ def stand_up(skeleton: Skeleton, parts: Parts, skinning: Doubles) -> tuple[Skele
     ), skinning @ np.linalg.inv(reference)
 
 
-def _standing_turns(
-    body: Body, parts: Parts, turns: Doubles, heads: Doubles
+def _t_pose_rotations(
+    body: Body, parts: Parts, joint_rotations: Doubles, heads: Doubles
 ) -> Iterator[tuple[int, Doubles]]:
-    def own(joint: int, ways: Doubles) -> Doubles:
-        """Their mean, as the joint sees them."""
-        return unit(np.einsum("frc,fr->c", turns[:, joint], ways))
+    """Yields joints, each with the model-space rotation that takes it from rest to the T-pose."""
 
-    def way(start: str, end: str) -> Doubles:
+    def rest_direction(joint: int, directions: Doubles) -> Doubles:
+        """Returns the mean of model-space directions, one a frame, in the joint's rest space."""
+        return unit(np.einsum("frc,fr->c", joint_rotations[:, joint], directions))
+
+    def vector(start: str, end: str) -> Doubles:
         difference: Doubles = heads[:, parts[end]] - heads[:, parts[start]]
         return difference
 
     across, rising = (
-        way("upper_leg.R", "upper_leg.L") + way("upper_arm.R", "upper_arm.L"),
-        way("hips", "chest"),
+        vector("upper_leg.R", "upper_leg.L") + vector("upper_arm.R", "upper_arm.L"),
+        vector("hips", "chest"),
     )
-    for joint in {parts["hips"], *body.between(parts["hips"], parts.get("head", parts["chest"]))}:
+    for joint in {
+        parts["hips"],
+        *body.chain_between(parts["hips"], parts.get("head", parts["chest"])),
+    }:
         yield (
             joint,
-            _taking(snapped(own(joint, rising), 0.7), snapped(own(joint, across), 0.7), _UP, _LEFT),
+            _triad(
+                snap_to_axis(rest_direction(joint, rising), 0.7),
+                snap_to_axis(rest_direction(joint, across), 0.7),
+                _UP,
+                _LEFT,
+            ),
         )
-    up = snapped((way("foot.L", "chest") + way("foot.R", "chest")).mean(axis=0), 0)
+    up = snap_to_axis((vector("foot.L", "chest") + vector("foot.R", "chest")).mean(axis=0), 0)
     for side, out in zip(SIDES, (_LEFT, -_LEFT), strict=True):
-        for limb, along, hinge in ((LEG, -_UP, _LEFT), (ARM, out, np.cross(out, _AHEAD))):
-            bones = [way(start + side, end + side) for start, end in pairwise(limb)]
+        for limb, along, hinge in ((LEG, -_UP, _LEFT), (ARM, out, np.cross(out, _FORWARD))):
+            bones = [vector(start + side, end + side) for start, end in pairwise(limb)]
             for part, bone in zip(limb, bones, strict=False):
                 yield (
                     parts[part + side],
-                    _taking(
-                        own(parts[part + side], bone),
-                        own(parts[part + side], np.cross(bones[0], bones[1])),
+                    _triad(
+                        rest_direction(parts[part + side], bone),
+                        rest_direction(parts[part + side], np.cross(bones[0], bones[1])),
                         along,
                         hinge,
                     ),
@@ -91,35 +101,39 @@ def _standing_turns(
             joint = parts["shoulder" + side]
             yield (
                 joint,
-                _taking(
-                    own(joint, way("shoulder" + side, "upper_arm" + side)),
-                    snapped(own(joint, rising), 0.7),
+                _triad(
+                    rest_direction(joint, vector("shoulder" + side, "upper_arm" + side)),
+                    snap_to_axis(rest_direction(joint, rising), 0.7),
                     out,
                     _UP,
                 ),
             )
         foot, heights = parts["foot" + side], heads[:, parts["foot" + side]] @ up
-        ahead = (
-            way("foot" + side, "toes" + side) if "toes" + side in parts else np.cross(across, up)
+        forward = (
+            vector("foot" + side, "toes" + side) if "toes" + side in parts else np.cross(across, up)
         )
         yield (
             foot,
-            _taking(
-                own(foot, np.outer(heights <= np.quantile(heights, 0.2), up)),
-                own(foot, ahead),
+            _triad(
+                rest_direction(foot, np.outer(heights <= np.quantile(heights, 0.2), up)),
+                rest_direction(foot, forward),
                 _UP,
-                _AHEAD,
+                _FORWARD,
             ),
         )
 
 
-def _taking(first: Doubles, second: Doubles, to_first: Doubles, to_second: Doubles) -> Doubles:
-    """The rotation that takes one direction exactly, and the other as nearly as it can."""
+def _triad(first: Doubles, second: Doubles, to_first: Doubles, to_second: Doubles) -> Doubles:
+    """Returns the rotation that aligns `first` exactly, and `second` as nearly as it can.
+
+    This is the TRIAD method. `to_first` and `to_second` are the orthonormal directions to align
+    with.
+    """
     if np.linalg.norm(third := np.cross(first, second)) < 1e-3:
         raise InputError("the source has no standing rest pose, and moves too little to show one")
     given = np.array([first, unit(third), np.cross(first, unit(third))])
     wanted = np.array(
         [to_first, np.cross(to_first, to_second), np.cross(to_first, np.cross(to_first, to_second))]
     )
-    turn: Doubles = wanted.T @ given
-    return turn
+    rotation: Doubles = wanted.T @ given
+    return rotation

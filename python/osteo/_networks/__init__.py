@@ -1,4 +1,7 @@
-"""The trained networks that ship with Osteo. `make train` remakes them."""
+"""The parameter files of the trained networks that ship with Osteo, and their loader.
+
+`make train` remakes the files, and CREDITS.md lists the artists whose weights they learned from.
+"""
 
 from __future__ import annotations
 
@@ -14,5 +17,5 @@ WEIGHTS = "weights.osnn"
 
 @cache
 def parameters(name: str) -> Bytes:
-    """The bytes of that file, which the core reads and checks."""
+    """Returns the bytes of the named parameter file, which the core parses and checks."""
     return np.frombuffer(files(__name__).joinpath(name).read_bytes(), np.uint8)

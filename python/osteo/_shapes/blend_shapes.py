@@ -18,23 +18,33 @@ from osteo._base.words import suggestion
 from osteo._errors import InputError
 from osteo._model.skinning import Method, Points, Skinning
 from osteo._model.weights import Weights
-from osteo._shapes.deltas import Deltas, Sparse, dense, end_to_end, miscount, sparse, without_noise
-from osteo._shapes.rules import Rules, stop
+from osteo._shapes.deltas import (
+    Deltas,
+    Sparse,
+    concatenated,
+    dense,
+    sparse,
+    without_noise,
+    wrong_count_message,
+)
+from osteo._shapes.rules import Rules, read_inbetween
 
 Values: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
 
 
 class BlendShapes:
-    """A base and named changes to it, of which only what moves is kept. It cannot be changed.
+    """Immutable blend shapes (morph targets): base vertices, and named sparse deltas.
 
     Args:
-        vertices: (vertices, 3). float32 is fastest, and gives float32.
+        vertices: (vertices, 3): the base. float32 is fastest, and gives float32.
         shapes: By name, (vertices, 3) deltas; or a tuple of vertex indices and their deltas.
-        normals: (vertices, 3), for the base.
-        normal_deltas: As `shapes`, for those that have any.
-        inbetweens: By shape, another shape and a value between 0 and 1. At that value, the other
-            gives way wholly to this one.
-        correctives: By shape, the others whose product it follows.
+        normals: (vertices, 3): the normals of the base.
+        normal_deltas: By name, for the shapes that change normals: (vertices, 3) deltas, or a tuple
+            of vertex indices and their deltas.
+        inbetweens: By the name of an in-between, its main shape and a value between 0 and 1. When
+            the main shape has that value, the in-between replaces it wholly.
+        correctives: By the name of a corrective, the shapes whose values are multiplied to drive
+            it.
 
     Raises:
         InputError: A shape is for another count of vertices, or a rule names no shape.
@@ -71,41 +81,48 @@ class BlendShapes:
 
     @property
     def vertices(self) -> Points:
-        """(vertices, 3), read-only: the base."""
+        """The positions of the base: (vertices, 3), read-only."""
         return self._vertices
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Of all the shapes, in order."""
+        """The names of all the shapes, in order."""
         return tuple(self._shapes)
 
     @property
     def inbetweens(self) -> Mapping[str, tuple[str, float]]:
-        """As given."""
+        """By the name of each in-between: its main shape, and the value at which it is whole."""
         return MappingProxyType(self._rules.inbetweens)
 
     @property
     def correctives(self) -> Mapping[str, tuple[str, ...]]:
-        """As given."""
+        """By the name of each corrective: the shapes whose values are multiplied to drive it."""
         return MappingProxyType(self._rules.correctives)
 
     def index(self, name: str) -> int:
-        """Its place among `names`. An unknown one raises `InputError`, with the nearest."""
+        """Returns the index in `names` of the shape called `name`.
+
+        Raises:
+            InputError: No shape has that name. The message suggests the closest name.
+        """
         if expect.text("name", name) not in self._indices:
             raise InputError(f"there is no shape named {name!r}{suggestion(name, self._shapes)}")
         return self._indices[name]
 
     def deltas(self, name: str) -> Floats:
-        """A new (vertices, 3) array."""
+        """Returns the deltas of the shape called `name`, as a new (vertices, 3) array."""
         self.index(name)
         return dense(self._shapes[name], len(self._vertices))
 
     def amounts(self, values: Values) -> Doubles:
-        """(..., shapes): how much of each is added, once in-betweens and correctives have theirs.
+        """Applies the in-betweens and correctives to the values of the shapes.
 
         Args:
-            values: By name; those left out are 0. Arrays, as for the frames of a clip, broadcast
-                together. Or an array of shape (..., shapes).
+            values: By shape name, with 0 for a shape that is left out; or an array of shape (...,
+                shapes). Arrays in a mapping, as for the frames of a clip, broadcast together.
+
+        Returns:
+            (..., shapes): the factor by which each shape's deltas are added to the base.
         """
         if not isinstance(values, Mapping):
             return self._rules.apply(
@@ -120,8 +137,8 @@ class BlendShapes:
                 given = np.stack(np.broadcast_arrays(*each), axis=-1)
             except ValueError:
                 raise InputError("the values are for different counts of frames") from None
-        if not (sound := np.abs(given) <= 1e30).all():
-            raise InputError(f"values[{list(values)[np.nonzero(~sound)[-1][0]]!r}] is not finite")
+        if not (finite := np.abs(given) <= 1e30).all():
+            raise InputError(f"values[{list(values)[np.nonzero(~finite)[-1][0]]!r}] is not finite")
         amounts = np.zeros((*given.shape[:-1], len(self)))
         amounts[..., columns] = given
         return self._rules.apply(amounts)
@@ -155,21 +172,27 @@ class BlendShapes:
         method: Method = "linear",
         normals: bool = False,
     ) -> Points | tuple[Points, Floats]:
-        """(..., vertices, 3): the base with the shapes added, and skinned in the same pass.
+        """Adds the shapes to the base, and optionally skins the sum in the same pass.
 
         Args:
-            values: As for `amounts`. Any size will do, not only 0 to 1.
-            weights: As for `skin`. Without them, nothing is skinned.
-            matrices: As for `skin`. Their leading axes broadcast with the values'.
-            method: As for `skin`.
-            normals: Also return normals, of length 1.
+            values: By shape name, with 0 for a shape that is left out; or an array of shape (...,
+                shapes). Arrays in a mapping, as for the frames of a clip, broadcast together.
+                Values may lie outside 0 to 1.
+            weights: Skin weights for the vertices. Without them, nothing is skinned.
+            matrices: (..., joints, 4, 4), from `Skeleton.skinning_matrices`; given together with
+                `weights`. Their leading axes broadcast with those of `values`.
+            method: The kind of skinning: "linear" or "dual_quaternion".
+            normals: Whether to return normals too.
+
+        Returns:
+            (..., vertices, 3) positions; with `normals`, those and float32 normals of length 1.
         """
         if expect.flag("normals", normals) and self._normals is None:
             raise InputError("these shapes were made without normals")
         if (weights is None) != (matrices is None):
             raise InputError("give both weights and matrices, or neither")
         amounts = self.amounts(values)
-        job = Skinning(
+        skinning = Skinning(
             self._vertices,
             weights,
             matrices,
@@ -177,16 +200,16 @@ class BlendShapes:
             self._normals if normals else None,
             amounts.shape[:-1],
         )
-        spread = np.broadcast_to(amounts, (*job.batch, len(self))).reshape(
-            math.prod(job.batch), len(self)
+        spread = np.broadcast_to(amounts, (*skinning.batch, len(self))).reshape(
+            math.prod(skinning.batch), len(self)
         )
         _core.morph(
             self._packed,
             self._packed_normals if normals else None,
             np.ascontiguousarray(spread),
-            job.arguments,
+            skinning.arguments,
         )
-        return job.result()
+        return skinning.result()
 
     def with_shape(
         self,
@@ -196,19 +219,25 @@ class BlendShapes:
         inbetween: tuple[str, float] | None = None,
         corrective: Sequence[str] = (),
     ) -> BlendShapes:
-        """These and one more, or one replaced, from where all the vertices should be.
+        """Returns a copy with one shape added or replaced, made from target positions.
 
         Args:
-            name: Of the new shape. One that is replaced keeps its rule, unless it is given another.
-            positions: (vertices, 3), such as a sculpt or the result of a `BiharmonicDeformer`.
-            inbetween: The shape, and its value, that this stands for.
-            corrective: The shapes that, all at 1, should give `positions`.
+            name: The shape's name. A shape that is replaced keeps its rule, unless it is given
+                another.
+            positions: (vertices, 3): where the vertices should be, such as a sculpt or the result
+                of a `BiharmonicDeformer`.
+            inbetween: Makes the shape an in-between: the main shape, and the value of the main
+                shape that should give `positions`.
+            corrective: Makes the shape a corrective: the shapes that, all at 1, should give
+                `positions`.
         """
         name, corrective = expect.text("name", name), expect.names("corrective", corrective)
-        inbetween = None if inbetween is None else stop("inbetween", inbetween)
+        inbetween = None if inbetween is None else read_inbetween("inbetween", inbetween)
         target = arrays.finite("positions", positions, ("vertices", 3))
         if len(target) != len(self._vertices):
-            raise InputError(miscount(f"the shape {name!r}", len(target), len(self._vertices)))
+            raise InputError(
+                wrong_count_message(f"the shape {name!r}", len(target), len(self._vertices))
+            )
         if not inbetween and not corrective:
             inbetween, corrective = self.inbetweens.get(name), self.correctives.get(name, ())
         amounts = self._rules.apply(self.amounts({}) + np.isin(self.names, corrective))
@@ -224,19 +253,23 @@ class BlendShapes:
         return self._changed({name: without_noise(target - base, target)}, {}, **rules)
 
     def without(self, *names: str) -> BlendShapes:
-        """These but for some, and but for the in-betweens and correctives that depend on them."""
+        """Returns a copy without the named shapes, their in-betweens and their correctives."""
         gone = {self.names[self.index(name)] for name in expect.names("names", names)}
         gone |= {name for name, (main, _) in self.inbetweens.items() if main in gone}
         gone |= {name for name, drivers in self.correctives.items() if gone.intersection(drivers)}
         return self._changed({}, {}, gone=gone)
 
     def split(self, name: str, *, falloff: float, mirror: str | ArrayLike = "x") -> BlendShapes:
-        """These and two more, `name` + "Left" and + "Right", which add up to that one.
+        """Returns a copy with the two halves of a shape added: `name` + "Left" and + "Right".
+
+        The halves add up to the shape, which is kept.
 
         Args:
-            name: Of the shape. Its in-betweens are split with it.
-            falloff: The width of the band in which one gives way to the other, in the mesh's units.
-            mirror: As for `mirror_weights`. Its positive side is the left.
+            name: The shape to split. Its in-betweens are split with it.
+            falloff: The width of the band in which one half fades into the other, in the mesh's
+                units.
+            mirror: "x", "y" or "z" for the plane across that axis through the origin, or a point
+                and a normal. The plane's positive side is the left.
         """
         self.index(name)
         (point, normal), width = (
@@ -247,18 +280,20 @@ class BlendShapes:
             t = np.clip(0.5 + (self._vertices - point) @ normal / max(width, 1e-300), 0, 1)
         left = (t * t * (3 - 2 * t))[:, None]
 
-        shares = {"Left": left, "Right": 1 - left}
-        stops = {n: at for n, (main, at) in self.inbetweens.items() if main == name}
+        masks = {"Left": left, "Right": 1 - left}
+        inbetween_values = {n: at for n, (main, at) in self.inbetweens.items() if main == name}
 
         def halves(table: Mapping[str, Sparse]) -> dict[str, Deltas]:
             return {
-                own + side: share * dense(table[own], len(t))
-                for own in (name, *stops)
-                if own in table
-                for side, share in shares.items()
+                whole + side: mask * dense(table[whole], len(t))
+                for whole in (name, *inbetween_values)
+                if whole in table
+                for side, mask in masks.items()
             }
 
-        rules = {n + side: (name + side, at) for n, at in stops.items() for side in shares}
+        rules = {
+            n + side: (name + side, at) for n, at in inbetween_values.items() for side in masks
+        }
         return self._changed(halves(self._shapes), halves(self._normal_deltas), inbetweens=rules)
 
     def __len__(self) -> int:
@@ -294,8 +329,10 @@ class BlendShapes:
 
     @cached_property
     def _packed(self) -> object:
-        return _core.build_shapes(len(self._vertices), *end_to_end(self._shapes, self.names))
+        return _core.build_shapes(len(self._vertices), *concatenated(self._shapes, self.names))
 
     @cached_property
     def _packed_normals(self) -> object:
-        return _core.build_shapes(len(self._vertices), *end_to_end(self._normal_deltas, self.names))
+        return _core.build_shapes(
+            len(self._vertices), *concatenated(self._normal_deltas, self.names)
+        )

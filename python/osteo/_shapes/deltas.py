@@ -1,4 +1,4 @@
-"""The deltas of blend shapes, of which only those that move are kept."""
+"""Sparse deltas of blend shapes: only the vertices that move are stored."""
 
 from __future__ import annotations
 
@@ -19,10 +19,10 @@ Sparse: TypeAlias = tuple[Indices, Floats]
 _NOTHING: Sparse = (np.empty(0, np.int32), np.empty((0, 3), np.float32))
 
 
-def end_to_end(
+def concatenated(
     table: Mapping[str, Sparse], names: Sequence[str]
 ) -> tuple[Indices, Indices, Floats]:
-    """How many entries each has, and all their vertices and deltas."""
+    """Returns each named shape's count of entries, and all their vertices and deltas end to end."""
     parts = [*(table.get(name, _NOTHING) for name in names), _NOTHING]
     counts = np.array([len(vertices) for vertices, _ in parts[:-1]], np.int32)
     return counts, np.concatenate([p[0] for p in parts]), np.concatenate([p[1] for p in parts])
@@ -35,19 +35,20 @@ def dense(shape: Sparse, count: int) -> Floats:
 
 
 def without_noise(deltas: Doubles, positions: Points) -> Doubles:
-    """Zero where they are no more than the rounding of single-precision positions."""
+    """Returns `deltas`, with zero for each one within the float32 rounding of `positions`."""
     floor = 2e-7 * np.ptp(positions, axis=0).max() if len(positions) else 0
     cleaned: Doubles = deltas * (np.abs(deltas) > floor).any(axis=1, keepdims=True)
     return cleaned
 
 
-def miscount(what: str, given: int, wanted: int) -> str:
+def wrong_count_message(what: str, given: int, wanted: int) -> str:
     return (
         f"{what} has {given} vertices, but the base has {wanted}; transfer_shapes can carry it over"
     )
 
 
 def sparse(argument: str, table: Mapping[str, Any], count: int) -> dict[str, Sparse]:
+    """Checks the dense or sparse deltas of each shape in `table`, and drops the zero deltas."""
     result = {}
     for name, given in expect.by_name(argument, table, "deltas").items():
         what = f"{argument}[{name!r}]"
@@ -69,7 +70,7 @@ def sparse(argument: str, table: Mapping[str, Any], count: int) -> dict[str, Spa
         else:
             deltas = arrays.finite(what, given, ("vertices", 3))
             if len(deltas) != count:
-                raise InputError(miscount(what, len(deltas), count))
+                raise InputError(wrong_count_message(what, len(deltas), count))
             vertices = np.arange(count, dtype=np.int32)
         moving = deltas.any(axis=1)
         result[name] = vertices[moving], deltas[moving].astype(np.float32)

@@ -1,4 +1,4 @@
-"""Shapes that follow others: in-betweens and correctives."""
+"""Shapes that other shapes drive: in-betweens and correctives."""
 
 from __future__ import annotations
 
@@ -12,6 +12,8 @@ from osteo._errors import InputError
 
 
 class Rules:
+    """Checked in-betweens and correctives. `index` gives the index of a shape from its name."""
+
     def __init__(
         self,
         index: Callable[[str], int],
@@ -22,20 +24,21 @@ class Rules:
         self.correctives: dict[str, tuple[str, ...]] = {}
         if inbetweens is not None:
             for name, rule in expect.by_name("inbetweens", inbetweens, "(name, value)").items():
-                self.inbetweens[name] = stop(f"inbetweens[{name!r}]", rule)
+                self.inbetweens[name] = read_inbetween(f"inbetweens[{name!r}]", rule)
         if correctives is not None:
             for name, drivers in expect.by_name("correctives", correctives, "names").items():
                 self.correctives[name] = tuple(expect.names(f"correctives[{name!r}]", drivers))
         self.driven = {*self.inbetweens, *self.correctives}
-        self._stops: dict[int, dict[float, int]] = {}  # By main shape, then by value.
+        # By main shape, then by its value: the shape that is whole at that value.
+        self._shape_at_value: dict[int, dict[float, int]] = {}
         for name, (main, at) in self.inbetweens.items():
-            stops = self._stops.setdefault(index(main), {1.0: index(main)})
-            if at == 0 or at in stops or main in self.driven or name in self.correctives:
+            shape_at = self._shape_at_value.setdefault(index(main), {1.0: index(main)})
+            if at == 0 or at in shape_at or main in self.driven or name in self.correctives:
                 raise InputError(
                     f"the in-between {name!r} needs a value of its own between 0 and 1, on a shape "
                     "that follows no other"
                 )
-            stops[at] = index(name)
+            shape_at[at] = index(name)
         self._products = {
             index(name): list(map(index, drivers)) for name, drivers in self.correctives.items()
         }
@@ -44,24 +47,24 @@ class Rules:
                 raise InputError(f"the corrective {name!r} needs shapes that follow no other")
 
     def apply(self, values: Doubles) -> Doubles:
-        """(..., shapes) amounts. A value given for a shape that follows others is added."""
+        """Turns (..., shapes) values into amounts. A driven shape's own value is added on top."""
         amounts = values.copy() if self.driven else values
         for shape, drivers in self._products.items():
             amounts[..., shape] += np.clip(values[..., drivers], 0, 1).prod(axis=-1)
-        for main, stops in self._stops.items():
-            knots, value = np.array([0, *sorted(stops)]), values[..., main]
+        for main, shape_at in self._shape_at_value.items():
+            knots, value = np.array([0, *sorted(shape_at)]), values[..., main]
             span = np.clip(np.searchsorted(knots, value) - 1, 0, len(knots) - 2)
-            share = (value - knots[span]) / (knots[span + 1] - knots[span])
+            fraction = (value - knots[span]) / (knots[span + 1] - knots[span])
             amounts[..., main] = 0
             for place, at in enumerate(knots[1:], start=1):
-                amounts[..., stops[at]] += share * (span == place - 1) + (1 - share) * (
+                amounts[..., shape_at[at]] += fraction * (span == place - 1) + (1 - fraction) * (
                     span == place
                 )
         return amounts
 
 
-def stop(argument: str, rule: object) -> tuple[str, float]:
-    """An in-between's main shape, and its value."""
+def read_inbetween(argument: str, rule: object) -> tuple[str, float]:
+    """Checks an in-between's rule, and returns the main shape's name and value."""
     if len(parts := expect.one_or_more(rule)) != 2 or not isinstance(parts[0], str):
         raise InputError(f"{argument} must be a shape's name and a value, not {rule!r:.60}")
     return parts[0], arrays.number(argument, parts[1], 0, 1)

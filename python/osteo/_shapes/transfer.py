@@ -1,4 +1,4 @@
-"""Blend shapes from one mesh onto another."""
+"""Transfers blend shapes from one mesh to another."""
 
 from __future__ import annotations
 
@@ -12,8 +12,10 @@ from osteo._errors import InputError
 from osteo._model.mesh import Mesh, as_list, join, row_ranges, vertex_normals
 from osteo._shapes.blend_shapes import BlendShapes
 
-_FAINT = 1e-4  # Of a shape's largest move. Less than this is dropped, to keep the result sparse.
-_FAR = 0.25  # Of the source's size.
+# A delta under this fraction of its shape's largest is dropped, to keep the result sparse.
+_MIN_DELTA = 1e-4
+# A target is refused if its gap to the source is over this fraction of the source's size.
+_MAX_GAP = 0.25
 
 
 def transfer_shapes(
@@ -23,20 +25,24 @@ def transfer_shapes(
     *,
     progress: Callable[[float], object] | None = None,
 ) -> BlendShapes:
-    """Gives another mesh all the shapes, with their rules: a new topology, lashes or a beard.
+    """Transfers blend shapes and their rules to another mesh: a new topology, lashes or a beard.
 
-    Where it touches the source, it moves and turns with that. The rest follows smoothly. If the
-    source has normals, the result has those of the target's own faces, and they turn with the
-    shapes whose normals do.
+    Where the target touches the source, it moves and turns with the source. The rest of the target
+    follows smoothly.
 
     Args:
-        source_mesh: Such as a head. Several count as one.
-        source_shapes: One for each.
-        target_mesh: In the same space.
-        progress: As for `auto_weights`.
+        source_mesh: The mesh that has the shapes, such as a head. Several meshes count as one.
+        source_shapes: The blend shapes of each source mesh.
+        target_mesh: The mesh that gets the shapes, in the same space as the source.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
+
+    Returns:
+        The target's blend shapes. If the source has normals, the result has normals from the
+        target's own faces, and normal deltas for the shapes that have them in the source.
 
     Raises:
-        InputError: The shapes are not for the source, or the target is nowhere near it.
+        InputError: The shapes are not for the source, or the target is nowhere near the source.
     """
     meshes = as_list(source_mesh, "source_mesh")
     many = source_shapes if isinstance(source_shapes, Sequence) else [source_shapes]
@@ -46,7 +52,7 @@ def transfer_shapes(
     source, target = join(meshes), expect.instance("target_mesh", target_mesh, Mesh)
     expect.listener(progress)
     wrap, gap = _core.build_wrap(source, target._arrays)
-    if np.isfinite(gap) and gap > _FAR * np.linalg.norm(np.ptp(source[0], axis=0)):
+    if np.isfinite(gap) and gap > _MAX_GAP * np.linalg.norm(np.ptp(source[0], axis=0)):
         raise InputError(
             f"the target is {gap:.3g} units from the source; give both the same position and scale"
         )
@@ -55,14 +61,14 @@ def transfer_shapes(
     has_normals, normal_deltas = any(part._normals is not None for part in parts), {}
     normals = vertex_normals(target, target.vertices) if has_normals else None
     for done, name in enumerate(names, start=1):
-        moves, carried = np.zeros(source[0].shape), np.empty(target.vertices.shape)
+        deltas, transferred = np.zeros(source[0].shape), np.empty(target.vertices.shape)
         for part, rows in zip(parts, row_ranges(meshes), strict=True):
-            moves[rows] = part.deltas(name) if name in part.names else 0
-        _core.carry_by_wrap(wrap, moves, carried)
-        moving = np.abs(carried).max(axis=1) > _FAINT * np.abs(moves).max()
-        shapes[name] = np.flatnonzero(moving), carried[moving]
+            deltas[rows] = part.deltas(name) if name in part.names else 0
+        _core.carry_by_wrap(wrap, deltas, transferred)
+        moving = np.abs(transferred).max(axis=1) > _MIN_DELTA * np.abs(deltas).max()
+        shapes[name] = np.flatnonzero(moving), transferred[moving]
         if normals is not None and any(name in part._normal_deltas for part in parts):
-            points = target.vertices + carried * moving[:, None]
+            points = target.vertices + transferred * moving[:, None]
             normal_deltas[name] = vertex_normals(target, points) - normals
         if progress:
             progress(done / len(names))

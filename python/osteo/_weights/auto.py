@@ -64,16 +64,19 @@ def auto_weights(
     was found.
 
     Args:
-        mesh: In the skeleton's model space and rest pose. Several are solved together, with the
-            seams between them closed, and give a list.
-        skeleton: Only its deforming joints get weight.
-        marks: What must belong to which joint, and how shells are to be weighted.
+        mesh: The mesh, in the skeleton's model space and rest pose. Several are solved together,
+            with the seams between them closed.
+        skeleton: The skeleton to bind to. Only its deforming joints get weight.
+        marks: Which vertices must belong to which joint, and how shells are to be weighted.
         max_influences: The most joints that one vertex may have; `None` for no limit.
         refine: Correct heat diffusion with the learned model. `False` gives heat diffusion alone.
         include_controls: Also weight IK targets, poles, a root on the floor and end markers. By
             default they get none, unless `marks` gives them some, and the report lists them.
         progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
             Ctrl-C, cancels the call.
+
+    Returns:
+        The weights of the mesh, or a list with those of each mesh.
 
     Raises:
         InputError: No joint deforms, or an argument is of the wrong kind.
@@ -82,7 +85,7 @@ def auto_weights(
     expect.instance("skeleton", skeleton, Skeleton)
     if not meshes:
         return []
-    weights = weighting(
+    weights = auto_weights_work(
         meshes,
         skeleton,
         max_influences,
@@ -93,7 +96,7 @@ def auto_weights(
     return weights[0] if isinstance(mesh, Mesh) else weights
 
 
-def weighting(
+def auto_weights_work(
     meshes: Sequence[Mesh],
     skeleton: Skeleton,
     max_influences: int | None,
@@ -105,18 +108,19 @@ def weighting(
     curves: Mapping[int, Doubles] | None = None,
     existing: Sequence[Existing] | None = None,
 ) -> Work[list[Weights]]:
-    """`auto_weights`, with what only the add-on asks for.
+    """Prepares `auto_weights` as work to run or to start as a job, with further options for hosts.
 
     Args:
-        meshes: One or more.
-        skeleton: As there.
-        max_influences: As there.
-        marks: As there.
-        refine: As there.
-        include_controls: As there.
-        wanted: By joint: those that may take weight even if they are controls.
-        curves: For joints that are not straight, the (points, 3) that they run through.
-        existing: For each mesh. The rows of the result then sum to 1 only if those kept allow it.
+        meshes: One or more meshes, which are solved together.
+        skeleton: The skeleton to bind to.
+        max_influences: The most joints that one vertex may have; `None` for no limit.
+        marks: Which vertices must belong to which joint, and how shells are to be weighted.
+        refine: Correct heat diffusion with the learned model.
+        include_controls: Also weight IK targets, poles, a root on the floor and end markers.
+        wanted: A mask of the joints that may take weight even if they are controls.
+        curves: For joints that are not straight, the (points, 3) polyline of each.
+        existing: The weights that each mesh already has, and which to keep. The rows of the result
+            then sum to 1 only if the kept weights allow it.
     """
     refine = expect.flag("refine", refine)
     width = table_width(max_influences, len(skeleton))
@@ -152,16 +156,16 @@ def weighting(
 def model_arrays(
     skeleton: Skeleton, refine: bool, curves: Mapping[int, Doubles] | None = None
 ) -> ModelArrays:
-    """What each joint is, the bones that take the place of head and tail, and the learned model's
-    parameters if it is to be used."""
-    pieces = None
+    """Returns, for the core, each joint's role, the segments of the bones that are not straight,
+    and the learned model's parameters if `refine` is set."""
+    segments = None
     if curves := {**face_bones(skeleton), **(curves or {})}:
         joints = np.repeat(
             np.array(list(curves), np.int32), [len(points) - 1 for points in curves.values()]
         )
-        pieces = joints, np.vstack([np.hstack([p[:-1], p[1:]]) for p in curves.values()])
+        segments = joints, np.vstack([np.hstack([p[:-1], p[1:]]) for p in curves.values()])
     return (
         joint_roles(skeleton),
-        pieces,
+        segments,
         _networks.parameters(_networks.WEIGHTS) if refine else None,
     )

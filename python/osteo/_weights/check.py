@@ -1,4 +1,4 @@
-"""Faults in weights and meshes."""
+"""Finds faults in weights and meshes."""
 
 from __future__ import annotations
 
@@ -34,13 +34,15 @@ def check_weights(
 ) -> Report:
     """Lists what is wrong with a skin, at rest and over a range of motion.
 
-    It is sound if the report has no `errors`.
-
     Args:
-        mesh: At rest. For several, the report's indices run over them end to end.
-        weights: One for each. They remember whether they summed to 1 as they were given.
-        skeleton: For its hierarchy, its symmetry and the poses to try.
+        mesh: The mesh, at rest. For several, the report's indices run over them end to end.
+        weights: The weights of each mesh. Rows that did not sum to 1 when the weights were made are
+            reported, though they have been normalised since.
+        skeleton: The skeleton, which gives the hierarchy, the symmetry and the poses to try.
         max_influences: The most joints that the engine allows a vertex; `None` for no limit.
+
+    Returns:
+        A report of the faults. The skin is sound if the report has no `errors`.
     """
     joined = Joined(weights, mesh, skeleton)
     values = joined.arrays[1]

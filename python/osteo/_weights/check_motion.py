@@ -1,4 +1,4 @@
-"""The faults in weights that only show when the character moves."""
+"""Finds the faults in weights that only show when the character moves."""
 
 from __future__ import annotations
 
@@ -59,7 +59,7 @@ class MotionCheck:
         )
 
     def findings(self) -> Iterator[Finding]:
-        """One for each kind of fault, with the joints that cause it from the worst down."""
+        """Yields a finding for each kind of fault, with the joints that cause it, worst first."""
         anywhere = np.bitwise_or.reduce(self.faults, axis=0)
         for index, (kind, words) in _FAULTS.items():
             vertices = arrays.where(anywhere & 1 << index)

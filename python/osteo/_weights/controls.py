@@ -20,26 +20,27 @@ if TYPE_CHECKING:
 
 
 def find_controls(meshes: Sequence[Mesh], skeleton: Skeleton, include_controls: bool) -> Bools:
-    """(joints,): the deforming joints that take no weight unless they are asked for."""
+    """Returns a mask of the deforming joints that take no weight unless they are asked for."""
     if expect.flag("include_controls", include_controls):
         return np.zeros(len(skeleton), bool)
     return idle_joints(skeleton, meshes)
 
 
 def marked_joints(entries: MarksArrays) -> Indices:
-    """The joints that marks assign vertices to or fix them on, as against barring them."""
-    _, joints, shares = entries
-    marked: Indices = joints[shares != 0]
+    """Returns the joints that marks give weight to, by assigning or fixing vertices."""
+    _, joints, values = entries
+    marked: Indices = joints[values != 0]
     return marked
 
 
 def arrays_without(skeleton: Skeleton, controls: Bools) -> SkeletonArrays:
-    """The skeleton for the core, in which those joints do not deform."""
+    """Returns the skeleton's arrays for the core, with the `controls` set not to deform."""
     if not controls.any():
         return skeleton._arrays
     parents, heads, tails, orientations, scales, deform, guessed = skeleton._arrays
     if guessed:
-        # A guessed tail prefers a deforming child, and an end marker must not lose to an eye.
+        # A guessed tail prefers a deforming child. End markers count as deforming here, or a
+        # head's tail would point at an eye.
         aiming = deform & (~controls | (joint_roles(skeleton) == Role.END))
         tails = np.empty_like(heads)
         _core.guess_tails((parents, heads, heads, orientations, scales, aiming, True), tails)

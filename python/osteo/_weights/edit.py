@@ -1,7 +1,7 @@
 """Tools that change weights.
 
-Each keeps sums at 1, twins across a seam alike, and locked joints as they are. Each takes the
-weights of one mesh, or sequences of both, whose seams then stay closed too.
+Each keeps sums at 1, twins across a seam alike, and locked joints as they are. Each takes one mesh
+and its weights, or a sequence of each, and then keeps the seams between the meshes closed too.
 """
 
 from __future__ import annotations
@@ -30,7 +30,8 @@ if TYPE_CHECKING:
     from osteo._core import EditArrays
 
 _SOURCES = {"positive": 1, "negative": -1, "both": 0}
-_LEAST_ROOM = 4  # For influences: weights that were blocked in have only one.
+# An edit may give a vertex this many influences, even if the weights had only one to a vertex.
+_LEAST_ROOM = 4
 _TEST_BEND = np.radians(30)
 
 
@@ -66,15 +67,19 @@ def smooth_weights(
     vertices: ArrayLike | None = None,
     locked: ArrayLike = (),
 ) -> OneOrMany:
-    """Evens out weights along the surface, by as much on a dense mesh as on a coarse one.
+    """Smooths weights along the surface, by as much on a dense mesh as on a coarse one.
 
     Args:
-        mesh: At rest.
-        weights: Left unchanged. The result has as many influences as they do, or up to four.
+        mesh: The mesh at rest, or a sequence of meshes.
+        weights: The weights of each mesh, which are left unchanged. The result has as many
+            influences as they do, or up to four.
         radius: The distance over which a step fades by a factor of e, in the mesh's units.
-        vertices: Only these and their twins change: indices or a mask, over the meshes end to end.
-        locked: Joints that keep their weights: indices or a mask; or names, for the tools that
-            are given a skeleton.
+        vertices: The vertices that may change, along with their twins across seams: indices or a
+            mask, over the meshes end to end. Default: all.
+        locked: Joints that keep their weights: indices or a mask.
+
+    Returns:
+        New weights: one `Weights`, or a list if a sequence was given.
     """
     edit = Edit(Joined(weights, mesh), vertices, locked)
     _core.smooth_weights(edit.arrays, join(edit.joined.meshes), arrays.number("radius", radius, 0))
@@ -93,18 +98,23 @@ def mirror_weights(
 ) -> OneOrMany:
     """Copies weights across a plane, with left and right joints swapped.
 
-    Vertices are paired by position. One with no image keeps its weights, and is reported.
+    Vertices are paired by position. A vertex with no mirror image keeps its weights, and is
+    reported.
 
     Args:
-        mesh: At rest.
-        weights: Left unchanged.
-        skeleton: Its joints are paired by name, as in "arm.L", "arm_l" and "LeftArm", or else by
-            position.
+        mesh: The mesh at rest, or a sequence of meshes.
+        weights: The weights of each mesh, which are left unchanged.
+        skeleton: The skeleton, whose joints are paired by name, as in "arm.L", "arm_l" and
+            "LeftArm", or else by position.
         mirror: "x", "y" or "z" for the plane across that axis through the origin, or a point and
             a normal.
         source: The side to copy from: "positive", "negative", or "both" for their mean.
-        vertices: As for `smooth_weights`.
-        locked: As for `smooth_weights`.
+        vertices: The vertices that may change, along with their twins across seams: indices or a
+            mask, over the meshes end to end. Default: all.
+        locked: Joints that keep their weights: names, indices or a mask.
+
+    Returns:
+        New weights: one `Weights`, or a list if a sequence was given.
     """
     edit = Edit(Joined(weights, mesh, skeleton), vertices, locked)
     plane = arrays.plane("mirror", mirror)
@@ -133,18 +143,25 @@ def limit_weights(
     vertices: ArrayLike | None = None,
     locked: ArrayLike = (),
 ) -> OneOrMany:
-    """Leaves each vertex a few joints, and fades the others out so that there is no step.
+    """Limits the joints on each vertex, and fades the others out so that there is no step.
 
-    The finding "displacement" gives the farthest that this moves a posed vertex.
+    The finding "displacement" gives the farthest that the change moves a posed vertex.
 
     Args:
-        mesh: At rest.
-        weights: Left unchanged. If they are symmetric, so is the result.
-        skeleton: For that, and for the finding.
-        max_influences: Locked joints count, but one other is always allowed.
-        pose: One or many, to measure in. Default: all joints bent by 30 degrees about each axis.
-        vertices: As for `smooth_weights`.
-        locked: As for `smooth_weights`.
+        mesh: The mesh at rest, or a sequence of meshes.
+        weights: The weights of each mesh, which are left unchanged. If they are symmetric, so is
+            the result.
+        skeleton: The skeleton, which gives the symmetry and is posed to measure the displacement.
+        max_influences: The most joints that one vertex may have. Locked joints count, but one other
+            is always allowed.
+        pose: The pose or poses to measure the displacement in. Default: all joints bent by 30
+            degrees about each axis.
+        vertices: The vertices that may change, along with their twins across seams: indices or a
+            mask, over the meshes end to end. Default: all.
+        locked: Joints that keep their weights: names, indices or a mask.
+
+    Returns:
+        New weights: one `Weights`, or a list if a sequence was given.
     """
     joined = Joined(weights, mesh, skeleton)
     limit = table_width(expect.positive_count("max_influences", max_influences), len(skeleton))
@@ -175,11 +192,15 @@ def prune_weights(
     """Drops the weights under `threshold`, but never a vertex's heaviest.
 
     Args:
-        mesh: For its seams.
-        weights: Left unchanged.
-        threshold: From 0 to 1.
-        vertices: As for `smooth_weights`.
-        locked: As for `smooth_weights`.
+        mesh: The mesh, or a sequence of meshes, whose seams stay closed.
+        weights: The weights of each mesh, which are left unchanged.
+        threshold: The least weight to keep, from 0 to 1.
+        vertices: The vertices that may change, along with their twins across seams: indices or a
+            mask, over the meshes end to end. Default: all.
+        locked: Joints that keep their weights: indices or a mask.
+
+    Returns:
+        New weights: one `Weights`, or a list if a sequence was given.
     """
     edit = _row_by_row(Joined(weights, mesh), vertices, locked)
     _core.prune_weights(edit.arrays, arrays.number("threshold", threshold, 0, 1))
@@ -194,15 +215,19 @@ def quantize_weights(
     vertices: ArrayLike | None = None,
     locked: ArrayLike = (),
 ) -> OneOrMany:
-    """Rounds to what an engine stores: multiples of 1/255 or 1/65535, which sum to 1.
+    """Rounds weights to what an engine stores: multiples of 1/255 or 1/65535, which sum to 1.
 
     Args:
-        mesh: For its seams.
-        weights: Left unchanged.
-        bits: 8 or 16.
-        vertices: As for `smooth_weights`.
-        locked: As for `smooth_weights`. Where theirs are no such multiples, the heaviest other
-            weight is none either.
+        mesh: The mesh, or a sequence of meshes, whose seams stay closed.
+        weights: The weights of each mesh, which are left unchanged.
+        bits: The bits that the engine stores for a weight: 8 or 16.
+        vertices: The vertices that may change, along with their twins across seams: indices or a
+            mask, over the meshes end to end. Default: all.
+        locked: Joints that keep their weights: indices or a mask. Where their weights are not such
+            multiples, the heaviest other weight makes up the difference.
+
+    Returns:
+        New weights: one `Weights`, or a list if a sequence was given.
     """
     steps = 2 ** expect.bits(bits, (8, 16)) - 1
     edit = _row_by_row(Joined(weights, mesh), vertices, locked)
@@ -220,7 +245,7 @@ def _by_index(locked: Any, skeleton: Skeleton | None) -> Any:
 
 
 def _row_by_row(joined: Joined, vertices: ArrayLike | None, locked: ArrayLike) -> Edit:
-    """For the tools whose core knows nothing of seams."""
+    """Makes an edit for a tool that works row by row, with the chosen vertices' twins added."""
     if vertices is not None:
         vertices = with_twins(connections(joined.meshes)[0], vertices)
     return Edit(joined, vertices, locked)

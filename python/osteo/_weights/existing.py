@@ -1,4 +1,4 @@
-"""Weights that a mesh already has, and which of them to keep. Private, and used by the add-on."""
+"""Weights that a mesh already has, and which of them to keep when it is weighted again."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 
 class Role(IntEnum):
-    """What becomes of a joint's weights; ext/core/weights/auto/existing.h says more."""
+    """What becomes of a joint's existing weights; ext/core/weights/auto/existing.h defines each."""
 
     FREE = _core.EXISTING_FREE
     LOCKED = _core.EXISTING_LOCKED
@@ -27,16 +27,16 @@ class Role(IntEnum):
 
 @dataclass(frozen=True)
 class Existing:
-    """For one mesh. Unlike those of `Weights`, the rows need not be sorted nor sum to 1."""
+    """One mesh's existing weights. Unlike in `Weights`, rows need not be sorted or sum to 1."""
 
-    joints: Indices  # (vertices, k)
+    joints: Indices  # (vertices, k): the joint of each weight in `values`.
     values: Floats
-    roles: Bytes  # By joint.
-    chosen: Bools  # By vertex. The others keep their weights, and the chosen blend into them.
+    roles: Bytes  # By joint: its Role.
+    chosen: Bools  # By vertex: it is weighted again, and blends into the vertices that are not.
 
 
 def join_existing(parts: Sequence[Existing]) -> ExistingArrays:
-    """As for the meshes joined in that order."""
+    """Returns the core's arrays for the existing weights of several meshes, joined end to end."""
     width = max(1, *(part.joints.shape[1] for part in parts))
     padding = [((0, 0), (0, width - part.joints.shape[1])) for part in parts]
     joints = np.vstack([np.pad(p.joints, pad) for p, pad in zip(parts, padding, strict=True)])

@@ -1,4 +1,4 @@
-"""What a rigger says of a few vertices, for the solve to respect."""
+"""Marks: the constraints that a rigger puts on a few vertices, for automatic weights to respect."""
 
 from __future__ import annotations
 
@@ -37,8 +37,8 @@ class Marks:
     marked together, and a new mark replaces what it contradicts.
 
     Args:
-        mesh: The one, or the several, that they are for.
-        skeleton: Likewise.
+        mesh: The mesh, or the sequence of meshes, whose vertices are to be marked.
+        skeleton: The skeleton whose joints the marks name.
     """
 
     __module__ = "osteo"
@@ -59,10 +59,14 @@ class Marks:
         self._clock, self._marked, self._erased = 0, np.zeros(count, int), np.zeros(count, int)
 
     def assign(self, vertices: ArrayLike, joint: int | str) -> None:
-        """Gives the vertices wholly to the joint, which also claims the surface near them.
+        """Gives the vertices wholly to the joint, which also takes over the surface near them.
 
-        One vertex is enough to move a whole rigid shell to another joint. Like every mark, it
-        carries to the shells that lie on the marked surface or hang from it.
+        One vertex is enough to move a whole rigid shell to another joint. Like every mark, an
+        assignment carries to the shells that lie on the marked surface or hang from it.
+
+        Args:
+            vertices: Indices or a mask, over the meshes end to end.
+            joint: The name or index of a deforming joint.
         """
         index, chosen = self._skeleton.index(joint), with_twins(self._points, vertices)
         if not self._skeleton.deform[index]:
@@ -73,7 +77,12 @@ class Marks:
             self._barred[index][chosen] = False
 
     def bar(self, vertices: ArrayLike, joint: int | str) -> None:
-        """Keeps the joint's weight off the vertices, and off the surface near them."""
+        """Keeps the joint's weight off the vertices, and off the surface near them.
+
+        Args:
+            vertices: Indices or a mask, over the meshes end to end.
+            joint: The joint's name or index.
+        """
         index, chosen = self._skeleton.index(joint), with_twins(self._points, vertices)
         barred = self._barred.setdefault(index, np.zeros_like(chosen))
         self._stamp(chosen & ~barred)
@@ -81,7 +90,12 @@ class Marks:
         self._owners[chosen & (self._owners == index)] = -1
 
     def fix(self, vertices: ArrayLike, weights: Weights | Sequence[Weights]) -> None:
-        """Holds the vertices at their rows of `weights`, which is for all the vertices."""
+        """Holds the vertices at the weights that they have in `weights`.
+
+        Args:
+            vertices: Indices or a mask, over the meshes end to end.
+            weights: The weights of each whole mesh, and not only of those vertices.
+        """
         joints, values, width, _ = Joined(weights, skeleton=self._skeleton).arrays
         if len(joints) != len(self._points):
             raise InputError(f"the weights are for {len(joints)} vertices, not {len(self._points)}")
@@ -94,7 +108,7 @@ class Marks:
         self._joints[chosen, :width], self._values[chosen, :width] = joints[chosen], values[chosen]
 
     def erase(self, vertices: ArrayLike) -> None:
-        """Removes the assignments, bars and fixed weights of the vertices."""
+        """Removes the assignments, bars and fixed weights of `vertices` (indices or a mask)."""
         had = np.any([self._owners >= 0, self._fixed, *self._barred.values()], axis=0)
         chosen = with_twins(self._points, vertices) & had
         self._clear(chosen)
@@ -105,7 +119,7 @@ class Marks:
         """Says how the shells of the vertices are weighted, from the next `auto_weights` on.
 
         Args:
-            vertices: One for a shell is enough.
+            vertices: Indices or a mask. One vertex of a shell is enough.
             kind: "skin", from the bones; "rigid", wholly on one; "follows" what is under it;
                 "hangs" from where it is attached; or "automatic".
         """
@@ -126,7 +140,10 @@ class Marks:
         return arrays.where(self._fixed)
 
     def of_kind(self, kind: str) -> Indices:
-        """The vertices of the shells that were set to it. Those of the rest are "automatic"."""
+        """The indices of the vertices whose shells `set_kind` has set to `kind`.
+
+        The vertices of all other shells have the kind "automatic".
+        """
         return arrays.where(self._kinds == KINDS[expect.one_of("kind", kind, KINDS)])
 
     def __repr__(self) -> str:
@@ -143,7 +160,7 @@ class Marks:
             barred[chosen] = False
 
     def _entries(self) -> MarksArrays:
-        """As ext/core/weights/paint/paint.h has them."""
+        """Returns (vertices, joints, values), where -1 assigns, 0 bars and more fixes a weight."""
         owned, fixed = np.flatnonzero(self._owners >= 0), np.flatnonzero(self._fixed)
         rows, slots = np.nonzero(self._values[fixed])
         parts: list[tuple[ArrayLike, ArrayLike, ArrayLike]] = [

@@ -21,25 +21,27 @@ from osteo._weights.controls import arrays_without, find_controls, marked_joints
 from osteo._weights.edit import Edit
 from osteo._weights.marks import NO_MARKS, Marks
 
-_MOST_ADDED = 4  # Influences that one update may add to a vertex.
+_MOST_ADDED = 4  # The most influences that one update may add to a vertex.
 
 
 class HeatPainter(Generic[OneOrMany]):
-    """Keeps weights up with marks as those are made, by solving again only near the new ones.
+    """Updates weights as marks are made, by solving again only near the new marks.
 
     Weights away from the marks stay as they are, even if they were made by hand. Around an erased
     mark they go back to the automatic ones. Making a painter takes as long as `auto_weights`.
 
     Args:
-        mesh: One or several, at rest.
-        weights: Those to start from, which count as having `marks` in them already.
-        skeleton: As for `auto_weights`.
-        marks: Default: new, empty ones.
-        max_influences: As for `auto_weights`.
-        refine: As for `auto_weights`.
-        include_controls: As for `auto_weights`. A control also takes part if it has weight to start
-            with, or once it is marked; that update takes as long as making the painter.
-        progress: As for `auto_weights`.
+        mesh: The mesh at rest, or a sequence of meshes.
+        weights: The weights to start from, which count as having `marks` in them already.
+        skeleton: The skeleton to bind to. Only its deforming joints get weight.
+        marks: The marks to paint with. Default: new, empty ones.
+        max_influences: The most joints that one vertex may have; `None` for no limit.
+        refine: Correct heat diffusion with the learned model. `False` gives heat diffusion alone.
+        include_controls: Also weight IK targets, poles, a root on the floor and end markers.
+            Otherwise such a control takes part only if it has weight to start with, or once it is
+            marked; that update takes as long as making the painter.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels making the painter.
     """
 
     __module__ = "osteo"
@@ -70,12 +72,12 @@ class HeatPainter(Generic[OneOrMany]):
 
     @property
     def marks(self) -> Marks:
-        """Change these, and then call `update`."""
+        """The painter's marks. Change them, and then call `update`."""
         return self._marks
 
     @property
     def weights(self) -> OneOrMany:
-        """As of the last `update`."""
+        """The painted weights, as of the last `update`."""
         return self._weights
 
     def update(self, *, locked: ArrayLike = ()) -> Indices:
@@ -87,7 +89,7 @@ class HeatPainter(Generic[OneOrMany]):
         return self._update(locked, np.zeros((len(self._meshes), len(self._skeleton)), bool))
 
     def _update(self, locked: ArrayLike, mesh_locks: Bools) -> Indices:
-        """`mesh_locks` is (meshes, joints): the further joints that are locked on each mesh."""
+        """Runs `update`, with further locks for each mesh in the (meshes, joints) `mesh_locks`."""
         marks = self._marks
         joined = Joined(self._weights, skeleton=self._skeleton)
         width, new = joined.arrays[2], marks._marked > self._seen
@@ -106,7 +108,7 @@ class HeatPainter(Generic[OneOrMany]):
         return f"<osteo.HeatPainter: {len(self._marks._marked)} vertices>"
 
     def _restart(self, weights: OneOrMany, marks: Marks) -> None:
-        """Goes on from other weights and marks for the same meshes."""
+        """Replaces the painter's weights and marks by others for the same meshes."""
         self._weights, self._marks, self._seen = weights, marks, marks._clock
         if self._controls.any():
             self._admit(self._joints_in_use())
@@ -117,7 +119,7 @@ class HeatPainter(Generic[OneOrMany]):
         return np.concatenate([joints[values > 0], marked_joints(self._marks._entries())])
 
     def _admit(self, joints: Indices) -> None:
-        """Solves again if any of those joints was left out as a control."""
+        """Solves again if any of `joints` was left out as a control."""
         if self._controls[joints].any():
             controls = self._controls.copy()
             controls[joints] = False

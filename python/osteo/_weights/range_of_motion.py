@@ -1,7 +1,7 @@
 """The poses in which a skin is checked and drawn.
 
 Turns are given in model space, about axes that come from the skeleton's own shape. So the poses do
-not depend on its rest pose, its up axis or the rolls of its bones.
+not depend on the skeleton's rest pose, its up axis or the rolls of its bones.
 """
 
 from __future__ import annotations
@@ -90,7 +90,7 @@ class RangeOfMotion:
                     self._shared(Role.NECK, 0.3 * turn) | {self.body.head: 0.7 * turn},
                 )
         yield "eyes aside", "face", dict.fromkeys(self.body.topmost(Role.EYE), np.radians(30) * up)
-        # Of an upper and a lower jaw, the lower one opens. More than two are the segments of
+        # Of an upper and a lower jaw, the lower one opens. Three or more jaws are the segments of
         # a jawline, which only the rig's own constraints can move.
         if 0 < len(jaws := self.body.topmost(Role.JAW)) <= 2:
             lowest = jaws[int((self.skeleton.tails[jaws] @ up).argmin())]
@@ -103,17 +103,17 @@ class RangeOfMotion:
             np.isin(self.body.roles, _APPENDAGES if self.body.stands else _BENDING)
             & self.body.carries
         )
-        # A joint that carries all the rest would only turn the whole character.
-        load = skeleton.deform.astype(int)
+        # A joint with every deforming joint in its subtree would only turn the whole character.
+        deforming_below = skeleton.deform.astype(int)
         above, below = bends.astype(int), np.zeros(len(skeleton), int)
         for joint in reversed(self.body.order):
             if (parent := self.body.parents[joint]) >= 0:
-                load[parent] += load[joint]
+                deforming_below[parent] += deforming_below[joint]
                 below[parent] = max(below[parent], below[joint] + bends[joint])
         for joint in self.body.order:
             if (parent := self.body.parents[joint]) >= 0:
                 above[joint] += above[parent]
-        bends &= (load < skeleton.deform.sum()) & (self.body.parents >= 0)
+        bends &= (deforming_below < skeleton.deform.sum()) & (self.body.parents >= 0)
         angles = np.minimum(_MOST_BEND, _CHAIN_BEND / np.maximum(above + below, 1)) * bends
         along, count = unit(skeleton.tails - skeleton.heads), 0
         for axis in _principal_axes(skeleton):
@@ -159,7 +159,7 @@ class RangeOfMotion:
 
 
 def _aimed(limb: Limb, upper: Doubles, lower: Doubles, *, level: bool = False) -> Turns:
-    """Points a limb's two long bones in those directions. With `level`, its end does not turn."""
+    """Points a limb's two long bones along `upper` and `lower`. `level` keeps its end unturned."""
     bones = np.diff(limb.points, axis=0)
     first = _arc(bones[0], upper)
     second = _arc(bones[1], lower @ _matrix(first))
@@ -171,14 +171,17 @@ def _aimed(limb: Limb, upper: Doubles, lower: Doubles, *, level: bool = False) -
 
 
 def _arc(start: Doubles, end: Doubles) -> Doubles:
-    """The least turn from one direction to another."""
+    """Returns the rotation vector of the shortest arc from one direction to another."""
     axis = np.cross(unit(start), unit(end))
     turn: Doubles = unit(axis) * np.arctan2(np.linalg.norm(axis), unit(start) @ unit(end))
     return turn
 
 
 def _principal_axes(skeleton: Skeleton) -> Doubles:
-    """As rows. Where they are not unique, as for a straight chain, a joint's frame decides."""
+    """Returns the principal axes of the skeleton's heads and tails, as rows.
+
+    Where the axes are not unique, as for a straight chain, the first joint's frame decides.
+    """
     points = np.vstack([skeleton.heads, skeleton.tails])
     points = points - points.mean(axis=0)
     points /= max(np.abs(points).max(), 1e-300)

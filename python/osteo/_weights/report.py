@@ -1,4 +1,4 @@
-"""Puts the core's solution into words, and hands each mesh its part."""
+"""Splits the core's automatic weights by mesh, and words their reports."""
 
 from __future__ import annotations
 
@@ -16,13 +16,14 @@ from osteo._base.report import Finding, Report
 from osteo._base.words import counted, listed
 from osteo._model.mesh import Mesh
 from osteo._model.skeleton import Skeleton
+from osteo._model.skeleton_findings import skeleton_warnings
 from osteo._model.weights import Weights
 from osteo._weights.existing import Role
 
 if TYPE_CHECKING:
     from osteo._core import WeightsSolution
 
-# By kind of finding: its flag for vertices, its flag for faces, and what is said of them.
+# By kind of finding: its flag for vertices, its flag for faces, and its message.
 _FAULTS = {
     "welded_vertices": (_core.VERTEX_WELDED, 0, "{vertices} on seams, kept together"),
     "loose_vertices": (_core.VERTEX_LOOSE, 0, "{vertices} on no face, bound to what is nearest"),
@@ -35,12 +36,12 @@ _FAULTS = {
         "{faces} meeting three or more to an edge, worked around",
     ),
 }
-_RIDERS = {
+# By kind of shell, other than skin: the kind of its finding, and what the message says of it.
+_SHELL_KINDS = {
     _core.KIND_RIGID: ("rigid_shells", "bound rigidly"),
     _core.KIND_FOLLOWS: ("following_shells", "following the surface underneath"),
     _core.KIND_HANGS: ("hanging_shells", "hanging from the place of attachment"),
 }
-_ADVICE = "check that mesh and skeleton have the same position, scale and up axis"
 
 
 def split_solution(
@@ -50,14 +51,14 @@ def split_solution(
     roles: Bytes | None,
     controls: Bools,
 ) -> list[Weights]:
-    """The weights of each mesh, with a report in that mesh's own indices.
+    """Returns the weights of each mesh, with a report in that mesh's own indices.
 
     `controls` marks the deforming joints that were kept out of the solve.
     """
     (joints, values), vertex_faults, face_faults, shells, kinds, outside = solution
     frozen(shells)
     uses = np.bincount(joints.ravel(), minlength=len(skeleton))
-    uses[0] -= np.count_nonzero(values == 0)  # The padding.
+    uses[0] -= np.count_nonzero(values == 0)  # Empty slots name joint 0.
     replaced = skeleton.deform
     if roles is not None:
         replaced = replaced & (roles == Role.FREE).any(axis=0)
@@ -81,8 +82,10 @@ def split_solution(
 
 
 def summarize(weights: Sequence[Weights], skeleton: Skeleton) -> list[Finding]:
-    """One finding of each kind for meshes that were solved together. Their vertices run over the
-    meshes end to end; their faces are of no use."""
+    """Merges the reports of meshes that were solved together into one finding of each kind.
+
+    The findings' vertices run over the meshes end to end. Their faces are not meaningful.
+    """
     by_kind: dict[str, list[Finding]] = {}
     for part, start in zip(weights, accumulate(map(len, weights), initial=0), strict=False):
         for finding in part.report:
@@ -95,7 +98,7 @@ def summarize(weights: Sequence[Weights], skeleton: Skeleton) -> list[Finding]:
     shells = np.concatenate([part.report.shells for part in weights])
     joints = np.concatenate([part.joints[:, 0] for part in weights])
     kinds = np.zeros(shells.max(initial=0) + 1, np.uint8)
-    for number, (kind, _) in _RIDERS.items():
+    for number, (kind, _) in _SHELL_KINDS.items():
         kinds[shells[vertices_of(kind)]] = number
 
     controls = by_kind.get("control_joints", [])[:1]
@@ -129,23 +132,6 @@ def _describe_fault(kind: str, vertices: int, faces: int) -> str:
     )
 
 
-def skeleton_warnings(skeleton: Skeleton, unused: Indices, outside: float = 0) -> Iterator[Finding]:
-    if outside > 0:
-        yield Finding(
-            kind="skeleton_outside",
-            message=f"the skeleton is outside the mesh, {outside:.3g} units away; {_ADVICE}",
-            severity="warning",
-            joints=where(skeleton.deform),
-            value=outside,
-        )
-    if len(unused):
-        names = listed([skeleton.names[joint] for joint in unused])
-        message = f"{counted(len(unused), 'deforming joint')} got no weight: {names}"
-        if len(unused) > max(2, skeleton.deform.sum() / 2) and outside == 0:
-            message += f"; unless this is only a part of the character, {_ADVICE}"
-        yield Finding(kind="unused_joints", message=message, severity="warning", joints=unused)
-
-
 def _face_warnings(skeleton: Skeleton) -> Iterator[Finding]:
     if idle := undeforming_face_parts(skeleton):
         names = listed([skeleton.names[joint] for joint in idle])
@@ -169,21 +155,21 @@ def _control_notes(skeleton: Skeleton, controls: Indices) -> Iterator[Finding]:
 def _shell_notes(
     shells: Indices, kinds: Bytes, joints: Indices, skeleton: Skeleton
 ) -> Iterator[Finding]:
-    """`joints` is each vertex's heaviest."""
-    if len(kinds) == 1 and kinds[0] not in _RIDERS:
+    """Reports the separate shells and their kinds. `joints` is each vertex's heaviest joint."""
+    if len(kinds) == 1 and kinds[0] not in _SHELL_KINDS:
         return
-    places = shells + np.intp(1)  # So that the loose vertices come first.
+    places = shells + np.intp(1)  # A vertex on no face has shell -1, which becomes 0.
     sizes = np.bincount(places, minlength=len(kinds) + 1)[1:]
     if (count := np.count_nonzero(sizes)) > 1:
         islands = where((shells >= 0) & (shells != sizes.argmax()))
         yield Finding(
             kind="shells", message=counted(int(count), "separate shell"), vertices=islands
         )
-    counts = np.bincount(kinds[sizes > 0], minlength=max(_RIDERS) + 1).tolist()
-    if not any(counts[number] for number in _RIDERS):
+    counts = np.bincount(kinds[sizes > 0], minlength=max(_SHELL_KINDS) + 1).tolist()
+    if not any(counts[number] for number in _SHELL_KINDS):
         return
     kind_of_vertex = np.concatenate([np.zeros(1, np.uint8), kinds]).take(places)
-    for number, (kind, words) in _RIDERS.items():
+    for number, (kind, words) in _SHELL_KINDS.items():
         if counts[number]:
             vertices = where(kind_of_vertex == number)
             used = where(np.bincount(joints.take(vertices)))

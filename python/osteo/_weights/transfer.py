@@ -1,4 +1,4 @@
-"""Weights from one mesh onto another."""
+"""Transfers weights from one mesh to another."""
 
 from __future__ import annotations
 
@@ -53,20 +53,26 @@ def transfer_weights(
     max_influences: int | None = 4,
     progress: Callable[[float], object] | None = None,
 ) -> Weights | list[Weights]:
-    """Copies weights where the source is near and faces the same way, and fills in the rest.
+    """Transfers weights from one mesh to another, such as from a body to its clothes.
+
+    Weights are copied where the source is near and faces the same way, and inpainted elsewhere.
 
     Args:
-        source_mesh: Such as a body. Several count as one.
-        source_weights: One for each.
-        target_mesh: Such as its clothes, in the same space and pose. Several are solved together,
-            and give a list.
+        source_mesh: The mesh to take weights from. Several count as one.
+        source_weights: The weights of each source mesh.
+        target_mesh: The mesh to weight, in the same space and pose as the source. Several are
+            solved together.
         max_distance: The widest gap to copy across. Default: a twentieth of the root of the
             source's area, which is 7 cm on a human.
-        max_angle: The most that the two normals may differ by.
+        max_angle: The most that the source's and the target's normals may differ by, in radians.
         max_step: On loose cloth, such as a skirt, weights are smoothed until none changes by more
             than this along an edge, if its faces are fine enough for that. 1 turns it off.
-        max_influences: As for `auto_weights`.
-        progress: As for `auto_weights`.
+        max_influences: The most joints that one vertex may have; `None` for no limit.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
+
+    Returns:
+        The weights of the target mesh, or a list with those of each target.
 
     Raises:
         InputError: The source has no face or no weight, or its weights do not fit it.
@@ -75,12 +81,12 @@ def transfer_weights(
     source = tables.Joined(source_weights, source_mesh, prefix="source_")
     if not targets:
         return []
-    work = transferring(source, targets, max_distance, max_angle, max_step, max_influences)
+    work = transfer_work(source, targets, max_distance, max_angle, max_step, max_influences)
     weights = work.run(progress)
     return weights[0] if isinstance(target_mesh, Mesh) else weights
 
 
-def transferring(
+def transfer_work(
     source: tables.Joined,
     targets: Sequence[Mesh],
     max_distance: float | None,
@@ -88,7 +94,7 @@ def transferring(
     max_step: float,
     max_influences: int | None,
 ) -> Work[list[Weights]]:
-    """`transfer_weights`, as work that the add-on can start as a job."""
+    """Prepares `transfer_weights` as work that a host can run, or start as a job."""
     call = partial(
         _core.transfer_weights,
         join(source.meshes),

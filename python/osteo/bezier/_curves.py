@@ -1,4 +1,4 @@
-"""Single curves."""
+"""Single Bezier curves, by de Casteljau's algorithm."""
 
 from __future__ import annotations
 
@@ -12,12 +12,16 @@ from osteo._errors import InputError
 
 
 def evaluate(points: ArrayLike, t: ArrayLike, *, derivative: int = 0) -> Doubles:
-    """The curve's points, or a derivative there, with the axes of `t` first.
+    """Evaluates a Bezier curve of any degree, or one of its derivatives.
 
     Args:
         points: (degree + 1, dimension) control points, or (degree + 1,) numbers.
-        t: From 0 at the first to 1 at the last. Beyond those, the curve carries on.
+        t: The parameters, from 0 at the first control point to 1 at the last. Outside that range
+            the curve is extrapolated.
         derivative: How many times to differentiate.
+
+    Returns:
+        An array with the axes of `t`, followed by the dimension if `points` has one.
     """
     controls, at = _controls(points), arrays.finite("t", t, (...,)).astype(float)
     order = expect.count_from("derivative", derivative, 0, 2**30)
@@ -27,7 +31,15 @@ def evaluate(points: ArrayLike, t: ArrayLike, *, derivative: int = 0) -> Doubles
 
 
 def split(points: ArrayLike, t: float) -> tuple[Doubles, Doubles]:
-    """The control points of the curve before `t`, and after it."""
+    """Splits a Bezier curve in two, by de Casteljau's algorithm.
+
+    Args:
+        points: (degree + 1, dimension) control points, or (degree + 1,) numbers.
+        t: The parameter at which to split.
+
+    Returns:
+        The control points of the part before `t`, and those of the part after `t`.
+    """
     controls, at = _controls(points), arrays.number("t", t, -1e30)
     before, after = controls[::-1].copy(), controls.copy()
     _core.keep_bezier_after(before, controls[0].size, 1 - at, at)
@@ -36,7 +48,7 @@ def split(points: ArrayLike, t: float) -> tuple[Doubles, Doubles]:
 
 
 def values_at(grid: Doubles, places: Doubles, derivatives: tuple[int, int]) -> Doubles:
-    """`places` is (..., 4): u, 1 - u, v and 1 - v."""
+    """Evaluates a patch or a derivative at `places`, which is (..., 4): u, 1 - u, v and 1 - v."""
     flat = np.ascontiguousarray(places, float).reshape(-1, 4)
     out = np.empty((len(flat), grid.shape[2]))
     _core.evaluate_bezier(

@@ -1,4 +1,4 @@
-"""Curves end to end."""
+"""Splines: Bezier curves joined end to end."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from osteo._errors import InputError
 
 
 class Spline:
-    """Bezier segments, over which `t` runs from 0 to 1 in equal parts. It cannot be changed.
+    """An immutable spline of Bezier segments. `t` runs from 0 to 1, with an equal part for each.
 
     Args:
         segments: (segments, degree + 1, 2 or 3) control points, or those of a single curve.
@@ -28,19 +28,19 @@ class Spline:
         if given.ndim != 3 or given.shape[2] not in (2, 3):
             raise InputError(f"segments must be (segments, points, 2 or 3), not {given.shape}")
         self._segments = arrays.frozen(given.astype(float))
-        self._curve, self._length = _core.build_spline(_in_space(given), given.shape[1])
+        self._curve, self._length = _core.build_spline(_padded_to_3d(given), given.shape[1])
 
     @classmethod
     def through(
         cls, points: ArrayLike, *, continuity: Literal["C1", "G1"] = "G1", closed: bool = False
     ) -> Spline:
-        """Cubics that pass through the points, at equal steps of `t`.
+        """Returns a cubic spline that passes through the points, at equal steps of `t`.
 
         Args:
-            points: (points, 2 or 3).
+            points: (points, 2 or 3): the points to interpolate.
             continuity: "C1" keeps the velocity across each join (Catmull-Rom). "G1" keeps only
                 the direction, and so overshoots less where points are unevenly spaced.
-            closed: Go on from the last to the first.
+            closed: Whether the spline goes on from the last point back to the first.
         """
         given = arrays.finite("points", points, ("points", "dimension")).astype(float)
         closed = expect.flag("closed", closed)
@@ -51,15 +51,16 @@ class Spline:
         sizes = np.linalg.norm(chords, axis=1, keepdims=True)
         if expect.one_of("continuity", continuity, ("C1", "G1")) == "C1":
             sizes = np.ones_like(sizes)
-        ways = np.pad(
+        directions = np.pad(
             chords / np.where(sizes > 0, sizes, 1), ((1, 1), (0, 0)), "wrap" if closed else "edge"
         )
-        slopes = (ways[:-1] + ways[1:]) / 2
+        slopes = (directions[:-1] + directions[1:]) / 2
         if continuity == "G1":
             slopes /= np.maximum(np.linalg.norm(slopes, axis=1, keepdims=True), 1e-9)
         handles = np.array([slopes[:-1], slopes[1:]]) * sizes / 3
-        if continuity == "G1":  # None swings aside by more than half of the next chord.
-            ahead = (handles * ways[1:-1]).sum(axis=2, keepdims=True) * ways[1:-1]
+        if continuity == "G1":
+            # No handle may leave its chord by more than half the length of the adjacent chord.
+            ahead = (handles * directions[1:-1]).sum(axis=2, keepdims=True) * directions[1:-1]
             aside = np.linalg.norm(handles - ahead, axis=2, keepdims=True)
             beside = np.pad(sizes, ((1, 1), (0, 0)), "wrap" if closed else "edge")
             room = np.array([beside[:-2], beside[2:]]) / 2
@@ -71,37 +72,50 @@ class Spline:
 
     @property
     def segments(self) -> Doubles:
-        """(segments, degree + 1, 2 or 3), read-only."""
+        """The control points: (segments, degree + 1, 2 or 3), read-only."""
         return self._segments
 
     @property
     def length(self) -> float:
-        """Along the curve."""
+        """The arc length of the whole spline."""
         return self._length
 
     def evaluate(self, t: ArrayLike, *, derivative: int = 0) -> Doubles:
-        """Its points, or a derivative there. Beyond 0 and 1 it stays at its ends."""
+        """Evaluates the spline, or one of its derivatives.
+
+        Args:
+            t: The parameters. Below 0 and above 1 the spline stays at its ends.
+            derivative: How many times to differentiate by `t`.
+
+        Returns:
+            An array with the axes of `t`, followed by the spline's dimension.
+        """
         order = expect.count_from("derivative", derivative, 0, 32)
         values: Doubles = self._at(order, t) * float(len(self._segments)) ** order
         return values[..., : self._segments.shape[2]]
 
     def parameters_at(self, lengths: ArrayLike) -> Doubles:
-        """The `t` at those distances along it, as for even steps."""
-        return self._ask(
+        """Returns the parameter `t` at each arc length in `lengths`, as for even spacing."""
+        return self._query(
             _core.QUERY_PARAMETER, arrays.finite("lengths", lengths, (...,))[..., None], 1
         )[..., 0] / len(self._segments)
 
     def nearest(self, points: ArrayLike) -> Doubles:
-        """The `t` of its closest point to each."""
+        """Returns the `t` of the spline's closest point to each of the (..., 2 or 3) `points`."""
         given = arrays.finite("points", points, (..., self._segments.shape[2]))
-        return self._ask(_core.QUERY_NEAREST, _in_space(given), 1)[..., 0] / len(self._segments)
+        return self._query(_core.QUERY_NEAREST, _padded_to_3d(given), 1)[..., 0] / len(
+            self._segments
+        )
 
     def frames(self, t: ArrayLike, *, up: ArrayLike = (0, 0, 1)) -> Doubles:
-        """(..., 3, 3) rotations that do not twist, with Y along the curve as in a bone.
+        """Computes rotation-minimising frames, which do not twist about the spline.
 
         Args:
-            t: Any, in any order.
-            up: At the start, Z is as near to this as it can be.
+            t: The parameters, in any order.
+            up: At the spline's start, the frame's Z is as near to this direction as it can be.
+
+        Returns:
+            (..., 3, 3) rotation matrices, with Y along the spline as in a bone.
         """
         wanted, first = arrays.direction("up", up), self._at(_core.QUERY_NORMAL, 0)
         angle = np.arctan2(
@@ -117,18 +131,18 @@ class Spline:
     def __reduce__(self) -> tuple[Any, ...]:
         return Spline, (self._segments,)
 
-    def _at(self, question: int, t: ArrayLike) -> Doubles:
-        own = arrays.finite("t", t, (...,))[..., None].astype(float) * len(self._segments)
-        return self._ask(question, own, 3)
+    def _at(self, query: int, t: ArrayLike) -> Doubles:
+        in_segments = arrays.finite("t", t, (...,))[..., None].astype(float) * len(self._segments)
+        return self._query(query, in_segments, 3)
 
-    def _ask(self, question: int, given: Doubles, width: int) -> Doubles:
+    def _query(self, query: int, given: Doubles, width: int) -> Doubles:
         flat = np.ascontiguousarray(given, float).reshape(-1, given.shape[-1])
         out = np.empty((len(flat), width))
-        _core.ask_spline(self._curve, question, flat, out)
+        _core.ask_spline(self._curve, query, flat, out)
         return out.reshape(*given.shape[:-1], width)
 
 
-def _in_space(points: Doubles) -> Doubles:
+def _padded_to_3d(points: Doubles) -> Doubles:
     padded = np.zeros((*points.shape[:-1], 3))
     padded[..., : points.shape[-1]] = points
     return padded

@@ -1,4 +1,4 @@
-"""Patches, and meshes from them."""
+"""Tensor-product Bezier patches, and their tessellation."""
 
 from __future__ import annotations
 
@@ -18,13 +18,15 @@ from osteo.bezier._curves import values_at
 
 @dataclass(frozen=True, eq=False)
 class Tessellation:
-    """Each patch has vertices of its own, which coincide exactly along an edge that two share.
+    """A mesh made from Bezier patches, with the surface's parameters and normals.
+
+    Each patch has vertices of its own, which coincide exactly along an edge that two patches share.
 
     Attributes:
-        mesh: Quads, and triangles at a pole.
-        uvs: (vertices, 2): each patch's own parameters.
-        normals: (vertices, 3), of length 1: the surface's true ones.
-        patches: (vertices,): which patch each is on.
+        mesh: Quads, and triangles where an edge of a patch collapses to a pole.
+        uvs: (vertices, 2): each vertex's parameters on its own patch.
+        normals: (vertices, 3): the surface's exact normals, of length 1.
+        patches: (vertices,): the index of the patch that each vertex is on.
     """
 
     __module__ = "osteo.bezier"
@@ -38,13 +40,16 @@ class Tessellation:
 def surface(
     grid: ArrayLike, u: ArrayLike, v: ArrayLike, *, derivative: tuple[int, int] = (0, 0)
 ) -> Doubles:
-    """The patch's points, or a derivative there.
+    """Evaluates a tensor-product Bezier patch, or one of its derivatives.
 
     Args:
         grid: (rows, columns, dimension) control points.
-        u: From 0 to 1 along the grid's first axis.
-        v: Along its second. The two broadcast together.
-        derivative: How many times to differentiate by each.
+        u: The parameters from 0 to 1 along the grid's first axis.
+        v: The parameters from 0 to 1 along the grid's second axis. They broadcast with `u`.
+        derivative: How many times to differentiate by `u`, and how many times by `v`.
+
+    Returns:
+        An array with the broadcast axes of `u` and `v`, followed by the grid's dimension.
     """
     first, second = (
         arrays.finite(name, x, (...,)).astype(float) for name, x in (("u", u), ("v", v))
@@ -61,11 +66,16 @@ def surface(
 def tessellate(
     grids: ArrayLike | Sequence[ArrayLike], *, steps: int | tuple[int, int] = 8
 ) -> Tessellation:
-    """A mesh of one patch or of several, facing along the cross product of u and v.
+    """Tessellates one Bezier patch or several into a mesh.
 
     Args:
-        grids: Each (rows, columns, 3), of any degrees.
-        steps: How many faces along each patch, or a count for u and one for v.
+        grids: The (rows, columns, 3) control points of a patch, or a sequence of such grids, of any
+            degrees.
+        steps: How many faces lie along each side of a patch; or a count for u and one for v.
+
+    Returns:
+        The mesh with its parameters and normals. It faces along the cross product of the
+        derivatives by u and by v.
     """
     counts = steps if isinstance(steps, Sequence) else (steps, steps)
     rows, columns = (
@@ -83,20 +93,20 @@ def tessellate(
     points, normals, faces = [], [], []
     for index, given in enumerate(many):
         grid = _grid(f"grids[{index}]", given, 3)
-        own = values_at(grid, places, (0, 0))
-        for side, on_it in (
+        vertices = values_at(grid, places, (0, 0))
+        for side, on_side in (
             (grid[0], i == 0),
             (grid[-1], i == rows),
             (grid[:, 0], j == 0),
             (grid[:, -1], j == columns),
         ):
             if (side == side[0]).all():
-                own[on_it] = side[0]
-        distinct = (own[quads] != own[np.roll(quads, 1, axis=1)]).any(axis=2)
+                vertices[on_side] = side[0]
+        distinct = (vertices[quads] != vertices[np.roll(quads, 1, axis=1)]).any(axis=2)
         whole, pinched, start = distinct.all(axis=1), distinct.sum(axis=1) == 3, index * len(places)
         faces += (quads[whole] + start).tolist()
         faces += (quads[pinched][distinct[pinched]].reshape(-1, 3) + start).tolist()
-        points.append(own)
+        points.append(vertices)
         normals.append(_normals(grid, places, index))
     patches = np.repeat(np.arange(len(many), dtype=np.int32), len(places))
     return Tessellation(
@@ -108,16 +118,19 @@ def tessellate(
 
 
 def _normals(grid: Doubles, places: Doubles, index: int) -> Doubles:
-    """At a pole, those from a hair's breadth inside the patch."""
+    """Returns unit normals at `places`. At a pole, the normal is taken just inside the patch."""
     grid = (grid - grid[0, 0]) / (np.ptp(grid, axis=(0, 1)).max() or 1)
-    normals, left = np.empty((len(places), 3)), np.arange(len(places))
+    normals, pending = np.empty((len(places), 3)), np.arange(len(places))
     for inset in (0, 1e-7, 1e-5, 1e-3, 1e-1):
-        near = places[left] + inset * ([0.47, 0.53, 0.56, 0.44] - places[left])
+        near = places[pending] + inset * ([0.47, 0.53, 0.56, 0.44] - places[pending])
         crossed = np.cross(values_at(grid, near, (1, 0)), values_at(grid, near, (0, 1)))
         lengths = np.linalg.norm(crossed, axis=1)
-        sound = lengths > 1e-11
-        normals[left[sound]], left = crossed[sound] / lengths[sound, None], left[~sound]
-    if len(left):
+        defined = lengths > 1e-11
+        normals[pending[defined]], pending = (
+            crossed[defined] / lengths[defined, None],
+            pending[~defined],
+        )
+    if len(pending):
         raise InputError(f"grids[{index}] has no area")
     return normals
 

@@ -1,7 +1,8 @@
 """Inverse kinematics: poses that put parts of a skeleton where they are wanted.
 
 Goals are in the skeleton's model space. Every solver has `solve`, for independent problems, and
-gives a `Result`. Those that could jump also have `track`, for the frames of one motion.
+gives a `Result`. A solver whose solution could jump between frames also has `track`, for the frames
+of one motion.
 """
 
 from osteo.ik._along_spline import AlongSpline

@@ -19,17 +19,17 @@ from osteo.ik._chain import lineage
 
 
 class AlongSpline:
-    """Lays a chain along a spline from its start, with every joint on the curve and no roll.
+    """Spline IK: lays a chain along a spline, with every joint on the curve and no roll.
 
-    A chain that is longer than the spline carries straight on. `error` is the distance between
-    their ends.
+    A chain that is longer than the spline carries straight on. A result's `error` is the distance
+    from the chain's end to the spline's end.
 
     Args:
         skeleton: At rest.
-        first: The chain's top joint, which moves to the spline's start.
-        last: The one below it whose tail is the chain's end.
-        stretch: Move the joints apart or together, all alike, so that both end at one place. The
-            last is scaled, to bring its tail there.
+        first: The chain's top joint, spline_indices moves to the spline's start.
+        last: The joint below `first` whose tail is the chain's end.
+        stretch: Whether to move the joints apart or together, all by one factor, so that the chain
+            ends where the spline does. The last joint is scaled to bring its tail there.
     """
 
     __module__ = "osteo.ik"
@@ -54,23 +54,33 @@ class AlongSpline:
         twist: ArrayLike = 0.0,
         start: Pose | None = None,
     ) -> Result:
-        """Each frame stands alone. They make a smooth motion, unless the spline comes to start
-        straight against the first bone: there the shortest turn, and so the roll, jumps.
+        """Lays the chain along each spline, independently of the other frames.
+
+        Smoothly moving splines give a smooth motion, unless a spline comes to start directly
+        against the first bone. There the shortest rotation, and so the roll, jumps.
 
         Args:
-            splines: In model space: one, or one for each frame.
-            twist: Of the last bone, spread evenly along the chain. It may be many turns.
-            start: Gives the other joints, and the chain's roll. Default: rest.
+            splines: In model space: one spline, or one for each frame.
+            twist: The last bone's twist in radians, spread evenly along the chain. It may be many
+                turns.
+            start: The pose that gives the other joints, and the chain's roll. Default: rest.
+
+        Returns:
+            The solved poses, with their errors and whether each reached its goal.
         """
         many = splines if isinstance(splines, Sequence) else [splines]
         curves = [expect.instance("splines", spline, Spline) for spline in many]
-        which = np.arange(len(curves)).reshape([-1] * isinstance(splines, Sequence))
+        spline_indices = np.arange(len(curves)).reshape([-1] * isinstance(splines, Sequence))
         twists, skeleton, joints = (
             arrays.finite("twist", twist, (...,)),
             self._skeleton,
             self._joints,
         )
-        shapes = which[..., None, None].astype(float), twists[..., None, None].astype(float), None
+        shapes = (
+            spline_indices[..., None, None].astype(float),
+            twists[..., None, None].astype(float),
+            None,
+        )
         _, result = _batch.prepare(skeleton, 1, start, shapes, is_motion=False)
         pose, batch = result.pose, result.reached.shape
 
@@ -84,7 +94,7 @@ class AlongSpline:
         placed, turns = np.empty(points.shape), np.empty((*batch, len(joints), 4))
         for index in np.ndindex(batch):
             spline, angle = (
-                curves[np.broadcast_to(which, batch)[index]],
+                curves[np.broadcast_to(spline_indices, batch)[index]],
                 np.broadcast_to(twists, batch)[index],
             )
             _core.fit_to_spline(
@@ -114,7 +124,7 @@ class AlongSpline:
         return result
 
     def _lengthwise(self) -> NDArray[np.bool_]:
-        """The last joint's axis that its bone lies on; or all three, if there is none."""
+        """A mask of the last joint's local axis that its bone lies on, or else of all axes."""
         last = self._joints[-1]
         frame = self._skeleton.joint_matrices()[last]
         bone = np.abs(np.linalg.pinv(frame) @ [*self._skeleton.tails[last], 1])[:3]

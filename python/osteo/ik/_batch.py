@@ -21,16 +21,19 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Result:
-    """What a solver made of each problem or frame. The leading axes are those of the goals.
+    """An IK solver's solution of each problem or frame. The leading axes are those of the goals.
 
     Attributes:
-        pose: The whole skeleton's, within the limits. The nearest found, if a goal is not reached.
+        pose: The whole skeleton's pose, within the limits. If a goal is not reached, this is the
+            nearest pose that was found.
         reached: (...): whether every goal that has weight is met within the tolerance.
-        error: (..., effectors): the distance from each goal, in model units; 0 if none was given.
-        angle_error: (..., effectors): the same for orientations, in radians.
-        iterations: (...): steps or sweeps, restarts included.
-        singular: (...): where the pole lies along the limb, and so gives no direction.
-        lagging: (...): where `track` fell behind its goal or its pole, so as not to jump.
+        error: (..., effectors): the distance from each goal position, in model units; 0 if no
+            position was given.
+        angle_error: (..., effectors): the angle from each goal orientation, in radians; 0 if no
+            orientation was given. For `LookAt`, the angle by which the gaze misses.
+        iterations: (...): the count of steps or sweeps, restarts included.
+        singular: (...): whether the pole lies along the limb, and so gives no direction.
+        lagging: (...): whether `track` fell behind its goal or its pole, so as not to jump.
     """
 
     __module__ = "osteo.ik"
@@ -52,7 +55,7 @@ def start_pose(skeleton: Skeleton, start: Pose | None) -> Pose:
 
 
 def goals(name: str, value: ArrayLike | None, effectors: int, width: int) -> Doubles | None:
-    """(..., effectors, width). A lone goal for a lone effector needs no axis of its own."""
+    """Checks goals as (..., effectors, width). One goal for one effector may be a plain vector."""
     if value is None:
         return None
     array = arrays.doubles(name, value, (..., width))
@@ -60,7 +63,7 @@ def goals(name: str, value: ArrayLike | None, effectors: int, width: int) -> Dou
 
 
 def points(name: str, value: ArrayLike | None) -> Doubles | None:
-    """(..., 3), one for each problem, with an axis added as for one effector."""
+    """Checks (..., 3) points, one for each problem, and returns them as (..., 1, 3)."""
     return None if value is None else arrays.doubles(name, value, (..., 3))[..., None, :]
 
 
@@ -72,7 +75,10 @@ def prepare(
     *,
     is_motion: bool,
 ) -> tuple[BatchArrays, Result]:
-    """Broadcasts positions, orientations, poles and start. The core then fills in the result."""
+    """Broadcasts `given`, the positions, orientations and poles, with the start pose.
+
+    Returns the core's arrays, and a result that shares their memory, for the core to fill in.
+    """
     pose = start_pose(skeleton, start)
     shapes = [array.shape[:-2] for array in (*given, pose.rotations) if array is not None]
     try:

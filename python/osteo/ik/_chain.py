@@ -1,4 +1,4 @@
-"""What may move, how far, and what is to reach its goal."""
+"""Joint limits and effectors, and the tables in which the core's IK solvers take them."""
 
 from __future__ import annotations
 
@@ -39,11 +39,12 @@ _EFFECTOR = _row_type(_core.IK_EFFECTOR_FIELDS)
 class Limit:
     """How far a joint may move from rest. Each axis is `(low, high)`, `(0, 0)` or `None` for free.
 
-    For a rotation they have the meaning of Blender's IK, and are not Euler angles: x and z bound an
-    ellipse of the swing, and y the twist about the bone. So one open axis is a hinge.
+    For a rotation the ranges are in radians, and are swing-twist limits as in Blender's IK, not
+    Euler angles: x and z bound an ellipse of the swing, and y bounds the twist about the bone. So a
+    limit with one open axis is a hinge.
 
     Raises:
-        InputError: `low` is above `high`, or one is not finite.
+        InputError: `low` is above `high`, or a bound is not finite.
     """
 
     __module__ = "osteo.ik"
@@ -72,10 +73,11 @@ class Effector:
     """A point on a joint that is given a goal.
 
     Attributes:
-        joint: Its orientation is the effector's.
-        offset: The point, in the joint's own frame. Default: its tail.
-        position_weight: What its position counts for if not all goals can be met; may be 0.
-        orientation_weight: The same for its orientation.
+        joint: The joint that carries the point, and whose orientation is the effector's.
+        offset: The point, in the joint's local space. Default: the joint's tail.
+        position_weight: How much the goal position counts if not all goals can be met; may be 0.
+        orientation_weight: How much the goal orientation counts if not all goals can be met; may be
+            0.
     """
 
     __module__ = "osteo.ik"
@@ -94,7 +96,7 @@ class Effector:
 
 
 def lineage(skeleton: Skeleton, joint: int) -> list[int]:
-    """The joint, its parent and so on."""
+    """Returns the joint and its ancestors, up to the root."""
     joints = [joint]
     while (parent := int(skeleton.parents[joints[-1]])) >= 0:
         joints.append(parent)
@@ -104,7 +106,7 @@ def lineage(skeleton: Skeleton, joint: int) -> list[int]:
 def by_joint(
     skeleton: Skeleton, name: str, values: Mapping[Any, Any] | None
 ) -> Iterator[tuple[int, str, Any]]:
-    """Each entry's joint, its name for messages, and its value."""
+    """Yields the joint index, a name for messages, and the value of each entry of `values`."""
     if not isinstance(values, Mapping | None):
         raise InputError(f"{name} must map joints to values, not be a {type(values).__name__}")
     for joint, value in (values or {}).items():
@@ -112,7 +114,10 @@ def by_joint(
 
 
 class Chain:
-    """The tables that the core takes. Only the joints in `moving` heed their settings."""
+    """The tables of joint settings and effectors that the core's solvers take.
+
+    Settings for a joint that is not in `moving` are ignored.
+    """
 
     def __init__(
         self, skeleton: Skeleton, effectors: Sequence[Effector], moving: Iterable[int]

@@ -1,4 +1,4 @@
-"""Feet on uneven ground."""
+"""Foot IK: plants feet on uneven ground."""
 
 from __future__ import annotations
 
@@ -21,8 +21,8 @@ from osteo.ik._chain import Effector, Limit, lineage
 from osteo.ik._solver import Solver
 from osteo.ik._two_bone import TwoBone
 
-# In leg lengths: how far up and down the ground is looked for, and how high a foot must be lifted
-# to be free of its slope.
+# In leg lengths: how far above and below the floor rays look for the ground, and how high a foot
+# must be lifted base_to_model it ignores the ground's slope.
 _STEP_UP, _STEP_DOWN, _LIFT = 0.75, 3.0, 0.25
 
 
@@ -35,12 +35,15 @@ class FootPlanter:
 
     Args:
         skeleton: At rest, standing on the floor.
-        legs: Each a foot whose parents are shin and thigh, or `(thigh, shin, foot)`.
-        ground: In model space, or in world space if `model_to_world` is given.
-        up: In the ground's space.
+        legs: For each leg, a foot whose parent and grandparent are the shin and thigh, or `(thigh,
+            shin, foot)`.
+        ground: The ground mesh: in model space, or in world space if `solve` is given
+            `model_to_world`.
+        up: The up direction, in the ground's space.
         floor: The flat floor's height above the model's origin, along `up`.
-        pelvis: Default: the lowest joint that carries all the legs.
-        limits: By joint. Default: none.
+        pelvis: The joint that is raised or lowered. Default: the lowest joint that carries all the
+            legs.
+        limits: By joint, how far it may turn. Default: freely.
 
     Raises:
         InputError: A leg's joints are not below one another and the pelvis.
@@ -67,24 +70,28 @@ class FootPlanter:
         self._legs = np.array([_leg(skeleton, leg) for leg in legs])
         self._pelvis = _pelvis(skeleton, self._legs[:, 0].tolist(), pelvis)
 
-        # The closed form places each knee, and the general solver turns the foot and keeps limits.
+        # Two-bone IK places each knee. The general solver then turns the foot and keeps the limits.
         self._solvers = []
         for thigh, shin, foot in self._legs.tolist():
             ankle = Effector(foot, offset=(0, 0, 0), orientation_weight=1e-3)
-            held = dict.fromkeys(set(lineage(skeleton, foot)) - {foot}, 0.999)
-            held |= dict.fromkeys(set(held) - {thigh, shin}, 1.0)
-            whole = Solver(skeleton, ankle, root=thigh, limits=limits, stiffness=held, restarts=0)
-            self._solvers.append((TwoBone(skeleton, thigh, shin, effector=ankle), whole))
+            stiffness = dict.fromkeys(set(lineage(skeleton, foot)) - {foot}, 0.999)
+            stiffness |= dict.fromkeys(set(stiffness) - {thigh, shin}, 1.0)
+            general = Solver(
+                skeleton, ankle, root=thigh, limits=limits, stiffness=stiffness, restarts=0
+            )
+            self._solvers.append((TwoBone(skeleton, thigh, shin, effector=ankle), general))
 
     def solve(
         self, *, start: Pose | None = None, model_to_world: ArrayLike | None = None
     ) -> Result:
-        """Plants each pose on its own, which on smooth ground gives a smooth motion.
+        """Plants the feet of each pose independently. Smooth ground gives a smooth motion.
 
         Args:
-            start: Default: rest.
-            model_to_world: (..., 4, 4): where the model stands for each pose. Results are still in
-                model space.
+            start: The poses on the flat floor. Default: rest.
+            model_to_world: (..., 4, 4): where the model stands for each pose.
+
+        Returns:
+            The planted poses, with an error for each foot, in model space.
         """
         given = np.eye(4) if model_to_world is None else model_to_world
         placement = arrays.doubles("model_to_world", given, (..., 4, 4))
@@ -103,16 +110,18 @@ class FootPlanter:
         soles = to_model @ tilts @ placement[..., None, :3, :3] @ matrices[..., feet, :3, :3]
         drop = np.take_along_axis(lifts, rises.argmin(axis=-1)[..., None, None], axis=-2)
         pelvis = matrices[..., self._pelvis, :3, :3] / pose.scales[..., self._pelvis, None, :]
-        before = pelvis @ rotations.to_matrix(pose.rotations[..., self._pelvis, :]).swapaxes(-1, -2)
-        pose.translations[..., self._pelvis, :] += (np.linalg.pinv(before) @ drop.swapaxes(-1, -2))[
-            ..., 0
-        ]
+        base_to_model = pelvis @ rotations.to_matrix(pose.rotations[..., self._pelvis, :]).swapaxes(
+            -1, -2
+        )
+        pose.translations[..., self._pelvis, :] += (
+            np.linalg.pinv(base_to_model) @ drop.swapaxes(-1, -2)
+        )[..., 0]
 
         result.reached[...] = found.all(axis=-1)
-        for leg, (limb, whole) in enumerate(self._solvers):
+        for leg, (limb, general) in enumerate(self._solvers):
             bent = limb.solve(ankles[..., leg, :], start=pose).pose
-            facing = rotations.from_matrix(soles[..., leg : leg + 1, :, :])
-            planted = whole.solve(ankles[..., leg : leg + 1, :], facing, start=bent)
+            orientations = rotations.from_matrix(soles[..., leg : leg + 1, :, :])
+            planted = general.solve(ankles[..., leg : leg + 1, :], orientations, start=bent)
             pose.rotations = planted.pose.rotations
             result.reached[...] &= planted.reached
             result.iterations[...] += planted.iterations
@@ -123,9 +132,9 @@ class FootPlanter:
     def _follow_ground(
         self, matrices: Doubles, placement: Doubles
     ) -> tuple[Doubles, Doubles, arrays.Bools]:
-        """For each foot: how far it must rise, its tilt, and whether there is ground."""
+        """Returns each foot's rise and tilt in world space, and whether it is over ground."""
         up, linear = self._up, placement[..., None, :3, :3]
-        # Hips, knees and ankles, from the model's origin.
+        # The hips, knees and ankles, in world axes but relative to the model's origin.
         corners = matrices[..., :3, 3][..., self._legs, :] @ linear.swapaxes(-1, -2)
         lengths = np.linalg.norm(np.diff(corners, axis=-2), axis=-1).sum(axis=-1)
         heights = corners[..., 2, :] @ up - self._floor
@@ -164,7 +173,7 @@ def _leg(skeleton: Skeleton, leg: Joint | tuple[Joint, Joint, Joint]) -> list[in
         joints = lineage(skeleton, skeleton._index("legs", leg))[2::-1]
     if len(joints) != 3 or joints[1] not in lineage(skeleton, joints[2])[1:]:
         raise InputError(
-            f"the leg {leg!r} needs a thigh, a shin and a foot, each below the one before"
+            f"the leg {leg!r} needs a thigh, a shin and a foot, each below the one base_to_model"
         )
     return joints
 

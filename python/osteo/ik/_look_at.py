@@ -1,4 +1,4 @@
-"""A gaze that is shared out over several joints."""
+"""Look-at IK, with the rotation shared among several joints."""
 
 from __future__ import annotations
 
@@ -21,16 +21,17 @@ from osteo.ik._chain import Chain, Effector, Limit, by_joint, lineage
 class LookAt:
     """Turns spine, neck, head and eyes towards a point, without rolling the head.
 
-    The joints with no other below them do the looking, each from its head, and are the result's
-    effectors in the order given. What one joint's limit refuses, the others take on.
+    Each joint in `shares` with no other of them below it looks from its head. Those joints are the
+    result's effectors, in the order given. The rotation that one joint's limit blocks is passed on
+    to the other joints.
 
     Args:
         skeleton: At rest.
         shares: By joint, how much of the turn it takes: `{"neck": 1, "head": 2}`.
-        forward: The way that the character looks at rest, in model space.
-        up: The same for the top of its head.
-        limits: By joint. Default: none.
-        angle_tolerance: In radians.
+        forward: The direction in which the character looks at rest, in model space.
+        up: The direction of the top of the character's head at rest, in model space.
+        limits: By joint, how far it may turn. Default: freely.
+        angle_tolerance: How far the gaze may miss and still count as reached, in radians.
 
     Raises:
         InputError: A joint is unknown, no share is positive, or `forward` is along `up`.
@@ -66,11 +67,28 @@ class LookAt:
         self._gaze = table, tuple(ahead), tuple(top), tolerance
 
     def solve(self, positions: ArrayLike, *, start: Pose | None = None) -> Result:
-        """Looks at each of (..., 3) points on its own. `start` is rest by default."""
+        """Looks at each point, as independent problems.
+
+        Args:
+            positions: (..., 3): the points to look at, in model space.
+            start: The pose to start from, which also poses the joints that do not move. Default:
+                rest.
+
+        Returns:
+            The solved poses, with their errors and whether each reached its goal.
+        """
         return self._run(positions, start, is_motion=False)
 
     def track(self, positions: ArrayLike, *, start: Pose | None = None) -> Result:
-        """As `solve`, for a motion: when a point passes behind, the head turns round by degrees."""
+        """Looks at a moving point. When the point passes behind, the head turns round gradually.
+
+        Args:
+            positions: (frames, 3): the point to look at in each frame, in model space.
+            start: One pose, or a pose for each frame, to be corrected. Default: rest.
+
+        Returns:
+            The pose of each frame, with its errors and whether the gaze lags behind the point.
+        """
         return self._run(positions, start, is_motion=True)
 
     def _run(self, positions: ArrayLike, start: Pose | None, *, is_motion: bool) -> Result:

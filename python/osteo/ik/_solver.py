@@ -16,13 +16,13 @@ from osteo.ik import _batch
 from osteo.ik._batch import Result
 from osteo.ik._chain import Chain, Effector, Limit, as_effector, lineage
 
-# The limbs should reach out before the body is dragged along.
+# A free root slides stiffly, so that the limbs reach out before the body is dragged along.
 _ROOT_STIFFNESS = 0.98
-_MOST_ITERATIONS = {"jacobian": 200, "ccd": 10000}
+_MAX_ITERATIONS = {"jacobian": 200, "ccd": 10000}
 
 
 class Solver:
-    """Turns and slides joints until effectors meet their goals. It keeps no state between calls.
+    """Turns and slides joints until effectors meet their goals. No state is kept between calls.
 
     Args:
         skeleton: At rest.
@@ -30,16 +30,17 @@ class Solver:
         method: "jacobian" is damped least squares: fast, and it spreads a move over the chain.
             "ccd" is cyclic coordinate descent, which favours the joints near the effector.
         root: The highest joint that may move. Default: all up to the skeleton's root.
-        free_root: Whether that joint may also be moved, so that the whole body can be pulled.
+        free_root: Whether the root joint may also slide, so that the whole body can be pulled.
         limits: By joint, how far it may turn. Default: freely.
         slides: By joint, how far it may move along its own axes: prismatic joints.
-        stiffness: By joint, from 0 to 1, for all axes or for each. At 1 it does not turn.
-        preferred: By joint, the swing x, twist y and swing z that it sets out from when the start
-            does not meet the goals. That decides which way a knee bends.
-        tolerance: As a share of the length of each effector's chain.
-        angle_tolerance: In radians.
-        max_iterations: For one descent. Default: 200 steps, or 10,000 sweeps of CCD.
-        restarts: How many other poses `solve` may set out from before it gives up.
+        stiffness: By joint, from 0 to 1, for all axes or for each. An axis at 1 does not turn.
+        preferred: By joint, the angles of swing x, twist y and swing z that the solver starts from
+            when the start pose does not meet the goals. They decide which way a knee bends.
+        tolerance: The distance within which a goal is reached, as a fraction of the length of its
+            effector's chain.
+        angle_tolerance: The angle within which a goal orientation is reached, in radians.
+        max_iterations: The limit for each descent. Default: 200 steps, or 10,000 sweeps of CCD.
+        restarts: How many random poses `solve` may restart from before it gives up.
 
     Raises:
         InputError: A joint is unknown, an effector is not below `root`, or a value is out of range.
@@ -77,11 +78,14 @@ class Solver:
             self._chain.slide({path[-1]: Limit() for path in paths}, _ROOT_STIFFNESS)
         self._chain.slide(slides)
 
-        most = _MOST_ITERATIONS[expect.one_of("method", method, _MOST_ITERATIONS)]
+        default_iterations = _MAX_ITERATIONS[expect.one_of("method", method, _MAX_ITERATIONS)]
         self._options = (
             method == "ccd",
             expect.count_from(
-                "max_iterations", most if max_iterations is None else max_iterations, 1, 100_000
+                "max_iterations",
+                default_iterations if max_iterations is None else max_iterations,
+                1,
+                100_000,
             ),
             expect.count_from("restarts", restarts, 0, 10_000),
             arrays.number("tolerance", tolerance, 0),
@@ -99,18 +103,24 @@ class Solver:
     ) -> Result:
         """Solves independent problems, on all threads. Their leading axes broadcast together.
 
-        A start that meets its goals comes back unchanged. A goal out of reach is no error.
+        A start pose that meets its goals comes back unchanged. A goal out of reach is no error.
 
         Args:
-            positions: (..., effectors, 3).
-            orientations: (..., effectors, 4). Give these, or positions, or both.
-            start: Default: rest. It also poses the joints that the solver does not move.
+            positions: (..., effectors, 3): the goal positions, in model space.
+            orientations: (..., effectors, 4): the goal orientations, as quaternions in model space.
+                Give these, or positions, or both.
+            start: The pose to start from, which also poses the joints that do not move. Default:
+                rest.
             poles: (..., 3): a point for the chain to bend towards, as far as the goal and the
-                limits allow. For a solver with one effector.
-            progress: As for `osteo.auto_weights`.
+                limits allow. Poles need a solver with one effector.
+            progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+                Ctrl-C, cancels the call.
+
+        Returns:
+            The solved poses, with their errors and whether each reached its goal.
 
         Raises:
-            InputError: A shape is wrong, or a number is not finite.
+            InputError: An array has the wrong shape, or a number is not finite.
         """
         return self._run(positions, orientations, start, poles, progress, is_motion=False)
 
@@ -123,9 +133,23 @@ class Solver:
         poles: ArrayLike | None = None,
         progress: Callable[[float], object] | None = None,
     ) -> Result:
-        """As `solve`, for the frames of one motion: it would rather miss a goal than jump.
+        """Solves the frames of one motion in order, and would rather miss a goal than jump.
 
-        `start` may be one pose, or a pose for each frame to be corrected.
+        Args:
+            positions: (frames, effectors, 3): the goal positions, in model space.
+            orientations: (frames, effectors, 4): the goal orientations, as quaternions in model
+                space. Give these, or positions, or both.
+            start: One pose, or a pose for each frame, to be corrected. Default: rest.
+            poles: (frames, 3): a point for the chain to bend towards, as far as the goal and the
+                limits allow. Poles need a solver with one effector.
+            progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+                Ctrl-C, cancels the call.
+
+        Returns:
+            The pose of each frame, with its errors and whether it lags behind its goals.
+
+        Raises:
+            InputError: An array has the wrong shape, or a number is not finite.
         """
         return self._run(positions, orientations, start, poles, progress, is_motion=True)
 
@@ -155,7 +179,7 @@ class Solver:
 
 
 def _path(skeleton: Skeleton, joint: int, root: Joint | None) -> list[int]:
-    """From the effector's joint up to the root."""
+    """Returns the joints from `joint` up to `root`, or to the skeleton's root if that is None."""
     path = lineage(skeleton, joint)
     if root is None:
         return path

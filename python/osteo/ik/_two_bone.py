@@ -1,4 +1,4 @@
-"""Arms and legs in closed form."""
+"""Analytic two-bone IK, for arms and legs."""
 
 from __future__ import annotations
 
@@ -16,17 +16,19 @@ from osteo.ik._chain import Chain, Effector, as_effector, lineage
 
 
 class TwoBone:
-    """A limb that bends at one joint. Its knee points at the pole whatever the bones' rolls.
+    """Analytic two-bone IK. The knee or elbow points at the pole, whatever the bones' rolls.
 
     Args:
         skeleton: At rest.
         upper: The thigh or upper arm.
-        lower: The shin or forearm: any joint below `upper`. Those between keep their pose.
-        effector: On `lower` or below it. Default: the tail of `lower`.
+        lower: The shin or forearm: any joint below `upper`. The joints between the two keep their
+            pose.
+        effector: The point that reaches for the goal, on or below `lower`. Default: the tail of
+            `lower`.
         softness: The share of the limb's length, from 0 to 1, over which its reach fades out. 0.03
             takes the pop out of a straightening knee, and falls short of goals in that zone.
         max_stretch: The most that the limb may be lengthened, as a factor on the scale of `upper`.
-        tolerance: As a share of the limb's length.
+        tolerance: The distance within which a goal is reached, as a fraction of the limb's length.
 
     Raises:
         InputError: The joints are not below one another, or a bone has no length.
@@ -56,7 +58,7 @@ class TwoBone:
                 f"the effector is outside the chain: it is not on or below {names[knee]!r}"
             )
         self._chain = Chain(skeleton, [tip], self._joints)
-        if not np.linalg.norm(np.diff(self._corners(None), axis=0), axis=1).all():
+        if not np.linalg.norm(np.diff(self._hip_knee_and_end(None), axis=0), axis=1).all():
             raise InputError(
                 f"the limb of {names[hip]!r} and {names[knee]!r} has a bone of no length"
             )
@@ -77,10 +79,16 @@ class TwoBone:
         """Solves independent problems. The knee flips where a goal passes the pole's direction.
 
         Args:
-            positions: (..., 3).
-            start: Default: rest.
-            poles: (..., 3): a point for the knee to point at. Default: it goes along with the limb.
-            pole_angle: From the pole to the knee, about the way from hip to goal.
+            positions: (..., 3): the goals, in model space.
+            start: The pose to start from, which also poses the joints that do not move. Default:
+                rest.
+            poles: (..., 3): a point for the knee to point at, in model space. By default the knee
+                is carried along with the limb.
+            pole_angle: The angle in radians from the pole to the knee, about the line from hip to
+                goal.
+
+        Returns:
+            The solved poses, with their errors and whether each reached its goal.
         """
         return self._run(positions, start, poles, pole_angle, is_motion=False)
 
@@ -92,20 +100,41 @@ class TwoBone:
         poles: ArrayLike | None = None,
         pole_angle: float = 0.0,
     ) -> Result:
-        """As `solve`, for the frames of one motion: the knee swings round instead of flipping."""
+        """Solves the frames of one motion in order. The knee swings round instead of flipping.
+
+        Args:
+            positions: (frames, 3): the goals, in model space.
+            start: One pose, or a pose for each frame, to be corrected. Default: rest.
+            poles: (frames, 3): a point for the knee to point at, in model space. By default the
+                knee is carried along with the limb.
+            pole_angle: The angle in radians from the pole to the knee, about the line from hip to
+                goal.
+
+        Returns:
+            The pose of each frame, with its error and whether the knee lags behind the pole.
+        """
         return self._run(positions, start, poles, pole_angle, is_motion=True)
 
     def pole_angle(self, pole: ArrayLike, *, start: Pose | None = None) -> float:
-        """The `pole_angle` with which that pole leaves the knee of one pose where it is."""
-        hip, knee, end = self._corners(_batch.start_pose(self._chain.skeleton, start))
+        """Returns the `pole_angle`, in radians, with which a pole leaves the knee where it is.
+
+        Args:
+            pole: (3,): the pole, in model space.
+            start: The single pose whose knee is to stay. Default: rest.
+        """
+        hip, knee, end = self._hip_knee_and_end(_batch.start_pose(self._chain.skeleton, start))
         point = arrays.finite("pole", pole, (3,))
         axis = (end - hip) / max(float(np.linalg.norm(end - hip)), 1e-300)
-        towards, side = np.cross(axis, point - hip), np.cross(axis, knee - hip)
-        if np.linalg.norm(side) <= 1e-5 * np.linalg.norm(knee - hip):
+        pole_normal_model, knee_normal_model = (
+            np.cross(axis, point - hip),
+            np.cross(axis, knee - hip),
+        )
+        if np.linalg.norm(knee_normal_model) <= 1e-5 * np.linalg.norm(knee - hip):
             return 0.0
-        return float(np.arctan2(np.cross(towards, side) @ axis, towards @ side))
+        sine = np.cross(pole_normal_model, knee_normal_model) @ axis
+        return float(np.arctan2(sine, pole_normal_model @ knee_normal_model))
 
-    def _corners(self, pose: Pose | None) -> arrays.Doubles:
+    def _hip_knee_and_end(self, pose: Pose | None) -> arrays.Doubles:
         matrices = self._chain.skeleton.joint_matrices(pose)
         if matrices.ndim != 3:
             raise InputError("start must be a single pose here")
