@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,8 +19,17 @@ from osteo._model.track import Track
 from osteo._model.weights import Weights
 from osteo._shapes.blend_shapes import BlendShapes
 
-if TYPE_CHECKING:
-    from osteo.io._contents import Contents
+
+class _AssetContents(Protocol):
+    """The blend shapes and clips that a character shares with its asset."""
+
+    @property
+    def shapes(self) -> tuple[BlendShapes, ...]: ...
+
+    @property
+    def clips(self) -> tuple[Clip, ...]: ...
+
+    def set_shapes(self, rows: range, shapes: Sequence[BlendShapes]) -> None: ...
 
 
 class Character:
@@ -31,8 +40,9 @@ class Character:
     """
 
     __module__ = "osteo.io"
-    _contents: Contents  # The asset's, in which its meshes have those rows.
-    _rows: range
+    # The asset sets these two when it takes the character.
+    _contents: _AssetContents
+    _rows: range  # The indices of the character's meshes in `Asset.meshes`.
 
     def __init__(
         self,
