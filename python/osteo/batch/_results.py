@@ -2,21 +2,16 @@
 
 from __future__ import annotations
 
-import json
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import osteo
-from osteo._base.files import write_atomically
-from osteo._errors import InputError
 
 if TYPE_CHECKING:
     from osteo._base.report import Report
 
-REPORT_VERSION = 1  # Of docs/report.schema.json.
 STOPPED = "the run was stopped"
 
 
@@ -86,42 +81,7 @@ class Run:
         counts = (f"{statuses.count(s):,} {words[s]}" for s in words if s in statuses)
         return f"{', '.join(counts)} in {self.seconds:.1f} s"
 
-    def _save(self, path: Path) -> None:
-        if path.suffix.lower() == ".json":
-            write_atomically(path, [self._as_json().encode()])
-        else:
-            from osteo.batch import _sheet
-
-            write_atomically(path, (part.encode("utf-8", "replace") for part in _sheet.page(self)))
-
-    def _as_json(self) -> str:
-        files = [
-            {
-                "input": str(outcome.input),
-                "output": outcome.output and str(outcome.output),
-                "status": outcome.status,
-                "reason": outcome.reason,
-                "timings": {stage: round(time, 4) for stage, time in outcome.timings.items()},
-                "vertex_count": outcome.vertex_count,
-                "joint_count": outcome.joint_count,
-                "findings": outcome._findings,
-            }
-            for outcome in self
-        ]
-        head = {"version": REPORT_VERSION, "osteo": osteo.__version__, "command": self.command}
-        return (
-            json.dumps(head | {"seconds": round(self.seconds, 3), "files": files}, indent=1) + "\n"
-        )
-
 
 def failed(source: Path, output: Path | None, reason: str, seconds: float = 0) -> Outcome:
     timings = {"total": seconds}
     return Outcome(input=source, output=output, status="failed", reason=reason, timings=timings)
-
-
-def check_report_name(path: Path) -> None:
-    if path.suffix.lower() not in (".json", ".html"):
-        raise InputError(f"{path}: a report's name must end in .json or .html")
-    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
-    if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
-        raise InputError(f"{path}: a report cannot be written there")

@@ -16,6 +16,7 @@ from typing import Any
 from osteo.batch._inputs import Pair
 from osteo.batch._job import Answer, Job
 from osteo.batch._journal import Journal
+from osteo.batch._reports import save_report
 from osteo.batch._results import STOPPED, Outcome, Run, failed
 from osteo.batch._settings import Settings
 from osteo.batch._workers import Crew, run_anywhere
@@ -65,7 +66,7 @@ def run(
         ordered = tuple(outcomes.get(pair[0]) or failed(*pair, STOPPED) for pair in pairs)
         result = Run(command, ordered, time.perf_counter() - started)
         for path in settings.reports:
-            result._save(path)
+            save_report(result, path)
     return result
 
 

@@ -9,7 +9,8 @@ from typing import TypedDict
 from osteo._base import expect
 from osteo._errors import InputError
 from osteo.batch._inputs import Name, as_paths
-from osteo.batch._results import Outcome, check_report_name
+from osteo.batch._reports import check_report_name
+from osteo.batch._results import Outcome
 
 
 class RunOptions(TypedDict, total=False):

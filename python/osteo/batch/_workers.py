@@ -22,7 +22,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from osteo.batch._job import Answer, Job, perform
+from osteo.batch._execute import perform
+from osteo.batch._job import Answer, Job
 from osteo.batch._results import STOPPED
 
 _START = (

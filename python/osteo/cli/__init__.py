@@ -101,12 +101,13 @@ def check(*, as_json: bool, **options: Any) -> None:
     It fails on an error.
     """
     from osteo import batch
+    from osteo.batch import _reports
     from osteo.cli import _many
 
     tell = (lambda _: None) if as_json else partial(_many.tell_of_check, options["quiet"])
     run = _many.work_through(batch.check, "Checking", tell, **options)
     if as_json:
-        click.echo(run._as_json(), nl=False)
+        click.echo(_reports.as_json(run), nl=False)
     elif len(run) > 1 and not options["quiet"]:
         click.echo(run)
     raise SystemExit(1 if run.failures else 0)
