@@ -1,5 +1,6 @@
 #include "bind.h"
 
+#include "geom/joint_pairs.h"
 #include "geom/kinematics.h"
 #include "geom/tails.h"
 
@@ -40,6 +41,21 @@ static PyObject *aim_at_tails(PyObject *Py_UNUSED(module), PyObject *args)
     for (int32_t j = 0; j < skeleton.count; j++)
         out[j] = ost_orientation_without_roll(skeleton.heads[j], skeleton.tails[j]);
     return Py_NewRef(Py_None);
+}
+
+static PyObject *pair_joints(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_skeleton skeleton;
+    PyObject *mirror, *images;
+    if (!PyArg_ParseTuple(args, "O&OO", bind_skeleton, &skeleton, &mirror, &images))
+        return NULL;
+    const ost_plane *plane = bind_input(mirror, NPY_FLOAT64, &(int32_t){2}, 3);
+    int32_t *out = bind_output(images, NPY_INT32, &skeleton.count, 1);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_pair_joints(&skeleton, *plane, out, &call.memory, &call.error));
 }
 
 /* Converts poses to matrices or back. Either way the arguments are (skeleton, space, rotations,
@@ -89,6 +105,7 @@ PyMethodDef bind_skeleton_functions[] = {
     {"check_skeleton", check_skeleton, METH_VARARGS, NULL},
     {"guess_tails", guess_tails, METH_VARARGS, NULL},
     {"aim_at_tails", aim_at_tails, METH_VARARGS, NULL},
+    {"pair_joints", pair_joints, METH_VARARGS, NULL},
     {"matrices_from_poses", matrices_from_poses, METH_VARARGS, NULL},
     {"poses_from_matrices", poses_from_matrices, METH_VARARGS, NULL},
     {0},

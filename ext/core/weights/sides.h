@@ -1,9 +1,4 @@
-/* Finds a character's plane of symmetry and its mirror pairs of joints and nodes, from shape and
- * hierarchy alone.
- *
- * This is for keeping symmetric weights symmetric, so it is strict, and finds nothing on a
- * character that is not symmetric. mirror_weights must pair joints across any plane that its caller
- * gives, even in asymmetric hierarchies, and uses osteo/_anatomy/sides.py instead. */
+/* Keeps a symmetric character's weights symmetric, across a plane that its skeleton gives. */
 #pragma once
 #include "geom/rows.h"
 #include "geom/skeleton.h"
