@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import math
 import re
 from collections.abc import Iterator
@@ -10,43 +9,26 @@ from pathlib import Path
 
 from osteo._base.files import read_bytes
 
-# Western, Japanese and Cyrillic Windows; the earlier wins a tie. Latin-1 fits any bytes.
-_CODE_PAGES = ("cp1252", "cp932", "cp1251", "latin_1")
+_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be"]
+# These are Western, Japanese and Cyrillic Windows, and Latin-1, which fits any bytes.
+_CODE_PAGES = ["cp1252", "cp932", "cp1251", "latin_1"]
+_PADDING = "\0\x1a"  # Some exporters end a file with NULs, and DOS ends it with Ctrl-Z.
 
 
 def decode(data: bytes) -> str:
-    """Returns the text of a file, without a byte-order mark, or NULs and Ctrl-Z at its end.
-
-    Valid Unicode is always read as such. Other text is read in the code page that
-    charset-normalizer finds the least chaotic.
-    """
+    """Returns the text of a file, without its byte-order mark or the padding at its end."""
     from charset_normalizer import from_bytes
 
-    encodings = [json.detect_encoding(data).removesuffix("-sig").replace("-", "_"), *_CODE_PAGES]
-    matches = from_bytes(
-        _excerpt(data),
-        steps=1,
-        chunk_size=4096,
-        threshold=math.inf,  # No encoding that fits the bytes is ruled out.
-        cp_isolation=encodings,
+    body = data.rstrip(_PADDING.encode())
+    match = from_bytes(
+        data if b"\0" in body else body,  # In UTF-16, a last NUL may be half of a letter.
+        steps=1,  # Names come first in these formats. Later samples would hold only numbers.
+        chunk_size=1 << 16,
+        threshold=math.inf,
+        cp_isolation=_UNICODE + _CODE_PAGES,
         preemptive_behaviour=False,
-    )
-    # The library's own first choice misreads short names, even in UTF-8.
-    *_, encoding = min(
-        (name != encodings[0], match.chaos, encodings.index(name), name)
-        for match in matches
-        for name in match.could_be_from_charset
-    )
-    return data.decode(encoding, "replace").removeprefix("\ufeff").rstrip("\0\x1a")
-
-
-def _excerpt(data: bytes) -> bytes:
-    """Shortens each run of ASCII, or the library would sample a mesh's numbers and miss its names.
-
-    Whole pairs of bytes are cut, and the length is made even, so that UTF-16 stays valid.
-    """
-    short = re.sub(rb"[\t-~]{18,}", lambda run: run[0][:8] + run[0][-8 - len(run[0]) % 2 :], data)
-    return short + b"\n" * (len(short) % 2) if short else b"\n\n"
+    ).best()
+    return str(match).removeprefix("\ufeff").rstrip(_PADDING)
 
 
 def statements(path: Path) -> Iterator[tuple[int, str, str]]:
