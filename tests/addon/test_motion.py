@@ -165,8 +165,9 @@ def test_a_ragdoll_takes_over_from_a_walk_and_is_baked_lying_down(walker):
         0,
     )
     assert_allclose([shown(rig, names, frame) for frame in (10, 19, 20)], walking, atol=1e-4)
-    stride = shown(rig, names, 23)[0] - shown(rig, names, 22)[0]
-    assert stride[1] == pytest.approx((walking[2] - walking[1])[0, 1], rel=0.5)
+    # The body as a whole keeps its momentum, until its feet drag on the floor.
+    middles = [shown(rig, names, frame).mean(axis=0)[1] for frame in range(20, 24)]
+    assert_allclose(np.diff(middles), (walking[2] - walking[1]).mean(axis=0)[1], rtol=0.05)
     last = dict(zip(names, shown(rig, names, 250), strict=True))
     assert -0.03 < min(p[2] for p in last.values()) < max(p[2] for p in last.values()) < 0.6
     for side in "LR":  # Knees have not bent the wrong way, nor come apart.
