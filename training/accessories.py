@@ -15,8 +15,7 @@ from training.corpus import Character
 def with_part(
     character: Character, vertices: Doubles, faces: Indices, weights: Floats
 ) -> Character:
-    """Returns the character with a mesh added. `weights` has a row for each vertex, or one for
-    all."""
+    """Returns the character plus a mesh. `weights` has a row for each vertex, or one for all."""
     rows = np.broadcast_to(weights, (len(vertices), len(character.heads))).astype(np.float32)
     return replace(
         character,
@@ -27,8 +26,7 @@ def with_part(
 
 
 def grid_faces(rows: int, columns: int, *, around: bool) -> Indices:
-    """Returns triangles over vertices that are laid row by row. With `around`, each row is a
-    loop."""
+    """Returns triangles over vertices laid row by row. With `around`, each row is a loop."""
     here = np.arange(rows * columns, dtype=np.int32).reshape(rows, columns)
     a, b = (here, np.roll(here, -1, axis=1)) if around else (here[:, :-1], here[:, 1:])
     faces: Indices = np.stack([a[:-1], b[:-1], b[1:], a[:-1], b[1:], a[1:]], -1).reshape(-1, 3)
@@ -36,8 +34,7 @@ def grid_faces(rows: int, columns: int, *, around: bool) -> Indices:
 
 
 def ball(rings: int, sides: int, roundness: float) -> tuple[Doubles, Indices]:
-    """Returns a sphere of radius 1 with its poles on X. A `roundness` near 0 makes it a
-    cylinder."""
+    """Returns a unit sphere with its poles on X, or a cylinder if `roundness` is near 0."""
     tilt, turn = np.meshgrid(
         np.linspace(0, np.pi, rings), np.arange(sides) * 2 * np.pi / sides, indexing="ij"
     )

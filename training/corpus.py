@@ -66,8 +66,7 @@ class Character:
 
 
 def read_corpus(folder: Path) -> Iterator[Character]:
-    """Yields the characters in `wild/train` and `characters`, and opens nothing else in
-    `folder`."""
+    """Yields the characters in `wild/train` and `characters`, and opens nothing else."""
     yield from map(read_arrays, sorted((folder / "wild" / "train").glob("*.npz")))
     yield from map(read_gltf, sorted((folder / "characters").glob("*.glb")))
 

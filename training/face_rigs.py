@@ -43,8 +43,7 @@ class _Face:
         self.has_link_joints = rng.random() < 0.4
 
     def add_joint(self, name: str, parent: int, head: Doubles, fraction: Doubles | float) -> int:
-        """Adds a joint that takes `fraction` of each vertex's weight on `parent`. Returns its
-        index."""
+        """Adds a joint that takes `fraction` of the weight on `parent`. Returns its index."""
         taken = self.weights[parent] * fraction
         self.weights[parent] = self.weights[parent] - taken
         self.names.append(name)
@@ -167,8 +166,7 @@ class _Face:
             self._add_below(name, parent, above, spot - (0, 0, sunk), fraction)
 
     def _link(self, parent: int, place: Doubles, name: str) -> int:
-        """Returns the parent for a face joint: `parent`, or in some rigs a new unweighted child of
-        it."""
+        """Returns a face joint's parent: `parent`, or in some rigs a new unweighted child of it."""
         return self.add_joint(name, parent, place, 0) if self.has_link_joints else parent
 
     def _add_below(

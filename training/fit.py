@@ -48,8 +48,7 @@ def fit(examples: Sequence[Example], steps: int, seed: int, report: Report) -> N
 
 
 def _batches(examples: Sequence[Example], seed: int) -> Iterator[tuple[int, int]]:
-    """Yields pairs of examples of similar size, so that neither process waits long for the
-    other."""
+    """Yields pairs of examples of similar size, so that neither process waits long."""
     rng = np.random.default_rng(seed)
     sizes = np.array([len(example.graph.priors) for example in examples])
     while True:
@@ -66,8 +65,7 @@ def _training_loop(
     partner: Connection,
     report: Report | None,
 ) -> Network:
-    """Runs one process's AdamW loop. Rank 0 is the process with a `report`, and keeps the
-    average."""
+    """Runs one process's AdamW loop. Rank 0 has the `report`, and keeps the average."""
     rank = int(report is None)
     torch.manual_seed(2 * seed + rank + 1)
     parameters = list(network.parameters())

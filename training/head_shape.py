@@ -104,8 +104,7 @@ def _grid_coordinates(
 
 
 def surface_net(shape: Proportions, step: float) -> tuple[Doubles, Indices]:
-    """Returns the head's vertices and triangles, as a surface net (Gibson 1998) open at the
-    neck."""
+    """Returns the head's mesh, as a surface net (Gibson 1998) that is open at the neck."""
     ticks = (
         _grid_coordinates(-1.6, 1.6, step, [(0, 0.65)]),
         _grid_coordinates(

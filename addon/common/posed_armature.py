@@ -13,8 +13,7 @@ from osteo._host.posing import first_mismatch
 
 from . import keys, read
 
-# These constraints only restrict a bone. `PosedArmature.mismatch` reports it if one spoils a
-# result.
+# These constraints only restrict a bone. `PosedArmature.mismatch` reports one that spoils a result.
 _LIMITING_CONSTRAINTS = {
     "LIMIT_ROTATION",
     "LIMIT_LOCATION",

@@ -96,8 +96,7 @@ def _solve_again(follower: _Follower, context: Context) -> None:
     armature = PosedArmature(rig)
     plan = follower.plan(follower.bone, armature, watched)
     samples = sample(context, armature, plan, None)
-    # A chain that started from its last result would drift, and a straight knee could bend
-    # backwards.
+    # From its last result a chain would drift, and a straight knee could bend backwards.
     rotations = samples.start.rotations[0]
     for key in (key for key in plan.written if key[1] != "scale"):
         joint = armature.skeleton.index(key[0])

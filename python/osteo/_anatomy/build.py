@@ -58,8 +58,7 @@ class Build:
         self.axes = axes if self.stands else self._creature_axes()
 
     def topmost(self, role: Role) -> list[int]:
-        """Returns the joints of a role that move some skin, and descend from no other such
-        joint."""
+        """Returns the topmost joints of a role that move some skin."""
         own = (self.roles == role) & self.carries
         covered = np.append(self.below(own), False)[self.parents]
         return [joint for joint in self.order if own[joint] and not covered[joint]]

@@ -87,8 +87,7 @@ def _head_axes(up: Doubles, forward: Doubles) -> Doubles | None:
 
 
 def _is_on_four_legs(skeleton: Skeleton, up: Doubles) -> bool:
-    """Whether the thighs run across the trunk. A body with no legs is upright only if it has
-    arms."""
+    """Whether the thighs run across the trunk. A legless body is upright only with arms."""
     roles = joint_roles(skeleton)
     hips, knees = (skeleton.heads[roles == role] for role in (Role.UPPER_LEG, Role.LOWER_LEG))
     if not len(hips) or not len(knees):

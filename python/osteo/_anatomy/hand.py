@@ -75,8 +75,7 @@ class Hand:
         return [run for run in runs if len(run) > 1 and not any(j in without for j in run)]
 
     def _from_knuckle(self, chain: Chain) -> Chain:
-        """Returns the chain without its metacarpal: a long first bone that starts near the
-        wrist."""
+        """Returns the chain without its metacarpal: a long first bone near the wrist."""
         distance = self.hierarchy.distance
         in_palm = len(chain) > 3 and distance(self.wrist, chain[0]) < _CLEARLY * distance(
             *chain[:2]

@@ -132,8 +132,7 @@ class Body(Hierarchy):
         return line[line.index(joint) :: -1]
 
     def _limbs_by_shape(self) -> Parts:
-        """Finds arms and legs as two symmetric pairs of branches, each with two long bones in a
-        row."""
+        """Finds arms and legs as symmetric pairs of branches with two long bones in a row."""
         pairs = []
         for fork in (j for j, own in enumerate(self.children) if 1 < len(own) < 30):
             for first, second in combinations(map(self._longest_path, self.children[fork]), 2):

@@ -74,8 +74,7 @@ def _read(words: list[str], common: set[str]) -> Reading:
 
 @lru_cache(maxsize=4096)
 def _rank(word: str) -> int:
-    """Returns the word's rank, or else that of the longest known word that it starts or ends
-    with."""
+    """Returns the word's rank, or that of the longest known word that starts or ends it."""
     if word in RANKS:
         return RANKS[word]
     if word in _FALSE_FRIENDS or word in SIDES:

@@ -21,8 +21,7 @@ def stray_tails(skeleton: Skeleton) -> Indices:
 
     The tails are discredited if most bones are astray, or a third of the limbs' long bones, as when
     one side of the body points backwards. A few others, such as a pelvis or a head, are usual in
-    any
-    rig, and then the result is empty.
+    any rig, and then the result is empty.
     """
     roles, heads = joint_roles(skeleton), skeleton.heads
     children = where(skeleton.parents >= 0)

@@ -124,8 +124,7 @@ def _find_head(tree: Tree, roles: list[int], chest: int, up: Point) -> None:
 
 
 def _find_tail_or_skirt(tree: Tree, roles: list[int], hips: int, up: Point) -> None:
-    """Takes one chain from the hips away from the chest for a tail, and three or more for a
-    skirt."""
+    """Takes one chain that leaves the hips for a tail, and three or more for a skirt."""
     chains = [
         child
         for child in tree.children[hips]
@@ -146,8 +145,7 @@ def _find_ears(tree: Tree, roles: list[int], pairs: list[tuple[int, int]]) -> No
 
 
 def _find_face(tree: Tree, roles: list[int], head: int, up: Point, toes: Point | None) -> None:
-    """Tells eyes, jaw, ears and hair apart. `toes` is the toes' direction, or `None` on four
-    legs."""
+    """Tells eyes, jaw, ears and hair apart. `toes` is a direction, or `None` on four legs."""
     free = [child for child in tree.children[head] if roles[child] == Role.OTHER]
     pairs = [
         pair

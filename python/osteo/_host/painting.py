@@ -1,5 +1,4 @@
-"""The Heat Brush: marks as arrays to store and draw, a painter that outlives a stroke, and the
-changes to write after each dab.
+"""The Heat Brush: marks as arrays, a painter that outlives a stroke, and each dab's changes.
 
 `SHELL_KINDS` names the kinds that `Marks.set_kind` takes. `rows` is always the slice of one mesh
 among the meshes end to end.

@@ -218,8 +218,7 @@ class Skeleton:
         """Returns the (..., joints, 4, 4) matrices that `osteo.skin` takes for `pose`.
 
         Each is the joint's posed matrix times its inverse rest matrix, in model space. With no
-        pose,
-        they are identities.
+        pose, they are identities.
         """
         return self._matrices(pose, _core.SPACE_SKINNING)
 
@@ -230,8 +229,7 @@ class Skeleton:
         space: Space = "model",
         model_to_world: ArrayLike | None = None,
     ) -> Pose:
-        """Returns the pose whose `joint_matrices` are given. A pose holds no shear, so that is
-        lost.
+        """Returns the pose whose `joint_matrices` are given, without any shear in them.
 
         Args:
             matrices: (..., joints, 4, 4), from each joint's own frame to `space`.

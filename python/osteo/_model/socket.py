@@ -35,8 +35,7 @@ class Socket:
             self._placement[:] = arrays.finite("placement", placement, (4, 4))
 
     def matrices(self, pose: Pose | None = None) -> Doubles:
-        """Returns (..., 4, 4) matrices from the prop's space to model space in `pose`, or at
-        rest."""
+        """Returns (..., 4, 4) matrices from the prop's space to model space, posed or at rest."""
         return self._skeleton.skinning_matrices(pose)[..., self._joint, :, :] @ self._placement
 
     def place(self, vertices: ArrayLike, pose: Pose | None = None) -> Doubles:

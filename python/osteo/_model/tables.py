@@ -88,8 +88,7 @@ def split(
 
 
 def with_twins(points: Indices, vertices: ArrayLike) -> Bools:
-    """Returns a mask of `vertices` and their twins across seams. `points` has each vertex's
-    node."""
+    """Returns a mask of `vertices` and their seam twins. `points` has each vertex's node."""
     chosen = np.zeros(len(points), bool)
     chosen[points[arrays.selection("vertices", vertices, len(points))]] = True
     return chosen[points]

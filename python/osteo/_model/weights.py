@@ -111,8 +111,7 @@ class Weights:
 
     @property
     def joints(self) -> Indices:
-        """Each vertex's joint indices, (vertices, k), heaviest first and padded with 0.
-        Read-only."""
+        """The read-only (vertices, k) joint indices, heaviest first and padded with 0."""
         return self._arrays[0]
 
     @property

@@ -28,8 +28,7 @@ _LEAST_BEND = np.radians(10)
 def lock_contacts(
     biped: Biped, pose: Pose, times: Doubles, foot_contacts: FootContacts, *, lock: bool
 ) -> list[Finding]:
-    """Locks the planted feet in `pose`, in place, if `lock`. Returns findings about their
-    sliding."""
+    """Locks the planted feet in `pose`, in place, if `lock`. Returns findings on sliding."""
     if foot_contacts.in_place:
         return [Finding(kind="in_place", message="it walks in place, so its feet are not locked")]
     before = {side: _leg_points(biped, pose, side)[2] for side in SIDES}

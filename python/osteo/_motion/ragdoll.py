@@ -184,8 +184,7 @@ class Ragdoll:
         return f"<osteo.Ragdoll: {len(self.capsules)} capsules>"
 
     def _capsule_of_joint(self, joints: list[int]) -> Indices:
-        """Returns for each joint the capsule on it or on its nearest ancestor, or else the
-        first."""
+        """Returns each joint's capsule: its own, its nearest ancestor's, or else the first."""
         lines = map(self._body.ancestry, range(len(self._skeleton)))
         return np.array(
             [next((joints.index(j) for j in line if j in joints), 0) for line in lines], np.int32

@@ -260,8 +260,7 @@ def _pose_from_rotations(target: Biped, joint_rotations: dict[int, Doubles]) -> 
 def _add_root_motion(
     source: Biped, target: Biped, motion: _SourceMotion, floor: float, pose: Pose
 ) -> None:
-    """Adds root motion to `pose`: the source's hip path, scaled to start where the target
-    stands."""
+    """Adds root motion to `pose`: the source's hip path, scaled, from the target's place."""
     up, rest = target.axes[:, 1], target.original
     hips = np.mean([motion.heads[:, source.parts["upper_leg" + side]] for side in SIDES], axis=0)
     start = hips[0] - (hips[0] @ up) * up  # A capture may begin anywhere on its stage.

@@ -1,8 +1,7 @@
 """Decides which direction is up in a motion.
 
 A file's rest pose may stand along another axis than its motion does. But a body may also lie or
-swim
-for a whole clip, and only its height above the floor tells the two cases apart.
+swim for a whole clip, and only its height above the floor tells the two cases apart.
 """
 
 from __future__ import annotations

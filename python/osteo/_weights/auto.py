@@ -156,8 +156,7 @@ def auto_weights_work(
 def model_arrays(
     skeleton: Skeleton, refine: bool, curves: Mapping[int, Doubles] | None = None
 ) -> ModelArrays:
-    """Returns, for the core, each joint's role, the segments of the bones that are not straight,
-    and the learned model's parameters if `refine` is set."""
+    """Returns the joints' roles, the curved bones' segments, and the model if `refine` is set."""
     segments = None
     if curves := {**face_bones(skeleton), **(curves or {})}:
         joints = np.repeat(
