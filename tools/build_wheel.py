@@ -23,13 +23,13 @@ OLDEST_GLIBC = "2.28"
 
 
 def run(*command: str | Path, **environment: str) -> None:
-    """With the tools that were installed beside this Python on the path."""
+    """Runs a command, with the tools that are installed beside this Python first on the path."""
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     subprocess.run(command, check=True, env={**os.environ, "PATH": path, **environment})
 
 
 def conda_toolchain() -> Path | None:
-    """An environment under build/, made on first use."""
+    """Returns a conda environment under build/, made on first use, or `None` if none can be."""
     prefix = ROOT / "build" / "conda"
     manager = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
     if sys.platform != "linux" or manager is None:
@@ -46,7 +46,7 @@ def conda_toolchain() -> Path | None:
 
 
 def compile_wheel(folder: Path, conda: Path | None) -> Path:
-    """By way of an sdist, so that no stale object file gets in."""
+    """Returns a wheel that is built from an sdist, so that no stale object file gets in."""
     environment = {}
     if conda:
         [compiler] = conda.glob("bin/*-conda-linux-gnu-gcc")
@@ -74,7 +74,7 @@ def bundle_libraries(wheel: Path, folder: Path, conda: Path | None) -> Path:
 
 
 def add_licences(wheel: Path, conda: Path | None) -> None:
-    """Those of the conda packages whose libraries were copied in."""
+    """Adds to the wheel the licences of the conda packages whose libraries it bundles."""
     if conda is None:
         return
     with tempfile.TemporaryDirectory() as folder:
@@ -92,7 +92,7 @@ def add_licences(wheel: Path, conda: Path | None) -> None:
 
 
 def main() -> None:
-    """Leaves one wheel in dist/."""
+    """Builds the wheel, and leaves it as Osteo's only wheel in dist/."""
     conda = conda_toolchain()
     if conda is None:
         run(sys.executable, ROOT / "tools" / "find_cholmod.py", "--install")

@@ -16,10 +16,10 @@ TARGETS = ["x86_64-windows-gnu", "aarch64-linux-gnu", "aarch64-macos"]
 
 
 def main() -> None:
-    """Exits with 1 if any file fails."""
+    """Compiles every file for every target, and exits with 1 if any fails."""
     sources = sorted(Path("ext/core").rglob("*.c"))
     with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor(os.cpu_count()) as pool:
-        # Copied, so that this system's other headers stay out of sight.
+        # CHOLMOD's headers are copied, so that the compiler sees no other header of this system.
         for pattern in ("cholmod*.h", "SuiteSparse_config.h"):
             for header in find_cholmod.find().include.glob(pattern):
                 shutil.copy(header, folder)

@@ -17,7 +17,7 @@ from pathlib import Path
 
 OVERRIDE = "OSTEO_CHOLMOD_PREFIX"
 
-# By package manager: the commands that install CHOLMOD and OpenBLAS, and whether they need root.
+# Each package manager has commands that install CHOLMOD and OpenBLAS, and a flag for needing root.
 INSTALLERS = {
     "apt-get": (["apt-get update", "apt-get install -y libsuitesparse-dev libopenblas-dev"], True),
     "dnf": (["dnf install -y suitesparse-devel openblas-devel"], True),
@@ -31,20 +31,23 @@ INSTALLERS = {
 
 @dataclass(frozen=True)
 class Cholmod:
-    """Where the header and the library are."""
+    """The folders that hold CHOLMOD's header and its library."""
 
     include: Path
     library: Path
 
 
 class NotFoundError(Exception):
-    """The message says what to do."""
+    """CHOLMOD was not found. The message says how to install it or point to it."""
 
 
 def find() -> Cholmod:
-    """Looks at the override, else in conda, pkg-config, the system and Homebrew, in that order."""
+    """Searches for CHOLMOD at the override, or in conda, pkg-config, the system and Homebrew.
+
+    The first place that has it wins. If the override is set, no other place is searched.
+    """
     if override := os.environ.get(OVERRIDE):
-        if found := _under(Path(override).resolve()):
+        if found := _find_under(Path(override).resolve()):
             return found
         raise NotFoundError(
             f"{OVERRIDE} is {override}, but that has no cholmod.h under include/ with a CHOLMOD "
@@ -61,7 +64,7 @@ def find() -> Cholmod:
 
 
 def install_commands() -> list[list[str]]:
-    """For the first package manager that this system has; empty if it has none."""
+    """Returns the install commands of this system's first package manager, or [] if it has none."""
     for manager, (commands, needs_root) in INSTALLERS.items():
         if shutil.which(manager):
             sudo = ["sudo"] if needs_root and os.geteuid() != 0 else []
@@ -72,26 +75,26 @@ def install_commands() -> list[list[str]]:
 def _candidates() -> Iterator[Cholmod | None]:
     # An active conda environment comes first: its Python expects its own libraries.
     if conda := os.environ.get("CONDA_PREFIX"):
-        yield _under(Path(conda))
-        yield _under(Path(conda, "Library"))
-    include = _ask("pkg-config", "--variable=includedir", "CHOLMOD")
-    library = _ask("pkg-config", "--variable=libdir", "CHOLMOD")
+        yield _find_under(Path(conda))
+        yield _find_under(Path(conda, "Library"))
+    include = _output_of("pkg-config", "--variable=includedir", "CHOLMOD")
+    library = _output_of("pkg-config", "--variable=libdir", "CHOLMOD")
     if include and library:
-        yield _among([Path(include)], [Path(library)])
+        yield _find_among([Path(include)], [Path(library)])
     for prefix in (sys.base_prefix, "/usr/local", "/usr", "/opt/local"):
-        yield _under(Path(prefix))
-    if brewed := _ask("brew", "--prefix", "suite-sparse"):
-        yield _under(Path(brewed))
+        yield _find_under(Path(prefix))
+    if brewed := _output_of("brew", "--prefix", "suite-sparse"):
+        yield _find_under(Path(brewed))
 
 
-def _under(prefix: Path) -> Cholmod | None:
+def _find_under(prefix: Path) -> Cholmod | None:
     libraries = [prefix / "lib64", prefix / "lib"]
-    if multiarch := _ask(os.environ.get("CC", "cc").split()[0], "-print-multiarch"):
+    if multiarch := _output_of(os.environ.get("CC", "cc").split()[0], "-print-multiarch"):
         libraries.insert(0, prefix / "lib" / multiarch)
-    return _among([prefix / "include"], libraries)
+    return _find_among([prefix / "include"], libraries)
 
 
-def _among(includes: list[Path], libraries: list[Path]) -> Cholmod | None:
+def _find_among(includes: list[Path], libraries: list[Path]) -> Cholmod | None:
     folders = [folder for include in includes for folder in (include / "suitesparse", include)]
     names = ("libcholmod.so", "libcholmod.dylib", "cholmod.lib", "libcholmod.dll.a")
     include = next((folder for folder in folders if (folder / "cholmod.h").is_file()), None)
@@ -99,8 +102,8 @@ def _among(includes: list[Path], libraries: list[Path]) -> Cholmod | None:
     return Cholmod(include, library) if include and library else None
 
 
-def _ask(*command: str) -> str:
-    """What the command prints; nothing if it is missing or fails."""
+def _output_of(*command: str) -> str:
+    """Returns what the command prints, or "" if it is missing or fails."""
     try:
         return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
     except (OSError, subprocess.CalledProcessError):

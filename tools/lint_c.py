@@ -17,7 +17,7 @@ WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wshadow", "-Wconversion", "-Wvla"]
 
 
 def compiler_flags() -> list[str]:
-    """Those that decide what the code means."""
+    """Returns the flags that decide what the code means: standard, macros and include paths."""
     flags = ["-std=c11", "-Iext/core", "-DPy_LIMITED_API=0x030B0000"]
     flags.append("-DNPY_NO_DEPRECATED_API=NPY_1_23_API_VERSION")
     for folder in (sysconfig.get_path("include"), np.get_include(), find_cholmod.find().include):
@@ -26,7 +26,7 @@ def compiler_flags() -> list[str]:
 
 
 def passes(command: list[str]) -> bool:
-    """Prints what a failing command said."""
+    """Runs a command and returns whether it succeeded. Prints its output if it failed."""
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         print(result.stdout + result.stderr)
@@ -34,7 +34,7 @@ def passes(command: list[str]) -> bool:
 
 
 def main() -> None:
-    """Exits with 1 on any finding."""
+    """Lints every file, and exits with 1 on any finding."""
     flags, tidy = compiler_flags(), str(Path(sys.executable).with_name("clang-tidy"))
     compile_only = [os.environ.get("CC", "cc"), "-O2", "-c", "-o", os.devnull, *flags, *WARNINGS]
     commands = []

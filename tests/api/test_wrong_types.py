@@ -49,7 +49,7 @@ def test_a_wrong_type_is_an_input_error_that_names_the_argument(
     group, tmp_path, monkeypatch, threads
 ):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(_runner.Crew, "run", lambda _, job, progress: job.failure("not run"))
+    monkeypatch.setattr(_runner.WorkerPool, "run", lambda _, job, progress: job.failure("not run"))
     faults = []
     for function, *sound in calls(group):
         function(*sound[0], **sound[1])

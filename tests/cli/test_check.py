@@ -11,7 +11,7 @@ from support.gltf_kit import File, rebind, skinned_tube, two_joints
 
 @pytest.fixture(autouse=True)
 def files(tmp_path, monkeypatch):
-    """A good one, one with a warning, and one with errors."""
+    """Writes good.glb, stiff.glb, which has a warning, and bad.glb, which has errors."""
     monkeypatch.chdir(tmp_path)
     rebind(skinned_tube().save(tmp_path / "any.glb"), "good.glb")
     tube = shapes.tube()

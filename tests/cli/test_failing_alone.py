@@ -31,7 +31,10 @@ def assets(run):
 
 @pytest.fixture
 def stuck(tmp_path, monkeypatch):
-    """An input whose Blender never ends. Waits until it has started, and returns that process."""
+    """Adds an input whose Blender never ends.
+
+    Returns a function that waits until that Blender has started, and returns its process.
+    """
     program, note = tmp_path / "sleeper", tmp_path / "started"
     program.write_text(
         f"#!/bin/sh\necho $$ > '{note}.new'\nmv '{note}.new' '{note}'\nexec sleep 500\n"
@@ -43,7 +46,7 @@ def stuck(tmp_path, monkeypatch):
     Path("in/stuck.fbx").write_bytes(b"x")
 
     def wait():
-        until(note.exists)
+        wait_until(note.exists)
         process = psutil.Process(int(note.read_text()))
         note.unlink()
         return process
@@ -51,7 +54,7 @@ def stuck(tmp_path, monkeypatch):
     return wait
 
 
-def until(condition):
+def wait_until(condition):
     deadline = time.monotonic() + 60
     while not condition():
         assert time.monotonic() < deadline
@@ -99,27 +102,27 @@ def test_a_file_that_takes_too_much_memory_fails_alone(run):
 
 
 def test_a_killed_worker_fails_one_file(stuck):
-    Path("in/stuck.fbx").write_bytes(bytes(10**6))  # The largest goes first.
+    Path("in/stuck.fbx").write_bytes(bytes(10**6))  # The largest input runs first.
     batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"])
     blender = stuck()
     blender.parent().kill()
     assert batch.wait(60) == 1
     assert "its worker was killed" in failures()["stuck.fbx"]
-    until(lambda: is_gone(blender))
+    wait_until(lambda: is_gone(blender))
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_stopped_run_leaves_whole_files_and_nothing_else_and_can_go_on(stuck, stop):
-    # A background job ignores Ctrl-C, and would hand that on.
+    # A background job ignores Ctrl-C, and its child processes would inherit that.
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
     batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"])
     signal.signal(signal.SIGINT, usual)
     stuck()
-    until(lambda: Path("out/.osteo-journal.jsonl").read_text().count("\n") == 6)
+    wait_until(lambda: Path("out/.osteo-journal.jsonl").read_text().count("\n") == 6)
     processes = psutil.Process(batch.pid).children(recursive=True)
     batch.send_signal(stop)
     assert batch.wait(60) != 0
-    until(lambda: all(map(is_gone, processes)))
+    wait_until(lambda: all(map(is_gone, processes)))
     if stop != signal.SIGKILL:
         assert failures() == {"stuck.fbx": "the run was stopped"}
     assert len([osteo.io.load(path) for path in Path("out").glob("[!.]*")]) == 6
@@ -171,7 +174,7 @@ def dask():
 def test_a_cluster_outlives_a_worker_that_is_killed_in_the_middle_of_a_file(stuck, dask):
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     dask("scheduler", *local, "--port", "0", "--scheduler-file", "s.json")
-    until(lambda: Path("s.json").exists() and Path("s.json").read_text().endswith("}"))
+    wait_until(lambda: Path("s.json").exists() and Path("s.json").read_text().endswith("}"))
     address = json.loads(Path("s.json").read_text())["address"]
     workers = [dask("worker", address, *local, "--nthreads", "1", "--no-nanny") for _ in range(2)]
     batch = subprocess.Popen(
@@ -185,4 +188,4 @@ def test_a_cluster_outlives_a_worker_that_is_killed_in_the_middle_of_a_file(stuc
     victim.kill()
     assert batch.wait(120) == 1
     assert failures() == {"stuck.fbx": "Blender stopped with code 3: the other worker ran it"}
-    until(lambda: is_gone(first))
+    wait_until(lambda: is_gone(first))

@@ -19,7 +19,7 @@ _reads: ContextVar[dict[Path, str] | None] = ContextVar("reads", default=None)
 
 @contextmanager
 def blaming(path: Path) -> Iterator[None]:
-    """Puts the file's name before an `OsteoError`."""
+    """Prefixes `path` to the message of any `OsteoError` that the block raises."""
     try:
         yield
     except OsteoError as error:
@@ -28,7 +28,7 @@ def blaming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def noting_reads() -> Iterator[dict[Path, str]]:
-    """Yields the `digest` of each file that is read in the block, as it was read."""
+    """Yields a dict that collects the `digest` of each file the block reads, as it was read."""
     digests: dict[Path, str] = {}
     token = _reads.set(digests)
     try:
@@ -38,13 +38,17 @@ def noting_reads() -> Iterator[dict[Path, str]]:
 
 
 def note_read(path: Path, data: bytes | None = None) -> None:
-    """For a file that is looked for, or that another program reads."""
+    """Records a file for `noting_reads`.
+
+    `read_bytes` does this itself. Call it for a file that is only looked for, or that another
+    program reads.
+    """
     if (digests := _reads.get()) is not None:
         digests[path] = digest(path) if data is None else hashlib.sha256(data).hexdigest()
 
 
 def digest(path: Path) -> str:
-    """Of its content; empty if it cannot be read."""
+    """Returns the SHA-256 of the file's contents in hex, or "" if the file cannot be read."""
     with suppress(OSError, ValueError):
         if path.is_file():
             with path.open("rb") as stream:
@@ -59,7 +63,7 @@ def refuse_to_overwrite(output: Path, source: Path, advice: str = "choose anothe
 
 
 def read_bytes(path: Path) -> bytes:
-    """Of an ordinary file: a pipe or a device might never end."""
+    """Returns the contents of a regular file. A pipe or a device is refused: it might never end."""
     try:
         if path.exists() and not path.is_file():
             raise InputError("it is a folder" if path.is_dir() else "it is not an ordinary file")
@@ -72,14 +76,17 @@ def read_bytes(path: Path) -> bytes:
 
 
 def is_within(path: Path, folder: Path) -> bool:
-    """By its spelling alone, so that a link which the user has put in the folder counts."""
+    """Returns whether `path` is in `folder` or below it.
+
+    Links are not resolved, so a link that the user has put in the folder counts as inside.
+    """
     return Path(os.path.normpath(path.absolute())).is_relative_to(
         os.path.normpath(folder.absolute())
     )
 
 
 def write_atomically(path: Path, parts: Iterable[bytes | memoryview]) -> None:
-    """The file is whole or as it was, whatever happens on the way. Makes missing folders."""
+    """Writes the whole file or, on any failure, leaves it as it was. Creates missing folders."""
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".osteo-{secrets.token_hex(6)}.tmp")
     try:
@@ -102,7 +109,11 @@ def write_atomically(path: Path, parts: Iterable[bytes | memoryview]) -> None:
 
 @contextmanager
 def _new_file(path: Path) -> Iterator[BinaryIO]:
-    """Where the system allows, it has no name until it is whole, so even a kill leaves nothing."""
+    """Yields a stream that writes a new file.
+
+    Where the system allows, the file has no name until it is complete, so even a kill leaves
+    nothing behind.
+    """
     descriptor = None
     if hasattr(os, "O_TMPFILE") and Path("/proc/self/fd").is_dir():
         with suppress(OSError):
@@ -111,7 +122,7 @@ def _new_file(path: Path) -> Iterator[BinaryIO]:
         yield stream
         if descriptor is None:
             return
-        try:  # Naming a folder's descriptor makes Python follow the link.
+        try:  # Passing `src_dir_fd` makes Python follow the symbolic link in /proc.
             os.link(f"/proc/self/fd/{descriptor}", path, src_dir_fd=descriptor)
         except OSError:
             stream.seek(0)

@@ -1,4 +1,4 @@
-"""The endings of the files that Osteo knows, and the libraries that some need."""
+"""The file extensions that Osteo knows, and the optional libraries that some formats need."""
 
 from __future__ import annotations
 
@@ -25,13 +25,13 @@ def check_output_name(path: Path) -> None:
 
 
 def names_a_folder(output: str | os.PathLike[str]) -> bool:
-    """It is one, or ends in a slash, or has no ending."""
+    """Returns whether `output` is an existing folder, ends in a slash, or has no extension."""
     exists = os.path.isdir(output)  # noqa: PTH112 (It never raises.)
     return exists or os.fspath(output).endswith(("/", os.sep)) or not Path(output).suffix
 
 
 def library(module: str, package: str, purpose: str) -> Any:
-    """An optional one."""
+    """Imports an optional module. If it is missing, the error says which package to install."""
     try:
         return import_module(module)
     except ImportError:

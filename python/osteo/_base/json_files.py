@@ -1,4 +1,4 @@
-"""Osteo's own small files of JSON, which people also edit."""
+"""Reads and writes Osteo's own small JSON files, which people also edit."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def parse(text: str) -> Any:
 
 
 def load(path: Path, key: str, version: int) -> dict[str, Any]:
-    """The table under `key`. A bare table, with no version, will do too."""
+    """Returns the table under `key`. A bare table, with no version, is accepted too."""
     tree = parse(decode(read_bytes(path)))
     if isinstance(tree, dict) and (key in tree or "version" in tree):
         if str(given := tree.get("version", version)) not in (str(version), f"{version}.0"):

@@ -60,4 +60,4 @@ def merge_targets(
 
 def layer_affects(layer: Layer, name: str) -> bool:
     """Whether an expression's layer acts on the named shape, so that the host should key it."""
-    return bool(layer._share(name))
+    return bool(layer._mask_weight(name))

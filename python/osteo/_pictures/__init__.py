@@ -1,1 +1,1 @@
-"""Pictures of characters, for the command and for reports. The only user of Pillow."""
+"""Draws characters for the command and for reports. No other package imports Pillow."""

@@ -1,4 +1,4 @@
-"""Characters with their weights in colour."""
+"""Draws characters with their weights in colour."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from osteo._pictures import panels
 from osteo.io import Asset, Character
 
 _UNWEIGHTED = (0.25, 0.25, 0.25)
-_MOST_BEND, _CHAIN_BEND = np.radians(35), np.radians(170)
+_MAX_BEND, _CHAIN_BEND = np.radians(35), np.radians(170)
 
 
 def view_of(asset: Asset) -> Doubles:
@@ -36,7 +36,7 @@ def preview(asset: Asset, height: int) -> Image.Image:
 
 
 def thumbnail(asset: Asset) -> bytes:
-    """A small JPEG of the test pose."""
+    """Returns a small JPEG of the test pose."""
     characters, view = asset.characters, view_of(asset)
     bent = weights_panel("", characters, [bent_pose(c, view[2]) for c in characters])
     return panels.encode(panels.draw([bent], view, 240), ".jpg")
@@ -48,7 +48,7 @@ def weights_panel(
     poses: Sequence[osteo.Pose],
     values: Mapping[str, Doubles] | None = None,
 ) -> panels.Panel:
-    """Each joint has a colour, and each vertex mixes those by its weights."""
+    """Returns a panel in which each vertex mixes the colours of its joints by its weights."""
     meshes, colours, bones = [], [], []
     for character, pose in zip(characters, poses, strict=True):
         skeleton = character.skeleton
@@ -65,7 +65,7 @@ def weights_panel(
             meshes.append(osteo.Mesh(osteo.skin(points, weights, matrices), mesh.triangles))
             mixed = np.einsum("vk,vkc->vc", weights.values, palette[weights.joints])
             colours.append(np.where(weights.values[:, :1] > 0, mixed, _UNWEIGHTED))
-        ends = np.stack([skeleton.heads, _tails_in_view(character)], axis=1)
+        ends = np.stack([skeleton.heads, _clamped_tails(character)], axis=1)
         posed = ends @ matrices[:, :3, :3].transpose(0, 2, 1) + matrices[:, None, :3, 3]
         bones.append(posed[skeleton.deform])
     vertices, triangles, _ = join(meshes)
@@ -73,35 +73,41 @@ def weights_panel(
 
 
 def bent_pose(character: Character, towards_viewer: Doubles) -> osteo.Pose:
-    """Bends every deforming joint where it can be seen: limbs most, and the trunk hardly at all."""
+    """Returns the test pose, which bends every deforming joint in the plane of the picture.
+
+    Limbs bend most, and the trunk hardly at all.
+    """
     skeleton = character.skeleton
     order = parents_first(skeleton.parents.tolist())
-    carried = np.zeros(len(skeleton))  # The share of the vertices that each joint takes along.
+    subtree_share = np.zeros(len(skeleton))  # The fraction of the skin that each joint moves.
     for weights in character.weights:
-        carried += np.bincount(weights.joints.ravel(), weights.values.ravel(), len(skeleton))
-    carried /= max(carried.sum(), 1)
-    above, below = skeleton.deform.astype(int), np.zeros(len(skeleton), int)
+        subtree_share += np.bincount(weights.joints.ravel(), weights.values.ravel(), len(skeleton))
+    subtree_share /= max(subtree_share.sum(), 1)
+    depth, height = skeleton.deform.astype(int), np.zeros(len(skeleton), int)
     for joint in order:
         if (parent := skeleton.parents[joint]) >= 0:
-            above[joint] += above[parent]
+            depth[joint] += depth[parent]
     for joint in reversed(order):
         if (parent := skeleton.parents[joint]) >= 0:
-            carried[parent] += carried[joint]
-            below[parent] = max(below[parent], below[joint] + skeleton.deform[joint])
+            subtree_share[parent] += subtree_share[joint]
+            height[parent] = max(height[parent], height[joint] + skeleton.deform[joint])
 
-    angles = np.minimum(_MOST_BEND, 1.5 * _CHAIN_BEND / np.maximum(above + below, 1))
-    angles *= skeleton.deform * (1 - carried) ** 2
-    # Bones that stick out droop; upright ones zigzag.
+    angles = np.minimum(_MAX_BEND, 1.5 * _CHAIN_BEND / np.maximum(depth + height, 1))
+    angles *= skeleton.deform * (1 - subtree_share) ** 2
+    # Bones that stick out sideways bend down, and upright bones bend to alternate sides.
     along = skeleton.tails - skeleton.heads
     droop = np.cross(along, [0, -1, 0]) @ towards_viewer
     upright = np.abs(droop) <= 0.3 * np.linalg.norm(along, axis=1)
-    angles *= np.where(upright, (-1.0) ** above * (1 + (above % 2)) * 0.75, np.sign(droop))
+    angles *= np.where(upright, (-1.0) ** depth * (1 + (depth % 2)) * 0.75, np.sign(droop))
     axes = towards_viewer @ rotations.to_matrix(skeleton.orientations)
     return osteo.Pose(rotations.from_vector(axes * angles[:, None]))
 
 
-def _tails_in_view(character: Character) -> Doubles:
-    """A guessed one can be far outside the body, as that of a foot that hangs from the root."""
+def _clamped_tails(character: Character) -> Doubles:
+    """Returns the bones' tails, clamped to the character's bounding box.
+
+    A guessed tail can be far outside the body, such as that of a foot whose parent is the root.
+    """
     skeleton = character.skeleton
     points = np.vstack([skeleton.heads, *(mesh.vertices for mesh in character.meshes)])
     tails: Doubles = np.clip(skeleton.tails, points.min(axis=0), points.max(axis=0))
@@ -109,7 +115,7 @@ def _tails_in_view(character: Character) -> Doubles:
 
 
 def _palette(skeleton: osteo.Skeleton) -> Doubles:
-    """Hues a golden angle apart down each limb, so that neighbours differ."""
+    """Returns a colour per joint. Hues step by the golden angle, so that neighbours differ."""
     colours = np.empty((len(skeleton), 3))
     for rank, joint in enumerate(parents_first(skeleton.parents.tolist())):
         colours[joint] = colorsys.hsv_to_rgb(rank * 0.381966 % 1, 0.72 - 0.16 * (rank % 2), 0.98)

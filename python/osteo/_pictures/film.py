@@ -1,4 +1,4 @@
-"""A clip as an animated picture, on a chequered floor that shows whether feet slide."""
+"""Draws a clip as an animated picture, on a chequered floor that shows whether feet slide."""
 
 from __future__ import annotations
 
@@ -16,15 +16,15 @@ from osteo._base.files import write_atomically
 from osteo._pictures import characters, panels
 from osteo.io import Asset
 
-_FPS, _MOST_FRAMES = 20, 300
-_TILES = 12  # Each way from the character, and five to its size.
+_FPS, _MAX_FRAMES = 20, 300
+_TILES = 12  # The floor's tiles in each direction. A tile is a fifth of the character's size.
 
 
 def save(asset: Asset, clip: osteo.Clip, height: int, path: Path) -> None:
-    """A long clip has fewer frames a second, and still plays at its own speed."""
+    """Writes the animated picture. A long clip gets a lower frame rate, and keeps its speed."""
     if path.suffix.lower() in (".jpg", ".jpeg"):
         raise osteo.InputError(f"{path}: a clip needs a .gif, a .webp or a .png")
-    count = int(np.clip(round((clip.duration - clip.times[0]) * _FPS), 1, _MOST_FRAMES))
+    count = int(np.clip(round((clip.duration - clip.times[0]) * _FPS), 1, _MAX_FRAMES))
     times, step = np.linspace(clip.times[0], clip.duration, count + 1, retstep=True)
     first, *rest = frames(asset, clip, times, height)
     data = panels.encode(
@@ -39,7 +39,7 @@ def save(asset: Asset, clip: osteo.Clip, height: int, path: Path) -> None:
 
 
 def frames(asset: Asset, clip: osteo.Clip, times: Doubles, height: int) -> Iterator[Image.Image]:
-    """The camera keeps up with the character, but not up and down."""
+    """Yields a picture for each time. The camera follows the character, but not vertically."""
     cast = asset.characters
     rest = np.vstack([mesh.vertices for one in cast for mesh in one.meshes])
     size, floor = float(np.ptp(rest, axis=0).max()) or 1.0, rest[:, 1].min()
@@ -50,12 +50,12 @@ def frames(asset: Asset, clip: osteo.Clip, times: Doubles, height: int) -> Itera
     for time in times:
         poses = [clip.sample(time) if clip.skeleton is one.skeleton else one.pose for one in cast]
         panel = characters.weights_panel(clip.name, cast, poses, clip.sample_shapes(time))
-        middle = panel.vertices.mean(axis=0) * (1, 0, 1)
+        centre = panel.vertices.mean(axis=0) * (1, 0, 1)
         yield panels.draw(
             [
-                _on_a_floor(
-                    replace(panel, bones=panel.bones[:0], framed=box + middle),
-                    middle,
+                _with_floor(
+                    replace(panel, bones=panel.bones[:0], framed=box + centre),
+                    centre,
                     floor,
                     size / 5,
                 )
@@ -65,9 +65,9 @@ def frames(asset: Asset, clip: osteo.Clip, times: Doubles, height: int) -> Itera
         )
 
 
-def _on_a_floor(panel: panels.Panel, middle: Doubles, level: float, side: float) -> panels.Panel:
+def _with_floor(panel: panels.Panel, centre: Doubles, level: float, side: float) -> panels.Panel:
     tiles = np.array(list(product(range(-_TILES, _TILES), [0], range(-_TILES, _TILES)))) + np.round(
-        middle / side
+        centre / side
     )
     corners = (tiles[:, None] + [(0, 0, 0), (0, 0, 1), (1, 0, 1), (1, 0, 0)]) * side + (0, level, 0)
     triangles = (4 * np.arange(len(tiles))[:, None, None] + [(0, 1, 2), (0, 2, 3)]).reshape(-1, 3)

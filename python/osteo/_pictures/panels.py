@@ -1,4 +1,4 @@
-"""Pictures of meshes, side by side, with no GPU."""
+"""Draws meshes side by side, with no GPU."""
 
 from __future__ import annotations
 
@@ -16,26 +16,29 @@ from osteo import _core, rotations
 from osteo._base.arrays import Doubles, Indices
 from osteo._base.files import write_atomically
 
-_BACKGROUND, _INK = (34, 37, 43), (222, 226, 232)
+_BACKGROUND, _TEXT_COLOUR = (34, 37, 43), (222, 226, 232)
 _OVERSAMPLING = 2
 _FORMATS = {".png": "PNG", ".jpg": "JPEG", ".jpeg": "JPEG", ".webp": "WEBP", ".gif": "GIF"}
 
 
 @dataclass(frozen=True)
 class Panel:
-    """One view, with +Y up."""
+    """The contents of one view of a mesh, with +Y up."""
 
     caption: str
     vertices: Doubles
     triangles: Indices
-    colours: Doubles  # By vertex, from 0 to 1.
-    # (bones, 2, 3), drawn over the mesh.
+    colours: Doubles  # (vertices, 3): RGB from 0 to 1.
+    # (bones, 2, 3): the head and tail of each bone to draw over the mesh.
     bones: Doubles = field(default_factory=lambda: np.empty((0, 2, 3)))
-    framed: Doubles | None = None  # The points to keep in view, if not the vertices.
+    framed: Doubles | None = None  # The points to keep in view. Default: the vertices.
 
 
 def view_of(vertices: Doubles) -> Doubles:
-    """A rotation that shows the most: a biped from the front, a fish from the side and above."""
+    """Returns the view rotation that shows most of a mesh.
+
+    A biped is seen from the front, and a fish from the side and above.
+    """
     width, height, depth = np.ptp(vertices, axis=0)
     yaw = 60 if depth > 1.2 * width else 20
     pitch = 45 if height < 0.4 * min(width, depth) else 25 if height < 0.5 * width else 8
@@ -43,11 +46,11 @@ def view_of(vertices: Doubles) -> Doubles:
 
 
 def draw(panels: Sequence[Panel], view: Doubles, height: int) -> Image.Image:
-    """All at one scale, and as wide as they need to be."""
+    """Draws the panels in a row, all at one scale, and each as wide as it needs to be."""
     size = height * _OVERSAMPLING
     flip = view * [[1], [-1], [1]]
     boxes = [
-        _box((panel.vertices if panel.framed is None else panel.framed) @ flip.T)
+        _bounds((panel.vertices if panel.framed is None else panel.framed) @ flip.T)
         for panel in panels
     ]
     extents = np.array([high - low for low, high in boxes])
@@ -63,20 +66,20 @@ def draw(panels: Sequence[Panel], view: Doubles, height: int) -> Image.Image:
 
 
 def draw_square(panel: Panel, view: Doubles, side: int) -> Image.Image:
-    """One panel, as large as fits above a caption that stays legible in a grid."""
+    """Draws one panel as large as fits in a square, over a caption that is legible in a grid."""
     size, flip = side * _OVERSAMPLING, view * [[1], [-1], [1]]
-    low, high = _box((panel.vertices if panel.framed is None else panel.framed) @ flip.T)
+    low, high = _bounds((panel.vertices if panel.framed is None else panel.framed) @ flip.T)
     scale = 0.86 * size / (max(*(high - low)[:2], 1e-12 * np.abs(panel.vertices).max()) or 1)
     offset = np.array([0.5, 0.46, 0]) * size - scale * (low + high) / 2
     picture = _draw_panel(replace(panel, caption=""), scale * flip, offset, size, size)
     pen, font = ImageDraw.Draw(picture), ImageFont.load_default(size / 22)
     pen.rectangle([0, 0.92 * size, size, size], fill=_BACKGROUND)
-    pen.text((size / 2, 0.96 * size), panel.caption, fill=_INK, font=font, anchor="mm")
+    pen.text((size / 2, 0.96 * size), panel.caption, fill=_TEXT_COLOUR, font=font, anchor="mm")
     return picture.reduce(_OVERSAMPLING)
 
 
 def grid(pictures: Sequence[Image.Image], columns: int) -> Image.Image:
-    """Pictures of one size, in rows."""
+    """Returns pictures of equal size, joined in rows of `columns`."""
     width, height = pictures[0].size
     rows = -(-len(pictures) // columns)
     whole = Image.new("RGB", (columns * width, rows * height), _BACKGROUND)
@@ -100,7 +103,7 @@ def save(picture: Image.Image, path: Path) -> None:
     write_atomically(path, [encode(picture, path.suffix)])
 
 
-def _box(points: Doubles) -> tuple[Doubles, Doubles]:
+def _bounds(points: Doubles) -> tuple[Doubles, Doubles]:
     return points.min(axis=0), points.max(axis=0)
 
 
@@ -119,5 +122,5 @@ def _draw_panel(
         pen.line([x, y, *end], fill=(255, 255, 255, 150), width=max(1, round(dot * 0.7)))
         pen.ellipse([x - dot, y - dot, x + dot, y + dot], fill=(255, 255, 255, 220))
     font = ImageFont.load_default(height / 36)
-    pen.text((width / 2, 0.95 * height), panel.caption, fill=_INK, font=font, anchor="mm")
+    pen.text((width / 2, 0.95 * height), panel.caption, fill=_TEXT_COLOUR, font=font, anchor="mm")
     return picture

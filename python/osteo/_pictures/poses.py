@@ -17,7 +17,7 @@ from osteo._pictures import panels
 from osteo._weights.check_motion import MotionCheck
 from osteo._weights.range_of_motion import RangeOfMotion, ReviewPose
 
-_MARK = (1.0, 0.1, 0.08)
+_FAULT_COLOUR = (1.0, 0.1, 0.08)
 _COLUMNS = 4
 _CAMERAS = {"torso": (6, 15), "whole": (10, 55), "face": (4, 12)}  # Pitch and yaw, in degrees.
 
@@ -37,7 +37,7 @@ class PoseSheet:
         self._colours = _shell_colours(connections(meshes)[1])
 
     def view(self, pose: ReviewPose, size: int, marked: Indices | None = None) -> Image.Image:
-        """A square picture of one pose, with the `marked` vertices in red."""
+        """Returns a square picture of one pose, with the `marked` vertices in red."""
         points = np.vstack(
             [
                 osteo.skin(mesh.vertices, own, pose.matrices[: own.joint_count])
@@ -47,13 +47,13 @@ class PoseSheet:
         )
         colours = self._colours.copy()
         if marked is not None:
-            colours[marked] = _MARK
-        caption, framed = pose.name.capitalize(), self._framed(pose, points)
+            colours[marked] = _FAULT_COLOUR
+        caption, framed = pose.name.capitalize(), self._framed_points(pose, points)
         panel = panels.Panel(caption, points, self._triangles, colours, framed=framed)
         return panels.draw_square(panel, self._camera(pose), size)
 
     def views(self, size: int) -> list[Image.Image]:
-        """Every pose with the faults that it shows; or the rest pose, if no joint can move."""
+        """Returns a picture of each pose with its faults, or one at rest if no joint can move."""
         if not self.motion.poses:
             rest = ReviewPose("at rest", self.motion.skeleton.skinning_matrices(), "whole")
             return [self.view(rest, size)]
@@ -72,8 +72,8 @@ class PoseSheet:
         camera: Doubles = rotations.to_matrix(turn) @ axes.T
         return camera
 
-    def _framed(self, pose: ReviewPose, points: Doubles) -> Doubles | None:
-        """The points to keep in view, if not all."""
+    def _framed_points(self, pose: ReviewPose, points: Doubles) -> Doubles | None:
+        """Returns the points to keep in view, or `None` to keep the whole mesh in view."""
         body = self.motion.body
         if body.axes is None or pose.shot == "whole":
             return None
@@ -82,14 +82,16 @@ class PoseSheet:
             return upper if len(upper) else None
         if body.head < 0:
             return None
-        middle, radius = self._head_ball(body.axes)
+        middle, radius = self._head_sphere(body.axes)
         middle = pose.matrices[body.head, :3, :3] @ middle + pose.matrices[body.head, :3, 3]
         around: Doubles = middle + radius * np.vstack([body.axes.T, -body.axes.T])
         return around
 
-    def _head_ball(self, axes: Doubles) -> tuple[Doubles, float]:
-        """The centre and radius of a close-up. The weights play no part, so that two sets of them
-        are seen alike."""
+    def _head_sphere(self, axes: Doubles) -> tuple[Doubles, float]:
+        """Returns the centre and radius of a close-up of the head.
+
+        The weights play no part, so that two sets of weights are framed alike.
+        """
         body = self.motion.body
         pivot = self.motion.skeleton.heads[body.head]
         local = (self._vertices - pivot) @ axes
@@ -102,14 +104,14 @@ class PoseSheet:
 
 
 def sheet(skins: Sequence[PoseSheet], size: int) -> Image.Image:
-    """All their poses in a grid, each `size` pixels square."""
+    """Returns a grid of every pose of every skin, each `size` pixels square."""
     views = [view for skin in skins for view in skin.views(size)]
     rows = -(-len(views) // _COLUMNS)
     return panels.grid(views, -(-len(views) // rows))
 
 
 def _shell_colours(shells: Indices) -> Doubles:
-    """By vertex. The largest shell is the colour of clay, and no other is near the marks' red."""
+    """Returns a colour per vertex. The largest shell is clay, and none is near the faults' red."""
     rank = np.argsort(np.argsort(-np.bincount(shells), kind="stable"))
     hues = [colorsys.hsv_to_rgb(0.13 + (0.45 + k * 0.259) % 0.65, 0.5, 0.95) for k in range(32)]
     colours: Doubles = np.where(rank[:, None] == 0, (0.88, 0.83, 0.76), np.array(hues)[rank % 32])

@@ -1,4 +1,4 @@
-"""Whole folders of files, each in a process where it can fail alone."""
+"""Runs commands on many files. Each file runs in a worker process, so it can fail alone."""
 
 from osteo.batch._commands import bind, check, ragdoll, retarget
 from osteo.batch._results import Outcome, Run

@@ -1,4 +1,4 @@
-"""Binds one file."""
+"""The worker's side of `osteo bind`: weights the characters of one file."""
 
 from __future__ import annotations
 
@@ -15,45 +15,45 @@ from osteo._base.formats import check_output_name
 from osteo._base.report import merged
 from osteo._base.words import fits, listed
 from osteo._weights.report import summarize
-from osteo.batch._job import Desk, Job
+from osteo.batch._job import Job, JobState
 from osteo.io import Character
 from osteo.io._load import load_for_weights
 
 
-def process(job: Job, desk: Desk) -> None:
-    options, outside, body = job.options, job.options["allow_outside"], None
+def process(job: Job, state: JobState) -> None:
+    options, allow_outside, body = job.options, job.options["allow_outside"], None
     assert job.output
     check_output_name(job.output)
-    with desk.stage("read"):
-        asset = load_for_weights(job.source, options["skeleton"], outside)
+    with state.stage("read"):
+        asset = load_for_weights(job.source, options["skeleton"], allow_outside)
         if path := options["transfer_from"]:
-            bodies = load_for_weights(Path(path), None, outside)._needs_characters(
+            bodies = load_for_weights(Path(path), None, allow_outside)._needs_characters(
                 "--transfer-from needs one with weights"
             )
             body = max(bodies, key=lambda one: sum(map(len, one.weights)))
-            asset = asset if asset.characters else load_for_weights(job.source, path, outside)
+            asset = asset if asset.characters else load_for_weights(job.source, path, allow_outside)
     characters = asset._needs_characters("give it a skeleton with --skeleton")
     skeletons = _choose_joints(
-        [character.skeleton for character in characters], options, desk.findings
+        [character.skeleton for character in characters], options, state.findings
     )
 
     def report(done: int, fraction: float) -> None:
-        desk.progress((done + fraction) / len(characters))
+        state.progress((done + fraction) / len(characters))
 
-    with desk.stage("solve"):
+    with state.stage("solve"):
         for index, (character, skeleton) in enumerate(zip(characters, skeletons, strict=True)):
             progress = partial(report, index)
             if body:
-                desk.findings += _transfer(body, character, options, progress)
+                state.findings += _transfer(body, character, options, progress)
             else:
-                desk.findings += _weight(character, skeleton, options, progress)
-            desk.joint_count += int((body.skeleton if body else skeleton).deform.sum())
-    desk.joint_count -= sum(len(f.joints) for f in desk.findings if f.kind == "control_joints")
-    desk.asset = asset
-    desk.write(asset, job.output, bits=options["bits"], strict=options["strict"])
+                state.findings += _auto_weight(character, skeleton, options, progress)
+            state.joint_count += int((body.skeleton if body else skeleton).deform.sum())
+    state.joint_count -= sum(len(f.joints) for f in state.findings if f.kind == "control_joints")
+    state.asset = asset
+    state.write(asset, job.output, bits=options["bits"], strict=options["strict"])
 
 
-def _weight(
+def _auto_weight(
     character: Character,
     skeleton: osteo.Skeleton,
     options: Mapping[str, Any],
@@ -71,8 +71,11 @@ def _weight(
         include_controls=options["include_controls"] or bool(options["include"]),
         progress=progress,
     )
-    lone = skeleton.deform.sum() == 1 and len(skeleton) > 2 and not options["include"]
-    return [*([_one_joint(skeleton)] if lone else []), *summarize(character.weights, skeleton)]
+    is_single = skeleton.deform.sum() == 1 and len(skeleton) > 2 and not options["include"]
+    return [
+        *([_single_joint_warning(skeleton)] if is_single else []),
+        *summarize(character.weights, skeleton),
+    ]
 
 
 def _transfer(
@@ -81,7 +84,7 @@ def _transfer(
     options: Mapping[str, Any],
     progress: Callable[[float], object],
 ) -> list[osteo.Finding]:
-    """The body's joints are found by name."""
+    """Transfers the weights of `body` to `character`, matching their joints by name."""
     path = Path(options["transfer_from"])
     index = {name: joint for joint, name in enumerate(character.skeleton.names)}
     pairs = zip(body.skeleton.names, body.skeleton.deform, strict=True)
@@ -105,6 +108,7 @@ def _transfer(
 def _choose_joints(
     skeletons: list[osteo.Skeleton], options: Mapping[str, Any], findings: list[osteo.Finding]
 ) -> list[osteo.Skeleton]:
+    """Returns the skeletons with `deform` set by the include and exclude patterns."""
     include, exclude = options["include"], options["exclude"]
     names = [name for skeleton in skeletons for name in skeleton.names]
     for pattern in (*include, *exclude):
@@ -130,8 +134,8 @@ def _choose_joints(
     return chosen
 
 
-def _one_joint(skeleton: osteo.Skeleton) -> osteo.Finding:
-    """Most likely the input's weights are only a placeholder."""
+def _single_joint_warning(skeleton: osteo.Skeleton) -> osteo.Finding:
+    """Warns that only one joint deforms, which suggests that the input has placeholder weights."""
     message = (
         f"of {len(skeleton)} joints only {skeleton.names[skeleton.deform.argmax()]} deforms; "
         "--include '*' binds to all"

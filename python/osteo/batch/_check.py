@@ -1,4 +1,4 @@
-"""Checks one file."""
+"""The worker's side of `osteo check`: checks the weights of one file."""
 
 from __future__ import annotations
 
@@ -6,22 +6,27 @@ from dataclasses import replace
 
 import osteo
 from osteo._base.words import listed
-from osteo.batch._job import Desk, Job, reasons
+from osteo.batch._job import Job, JobState, join_messages
 from osteo.io._load import load_for_weights
 
 
-def process(job: Job, desk: Desk) -> None:
-    with desk.stage("read"):
-        desk.asset = load_for_weights(job.source, None, job.options["allow_outside"])
-    characters = desk.asset._needs_characters("there is nothing to check")
-    with desk.stage("solve"):
-        for one in characters:
-            desk.joint_count += int(one.skeleton.deform.sum())
-            whose = f"{listed(list(dict.fromkeys(one.mesh_names)), 2)}: " * (len(characters) > 1)
-            found = osteo.check_weights(
-                one.meshes, one.weights, one.skeleton, max_influences=job.options["max_influences"]
+def process(job: Job, state: JobState) -> None:
+    with state.stage("read"):
+        state.asset = load_for_weights(job.source, None, job.options["allow_outside"])
+    characters = state.asset._needs_characters("there is nothing to check")
+    with state.stage("solve"):
+        for character in characters:
+            state.joint_count += int(character.skeleton.deform.sum())
+            prefix = f"{listed(list(dict.fromkeys(character.mesh_names)), 2)}: " * (
+                len(characters) > 1
             )
-            desk.findings += (replace(f, message=whose + f.message) for f in found)
-    report = osteo.Report(tuple(desk.findings))
+            found = osteo.check_weights(
+                character.meshes,
+                character.weights,
+                character.skeleton,
+                max_influences=job.options["max_influences"],
+            )
+            state.findings += (replace(f, message=prefix + f.message) for f in found)
+    report = osteo.Report(tuple(state.findings))
     if faults := report.warnings if job.options["strict"] else report.errors:
-        raise osteo.InputError(reasons(faults))
+        raise osteo.InputError(join_messages(faults))

@@ -1,4 +1,4 @@
-"""The commands that work through files, as functions."""
+"""The batch commands as public functions. Each checks its arguments, and then starts a run."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from osteo._base import expect, formats
 from osteo._base.files import refuse_to_overwrite
 from osteo._errors import InputError
 from osteo.batch import _inputs
-from osteo.batch._inputs import Name
+from osteo.batch._inputs import PathArgument
 from osteo.batch._journal import Journal
 from osteo.batch._results import Run
 from osteo.batch._runner import run
@@ -21,13 +21,13 @@ if TYPE_CHECKING:
 
 
 def bind(
-    inputs: Name | Iterable[Name],
-    output: Name | None = None,
+    inputs: PathArgument | Iterable[PathArgument],
+    output: PathArgument | None = None,
     *,
     in_place: bool = False,
     format: str | None = None,
-    skeleton: Name | None = None,
-    transfer_from: Name | None = None,
+    skeleton: PathArgument | None = None,
+    transfer_from: PathArgument | None = None,
     include: str | Sequence[str] = (),
     exclude: str | Sequence[str] = (),
     include_controls: bool = False,
@@ -37,42 +37,47 @@ def bind(
     force: bool = False,
     **run_options: Unpack[RunOptions],
 ) -> Run:
-    """Gives files automatic weights, as `osteo bind` does. A file that fails is an outcome.
+    """Gives files automatic weights, as `osteo bind` does.
+
+    A file that fails raises no error: its outcome in the returned `Run` gives the reason.
 
     Args:
         inputs: Files, folders and patterns such as "assets/**/*.glb".
-        output: A folder, which mirrors theirs; or for one input, a file.
-        in_place: Overwrite the inputs instead.
-        format: The ending for the outputs in a folder, such as "glb". Default: each input's own,
+        output: A folder, which mirrors the folders of the inputs; or, for one input, a file.
+        in_place: Overwrite the inputs, instead of writing to `output`.
+        format: The extension of the outputs in a folder, such as "glb". Default: each input's own,
             or "glb" if that cannot be written.
         skeleton: A file with the skeleton for inputs that have no skin.
         transfer_from: A character whose weights are transferred, as from a body to its clothes.
         include: Patterns for the joints that deform. Default: those that carry weight, or all.
-        exclude: Patterns for joints that do not.
-        include_controls: As for `osteo.auto_weights`. Controls that `include` names always deform.
+        exclude: Patterns for the joints that must get no weight.
+        include_controls: Also weight IK targets, poles, a root on the floor and end markers.
+            Controls that `include` names always deform.
         max_influences: The most joints on one vertex; `None` for no limit.
-        refine: As for `osteo.auto_weights`.
-        bits: 8, 16 or 32 for each weight, in glTF. Default: as in the input, or 32.
-        force: Also make the outputs in a folder that are up to date.
-        run_options: Those that every function here takes:
-            strict: A warning fails the file, and it is not written.
-            allow_outside: As for `osteo.io.load`.
-            jobs: How many processes. Default: one for each processor.
-            executor: Runs the files instead, wherever the same paths lead to them.
-            timeout: Seconds for each file: 600 by default, or `None` for no limit.
-            max_memory: Megabytes for each process, on Linux. Default: no limit.
+        refine: Correct heat diffusion with the learned model. `False` gives heat diffusion alone.
+        bits: The size of each weight in glTF: 8, 16 or 32. Default: as in the input, or 32.
+        force: In an output folder, also remake the outputs that are up to date.
+        run_options: The options that every function of `osteo.batch` takes:
+            strict: Fail a file that has a warning, and do not write its output.
+            allow_outside: Follow links to local files that are not in an input's folder or below.
+            jobs: The number of worker processes. Default: one for each processor.
+            executor: An executor to run the files on, instead of `jobs`. Its workers must find the
+                files at the same paths.
+            timeout: The seconds allowed for each file: 600 by default, or `None` for no limit.
+            max_memory: The megabytes allowed for each process, on Linux. Default: no limit.
             report: One file or several to write: .json for scripts, or .html for people. A run
                 that is stopped writes them too, with the files that were left as failed.
             progress: Is called on this thread with a fraction. An exception from it stops the run.
-            on_outcome: Is called likewise, as each file ends.
+            on_outcome: Is called on this thread with the `Outcome` of each file, as the file ends.
+                An exception from it stops the run.
 
     Raises:
         InputError: An option is wrong, a folder or a pattern has no input, or two inputs would
             share an output. Nothing has been done then.
     """
     options: dict[str, Any] = {
-        "skeleton": _file("skeleton", skeleton),
-        "transfer_from": _file("transfer_from", transfer_from),
+        "skeleton": _optional_path("skeleton", skeleton),
+        "transfer_from": _optional_path("transfer_from", transfer_from),
         "include": expect.names("include", include),
         "exclude": expect.names("exclude", exclude),
         "max_influences": expect.count_or_none("max_influences", max_influences),
@@ -90,7 +95,7 @@ def bind(
     if expect.flag("in_place", in_place) == (output is not None):
         raise InputError("give either an output or in_place")
     if output is not None:
-        return _write("bind", given, output, format, others, options, settings, force)
+        return _run_with_outputs("bind", given, output, format, others, options, settings, force)
     if format:
         raise InputError("a file that is overwritten keeps its format")
     if others and _inputs.is_one_file(given):
@@ -101,14 +106,21 @@ def bind(
 
 
 def check(
-    inputs: Name | Iterable[Name],
+    inputs: PathArgument | Iterable[PathArgument],
     *,
     max_influences: int | None = 4,
     **run_options: Unpack[RunOptions],
 ) -> Run:
-    """Runs `check_weights` on files. One fails on an error, or with `strict` on a warning.
+    """Runs `check_weights` on files, as `osteo check` does.
 
-    The other arguments are as for `bind`.
+    A file fails on an error, or with `strict` on a warning too.
+
+    Args:
+        inputs: Files, folders and patterns such as "assets/**/*.glb".
+        max_influences: The most joints allowed on one vertex; `None` for no limit.
+        run_options: `strict`, `allow_outside`, `jobs`, `executor`, `timeout` (seconds for each
+            file), `max_memory` (megabytes for each process), `report` (.json or .html files to
+            write), and the callbacks `progress` and `on_outcome`. `osteo.batch.bind` details them.
     """
     options = {"max_influences": expect.count_or_none("max_influences", max_influences)}
     settings = Settings(**run_options)
@@ -117,14 +129,14 @@ def check(
 
 
 def retarget(
-    motions: Name | Iterable[Name],
-    characters: Name | Iterable[Name],
-    output: Name,
+    motions: PathArgument | Iterable[PathArgument],
+    characters: PathArgument | Iterable[PathArgument],
+    output: PathArgument,
     *,
     format: str | None = None,
     clip: str | None = None,
-    match: Name | None = None,
-    save_match: Name | None = None,
+    match: PathArgument | None = None,
+    save_match: PathArgument | None = None,
     lock_feet: bool = True,
     fps: float | None = None,
     up: ArrayLike | None = None,
@@ -134,42 +146,49 @@ def retarget(
     """Puts many motions on one character, or one on many, with an output for each.
 
     Args:
-        motions: BVH files, or any with animations.
-        characters: The largest skeleton of each is the target.
-        output: As for `bind`, and so are the arguments that are not listed.
-        clip: The one animation to take. Default: all.
-        match: A file from `osteo.io.save_match`. Default: automatic.
+        motions: BVH files, or any files with animations. Folders and patterns are accepted.
+        characters: Files, folders or patterns. The largest skeleton in each file is the target.
+        output: A folder, which mirrors the folders of the inputs; or, for one input, a file.
+        format: The extension of the outputs in a folder, such as "glb". Default: each input's own,
+            or "glb" if that cannot be written.
+        clip: The name of the one animation to take. Default: all.
+        match: A joint match saved by `osteo.io.save_match`. Default: an automatic match.
         save_match: Where to write the match that was used, for one motion and one character.
-        lock_feet: As for `osteo.retarget`.
-        fps: Likewise.
-        up: Likewise.
+        lock_feet: Hold each foot still while the source's foot is planted.
+        fps: Keys per second. Default: the motion's own key times, or 30 if those are sparse.
+        up: The up direction in the motion's model space. Default: that of its rest pose, unless the
+            motion plainly stands along another axis.
+        force: In an output folder, also remake the outputs that are up to date.
+        run_options: `strict`, `allow_outside`, `jobs`, `executor`, `timeout` (seconds for each
+            file), `max_memory` (megabytes for each process), `report` (.json or .html files to
+            write), and the callbacks `progress` and `on_outcome`. `osteo.batch.bind` details them.
     """
     sources, models = (
         _inputs.as_paths("motions", motions),
         _inputs.as_paths("characters", characters),
     )
-    by_motion, target = _inputs.is_one_file(models), expect.path("output", output)
-    if not by_motion and not _inputs.is_one_file(sources):
+    one_character, target = _inputs.is_one_file(models), expect.path("output", output)
+    if not one_character and not _inputs.is_one_file(sources):
         raise InputError("give many motions or many characters, but not both")
     options = {
-        "motion": None if by_motion else str(sources[0]),
-        "character": str(models[0]) if by_motion else None,
+        "motion": None if one_character else str(sources[0]),
+        "character": str(models[0]) if one_character else None,
         "clip": None if clip is None else expect.text("clip", clip),
-        "match": _file("match", match),
-        "save_match": _file("save_match", save_match),
+        "match": _optional_path("match", match),
+        "save_match": _optional_path("save_match", save_match),
         "lock_feet": expect.flag("lock_feet", lock_feet),
         "fps": None if fps is None else expect.real("fps", fps),
         "up": None if up is None else _vector("up", up),
     }
     settings = Settings(**run_options)
-    if save_match and not (by_motion and is_file_name(sources, output)):
+    if save_match and not (one_character and is_file_to_file(sources, output)):
         raise InputError(
             "a match can be saved only for one motion, one character and one output file"
         )
-    given, other = (sources, models[0]) if by_motion else (models, sources[0])
+    given, other = (sources, models[0]) if one_character else (models, sources[0])
     for path in (*sources, *models, target) if save_match else ():
         refuse_to_overwrite(Path(save_match or ""), path)
-    return _write(
+    return _run_with_outputs(
         "retarget",
         given,
         output,
@@ -178,13 +197,13 @@ def retarget(
         options,
         settings,
         force,
-        (*formats.WRITTEN, *[".bvh"] * by_motion),
+        (*formats.WRITTEN, *[".bvh"] * one_character),
     )
 
 
 def ragdoll(
-    inputs: Name | Iterable[Name],
-    output: Name,
+    inputs: PathArgument | Iterable[PathArgument],
+    output: PathArgument,
     *,
     format: str | None = None,
     clip: str | None = None,
@@ -196,8 +215,19 @@ def ragdoll(
 ) -> Run:
     """Adds the animation "Ragdoll", in which each character falls to the floor that it stands on.
 
-    `clip` is the name of the animation to fall from. The rest is as for `Ragdoll.simulate` and
-    `bind`.
+    Args:
+        inputs: Files, folders and patterns such as "assets/**/*.glb".
+        output: A folder, which mirrors the folders of the inputs; or, for one input, a file.
+        format: The extension of the outputs in a folder, such as "glb". Default: each input's own,
+            or "glb" if that cannot be written.
+        clip: The name of the animation to fall from. Default: none.
+        start: The time in `clip` at which the fall begins, in seconds.
+        duration: The length of the fall, in seconds.
+        gravity: (3,): the acceleration, in the file's units per second squared.
+        force: In an output folder, also remake the outputs that are up to date.
+        run_options: `strict`, `allow_outside`, `jobs`, `executor`, `timeout` (seconds for each
+            file), `max_memory` (megabytes for each process), `report` (.json or .html files to
+            write), and the callbacks `progress` and `on_outcome`. `osteo.batch.bind` details them.
     """
     options = {
         "clip": None if clip is None else expect.text("clip", clip),
@@ -206,7 +236,7 @@ def ragdoll(
         "gravity": _vector("gravity", gravity),
     }
     settings = Settings(**run_options)
-    return _write(
+    return _run_with_outputs(
         "ragdoll",
         _inputs.as_paths("inputs", inputs),
         output,
@@ -219,28 +249,28 @@ def ragdoll(
     )
 
 
-def is_file_name(given: Sequence[Path], output: Name) -> bool:
-    """As against a folder's."""
+def is_file_to_file(given: Sequence[Path], output: PathArgument) -> bool:
+    """Returns whether the input is one file, and `output` names a file rather than a folder."""
     return _inputs.is_one_file(given) and not formats.names_a_folder(output)
 
 
-def _write(
+def _run_with_outputs(
     command: str,
     given: Sequence[Path],
-    output: Name,
+    output: PathArgument,
     form: str | None,
     others: Sequence[Path],
     options: Mapping[str, Any],
     settings: Settings,
     force: bool,
-    endings: Sequence[str] = formats.READ,
+    suffixes: Sequence[str] = formats.READ,
 ) -> Run:
-    """Into one file, or into a folder with its journal."""
+    """Runs a command that writes one output file, or an output folder with its journal."""
     target, force = expect.path("output", output), expect.flag("force", force)
     form = None if form is None else expect.text("format", form).lower().removeprefix(".")
     if form and f".{form}" not in formats.WRITTEN:
         raise InputError(f"format must be one of {', '.join(formats.WRITTEN)}, not {form!r}")
-    if is_file_name(given, output):
+    if is_file_to_file(given, output):
         formats.check_output_name(target)
         if form and target.suffix.lower() != f".{form}":
             raise InputError(f"{target}: its name does not end in .{form}, the format given")
@@ -252,11 +282,11 @@ def _write(
     for other in others:
         if not other.is_file():
             raise InputError(f"{other}: there is no such file")
-    pairs = _inputs.pair(given, target, form, others, endings)
+    pairs = _inputs.pair_with_outputs(given, target, form, others, suffixes)
     return run(command, pairs, options, settings, Journal(target), force=force)
 
 
-def _file(name: str, given: Name | None) -> str | None:
+def _optional_path(name: str, given: PathArgument | None) -> str | None:
     return None if given is None else str(expect.path(name, given))
 
 

@@ -13,25 +13,26 @@ from typing import TYPE_CHECKING, Any
 
 import osteo
 from osteo._base.files import digest, noting_reads
-from osteo.batch._job import Answer, Desk, Job
-from osteo.batch._journal import Entry
+from osteo.batch._job import Job, JobResult, JobState
+from osteo.batch._journal import JournalEntry
 from osteo.batch._results import Outcome
 
 if TYPE_CHECKING:
     from osteo.io import Asset
 
-_MOST_LISTED = 20  # Indices of one finding.
+_MAX_INDICES = 20  # The most indices that a report lists for one finding.
 
 
-def perform(job: Job, progress: Callable[[float], object]) -> Answer:
-    started, desk, reason = time.perf_counter(), Desk(progress), None
+def execute(job: Job, progress: Callable[[float], object]) -> JobResult:
+    """Runs a job unless its output is up to date. An error becomes a failed outcome."""
+    started, state, reason = time.perf_counter(), JobState(progress), None
     try:
         os.chdir(job.folder)
-        _cap_memory(job.max_memory)
-        if job.known and _is_current(job, job.known):
-            return _skip(job, job.known, started), None
+        _limit_memory(job.max_memory)
+        if job.cached and _is_up_to_date(job, job.cached):
+            return _skipped_outcome(job, job.cached, started), None
         with noting_reads() as digests:
-            import_module(f"osteo.batch._{job.command}").process(job, desk)
+            import_module(f"osteo.batch._{job.command}").process(job, state)
     except osteo.OsteoError as error:
         reason = str(error).removeprefix(f"{job.source}: ")
     except MemoryError:
@@ -43,33 +44,33 @@ def perform(job: Job, progress: Callable[[float], object]) -> Answer:
     except Exception as error:  # noqa: BLE001 (A fault of ours must not stop the other files.)
         reason = f"Osteo itself failed, with {type(error).__name__}: {error}"
 
-    characters = desk.asset.characters if desk.asset else ()
+    characters = state.asset.characters if state.asset else ()
     counts = {
         "vertex_count": sum(len(w) for c in characters for w in c.weights),
-        "joint_count": desk.joint_count,
+        "joint_count": state.joint_count,
     }
-    findings = list(map(_spell, desk.findings))
+    findings = list(map(_finding_as_dict, state.findings))
     outcome = Outcome(
         input=job.source,
         output=job.output,
         status="failed" if reason else "done",
         reason=reason,
-        _picture=_picture(lambda: desk.asset) if job.picture else None,
-        timings=desk.timings | {"total": time.perf_counter() - started},
+        _picture=_thumbnail(lambda: state.asset) if job.picture else None,
+        timings=state.timings | {"total": time.perf_counter() - started},
         vertex_count=counts["vertex_count"],
-        joint_count=desk.joint_count,
+        joint_count=state.joint_count,
         _findings=findings,
     )
     if reason or not job.output:
         return outcome, None
-    known = {_relative(path, job): value for path, value in digests.items()} | {
+    recorded = {_relative(path, job): value for path, value in digests.items()} | {
         "": digest(job.output)
     }
-    return outcome, {"recipe": job.recipe, "digests": known, "findings": findings, **counts}
+    return outcome, {"recipe": job.cache_key, "digests": recorded, "findings": findings, **counts}
 
 
-def _cap_memory(megabytes: int | None) -> None:
-    """Of this process, and of a Blender that it starts."""
+def _limit_memory(megabytes: int | None) -> None:
+    """Limits the memory of this process, and of any Blender that it starts. Linux only."""
     if sys.platform == "linux":
         import resource
 
@@ -79,22 +80,25 @@ def _cap_memory(megabytes: int | None) -> None:
 
 
 def _relative(path: Path, job: Job) -> str:
-    """To the input, so that both folders can be moved."""
+    """Returns `path` relative to the input's folder, so that input and output folders can move."""
     with suppress(ValueError):
         return os.path.relpath(path, job.source.parent)
     return str(path.absolute())
 
 
-def _is_current(job: Job, known: Entry) -> bool:
-    """The digest with no name is the output's."""
+def _is_up_to_date(job: Job, cached: JournalEntry) -> bool:
+    """Returns whether the options, the files read and the output all match the journal's entry.
+
+    The entry stores the output's digest under the empty name.
+    """
     assert job.output
-    return known["recipe"] == job.recipe and all(
+    return cached["recipe"] == job.cache_key and all(
         digest(Path(os.path.normpath(job.source.parent / name)) if name else job.output) == value
-        for name, value in known["digests"].items()
+        for name, value in cached["digests"].items()
     )
 
 
-def _skip(job: Job, known: Entry, started: float) -> Outcome:
+def _skipped_outcome(job: Job, cached: JournalEntry, started: float) -> Outcome:
     def load() -> Asset:
         from osteo.io._load import load_for_weights
 
@@ -105,15 +109,15 @@ def _skip(job: Job, known: Entry, started: float) -> Outcome:
         input=job.source,
         output=job.output,
         status="skipped",
-        _picture=_picture(load) if job.picture else None,
+        _picture=_thumbnail(load) if job.picture else None,
         timings={"total": time.perf_counter() - started},
-        vertex_count=known["vertex_count"],
-        joint_count=known["joint_count"],
-        _findings=known["findings"],
+        vertex_count=cached["vertex_count"],
+        joint_count=cached["joint_count"],
+        _findings=cached["findings"],
     )
 
 
-def _picture(load: Callable[[], Asset | None]) -> bytes | None:
+def _thumbnail(load: Callable[[], Asset | None]) -> bytes | None:
     from osteo._pictures.characters import thumbnail
 
     with suppress(osteo.OsteoError, MemoryError):
@@ -122,9 +126,9 @@ def _picture(load: Callable[[], Asset | None]) -> bytes | None:
     return None
 
 
-def _spell(finding: osteo.Finding) -> dict[str, Any]:
+def _finding_as_dict(finding: osteo.Finding) -> dict[str, Any]:
     entry = {key: getattr(finding, key) for key in ("kind", "severity", "message", "value")}
     for name in ("vertices", "faces", "joints"):
         if len(indices := getattr(finding, name)):
-            entry[name] = {"count": len(indices), "first": indices[:_MOST_LISTED].tolist()}
+            entry[name] = {"count": len(indices), "first": indices[:_MAX_INDICES].tolist()}
     return entry

@@ -1,4 +1,4 @@
-"""Which files are meant, and where each one's output goes."""
+"""Expands files, folders and patterns into input files, and chooses the output path of each."""
 
 from __future__ import annotations
 
@@ -13,13 +13,13 @@ from typing import TypeAlias
 from osteo._base import expect, formats
 from osteo._base.files import refuse_to_overwrite
 from osteo._errors import InputError
-from osteo.batch._journal import JOURNAL
+from osteo.batch._journal import JOURNAL_NAME
 
-Name: TypeAlias = str | os.PathLike[str]
-Pair: TypeAlias = tuple[Path, Path | None]  # An input and its output.
+PathArgument: TypeAlias = str | os.PathLike[str]
+Pair: TypeAlias = tuple[Path, Path | None]  # An input path and its output path.
 
 
-def as_paths(name: str, given: Name | Iterable[Name]) -> list[Path]:
+def as_paths(name: str, given: PathArgument | Iterable[PathArgument]) -> list[Path]:
     return [expect.path(name, one) for one in expect.one_or_more(given)]
 
 
@@ -32,9 +32,9 @@ def is_one_file(given: Sequence[Path]) -> bool:
 
 
 def find(
-    given: Sequence[Path], endings: Sequence[str], skip: Iterable[Path] = ()
+    given: Sequence[Path], suffixes: Sequence[str], skip: Iterable[Path] = ()
 ) -> dict[Path, Path]:
-    """Each file, with its place below the deepest folder that holds all that was given.
+    """Maps each input file to its path relative to the deepest folder that holds all of `given`.
 
     Folders and patterns pass over hidden files, and over the files and folders in `skip`.
     """
@@ -45,14 +45,17 @@ def find(
             below = glob.glob(str(path.relative_to(root)), root_dir=root, recursive=True)  # noqa: PTH207
             matches = (root / name for name in sorted(below))
             files = [
-                f for m in matches if _is_kept(m, root, skipped) for f in _walk(m, endings, skipped)
+                f
+                for m in matches
+                if _is_kept(m, root, skipped)
+                for f in _walk(m, suffixes, skipped)
             ]
         elif os.path.isdir(path):  # noqa: PTH112
-            root, files = path, list(_walk(path, endings, skipped))
+            root, files = path, list(_walk(path, suffixes, skipped))
         else:
             root, files = path.parent, [path]
         if not files:
-            raise InputError(f"{path}: there is no file there that ends in {', '.join(endings)}")
+            raise InputError(f"{path}: there is no file there that ends in {', '.join(suffixes)}")
         roots.append(_absolute(root))
         found |= {_absolute(file): file for file in files}
     if not found:
@@ -64,23 +67,27 @@ def find(
     return {file: absolute.relative_to(top) for absolute, file in found.items()}
 
 
-def pair(
+def pair_with_outputs(
     given: Sequence[Path],
     output: Path,
     form: str | None,
     others: Sequence[Path],
-    endings: Sequence[str] = formats.READ,
+    suffixes: Sequence[str] = formats.READ,
 ) -> list[Pair]:
-    """Outputs in a folder. `others` are the files that the options name."""
+    """Returns each input file with its output path in the folder `output`.
+
+    `others` are the files that the options name. They are not inputs, and are never overwritten.
+    """
     if output.is_file() or (output.suffix.lower() in formats.WRITTEN and not output.is_dir()):
         raise InputError(f"{output}: for several inputs, the output must be a folder")
-    places = find(given, endings, [output, *others])
+    places = find(given, suffixes, [output, *others])
     inputs = {os.path.realpath(path): path for path in (*places, *others)}
     pairs: dict[str, tuple[Path, Path]] = {}
     for source, place in places.items():
         kept = not form and place.suffix.lower() in formats.WRITTEN
         target = output / (place if kept else place.with_suffix(f".{form or 'glb'}"))
-        key = unicodedata.normalize("NFC", str(target)).casefold()  # As macOS and Windows do.
+        # Names are compared as macOS and Windows compare them.
+        key = unicodedata.normalize("NFC", str(target)).casefold()
         if key in pairs:
             raise InputError(
                 f"{pairs[key][0]} and {source} would both be written to {target}; rename one, or "
@@ -97,23 +104,27 @@ def _absolute(path: Path) -> Path:
 
 
 def _is_kept(match: Path, root: Path, skipped: set[str]) -> bool:
+    """Returns whether neither `match` nor any folder between it and `root` is skipped."""
     between = takewhile(lambda folder: folder != root, (match, *match.parents))
     return skipped.isdisjoint(map(os.path.realpath, between))
 
 
-def _walk(top: Path, endings: Sequence[str], skipped: set[str]) -> Iterator[Path]:
-    """A folder that cannot be listed is given itself, so that it fails in its turn."""
-    waiting, seen = [top], set(skipped) - {os.path.realpath(top)}
-    while waiting:
-        path = waiting.pop()
+def _walk(top: Path, suffixes: Sequence[str], skipped: set[str]) -> Iterator[Path]:
+    """Yields the files under `top` that have one of `suffixes`.
+
+    A folder that cannot be listed is yielded itself, so that it is reported as a failed input.
+    """
+    stack, seen = [top], set(skipped) - {os.path.realpath(top)}
+    while stack:
+        path = stack.pop()
         if not os.path.isdir(path):  # noqa: PTH112
-            if path.suffix.lower() in endings and os.path.realpath(path) not in skipped:
+            if path.suffix.lower() in suffixes and os.path.realpath(path) not in skipped:
                 yield path
-        elif path != top and os.path.lexists(path / JOURNAL):  # An earlier run's output.
+        elif path != top and os.path.lexists(path / JOURNAL_NAME):  # An earlier run wrote it.
             continue
         elif (real := os.path.realpath(path)) not in seen:
             seen.add(real)
             try:
-                waiting += sorted((p for p in path.iterdir() if p.name[0] != "."), reverse=True)
+                stack += sorted((p for p in path.iterdir() if p.name[0] != "."), reverse=True)
             except OSError:
                 yield path

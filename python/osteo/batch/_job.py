@@ -1,4 +1,4 @@
-"""One file's work, as it is sent to a worker and done there."""
+"""The work on one file: the job that a worker is sent, and the state that a command fills in."""
 
 from __future__ import annotations
 
@@ -12,20 +12,25 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import osteo
 from osteo._base.files import note_read, write_atomically
-from osteo.batch._journal import Entry
-from osteo.batch._results import Outcome, failed
+from osteo.batch._journal import JournalEntry
+from osteo.batch._results import Outcome, failed_outcome
 
 if TYPE_CHECKING:
     from osteo.io import Asset
 
-Answer: TypeAlias = tuple[Outcome, Entry | None]  # With what the journal should now say.
+# A file's outcome, and the entry to add to the journal, if any.
+JobResult: TypeAlias = tuple[Outcome, JournalEntry | None]
 
 
 @dataclass(frozen=True)
 class Job:
-    """Paths are as the user gave them, from `folder`. `options` is all that decides the result."""
+    """One command to run on one file.
 
-    command: str  # The module of this package whose `process` does it.
+    Paths are as the user gave them, relative to `folder`. `options` holds every option that can
+    change the result.
+    """
+
+    command: str  # Names the module of this package whose `process` does the work.
     source: Path
     output: Path | None
     options: Mapping[str, Any]
@@ -33,20 +38,24 @@ class Job:
     timeout: float | None
     max_memory: int | None
     picture: bool
-    known: Entry | None = None
+    cached: JournalEntry | None = None  # The output's journal entry from an earlier run.
 
     @property
-    def recipe(self) -> str:
+    def cache_key(self) -> str:
+        """A hash of all that decides the output, apart from the contents of the files read."""
         words = osteo.__version__, self.command, self.source.name, sorted(self.options.items())
         return hashlib.sha256(ascii(words).encode()).hexdigest()
 
-    def failure(self, reason: str, seconds: float = 0) -> Answer:
-        return failed(self.source, self.output, reason, seconds), None
+    def failure(self, reason: str, seconds: float = 0) -> JobResult:
+        return failed_outcome(self.source, self.output, reason, seconds), None
 
 
 @dataclass
-class Desk:
-    """What a command's `process(job, desk)` fills in. It raises `OsteoError` to fail."""
+class JobState:
+    """The results that a command's `process(job, state)` fills in.
+
+    `process` raises `OsteoError` to fail the file.
+    """
 
     progress: Callable[[float], object]
     asset: Asset | None = None
@@ -56,6 +65,7 @@ class Desk:
 
     @contextmanager
     def stage(self, name: str) -> Iterator[None]:
+        """Records in `timings` how long the block takes."""
         started = time.perf_counter()
         yield
         self.timings[name] = time.perf_counter() - started
@@ -65,12 +75,13 @@ class Desk:
             files, report = asset._encode(output, bits)
             self.findings += report
             if strict and (warnings := osteo.Report(tuple(self.findings)).warnings):
-                raise osteo.InputError(f"not written, because of --strict: {reasons(warnings)}")
+                reasons = join_messages(warnings)
+                raise osteo.InputError(f"not written, because of --strict: {reasons}")
             for path, parts in files.items():
                 write_atomically(path, parts)
                 if path != output:
-                    note_read(path)  # So that it is missed if it goes.
+                    note_read(path)  # The output is then out of date if this side file is lost.
 
 
-def reasons(findings: Sequence[osteo.Finding]) -> str:
+def join_messages(findings: Sequence[osteo.Finding]) -> str:
     return "; ".join(finding.message for finding in findings)

@@ -1,7 +1,7 @@
-"""What an output folder holds, and what that was made from.
+"""The journal of an output folder, which records what each output was made from.
 
-Format 1: a JSON object on each line, added as each file ends, so that a kill loses at most one. It
-is only a cache: a line that cannot be understood means that its file is made again.
+Format 1: a JSON object on each line, added as each file ends, so that a kill loses at most one
+line. The journal is only a cache: if a line cannot be understood, its output is made again.
 """
 
 from __future__ import annotations
@@ -14,9 +14,9 @@ from typing import Any, TypeAlias
 
 from osteo._base.files import write_atomically
 
-Entry: TypeAlias = dict[str, Any]
+JournalEntry: TypeAlias = dict[str, Any]
 
-JOURNAL, _VERSION = ".osteo-journal.jsonl", 1
+JOURNAL_NAME, _VERSION = ".osteo-journal.jsonl", 1
 _FIELDS = {
     "output": str,
     "recipe": str,
@@ -29,7 +29,7 @@ _FIELDS = {
 
 class Journal:
     def __init__(self, folder: Path) -> None:
-        self._path, self._entries = folder / JOURNAL, dict[str, Entry]()
+        self._path, self._entries = folder / JOURNAL_NAME, dict[str, JournalEntry]()
         lines: list[bytes] = []
         with suppress(OSError):
             lines = self._path.read_bytes().splitlines(keepends=True)
@@ -41,18 +41,18 @@ class Journal:
                 ):
                     self._entries[entry["output"]] = entry
         if len(lines) > len(self._entries):
-            write_atomically(self._path, map(_line, self._entries.values()))
+            write_atomically(self._path, map(_encode, self._entries.values()))
 
-    def take(self, output: Path) -> Entry | None:
+    def pop(self, output: Path) -> JournalEntry | None:
         return self._entries.pop(self._key(output), None)
 
-    def add(self, output: Path, entry: Entry) -> None:
+    def add(self, output: Path, entry: JournalEntry) -> None:
         with suppress(OSError), self._path.open("ab") as stream:
-            stream.write(_line({"version": _VERSION, "output": self._key(output), **entry}))
+            stream.write(_encode({"version": _VERSION, "output": self._key(output), **entry}))
 
     def _key(self, output: Path) -> str:
         return Path(os.path.relpath(output, self._path.parent)).as_posix()
 
 
-def _line(entry: Entry) -> bytes:
+def _encode(entry: JournalEntry) -> bytes:
     return json.dumps(entry).encode() + b"\n"

@@ -1,4 +1,4 @@
-"""Lets one file's character fall."""
+"""The worker's side of `osteo ragdoll`: simulates the fall of one file's character."""
 
 from __future__ import annotations
 
@@ -7,21 +7,21 @@ import numpy as np
 import osteo
 import osteo.io
 from osteo._motion.physics import up_from
-from osteo.batch._job import Desk, Job
+from osteo.batch._job import Job, JobState
 from osteo.io._motions import add_beside, main_character, named_clips
 
 
-def process(job: Job, desk: Desk) -> None:
+def process(job: Job, state: JobState) -> None:
     options = job.options
     assert job.output
-    with desk.stage("read"):
+    with state.stage("read"):
         asset = osteo.io.load(job.source, allow_outside=options["allow_outside"])
-        one = main_character(asset)
-        clip = None if options["clip"] is None else named_clips(one.clips, options["clip"])[0]
-    with desk.stage("solve"):
-        ragdoll = osteo.Ragdoll(one.meshes, one.weights, one.skeleton)
+        character = main_character(asset)
+        clip = None if options["clip"] is None else named_clips(character.clips, options["clip"])[0]
+    with state.stage("solve"):
+        ragdoll = osteo.Ragdoll(character.meshes, character.weights, character.skeleton)
         up = up_from(np.array(options["gravity"]))
-        floor = min(float((mesh.vertices @ up).min()) for mesh in one.meshes)
+        floor = min(float((mesh.vertices @ up).min()) for mesh in character.meshes)
         fall = ragdoll.simulate(
             clip,
             start=options["start"],
@@ -30,6 +30,6 @@ def process(job: Job, desk: Desk) -> None:
             floor=floor,
         )
         add_beside(asset, fall)
-    desk.asset, desk.joint_count = asset, len(ragdoll.capsules)
-    desk.findings += fall.report
-    desk.write(asset, job.output, bits=None, strict=options["strict"])
+    state.asset, state.joint_count = asset, len(ragdoll.capsules)
+    state.findings += fall.report
+    state.write(asset, job.output, bits=None, strict=options["strict"])

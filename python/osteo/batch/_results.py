@@ -1,4 +1,4 @@
-"""What became of each file."""
+"""The results of a batch: an `Outcome` for each file, and the `Run` that holds them."""
 
 from __future__ import annotations
 
@@ -17,16 +17,16 @@ STOPPED = "the run was stopped"
 
 @dataclass(frozen=True, kw_only=True)
 class Outcome:
-    """One file of a run.
+    """The result of a batch command for one file.
 
     Attributes:
-        input: As it was found.
-        output: `None` for a command that writes nothing.
+        input: The input's path, as it was found.
+        output: The output's path, or `None` for a command that writes nothing.
         status: "done"; "skipped" if its output was up to date; or "failed".
-        reason: Why it failed, in one line.
+        reason: Why the file failed, in one line; otherwise `None`.
         timings: Seconds in "total", and in each of "read", "solve" and "write" that was reached.
         vertex_count: How many vertices were weighted or checked.
-        joint_count: How many joints deform them.
+        joint_count: How many joints deform those vertices.
     """
 
     __module__ = "osteo.batch"
@@ -43,19 +43,19 @@ class Outcome:
 
     @property
     def report(self) -> Report:
-        """Its findings, without their indices."""
+        """The findings for this file, without their vertex, face and joint indices."""
         keys = "kind", "severity", "message", "value"
         return osteo.Report(tuple(osteo.Finding(**{k: f[k] for k in keys}) for f in self._findings))
 
 
 @dataclass(frozen=True)
 class Run:
-    """Outcomes in the order of the inputs, which iterating gives in turn.
+    """The results of a batch command. Iterating gives the outcomes, in the order of the inputs.
 
     Attributes:
-        command: Such as "bind".
-        outcomes: One for each file.
-        seconds: From start to end.
+        command: The name of the command, such as "bind".
+        outcomes: An `Outcome` for each file.
+        seconds: The time that the whole run took.
     """
 
     __module__ = "osteo.batch"
@@ -66,7 +66,7 @@ class Run:
 
     @property
     def failures(self) -> tuple[Outcome, ...]:
-        """Those that failed."""
+        """The outcomes of the files that failed."""
         return tuple(outcome for outcome in self if outcome.status == "failed")
 
     def __len__(self) -> int:
@@ -82,6 +82,6 @@ class Run:
         return f"{', '.join(counts)} in {self.seconds:.1f} s"
 
 
-def failed(source: Path, output: Path | None, reason: str, seconds: float = 0) -> Outcome:
+def failed_outcome(source: Path, output: Path | None, reason: str, seconds: float = 0) -> Outcome:
     timings = {"total": seconds}
     return Outcome(input=source, output=output, status="failed", reason=reason, timings=timings)

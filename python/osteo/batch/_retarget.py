@@ -1,4 +1,4 @@
-"""Puts one file's motions on one character."""
+"""The worker's side of `osteo retarget`: puts the motions of one file on one character."""
 
 from __future__ import annotations
 
@@ -7,28 +7,28 @@ from pathlib import Path
 import osteo
 import osteo.io
 from osteo._base.files import blaming
-from osteo.batch._job import Desk, Job
+from osteo.batch._job import Job, JobState
 from osteo.io._motions import add_beside, load_motions, main_character, named_clips
 
 
-def process(job: Job, desk: Desk) -> None:
+def process(job: Job, state: JobState) -> None:
     options = job.options
     assert job.output
     motion, model = (Path(options[role] or job.source) for role in ("motion", "character"))
-    with desk.stage("read"):
+    with state.stage("read"):
         clips = load_motions(motion, options["allow_outside"])
         with blaming(motion):
             chosen = named_clips(clips, options["clip"])
         asset = osteo.io.load(model, allow_outside=options["allow_outside"])
         skeleton = main_character(asset).skeleton
-    with desk.stage("solve"):
+    with state.stage("solve"):
         assert chosen[0].skeleton is not None
         match = (
             osteo.io.load_match(options["match"])
             if options["match"]
             else osteo.match_joints(chosen[0].skeleton, skeleton)
         )
-        desk.findings += (
+        state.findings += (
             osteo.Finding(kind="match", message=f"{part}: {a} -> {b}")
             for part, (a, b) in match.items()
         )
@@ -41,10 +41,10 @@ def process(job: Job, desk: Desk) -> None:
                 fps=options["fps"],
                 up=options["up"],
             )
-            desk.findings += result.report
+            state.findings += result.report
             add_beside(asset, result)
-            desk.progress(done / len(chosen))
-    desk.asset, desk.joint_count = asset, len(match)
-    desk.write(asset, job.output, bits=None, strict=options["strict"])
+            state.progress(done / len(chosen))
+    state.asset, state.joint_count = asset, len(match)
+    state.write(asset, job.output, bits=None, strict=options["strict"])
     if options["save_match"]:
         osteo.io.save_match(options["save_match"], match)

@@ -1,4 +1,4 @@
-"""Shares jobs out, and gathers their outcomes."""
+"""Distributes jobs to workers, and gathers their outcomes."""
 
 from __future__ import annotations
 
@@ -14,12 +14,12 @@ from pathlib import Path
 from typing import Any
 
 from osteo.batch._inputs import Pair
-from osteo.batch._job import Answer, Job
+from osteo.batch._job import Job, JobResult
 from osteo.batch._journal import Journal
 from osteo.batch._reports import save_report
-from osteo.batch._results import STOPPED, Outcome, Run, failed
+from osteo.batch._results import STOPPED, Outcome, Run, failed_outcome
 from osteo.batch._settings import Settings
-from osteo.batch._workers import Crew, run_anywhere
+from osteo.batch._workers import WorkerPool, run_in_shared_pool
 
 
 def run(
@@ -34,19 +34,19 @@ def run(
     started, folder, outcomes = time.perf_counter(), Path.cwd(), dict[Path, Outcome]()
 
     def jobs() -> Iterator[Job]:
-        """The largest first, so that none is left running alone at the end."""
+        """Yields the jobs, largest input first, so that none runs alone at the end."""
         for source, output in sorted(pairs, key=lambda pair: -_size(pair[0])):
-            known = journal.take(output) if journal and output and not force else None
+            cached = journal.pop(output) if journal and output and not force else None
             yield Job(
                 command,
                 source,
                 output,
-                {**options, **settings.deciding},
+                {**options, **settings.output_options},
                 folder,
                 settings.timeout,
                 settings.max_memory,
                 settings.pictures,
-                known,
+                cached,
             )
 
     try:
@@ -62,8 +62,8 @@ def run(
                 if settings.progress:
                     done = event if isinstance(event, float) else len(outcomes) / len(pairs)
                     settings.progress(done)
-    finally:  # Or a report from an earlier run would pass for that of one that was stopped.
-        ordered = tuple(outcomes.get(pair[0]) or failed(*pair, STOPPED) for pair in pairs)
+    finally:  # A stopped run writes its reports too, or an earlier run's would be taken for them.
+        ordered = tuple(outcomes.get(pair[0]) or failed_outcome(*pair, STOPPED) for pair in pairs)
         result = Run(command, ordered, time.perf_counter() - started)
         for path in settings.reports:
             save_report(result, path)
@@ -72,40 +72,43 @@ def run(
 
 def _events(
     jobs: Iterator[Job], count: int, settings: Settings
-) -> Generator[Answer | float, None, None]:
-    """Answers as they come; and for a single file, its own progress."""
-    events = queue.SimpleQueue[Future[Answer] | float]()
-    pending: dict[Future[Answer], Job] = {}
+) -> Generator[JobResult | float, None, None]:
+    """Yields each job's result as it arrives, and for a single file its progress fractions too."""
+    events = queue.SimpleQueue[Future[JobResult] | float]()
+    pending: dict[Future[JobResult], Job] = {}
     with ExitStack() as stack:
-        executor, ahead = settings.executor, 1000
-        work: Callable[[Job], Answer] = run_anywhere
+        executor, max_pending = settings.executor, 1000
+        work: Callable[[Job], JobResult] = run_in_shared_pool
         if executor is None:
-            width = min(settings.jobs or _processors(), count)
-            executor, ahead = stack.enter_context(ThreadPoolExecutor(width)), 2 * width
-            crew = stack.enter_context(closing(Crew(max(_processors() // width, 1))))
-            work = partial(crew.run, progress=events.put if count == 1 else None)
+            worker_count = min(settings.jobs or _cpu_count(), count)
+            executor, max_pending = (
+                stack.enter_context(ThreadPoolExecutor(worker_count)),
+                2 * worker_count,
+            )
+            pool = stack.enter_context(closing(WorkerPool(max(_cpu_count() // worker_count, 1))))
+            work = partial(pool.run, progress=events.put if count == 1 else None)
         stack.callback(lambda: [future.cancel() for future in list(pending)])
         while True:
-            for job in islice(jobs, ahead - len(pending)):
+            for job in islice(jobs, max_pending - len(pending)):
                 future = _submit(executor, work, job)
                 pending[future] = job
                 future.add_done_callback(events.put)
             if not pending:
                 return
             event = events.get()
-            yield event if isinstance(event, float) else _answer(event, pending.pop(event))
+            yield event if isinstance(event, float) else _result_of(event, pending.pop(event))
 
 
-def _submit(executor: Executor, work: Callable[[Job], Answer], job: Job) -> Future[Answer]:
+def _submit(executor: Executor, work: Callable[[Job], JobResult], job: Job) -> Future[JobResult]:
     try:
         return executor.submit(work, job)
     except Exception as error:  # noqa: BLE001 (Each kind of executor breaks in its own way.)
-        future = Future[Answer]()
+        future = Future[JobResult]()
         future.set_exception(error)
         return future
 
 
-def _answer(future: Future[Answer], job: Job) -> Answer:
+def _result_of(future: Future[JobResult], job: Job) -> JobResult:
     if future.cancelled():
         return job.failure("the executor cancelled it")
     if error := future.exception():
@@ -113,7 +116,7 @@ def _answer(future: Future[Answer], job: Job) -> Answer:
     return future.result()
 
 
-def _processors() -> int:
+def _cpu_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 

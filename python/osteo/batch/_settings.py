@@ -1,4 +1,4 @@
-"""The options that every function of the package takes. `bind` describes them."""
+"""The options that every batch command takes. The docstring of `bind` describes each."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import TypedDict
 
 from osteo._base import expect
 from osteo._errors import InputError
-from osteo.batch._inputs import Name, as_paths
+from osteo.batch._inputs import PathArgument, as_paths
 from osteo.batch._reports import check_report_name
 from osteo.batch._results import Outcome
 
@@ -22,13 +22,13 @@ class RunOptions(TypedDict, total=False):
     executor: Executor | None
     timeout: float | None
     max_memory: int | None
-    report: Name | Iterable[Name] | None
+    report: PathArgument | Iterable[PathArgument] | None
     progress: Callable[[float], object] | None
     on_outcome: Callable[[Outcome], object] | None
 
 
 class Settings:
-    """Those options, checked. Only the ones in `deciding` can change an output."""
+    """The run options, validated. Only those in `output_options` can change an output."""
 
     def __init__(
         self,
@@ -39,11 +39,11 @@ class Settings:
         executor: Executor | None = None,
         timeout: float | None = 600,
         max_memory: int | None = None,
-        report: Name | Iterable[Name] | None = None,
+        report: PathArgument | Iterable[PathArgument] | None = None,
         progress: Callable[[float], object] | None = None,
         on_outcome: Callable[[Outcome], object] | None = None,
     ) -> None:
-        self.deciding = {
+        self.output_options = {
             "strict": expect.flag("strict", strict),
             "allow_outside": expect.flag("allow_outside", allow_outside),
         }

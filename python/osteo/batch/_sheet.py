@@ -1,4 +1,4 @@
-"""The contact sheet: one page with no script, which loads nothing."""
+"""The contact sheet: one self-contained HTML page, with no script and no linked resource."""
 
 from __future__ import annotations
 

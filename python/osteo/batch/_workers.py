@@ -1,7 +1,8 @@
-"""Processes that do one job after another, and can be killed. Threads of an executor wait on them.
+"""Worker processes, which run one job after another and can be killed.
 
-They are plain subprocesses: `multiprocessing` would import the user's script again, and cannot be
-used inside a Dask worker. Each ends when its parent does, however that happens.
+The threads of an executor wait on the workers. Workers are plain subprocesses: `multiprocessing`
+would import the user's script again, and cannot be used inside a Dask worker. Each worker ends when
+its parent does, however that happens.
 """
 
 from __future__ import annotations
@@ -22,18 +23,18 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from osteo.batch._execute import perform
-from osteo.batch._job import Answer, Job
+from osteo.batch._execute import execute
+from osteo.batch._job import Job, JobResult
 from osteo.batch._results import STOPPED
 
-_START = (
+_BOOTSTRAP = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from osteo.batch._workers import serve; serve()"
 )
 
 
-class Crew:
-    """Starts as many workers as there are jobs under way at once."""
+class WorkerPool:
+    """A pool that starts as many worker processes as there are jobs under way at once."""
 
     def __init__(self, threads: int) -> None:
         self._threads, self._lock = threads, threading.Lock()
@@ -41,13 +42,13 @@ class Crew:
         self._all: set[_Worker] = set()
         self._closed = False
 
-    def run(self, job: Job, progress: Callable[[float], object] | None = None) -> Answer:
+    def run(self, job: Job, progress: Callable[[float], object] | None = None) -> JobResult:
         with self._lock:
             if self._closed:
                 return job.failure(STOPPED)
             for worker in [worker for worker in self._idle if not worker.is_alive()]:
                 self._idle.remove(worker)
-                self._dismiss(worker)
+                self._remove(worker)
             worker = self._idle.pop() if self._idle else _Worker(self._threads)
             self._all.add(worker)
         try:
@@ -57,30 +58,34 @@ class Crew:
                 if worker.is_alive():
                     self._idle.append(worker)
                 else:
-                    self._dismiss(worker)
+                    self._remove(worker)
 
     def close(self) -> None:
-        """Jobs under way fail."""
+        """Kills every worker. The jobs that are under way fail."""
         with self._lock:
             self._closed = True
             for worker in self._all:
                 worker.kill()
             while self._idle:
-                self._dismiss(self._idle.pop())
+                self._remove(self._idle.pop())
 
-    def _dismiss(self, worker: _Worker) -> None:
+    def _remove(self, worker: _Worker) -> None:
         self._all.discard(worker)
         worker.clean_up()
 
 
-_crews: dict[int, Crew] = {}  # By process, as a forked one must not share its parent's.
+# The pools are keyed by process id, because a forked process must not share its parent's pool.
+_pools: dict[int, WorkerPool] = {}
 
 
-def run_anywhere(job: Job) -> Answer:
-    """For an executor that is not ours. Its size says how many processors to use."""
-    if os.getpid() not in _crews:
-        atexit.register(_crews.setdefault(os.getpid(), Crew(threads=1)).close)
-    return _crews[os.getpid()].run(job)
+def run_in_shared_pool(job: Job) -> JobResult:
+    """Runs a job for the caller's own executor, in a pool that this whole process shares.
+
+    Each worker has one thread, so the executor's size decides how many processors are used.
+    """
+    if os.getpid() not in _pools:
+        atexit.register(_pools.setdefault(os.getpid(), WorkerPool(threads=1)).close)
+    return _pools[os.getpid()].run(job)
 
 
 class _Worker:
@@ -89,17 +94,18 @@ class _Worker:
         paths = [os.path.abspath(path) for path in sys.path]  # noqa: PTH100
         settings = {"OPENBLAS_NUM_THREADS": "1", "TMPDIR": self._scratch}
         self._process = subprocess.Popen(
-            [sys.executable, "-c", _START, json.dumps(paths)],
+            [sys.executable, "-c", _BOOTSTRAP, json.dumps(paths)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={"OSTEO_THREADS": str(threads)} | os.environ | settings,
-            start_new_session=True,  # So a kill takes its Blender too, and Ctrl-C is ours alone.
+            # Killing the worker then kills its Blender too, and Ctrl-C reaches only the parent.
+            start_new_session=True,
         )
 
     def is_alive(self) -> bool:
         return self._process.poll() is None
 
-    def run(self, job: Job, progress: Callable[[float], object] | None) -> Answer:
+    def run(self, job: Job, progress: Callable[[float], object] | None) -> JobResult:
         started, send, receive = time.monotonic(), self._process.stdin, self._process.stdout
         assert send is not None
         assert receive is not None
@@ -117,13 +123,17 @@ class _Worker:
         except (OSError, EOFError, pickle.UnpicklingError):
             self.kill()
             seconds = time.monotonic() - started
-            late = job.timeout and seconds >= job.timeout
-            reason = f"it ran past the timeout of {job.timeout:g} s" if late else self._fate()
+            timed_out = job.timeout and seconds >= job.timeout
+            reason = (
+                f"it ran past the timeout of {job.timeout:g} s"
+                if timed_out
+                else self._exit_reason()
+            )
             return job.failure(reason, seconds)
         finally:
             timer.cancel()
-        answer: Answer = message
-        return answer
+        result: JobResult = message
+        return result
 
     def kill(self) -> None:
         with suppress(OSError):
@@ -139,7 +149,7 @@ class _Worker:
                 pipe.close()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def _fate(self) -> str:
+    def _exit_reason(self) -> str:
         code = self._process.returncode
         if code == -9:
             return "its worker was killed, perhaps for lack of memory"
@@ -147,14 +157,17 @@ class _Worker:
 
 
 def serve() -> None:
-    """The worker's side. Whatever else is printed goes to the standard error."""
-    answers, jobs = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Job]()
+    """Runs a worker's main loop: unpickles jobs from stdin, and pickles results to stdout.
+
+    Anything else that the worker prints goes to stderr.
+    """
+    results, jobs = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Job]()
     os.dup2(2, 1)
 
     def send(message: Any) -> None:
         with suppress(OSError):
-            pickle.dump(message, answers)
-            answers.flush()
+            pickle.dump(message, results)
+            results.flush()
 
     def listen() -> None:
         try:
@@ -168,4 +181,4 @@ def serve() -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        send(perform(jobs.get(), lambda fraction: send(float(fraction))))
+        send(execute(jobs.get(), lambda fraction: send(float(fraction))))

@@ -1,4 +1,4 @@
-"""The `osteo` command. What a subcommand needs is loaded when it runs."""
+"""The `osteo` command. Each subcommand imports what it needs only when it runs."""
 
 from __future__ import annotations
 
@@ -12,12 +12,12 @@ from click.core import ParameterSource
 from osteo import __version__
 from osteo.cli import _options
 from osteo.cli._options import FILE
-from osteo.cli._terminal import Commands
+from osteo.cli._terminal import CommandGroup
 
 __all__ = ["main"]
 
 
-@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=CommandGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="osteo")
 def main() -> None:
     """Weight, check, move and preview characters."""
@@ -62,8 +62,8 @@ def main() -> None:
     type=click.Choice(["8", "16", "32"]),
     help="The size of a stored weight.  [default: as in INPUT, or 32]",
 )
-@_options.writing
-@_options.running
+@_options.write_options
+@_options.run_options
 def bind(*, bits: str | None, **options: Any) -> None:
     """Replace characters' skin weights with automatic ones.
 
@@ -81,11 +81,16 @@ def bind(*, bits: str | None, **options: Any) -> None:
     if options["transfer_from"] and any(options[k] for k in ("skeleton", "include", "exclude")):
         raise click.UsageError("With --transfer-from, leave out --skeleton and the patterns.")
     from osteo.batch import _commands
-    from osteo.cli import _many
+    from osteo.cli import _batch
 
-    alone = _many.alone(inputs, output or inputs[0])
-    _many.write_files(
-        _commands.bind, "Binding", "bound to", alone=alone, bits=bits and int(bits), **options
+    single_input = _batch.single_input(inputs, output or inputs[0])
+    _batch.write_files(
+        _commands.bind,
+        "Binding",
+        "bound to",
+        single_input=single_input,
+        bits=bits and int(bits),
+        **options,
     )
 
 
@@ -94,7 +99,7 @@ def bind(*, bits: str | None, **options: Any) -> None:
 @_options.max_influences
 @click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
 @click.option("--strict/--no-strict", help="Fail on a warning too.")
-@_options.running
+@_options.run_options
 def check(*, as_json: bool, **options: Any) -> None:
     """List the faults in characters' weights and meshes.
 
@@ -102,10 +107,12 @@ def check(*, as_json: bool, **options: Any) -> None:
     """
     from osteo import batch
     from osteo.batch import _reports
-    from osteo.cli import _many
+    from osteo.cli import _batch
 
-    tell = (lambda _: None) if as_json else partial(_many.tell_of_check, options["quiet"])
-    run = _many.work_through(batch.check, "Checking", tell, **options)
+    on_outcome = (
+        (lambda _: None) if as_json else partial(_batch.print_check_outcome, options["quiet"])
+    )
+    run = _batch.run_batch(batch.check, "Checking", on_outcome, **options)
     if as_json:
         click.echo(_reports.as_json(run), nl=False)
     elif len(run) > 1 and not options["quiet"]:
@@ -134,8 +141,8 @@ def check(*, as_json: bool, **options: Any) -> None:
     metavar="X Y Z",
     help="Which way is up in MOTION.  [default: guessed]",
 )
-@_options.writing
-@_options.running
+@_options.write_options
+@_options.run_options
 def retarget(**options: Any) -> None:
     """Put a motion on a character.
 
@@ -143,12 +150,14 @@ def retarget(**options: Any) -> None:
     folder or a pattern.
     """
     from osteo import batch
-    from osteo.cli import _many
+    from osteo.cli import _batch
 
-    alone = _many.alone([options["characters"]], options["output"]) and _many.alone(
-        options["motions"], options["output"]
+    single_input = _batch.single_input(
+        [options["characters"]], options["output"]
+    ) and _batch.single_input(options["motions"], options["output"])
+    _batch.write_files(
+        batch.retarget, "Retargeting", "moved by", single_input=single_input, **options
     )
-    _many.write_files(batch.retarget, "Retargeting", "moved by", alone=alone, **options)
 
 
 @main.command()
@@ -174,15 +183,17 @@ def retarget(**options: Any) -> None:
     metavar="X Y Z",
     help="In the file's units.  [default: 0 -9.81 0]",
 )
-@_options.writing
-@_options.running
+@_options.write_options
+@_options.run_options
 def ragdoll(**options: Any) -> None:
     """Add an animation in which the character falls as a ragdoll."""
     from osteo import batch
-    from osteo.cli import _many
+    from osteo.cli import _batch
 
-    alone = _many.alone(options["inputs"], options["output"])
-    _many.write_files(batch.ragdoll, "Simulating", "moved by", alone=alone, **options)
+    single_input = _batch.single_input(options["inputs"], options["output"])
+    _batch.write_files(
+        batch.ragdoll, "Simulating", "moved by", single_input=single_input, **options
+    )
 
 
 @main.command()
@@ -191,7 +202,7 @@ def ragdoll(**options: Any) -> None:
     "--faces",
     required=True,
     metavar="N,N,...",
-    callback=_options.counts,
+    callback=_options.parse_counts,
     help="The triangles of each level, over all meshes.",
 )
 @click.option(

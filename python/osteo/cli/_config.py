@@ -1,4 +1,4 @@
-"""Options from a TOML file."""
+"""Reads a command's options from a TOML file."""
 
 from __future__ import annotations
 
@@ -17,34 +17,40 @@ _VERSION = 1
 
 
 def read_config(ctx: click.Context, path: Path) -> None:
-    """Makes them the command's defaults. Those at the top count for every command that has them."""
+    """Makes the options in a TOML file the defaults of the current command.
+
+    An option outside any table applies to every command that has that option.
+    """
     with blaming(path):
         text = decode(read_bytes(path)).replace("\r\n", "\n").replace("\r", "\n")
         try:
             tree = tomllib.loads(text)
         except (ValueError, RecursionError) as error:
-            raise InputError(f"it is not valid TOML: {error}{_hint(str(error), text)}") from None
+            hint = _syntax_hint(str(error), text)
+            raise InputError(f"it is not valid TOML: {error}{hint}") from None
         if str(version := tree.pop("version", _VERSION)) != str(_VERSION):
             raise InputError(f"its version is {version!r}, and this Osteo reads {_VERSION}")
-        group, own = ctx.find_root().command, _by_name(ctx.command)
+        group, own = ctx.find_root().command, _options_by_name(ctx.command)
         assert isinstance(group, click.Group)
         tables = {
             name: tree.pop(name) for name in group.commands if isinstance(tree.get(name), dict)
         }
-        anywhere = {name for command in group.commands.values() for name in _by_name(command)}
+        all_names = {
+            name for command in group.commands.values() for name in _options_by_name(command)
+        }
         ctx.default_map = {}
-        for table, known in ((tree, anywhere), (tables.get(str(ctx.command.name), {}), set(own))):
+        for table, known in ((tree, all_names), (tables.get(str(ctx.command.name), {}), set(own))):
             for key, value in table.items():
                 if (name := key.replace("_", "-").lower()) not in known:
                     raise InputError(f"there is no option {key!r}{suggestion(name, own)}")
                 if option := own.get(name):
-                    given = _value(ctx, option, key, value, path.parent)
+                    given = _parse_value(ctx, option, key, value, path.parent)
                     is_negation = f"--{name}" in option.secondary_opts
                     ctx.default_map[str(option.name)] = not given if is_negation else given
 
 
-def _hint(error: str, text: str) -> str:
-    """The likely cause of a syntax error, where the parser's message does not show it."""
+def _syntax_hint(error: str, text: str) -> str:
+    """Returns the likely cause of a syntax error, where the parser's message does not show it."""
     if "\\" in error or "hex" in error:
         return "; write a Windows path in single quotes"
     for number, line in enumerate(text.split("\n"), start=1):
@@ -53,7 +59,7 @@ def _hint(error: str, text: str) -> str:
     return ""
 
 
-def _by_name(command: click.Command) -> dict[str, click.Parameter]:
+def _options_by_name(command: click.Command) -> dict[str, click.Parameter]:
     options = (p for p in command.params if p.expose_value)
     return {
         name.removeprefix("--"): option
@@ -62,8 +68,10 @@ def _by_name(command: click.Command) -> dict[str, click.Parameter]:
     }
 
 
-def _value(ctx: click.Context, option: click.Parameter, key: str, value: Any, folder: Path) -> Any:
-    """As if it were typed, but with paths from the file's own folder."""
+def _parse_value(
+    ctx: click.Context, option: click.Parameter, key: str, value: Any, folder: Path
+) -> Any:
+    """Converts a TOML value as if it were typed, but with paths relative to the file's `folder`."""
     many = option.multiple or option.nargs != 1
     items = value if many and isinstance(value, list) else [value]
     if any(isinstance(item, dict | list) for item in items):

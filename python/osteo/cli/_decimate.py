@@ -1,4 +1,4 @@
-"""`osteo decimate`."""
+"""`osteo decimate`: writes the levels of detail of one file."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ import osteo.io
 from osteo._base import formats
 from osteo._base.files import refuse_to_overwrite, write_atomically
 from osteo._base.words import counted
-from osteo.cli._terminal import say
+from osteo.cli._terminal import echo
 
 
 def run(source: Path, output: str | None, counts: Sequence[int], *, allow_outside: bool) -> None:
-    """Nothing is written until every level is made."""
+    """Writes a level for each face count. Nothing is written until every level has been made."""
     own = source if source.suffix.lower() in formats.WRITTEN else source.with_suffix(".glb")
     base = Path(output or own)
     if output and formats.names_a_folder(output):
@@ -30,6 +30,6 @@ def run(source: Path, output: str | None, counts: Sequence[int], *, allow_outsid
     for path, faces, files, report in levels:
         for name, parts in files.items():
             write_atomically(name, parts)
-        say(f"{path}: {counted(faces, 'face')}")
+        echo(f"{path}: {counted(faces, 'face')}")
         for finding in report:
-            say(f"  {finding}", warning=finding.severity != "note")
+            echo(f"  {finding}", warning=finding.severity != "note")

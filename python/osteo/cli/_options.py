@@ -1,4 +1,4 @@
-"""Options that several subcommands have."""
+"""The options that several subcommands share."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from osteo._base.formats import WRITTEN
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 FILE = click.Path(path_type=Path, readable=False)
-OUTPUT = click.Path(readable=False)  # As text, in which a last slash makes it a folder.
+OUTPUT = click.Path(readable=False)  # Stays a string, since a trailing slash marks a folder.
 
 
 class _CountOrAll(click.ParamType):  # type: ignore[type-arg]  # Generic only from click 8.4.
@@ -29,7 +29,7 @@ class _CountOrAll(click.ParamType):  # type: ignore[type-arg]  # Generic only fr
         return int(text)
 
 
-def counts(ctx: click.Context, parameter: click.Parameter, text: str) -> list[int]:
+def parse_counts(ctx: click.Context, parameter: click.Parameter, text: str) -> list[int]:
     words = [word.strip() for word in text.split(",")]
     if not all(word.isdecimal() and int(word) > 0 and len(word) < 10 for word in words):
         raise click.BadParameter(f"{text!r} is not counts with commas between, like 8000,3000.")
@@ -43,7 +43,7 @@ def _read_config(ctx: click.Context, parameter: click.Parameter, path: Path | No
         read_config(ctx, path)
 
 
-def _together(*options: Decorator) -> Decorator:
+def _option_group(*options: Decorator) -> Decorator:
     return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
@@ -62,7 +62,7 @@ max_influences: Decorator = click.option(
 allow_outside: Decorator = click.option(
     "--allow-outside", is_flag=True, help="Follow links out of a file's own folder."
 )
-writing = _together(
+write_options = _option_group(
     click.option(
         "--format",
         type=click.Choice([suffix[1:] for suffix in WRITTEN], case_sensitive=False),
@@ -71,7 +71,7 @@ writing = _together(
     click.option("--strict/--no-strict", help="On a warning, write nothing and fail."),
     click.option("--force", is_flag=True, help="Also make the outputs that are up to date."),
 )
-running = _together(
+run_options = _option_group(
     allow_outside,
     click.option(
         "-j",

@@ -1,4 +1,4 @@
-"""`osteo preview`."""
+"""`osteo preview`: draws a character's weights, its review poses or a clip."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import osteo.io
 from osteo._base.files import blaming
 from osteo._pictures import characters, film, panels
 from osteo._pictures.poses import PoseSheet, sheet
-from osteo.cli._terminal import say
+from osteo.cli._terminal import echo
 from osteo.io._motions import named_clips
 
 
@@ -29,4 +29,4 @@ def run(
         with blaming(source):
             chosen = named_clips(asset.clips, clip)[-1]
         film.save(asset, chosen, height, output)
-    say(f"{output}: a preview of {source.name}")
+    echo(f"{output}: a preview of {source.name}")

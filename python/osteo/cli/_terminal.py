@@ -1,4 +1,4 @@
-"""How the command speaks and fails."""
+"""Terminal output for the command: messages, errors and progress bars."""
 
 from __future__ import annotations
 
@@ -14,37 +14,40 @@ import click
 from osteo._errors import OsteoError
 
 
-class Commands(click.Group):
-    """Turns Osteo's errors into one line and exit code 1."""
+class CommandGroup(click.Group):
+    """A click group that turns Osteo's errors into one line and exit code 1."""
 
     def invoke(self, ctx: click.Context) -> Any:
         if threading.current_thread() is threading.main_thread():
             # Unwinding, unlike dying on the spot, removes a half-written temporary file.
-            before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, before))
+            previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
         try:
             return super().invoke(ctx)
         except OsteoError as error:
-            raise click.ClickException(plain(str(error))) from None
+            raise click.ClickException(_escape(str(error))) from None
         except MemoryError:
             raise click.ClickException("there is not enough memory") from None
 
 
-def plain(text: str) -> str:
-    """One line with no control characters: names from files must not steer the terminal."""
+def _escape(text: str) -> str:
+    """Escapes line breaks and control characters, so names from files cannot steer the terminal."""
     return "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
 
 
-def say(text: str, *, warning: bool = False) -> None:
+def echo(text: str, *, warning: bool = False) -> None:
     stream = sys.stderr if warning else sys.stdout
     encoding = stream.encoding or "utf-8"
-    line = plain(text).encode(encoding, "backslashreplace").decode(encoding)
+    line = _escape(text).encode(encoding, "backslashreplace").decode(encoding)
     click.secho(line, file=stream, fg="yellow" if warning else None)
 
 
 @contextmanager
 def progress_bar(label: str, *, quiet: bool = False) -> Iterator[Callable[[float], None]]:
-    """Yields what to call with the fraction done. Draws only on a terminal, and leaves no trace."""
+    """Yields a callback that takes the fraction done.
+
+    The bar is drawn only on a terminal, and is erased at the end.
+    """
     if quiet or not sys.stderr.isatty():
         yield lambda fraction: None
         return
@@ -55,5 +58,5 @@ def progress_bar(label: str, *, quiet: bool = False) -> Iterator[Callable[[float
     with Progress(
         *columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()
     ) as bar:
-        task = bar.add_task(plain(label), total=1)
+        task = bar.add_task(_escape(label), total=1)
         yield lambda fraction: bar.update(task, completed=fraction)

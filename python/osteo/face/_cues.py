@@ -1,4 +1,4 @@
-"""Timed sounds, from the files of Rhubarb Lip Sync and of aligners."""
+"""Reads timed sounds from the files of Rhubarb Lip Sync and of forced aligners."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import csv
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from html.parser import HTMLParser
 from typing import Any, NamedTuple
 
@@ -15,28 +16,32 @@ from osteo._base.text import decode
 from osteo._base.words import words_of
 from osteo._errors import InputError
 
-RHUBARB = "rhubarb:"  # Its letters would be taken for phonemes.
-_LAST = 0.1  # Seconds, for a last cue that has no end.
-_LONGEST = 10**5
-_SECONDS = "( time)?( s| sec| secs| seconds)?"
-_HEADINGS = {  # The likeliest first.
-    "start": (f"(start|begin|onset|from|xmin|tmin){_SECONDS}", f"time{_SECONDS}"),
-    "end": (f"(end|stop|offset|to|xmax|tmax){_SECONDS}",),
-    "duration": (f"(duration|dur|length){_SECONDS}",),
+RHUBARB = "rhubarb:"  # Prefixes Rhubarb's letters, which would otherwise be taken for phonemes.
+_LAST_DURATION = 0.1  # The length in seconds of a last cue that has no end.
+_MAX_SECONDS = 10**5
+_UNIT_PATTERN = "( time)?( s| sec| secs| seconds)?"
+_HEADINGS = {  # The patterns for the heading of each column, with the likeliest first.
+    "start": (f"(start|begin|onset|from|xmin|tmin){_UNIT_PATTERN}", f"time{_UNIT_PATTERN}"),
+    "end": (f"(end|stop|offset|to|xmax|tmax){_UNIT_PATTERN}",),
+    "duration": (f"(duration|dur|length){_UNIT_PATTERN}",),
     "sound": ("sound|phone|phoneme|viseme|mouth shape", "label|value|shape|text"),
     "tier": ("type|tier",),
 }
-_Row = tuple[str, Any, Any, Any]  # Where it is; and its start, its end or None, and its sound.
+# A row holds a cue's location (for messages), its start, its end or None, and its sound.
+_Row = tuple[str, Any, Any, Any]
 
 
-class _Fields(NamedTuple):
+class _CueFields(NamedTuple):
     start: float
     end: float
     sound: str
 
 
-class Cue(_Fields):
-    """A sound, from `start` to `end` in seconds: a phoneme, a viseme, or such as "rhubarb:A"."""
+class Cue(_CueFields):
+    """A sound that lasts from `start` to `end`, in seconds.
+
+    `sound` is a phoneme, a viseme, or one of Rhubarb's mouth shapes, such as "rhubarb:A".
+    """
 
     __slots__ = ()
 
@@ -52,19 +57,12 @@ def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
     """
     with blaming(path := expect.path("path", path)):
         text = decode(read_bytes(path)).strip()
-        reader = (
-            _from_json
-            if text.startswith(("{", "["))
-            else _from_xml
-            if text.startswith("<")
-            else _from_lines
-        )
-        rows = list((_from_textgrid if "ooTextFile" in text[:40] else reader)(text))
+        rows = list(_read_rows(text))
         if not any(sound for *_, sound in rows):
             raise InputError("it has no cues" + " with a sound" * bool(rows))
         starts, cues = [_seconds(where, start) for where, start, _, _ in rows], []
         for (where, _, end, sound), start, after in zip(
-            rows, starts, [*starts[1:], starts[-1] + _LAST], strict=True
+            rows, starts, [*starts[1:], starts[-1] + _LAST_DURATION], strict=True
         ):
             cues.append(Cue(start, after if end is None else _seconds(where, end), str(sound)))
             if cues[-1].end < start:
@@ -72,16 +70,20 @@ def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
         return cues
 
 
+def _read_rows(text: str) -> Iterator[_Row]:
+    """Chooses the reader by how the text begins, since cue files have no fixed extension."""
+    if "ooTextFile" in text[:40]:
+        return _from_textgrid(text)
+    if text.startswith(("{", "[")):
+        return _from_json(text)
+    return _from_xml(text) if text.startswith("<") else _from_table(text)
+
+
 def _seconds(where: str, value: Any) -> float:
-    try:
-        if (
-            0
-            <= (number := float(value.replace(",", ".") if isinstance(value, str) else value))
-            <= _LONGEST
-        ):
+    with suppress(OverflowError, TypeError, ValueError):
+        number = float(value.replace(",", ".") if isinstance(value, str) else value)
+        if 0 <= number <= _MAX_SECONDS:
             return number
-    except (OverflowError, TypeError, ValueError):
-        pass
     raise InputError(f"{where}: {value!r:.40} is not a time in seconds")
 
 
@@ -97,12 +99,14 @@ def _from_json(text: str) -> Iterator[_Row]:
         yield f"cue {index}", cue.get("start"), cue.get("end"), f"{prefix}{cue[keys[0]]}"
 
 
-class _MouthCues(HTMLParser):
+class _MouthCueParser(HTMLParser):
     """Collects Rhubarb's cues. Unlike `xml.etree`, this parser also reads a fragment of XML."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.cues: list[tuple[dict[str, str | None], list[str]]] = []  # Attributes and text.
+        self.cues: list[
+            tuple[dict[str, str | None], list[str]]
+        ] = []  # Each is attributes and text.
         self._text: list[str] = []
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
@@ -118,7 +122,7 @@ class _MouthCues(HTMLParser):
 
 
 def _from_xml(text: str) -> Iterator[_Row]:
-    parser = _MouthCues()
+    parser = _MouthCueParser()
     try:
         parser.feed(text)
         parser.close()
@@ -129,7 +133,7 @@ def _from_xml(text: str) -> Iterator[_Row]:
 
 
 def _from_textgrid(text: str) -> Iterator[_Row]:
-    """The tier of phones, or else the last."""
+    """Yields the intervals of the tier of phones, or of the last tier if none is so named."""
     tiers = re.split(r"item \[\d+\]:", text)
     tier = next((one for one in tiers if re.search(r'(?i)name = "[^"]{0,99}phon', one)), tiers[-1])
     intervals = re.findall(r'xmin = (\S+)\s+xmax = (\S+)\s+text = "([^"]*)"', tier)
@@ -137,35 +141,43 @@ def _from_textgrid(text: str) -> Iterator[_Row]:
         yield f"interval {index}", start, end, sound
 
 
-def _from_lines(text: str) -> Iterator[_Row]:
-    """What comes before a line of headings is a title."""
+def _from_table(text: str) -> Iterator[_Row]:
+    """Yields the rows of separated values. Lines before the header are a title, and are skipped."""
     lines, rows = text.splitlines(), list[_Row]()
-    headings = (_heading(_cells(line.lstrip("# "), _delimiter(line))) for line in lines[:20])
-    top, columns = next(((n, found) for n, found in enumerate(headings, 1) if found), (0, {}))
-    delimiter = _delimiter(lines[top - 1]) if top else None
-    for number, line in enumerate(lines[top:], start=top + 1):
-        where, words = f"line {number}", _cells(line, delimiter or _delimiter(line))
+    headings = (
+        _header_columns(_cells(line.lstrip("# "), _sniff_delimiter(line))) for line in lines[:20]
+    )
+    header_line, columns = next(
+        ((n, found) for n, found in enumerate(headings, 1) if found), (0, {})
+    )
+    delimiter = _sniff_delimiter(lines[header_line - 1]) if header_line else None
+    for number, line in enumerate(lines[header_line:], start=header_line + 1):
+        where, words = f"line {number}", _cells(line, delimiter or _sniff_delimiter(line))
         if not any(words) or re.match(r"#(?![A-Z/0]+[!?]?$)", words[0]):
             continue
-        if not (top or rows) and _is_title(words):
+        if not (header_line or rows) and _is_title(words):
             continue
-        if row := _by_heading(where, words, columns) if columns else _by_place(where, words):
+        if (
+            row := _row_by_header(where, words, columns)
+            if columns
+            else _row_by_position(where, words)
+        ):
             rows.append(row)
-    by_rhubarb = all(end is None and sound in tuple("ABCDEFGHX") for _, _, end, sound in rows)
-    yield from ((*row[:3], RHUBARB * by_rhubarb + row[3]) for row in rows)
+    is_rhubarb = all(end is None and sound in tuple("ABCDEFGHX") for _, _, end, sound in rows)
+    yield from ((*row[:3], RHUBARB * is_rhubarb + row[3]) for row in rows)
 
 
 def _is_title(words: list[str]) -> bool:
-    """As against a cue, even one whose time is spoilt."""
+    """Returns whether a line is a title rather than a cue, even a cue with a malformed time."""
     has_number = any(re.match(r"[-+]?[.,]?\d|#", word) for word in words)
     return not has_number and len(words[-1]) != 1
 
 
-def _delimiter(line: str) -> str:
+def _sniff_delimiter(line: str) -> str:
     """Sniffs one line, since a file that was edited by hand may mix tabs and spaces."""
     sniffer = csv.Sniffer()
     sniffer.preferred = ["\t", ";", ","]
-    has_decimal_commas = re.match(r"\s*[\d,]*\d +[^ ,]", line)  # As in "0,25 0,35 D".
+    has_decimal_commas = re.match(r"\s*[\d,]*\d +[^ ,]", line)  # An example is "0,25 0,35 D".
     try:
         return sniffer.sniff(line[:1000], "\t;" if has_decimal_commas else "\t;,").delimiter
     except csv.Error:
@@ -180,23 +192,25 @@ def _cells(line: str, delimiter: str) -> list[str]:
     return [cell.strip() for cell in cells]
 
 
-def _heading(words: list[str]) -> dict[str, int]:
-    """By what it holds, each column's place. Empty unless they name a start and a sound."""
+def _header_columns(words: list[str]) -> dict[str, int]:
+    """Returns each column's index by its role, or {} unless a start and a sound are named."""
     names = [" ".join(words_of(re.sub(r"[(\[].*", "", word))) for word in words]
     columns: dict[str, int] = {}
     for role, patterns in _HEADINGS.items():
-        places = (i for p in patterns for i, name in enumerate(names) if re.fullmatch(p, name))
-        if (place := next(places, None)) is not None:
-            columns[role] = place
-    others = [place for place in range(len(words)) if place not in columns.values()]
+        positions = (i for p in patterns for i, name in enumerate(names) if re.fullmatch(p, name))
+        if (position := next(positions, None)) is not None:
+            columns[role] = position
+    others = [position for position in range(len(words)) if position not in columns.values()]
     if len(columns) > 1 and len(others) == 1:
         columns.setdefault("sound", others[0])
     return columns if {"start", "sound"} <= columns.keys() else {}
 
 
-def _by_heading(where: str, words: list[str], columns: dict[str, int]) -> _Row | None:
-    """None for a word, where an aligner lists those beside the phones."""
-    cell = {role: words[place] if place < len(words) else "" for role, place in columns.items()}
+def _row_by_header(where: str, words: list[str], columns: dict[str, int]) -> _Row | None:
+    """Returns a line's row, or `None` for a word, which some aligners list beside the phones."""
+    cell = {
+        role: words[position] if position < len(words) else "" for role, position in columns.items()
+    }
     if cell.get("tier", "").lower() in ("word", "words"):
         return None
     end: Any = cell.get("end")
@@ -205,7 +219,7 @@ def _by_heading(where: str, words: list[str], columns: dict[str, int]) -> _Row |
     return where, cell["start"], end, cell["sound"]
 
 
-def _by_place(where: str, words: list[str]) -> _Row:
+def _row_by_position(where: str, words: list[str]) -> _Row:
     while len(words) > 2 and not words[-1]:
         words = words[:-1]
     if len(words) not in (2, 3) or re.match(r"[^\W\d]", words[0]):
@@ -215,5 +229,5 @@ def _by_place(where: str, words: list[str]) -> _Row:
         )
     if len(words) == 3:
         return where, words[0], words[1], words[2]
-    silent = re.fullmatch(r"[\d.,]+", words[1])  # Its label is empty.
+    silent = re.fullmatch(r"[\d.,]+", words[1])  # The second cell is an end, so the sound is empty.
     return (where, words[0], words[1], "") if silent else (where, words[0], None, words[1])

@@ -1,4 +1,4 @@
-"""Mixing expressions."""
+"""Mixes expressions in layers."""
 
 from __future__ import annotations
 
@@ -17,15 +17,16 @@ from osteo._model.clip import Mode, adds
 
 @dataclass(frozen=True)
 class Layer:
-    """Values to put over an expression.
+    """Shape values that `mix` lays over an expression.
 
     Attributes:
-        values: By shape: numbers, or arrays for the frames of a clip.
-        amount: How much of it; a number or such an array.
-        mode: "override" what is under it, or "add" to that. An override also takes to 0 the shapes
-            in its mask that it has no value for.
-        mask: Patterns for the shapes that it touches, such as "mouth*", in any case of letters; or
-            a fraction for each pattern, of which the last match counts. Default: those in `values`.
+        values: The value of each shape, by name: a number, or an array for the frames of a clip.
+        amount: The layer's strength: a number, or an array for the frames of a clip.
+        mode: "override" replaces the values under the layer, and "add" adds to them. An override
+            also takes to 0 the shapes in its mask that it has no value for.
+        mask: Case-insensitive patterns for the shapes that the layer affects, such as "mouth*"; or
+            a fraction for each pattern, of which the last match counts. Default: the shapes in
+            `values`.
     """
 
     __module__ = "osteo.face"
@@ -39,33 +40,38 @@ class Layer:
         _checked("values", self.values)
         arrays.finite("amount", self.amount, (...,))
         adds(self.mode)
-        self._shares()
+        self._mask_weights()
 
-    def _shares(self) -> dict[str, float]:
-        """By pattern."""
+    def _mask_weights(self) -> dict[str, float]:
+        """Returns the fraction that each pattern of the mask lets through."""
         if isinstance(self.mask, Mapping):
-            shares = expect.by_name("mask", self.mask, "fractions")
-            return {p: arrays.number(f"mask[{p!r}]", share, 0, 1) for p, share in shares.items()}
+            weights = expect.by_name("mask", self.mask, "fractions")
+            return {p: arrays.number(f"mask[{p!r}]", weight, 0, 1) for p, weight in weights.items()}
         return dict.fromkeys(() if self.mask is None else expect.names("mask", self.mask), 1.0)
 
-    def _share(self, name: str) -> float:
+    def _mask_weight(self, name: str) -> float:
         if self.mask is None:
             return float(name in self.values)
-        matching = [share for pattern, share in self._shares().items() if fits(name, pattern)]
+        matching = [
+            weight for pattern, weight in self._mask_weights().items() if fits(name, pattern)
+        ]
         return matching[-1] if matching else 0.0
 
 
 def mix(base: Mapping[str, ArrayLike], *layers: Layer, clamp: bool = True) -> dict[str, Any]:
-    """A base expression with layers over it, in order. With `clamp`, values end within 0 and 1."""
+    """Returns the value of each shape after `layers` are applied to `base`, in order.
+
+    With `clamp`, the results are clamped to the range 0 to 1.
+    """
     values, clamp = _checked("base", base), expect.flag("clamp", clamp)
     for index, layer in enumerate(layers):
-        own = _checked("values", expect.instance(f"layers[{index}]", layer, Layer).values)
+        layer_values = _checked("values", expect.instance(f"layers[{index}]", layer, Layer).values)
         amount, additive = arrays.finite("amount", layer.amount, (...,)), adds(layer.mode)
-        for name in values | own:
-            if share := layer._share(name):
-                under, over = values.get(name, 0), own.get(name, 0)
+        for name in values | layer_values:
+            if weight := layer._mask_weight(name):
+                under, over = values.get(name, 0), layer_values.get(name, 0)
                 try:
-                    values[name] = under + share * amount * (over if additive else over - under)
+                    values[name] = under + weight * amount * (over if additive else over - under)
                 except ValueError:
                     raise InputError(f"{name!r} is given for different counts of frames") from None
     return {

@@ -1,4 +1,4 @@
-"""The names of shapes, however they are spelt."""
+"""Matches the names of shapes, however they are spelt."""
 
 from __future__ import annotations
 
@@ -20,8 +20,8 @@ _SINGLE = (
     "browInnerUp cheekPuff jawForward jawOpen mouthClose mouthFunnel mouthPucker mouthRollLower "
     "mouthRollUpper mouthShrugLower mouthShrugUpper tongueOut"
 )
-# A name that has one of these before another's is a shape of its own.
-_NO_PREFIX = frozenset(
+# These words are never skipped as a prefix: "corrective_jawOpen" is not the shape "jawOpen".
+_NOT_PREFIXES = frozenset(
     [
         "left",
         "right",
@@ -45,7 +45,7 @@ ARKIT_NAMES = tuple(
 
 
 def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
-    """For each wanted name that is among `names` in some spelling, that spelling.
+    """Maps each wanted name to its spelling in `names`. Names with no match are left out.
 
     Case, separators, the order of words, "L" for "Left" and prefixes do not count. So
     "eyeBlinkLeft" finds "EyeBlink_L", "left_eye_blink" and "blendShape1.A14_Eye_Blink_Left".
@@ -53,27 +53,28 @@ def match_names(wanted: Iterable[str], names: Iterable[str]) -> dict[str, str]:
     known = expect.names("names", names)
     exact, spellings = set(known), dict[str, str]()
     words = [words_of(name) for name in known]
-    for skipped in range(
-        max(map(len, words), default=0)
-    ):  # A whole name before the end of another.
+    # Fewer skipped words come first, so a whole name wins over the end of a longer name.
+    for skipped in range(max(map(len, words), default=0)):
         for name, own in zip(known, words, strict=True):
-            if len(own) - skipped >= (2 if skipped else 1) and _NO_PREFIX.isdisjoint(own[:skipped]):
-                for key in _keys(own[skipped:]):
+            if len(own) - skipped >= (2 if skipped else 1) and _NOT_PREFIXES.isdisjoint(
+                own[:skipped]
+            ):
+                for key in _lookup_keys(own[skipped:]):
                     spellings.setdefault(key, name)
     found = {
         name: [name]
         if name in exact
-        else [spellings[k] for k in _keys(words_of(name)) if k in spellings]
+        else [spellings[k] for k in _lookup_keys(words_of(name)) if k in spellings]
         for name in expect.names("wanted", wanted)
     }
     return {name: matches[0] for name, matches in found.items() if matches}
 
 
 def respell(values: Mapping[str, _Value], names: Iterable[str]) -> dict[str, _Value]:
-    """The values, under a mesh's own `names`.
+    """Returns `values` with each key replaced by its spelling in `names`, a mesh's shape names.
 
     Raises:
-        InputError: One has no match. The message gives the nearest.
+        InputError: A key of `values` matches none of `names`. The message gives the nearest name.
     """
     known = expect.names("names", names)
     matches = match_names(expect.by_name("values", values, "values"), known)
@@ -83,5 +84,5 @@ def respell(values: Mapping[str, _Value], names: Iterable[str]) -> dict[str, _Va
     return {matches[name]: value for name, value in values.items()}
 
 
-def _keys(words: list[str]) -> tuple[str, str]:
+def _lookup_keys(words: list[str]) -> tuple[str, str]:
     return "".join(words), " ".join(sorted(words))

@@ -1,4 +1,4 @@
-"""Named sets of values: expressions, and visemes too."""
+"""Presets: named sets of shape values, for expressions and for visemes."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from osteo.face._names import match_names
 Presets: TypeAlias = dict[str, dict[str, float]]
 
 _VERSION = 1
-# In ARKit's names, where one with no side stands for both.
+# The shapes have ARKit's names. A name with no side stands for both its left and its right shape.
 _EXPRESSIONS: Presets = {
     "neutral": {},
     "happy": {"mouthSmile": 0.8, "cheekSquint": 0.5, "eyeSquint": 0.3, "mouthDimple": 0.2},
@@ -28,30 +28,33 @@ _EXPRESSIONS: Presets = {
 
 
 def default_presets(names: Iterable[str]) -> Presets:
-    """A few expressions, made of those of ARKit's shapes that are among `names`."""
+    """Returns a few expressions, such as "happy", made of the ARKit shapes among `names`."""
     return from_arkit(_EXPRESSIONS, expect.names("names", names))
 
 
 def load_presets(path: str | os.PathLike[str]) -> Presets:
-    """From JSON: by name, the value of each shape."""
+    """Reads presets from a JSON file: for each preset's name, the value of each shape."""
     with blaming(path := expect.path("path", path)):
         return checked("presets", json_files.load(path, "presets", _VERSION))
 
 
 def save_presets(path: str | os.PathLike[str], presets: Mapping[str, Mapping[str, float]]) -> None:
-    """The file is written whole or not at all."""
+    """Writes presets to a JSON file. The file is written whole or not at all."""
     json_files.save(expect.path("path", path), "presets", _VERSION, checked("presets", presets))
 
 
 def from_arkit(presets: Presets, names: list[str]) -> Presets:
+    """Returns the presets with ARKit's names respelt as in `names`, and missing shapes left out."""
     result = {}
     for preset, values in presets.items():
         sided = {
             name + side: value for name, value in values.items() for side in ("", "Left", "Right")
         }
         matches = match_names(sided, names)
-        halved = {name for name in values if name + "Left" in matches}
-        result[preset] = {own: sided[name] for name, own in matches.items() if name not in halved}
+        has_sides = {name for name in values if name + "Left" in matches}
+        result[preset] = {
+            own: sided[name] for name, own in matches.items() if name not in has_sides
+        }
     return result
 
 

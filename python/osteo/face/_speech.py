@@ -1,4 +1,4 @@
-"""Lip sync."""
+"""Lip sync: turns timed sounds into a clip of shape values."""
 
 from __future__ import annotations
 
@@ -56,18 +56,18 @@ _FROM_ARKIT: Presets = {
     "O": {"jawOpen": 0.3, "mouthFunnel": 0.6},
     "U": {"jawOpen": 0.08, "mouthPucker": 0.8, "mouthFunnel": 0.25},
 }
-# Lips that fail to meet are seen at once, so these prevail over their neighbours.
+# Lips that fail to meet are seen at once, so these visemes prevail over their neighbours.
 _DOMINANCE = {"PP": 12.0, "FF": 6.0}
 
 
 def default_visemes(names: Iterable[str]) -> Presets:
-    """A table for `lip_sync`, to use or to edit: by viseme, the values of a mesh's own shapes.
+    """Returns a table for `lip_sync`: for each viseme, the values of a mesh's own shapes.
 
-    It takes shapes named for visemes, such as "viseme_PP", "vrc.v_pp" or VRM's vowels, and makes
-    the others from ARKit's.
+    The table, which can be edited, uses the shapes in `names` that are named for visemes, such as
+    "viseme_PP", "vrc.v_pp" or VRM's vowels. It makes the other visemes from ARKit's shapes.
 
     Raises:
-        InputError: There are neither.
+        InputError: `names` has neither shapes for visemes nor ARKit's mouth shapes.
     """
     known = expect.names("names", names)
     table = from_arkit(_FROM_ARKIT, known)
@@ -92,15 +92,16 @@ def lip_sync(
     fps: float = 60,
     name: str = "Speech",
 ) -> Clip:
-    """A clip of shapes that says the cues, and is at rest between and after them.
+    """Returns a clip of shape values that speaks the cues, and rests between and after them.
 
     Args:
-        cues: Start, end and sound, as from `load_cues`. Phonemes are ARPAbet or IPA.
-        visemes: As from `default_visemes`. An entry for a sound itself goes before its viseme's.
+        cues: Each sound's (start, end, sound), as `load_cues` returns. Phonemes are ARPAbet or IPA.
+        visemes: The shape values for each viseme, as `default_visemes` returns. An entry for a
+            sound itself takes precedence over the entry for its viseme.
         overlap: The seconds in which one sound gives way to the next.
-        amount: Under 1 it mumbles.
-        fps: Keys in a second. There is also one in the middle of each cue.
-        name: The clip's.
+        amount: A factor on every value. Under 1, the character mumbles.
+        fps: Keys per second. There is also a key in the middle of each cue.
+        name: The name of the clip.
 
     Raises:
         InputError: A sound is unknown, or its viseme is not in the table.
@@ -119,26 +120,31 @@ def lip_sync(
         spans.mean(axis=1),
     )
 
-    entries = {sound: _entry(expect.text("a sound of cues", sound), table) for sound in sounds}
+    entries = {sound: _look_up(expect.text("a sound of cues", sound), table) for sound in sounds}
     values = {shape: np.zeros(len(times)) for _, entry in entries.values() for shape in entry}
-    present, total = np.zeros((2, len(times)))
+    coverage, total = np.zeros((2, len(times)))
     for (start, end), sound in zip(spans, sounds, strict=True):
-        near = slice(*np.searchsorted(times, [start - overlap / 2, end + overlap / 2]))
-        t = np.clip((times[near] - [[start], [end]]) / overlap + 0.5, 0, 1)
-        share = np.subtract(*(t * t * (3 - 2 * t)))
+        window = slice(*np.searchsorted(times, [start - overlap / 2, end + overlap / 2]))
+        t = np.clip((times[window] - [[start], [end]]) / overlap + 0.5, 0, 1)
+        envelope = np.subtract(*(t * t * (3 - 2 * t)))
         viseme, entry = entries[sound]
-        say = share * (1 + (_DOMINANCE.get(viseme, 1) - 1) * (share / share.max(initial=1e-9)) ** 2)
-        present[near] += share
-        total[near] += say
+        dominance = envelope * (
+            1 + (_DOMINANCE.get(viseme, 1) - 1) * (envelope / envelope.max(initial=1e-9)) ** 2
+        )
+        coverage[window] += envelope
+        total[window] += dominance
         for shape, value in entry.items():
-            values[shape][near] += say * value
-    scale = arrays.number("amount", amount, 0) / (total + np.maximum(1 - present, 0))
+            values[shape][window] += dominance * value
+    scale = arrays.number("amount", amount, 0) / (total + np.maximum(1 - coverage, 0))
     return Clip(shapes={shape: Track(times, scale * v) for shape, v in values.items()}, name=name)
 
 
-def _entry(sound: str, table: Mapping[str, Mapping[str, float]]) -> tuple[str, Mapping[str, float]]:
+def _look_up(
+    sound: str, table: Mapping[str, Mapping[str, float]]
+) -> tuple[str, Mapping[str, float]]:
+    """Returns a sound's viseme, or "" if it has none, and its shape values from `table`."""
     letters = "".join(c for c in sound.strip().casefold() if not unicodedata.combining(c))
-    bare = letters.rstrip("012ːʰʲʷ").lstrip("ˈˌ")  # With no stress or length.
+    bare = letters.rstrip("012ːʰʲʷ").lstrip("ˈˌ")  # Stress and length marks are dropped.
     viseme = _VISEME_OF.get(bare, "")
     for key in (sound, bare.upper(), bare, viseme):
         if key in table:

@@ -16,7 +16,7 @@ from osteo._pictures.characters import weights_panel
 from osteo._weights.report import summarize
 from osteo.cli._demo import figure, motion
 from osteo.cli._demo.surfaces import Surface
-from osteo.cli._terminal import progress_bar, say
+from osteo.cli._terminal import echo, progress_bar
 from osteo.io import Asset, Character
 from osteo.io._gltf import build, read_skins
 
@@ -32,17 +32,17 @@ def run(folder: Path) -> None:
         character.weights = osteo.auto_weights(
             character.meshes, character.skeleton, progress=progress
         )
-    say(
+    echo(
         f"{counted(sum(map(len, character.weights)), 'vertex', 'vertices')} bound to "
         f"{counted(int(character.skeleton.deform.sum()), 'joint')} "
         f"in {time.perf_counter() - started:.2f} s"
     )
     for finding in summarize(character.weights, character.skeleton):
-        say(f"  {finding}")
+        echo(f"  {finding}")
 
     asset.save(model)
     _draw(character, list(parts.values()), picture)
-    say(f"Wrote {model}, which waves in any glTF viewer, and {picture}")
+    echo(f"Wrote {model}, which waves in any glTF viewer, and {picture}")
 
 
 def _unweighted_asset(path: Path, skeleton: osteo.Skeleton, parts: dict[str, Surface]) -> Asset:

@@ -15,7 +15,7 @@ SKIN, HAIR, LIPS = (0.93, 0.71, 0.56), (0.33, 0.2, 0.13), (0.66, 0.3, 0.28)
 SHIRT, TROUSERS, SHOES = (0.16, 0.62, 0.66), (0.25, 0.32, 0.52), (0.86, 0.36, 0.24)
 WHITE, PUPIL, BRASS = (1.0, 1.0, 1.0), (0.1, 0.12, 0.16), (0.98, 0.83, 0.4)
 
-# By finger: its knuckle from the wrist, its angle from the arm in degrees, and its length.
+# Each finger has its knuckle's offset from the wrist, its angle to the arm (degrees) and a length.
 FINGERS = {
     "thumb": ((0.035, 0.03), 58, 0.085),
     "index": ((0.105, 0.038), 13, 0.088),
@@ -27,12 +27,12 @@ ARM_ANGLE = np.radians(-24)
 SIDES = {"L": np.array([1, 1, 1]), "R": np.array([-1, 1, 1])}
 
 
-def _along(angle: float) -> Doubles:
+def _direction(angle: float) -> Doubles:
     return np.array([np.cos(angle), np.sin(angle), 0])
 
 
 def _joints() -> dict[str, tuple[str | None, Doubles]]:
-    """By name: the parent and the head. A joint called "_end" only marks where a bone stops."""
+    """Returns each joint's parent and head, by name. An "_end" joint marks where a bone stops."""
     joints: dict[str, tuple[str | None, Doubles]] = {}
 
     def chain(parent: str | None, side: str, **heads: Doubles | tuple[float, ...]) -> None:
@@ -42,13 +42,13 @@ def _joints() -> dict[str, tuple[str | None, Doubles]]:
 
     chain(None, "", hips=(0, 0.86, 0), spine=(0, 0.98, 0), chest=(0, 1.13, 0))
     chain("chest", "", neck=(0, 1.34, -0.01), head=(0, 1.42, 0), head_end=(0, 1.68, 0))
-    shoulder, arm = np.array([0.175, 1.285, -0.01]), _along(ARM_ANGLE)
+    shoulder, arm = np.array([0.175, 1.285, -0.01]), _direction(ARM_ANGLE)
     elbow, wrist = shoulder + 0.25 * arm + [0, 0, -0.01], shoulder + 0.48 * arm + [0, 0, 0.01]
     for side in SIDES:
         chain("chest", side, clavicle=(0.05, 1.29, 0), arm=shoulder, forearm=elbow, hand=wrist)
         for finger, ((out, up), angle, length) in FINGERS.items():
-            knuckle = wrist + out * arm + up * _along(ARM_ANGLE + np.pi / 2)
-            reach = length * _along(ARM_ANGLE + np.radians(angle))
+            knuckle = wrist + out * arm + up * _direction(ARM_ANGLE + np.pi / 2)
+            reach = length * _direction(ARM_ANGLE + np.radians(angle))
             steps = {"1": 0, "2": 0.4, "3": 0.72, "end": 1}
             heads = {f"{finger}_{key}": knuckle + share * reach for key, share in steps.items()}
             chain(f"hand.{side}", side, **heads)
@@ -63,14 +63,14 @@ JOINTS = _joints()
 
 
 def skeleton() -> osteo.Skeleton:
-    """Each joint's +Y runs along its bone, which is how Blender will import it."""
+    """Returns the skeleton. Each joint's +Y runs along its bone, as Blender will import it."""
     heads, parents = (
         [head for _, head in JOINTS.values()],
         [parent for parent, _ in JOINTS.values()],
     )
     names, deform = list(JOINTS), ["_end" not in name for name in JOINTS]
     tails = osteo.Skeleton(heads, parents, names=names, deform=deform).tails.copy()
-    tails[names.index("hips")] = _at("spine")
+    tails[names.index("hips")] = _head_of("spine")
     return osteo.Skeleton(heads, parents, names=names, tails=tails, deform=deform)
 
 
@@ -79,9 +79,9 @@ def body() -> list[Blob]:
 
 
 def parts() -> dict[str, Surface]:
-    """Separate shells with UV seams, and a few bad faces, as real characters have."""
+    """Returns the meshes: separate shells with UV seams and some bad faces, like real ones."""
     surfaces = {
-        "Body": _spoil(unwrap(wrap(body(), SKIN, 0.007))),
+        "Body": _add_defects(unwrap(wrap(body(), SKIN, 0.007))),
         "Face": _face(),
         "Hair": _hair(),
         "Shirt": _shirt(),
@@ -94,7 +94,7 @@ def parts() -> dict[str, Surface]:
     return {name: part if name == "Body" else unwrap(part) for name, part in surfaces.items()}
 
 
-def _at(joint: str) -> Doubles:
+def _head_of(joint: str) -> Doubles:
     return JOINTS[joint][1]
 
 
@@ -104,7 +104,9 @@ def _ball(centre: Doubles | tuple[float, ...], radius: float, *squash: float) ->
 
 
 def _limbs(start: str, end: str, radii: tuple[float, float], blend: float = 0.02) -> list[Blob]:
-    return [Blob(_at(f"{start}.{s}"), _at(f"{end}.{s}"), radii, blend=blend) for s in SIDES]
+    return [
+        Blob(_head_of(f"{start}.{s}"), _head_of(f"{end}.{s}"), radii, blend=blend) for s in SIDES
+    ]
 
 
 def _trunk() -> list[Blob]:
@@ -166,27 +168,27 @@ def _hair() -> Surface:
 
 
 def _shirt() -> Surface:
-    def beyond(p: Doubles) -> Doubles:
-        sleeve = (np.abs(p) - _at("arm.L")) @ _along(ARM_ANGLE) - 0.16
+    def signed_distance(p: Doubles) -> Doubles:
+        sleeve = (np.abs(p) - _head_of("arm.L")) @ _direction(ARM_ANGLE) - 0.16
         collar = 0.098 - np.linalg.norm(p - (0, 1.405, 0), axis=1)
         hems: Doubles = np.max([0.9 - p[:, 1], p[:, 1] - 1.42, sleeve, collar], axis=0)
         return hems
 
-    cloth = trim(wrap([*_trunk(), *_arms()], SHIRT, 0.011, gap=0.019), beyond)
+    cloth = trim(wrap([*_trunk(), *_arms()], SHIRT, 0.011, gap=0.019), signed_distance)
     front = cloth.points[(np.abs(cloth.points[:, 0]) < 0.011) & (cloth.points[:, 2] > 0)]
     places = [front[np.abs(front[:, 1] - y).argmin()] * (0, 1, 1) for y in (1.07, 1.15, 1.23)]
     return merge([cloth, *(wrap([_ball(p, 0.012, 1, 1, 0.5)], BRASS, 0.003) for p in places)])
 
 
 def _shoe(side: str) -> Surface:
-    ankle, toes = _at(f"foot.{side}"), _at(f"toes_end.{side}")
+    ankle, toes = _head_of(f"foot.{side}"), _head_of(f"toes_end.{side}")
     heel = ankle - (0, 0.055, 0.005)
     blobs = [Blob(heel, toes - (0, 0, 0.025), (0.05, 0.052), (1, 0.85, 1))]
     return wrap([*blobs, Blob(heel, ankle + np.array([0, 0.01, 0]), (0.047, 0.043))], SHOES, 0.008)
 
 
-def _spoil(skin: Surface) -> Surface:
-    """Under the shirt: three faces flipped, two doubled and two with no area."""
+def _add_defects(skin: Surface) -> Surface:
+    """Flips three faces, duplicates two and adds two with no area, all under the shirt."""
     centres = skin.points[skin.triangles].mean(axis=1)
     chosen = np.linalg.norm(centres - (0, 1.1, 0.09), axis=1).argsort()[:140:20]
     triangles = skin.triangles.copy()

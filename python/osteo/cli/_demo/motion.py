@@ -12,7 +12,7 @@ DURATION = 2.0
 
 
 def wave(skeleton: osteo.Skeleton, time: float) -> osteo.Pose:
-    """A loop: one hand waves, the other rests by the hip with its fingers curled."""
+    """Returns a loop's pose at `time`: one hand waves, and the other rests, curled, by the hip."""
     sway, beat = np.sin(2 * np.pi * time / DURATION), np.sin(4 * np.pi * time / DURATION)
     degrees = {
         "hips": (0, 4 * sway, 0),

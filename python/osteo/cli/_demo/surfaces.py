@@ -1,4 +1,4 @@
-"""Just enough modelling for the demo: blobs that melt together, skinned with triangles."""
+"""Implicit modelling for the demo: blended capsules, meshed with triangles."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from osteo._base.arrays import Doubles
 
 @dataclass(frozen=True)
 class Blob:
-    """A tapered capsule, squashed along the axes, that melts into others over `blend`."""
+    """A tapered capsule, scaled by `squash`, that merges with others over the distance `blend`."""
 
     start: ArrayLike
     end: ArrayLike
@@ -46,15 +46,15 @@ class Surface:
     uvs: Doubles
     triangles: NDArray[Any]
 
-    def using(self, vertices: NDArray[Any], triangles: NDArray[Any]) -> Surface:
+    def reindexed(self, vertices: NDArray[Any], triangles: NDArray[Any]) -> Surface:
         arrays = self.points, self.normals, self.colours, self.uvs
         points, normals, colours, uvs = (array[vertices] for array in arrays)
         return Surface(points, normals, colours, uvs, triangles.reshape(-1, 3))
 
 
 def wrap(blobs: Sequence[Blob], colour: ArrayLike, cell: float, gap: float = 0) -> Surface:
-    """The closed surface at `gap` from the blobs, by surface nets (Gibson 1998)."""
-    field, origin = _sample(blobs, cell, gap)
+    """Returns the closed surface at `gap` from the blobs, by surface nets (Gibson 1998)."""
+    field, origin = _sample_field(blobs, cell, gap)
     cells, crossings = [], []
     for axis, (u, v) in enumerate([(1, 2), (2, 0), (0, 1)]):
         step = np.eye(3, dtype=int)
@@ -66,26 +66,29 @@ def wrap(blobs: Sequence[Blob], colour: ArrayLike, cell: float, gap: float = 0) 
         cells.append(np.ravel_multi_index(tuple(around.reshape(-1, 3).T), field.shape))
         crossings.append(np.repeat(crossing, 4, axis=0))
     corners = np.unique(np.concatenate(cells), return_inverse=True)[1]
-    points = _sums(corners, np.vstack(crossings)) / np.bincount(corners)[:, None] * cell + origin
+    points = (
+        _group_sums(corners, np.vstack(crossings)) / np.bincount(corners)[:, None] * cell + origin
+    )
     quads = corners.reshape(-1, 4)
 
     facing = np.cross(
         points[quads[:, 2]] - points[quads[:, 0]], points[quads[:, 3]] - points[quads[:, 1]]
     )
-    normals = _sums(corners, np.repeat(facing, 4, axis=0))
+    normals = _group_sums(corners, np.repeat(facing, 4, axis=0))
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
     triangles = quads[:, [0, 1, 2, 0, 2, 3]].reshape(-1, 3)
     return Surface(points, normals, np.tile(colour, (len(points), 1)), points[:, :2], triangles)
 
 
-def trim(surface: Surface, beyond: Callable[[Doubles], Doubles]) -> Surface:
-    """Cuts away where `beyond`, a signed distance, is positive, and leaves a clean hem."""
-    distances = beyond(surface.points)
+def trim(surface: Surface, signed_distance: Callable[[Doubles], Doubles]) -> Surface:
+    """Cuts the surface away where `signed_distance` is positive, and leaves a smooth boundary."""
+    distances = signed_distance(surface.points)
     kept = surface.triangles[distances[surface.triangles].min(axis=1) < 0]
-    part = surface.using(*np.unique(kept.ravel(), return_inverse=True))
-    distances = beyond(part.points)
+    part = surface.reindexed(*np.unique(kept.ravel(), return_inverse=True))
+    distances = signed_distance(part.points)
     slopes = (
-        np.stack([beyond(part.points + 1e-5 * e) - distances for e in np.eye(3)], axis=1) / 1e-5
+        np.stack([signed_distance(part.points + 1e-5 * e) - distances for e in np.eye(3)], axis=1)
+        / 1e-5
     )
     steps = np.maximum(distances, 0) / np.maximum((slopes**2).sum(axis=1), 0.1)
     return replace(part, points=part.points - steps[:, None] * slopes)
@@ -95,7 +98,7 @@ def unwrap(surface: Surface) -> Surface:
     """Gives the front and the back a UV chart each, which splits the vertices between them."""
     back = surface.normals[surface.triangles, 2].sum(axis=1, keepdims=True) < 0
     keys, corners = np.unique((2 * surface.triangles + back).ravel(), return_inverse=True)
-    part = surface.using(keys // 2, corners)
+    part = surface.reindexed(keys // 2, corners)
     uvs = (part.points[:, :2] - part.points[:, :2].min(axis=0)) / np.ptp(part.points[:, :2], axis=0)
     return replace(part, uvs=np.column_stack([(uvs[:, 0] + keys % 2) / 2, 1 - uvs[:, 1]]))
 
@@ -111,8 +114,8 @@ def merge(surfaces: Sequence[Surface]) -> Surface:
     )
 
 
-def _sample(blobs: Sequence[Blob], cell: float, gap: float) -> tuple[Doubles, Doubles]:
-    """Distances on a grid, and its corner. Each blob is evaluated only near itself."""
+def _sample_field(blobs: Sequence[Blob], cell: float, gap: float) -> tuple[Doubles, Doubles]:
+    """Returns a signed distance grid and its origin. Each blob is evaluated only near itself."""
     boxes = np.array([blob.box(gap + 3 * cell) for blob in blobs]) / cell
     boxes = np.stack([np.floor(boxes[:, 0]), np.ceil(boxes[:, 1]) + 1], axis=1).astype(int)
     corner = boxes[:, 0].min(axis=0)
@@ -125,5 +128,5 @@ def _sample(blobs: Sequence[Blob], cell: float, gap: float) -> tuple[Doubles, Do
     return field - gap, corner * cell
 
 
-def _sums(groups: NDArray[Any], values: Doubles) -> Doubles:
+def _group_sums(groups: NDArray[Any], values: Doubles) -> Doubles:
     return np.column_stack([np.bincount(groups, column) for column in values.T])
