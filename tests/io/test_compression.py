@@ -1,4 +1,4 @@
-"""Draco beside Blender's own decoder, and meshopt beside the file that gltfpack packed."""
+"""Draco is compared with Blender's decoder, and meshopt with the file that gltfpack packed."""
 
 import shutil
 import subprocess
@@ -17,7 +17,7 @@ def distance(a, b):
 
 
 def test_draco_is_read_and_written_plain(corpus, tmp_path):
-    scenes = pytest.importorskip("scenes")
+    scenes = pytest.importorskip("support.scenes")
     source = corpus / "gltf" / "draco_skinned_enemy.glb"
     assert osteo.io.load(source).save(tmp_path / "out.glb").find("decompressed")
     saved = File(tmp_path / "out.glb")
