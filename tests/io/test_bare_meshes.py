@@ -1,4 +1,4 @@
-"""OBJ, PLY and STL."""
+"""Reading meshes with no skeleton: OBJ, PLY and STL."""
 
 import numpy as np
 import pytest

@@ -192,7 +192,7 @@ def test_a_level_keeps_its_seam_and_each_vertex_all_that_it_had(tmp_path):
     )
     assert_allclose(level.shapes[0].deltas("wide"), mesh.vertices * [1, 0, 1], atol=1e-6)
     same = np.unique(mesh.vertices, axis=0, return_inverse=True)[1].ravel()[mesh.triangles]
-    assert len(shapes.edges((None, same))) == 1.5 * len(same)  # It is still closed.
+    assert len(shapes.edges((None, same))) == 1.5 * len(same)  # The mesh is still closed.
     level.save(tmp_path / "out.glb")
     saved = File(tmp_path / "out.glb")
     turns = saved.array(saved.skinned()[0][0]["attributes"]["TEXCOORD_0"])[mesh.triangles, 0]

@@ -123,7 +123,8 @@ def test_indices_held_by_an_unknown_extension_stay_true(tmp_path):
     assert saved.tree["extensions"] == {"ACME_secret": secrets}
     assert saved.array(secrets["table"]).tolist() == [[1, 2, 3]]
     assert saved.view(secrets["blob"]) == b"kept"
-    assert saved.dead_bytes() <= 12 + 4 + 2 * 4  # The secrets, and two stubs.
+    # The extension's accessor and view look unused, and so do two stubs.
+    assert saved.dead_bytes() <= 12 + 4 + 2 * 4
 
 
 def test_an_unknown_chunk_is_kept(tmp_path):

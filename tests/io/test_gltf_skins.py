@@ -1,4 +1,4 @@
-"""What glTF means by a skin."""
+"""Skins are read and written as the glTF specification defines them."""
 
 import numpy as np
 import pytest

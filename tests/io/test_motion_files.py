@@ -102,7 +102,7 @@ def test_a_point_cache_keeps_its_frames(tmp_path):
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
-    """With two motions, and a box that is bound to the skeleton of a third."""
+    """Returns a command runner, in a folder with two motions and a box bound to a third BVH."""
     monkeypatch.chdir(tmp_path)
     for name in ("mocap/walk.bvh", "mocap/more/again.BVH"):
         osteo.io.save_bvh(name, WALK)

@@ -7,7 +7,7 @@ from support.scores import MARGIN, distance_between, recorded, wild_scores
 def bind_and_compare(path, tmp_path):
     before, after = File(path), rebind(path, tmp_path / "out.glb")
     wanted, got = before.apart_from_weights(), after.apart_from_weights()
-    if path.suffix == ".gltf":  # Its images are packed.
+    if path.suffix == ".gltf":  # Saving as .glb embeds the file's images.
         wanted.pop("images", None)
         got.pop("images", None)
     assert got == wanted
@@ -28,7 +28,7 @@ def test_the_wild_characters_keep_their_scores(corpus):
 
 def test_a_sample_is_bound_or_passes_through(sample, tmp_path):
     if "KHR_draco_mesh_compression" in File(sample).tree.get("extensionsUsed", []):
-        return  # Its layout changes; see test_compression.py.
+        return  # Decompression changes the file's layout; see test_compression.py.
     before, after = bind_and_compare(sample, tmp_path)
     assert len([after.dense(*pair) for pair in after.skinned()]) == len(before.skinned())
 

@@ -25,7 +25,7 @@ HEAT = osteo.auto_weights(osteo.Mesh(POINTS, QUADS), shapes.two_bones(), refine=
 
 @pytest.fixture(autouse=True)
 def scene(tmp_path, monkeypatch):
-    """A tube of quads with wrong weights, a texture, a shape key, and a bend over ten frames."""
+    """Builds a tube of quads with wrong weights, a texture, a shape key and a ten-frame bend."""
     monkeypatch.chdir(tmp_path)
     bpy.ops.wm.read_homefile(use_empty=True)
     skin, rig = add_mesh((POINTS, QUADS)), add_armature(shapes.two_bones())
@@ -70,7 +70,7 @@ def reopen(name):
     kinds = {".fbx": bpy.ops.import_scene.fbx, ".glb": bpy.ops.import_scene.gltf}
     kinds[".blend"] = bpy.ops.wm.open_mainfile
     kinds.get(Path(name).suffix, bpy.ops.wm.usd_import)(filepath=str(Path(name).absolute()))
-    [skin] = (thing for thing in bpy.data.objects if thing.type == "MESH" and thing.modifiers)
+    [skin] = (obj for obj in bpy.data.objects if obj.type == "MESH" and obj.modifiers)
     return skin
 
 

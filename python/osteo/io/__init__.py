@@ -1,4 +1,4 @@
-"""Characters in files: glTF, FBX, USD and .blend in and out, and OBJ, PLY and STL in."""
+"""Character files: reads and writes glTF, FBX, USD and .blend, and reads OBJ, PLY and STL."""
 
 from osteo.io._asset import Asset
 from osteo.io._bvh import load_bvh, save_bvh

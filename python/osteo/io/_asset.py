@@ -1,4 +1,4 @@
-"""A file's characters, and all else in it."""
+"""A loaded file: its characters, meshes, blend shapes and clips, and how it is saved."""
 
 from __future__ import annotations
 
@@ -45,26 +45,29 @@ class Asset:
             binding.character._contents = self._contents
             binding.character._rows = range(row, row := row + len(binding.parts))
             if origin:
-                origin.adopt(document, binding)
+                origin.restore_rig_data(document, binding)
 
     @property
     def characters(self) -> tuple[Character, ...]:
-        """One for each skeleton that moves a mesh. Skins that share joints are one skeleton."""
+        """The characters, one for each skeleton that moves a mesh.
+
+        Skins that share joints count as one skeleton.
+        """
         return tuple(binding.character for binding in self._bindings)
 
     @property
     def meshes(self) -> tuple[Mesh, ...]:
-        """The characters', in order, and then those with no skin, where their nodes put them."""
+        """All meshes: the characters' in order, then unskinned ones where their nodes put them."""
         return self._contents.meshes
 
     @property
     def mesh_names(self) -> tuple[str, ...]:
-        """One for each mesh."""
+        """The name of each mesh in `meshes`."""
         return tuple(part.name for part in self._contents.parts)
 
     @property
     def shapes(self) -> tuple[BlendShapes, ...]:
-        """One for each mesh, perhaps with no shape in it. They can be set."""
+        """The blend shapes of each mesh in `meshes`, which may be empty. They can be set."""
         return self._contents.shapes
 
     @shapes.setter
@@ -73,16 +76,22 @@ class Asset:
 
     @property
     def clips(self) -> tuple[Clip, ...]:
-        """One for each animation and each character that it moves, or for its shapes alone."""
+        """The clips, one for each animation and each character that it moves.
+
+        An animation that moves only blend shapes gives one clip with no skeleton.
+        """
         return self._contents.clips
 
     @property
     def report(self) -> Report:
-        """What was found while it was read or made."""
+        """The findings from reading or making the asset."""
         return Report(tuple(self._document.findings))
 
     def add_clip(self, clip: Clip) -> None:
-        """For a character's skeleton, or for shapes alone. It replaces one of the same name."""
+        """Adds a clip, in place of any clip of the same name.
+
+        The clip must be for a character's skeleton, or for blend shapes alone.
+        """
         self._contents.add_clip(clip)
 
     def save(self, path: str | os.PathLike[str], *, bits: int | None = None) -> Report:
@@ -91,11 +100,11 @@ class Asset:
         glTF allows no vertex without weight, so any such gets automatic weights.
 
         Args:
-            path: May be the file that was loaded. Missing folders are made.
-            bits: 8, 16 or 32 for each weight, in glTF. Default: as in the file, or 32.
+            path: The file to write, which may be the one that was loaded. Missing folders are made.
+            bits: The size of a weight in glTF: 8, 16 or 32. Default: as in the file, or 32.
 
         Returns:
-            What had to be repaired, and images that could not be found.
+            A report of what had to be repaired, and of images that could not be found.
 
         Raises:
             InputError: The path has another ending.
@@ -110,25 +119,27 @@ class Asset:
         formats.check_output_name(path)
         bits = None if bits is None else expect.bits(bits)
         document, as_gltf = self._document.copy(), path.suffix.lower() in formats.GLTF
-        findings, glb = list(document.findings), path if as_gltf else path.with_suffix(".glb")
+        findings, gltf_path = list(document.findings), path if as_gltf else path.with_suffix(".glb")
         with blaming(document.path), expecting_gltf():
             tables = [_without_empty_rows(b.character, findings) for b in self._bindings]
             if self._origin and not self._contents.is_changed:
-                made = path.with_suffix(".glb") if as_gltf else path
-                files = self._origin.with_weights(document, self._bindings, tables, made, findings)
+                blender_output = path.with_suffix(".glb") if as_gltf else path
+                files = self._origin.with_weights(
+                    document, self._bindings, tables, blender_output, findings
+                )
                 if as_gltf:
-                    files = {path: _recoded(b"".join(files[made]), path, bits)}
+                    files = {path: _reencode(b"".join(files[blender_output]), path, bits)}
                 return files, Report(tuple(findings))
             write_skins.write(document, self._bindings, tables, bits)
             self._contents.write(document)
-            findings += images.carry_along(document, path)
+            findings += images.embed_or_relink(document, path)
             findings += container.orphaned_buffers(document, path)
-            parts = container.encode(document, glb)
+            parts = container.encode(document, gltf_path)
             files = {path: parts} if as_gltf else scene.from_gltf(parts, path, findings)
             return files, Report(tuple(findings))
 
     def _as_saved(self) -> Asset:
-        """With all its changes in its document."""
+        """Returns a new asset whose document holds all the changes made to this one."""
         document = self._document.copy()
         with blaming(document.path), expecting_gltf():
             write_skins.write(
@@ -141,6 +152,7 @@ class Asset:
             return Asset(document, read_skins.read(document))
 
     def _needs_characters(self, advice: str) -> tuple[Character, ...]:
+        """Returns the characters, or raises an `InputError` with `advice` if there are none."""
         if not self._bindings:
             raise InputError(f"{self._document.path}: it has no skinned mesh; {advice}")
         return self.characters
@@ -150,8 +162,8 @@ class Asset:
         return f"<osteo.io.Asset: {characters} from {self._document.path.name!r}>"
 
 
-def _recoded(glb: bytes, path: Path, bits: int | None) -> list[bytes | memoryview]:
-    """Blender's export, in the form and with the bits that were asked for."""
+def _reencode(glb: bytes, path: Path, bits: int | None) -> list[bytes | memoryview]:
+    """Returns Blender's .glb export in the container that `path` names, with `bits` per weight."""
     document = container.decode_file(glb, path)
     bindings = read_skins.read(document)
     write_skins.write(document, bindings, [list(b.character.weights) for b in bindings], bits)
@@ -159,6 +171,7 @@ def _recoded(glb: bytes, path: Path, bits: int | None) -> list[bytes | memoryvie
 
 
 def _without_empty_rows(character: Character, findings: list[Finding]) -> list[Weights]:
+    """Returns the character's weights, with automatic weights for vertices that have none."""
     empty = [part.values[:, :1] == 0 for part in character.weights]
     count = sum(int(rows.sum()) for rows in empty)
     if count == 0:
@@ -170,9 +183,9 @@ def _without_empty_rows(character: Character, findings: list[Finding]) -> list[W
     automatic = auto_weights(character.meshes, character.skeleton)
     return [
         Weights(
-            np.hstack([own.joints, spare.joints]),
-            np.hstack([own.values, spare.values * rows]),
+            np.hstack([given.joints, fallback.joints]),
+            np.hstack([given.values, fallback.values * rows]),
             joint_count=len(character.skeleton),
         )
-        for own, spare, rows in zip(character.weights, automatic, empty, strict=True)
+        for given, fallback, rows in zip(character.weights, automatic, empty, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""Biovision hierarchies: motion capture."""
+"""Reads and writes motion capture as BVH (Biovision hierarchy)."""
 
 from __future__ import annotations
 
@@ -25,7 +25,8 @@ _STATEMENT = re.compile(
 )
 _MOTION = re.compile(r"\s*Frames\s*:\s*(\d{1,15})\s+Frame\s*Time\s*:\s*(\S+)", re.IGNORECASE)
 _CHANNELS = [axis + kind for kind in ("position", "rotation") for axis in "xyz"]
-_MOST_VALUES = 2**24  # Frames times joints, beyond which each must be paid for in bytes.
+# Frames times joints may exceed this limit only by one for each character of the file.
+_MAX_JOINT_FRAMES = 2**24
 
 
 @dataclass
@@ -38,19 +39,19 @@ class _Joint:
 
 
 def load_bvh(path: str | os.PathLike[str]) -> Clip:
-    """A clip with its skeleton, in the file's own units and axes.
+    """Reads a BVH file as a clip with its skeleton, in the file's own units and axes.
 
     A position channel takes the place of the joint's offset.
 
     Raises:
-        InputError: It is cut short or malformed; the message gives the line.
+        InputError: The file is cut short or malformed; the message gives the line.
     """
     with blaming(path := expect.path("path", path)):
         text = re.sub("\r\n?", "\n", decode(read_bytes(path)))
         reader = _Reader(text)
         joints = reader.hierarchy()
         step, rows = reader.motion(sum(len(joint.channels) for joint in joints))
-        if len(rows) * len(joints) > _MOST_VALUES + len(text):
+        if len(rows) * len(joints) > _MAX_JOINT_FRAMES + len(text):
             raise InputError("it has far more frames and joints than a file of this size can hold")
         skeleton = _skeleton(joints)
         return Clip.from_poses(
@@ -59,12 +60,12 @@ def load_bvh(path: str | os.PathLike[str]) -> Clip:
 
 
 def save_bvh(path: str | os.PathLike[str], clip: Clip, *, fps: float | None = None) -> None:
-    """Writes one whole file, or nothing. BVH has no scales and no shapes.
+    """Writes a clip as BVH, whole or not at all. BVH holds no scales and no blend shapes.
 
     Args:
-        path: Missing folders are made.
-        clip: With a skeleton.
-        fps: Default: that of the clip's keys if they are even, or else 30.
+        path: The file to write. Missing folders are made.
+        clip: The clip to write, which must have a skeleton.
+        fps: The frame rate. Default: that of the clip's keys if they are evenly spaced, or else 30.
     """
     if (skeleton := expect.instance("clip", clip, Clip).skeleton) is None:
         raise InputError(f"the clip {clip.name!r} moves no joint")
@@ -80,65 +81,76 @@ def save_bvh(path: str | os.PathLike[str], clip: Clip, *, fps: float | None = No
     skinning = skeleton.skinning_matrices(
         clip.sample(frame_times(clip.times[0], clip.duration, rate))
     )
-    turns = rotations.to_matrix(rotations.from_matrix(skinning[..., :3, :3]))
+    world_rotations = rotations.to_matrix(rotations.from_matrix(skinning[..., :3, :3]))
     heads = (skinning[..., :3, :3] @ skeleton.heads[..., None])[..., 0] + skinning[..., :3, 3]
 
     lines, columns, open_joints = ["HIERARCHY"], [], list[int]()
-    several = bool(np.count_nonzero(skeleton.parents < 0) > 1)
-    lines += ["ROOT Root", "{", "OFFSET 0 0 0", "CHANNELS 0"] * several
+    multi_root = bool(np.count_nonzero(skeleton.parents < 0) > 1)
+    lines += ["ROOT Root", "{", "OFFSET 0 0 0", "CHANNELS 0"] * multi_root
     for joint in parents_first(skeleton.parents.tolist()):
         parent = skeleton.parents[joint]
         while open_joints and open_joints[-1] != parent:
             open_joints.pop()
             lines.append("\t" * len(open_joints) + "}")
-        above = (
+        parent_frame = (
             (np.eye(3), 0, 0)
             if parent < 0
-            else (turns[:, parent], heads[:, parent], skeleton.heads[parent])
+            else (world_rotations[:, parent], heads[:, parent], skeleton.heads[parent])
         )
-        back, offset = above[0].swapaxes(-1, -2), skeleton.heads[joint] - above[2]
-        places = (back @ (heads[:, joint] - above[1])[..., None])[..., 0]
-        slides = bool(parent < 0 or np.abs(places - offset).max() > 1e-6 * np.ptp(skeleton.heads))
-        angles = rotations.to_euler(rotations.from_matrix(back @ turns[:, joint]), order="YXZ")
-        columns += [places] * slides + [np.degrees(np.unwrap(angles, axis=0))[:, [2, 0, 1]]]
+        to_parent, offset = (
+            parent_frame[0].swapaxes(-1, -2),
+            skeleton.heads[joint] - parent_frame[2],
+        )
+        positions = (to_parent @ (heads[:, joint] - parent_frame[1])[..., None])[..., 0]
+        has_position = bool(
+            parent < 0 or np.abs(positions - offset).max() > 1e-6 * np.ptp(skeleton.heads)
+        )
+        angles = rotations.to_euler(
+            rotations.from_matrix(to_parent @ world_rotations[:, joint]), order="YXZ"
+        )
+        columns += [positions] * has_position + [
+            np.degrees(np.unwrap(angles, axis=0))[:, [2, 0, 1]]
+        ]
         indent, name = "\t" * len(open_joints), re.sub(r"[\s{}]", "_", skeleton.names[joint]) or "_"
         lines += [
-            f"{indent}{'JOINT' if open_joints or several else 'ROOT'} {name}",
+            f"{indent}{'JOINT' if open_joints or multi_root else 'ROOT'} {name}",
             f"{indent}{{",
-            f"{indent}\tOFFSET {_spelt(offset)}",
+            f"{indent}\tOFFSET {_format_numbers(offset)}",
         ]
         lines.append(
-            f"{indent}\tCHANNELS {'6 Xposition Yposition Zposition' if slides else 3} Zrotation "
-            "Xrotation Yrotation"
+            f"{indent}\tCHANNELS {'6 Xposition Yposition Zposition' if has_position else 3} "
+            "Zrotation Xrotation Yrotation"
         )
         if joint not in skeleton.parents:
-            tip = _spelt(skeleton.tails[joint] - skeleton.heads[joint])
+            tip = _format_numbers(skeleton.tails[joint] - skeleton.heads[joint])
             lines += [f"{indent}\t{line}" for line in ("End Site", "{", f"\tOFFSET {tip}", "}")]
         open_joints.append(joint)
-    lines += ["\t" * depth + "}" for depth in reversed(range(len(open_joints)))] + ["}"] * several
+    lines += ["\t" * depth + "}" for depth in reversed(range(len(open_joints)))] + [
+        "}"
+    ] * multi_root
     lines += [
         "MOTION",
         f"Frames: {len(heads)}",
         f"Frame Time: {1 / rate:.9f}",
-        *map(_spelt, np.hstack(columns)),
+        *map(_format_numbers, np.hstack(columns)),
     ]
     write_atomically(
         expect.path("path", path), ["\n".join([*lines, ""]).encode("utf-8", "replace")]
     )
 
 
-def _spelt(numbers: Doubles) -> str:
+def _format_numbers(numbers: Doubles) -> str:
     return " ".join(f"{number:.8g}" for number in numbers.tolist())
 
 
 class _Reader:
     def __init__(self, text: str) -> None:
-        self._text, self._at = text, 0
+        self._text, self._position = text, 0
 
     def hierarchy(self) -> list[_Joint]:
         if not (start := re.search(r"(?i)\bHIERARCHY\b", self._text[:4096])):
             raise InputError("line 1: it is not BVH, which starts with HIERARCHY")
-        self._at, joints, nested = start.end(), list[_Joint](), list[int]()
+        self._position, joints, nested = start.end(), list[_Joint](), list[int]()
         while (word := self._next())[0] != "motion" or nested or not joints:
             if word[0] in ("root", "joint"):
                 joints.append(
@@ -149,18 +161,18 @@ class _Reader:
             elif nested and word[0] == "}":
                 nested.pop()
             elif nested and word[0].startswith(("offset", "channels", "end")):
-                self._fill(joints[nested[-1]], word[0])
+                self._read_property(joints[nested[-1]], word[0])
             else:
-                raise self._fault(f"{word[0][:30]!r} does not belong here; is a brace missing?")
+                raise self._error(f"{word[0][:30]!r} does not belong here; is a brace missing?")
         return joints
 
     def motion(self, width: int) -> tuple[float, Doubles]:
-        if not (header := _MOTION.match(self._text, self._at)):
-            raise self._fault("MOTION must be followed by Frames: and Frame Time:")
-        self._at, count, rest = header.end(), int(header[1]), self._text[header.end() :]
+        if not (header := _MOTION.match(self._text, self._position)):
+            raise self._error("MOTION must be followed by Frames: and Frame Time:")
+        self._position, count, rest = header.end(), int(header[1]), self._text[header.end() :]
         step = self._as_number(header[2])
         if step <= 0 and count > 1:
-            raise self._fault("the Frame Time must be over 0")
+            raise self._error("the Frame Time must be over 0")
         if not (count or rest.strip()) or width == 0:
             return 1, np.full((1, width), np.nan)
         try:
@@ -173,27 +185,27 @@ class _Reader:
                 return step, values.reshape(-1, width)
         except ValueError:
             pass
-        raise next(self._faults_of_frames(rest, count, width))
+        raise next(self._frame_errors(rest, count, width))
 
-    def _faults_of_frames(self, rest: str, count: int, width: int) -> Iterator[InputError]:
+    def _frame_errors(self, rest: str, count: int, width: int) -> Iterator[InputError]:
         lines = list(re.finditer(r"\S[^\n]*", rest))
-        start = self._at
+        start = self._position
         for line in lines:
-            self._at = start + line.start()
+            self._position = start + line.start()
             if len(numbers := list(map(self._as_number, line[0].split()))) != width:
-                yield self._fault(
+                yield self._error(
                     f"a frame has {len(numbers)} numbers, but there are {width} channels"
                 )
-        yield self._fault(f"it ends after {len(lines):,} of its {count:,} frames")
+        yield self._error(f"it ends after {len(lines):,} of its {count:,} frames")
 
-    def _fill(self, joint: _Joint, keyword: str) -> None:
+    def _read_property(self, joint: _Joint, keyword: str) -> None:
         if keyword == "offset":
             joint.offset = self._numbers(3)
         elif keyword == "channels":
             joint.channels = []
             for _ in range(int(self._numbers(1)[0])):
                 if (name := self._next()[0]) not in _CHANNELS:
-                    raise self._fault(
+                    raise self._error(
                         f"{name[:30]!r} is not a channel, such as Xposition or Zrotation"
                     )
                 joint.channels.append(_CHANNELS.index(name))
@@ -204,15 +216,15 @@ class _Reader:
             self._expect("}")
 
     def _next(self) -> tuple[str, str]:
-        """A keyword in lower case, and the name that goes with it."""
-        if not (match := _STATEMENT.match(self._text, self._at)):
-            raise self._fault("it ends before its MOTION")
-        self._at = match.end()
+        """Returns the next word in lower case, and the joint's name if it is ROOT or JOINT."""
+        if not (match := _STATEMENT.match(self._text, self._position)):
+            raise self._error("it ends before its MOTION")
+        self._position = match.end()
         return (match[1] or match[3]).lower(), (match[2] or "").strip()
 
     def _expect(self, wanted: str) -> None:
         if (word := self._next()[0]) != wanted:
-            raise self._fault(f"there is {word[:30]!r} where {wanted.upper()!r} should be")
+            raise self._error(f"there is {word[:30]!r} where {wanted.upper()!r} should be")
 
     def _numbers(self, count: int) -> list[float]:
         return [self._as_number(self._next()[0]) for _ in range(count)]
@@ -223,11 +235,11 @@ class _Reader:
                 return number
         except ValueError:
             pass
-        raise self._fault(f"{word[:30]!r} is not a finite number")
+        raise self._error(f"{word[:30]!r} is not a finite number")
 
-    def _fault(self, words: str) -> InputError:
-        line = 1 + self._text.count("\n", 0, self._at)
-        return InputError(f"line {line}: {words}")
+    def _error(self, message: str) -> InputError:
+        line = 1 + self._text.count("\n", 0, self._position)
+        return InputError(f"line {line}: {message}")
 
 
 def _skeleton(joints: list[_Joint]) -> Skeleton:
@@ -246,7 +258,7 @@ def _skeleton(joints: list[_Joint]) -> Skeleton:
 
 
 def _poses(joints: list[_Joint], rows: Doubles) -> Pose:
-    """A row of NaN stands for the rest pose."""
+    """Returns the pose for each row of channel values. A row of NaN stands for the rest pose."""
     poses, columns = Pose(np.tile([1.0, 0, 0, 0], (len(rows), len(joints), 1))), iter(rows.T)
     for index, joint in enumerate(joints):
         for channel, values in zip(joint.channels, columns, strict=False):
@@ -255,8 +267,10 @@ def _poses(joints: list[_Joint], rows: Doubles) -> Pose:
                     values - joint.offset[channel]
                 )
             else:
-                turns = rotations.from_vector(
+                quaternions = rotations.from_vector(
                     np.outer(np.radians(np.nan_to_num(values)), np.eye(3)[channel - 3])
                 )
-                poses.rotations[:, index] = rotations.multiply(poses.rotations[:, index], turns)
+                poses.rotations[:, index] = rotations.multiply(
+                    poses.rotations[:, index], quaternions
+                )
     return poses

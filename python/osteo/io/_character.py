@@ -58,7 +58,7 @@ class Character:
 
     @property
     def skeleton(self) -> Skeleton:
-        """Joints that carry weight in the file deform; if none does, all."""
+        """The skeleton. The joints that carry weight in the file deform, or all if none does."""
         return self._skeleton
 
     @property
@@ -68,17 +68,17 @@ class Character:
 
     @property
     def meshes(self) -> tuple[Mesh, ...]:
-        """One for each set of vertices: in glTF a primitive, or those that share theirs."""
+        """The meshes, one for each glTF primitive, or group of primitives that share vertices."""
         return self._meshes
 
     @property
     def mesh_names(self) -> tuple[str, ...]:
-        """One for each mesh."""
+        """The name of each mesh in `meshes`."""
         return self._mesh_names
 
     @property
     def weights(self) -> tuple[Weights, ...]:
-        """One for each mesh. `Asset.save` writes these."""
+        """The skin weights of each mesh in `meshes`. `Asset.save` writes these."""
         return self._weights
 
     @weights.setter
@@ -98,7 +98,7 @@ class Character:
 
     @property
     def shapes(self) -> tuple[BlendShapes, ...]:
-        """One for each mesh, perhaps with no shape in it. `Asset.save` writes these."""
+        """The blend shapes of each mesh, which may be empty. `Asset.save` writes these."""
         return self._contents.shapes[self._rows.start : self._rows.stop]
 
     @shapes.setter
@@ -107,13 +107,16 @@ class Character:
 
     @property
     def clips(self) -> tuple[Clip, ...]:
-        """Those of the asset that move its skeleton, or only shapes."""
+        """The asset's clips that move this character's skeleton, or only blend shapes."""
         return tuple(
             c for c in self._contents.clips if c.skeleton is None or c.skeleton is self._skeleton
         )
 
     def bake(self, clip: Clip, times: ArrayLike, *, method: Method = "linear") -> tuple[Track, ...]:
-        """For each mesh, where its vertices are at those times, with shapes and skinning."""
+        """Returns a track of vertex positions for each mesh, as the clip deforms it at `times`.
+
+        The clip's blend shapes are applied, and then skinning by `method`.
+        """
         when = arrays.finite("times", times, ("frames",))
         moves_joints = expect.instance("clip", clip, Clip).skeleton is not None
         posed = clip if moves_joints else Clip(self._skeleton)
@@ -123,10 +126,13 @@ class Character:
         )
         tracks = []
         for shapes, weights in zip(self.shapes, self._weights, strict=True):
-            own = {name: value for name, value in values.items() if name in shapes.names}
+            shape_values = {name: value for name, value in values.items() if name in shapes.names}
             tracks.append(
                 Track(
-                    when, shapes.evaluate(own, weights, matrices, method=method).astype(np.float32)
+                    when,
+                    shapes.evaluate(shape_values, weights, matrices, method=method).astype(
+                        np.float32
+                    ),
                 )
             )
         return tuple(tracks)

@@ -1,4 +1,4 @@
-"""What a document holds besides its skins. It is read when first asked for, and may then change."""
+"""A document's meshes, blend shapes and clips, which are read on first use and can be edited."""
 
 from __future__ import annotations
 
@@ -18,12 +18,13 @@ from osteo.io._gltf.document import Document, expecting_gltf
 
 
 class Contents:
-    """The characters' meshes come first, in order."""
+    """The meshes, blend shapes and clips of an asset. The characters' meshes come first."""
 
     def __init__(self, document: Document, bindings: Sequence[read_skins.Binding]) -> None:
         self._document, self._bindings = document, bindings
         self._new_shapes: dict[int, BlendShapes] = {}
-        self._new_clips: dict[str, tuple[int | None, Clip]] = {}  # With its character.
+        # By name, each added clip with the index of its character, or None for shapes alone.
+        self._new_clips: dict[str, tuple[int | None, Clip]] = {}
 
     @property
     def is_changed(self) -> bool:
@@ -51,14 +52,14 @@ class Contents:
     def set_shapes(self, rows: range, shapes: Sequence[BlendShapes]) -> None:
         if not isinstance(shapes, Sequence) or len(shapes) != len(rows):
             raise InputError(f"shapes must be a sequence of {len(rows)}, one for each mesh")
-        for place, (row, new) in enumerate(zip(rows, shapes, strict=True)):
+        for index, (row, new) in enumerate(zip(rows, shapes, strict=True)):
             given, wanted = (
                 len(expect.instance("shapes", new, BlendShapes).vertices),
                 len(self.meshes[row].vertices),
             )
             if given != wanted:
                 raise InputError(
-                    f"shapes[{place}] are for {given} vertices, but {self.parts[row].name!r} has "
+                    f"shapes[{index}] are for {given} vertices, but {self.parts[row].name!r} has "
                     f"{wanted}"
                 )
         self._new_shapes.update(zip(rows, shapes, strict=True))
@@ -71,13 +72,15 @@ class Contents:
     def add_clip(self, clip: Clip) -> None:
         skeleton, owner = expect.instance("clip", clip, Clip).skeleton, None
         if skeleton is not None:
-            own = [binding.character.skeleton for binding in self._bindings]
-            fitting = [i for i, one in enumerate(own) if one.names == skeleton.names]
-            if not fitting:
+            skeletons = [binding.character.skeleton for binding in self._bindings]
+            matching = [
+                i for i, candidate in enumerate(skeletons) if candidate.names == skeleton.names
+            ]
+            if not matching:
                 raise InputError(
                     f"the clip {clip.name!r} is for another skeleton; retarget it first"
                 )
-            owner = max(fitting, key=lambda index: own[index] is skeleton)
+            owner = max(matching, key=lambda index: skeletons[index] is skeleton)
         names = {name for shapes in (self.shapes if clip.shapes else ()) for name in shapes.names}
         for name in clip.shapes:
             if name not in names:
@@ -85,7 +88,7 @@ class Contents:
         self._new_clips[clip.name] = owner, clip
 
     def write(self, document: Document) -> None:
-        """Into a copy of the document."""
+        """Writes the new shapes and clips into `document`, a copy of the asset's document."""
         if self._new_shapes:
             morphs.write(
                 document,
@@ -95,7 +98,7 @@ class Contents:
             animations.remove(document, set(self._new_clips))
         for owner, clip in self._new_clips.values():
             animations.write(
-                document, None if owner is None else self._stages(document)[owner], clip
+                document, None if owner is None else self._animated_rigs(document)[owner], clip
             )
 
     @cached_property
@@ -107,10 +110,12 @@ class Contents:
     @cached_property
     def _stored_clips(self) -> list[Clip]:
         with self._reading():
-            return list(animations.read(self._document, self._stages(self._document)))
+            return list(animations.read(self._document, self._animated_rigs(self._document)))
 
-    def _stages(self, document: Document) -> list[animations.Stage]:
-        return [animations.Stage(document, b.rig, b.character.skeleton) for b in self._bindings]
+    def _animated_rigs(self, document: Document) -> list[animations.AnimatedRig]:
+        return [
+            animations.AnimatedRig(document, b.rig, b.character.skeleton) for b in self._bindings
+        ]
 
     @contextmanager
     def _reading(self) -> Iterator[None]:

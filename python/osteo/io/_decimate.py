@@ -1,7 +1,8 @@
 """Levels of detail, by meshoptimizer.
 
-It collapses edges onto vertices that are there, so those that are left keep their very weights,
-shapes and UVs. It is shown how the vertices move, so that it keeps the edges of lids and joints.
+The library collapses edges onto existing vertices, so the remaining vertices keep their exact
+weights, shapes and UVs. It gets the vertices' displacements in test poses as attributes, so that it
+keeps the edges around eyelids and joints.
 """
 
 from __future__ import annotations
@@ -29,66 +30,76 @@ from osteo.io._asset import Asset
 from osteo.io._gltf import accessors, prune, read_skins
 from osteo.io._gltf.document import Document, Json, expecting_gltf
 
-_MODES = 20  # Of movement; the library takes 32 numbers for a vertex.
+_MODES = 20  # The principal components of displacement kept; the library takes 32 attributes.
 _TEST_BEND = np.radians(20)
-_MOVEMENT, _NORMALS, _UVS = 10.0, 0.15, 0.1  # How much each counts.
-_SHAPES = 4.0  # Beside joints: faces are looked at closely.
+# These are the weights of the attributes in the simplifier's error.
+_DISPLACEMENT_WEIGHT, _NORMAL_WEIGHT, _UV_WEIGHT = 10.0, 0.15, 0.1
+_SHAPE_WEIGHT = 4.0  # Blend shapes count for more than joints, as faces are seen close up.
 
 
 @dataclass(frozen=True)
-class _Whole:
-    """All the meshes end to end."""
+class _MergedMesh:
+    """All the meshes of an asset, concatenated."""
 
     points: Doubles
     triangles: Indices
-    primitives: list[tuple[Json, slice]]  # With the rows of its vertices.
-    owners: Indices  # By triangle, among those.
+    primitives: list[tuple[Json, slice]]  # Each primitive, with the rows of its vertices.
+    owners: Indices  # For each triangle, the index of its primitive in `primitives`.
 
 
 def decimate(asset: Asset, *, faces: int) -> Asset:
-    """A new asset with that many triangles in all, or as few as its seams allow.
+    """Returns a new asset with `faces` triangles in all, or as few as its seams allow.
 
-    UV seams and materials stay where they are. Its report has "posed_error": the farthest that a
-    vertex of the original is from it, at rest, with its joints bent, and with each shape at 1.
+    UV seams and materials stay where they are. The new asset's report has "posed_error": the
+    largest distance from a vertex of the original to the new surface, at rest, with the joints
+    bent, and with each blend shape at 1.
     """
     wanted = expect.positive_count("faces", faces)
     source = expect.instance("asset", asset, Asset)._as_saved()
     if not sum(len(mesh.triangles) for mesh in source.meshes):
         raise InputError(f"{source._document.path}: it has no faces")
-    moves = dict(_test_moves(source))
-    seen = [move * (_SHAPES if name.startswith("in ") else 1) for name, move in moves.items()]
+    displacements = dict(_test_displacements(source))
+    weighted = [
+        displacement * (_SHAPE_WEIGHT if name.startswith("in ") else 1)
+        for name, displacement in displacements.items()
+    ]
     document = source._document.copy()
     with blaming(document.path), expecting_gltf():
-        whole = _gather(document, source)
-        triangles, owners = _simplify(document, whole, seen, wanted)
-        lost = np.setdiff1d(whole.owners, owners)  # A primitive may not be empty.
-        spare = [np.argmax(whole.owners == index) for index in lost]
-        triangles, owners = np.vstack([triangles, whole.triangles[spare]]), np.append(owners, lost)
+        merged = _merge_meshes(document, source)
+        triangles, owners = _simplify(document, merged, weighted, wanted)
+        lost = np.setdiff1d(merged.owners, owners)  # A primitive may not be empty.
+        fillers = [np.argmax(merged.owners == index) for index in lost]
+        triangles, owners = (
+            np.vstack([triangles, merged.triangles[fillers]]),
+            np.append(owners, lost),
+        )
         if len(lost):
             message = f"nothing but one triangle is left of {counted(len(lost), 'part')}"
-            gone = Finding(kind="lost_parts", message=message, severity="warning", value=len(lost))
-            document.findings = [*document.findings, gone]
-        _rewrite(document, whole, triangles, owners)
+            finding = Finding(
+                kind="lost_parts", message=message, severity="warning", value=len(lost)
+            )
+            document.findings = [*document.findings, finding]
+        _rewrite(document, merged, triangles, owners)
         document.findings = [
             *document.findings,
-            *_measure(whole.points, whole.triangles, triangles, moves, wanted),
+            *_measure(merged.points, merged.triangles, triangles, displacements, wanted),
         ]
         return Asset(document, read_skins.read(document))
 
 
-def _test_moves(asset: Asset) -> Iterator[tuple[str, Floats]]:
-    """By name, how far each vertex goes."""
+def _test_displacements(asset: Asset) -> Iterator[tuple[str, Floats]]:
+    """Yields the name of each test pose or blend shape, and each vertex's displacement in it."""
     ranges, count = row_ranges(asset.meshes), sum(len(mesh.vertices) for mesh in asset.meshes)
     for axis in range(3 if asset.characters else 0):
-        move = np.zeros((count, 3), np.float32)
+        displacement = np.zeros((count, 3), np.float32)
         for character in asset.characters:
             bends = _TEST_BEND * np.eye(3)[axis] * character.skeleton.deform[:, None]
             matrices = character.skeleton.skinning_matrices(Pose(rotations.from_vector(bends)))
             for row, mesh, weights in zip(
                 character._rows, character.meshes, character.weights, strict=True
             ):
-                move[ranges[row]] = skin(mesh.vertices, weights, matrices) - mesh.vertices
-        yield f"with its joints bent about {'XYZ'[axis]}", move
+                displacement[ranges[row]] = skin(mesh.vertices, weights, matrices) - mesh.vertices
+        yield f"with its joints bent about {'XYZ'[axis]}", displacement
     for name in dict.fromkeys(name for shapes in asset.shapes for name in shapes.names):
         yield (
             f"in {name!r}",
@@ -101,46 +112,54 @@ def _test_moves(asset: Asset) -> Iterator[tuple[str, Floats]]:
         )
 
 
-def _gather(document: Document, asset: Asset) -> _Whole:
+def _merge_meshes(document: Document, asset: Asset) -> _MergedMesh:
     primitives, triangles = [], []
     for part, rows in zip(asset._contents.parts, row_ranges(asset.meshes), strict=True):
         for primitive in part.primitives(document):
-            if len(own := read_skins.triangles(document, primitive, rows.stop - rows.start)):
+            if len(
+                local_triangles := read_skins.triangles(document, primitive, rows.stop - rows.start)
+            ):
                 primitives.append((primitive, rows))
-                triangles.append(own + rows.start)
+                triangles.append(local_triangles + rows.start)
     owners = np.repeat(np.arange(len(triangles), dtype=np.int32), list(map(len, triangles)))
-    return _Whole(join(asset.meshes)[0], np.vstack(triangles), primitives, owners)
+    return _MergedMesh(join(asset.meshes)[0], np.vstack(triangles), primitives, owners)
 
 
 def _simplify(
-    document: Document, whole: _Whole, moves: list[Floats], faces: int
+    document: Document, merged: _MergedMesh, displacements: list[Floats], faces: int
 ) -> tuple[Indices, Indices]:
-    """Each primitive gets vertices of its own, so that a triangle stays within one."""
+    """Returns the simplified triangles, and the index of each one's primitive.
+
+    Each primitive gets vertices of its own, so that a triangle stays within one primitive.
+    """
     keys, corners = np.unique(
-        whole.owners[:, None].astype(np.int64) * len(whole.points) + whole.triangles,
+        merged.owners[:, None].astype(np.int64) * len(merged.points) + merged.triangles,
         return_inverse=True,
     )
-    owners, vertices = np.divmod(keys, len(whole.points))
-    size = np.ptp(whole.points, axis=0).max() or 1
-    points = ((whole.points[vertices] - whole.points.min(axis=0)) / size).astype(np.float32)
+    owners, vertices = np.divmod(keys, len(merged.points))
+    size = np.ptp(merged.points, axis=0).max() or 1
+    points = ((merged.points[vertices] - merged.points.min(axis=0)) / size).astype(np.float32)
     normals, uvs = (
-        _attribute(document, whole, name, width)[vertices]
+        _attribute(document, merged, name, width)[vertices]
         for name, width in (("NORMAL", 3), ("TEXCOORD_0", 2))
     )
-    movement = _main_modes(moves, len(whole.points))[vertices] / size
-    attributes = np.hstack([_NORMALS * normals, _UVS * uvs, _MOVEMENT * movement]).astype(
-        np.float32
+    movement = _principal_components(displacements, len(merged.points))[vertices] / size
+    attributes = np.hstack(
+        [_NORMAL_WEIGHT * normals, _UV_WEIGHT * uvs, _DISPLACEMENT_WEIGHT * movement]
+    ).astype(np.float32)
+
+    peaks = _peaks(
+        owners, (np.linalg.norm(displacement[vertices], axis=1) for displacement in displacements)
     )
+    # No peak is locked if locking them all would leave too few faces for the rest of the mesh.
+    peaks &= peaks.sum() < faces / 5
 
-    peaks = _peaks(owners, (np.linalg.norm(move[vertices], axis=1) for move in moves))
-    peaks &= peaks.sum() < faces / 5  # Or they would leave too little for the rest.
-
-    # Hard edges are seams too. They are given up only if they keep the count far off.
+    # Hard edges are seams too. They are given up only if they keep the count far above `faces`.
     for seams in ((normals, uvs), (uvs,)):
-        signs = np.column_stack([owners, points, *seams, movement.round(6)]) + 0.0
-        _, first, same = np.unique(signs, axis=0, return_index=True, return_inverse=True)
-        indices = same.ravel()[corners.ravel()].astype(np.uint32)
-        locked = np.bincount(same.ravel(), peaks) > 0
+        weld_keys = np.column_stack([owners, points, *seams, movement.round(6)]) + 0.0
+        _, first, remap = np.unique(weld_keys, axis=0, return_index=True, return_inverse=True)
+        indices = remap.ravel()[corners.ravel()].astype(np.uint32)
+        locked = np.bincount(remap.ravel(), peaks) > 0
         kept = _collapse(indices, points[first], attributes[first], locked, faces)
         if len(kept) <= 3.3 * faces:
             break
@@ -151,16 +170,19 @@ def _simplify(
                     kind="hard_edges", message="hard edges were given up, to come nearer the count"
                 ),
             ]
-    left = first[kept].reshape(-1, 3)
-    return vertices[left].astype(np.int32), owners[left[:, 0]].astype(np.int32)
+    remaining = first[kept].reshape(-1, 3)
+    return vertices[remaining].astype(np.int32), owners[remaining[:, 0]].astype(np.int32)
 
 
 def _peaks(owners: NDArray[Any], lengths: Iterable[Floats]) -> Bools:
-    """In each primitive, the vertex that each move takes farthest: so that an eye still shuts."""
+    """Marks the vertex of each primitive that each displacement moves farthest.
+
+    Those vertices are locked, so that an eye still shuts.
+    """
     peaks, starts = np.zeros(len(owners), bool), np.flatnonzero(np.diff(owners, prepend=-1))
     for length in lengths:
-        for start, own in zip(starts, np.split(length, starts[1:]), strict=True):
-            peaks[start + own.argmax()] |= own.max() > 0
+        for start, in_primitive in zip(starts, np.split(length, starts[1:]), strict=True):
+            peaks[start + in_primitive.argmax()] |= in_primitive.max() > 0
     return peaks
 
 
@@ -169,7 +191,7 @@ def _collapse(
 ) -> NDArray[np.uint32]:
     package = library("meshoptimizer", '"meshoptimizer>=0.2.30a0"', "decimation")
     kept, width = np.empty_like(indices), attributes.shape[1]
-    # It hands these to ctypes with no types declared.
+    # The package passes these sizes to ctypes with no argument types declared.
     sizes = map(c_size_t, (len(indices), len(points), 12, 4 * width, width))
     count = package.simplify_with_attributes(
         kept,
@@ -185,9 +207,9 @@ def _collapse(
     return kept[:count]
 
 
-def _attribute(document: Document, whole: _Whole, name: str, width: int) -> Doubles:
-    values = np.zeros((len(whole.points), width))
-    for primitive, rows in whole.primitives:
+def _attribute(document: Document, merged: _MergedMesh, name: str, width: int) -> Doubles:
+    values = np.zeros((len(merged.points), width))
+    for primitive, rows in merged.primitives:
         if name in primitive["attributes"]:
             values[rows] = np.nan_to_num(
                 accessors.read(document, primitive["attributes"][name], width)
@@ -195,21 +217,21 @@ def _attribute(document: Document, whole: _Whole, name: str, width: int) -> Doub
     return values
 
 
-def _main_modes(moves: list[Floats], count: int) -> Doubles:
-    """A few numbers for each vertex, which differ as its moves do."""
-    if not moves:
+def _principal_components(displacements: list[Floats], count: int) -> Doubles:
+    """Returns each vertex's displacements, projected onto their leading principal components."""
+    if not displacements:
         return np.zeros((count, 0))
-    table = np.hstack(moves)
+    table = np.hstack(displacements)
     axes = np.linalg.eigh((table.T @ table).astype(float))[1][:, -_MODES:]
     modes: Doubles = table @ axes
     return modes
 
 
-def _rewrite(document: Document, whole: _Whole, triangles: Indices, owners: Indices) -> None:
+def _rewrite(document: Document, merged: _MergedMesh, triangles: Indices, owners: Indices) -> None:
     dead = set()
-    for index, (primitive, rows) in enumerate(whole.primitives):
-        own = triangles[owners == index]
-        used, corners = np.unique(own - rows.start, return_inverse=True)
+    for index, (primitive, rows) in enumerate(merged.primitives):
+        kept = triangles[owners == index]
+        used, corners = np.unique(kept - rows.start, return_inverse=True)
         for table in (primitive["attributes"], *primitive.get("targets", [])):
             for name, old in table.items():
                 values, normalized = (
@@ -237,22 +259,29 @@ def _measure(
     points: Doubles,
     before: Indices,
     after: Indices,
-    moves: dict[str, Floats],
+    displacements: dict[str, Floats],
     wanted: int,
 ) -> Iterator[Finding]:
     if len(after) > 1.1 * wanted:
         message = f"its seams and edges leave {len(after):,} faces, not {wanted:,}"
         yield Finding(kind="too_many_faces", message=message, severity="warning", value=len(after))
-    used, gaps = np.unique(before), {}
-    for name, move in {"at rest": np.zeros(points.shape, np.float32), **moves}.items():
-        near = used[move[used].any(axis=1)] if name != "at rest" else used
-        gaps[name] = np.zeros(len(near))
-        _core.measure_gaps(Mesh(points + move, after)._arrays, (points + move)[near], gaps[name])
-    worst = max(gaps, key=lambda name: gaps[name].max(initial=0))
-    most, mean = float(gaps[worst].max()), np.concatenate(list(gaps.values())).mean()
+    used, distances = np.unique(before), {}
+    for name, displacement in {
+        "at rest": np.zeros(points.shape, np.float32),
+        **displacements,
+    }.items():
+        measured = used[displacement[used].any(axis=1)] if name != "at rest" else used
+        distances[name] = np.zeros(len(measured))
+        _core.measure_gaps(
+            Mesh(points + displacement, after)._arrays,
+            (points + displacement)[measured],
+            distances[name],
+        )
+    worst = max(distances, key=lambda name: distances[name].max(initial=0))
+    largest, mean = float(distances[worst].max()), np.concatenate(list(distances.values())).mean()
     size = np.linalg.norm(np.ptp(points, axis=0)) or 1
     message = (
-        f"the posed error is {mean:.2g} units on average, and at most {most:.2g} "
-        f"({most / size:.2%} of its size), {worst}"
+        f"the posed error is {mean:.2g} units on average, and at most {largest:.2g} "
+        f"({largest / size:.2%} of its size), {worst}"
     )
-    yield Finding(kind="posed_error", message=message, value=most)
+    yield Finding(kind="posed_error", message=message, value=largest)

@@ -28,7 +28,7 @@ def load(
     """Reads glTF, OBJ, PLY or STL; or, through Blender, FBX, USD or .blend.
 
     Args:
-        path: With no skinned mesh and no `skeleton`, the asset has no characters.
+        path: The file to read. With no skinned mesh and no `skeleton`, the asset has no characters.
         skeleton: A `Skeleton`, or a file whose skeleton and animations are taken. It is added to
             the asset for all its meshes, which must have no skin yet, and get no weights.
         allow_outside: Follow links to local files that are not in the file's folder or below it.
@@ -50,7 +50,10 @@ def load_for_weights(
     *,
     whole: bool = False,
 ) -> Asset:
-    """`load`, but by default without the animations and materials of a file that Blender opens."""
+    """Loads an asset that is needed for its weights.
+
+    Unless `whole`, the animations and materials of a file that Blender opens are left out.
+    """
     if isinstance(skeleton, str | os.PathLike) and Path(skeleton).suffix.lower() == ".bvh":
         motion = load_bvh(skeleton)
         asset = load_for_weights(path, motion.skeleton, allow_outside)
@@ -64,17 +67,17 @@ def load_for_weights(
     else:
         document = read_document(path, allow_outside)
     if skeleton is not None:
-        bones, deform = _bones(skeleton, allow_outside)
+        rig, deform = _detached_rig(skeleton, allow_outside)
         with blaming(path), expecting_gltf():
-            deform = {node for old, node in attach.attach(document, bones).items() if old in deform}
+            deform = {node for old, node in attach.attach(document, rig).items() if old in deform}
     with blaming(path), expecting_gltf():
         return Asset(document, read_skins.read(document, deform), origin)
 
 
-def _bones(
+def _detached_rig(
     skeleton: str | os.PathLike[str] | Skeleton, allow_outside: bool
-) -> tuple[attach.Bones, set[int]]:
-    """With the nodes that deform."""
+) -> tuple[attach.DetachedRig, set[int]]:
+    """Returns the rig of a skeleton or of a file, and the indices of its nodes that deform."""
     if isinstance(skeleton, Skeleton):
         return attach.from_skeleton(skeleton), set(np.flatnonzero(skeleton.deform).tolist())
     source = read_document(Path(skeleton), allow_outside)

@@ -1,4 +1,4 @@
-"""Matches of joints, as JSON to edit."""
+"""Joint matches for retargeting, stored as JSON that a user can edit."""
 
 from __future__ import annotations
 
@@ -13,11 +13,11 @@ _VERSION = 1
 
 
 def load_match(path: str | os.PathLike[str]) -> dict[str, tuple[Joint, Joint]]:
-    """By part of the body, its joint in the source and in the target."""
+    """Reads a joint match: by body part, its joint in the source and in the target skeleton."""
     with blaming(path := expect.path("path", path)):
         return pairs_of(json_files.load(path, "match", _VERSION))
 
 
 def save_match(path: str | os.PathLike[str], match: Match) -> None:
-    """The file is written whole or not at all."""
+    """Writes a joint match for retargeting as JSON. The file is written whole or not at all."""
     json_files.save(expect.path("path", path), "match", _VERSION, pairs_of(match))

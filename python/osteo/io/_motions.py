@@ -1,4 +1,4 @@
-"""The clips of files, as the commands pick and add them."""
+"""Loads, selects and adds clips for the commands."""
 
 from __future__ import annotations
 
@@ -18,20 +18,20 @@ from osteo.io._load import read_document
 
 
 def load_motions(path: Path, allow_outside: bool) -> list[Clip]:
-    """The clips of joints in any file, even one with a skeleton and no mesh."""
+    """Returns the clips that move joints in any file, even one with a skeleton and no mesh."""
     if path.suffix.lower() == ".bvh":
         return [load_bvh(path)]
     document = read_document(path, allow_outside)
     with blaming(path), expecting_gltf():
         rig = rigs.main_rig(document)
-        stage = animations.Stage(
+        animated = animations.AnimatedRig(
             document, rig, rig.skeleton(document, read_skins.weighted_joints(document, rig))
         )
-        return [clip for clip in animations.read(document, [stage]) if clip.skeleton is not None]
+        return [clip for clip in animations.read(document, [animated]) if clip.skeleton is not None]
 
 
 def named_clips(clips: Sequence[Clip], name: str | None) -> Sequence[Clip]:
-    """The one of that name, or with none all."""
+    """Returns the clips called `name`, or all the clips if `name` is None."""
     if not clips:
         raise InputError("it has no animation")
     if name is not None and name not in (names := [clip.name for clip in clips]):
@@ -42,12 +42,14 @@ def named_clips(clips: Sequence[Clip], name: str | None) -> Sequence[Clip]:
 
 
 def add_beside(asset: Asset, clip: Clip) -> None:
-    """With a number after its name, if that is taken."""
+    """Adds a clip to the asset, with a number after its name if that name is taken."""
     used = {other.name for other in asset.clips}
     names = (clip.name, *(f"{clip.name} {number}" for number in range(2, len(used) + 2)))
     asset.add_clip(clip._named(next(name for name in names if name not in used)))
 
 
 def main_character(asset: Asset) -> Character:
-    """The one with the most joints."""
-    return max(asset._needs_characters("bind it first"), key=lambda one: len(one.skeleton))
+    """Returns the character with the most joints."""
+    return max(
+        asset._needs_characters("bind it first"), key=lambda character: len(character.skeleton)
+    )

@@ -15,28 +15,29 @@ from osteo._errors import InputError
 from osteo.io._gltf import build
 from osteo.io._gltf.document import Document
 
-# Such as "-s 1 1 1", "-clamp on" or "-imfchan r", before a texture's name.
+# Matches the options before a texture's name, such as "-s 1 1 1", "-clamp on" or "-imfchan r".
 _OPTIONS = re.compile(r"^(-(imfchan|type)\s+\S+\s+|-\w+\s+((on|off|[-+.\d][-+.\de]*)\s+)*)+")
 _ABSENT = "is not in the OBJ's folder or below it"
 
 
 class Library:
-    """Adds each material to the document when it is first used."""
+    """An OBJ's material libraries. Each material is added to the document when first used."""
 
     def __init__(self, document: Document, names: list[str]) -> None:
         self._document = document
         self._definitions: dict[str, dict[str, str]] = {}
         self._indices: dict[tuple[str, bool], int] = {}
         for name in dict.fromkeys(names):
-            whole = self._locate(name)  # One name with spaces in it, or several names.
+            # The statement may hold one file name with spaces in it, or several names.
+            whole = self._locate(name)
             for path in [whole] if whole else map(self._locate, name.split()):
                 if path:
                     self._read(path)
                 else:
-                    self._note(f"the material library {name!r} {_ABSENT}")
+                    self._warn(f"the material library {name!r} {_ABSENT}")
 
     def index(self, name: str, *, textured: bool) -> int | None:
-        """The glTF material; None for faces that name none."""
+        """Returns the index of the glTF material, or None for faces that name no material."""
         if name and (name, textured) not in self._indices:
             settings = self._definitions.get(name, {})
             colour = _fractions(settings.get("kd", ""), 3) or [0.8, 0.8, 0.8]
@@ -57,10 +58,13 @@ class Library:
                     settings = self._definitions.setdefault(rest, {})
                 settings[keyword] = rest
         except InputError as error:
-            self._note(f"the material library {path.name!r} {error}")
+            self._warn(f"the material library {path.name!r} {error}")
 
     def _locate(self, name: str) -> Path | None:
-        """In the OBJ's folder. A path from another machine is tried by its last part."""
+        """Returns the path of a file in the OBJ's folder, or None.
+
+        A path from another machine is tried by its file name alone.
+        """
         folder, given = self._document.path.parent, PurePosixPath(name.replace("\\", "/"))
         for path in (folder / given, folder / given.name):
             with suppress(OSError):
@@ -77,10 +81,10 @@ class Library:
         path = self._locate(name)
         if path and path.suffix.lower() in (".png", ".jpg", ".jpeg"):
             return quote(os.path.relpath(path, self._document.path.parent).replace(os.sep, "/"))
-        self._note(f"the texture {name!r} {'is not PNG or JPEG' if path else _ABSENT}")
+        self._warn(f"the texture {name!r} {'is not PNG or JPEG' if path else _ABSENT}")
         return None
 
-    def _note(self, fault: str) -> None:
+    def _warn(self, fault: str) -> None:
         finding = Finding(
             kind="missing_materials", message=f"{fault}, and is left out", severity="warning"
         )

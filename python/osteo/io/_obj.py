@@ -31,12 +31,13 @@ class _Rows:
 @dataclass
 class _Contents:
     rows: dict[str, _Rows] = field(default_factory=lambda: {k: _Rows() for k in (*_KINDS, "f")})
-    groups: dict[str, dict[str, list[int]]] = field(default_factory=dict)  # Object, material, faces
+    # The indices of the faces, by object and then by material.
+    groups: dict[str, dict[str, list[int]]] = field(default_factory=dict)
     libraries: list[str] = field(default_factory=list)
 
 
 def read(path: Path, *, allow_outside: bool) -> Document:
-    """Keeps positions, texture coordinates, normals, colours, and materials' base colours."""
+    """Reads an OBJ's positions, UVs, normals, vertex colours and materials' base colours."""
     contents = _sort_statements(path)
     rows = contents.rows
     if not rows["f"].words:
@@ -114,7 +115,7 @@ def _numbers(rows: _Rows, keyword: str, least: int, width: int) -> Doubles:
 
 
 def _colours(vertices: _Rows) -> Doubles | None:
-    """Linear, from the sRGB that may follow each position."""
+    """Returns linear vertex colours from the sRGB after each position, or None if any lacks it."""
     if not all(len(words) >= 6 for words in vertices.words):
         return None
     colours = _numbers(_Rows([words[3:6] for words in vertices.words], vertices.lines), "v", 3, 3)
@@ -122,7 +123,7 @@ def _colours(vertices: _Rows) -> Doubles | None:
 
 
 def _corners(rows: dict[str, _Rows], sizes: NDArray[Any]) -> NDArray[np.int64]:
-    """For each corner its position, texture coordinate and normal, from 0; -1 where it has none."""
+    """Returns each corner's position, UV and normal index, from 0, or -1 where it has none."""
     faces = rows["f"]
     fields = [(word + "//").split("/")[:3] for words in faces.words for word in words]
     lines = np.repeat(faces.lines, sizes)
@@ -160,7 +161,10 @@ def _vertex_arrays(
     colours: Doubles | None,
     tables: dict[str, Doubles],
 ) -> tuple[dict[str, Doubles], NDArray[Any]]:
-    """glTF has one index for all attributes, so a vertex is split wherever they differ."""
+    """Returns a primitive's attributes and indices.
+
+    glTF has one index for all attributes, so a vertex is split wherever they differ.
+    """
     normals = np.vstack([tables["NORMAL"], np.zeros(3)])
     lengths = np.linalg.norm(normals, axis=1, keepdims=True)
     has_normals = (lengths[corners[:, 2]] > 0).all()

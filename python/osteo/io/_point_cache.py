@@ -13,12 +13,15 @@ from osteo._base.files import blaming, read_bytes, write_atomically
 from osteo._errors import InputError
 from osteo._model.track import Interpolation, Track, frame_times
 
-# The signature, version, count of points, first frame, frames in a sample, and count of samples.
+# The header holds the signature, version, point count, first frame, frame step and sample count.
 _HEADER, _SIGNATURE = struct.Struct("<12siiffi"), b"POINTCACHE2\0"
 
 
 def save_point_cache(path: str | os.PathLike[str], track: Track, *, fps: float) -> None:
-    """Writes a track of (vertices, 3) positions, such as from `Character.bake`, at each frame."""
+    """Writes a track of (vertices, 3) positions as a .pc2 file, sampled at `fps`.
+
+    `Character.bake` makes such tracks, and Blender's Mesh Cache modifier reads the file.
+    """
     shape, rate = (
         expect.instance("track", track, Track).values.shape,
         arrays.number("fps", fps, 1e-3, 1e4),
@@ -36,7 +39,10 @@ def save_point_cache(path: str | os.PathLike[str], track: Track, *, fps: float) 
 def load_point_cache(
     path: str | os.PathLike[str], *, fps: float, interpolation: Interpolation = "linear"
 ) -> Track:
-    """The file counts in frames, so it needs their rate."""
+    """Reads a .pc2 file as a track of (vertices, 3) positions.
+
+    The file counts time in frames, so `fps` must give their rate.
+    """
     rate = arrays.number("fps", fps, 1e-3, 1e4)
     with blaming(path := expect.path("path", path)):
         data = read_bytes(path)

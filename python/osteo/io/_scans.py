@@ -24,7 +24,7 @@ from osteo.io._gltf.document import Document
 
 
 def read_ply(path: Path) -> Document:
-    """Keeps the vertices' positions, normals, colours and texture coordinates."""
+    """Reads a PLY's faces, and its vertices' positions, normals, colours and UVs."""
     plyfile, data = library("plyfile", "plyfile", "PLY"), read_bytes(path)
     if b"format binary" not in data[:200]:
         data = _as_ascii(data)
@@ -45,10 +45,11 @@ def read_ply(path: Path) -> Document:
 
 
 def read_stl(path: Path) -> Document:
-    """Corners in one place become one vertex."""
+    """Reads an STL, and welds corners at the same position into one vertex."""
     stl, data = library("stl", "numpy-stl", "STL"), read_bytes(path)
     count = struct.unpack_from("<I", data, 80)[0] if len(data) >= 84 else len(data)
-    binary = 84 + 50 * count <= len(data)  # Text would count over 150 million.
+    # In an ASCII file, those four bytes read as a count of over 150 million.
+    binary = 84 + 50 * count <= len(data)
     if not binary and not (data := _as_ascii(data)).lower().startswith(b"solid"):
         raise InputError(f"it is cut short, or not STL: it should have {count:,} triangles")
     with _expecting("STL"):
@@ -65,15 +66,15 @@ def _as_ascii(data: bytes) -> bytes:
 
 
 @contextmanager
-def _expecting(form: str) -> Iterator[None]:
+def _expecting(format_name: str) -> Iterator[None]:
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except (OsteoError, MemoryError):
         raise
-    except Exception as error:  # The libraries raise all kinds on a damaged file.
-        words = str(error.args[-1] if type(error) is RuntimeError and error.args else error)
-        raise InputError(f"not valid {form}: {words[:200] or 'it ends early'}") from error
+    except Exception as error:  # The libraries raise many types of error on a damaged file.
+        message = str(error.args[-1] if type(error) is RuntimeError and error.args else error)
+        raise InputError(f"not valid {format_name}: {message[:200] or 'it ends early'}") from error
 
 
 def _ply_attributes(vertices: NDArray[Any]) -> dict[str, NDArray[Any]]:

@@ -1,10 +1,10 @@
 """Blend shapes in a compact file.
 
 Format 1: the eight bytes OSTEOSHP, the version as four bytes, and one Zstandard frame with a
-checksum. That holds the length of a JSON header as four bytes, the header, and these,
-little-endian: the base; its normals, if any; and for the deltas and then the normals' deltas, each
-shape's vertices as steps from the one before, and its deltas as 16-bit floats in units of its
-largest.
+checksum. The frame holds the length of a JSON header as four bytes, the header, and these arrays,
+little-endian: the base positions; their normals, if any; and for the position deltas and then the
+normal deltas, each shape's vertex indices as differences from the index before, and its deltas as
+16-bit floats in units of its largest component.
 """
 
 from __future__ import annotations
@@ -28,14 +28,17 @@ from osteo._shapes.blend_shapes import BlendShapes
 from osteo._shapes.deltas import Sparse
 
 _MAGIC, _VERSION = b"OSTEOSHP", 1
-_LEAST_ALLOWANCE, _ALLOWANCE_PER_BYTE = 2**28, 1000
+_BASE_ALLOWANCE, _ALLOWANCE_PER_BYTE = 2**28, 1000
 
 
 def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
-    """Writes one whole file, or nothing. The base is kept exactly.
+    """Writes blend shapes to a compact file, whole or not at all.
+
+    The base is kept exactly, and the deltas as 16-bit floats.
 
     Returns:
-        The findings "size", in bytes, and "worst_error", the farthest that one shape at 1 is out.
+        A report with the findings "size", in bytes, and "worst_error", the largest error in a
+        vertex's position with one shape at 1.
     """
     zstandard = library("zstandard", "zstandard", "the store of shapes")
     base = expect.instance("shapes", shapes, BlendShapes).vertices
@@ -99,7 +102,11 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
 
 
 def load_shapes(path: str | os.PathLike[str]) -> BlendShapes:
-    """Raises `InputError` for a file that is damaged, or from a newer Osteo."""
+    """Reads blend shapes from a file that `save_shapes` wrote.
+
+    Raises:
+        InputError: The file is damaged, or from a newer Osteo.
+    """
     with blaming(path := expect.path("path", path)):
         zstandard, data = (
             library("zstandard", "zstandard", "the store of shapes"),
@@ -115,7 +122,7 @@ def load_shapes(path: str | os.PathLike[str]) -> BlendShapes:
             if (
                 not 0
                 <= zstandard.frame_content_size(data[12:])
-                <= _LEAST_ALLOWANCE + _ALLOWANCE_PER_BYTE * len(data)
+                <= _BASE_ALLOWANCE + _ALLOWANCE_PER_BYTE * len(data)
             ):
                 raise ValueError("it claims far more than a file of this size can hold")
             return _unpack(io.BytesIO(zstandard.ZstdDecompressor().decompress(data[12:])))
@@ -135,9 +142,9 @@ def load_shapes(path: str | os.PathLike[str]) -> BlendShapes:
 def _unpack(stream: io.BytesIO) -> BlendShapes:
     header = json.loads(stream.read(struct.unpack("<I", stream.read(4))[0]))
 
-    def take(kind: str, *shape: int) -> NDArray[Any]:
+    def take(dtype: str, *shape: int) -> NDArray[Any]:
         return np.frombuffer(
-            stream.read(np.dtype(kind).itemsize * int(np.prod(shape))), kind
+            stream.read(np.dtype(dtype).itemsize * int(np.prod(shape))), dtype
         ).reshape(shape)
 
     def table(entries: Mapping[str, Sequence[Any]]) -> Iterator[tuple[str, Sparse]]:

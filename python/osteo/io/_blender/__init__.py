@@ -1,1 +1,1 @@
-"""FBX, USD and .blend, by way of a Blender in another process."""
+"""Reads and writes FBX, USD and .blend through a Blender in another process."""

@@ -20,7 +20,7 @@ _FLAGS = ("--background", "--factory-startup", "--disable-autoexec", "--python-e
 
 
 def command() -> list[str]:
-    """What runs a script in Blender."""
+    """Returns the command line that runs a script in Blender, without the script's path."""
     program = os.environ.get("OSTEO_BLENDER") or getattr(
         getattr(sys.modules.get("bpy"), "app", None), "binary_path", ""
     )
@@ -43,7 +43,10 @@ def workspace() -> Iterator[Path]:
 
 
 def run(folder: Path, **request: object) -> dict[str, Any]:
-    """The script finds the request, and any other files, in its own folder."""
+    """Runs script.py on the request, and returns its answer.
+
+    The script is copied to `folder`, where it finds the request and any other files.
+    """
     script, _ = (
         shutil.copy(Path(__file__).with_name(name), folder)
         for name in ("script.py", "script_files.py")

@@ -1,4 +1,4 @@
-"""A scene that Blender has opened for us, as a glTF document and a way back."""
+"""A scene that Blender has opened: its glTF document, and how to save weights back into it."""
 
 from __future__ import annotations
 
@@ -22,36 +22,37 @@ from osteo.io._gltf.document import Document
 from osteo.io._gltf.read_skins import Binding
 from osteo.io._gltf.rigs import PLACEHOLDER
 
-_NUMBER = "_OSTEO_VERTEX"
-Files = dict[Path, list[bytes | memoryview]]  # The main one comes last.
+_VERTEX_ID = "_OSTEO_VERTEX"
+Files = dict[Path, list[bytes | memoryview]]  # The main file comes last.
 
 
 @dataclass(frozen=True)
 class Scene:
-    """`answer` is what `script.describe` returned."""
+    """A file that Blender has opened. `answer` is what `script.describe` returned for it."""
 
     path: Path
     digest: str
     answer: dict[str, Any]
-    numbers: dict[int, Indices]  # By glTF accessor of positions: each one's mesh and vertex.
+    # By POSITION accessor, each glTF vertex's mesh index and vertex index in Blender.
+    vertex_ids: dict[int, Indices]
 
-    def adopt(self, document: Document, binding: Binding) -> None:
-        """Gives the character what glTF could not carry."""
+    def restore_rig_data(self, document: Document, binding: Binding) -> None:
+        """Restores what glTF could not carry: unweighted vertices, deform flags and tails."""
         character, old = binding.character, binding.character.skeleton
-        numbers = self._numbers(document, binding)
+        vertex_ids = self._vertex_ids(document, binding)
         real = np.array(old.names) != PLACEHOLDER
         character.weights = [
             Weights(
                 w.joints,
-                w.values * real[w.joints] * ~np.isin(own[:, :1], self.answer["blank"]),
+                w.values * real[w.joints] * ~np.isin(ids[:, :1], self.answer["blank"]),
                 joint_count=len(old),
             )
-            for w, own in zip(character.weights, numbers, strict=True)
+            for w, ids in zip(character.weights, vertex_ids, strict=True)
         ]
         used = np.concatenate([w.joints[w.values > 0] for w in character.weights])
         deform, tails = np.isin(np.arange(len(old)), used) if len(used) else real, None
         if self.path.suffix.lower() == ".blend":  # The other formats have neither flags nor tails.
-            bones = self.answer["bones"][max(numbers[0][0, 0], 0)]
+            bones = self.answer["bones"][max(vertex_ids[0][0, 0], 0)]
             rows = np.array([bones.get(name, [0, 0, 0, 0]) for name in old.names])
             deform, tails = rows[:, 0] > 0, old.heads + rows[:, [1, 3, 2]] * [1, 1, -1]
         character._skeleton = Skeleton(
@@ -78,10 +79,10 @@ class Scene:
         names: list[str] = []
         columns: list[tuple[Any, ...]] = [(np.empty(0, int),) * 3 + (np.empty(0),)]
         for binding, parts in zip(bindings, tables, strict=True):
-            for own, weights in zip(self._numbers(document, binding), parts, strict=True):
+            for ids, weights in zip(self._vertex_ids(document, binding), parts, strict=True):
                 rows, slots = np.nonzero(weights.values)
                 joints = len(names) + weights.joints[rows, slots]
-                columns.append((own[rows, 0], own[rows, 1], joints, weights.values[rows, slots]))
+                columns.append((ids[rows, 0], ids[rows, 1], joints, weights.values[rows, slots]))
             names += binding.character.skeleton.names
         mesh, vertices, joints, values = map(np.concatenate, zip(*columns, strict=True))
         with host.workspace() as folder:
@@ -91,13 +92,16 @@ class Scene:
             used = [name if j in joints else "" for j, name in enumerate(names)]
             return _save(folder, self.path.absolute(), path, findings, names=used)
 
-    def _numbers(self, document: Document, binding: Binding) -> list[Indices]:
+    def _vertex_ids(self, document: Document, binding: Binding) -> list[Indices]:
         primitives = (part.primitives(document)[0] for part in binding.parts)
-        return [self.numbers[primitive["attributes"]["POSITION"]] for primitive in primitives]
+        return [self.vertex_ids[primitive["attributes"]["POSITION"]] for primitive in primitives]
 
 
 def read(path: Path, *, whole: bool, bind: bool = True) -> tuple[Document, Scene]:
-    """Without `whole`, the document has only nodes, meshes and skins, which is much quicker."""
+    """Has Blender convert a file to glTF, and returns the document and the scene.
+
+    Unless `whole`, the document has only nodes, meshes and skins, which is much quicker.
+    """
     if not read_bytes(path):
         raise InputError("the file is empty")
     before = digest(path)
@@ -112,16 +116,16 @@ def read(path: Path, *, whole: bool, bind: bool = True) -> tuple[Document, Scene
         )
         document.findings.append(Finding(kind="ignored_marks", message=message, severity="warning"))
 
-    primitives, dead, numbers = list(document.primitives()), set(), []
+    primitives, dead, vertex_ids = list(document.primitives()), set(), []
     for attributes in (primitive["attributes"] for primitive in primitives):
         rows = np.full((len(accessors.stored(document, attributes["POSITION"])), 2), -1)
-        if (index := attributes.pop(_NUMBER, None)) is not None:
+        if (index := attributes.pop(_VERTEX_ID, None)) is not None:
             rows = accessors.read(document, index, 2)
             dead.add(index)
-        numbers.append(rows.astype(np.int32))
+        vertex_ids.append(rows.astype(np.int32))
     prune.remove_accessors(document, dead)
     positions = (primitive["attributes"]["POSITION"] for primitive in primitives)
-    return document, Scene(path, before, answer, dict(zip(positions, numbers, strict=True)))
+    return document, Scene(path, before, answer, dict(zip(positions, vertex_ids, strict=True)))
 
 
 def from_gltf(glb: Sequence[bytes | memoryview], path: Path, findings: list[Finding]) -> Files:
@@ -133,13 +137,13 @@ def from_gltf(glb: Sequence[bytes | memoryview], path: Path, findings: list[Find
 def _save(
     folder: Path, source: Path, path: Path, findings: list[Finding], **request: object
 ) -> Files:
-    """Adds what was lost to the findings."""
+    """Has Blender convert `source`, and returns the files. Adds what was lost to `findings`."""
     main = folder / "out" / path.with_suffix(path.suffix.lower()).name
     main.parent.mkdir()
     answer = host.run(
         folder, source=str(source), output=str(main), destination=str(path.absolute()), **request
     )
     findings += (Finding(kind=k, message=m, severity="warning") for k, m in answer["warnings"])
-    beside = (file for file in main.parent.glob("*_textures/*") if path.suffix.lower() != ".usdz")
-    files: Files = {path.parent / f.relative_to(main.parent): [f.read_bytes()] for f in beside}
+    textures = (file for file in main.parent.glob("*_textures/*") if path.suffix.lower() != ".usdz")
+    files: Files = {path.parent / f.relative_to(main.parent): [f.read_bytes()] for f in textures}
     return files | {path: [main.read_bytes()]}

@@ -1,7 +1,7 @@
 """Runs inside Blender, which need not have Osteo. Opens a file, and describes it or saves it.
 
-Each mesh's vertices go to glTF with their numbers, so that weights can come back to the very mesh
-that was opened, with its quads, materials and shape keys.
+Each mesh's vertices go to glTF with their indices, so that weights can come back to the original
+mesh, with its quads, materials and shape keys.
 """
 
 import json
@@ -17,30 +17,37 @@ HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE))
 files: Any = import_module("script_files")
 
-NUMBER = "_OSTEO_VERTEX"  # The mesh's and the vertex's.
+VERTEX_ID = "_OSTEO_VERTEX"  # This attribute holds the mesh's index and the vertex's index.
 
 
-def rig_of(skin: Any) -> Any:
+def armature_of(skin: Any) -> Any:
     return next((m.object for m in skin.modifiers if m.type == "ARMATURE" and m.object), None)
 
 
 def find_skins() -> list[Any]:
-    """If nothing is bound to a scene's one armature, all its meshes now are."""
-    things = sorted(bpy.context.scene.objects, key=lambda thing: thing.name)
-    meshes = [thing for thing in things if thing.type == "MESH" and thing.data.polygons]
-    rigs = [thing for thing in things if thing.type == "ARMATURE"]
-    if len(rigs) == 1 and not any(map(rig_of, meshes)):
+    """Returns the mesh objects that an armature deforms.
+
+    If the scene has one armature and no mesh is bound to it, the meshes are bound to it first.
+    """
+    objects = sorted(bpy.context.scene.objects, key=lambda obj: obj.name)
+    meshes = [obj for obj in objects if obj.type == "MESH" and obj.data.polygons]
+    rigs = [obj for obj in objects if obj.type == "ARMATURE"]
+    if len(rigs) == 1 and not any(map(armature_of, meshes)):
         widgets = {bone.custom_shape for bone in rigs[0].pose.bones}
         for skin in meshes:
             if skin not in widgets and not skin.hide_render and skin.parent_type != "BONE":
                 skin.modifiers.new("Armature", "ARMATURE").object = rigs[0]
                 world = skin.matrix_world.copy()
                 skin.parent, skin.matrix_world = skin.parent or rigs[0], world
-    return [skin for skin in meshes if rig_of(skin) and rig_of(skin).data.bones]
+    return [skin for skin in meshes if armature_of(skin) and armature_of(skin).data.bones]
 
 
 def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
-    """Writes scene.glb."""
+    """Exports scene.glb, and returns what glTF cannot carry.
+
+    "bones" has each bone's deform flag and head-to-tail vector, "blank" the meshes with no weights,
+    and "kept" the meshes with locked groups or marks.
+    """
     kept = [
         s.name
         for s in skins
@@ -49,16 +56,19 @@ def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
     ]
     blank = []
     for index, skin in enumerate(skins):
-        data, bones = skin.data, rig_of(skin).data.bones
+        data, bones = skin.data, armature_of(skin).data.bones
         if data.library or data.override_library or skin.library:
             raise RuntimeError(f'"{skin.name}" is linked from another file; make it local first')
-        if NUMBER not in data.attributes:
-            numbers = np.column_stack(np.broadcast_arrays(index, np.arange(len(data.vertices))))
-            attribute = data.attributes.new(NUMBER, "FLOAT2", "POINT")
-            attribute.data.foreach_set("vector", numbers.astype(np.float32).ravel())
-        own = {group.index for group in skin.vertex_groups if group.name in bones}
-        if not any(e.group in own and e.weight > 0 for v in data.vertices for e in v.groups):
-            blank.append(index)  # With no weight at all, it would be exported with no skin.
+        if VERTEX_ID not in data.attributes:
+            ids = np.column_stack(np.broadcast_arrays(index, np.arange(len(data.vertices))))
+            attribute = data.attributes.new(VERTEX_ID, "FLOAT2", "POINT")
+            attribute.data.foreach_set("vector", ids.astype(np.float32).ravel())
+        bone_groups = {group.index for group in skin.vertex_groups if group.name in bones}
+        if not any(
+            e.group in bone_groups and e.weight > 0 for v in data.vertices for e in v.groups
+        ):
+            # A mesh with no weight at all would be exported with no skin, so it gets a dummy one.
+            blank.append(index)
             group = skin.vertex_groups.get(bones[0].name) or skin.vertex_groups.new(
                 name=bones[0].name
             )
@@ -72,34 +82,35 @@ def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
             ]
             for bone in rig.data.bones
         }
-        for rig in map(rig_of, skins)
+        for rig in map(armature_of, skins)
     ]
     return {"bones": bones, "blank": blank, "kept": kept}
 
 
 def set_weights(skins: list[Any], names: list[str]) -> None:
-    """Replaces the groups of those bones, on the vertices that have entries."""
+    """Replaces the bones' vertex group weights, on the vertices that weights.npz lists."""
     with np.load(HERE / "weights.npz") as arrays:
         mesh, vertices, joints, values = (
             arrays[key] for key in ("mesh", "vertices", "joints", "values")
         )
     for index, skin in enumerate(skins):
-        own, bones = mesh == index, rig_of(skin).data.bones
-        touched = np.unique(vertices[own]).tolist()
+        in_mesh, bones = mesh == index, armature_of(skin).data.bones
+        touched = np.unique(vertices[in_mesh]).tolist()
         for group in skin.vertex_groups:
             if group.name in bones and (bones[group.name].use_deform or group.name in names):
                 group.remove(touched)
-        if any(modifier.type == "MIRROR" for modifier in skin.modifiers):  # It needs both sides'.
+        # A Mirror modifier needs the vertex groups of both sides to exist.
+        if any(modifier.type == "MIRROR" for modifier in skin.modifiers):
             for name in (
                 b.name for b in bones if b.use_deform and b.name not in skin.vertex_groups
             ):
                 skin.vertex_groups.new(name=name)
-        for joint in np.unique(joints[own]):
+        for joint in np.unique(joints[in_mesh]):
             group = skin.vertex_groups.get(names[joint]) or skin.vertex_groups.new(
                 name=names[joint]
             )
             bones[names[joint]].use_deform = True
-            entries = own & (joints == joint)
+            entries = in_mesh & (joints == joint)
             for vertex, value in zip(
                 vertices[entries].tolist(), values[entries].tolist(), strict=True
             ):

@@ -1,4 +1,4 @@
-"""Runs inside Blender, beside script.py: its importers and exporters, set to lose the least."""
+"""Runs inside Blender, for script.py. Calls importers and exporters, set to lose the least."""
 
 import re
 import shutil
@@ -14,7 +14,7 @@ _LAYER = re.compile(r"\|(Base ?(Layer|Animation)|(Anim)?Layer ?\d*)$")
 
 
 def call(operator: Any, **options: object) -> None:
-    """With those of the options that this Blender has."""
+    """Calls an operator with those of the options that this version of Blender has."""
     try:
         known = operator.get_rna_type().properties.keys()
     except KeyError:
@@ -24,7 +24,11 @@ def call(operator: Any, **options: object) -> None:
 
 
 class Source:
-    """Opens it. An imported file's takes are NLA tracks of the same name on all that they move."""
+    """A file that is opened or imported into Blender on construction.
+
+    Each take of an imported file becomes NLA tracks of the same name, one on each data-block that
+    the take animates.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path, self.suffix = path, path.suffix.lower()
@@ -42,11 +46,13 @@ class Source:
         else:
             call(bpy.ops.wm.usd_import, filepath=str(path))
         if takes := _takes():
-            _play(next(iter(takes.values())))
+            _activate_take(next(iter(takes.values())))
 
     def links(self) -> list[str]:
-        """The other files that it reads."""
-        paths = [bpy.path.abspath(one.filepath) for one in (*bpy.data.images, *bpy.data.libraries)]
+        """Returns the paths of the images, libraries and USD layers that the file refers to."""
+        paths = [
+            bpy.path.abspath(block.filepath) for block in (*bpy.data.images, *bpy.data.libraries)
+        ]
         if self.suffix.startswith(".usd"):
             with suppress(ImportError):
                 layers = import_module("pxr.UsdUtils").ComputeAllDependencies(str(self.path))[0]
@@ -54,19 +60,23 @@ class Source:
         return list(filter(None, paths))
 
     def save(self, path: Path, destination: Path) -> Iterator[tuple[str, str]]:
-        """To `path`, for it to be moved to `destination`. Yields the kind and words of each
-        loss."""
+        """Saves the scene to `path`, from where the caller will move it to `destination`.
+
+        Yields the kind and the message of a warning for each loss.
+        """
         suffix = path.suffix.lower()
         if suffix == ".blend":
             yield from self._save_blend(path, destination)
             return
-        meshes = [thing for thing in bpy.context.scene.objects if thing.type == "MESH"]
+        meshes = [obj for obj in bpy.context.scene.objects if obj.type == "MESH"]
         kinds = ("ARMATURE", "SUBSURF")
-        shaped = [m.name for m in meshes if any(one.type not in kinds for one in m.modifiers)]
-        if shaped and bpy.data.shape_keys:
+        modified = [
+            m.name for m in meshes if any(modifier.type not in kinds for modifier in m.modifiers)
+        ]
+        if modified and bpy.data.shape_keys:
             yield (
                 "unapplied_modifiers",
-                f"to keep shape keys, the modifiers of {shaped[0]} are left out",
+                f"to keep shape keys, the modifiers of {modified[0]} are left out",
             )
         if hidden := [m.name for m in meshes if m.hide_render or not m.visible_get()]:
             yield "hidden_meshes", f"hidden meshes, such as {hidden[0]}, are left out or show"
@@ -86,12 +96,12 @@ class Source:
         old, new = bpy.data.version[:2], bpy.app.version[:2]
         if self.suffix == ".blend" and old[0] < new[0]:
             versions = [".".join(map(str, version)) for version in (old, new)]
-            words = "it is from Blender {}, which may not open what {} saves".format(*versions)
-            words += "; set OSTEO_BLENDER to the right one"
+            message = "it is from Blender {}, which may not open what {} saves".format(*versions)
+            message += "; set OSTEO_BLENDER to the right one"
             if destination.resolve() == self.path.resolve():
-                raise RuntimeError(words)
-            yield "newer_blend", words
-        keep_links(destination.parent)
+                raise RuntimeError(message)
+            yield "newer_blend", message
+        remap_relative_paths(destination.parent)
         call(bpy.ops.wm.save_as_mainfile, filepath=str(path), copy=True, relative_remap=False)
 
     def _save_fbx(self, path: Path) -> None:
@@ -134,16 +144,19 @@ def _animated() -> list[Any]:
 
 
 def _sort_into_takes() -> None:
-    """The FBX importer names an action for its owner, its take and perhaps its layer."""
+    """Puts each imported action on an NLA track that is named for its take.
+
+    The FBX importer names an action for its owner, its take and perhaps its layer.
+    """
     for block in _animated():
-        for action in (one for one in bpy.data.actions if one.name.startswith(f"{block.name}|")):
+        for action in (a for a in bpy.data.actions if a.name.startswith(f"{block.name}|")):
             track = block.animation_data.nla_tracks.new()
             track.name, track.mute = _LAYER.sub("", action.name[len(block.name) + 1 :]), True
             track.strips.new(track.name, int(action.frame_range[0]), action)
 
 
 def _takes() -> dict[str, dict[Any, Any]]:
-    """By name, the strip for each thing that it moves."""
+    """Returns each take by name, as the NLA strip of each data-block that it animates."""
     takes: dict[str, dict[Any, Any]] = {}
     for block in _animated():
         for track in (track for track in block.animation_data.nla_tracks if track.strips):
@@ -151,7 +164,7 @@ def _takes() -> dict[str, dict[Any, Any]]:
     return takes
 
 
-def _play(take: dict[Any, Any]) -> None:
+def _activate_take(take: dict[Any, Any]) -> None:
     for block in _animated():
         data, strip = block.animation_data, take.get(block)
         data.action = strip and strip.action
@@ -162,20 +175,23 @@ def _play(take: dict[Any, Any]) -> None:
 
 
 def _export_by_takes(takes: dict[str, dict[Any, Any]]) -> None:
-    """The exporter's own ways give a take to one object alone, and never to its shape keys. Its
-    way of baking the whole scene does neither, so that is run once for each take."""
+    """Patches the FBX exporter to bake the whole scene once for each take.
+
+    The exporter's own modes give a take to one object alone, and never to its shape keys. Baking
+    the whole scene has neither limit.
+    """
     exporter: Any = import_module("io_scene_fbx.export_fbx_bin")
     bake_scene = exporter.fbx_animations
 
     def bake_takes(scene_data: Any) -> tuple[Any, ...]:
         results = []
         for name, take in takes.items():
-            _play(take)
+            _activate_take(take)
             bpy.context.scene.name = name
             results.append(bake_scene(scene_data))
         stacks, moved, starts, ends = zip(*results, strict=True)
         return (
-            [stack for own in stacks for stack in own],
+            [stack for take_stacks in stacks for stack in take_stacks],
             set().union(*moved),
             min(starts),
             max(ends),
@@ -185,9 +201,14 @@ def _export_by_takes(takes: dict[str, dict[Any, Any]]) -> None:
 
 
 def _units_and_axes(path: Path) -> dict[str, str]:
-    """Options that write the file's own."""
+    """Returns the export options that keep an FBX file's own units and axes."""
     root = import_module("io_scene_fbx.parse_fbx").parse(str(path))[0]
-    tables = (table for one in root.elems if one.id == b"GlobalSettings" for table in one.elems)
+    tables = (
+        table
+        for element in root.elems
+        if element.id == b"GlobalSettings"
+        for table in element.elems
+    )
     values = {entry.props[0].decode(): entry.props[-1] for table in tables for entry in table.elems}
     key = tuple(
         (values.get(f"{n}Axis"), values.get(f"{n}AxisSign")) for n in ("Up", "Front", "Coord")
@@ -211,8 +232,8 @@ def _save_usd(path: Path) -> None:
     )
 
 
-def keep_links(folder: Path) -> None:
-    """Makes relative paths lead to the same files from there."""
+def remap_relative_paths(folder: Path) -> None:
+    """Remaps relative paths, so that they lead to the same files from `folder`."""
     kinds = ("images", "libraries", "sounds", "fonts", "movieclips", "cache_files", "volumes")
     for block in (block for kind in kinds for block in getattr(bpy.data, kind)):
         key = "filepath_raw" if hasattr(block, "filepath_raw") else "filepath"

@@ -1,6 +1,6 @@
-"""Animations as clips, and back.
+"""Converts between glTF animations and clips.
 
-A node's transform is absolute and a pose is relative to rest. Mostly the one is a linear map of the
+A node's transform is absolute and a pose is relative to rest. Usually each is an affine map of the
 other, which keeps keys and curves as they are. Where a node between joints moves, or a rest frame
 is scaled unevenly, the motion is baked through matrices instead.
 """
@@ -24,14 +24,22 @@ from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.rigs import Rig
 
 _PATHS = dict(zip(CHANNELS, ("rotation", "translation", "scale"), strict=True))
-_FORMS: dict[str, Interpolation] = {"STEP": "step", "LINEAR": "linear", "CUBICSPLINE": "hermite"}
+_INTERPOLATIONS: dict[str, Interpolation] = {
+    "STEP": "step",
+    "LINEAR": "linear",
+    "CUBICSPLINE": "hermite",
+}
 _TO_WXYZ = np.roll(np.eye(4), 1, axis=0)
-_Maps = dict[str, tuple[Doubles, Doubles]]  # By channel and joint: a matrix and a shift.
+_Maps = dict[str, tuple[Doubles, Doubles]]  # By channel, each joint's matrix and offset.
 
 
-class Stage:
-    """A rig with the nodes above it. `nodes` is a skeleton of those, whose pose is their own
-    transforms; `above` has, by joint, the matrix from its parent node to its parent joint."""
+class AnimatedRig:
+    """A rig together with the nodes above and between its joints.
+
+    `nodes` is a skeleton of all those nodes, whose pose is their local transforms.
+    `to_parent_joint` has, for each joint, the matrix from its parent node's space to its parent
+    joint's space.
+    """
 
     def __init__(self, document: Document, rig: Rig, skeleton: Skeleton) -> None:
         self.document, self.rig, self.skeleton = document, rig, skeleton
@@ -42,65 +50,81 @@ class Stage:
         self.members = list(
             dict.fromkeys([*rig.nodes, *(node for chain in links for node in chain)])
         )
-        self.place = {node: index for index, node in enumerate(self.members)}
+        self.index_of = {node: index for index, node in enumerate(self.members)}
         self.nodes = Skeleton(
             np.zeros((len(self.members), 3)),
-            [self.place.get(tree.parents[n], -1) for n in self.members],
+            [self.index_of.get(tree.parents[n], -1) for n in self.members],
         )
         self.saved = self.nodes.pose_from_matrices(tree.local[self.members], space="local")
-        self.above = np.array(
+        self.to_parent_joint = np.array(
             [
                 np.linalg.multi_dot([np.eye(4), np.eye(4), *tree.local[chain[::-1]]])
                 for chain in links
             ]
         )
-        self.rest = np.linalg.pinv(self.above) @ skeleton.joint_matrices(space="local")
+        self.rest = np.linalg.pinv(self.to_parent_joint) @ skeleton.joint_matrices(space="local")
 
     def maps(self) -> _Maps | None:
-        """From a pose to the nodes' values; None unless every rest frame is scaled evenly."""
+        """Returns the affine maps from a pose's channels to the nodes' values.
+
+        Returns None unless every rest frame is scaled evenly.
+        """
         linear = self.rest[:, :3, :3]
-        turns = rotations.from_matrix(linear)
-        sizes = np.cbrt(np.linalg.det(linear))[:, None, None]
-        if (sizes <= 0).any() or np.abs(linear / sizes - rotations.to_matrix(turns)).max() > 2e-5:
+        quaternions = rotations.from_matrix(linear)
+        scales = np.cbrt(np.linalg.det(linear))[:, None, None]
+        if (scales <= 0).any() or np.abs(
+            linear / scales - rotations.to_matrix(quaternions)
+        ).max() > 2e-5:
             return None
-        after = rotations.multiply(turns[:, None], np.eye(4)).swapaxes(1, 2)
+        left_product = rotations.multiply(quaternions[:, None], np.eye(4)).swapaxes(1, 2)
         return {
-            "rotations": (_TO_WXYZ.T @ after, np.zeros((len(turns), 4))),
+            "rotations": (_TO_WXYZ.T @ left_product, np.zeros((len(quaternions), 4))),
             "translations": (linear, self.rest[:, :3, 3]),
-            "scales": (sizes * np.eye(3), np.zeros((len(turns), 3))),
+            "scales": (scales * np.eye(3), np.zeros((len(quaternions), 3))),
         }
 
-    def saved_value(self, channel: str, place: int) -> Doubles:
-        value: Doubles = getattr(self.saved, channel)[place]
+    def saved_value(self, channel: str, index: int) -> Doubles:
+        value: Doubles = getattr(self.saved, channel)[index]
         return np.roll(value, -1) if channel == "rotations" else value
 
 
-def read(document: Document, stages: Sequence[Stage]) -> Iterator[Clip]:
-    """One for each animation and each skeleton that it moves; or for its shapes alone."""
+def read(document: Document, rigs: Sequence[AnimatedRig]) -> Iterator[Clip]:
+    """Yields a clip for each animation and each skeleton that it moves.
+
+    An animation that moves only blend shapes gives one clip with no skeleton.
+    """
     for index, animation in enumerate(document.all("animations")):
         name, tracks = name_of(animation, index), dict(_tracks(document, animation))
         shapes = dict(reversed(list(_shape_tracks(document, tracks))))
         moved = {node for node, path in tracks if path != "weights"}
-        own = [stage for stage in stages if not moved.isdisjoint(stage.place)]
-        yield from (_clip(stage, tracks, shapes, name) for stage in own)
-        if shapes and not own:
+        moved_rigs = [animated for animated in rigs if not moved.isdisjoint(animated.index_of)]
+        yield from (_clip(animated, tracks, shapes, name) for animated in moved_rigs)
+        if shapes and not moved_rigs:
             yield Clip(shapes=shapes, name=name)
 
 
-def write(document: Document, stage: Stage | None, clip: Clip) -> None:
-    channels = [*(_joint_channels(stage, clip) if stage else ()), *_shape_channels(document, clip)]
+def write(document: Document, animated: AnimatedRig | None, clip: Clip) -> None:
+    channels = [
+        *(_joint_channels(animated, clip) if animated else ()),
+        *_shape_channels(document, clip),
+    ]
     if not channels:
         raise InputError(f"the clip {clip.name!r} moves nothing")
     build.add_animation(document, clip.name, channels)
 
 
 def remove(document: Document, names: set[str]) -> None:
-    gone = [
-        one for index, one in enumerate(document.all("animations")) if name_of(one, index) in names
+    removed = [
+        other
+        for index, other in enumerate(document.all("animations"))
+        if name_of(other, index) in names
     ]
-    document.keep_only("animations", lambda animation: all(animation is not one for one in gone))
+    document.keep_only(
+        "animations", lambda animation: all(animation is not other for other in removed)
+    )
     prune.remove_accessors(
-        document, {s[key] for one in gone for s in one["samplers"] for key in ("input", "output")}
+        document,
+        {s[key] for other in removed for s in other["samplers"] for key in ("input", "output")},
     )
 
 
@@ -115,87 +139,97 @@ def _tracks(document: Document, animation: Json) -> Iterator[tuple[tuple[int, st
         times = accessors.read(document, sampler["input"], 1)[:, 0]
         if node is None or path not in (*_PATHS.values(), "weights") or not len(times):
             continue
-        form = _FORMS[sampler.get("interpolation", "LINEAR")]
+        interpolation = _INTERPOLATIONS[sampler.get("interpolation", "LINEAR")]
         width = {"rotation": 4, "weights": 1}.get(path, 3)
         keys = (
             accessors.read(document, sampler["output"], width)
-            .reshape(len(times), 3 if form == "hermite" else 1, -1)
+            .reshape(len(times), 3 if interpolation == "hermite" else 1, -1)
             .astype(float)
         )
         kept = np.append(np.diff(times) > 0, True)  # Some exporters give a time twice.
         keys = keys[kept]
-        tangents = (keys[:, 0], keys[:, 2]) if form == "hermite" else None
+        tangents = (keys[:, 0], keys[:, 2]) if interpolation == "hermite" else None
         yield (
             (node, path),
-            Track(times[kept], keys[:, keys.shape[1] // 2], interpolation=form, tangents=tangents),
+            Track(
+                times[kept],
+                keys[:, keys.shape[1] // 2],
+                interpolation=interpolation,
+                tangents=tangents,
+            ),
         )
 
 
 def _shape_tracks(
     document: Document, tracks: dict[tuple[int, str], Track]
 ) -> Iterator[tuple[str, Track]]:
-    """A shape with in-betweens gets back the value that gave their amounts."""
+    """Yields the name and the track of each blend shape that morph weights animate.
+
+    A shape with in-betweens gets back the value that gave their morph weights.
+    """
     for (node, path), track in tracks.items():
         if path != "weights":
             continue
         mesh = document.item("meshes", document.item("nodes", node)["mesh"])
         names, rules = morphs.names_of(mesh), morphs.rules_of(mesh)
         for name in (name for name in names if name not in rules.driven):
-            shares = {name: 1.0} | {
+            factors = {name: 1.0} | {
                 n: at for n, (main, at) in rules.inbetweens.items() if main == name
             }
-            yield name, track._mapped(np.array([shares.get(n, 0.0) for n in names]))
+            yield name, track._mapped(np.array([factors.get(n, 0.0) for n in names]))
 
 
 def _clip(
-    stage: Stage, tracks: dict[tuple[int, str], Track], shapes: dict[str, Track], name: str
+    animated: AnimatedRig, tracks: dict[tuple[int, str], Track], shapes: dict[str, Track], name: str
 ) -> Clip:
-    count, maps = len(stage.skeleton), stage.maps()
-    own = {
+    count, maps = len(animated.skeleton), animated.maps()
+    node_tracks = {
         channel: {
-            place: tracks.get((node, path)) or Track([0], [stage.saved_value(channel, place)])
-            for node, place in stage.place.items()
+            index: tracks.get((node, path)) or Track([0], [animated.saved_value(channel, index)])
+            for node, index in animated.index_of.items()
         }
         for channel, path in _PATHS.items()
     }
     if maps is None or any(
-        (node, path) in tracks for node in stage.members[count:] for path in _PATHS.values()
+        (node, path) in tracks for node in animated.members[count:] for path in _PATHS.values()
     ):
-        own["rotations"] = {
-            place: track._mapped(_TO_WXYZ) for place, track in own["rotations"].items()
+        node_tracks["rotations"] = {
+            index: track._mapped(_TO_WXYZ) for index, track in node_tracks["rotations"].items()
         }
-        whole = Clip(stage.nodes, **own)  # type: ignore[arg-type]
-        times = whole._baking_times()
-        poses = stage.skeleton.pose_from_matrices(
-            stage.nodes.joint_matrices(whole.sample(times))[:, :count]
+        node_clip = Clip(animated.nodes, **node_tracks)  # type: ignore[arg-type]
+        times = node_clip._baking_times()
+        poses = animated.skeleton.pose_from_matrices(
+            animated.nodes.joint_matrices(node_clip.sample(times))[:, :count]
         )
-        return Clip.from_poses(stage.skeleton, times, poses, shapes=shapes, name=name)
+        return Clip.from_poses(animated.skeleton, times, poses, shapes=shapes, name=name)
     mapped: dict[str, dict[int, Track]] = {channel: {} for channel in maps}
     for channel, (matrices, shifts) in maps.items():
-        for joint, back in enumerate(np.linalg.inv(matrices)):
-            mapped[channel][joint] = own[channel][joint]._mapped(back, -back @ shifts[joint])
-    return Clip(stage.skeleton, shapes=shapes, name=name, **mapped)
+        for joint, inverse in enumerate(np.linalg.inv(matrices)):
+            mapped[channel][joint] = node_tracks[channel][joint]._mapped(
+                inverse, -inverse @ shifts[joint]
+            )
+    return Clip(animated.skeleton, shapes=shapes, name=name, **mapped)
 
 
-def _joint_channels(stage: Stage, clip: Clip) -> Iterator[build.Channel]:
-    """One that would only hold a node where the file has it is left out."""
-    maps, times = stage.maps(), clip._baking_times()
+def _joint_channels(animated: AnimatedRig, clip: Clip) -> Iterator[build.Channel]:
+    """Yields the joints' channels, except those that only hold a node at its saved transform."""
+    maps, times = animated.maps(), clip._baking_times()
     if maps is None:
-        local = np.linalg.pinv(stage.above) @ stage.skeleton.joint_matrices(
+        local = np.linalg.pinv(animated.to_parent_joint) @ animated.skeleton.joint_matrices(
             clip.sample(times), space="local"
         )
-        count = len(stage.skeleton)
+        count = len(animated.skeleton)
         baked = Skeleton(np.zeros((count, 3)), [-1] * count).pose_from_matrices(local)
         baked.rotations = np.roll(continuous(baked.rotations), -1, axis=-1)
     rest = Pose([[1, 0, 0, 0]])
     for channel, path in _PATHS.items():
-        for joint, node in enumerate(stage.rig.nodes):
+        for joint, node in enumerate(animated.rig.nodes):
             if maps is None:
                 track = Track(times, getattr(baked, channel)[:, joint])
             else:
                 given = clip._tracks[channel].get(joint) or Track([0], getattr(rest, channel))
                 track = given._mapped(maps[channel][0][joint], maps[channel][1][joint])
-            saved = stage.saved_value(channel, joint)
+            saved = animated.saved_value(channel, joint)
             signs = (1, -1) if path == "rotation" else (1,)
             still = (
                 min(np.abs(track.values - sign * saved).max() for sign in signs)
@@ -203,30 +237,35 @@ def _joint_channels(stage: Stage, clip: Clip) -> Iterator[build.Channel]:
             )
             if still and not np.any(track._slopes) and (joint, path) != (0, "rotation"):
                 continue
-            if "matrix" in (
-                holder := stage.document.item("nodes", node)
-            ):  # That cannot be animated.
+            # glTF cannot animate a node that has a matrix, so the matrix is decomposed.
+            if "matrix" in (holder := animated.document.item("nodes", node)):
                 del holder["matrix"]
-                holder.update({_PATHS[c]: stage.saved_value(c, joint).tolist() for c in CHANNELS})
+                holder.update(
+                    {_PATHS[c]: animated.saved_value(c, joint).tolist() for c in CHANNELS}
+                )
             yield _channel(node, path, track)
 
 
 def _channel(node: int, path: str, track: Track) -> build.Channel:
-    times, values, form = (
+    times, values, interpolation = (
         track.times,
         track.values,
-        {v: k for k, v in _FORMS.items()}.get(track.interpolation),
+        {v: k for k, v in _INTERPOLATIONS.items()}.get(track.interpolation),
     )
-    if form is None or (form == "CUBICSPLINE" and len(times) == 1):
+    if interpolation is None or (interpolation == "CUBICSPLINE" and len(times) == 1):
         times = linear_times(track)
-        values, form = track.sample(times), "LINEAR"
+        values, interpolation = track.sample(times), "LINEAR"
     if path == "rotation":
         values = values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-300)
-        values = values if form == "CUBICSPLINE" else continuous(values)
-    if form == "CUBICSPLINE":
+        values = values if interpolation == "CUBICSPLINE" else continuous(values)
+    if interpolation == "CUBICSPLINE":
         values = np.stack([track._slopes[0], values, track._slopes[1]], axis=1)
     return build.Channel(
-        node, path, times, values.reshape(-1, 1 if path == "weights" else values.shape[-1]), form
+        node,
+        path,
+        times,
+        values.reshape(-1, 1 if path == "weights" else values.shape[-1]),
+        interpolation,
     )
 
 
@@ -258,10 +297,10 @@ def _shape_channels(document: Document, clip: Clip) -> Iterator[build.Channel]:
         for column, track in tracks.items():
             keys[1, :, column] = track.sample(times)
             keys[::2, :, column] = track._slopes if exact and track._slopes else 0
-        form = first.interpolation if exact else "linear"
-        tangents = (keys[0], keys[2]) if form == "hermite" else None
+        interpolation = first.interpolation if exact else "linear"
+        tangents = (keys[0], keys[2]) if interpolation == "hermite" else None
         yield _channel(
             index,
             "weights",
-            Track(times, rules.apply(keys[1]), interpolation=form, tangents=tangents),
+            Track(times, rules.apply(keys[1]), interpolation=interpolation, tangents=tangents),
         )

@@ -1,4 +1,4 @@
-"""Adds new things to a document."""
+"""Adds nodes, meshes, materials, skins and animations to a document."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ class Channel(NamedTuple):
 
 
 def empty_document(path: Path) -> Document:
-    """With one scene. `path` is where it counts as having come from."""
+    """Returns a document with one empty scene, which counts as having been read from `path`."""
     tree = {
         "asset": {"version": "2.0", "generator": "Osteo"},
         "scene": 0,
@@ -37,18 +37,20 @@ def empty_document(path: Path) -> Document:
 
 
 def joint_nodes(skeleton: Skeleton) -> list[Json]:
-    """A node for each joint, at rest. Children are given by their joint's index."""
+    """Returns a node for each joint, at rest. Children are given by their joint's index."""
     local = skeleton.joint_matrices(space="local")
-    turns = rotations.from_matrix(local[:, :3, :3])
-    scales = np.einsum("jrc,jrc->jc", rotations.to_matrix(turns), local[:, :3, :3])
+    quaternions = rotations.from_matrix(local[:, :3, :3])
+    scales = np.einsum("jrc,jrc->jc", rotations.to_matrix(quaternions), local[:, :3, :3])
     nodes: list[Json] = [
         {
             "name": name,
             "translation": matrix[:3, 3].tolist(),
-            "rotation": np.roll(turn, -1).tolist(),
+            "rotation": np.roll(quaternion, -1).tolist(),
         }
         | ({} if np.allclose(scale, 1, 0, 1e-9) else {"scale": scale.tolist()})
-        for name, matrix, turn, scale in zip(skeleton.names, local, turns, scales, strict=True)
+        for name, matrix, quaternion, scale in zip(
+            skeleton.names, local, quaternions, scales, strict=True
+        )
     ]
     for joint in np.flatnonzero(skeleton.parents >= 0).tolist():
         nodes[skeleton.parents[joint]].setdefault("children", []).append(joint)
@@ -63,7 +65,7 @@ def linear_colours(srgb: Doubles) -> Doubles:
 def add_material(
     document: Document, name: str, colour: Sequence[float], image: str | None = None
 ) -> int:
-    """`colour` is linear RGBA, and `image` a URI."""
+    """Adds a material, and returns its index. `colour` is linear RGBA, and `image` is a URI."""
     surface: Json = {"baseColorFactor": list(colour), "metallicFactor": 0, "roughnessFactor": 0.8}
     if image:
         known = [entry.get("uri") for entry in document.all("images")]
@@ -79,7 +81,7 @@ def add_primitive(
     triangles: NDArray[Any],
     material: int | None,
 ) -> Json:
-    """Adds its data, and returns it for `add_mesh_node`."""
+    """Adds a primitive's accessors, and returns the primitive for `add_mesh_node`."""
     indices = triangles.reshape(-1, 1).astype("<u2" if triangles.max() < 2**16 - 1 else "<u4")
     primitive: Json = {
         "attributes": {
@@ -97,7 +99,7 @@ def add_primitive(
 
 
 def add_mesh_node(document: Document, name: str, primitives: list[Json]) -> int:
-    """At the root of the first scene."""
+    """Adds a mesh with a node at the root of the first scene, and returns the node's index."""
     mesh = document.add("meshes", {"name": name, "primitives": primitives})
     node = document.add("nodes", {"name": name, "mesh": mesh})
     document.item("scenes", 0)["nodes"].append(node)
@@ -106,7 +108,7 @@ def add_mesh_node(document: Document, name: str, primitives: list[Json]) -> int:
 
 def add_skin(document: Document, joints: list[int], inverse_binds: Doubles) -> int:
     columns = inverse_binds.transpose(0, 2, 1).reshape(-1, 16).astype("<f4")
-    columns[:, 3::4] = 0, 0, 0, 1  # Exactly, whatever inverting has left there.
+    columns[:, 3::4] = 0, 0, 0, 1  # The last row must be exact, despite rounding in the inverse.
     skin = {"joints": joints, "inverseBindMatrices": accessors.add(document, columns)}
     return document.add("skins", skin)
 

@@ -1,4 +1,4 @@
-"""From the bytes of a .glb or .gltf to a document, and back."""
+"""Converts between the bytes of a .glb or .gltf file and a document."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ from osteo.io._gltf.document import Document, Json, count_in
 _MAGIC, _JSON, _BINARY = b"glTF", b"JSON", b"BIN\0"
 
 # docs/files.md gives these limits.
-_LEAST_ALLOWANCE, _ALLOWANCE_PER_BYTE = 2**21, 200
-_MOST = {"nodes": 200_000, "skins": 2_000}
+_BASE_ALLOWANCE, _ALLOWANCE_PER_BYTE = 2**21, 200
+_MAX_COUNTS = {"nodes": 200_000, "skins": 2_000}
 
 
 def read(path: Path, *, allow_outside: bool = False) -> Document:
-    """Tells the two forms apart by content, whatever the file is called."""
+    """Reads a .glb or .gltf file. The two are told apart by content, not by name."""
     return decode_file(read_bytes(path), path, allow_outside=allow_outside)
 
 
@@ -34,15 +34,16 @@ def decode_file(data: bytes, path: Path, *, allow_outside: bool = False) -> Docu
     document = Document(
         path, _with_integers(_parse(text)), extra_chunks=extra, allow_outside=allow_outside
     )
-    for kind, most in _MOST.items():
-        if len(document.all(kind)) > most:
+    for kind, limit in _MAX_COUNTS.items():
+        if len(document.all(kind)) > limit:
             raise InputError(
-                f"it has {len(document.all(kind)):,} {kind}, and the limit is {most:,}"
+                f"it has {len(document.all(kind)):,} {kind}, and the limit is {limit:,}"
             )
 
-    buffers: dict[object, memoryview] = {}  # By URI; a meshopt file also has one with no data.
+    # Buffers are read on first use, by URI, because a meshopt file also has one with no data.
+    buffers: dict[object, memoryview] = {}
 
-    def cut(view: Json, what: str) -> memoryview:
+    def view_bytes(view: Json, what: str) -> memoryview:
         uri = document.item("buffers", view["buffer"]).get("uri", view["buffer"])
         if uri not in buffers:
             buffers[uri] = _read_buffer(document, view["buffer"], binary)
@@ -54,16 +55,22 @@ def decode_file(data: bytes, path: Path, *, allow_outside: bool = False) -> Docu
         return buffers[uri][start:end]
 
     for index, view in enumerate(document.all("bufferViews")):
-        document.views.append(cut(compression.meshopt_part(view) or view, f"bufferViews[{index}]"))
+        document.views.append(
+            view_bytes(compression.meshopt_extension(view) or view, f"bufferViews[{index}]")
+        )
     size = len(text) + sum(map(len, buffers.values()))
-    document.allowance = _LEAST_ALLOWANCE + _ALLOWANCE_PER_BYTE * size
-    document.spend(sum(map(len, document.views)) // 4, "bufferViews")  # Each is written out whole.
-    compression.expand(document)
+    document.allowance = _BASE_ALLOWANCE + _ALLOWANCE_PER_BYTE * size
+    # Every view counts in full, because saving writes each one out whole.
+    document.spend(sum(map(len, document.views)) // 4, "bufferViews")
+    compression.decompress(document)
     return document
 
 
 def encode(document: Document, path: Path) -> list[bytes | memoryview]:
-    """The parts of one file that holds all the buffers. Changes the document's JSON to match."""
+    """Returns the byte strings of one file that holds all the buffers.
+
+    The document's JSON is changed to match the new layout.
+    """
     parts: list[bytes | memoryview] = []
     size = 0
     for view, data in zip(document.all("bufferViews"), document.views, strict=True):
@@ -78,8 +85,8 @@ def encode(document: Document, path: Path) -> list[bytes | memoryview]:
 
     if path.suffix.lower() == ".gltf":
         buffer["uri"] = uris.encode_data(b"".join(parts))
-        return [_spell(document.json, indent=2), b"\n"]
-    text = _spell(document.json, indent=None)
+        return [_dump_json(document.json, indent=2), b"\n"]
+    text = _dump_json(document.json, indent=None)
     text += b" " * (-len(text) % 4)
     chunks = [struct.pack("<I4s", len(text), _JSON), text]
     total = 20 + len(text) + (8 + size if size else 0) + len(document.extra_chunks)
@@ -90,7 +97,10 @@ def encode(document: Document, path: Path) -> list[bytes | memoryview]:
 
 
 def orphaned_buffers(document: Document, path: Path) -> list[Finding]:
-    """Saving over the file itself leaves its .bin files behind; another file may still use them."""
+    """Returns a finding for the .bin files that saving over the source leaves unused.
+
+    They are not deleted, because another file may still use them.
+    """
     names = [b["uri"] for b in document.all("buffers") if not uris.is_data(b.get("uri", "data:"))]
     if not names or path.resolve() != document.path.resolve():
         return []
@@ -99,32 +109,32 @@ def orphaned_buffers(document: Document, path: Path) -> list[Finding]:
 
 
 def _with_integers(tree: Json) -> Json:
-    """glTF lets an index or a count be written as 1.0. Extras keep their types."""
-    waiting: list[object] = [tree]
-    while waiting:
-        if isinstance(holder := waiting.pop(), list):
-            waiting += (item for item in holder if isinstance(item, dict))
+    """Turns whole floats into integers, except in extras: glTF lets an index be written 1.0."""
+    stack: list[object] = [tree]
+    while stack:
+        if isinstance(holder := stack.pop(), list):
+            stack += (item for item in holder if isinstance(item, dict))
         elif isinstance(holder, dict):
             for key in holder.keys() - {"extras"}:
                 if key in ("children", "joints", "nodes") and isinstance(holder[key], list):
-                    holder[key] = list(map(_whole, holder[key]))
+                    holder[key] = list(map(_int_if_whole, holder[key]))
                 if isinstance(value := holder[key], dict | list):
-                    waiting.append(value)
+                    stack.append(value)
                 else:
-                    holder[key] = _whole(value)
+                    holder[key] = _int_if_whole(value)
     return tree
 
 
-def _whole(value: object) -> object:
+def _int_if_whole(value: object) -> object:
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         return int(value)
     return value
 
 
-def _spell(tree: Json, indent: int | None) -> bytes:
+def _dump_json(tree: Json, indent: int | None) -> bytes:
     separators = (",", ": " if indent else ":")
     text = json.dumps(tree, ensure_ascii=False, indent=indent, separators=separators)
-    return text.encode("utf-8", "backslashreplace")  # Which spells a lone surrogate as JSON does.
+    return text.encode("utf-8", "backslashreplace")  # This escapes a lone surrogate as JSON does.
 
 
 def _split_glb(data: memoryview) -> tuple[bytes, memoryview | None, bytes]:

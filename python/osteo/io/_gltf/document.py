@@ -19,21 +19,27 @@ Json: TypeAlias = dict[str, Any]
 
 @dataclass
 class Document:
-    """Buffers are laid out afresh on saving, so a view's place in the JSON is not kept up."""
+    """A glTF file's JSON, and the bytes of its buffer views.
+
+    Buffers are laid out afresh on saving, so a view's buffer and offset in the JSON may be stale.
+    """
 
     path: Path
     json: Json
     views: list[memoryview] = field(default_factory=list)
-    extra_chunks: bytes = b""  # Of a .glb, after its JSON and its buffer.
+    extra_chunks: bytes = b""  # The chunks of a .glb after its JSON and BIN chunks.
     findings: list[Finding] = field(default_factory=list)
     allow_outside: bool = False
-    allowance: float = math.inf  # How many more numbers may be read from it.
+    allowance: float = math.inf  # How many more numbers may be read from the document.
 
     def may_read(self, path: Path) -> bool:
         return self.allow_outside or is_within(path, self.path.parent)
 
     def spend(self, numbers: int, what: str) -> None:
-        """Compression, and accessors with no data, let a tiny file ask for any amount of memory."""
+        """Takes `numbers` from the allowance, or raises `InputError` if too little is left.
+
+        Compression, and accessors with no data, let a tiny file ask for any amount of memory.
+        """
         if numbers > self.allowance:
             raise InputError(
                 f"{what} asks for {numbers:,} numbers, far more than a file of this size can hold"
@@ -47,12 +53,12 @@ class Document:
                 del self.json[key]
 
     def all(self, kind: str) -> list[Json]:
-        """A top-level list, such as "nodes". An empty one is left out of the file."""
+        """Returns a top-level list, such as "nodes", or an empty one if the file leaves it out."""
         items: list[Json] = self.json.get(kind, [])
         return items
 
     def item(self, kind: str, index: object) -> Json:
-        """What an index in the file refers to."""
+        """Returns the item that an index in the file refers to, after checking the index."""
         items = self.all(kind)
         if type(index) is not int or not 0 <= index < len(items):
             raise InputError(f"it refers to {kind}[{index!r}], but has {len(items)} {kind}")
@@ -63,7 +69,7 @@ class Document:
         return len(self.json[kind]) - 1
 
     def keep_only(self, kind: str, wanted: Callable[[Json], bool]) -> None:
-        """For things that nothing refers to by index."""
+        """Filters a top-level list. Nothing may refer to the list's items by index."""
         self.json[kind] = list(filter(wanted, self.all(kind)))
         if not self.json[kind]:
             del self.json[kind]
@@ -80,13 +86,13 @@ class Document:
             yield from mesh.get("primitives", [])
 
     def copy(self) -> Document:
-        """One to edit. Views are shared until they are written to."""
+        """Returns a copy to edit. Views are shared until they are written to."""
         views = [view.toreadonly() for view in self.views]
         return replace(self, json=json.loads(json.dumps(self.json)), views=views)
 
 
 def count_in(holder: Json, key: str, what: str, default: int | None = None) -> int:
-    """A length or an offset. Some writers spell those as 12.0."""
+    """Returns a checked length or offset. Some writers spell those as floats, such as 12.0."""
     value = holder.get(key, default)
     if isinstance(value, float) and value.is_integer():
         value = int(value)

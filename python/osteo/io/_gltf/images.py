@@ -22,11 +22,11 @@ _SIGNATURES = {
 }
 
 
-def carry_along(document: Document, destination: Path) -> list[Finding]:
-    """Packs image files into the document, unless it stays in its folder and its form.
+def embed_or_relink(document: Document, destination: Path) -> list[Finding]:
+    """Embeds image files in the document, unless it is saved in the same folder and format.
 
-    Only images from the document's own folder are packed. A link to anything else is kept, and
-    made to lead there from the new place.
+    Only images from the document's own folder are embedded. A link to any other file is kept, and
+    is made relative to `destination`. Returns a finding for the images that are missing.
     """
     folder = document.path.parent
     same_folder = folder.resolve() == destination.parent.resolve()
@@ -41,10 +41,12 @@ def carry_along(document: Document, destination: Path) -> list[Finding]:
         except (InputError, ValueError):
             missing.append(image["uri"])
             continue
-        kinds = [kind for start, kind in _SIGNATURES.items() if data.startswith(start)]
-        if kinds:
+        mime_types = [
+            mime_type for signature, mime_type in _SIGNATURES.items() if data.startswith(signature)
+        ]
+        if mime_types:
             del image["uri"]
-            image.update(bufferView=document.add_view(data), mimeType=kinds[0])
+            image.update(bufferView=document.add_view(data), mimeType=mime_types[0])
         elif not same_folder:
             image["uri"] = quote(os.path.relpath(path, destination.parent).replace(os.sep, "/"))
     if not missing:

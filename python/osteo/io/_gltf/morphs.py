@@ -24,7 +24,7 @@ _KEY, _VERSION = "osteo_shapes", 1
 
 
 def names_of(mesh: Json) -> list[str]:
-    """Each is made different from those before it."""
+    """Returns the names of a mesh's morph targets, with a suffix on any that repeats."""
     first = mesh["primitives"][0]
     given, names = (
         _extras(mesh).get("targetNames") or _extras(first).get("targetNames") or [],
@@ -39,7 +39,10 @@ def names_of(mesh: Json) -> list[str]:
 
 
 def rules_of(mesh: Json) -> Rules:
-    """Those about a target that another program has removed are left out."""
+    """Returns a mesh's in-between and corrective rules.
+
+    Rules about a target that another program has removed are left out.
+    """
     stored, names = _extras(mesh).get(_KEY, {}), names_of(mesh)
     if stored.get("version", _VERSION) != _VERSION:
         raise InputError("the rules of its shapes are from a newer Osteo; update it")
@@ -53,7 +56,7 @@ def rules_of(mesh: Json) -> Rules:
 
 
 def read(document: Document, part: Part, mesh: Mesh) -> BlendShapes:
-    primitive, holder = part.primitives(document)[0], document.item("meshes", part.places[0][0])
+    primitive, holder = part.primitives(document)[0], document.item("meshes", part.locations[0][0])
     normals, stretch = _normals(document, part)
     tables: dict[str, dict[str, Any]] = {"POSITION": {}, "NORMAL": {}}
     targets: list[Json] = [*primitive.get("targets", []), *[{}] * len(names_of(holder))]
@@ -86,19 +89,26 @@ def read(document: Document, part: Part, mesh: Mesh) -> BlendShapes:
 
 
 def write(document: Document, parts: Sequence[tuple[Part, Mesh, BlendShapes, BlendShapes]]) -> None:
-    """With each part: its shapes as they were read, and as they are now."""
+    """Rewrites the morph targets of the meshes whose blend shapes have changed.
+
+    Each entry of `parts` has a part, its mesh, its shapes as read, and its shapes as they are now.
+    """
     dead: set[int] = set()
     for index in sorted(
-        {mesh for part, _, old, new in parts if old is not new for mesh, _ in part.places}
+        {mesh for part, _, old, new in parts if old is not new for mesh, _ in part.locations}
     ):
         holder = document.item("meshes", index)
-        own = [entry for entry in parts if any(mesh == index for mesh, _ in entry[0].places)]
+        entries = [entry for entry in parts if any(mesh == index for mesh, _ in entry[0].locations)]
         before, names = (
             names_of(holder),
-            list(dict.fromkeys(n for *_, new in own for n in new.names)),
+            list(dict.fromkeys(n for *_, new in entries for n in new.names)),
         )
-        for part, mesh, old, new in own:
-            primitives = [holder["primitives"][place] for m, place in part.places if m == index]
+        for part, mesh, old, new in entries:
+            primitives = [
+                holder["primitives"][primitive_index]
+                for m, primitive_index in part.locations
+                if m == index
+            ]
             kept = dict(zip(before, primitives[0].get("targets", []), strict=False))
             targets = [
                 kept[n]
@@ -115,9 +125,9 @@ def write(document: Document, parts: Sequence[tuple[Part, Mesh, BlendShapes, Ble
                 primitive.update(
                     {"targets": [dict(target) for target in targets]} if targets else {}
                 )
-        _describe(holder, names, [new for *_, new in own])
+        _write_extras(holder, names, [new for *_, new in entries])
         if names != before:
-            dead |= _renumber(
+            dead |= _reorder_morph_weights(
                 document,
                 index,
                 [before.index(n) if n in before else -1 for n in names],
@@ -132,7 +142,10 @@ def _extras(holder: Json) -> Json:
 
 
 def _normals(document: Document, part: Part) -> tuple[Doubles | None, Doubles]:
-    """With how much each was stretched on its way to model space."""
+    """Returns a part's unit normals in model space, or None if it has no normals.
+
+    The second result is how much the transform to model space stretched each normal.
+    """
     if (index := part.primitives(document)[0]["attributes"].get("NORMAL")) is None:
         return None, np.ones(0)
     normals = np.nan_to_num(accessors.read(document, index, 3)) @ np.linalg.pinv(
@@ -178,7 +191,7 @@ def _target(document: Document, part: Part, mesh: Mesh, shapes: BlendShapes, nam
     }
 
 
-def _describe(mesh: Json, names: list[str], parts: Sequence[BlendShapes]) -> None:
+def _write_extras(mesh: Json, names: list[str], parts: Sequence[BlendShapes]) -> None:
     extras = {
         key: value for key, value in _extras(mesh).items() if key not in (_KEY, "targetNames")
     }
@@ -194,8 +207,13 @@ def _describe(mesh: Json, names: list[str], parts: Sequence[BlendShapes]) -> Non
         _extras(primitive).pop("targetNames", None)
 
 
-def _renumber(document: Document, mesh: int, sources: list[int], count: int) -> set[int]:
-    """Whatever gives a value for each target. `sources` has each one's old place, or -1."""
+def _reorder_morph_weights(
+    document: Document, mesh: int, sources: list[int], count: int
+) -> set[int]:
+    """Reorders a mesh's default and animated morph weights, and returns the replaced accessors.
+
+    `sources` has each target's old index, or -1 for a new target. `count` is the old target count.
+    """
     if sources[:count] != list(range(count)) and any(
         "VRM" in name for name in document.extensions()
     ):

@@ -1,4 +1,4 @@
-"""The tree of nodes."""
+"""A document's node hierarchy, with its local and world matrices."""
 
 from __future__ import annotations
 
@@ -26,11 +26,11 @@ class Tree:
                     raise InputError(f"nodes[{child}] has two parents")
                 self.parents[child] = index
 
-        self.order: list[int] = []  # Parents first.
+        self.order: list[int] = []  # The nodes, with parents before their children.
         self.local, self.world = np.empty((2, len(nodes), 4, 4))
-        waiting = [index for index in reversed(range(len(nodes))) if self.parents[index] < 0]
-        while waiting:
-            index = waiting.pop()
+        stack = [index for index in reversed(range(len(nodes))) if self.parents[index] < 0]
+        while stack:
+            index = stack.pop()
             self.order.append(index)
             local, parent = _local_matrix(nodes[index], f"nodes[{index}]"), self.parents[index]
             self.local[index] = local
@@ -38,13 +38,13 @@ class Tree:
                 self.world[index] = local if parent < 0 else self.world[parent] @ local
             if not (np.abs(self.world[index]) < 1e30).all():
                 raise InputError(f"the transform of nodes[{index}] is not finite")
-            waiting += reversed(dict.fromkeys(nodes[index].get("children", [])))
+            stack += reversed(dict.fromkeys(nodes[index].get("children", [])))
         if len(self.order) < len(nodes):
             stray = min(set(range(len(nodes))) - set(self.order))
             raise InputError(f"the ancestors of nodes[{stray}] form a cycle")
 
     def ancestors(self, node: int) -> Iterator[int]:
-        """Nearest first."""
+        """Yields a node's ancestors, from its parent up to its root."""
         while (node := self.parents[node]) >= 0:
             yield node
 
@@ -61,7 +61,7 @@ def _local_matrix(node: Json, what: str) -> Doubles:
     if not (np.abs(rotation) < 1e30).all():
         raise InputError(f"{what}.rotation is not finite")
     with np.errstate(all="ignore"):
-        turn = rotations.to_matrix(rotation) if np.abs(rotation).max() > 1e-30 else np.eye(3)
-        matrix[:3, :3] = turn * numbers("scale", [1, 1, 1])
+        linear = rotations.to_matrix(rotation) if np.abs(rotation).max() > 1e-30 else np.eye(3)
+        matrix[:3, :3] = linear * numbers("scale", [1, 1, 1])
     matrix[:3, 3] = numbers("translation", [0, 0, 0])
     return matrix

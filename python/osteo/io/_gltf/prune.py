@@ -1,4 +1,4 @@
-"""Takes dead accessors and their bytes out of a document."""
+"""Removes unused accessors and buffer views from a document."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import numpy as np
 from osteo.io._gltf import accessors
 from osteo.io._gltf.document import Document, Json
 
-# Extensions that hold no index of an accessor or a view, other than those found below.
+# These extensions hold no index of an accessor or a view, other than those this module finds.
 _UNDERSTOOD = (
     "EXT_mesh_gpu_instancing",
     "EXT_texture_",
@@ -23,7 +23,7 @@ _UNDERSTOOD = (
     "VRM",
 )
 
-Reference = tuple[Json, str]  # Where an index stands in the JSON.
+Reference = tuple[Json, str]  # The JSON object that holds an index, and the index's key.
 
 
 def accessor_references(document: Document) -> Iterator[Reference]:
@@ -42,10 +42,10 @@ def accessor_references(document: Document) -> Iterator[Reference]:
 
 
 def remove_accessors(document: Document, candidates: set[int]) -> None:
-    """Removes those that nothing refers to any more.
+    """Removes the candidate accessors that nothing refers to any more.
 
-    An unknown extension may hold indices that we cannot see. Then nothing is renumbered, and a
-    stub of a few bytes keeps each dead place.
+    An unknown extension may hold indices that we cannot see. Then nothing is renumbered, and a stub
+    of a few bytes takes the place of each dead accessor.
     """
     dead = candidates - {holder[key] for holder, key in accessor_references(document)}
     if not dead:
@@ -55,7 +55,7 @@ def remove_accessors(document: Document, candidates: set[int]) -> None:
     for index in dead:
         table[index] = {"componentType": 5121, "count": 1, "type": "SCALAR"}
     for view in sorted(touched):
-        _move_survivors(document, view)
+        _move_live_accessors(document, view)
 
     if _is_understood(document):
         _renumber(document, "accessors", dead, list(accessor_references(document)))
@@ -63,7 +63,10 @@ def remove_accessors(document: Document, candidates: set[int]) -> None:
 
 
 def remove_views(document: Document, candidates: set[int]) -> None:
-    """Likewise."""
+    """Removes the candidate buffer views that nothing refers to any more.
+
+    If the document has an unknown extension, a stub of four bytes takes each one's place instead.
+    """
     dead = candidates - {holder[key] for holder, key in _view_references(document.json)}
     for view in dead:
         document.views[view] = memoryview(bytes(4))
@@ -87,7 +90,7 @@ def _view_references(tree: Any) -> Iterator[Reference]:
             yield from _view_references(branch)
 
 
-def _move_survivors(document: Document, view: int) -> None:
+def _move_live_accessors(document: Document, view: int) -> None:
     """Copies the accessors that still live in a view to new ones, a view for each stride."""
     old = document.item("bufferViews", view)
     by_stride: dict[int, list[tuple[Json, bytes]]] = {}
@@ -101,16 +104,16 @@ def _move_survivors(document: Document, view: int) -> None:
 
     for stride, members in by_stride.items():
         data = bytearray()
-        for accessor, own in members:
+        for accessor, accessor_bytes in members:
             accessor.update(bufferView=len(document.views), byteOffset=len(data))
-            data += own + bytes(-len(own) % 4)
+            data += accessor_bytes + bytes(-len(accessor_bytes) % 4)
         settings = {"target": old.get("target"), "byteStride": stride}
         document.add_view(bytes(data), **{key: value for key, value in settings.items() if value})
 
 
 def _renumber(document: Document, kind: str, dead: set[int], references: list[Reference]) -> None:
     kept = [index for index in range(len(document.all(kind))) if index not in dead]
-    new = {index: place for place, index in enumerate(kept)}
+    new = {index: new_index for new_index, index in enumerate(kept)}
     for holder, key in references:
         document.item(kind, holder[key])
         holder[key] = new[holder[key]]

@@ -25,13 +25,16 @@ class Part:
     """Primitives that share their vertices, and so their weights."""
 
     name: str
-    skin: int  # -1 for none.
+    skin: int  # The index of the skin, or -1 for an unskinned part.
     slots: Indices  # The character's joint in each slot of the skin.
-    matrix: Doubles  # From its vertices' space to model space.
-    places: list[tuple[int, int]] = field(default_factory=list)  # Mesh, and primitive in it.
+    matrix: Doubles  # The transform from the vertices' space to model space.
+    # For each primitive, the index of its mesh and its index within that mesh.
+    locations: list[tuple[int, int]] = field(default_factory=list)
 
     def primitives(self, document: Document) -> list[Json]:
-        return [document.item("meshes", mesh)["primitives"][index] for mesh, index in self.places]
+        return [
+            document.item("meshes", mesh)["primitives"][index] for mesh, index in self.locations
+        ]
 
 
 @dataclass
@@ -44,14 +47,19 @@ class Binding:
 
 
 def read(document: Document, deforming: set[int] | None = None) -> list[Binding]:
-    """`deforming` holds nodes. By default they are those that carry weight."""
-    bindings, users = [], _first_users(document)
+    """Returns a binding for each rig that moves a mesh.
+
+    `deforming` has the nodes of the joints that deform. By default, those that carry weight do.
+    """
+    bindings, mesh_nodes = [], _mesh_nodes(document)
     for rig in rigs.find_rigs(document):
-        if not (parts := _parts(document, rig, users)):
+        if not (parts := _parts(document, rig, mesh_nodes)):
             continue
         meshes = [read_mesh(document, part) for part in parts]
         weights = [_weights(document, rig, part) for part in parts]
-        skeleton = rig.skeleton(document, _used(rig, weights) if deforming is None else deforming)
+        skeleton = rig.skeleton(
+            document, _weighted_nodes(rig, weights) if deforming is None else deforming
+        )
         names = [part.name for part in parts]
         character = Character(skeleton, rig.saved_pose(skeleton), meshes, names, weights)
         bindings.append(Binding(character, parts, rig))
@@ -59,50 +67,53 @@ def read(document: Document, deforming: set[int] | None = None) -> list[Binding]
 
 
 def weighted_joints(document: Document, rig: rigs.Rig) -> set[int]:
-    """As nodes."""
-    return _used(
+    """Returns the nodes of the rig's joints that carry weight."""
+    return _weighted_nodes(
         rig,
-        [_weights(document, rig, part) for part in _parts(document, rig, _first_users(document))],
+        [_weights(document, rig, part) for part in _parts(document, rig, _mesh_nodes(document))],
     )
 
 
 def weight_attributes(primitive: Json) -> dict[str, int]:
-    """JOINTS_0, WEIGHTS_0 and so on."""
+    """Returns the accessor of each of a primitive's JOINTS_n and WEIGHTS_n attributes."""
     attributes = primitive["attributes"]
     return {
         key: attributes[key] for key in attributes if re.fullmatch(r"(JOINTS|WEIGHTS)_\d+", key)
     }
 
 
-def _used(rig: rigs.Rig, weights: list[Weights]) -> set[int]:
+def _weighted_nodes(rig: rigs.Rig, weights: list[Weights]) -> set[int]:
     return {rig.nodes[j] for part in weights for j in np.unique(part.joints[part.values > 0])}
 
 
 def unskinned_parts(document: Document) -> list[Part]:
-    """Each where its first node puts it."""
-    world, none, parts = Tree(document).world, np.empty(0, np.int32), dict[object, Part]()
-    for node in _first_users(document):
+    """Returns the parts that have no skin, each placed by the first node that uses its mesh."""
+    world, no_slots, parts = Tree(document).world, np.empty(0, np.int32), dict[object, Part]()
+    for node in _mesh_nodes(document):
         if "skin" not in document.item("nodes", node):
-            _add_parts(document, node, Part("", -1, none, world[node]), parts)
+            _add_parts(document, node, Part("", -1, no_slots, world[node]), parts)
     return list(parts.values())
 
 
-def _first_users(document: Document) -> list[int]:
-    """A mesh has one set of weights, however many nodes show it. Those with a skin come first."""
-    users: dict[int, int] = {}
+def _mesh_nodes(document: Document) -> list[int]:
+    """Returns one node for each mesh in use, and prefers a node with a skin.
+
+    A mesh has one set of weights, however many nodes instance it. Skinned nodes come first.
+    """
+    by_mesh: dict[int, int] = {}
     for index, node in sorted(
         enumerate(document.all("nodes")), key=lambda pair: "skin" not in pair[1]
     ):
         if "mesh" in node:
             if "skin" in node:
                 document.item("skins", node["skin"])
-            users.setdefault(node["mesh"], index)
-    return list(users.values())
+            by_mesh.setdefault(node["mesh"], index)
+    return list(by_mesh.values())
 
 
-def _parts(document: Document, rig: rigs.Rig, users: list[int]) -> list[Part]:
+def _parts(document: Document, rig: rigs.Rig, mesh_nodes: list[int]) -> list[Part]:
     parts: dict[object, Part] = {}
-    for node in users:
+    for node in mesh_nodes:
         if (skin := document.all("nodes")[node].get("skin")) in rig.to_model:
             _add_parts(
                 document,
@@ -113,21 +124,23 @@ def _parts(document: Document, rig: rigs.Rig, users: list[int]) -> list[Part]:
     return list(parts.values())
 
 
-def _add_parts(document: Document, user: int, blank: Part, parts: dict[object, Part]) -> None:
-    node = document.item("nodes", user)
+def _add_parts(
+    document: Document, node_index: int, template: Part, parts: dict[object, Part]
+) -> None:
+    node = document.item("nodes", node_index)
     mesh = document.item("meshes", node["mesh"])
-    for place, primitive in enumerate(mesh["primitives"]):
+    for primitive_index, primitive in enumerate(mesh["primitives"]):
         position = primitive["attributes"].get("POSITION")
         if position is None or len(accessors.stored(document, position)) == 0:
             continue
         key = (
-            blank.skin if blank.skin >= 0 else ~user,
+            template.skin if template.skin >= 0 else ~node_index,
             position,
             frozenset(weight_attributes(primitive).items()),
         )
         name = str(node.get("name") or mesh.get("name") or f"mesh_{node['mesh']}")
-        parts.setdefault(key, replace(blank, name=name, places=[])).places.append(
-            (node["mesh"], place)
+        parts.setdefault(key, replace(template, name=name, locations=[])).locations.append(
+            (node["mesh"], primitive_index)
         )
 
 
@@ -144,7 +157,7 @@ def read_mesh(document: Document, part: Part) -> Mesh:
 
 
 def triangles(document: Document, primitive: Json, count: int) -> Indices:
-    """None for points and lines."""
+    """Returns a primitive's (triangles, 3) indices, which are empty for points and lines."""
     corners = np.arange(count, dtype=np.int32)
     if "indices" in primitive:
         given = accessors.read(document, primitive["indices"], 1)[:, 0]
@@ -159,7 +172,10 @@ def triangles(document: Document, primitive: Json, count: int) -> Indices:
 
 
 def _weights(document: Document, rig: rigs.Rig, part: Part) -> Weights:
-    """From all sets. An entry that makes no sense counts as none: it is about to be replaced."""
+    """Returns a part's weights, from all its JOINTS_n and WEIGHTS_n sets.
+
+    An invalid entry counts as no weight and is not an error, since it is about to be replaced.
+    """
     attributes = part.primitives(document)[0]["attributes"]
     count = len(accessors.stored(document, attributes["POSITION"]))
     all_slots: list[Indices] = []
@@ -172,9 +188,9 @@ def _weights(document: Document, rig: rigs.Rig, part: Part) -> Weights:
         if not len(slots) == len(values) == count:
             raise InputError(f"mesh {part.name!r} has {count} vertices, but not as many in {key}")
         with np.errstate(invalid="ignore"):
-            sound = (slots >= 0) & (slots < len(part.slots)) & (values > 0) & (values < 1e30)
-        all_slots.append(np.where(sound, slots, 0).astype(np.int32))
-        all_values.append(np.where(sound, values, 0))
+            valid = (slots >= 0) & (slots < len(part.slots)) & (values > 0) & (values < 1e30)
+        all_slots.append(np.where(valid, slots, 0).astype(np.int32))
+        all_values.append(np.where(valid, values, 0))
     if not all_slots:
         return Weights(np.zeros((count, 4)), np.zeros((count, 4)), joint_count=len(rig.nodes))
     joints = part.slots[np.hstack(all_slots)]

@@ -1,8 +1,8 @@
 """The skeletons of a document, in their bind pose.
 
 The nodes' own transforms are only the pose that the file was saved in. The bind pose is what the
-inverse bind matrices describe, each skin in a space of its own. A rig brings those to world space,
-by leaving its first root where the nodes have it.
+inverse bind matrices describe, each skin in a space of its own. A rig brings those spaces to world
+space, by leaving its first root where the nodes have it.
 """
 
 from __future__ import annotations
@@ -27,24 +27,27 @@ PLACEHOLDER = "neutral_bone"
 
 @dataclass
 class Rig:
-    """Skins that share joints."""
+    """The joints of a group of skins that share joints, in the bind pose."""
 
     tree: Tree
-    nodes: list[int]  # By joint, in the order that the skins list them.
-    rest: Doubles  # By joint: from its own frame to model space.
-    to_model: dict[int, Doubles]  # By skin: from its vertices' space to model space.
+    nodes: list[int]  # Each joint's node, in the order that the skins list them.
+    rest: Doubles  # Each joint's matrix from its own frame to model space.
+    to_model: dict[int, Doubles]  # Each skin's matrix from its vertices' space to model space.
 
     def joints_of(self, document: Document, skin: int) -> Indices:
-        """The joint in each of the skin's slots."""
+        """Returns the rig's joint index for each entry of the skin's `joints`."""
         joint = {node: index for index, node in enumerate(self.nodes)}
         return np.array([joint[node] for node in document.item("skins", skin)["joints"]], np.int32)
 
     def skeleton(self, document: Document, deforming: set[int]) -> Skeleton:
-        """`deforming` holds nodes. If it has none of this rig's, all deform."""
+        """Returns the rig as a skeleton, in which the joints whose nodes are in `deforming` deform.
+
+        If `deforming` has none of this rig's nodes, all joints deform.
+        """
         names = [document.item("nodes", n).get("name") or f"node_{n}" for n in self.nodes]
         real = np.array([name != PLACEHOLDER for name in names])
         joint = {node: index for index, node in enumerate(self.nodes)}
-        turns = rotations.from_matrix(self.rest[:, :3, :3])
+        orientations = rotations.from_matrix(self.rest[:, :3, :3])
         deform = real & [node in deforming for node in self.nodes]
         return Skeleton(
             self.rest[:, :3, 3],
@@ -53,8 +56,8 @@ class Rig:
                 for n in self.nodes
             ],
             names=names,
-            orientations=turns,
-            scales=(rotations.to_matrix(turns) * self.rest[:, :3, :3]).sum(axis=1),
+            orientations=orientations,
+            scales=(rotations.to_matrix(orientations) * self.rest[:, :3, :3]).sum(axis=1),
             deform=deform if deform.any() else real if real.any() else None,
         )
 
@@ -76,12 +79,15 @@ def find_rigs(document: Document) -> list[Rig]:
             skin = next(
                 (other for other in skins if not bound.keys().isdisjoint(skins[other])), None
             )
-        rigs.append(_place(tree, bound, to_first))
+        rigs.append(_rig_in_world_space(tree, bound, to_first))
     return rigs
 
 
 def main_rig(document: Document) -> Rig:
-    """The one with most joints. In a file with no skin, the empty nodes that are no containers."""
+    """Returns the rig with the most joints.
+
+    In a file with no skin, the joints are the empty nodes that are not just containers.
+    """
     if rigs := find_rigs(document):
         return max(rigs, key=lambda rig: len(rig.nodes))
     tree = Tree(document)
@@ -95,11 +101,14 @@ def main_rig(document: Document) -> Rig:
     nodes = [node for node in tree.order if node not in objects]
     if len(nodes) < 2:
         raise InputError("it has no skeleton")
-    return _place(tree, {node: tree.world[node] for node in nodes}, {})
+    return _rig_in_world_space(tree, {node: tree.world[node] for node in nodes}, {})
 
 
 def _bind_matrices(document: Document, index: int) -> dict[int, Doubles]:
-    """By node: from the joint's frame to the skin's space. NaN where there is no such matrix."""
+    """Returns, by node, the bind matrix from the joint's frame to the skin's space.
+
+    The matrix is NaN where the file's inverse bind matrix cannot be inverted.
+    """
     skin, what = document.item("skins", index), f"skins[{index}]"
     nodes = skin["joints"]
     if not nodes:
@@ -114,13 +123,13 @@ def _bind_matrices(document: Document, index: int) -> dict[int, Doubles]:
         with np.errstate(invalid="ignore"):
             inverses[:, :3] = given[: len(nodes)].reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
     return {
-        node: np.linalg.inv(inverse) if _is_sound(inverse) else np.full((4, 4), np.nan)
+        node: np.linalg.inv(inverse) if _is_invertible(inverse) else np.full((4, 4), np.nan)
         for node, inverse in zip(nodes, inverses, strict=True)
     }
 
 
-def _is_sound(matrix: Doubles) -> bool:
-    """Finite, and with an inverse."""
+def _is_invertible(matrix: Doubles) -> bool:
+    """Returns whether the matrix is finite and has an inverse."""
     if not (np.abs(matrix) < 1e20).all():
         return False
     sizes = np.linalg.svd(matrix[:3, :3], compute_uv=False)
@@ -132,7 +141,8 @@ def _merge(skin: dict[int, Doubles], bound: dict[int, Doubles]) -> Doubles:
     shared = [n for n in skin if n in bound and np.isfinite(skin[n] + bound[n]).all()]
     change = np.eye(4)
     if shared:
-        # Every shared joint should give the same, but a skin may leave unused ones at the identity.
+        # Every shared joint should give the same matrix, but a skin may leave unused joints at the
+        # identity, so the matrix nearest to the median is taken.
         changes = np.array([bound[n] @ np.linalg.inv(skin[n]) for n in shared])
         change = changes[np.abs(changes - np.median(changes, axis=0)).sum(axis=(1, 2)).argmin()]
     for node, matrix in skin.items():
@@ -141,14 +151,14 @@ def _merge(skin: dict[int, Doubles], bound: dict[int, Doubles]) -> Doubles:
     return change
 
 
-def _place(tree: Tree, bound: dict[int, Doubles], to_first: dict[int, Doubles]) -> Rig:
-    anchors = (n for n in tree.order if n in bound and _is_sound(bound[n]))
-    anchor = next((n for n in anchors if _is_sound(tree.world[n])), None)
+def _rig_in_world_space(tree: Tree, bound: dict[int, Doubles], to_first: dict[int, Doubles]) -> Rig:
+    anchors = (n for n in tree.order if n in bound and _is_invertible(bound[n]))
+    anchor = next((n for n in anchors if _is_invertible(tree.world[n])), None)
     to_model = np.eye(4) if anchor is None else tree.world[anchor] @ np.linalg.inv(bound[anchor])
 
     rest = to_model @ np.array(list(bound.values()))
     for joint, node in enumerate(bound):
-        if not _is_sound(rest[joint]):  # Scaled to nothing: it still has a place.
+        if not _is_invertible(rest[joint]):  # A joint scaled to zero still has a position.
             rest[joint] = np.eye(4)
             rest[joint, :3, 3] = tree.world[node, :3, 3]
     return Rig(tree, list(bound), rest, {skin: to_model @ m for skin, m in to_first.items()})

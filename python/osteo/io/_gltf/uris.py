@@ -30,7 +30,7 @@ def encode_data(data: bytes) -> str:
 
 
 def local_path(uri: str, folder: Path) -> Path | None:
-    """The file that a relative URI means; None for one with a scheme, such as https."""
+    """Returns the file that a relative URI names, or None for a URI with a scheme or a host."""
     if re.match(r"[A-Za-z][A-Za-z0-9+.-]*:|//", uri):
         return None
     spellings = [folder / name.replace("\\", "/") for name in (unquote(uri), uri)]

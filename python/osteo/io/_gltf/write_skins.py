@@ -25,7 +25,10 @@ _WEIGHT_TYPES: dict[int, np.dtype[Any]] = {
 def write(
     document: Document, bindings: list[Binding], tables: list[list[Weights]], bits: int | None
 ) -> None:
-    """`tables` has the weights of each part of each binding. Every row must have weight."""
+    """Replaces the weights of every skinned part of the document.
+
+    `tables` has the weights of each part of each binding. Every row must have weight.
+    """
     writer = _Writer(document)
     for binding, weights in zip(bindings, tables, strict=True):
         for part, table in zip(binding.parts, skin_slots.fit(binding, weights), strict=True):
@@ -34,7 +37,7 @@ def write(
 
 
 def encode(weights: Weights, slot_type: np.dtype[Any], bits: int) -> dict[str, NDArray[Any]]:
-    """The attributes, in as many sets of four as the weights need."""
+    """Returns the JOINTS_n and WEIGHTS_n attributes, in as many sets of four as are needed."""
     values: NDArray[Any] = weights.values
     if bits < 32:
         values = np.empty(weights.values.shape, np.int32)
@@ -91,7 +94,10 @@ class _Writer:
     def _can_overwrite(
         self, index: int, values: NDArray[Any], normalized: bool, users: int
     ) -> bool:
-        """Overwriting keeps the file's layout, but only if nothing else reads the same bytes."""
+        """Returns whether the values can be stored over the accessor's old ones.
+
+        Overwriting keeps the file's layout, but is safe only if nothing else reads the same bytes.
+        """
         accessor = self.document.item("accessors", index)
         if "bufferView" not in accessor or "sparse" in accessor or self._uses[index] != users:
             return False
