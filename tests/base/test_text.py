@@ -41,9 +41,8 @@ def test_the_objects_of_an_obj_keep_their_names(tmp_path, names, encoding, verte
     assert osteo.io.load(tmp_path / "a.obj").mesh_names == names
 
 
-@pytest.mark.parametrize("name", ["é", "Cube°", "Zoë’s", "左手", "Таз", "머리", "رأس", "Ω", "🙂"])
-def test_a_lone_name_in_utf_8_is_read_as_such(name):
-    text = f"o {name}\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 1 2 3\n"
+@given(st.text(st.characters(codec="utf-8", exclude_characters="\0\x1a\ufeff")))
+def test_valid_utf_8_is_never_misread(text):
     assert decode(text.encode()) == text
 
 

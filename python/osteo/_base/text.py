@@ -9,7 +9,7 @@ from pathlib import Path
 
 from osteo._base.files import read_bytes
 
-_UNICODE = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be"]
+_UTF_8, _UTF_16 = ["ascii", "utf_8"], ["utf_16", "utf_16_le", "utf_16_be"]
 # These are Western, Japanese and Cyrillic Windows, and Latin-1, which fits any bytes.
 _CODE_PAGES = ["cp1252", "cp932", "cp1251", "latin_1"]
 _PADDING = "\0\x1a"  # Some exporters end a file with NULs, and DOS ends it with Ctrl-Z.
@@ -20,14 +20,16 @@ def decode(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
     body = data.rstrip(_PADDING.encode())
-    match = from_bytes(
+    matches = from_bytes(
         data if b"\0" in body else body,  # In UTF-16, a last NUL may be half of a letter.
         steps=1,  # Names come first in these formats. Later samples would hold only numbers.
         chunk_size=1 << 16,
         threshold=math.inf,
-        cp_isolation=_UNICODE + _CODE_PAGES,
+        cp_isolation=_UTF_8 + _UTF_16 + _CODE_PAGES,
         preemptive_behaviour=False,
-    ).best()
+    )
+    # Text that is valid UTF-8 is never anything else, however odd its symbols are.
+    match = min(matches, key=lambda one: (one.encoding not in _UTF_8 or "\0" in str(one), one))
     return str(match).removeprefix("\ufeff").rstrip(_PADDING)
 
 
