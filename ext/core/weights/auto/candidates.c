@@ -50,6 +50,27 @@ static float measure_distances(const candidates_work *job, int32_t node, float *
     return nearest;
 }
 
+/* The model has never seen a lock, and is unreliable on surface that is far from every bone that it
+ * may use. So where a locked bone is under half as far as the nearest free one, this leaves only
+ * the nearest, the proposed bones, and the locked bone's nearest free ancestor. */
+static void narrow_near_locks(const ost_proposal *proposal, int32_t node, float nearest,
+                              bone_scores scores)
+{
+    if (!proposal->bars.barred)
+        return;
+    const ost_bones *bones = proposal->bones;
+    ost_vec3 point = proposal->surface->points[node];
+    int32_t heir = ost_nearest_bone(bones, NULL, point);
+    if (2 * ost_distance(point, ost_nearest_on_bone(bones, heir, point)) >= nearest)
+        return;
+    while (heir >= 0 && ost_is_barred(proposal, node, bones->joint[heir]))
+        heir = bones->parent[heir];
+    for (int32_t b = 0; b < bones->count; b++) {
+        if (b != heir && scores.weights[b] == 0 && scores.distances[b] > nearest)
+            scores.distances[b] = INFINITY;
+    }
+}
+
 static void raise_to(float *affinities, int32_t bone, double affinity)
 {
     if (bone >= 0 && affinities[bone] < affinity)
@@ -131,6 +152,7 @@ static void choose(const candidates_work *job, int64_t s, bone_scores scores)
     list->nearest = measure_distances(job, node, scores.distances);
     score_row(job, ost_row_of(&proposal->weights, node), 1, scores);
     score_row(job, ost_row_of(&proposal->heat, node), 0.7, scores);
+    narrow_near_locks(proposal, node, list->nearest, scores);
     const ost_shell_summary *shell = &job->summaries->shells[job->summaries->shell_of_sample[s]];
     bool wraps = proposal->wraps[shell->shell];
     double least = wraps ? DOMINANT_IF_WRAPPING : DOMINANT;
