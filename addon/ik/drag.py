@@ -59,7 +59,7 @@ class OSTEO_OT_drag_pose(OsteoOperator):
         self._world_tail = rig.matrix_world @ bone.tail
         self._bone_to_world = (rig.matrix_world @ bone.matrix).to_3x3()
         self._first_mouse = Vector((event.mouse_x, event.mouse_y))
-        # An axis lock has the axis, whether it means the plane across it, and whether it is local.
+        # The axis lock is (axis, is_plane, is_local). A plane lock moves across the axis.
         self._lock: tuple[str, bool, bool] | None = None
         self._show(context)
         context.window_manager.modal_handler_add(self)

@@ -61,7 +61,10 @@ def deltas(skin: Object, block: Any) -> Floats:
 def shapes(
     skin: Object, matrix: Any = None, only: Sequence[Any] | None = None
 ) -> osteo.BlendShapes:
-    """Returns the keys, or those in `only`, as blend shapes in the object's space or `matrix`'s."""
+    """Returns the mesh's shape keys, or just those in `only`, as blend shapes.
+
+    They are in the object's space, transformed by `matrix` if one is given.
+    """
     if blocks(skin):
         checks.check_relative_keys(skin)
     frame = np.eye(4) if matrix is None else np.array(matrix, float)

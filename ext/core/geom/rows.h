@@ -54,7 +54,7 @@ static inline void ost_give_wholly(const ost_node_weights *weights, int32_t node
  * linearly, so that there is no step. Returns the row's new length. */
 int32_t ost_thin_row(ost_row row, double floor);
 
-/* Limits a sorted row to `limit` influences, fading as ost_prune_row does, with the heaviest
+/* Limits a sorted row to `limit` influences, fading as ost_thin_row does, with the heaviest
  * dropped weight as the floor. Joints that tie for the last place both go, so left and right stay
  * equal. Returns the row's new length. A `limit` of 0 means no limit. */
 int32_t ost_limit_row(ost_row row, int32_t limit);

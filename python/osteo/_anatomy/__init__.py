@@ -1,7 +1,7 @@
 """What each joint of a skeleton is, from its name and from the skeleton's shape.
 
 `classify` gives every joint a `role`, in stages: `names`, `controls`, `shape`, `limbs` and `trunk`,
-over a `tree`. From the roles, `body_plan` finds the limbs and the facing, `face` lays out jaws and
+over a `tree`. From the roles, `build` finds the limbs and the facing, `face` lays out jaws and
 eyelids, `idle` finds the joints that should take no weight, and `tails` checks the bones' tails.
 
 `humanoid` and `hand` find the named parts that retargeting and ragdolls use, over a `hierarchy`.

@@ -78,7 +78,7 @@ def duplicates(tree: Tree) -> list[int]:
         for other_key, other in rows[start : start + _MOST_COMPARED]:
             if other_key > key + tolerance:
                 break
-            # The original ends a chain of bones, as a foot ends a leg.
+            # A body joint that a control copies must end a chain of bones, as a foot ends a leg.
             ancestry = list(islice(tree.ancestry(other), 3))
             is_deep = (
                 len(ancestry) == 3

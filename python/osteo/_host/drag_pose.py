@@ -17,9 +17,8 @@ from osteo._host.posing import ancestors
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 
-_CONTINUATION_STEPS = (
-    8  # The goal moves in steps, so that the pose stays near the one at the start.
-)
+# The goal moves in steps, so that the pose stays near the one at the start.
+_CONTINUATION_STEPS = 8
 _PIN_WEIGHT = 30  # The weight of a pin's position and orientation, where the drag's is 1.
 _MIN_COMPLIANCE = 0.02
 
@@ -123,9 +122,8 @@ class DragSolver:
         for step in range(1, _CONTINUATION_STEPS + 1):
             goals[0] = self._positions[0] + model_offset * step / _CONTINUATION_STEPS
             pose = self._solver.solve(goals, self._orientations, start=pose).pose
-        if (
-            self._pin_solver
-        ):  # A goal that is out of reach draws the pins a little off their places.
+        # A goal that is out of reach draws the pins a little off their places.
+        if self._pin_solver:
             pose = self._pin_solver.solve(goals[1:], self._orientations[1:], start=pose).pose
         return pose
 
