@@ -107,8 +107,8 @@ PyObject *bind_wrap(const char *name, void *object, ost_memory *memory, PyObject
  * exception set. */
 PyObject *bind_end_with(bind_call *call, ost_status status, const char *name, void *object);
 
-/* Returns the object in `capsule`, or NULL with an exception set unless the capsule was made under
- * `name`. */
+/* Returns the object in `capsule`, or NULL with an exception set unless the capsule
+ * was made under `name`. */
 void *bind_unwrap(const char *name, PyObject *capsule);
 
 /* ---- Long calls (job.c) ---- */

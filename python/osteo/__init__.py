@@ -13,8 +13,8 @@ from osteo._errors import OsteoError as OsteoError
 __version__ = "0.1.0"
 
 # Each public name is imported at its first use, from the module that `_MODULE_OF_NAME` gives. Type
-# checkers read only import statements, so the names are listed twice, and a test compares the
-# lists.
+# checkers read only import statements, so the names are listed twice,
+# and a test compares the lists.
 if TYPE_CHECKING:
     from osteo import batch as batch
     from osteo import bezier as bezier

@@ -1,5 +1,5 @@
-/* Reads one of four arrays after a rewind, as its argument says. It is built with
- * AddressSanitizer. */
+/* Reads one of four arrays after a rewind, as its argument says.
+ * It is built with AddressSanitizer. */
 #include <stdlib.h>
 
 #include "base/memory.h"

@@ -18,8 +18,8 @@
 #endif
 #define OST_AVX2_INLINE OST_AVX2 OST_INLINE
 
-/* Goes before a short loop over lanes, which GCC would otherwise unroll and then fail to
- * vectorise. */
+/* Goes before a short loop over lanes, which GCC would otherwise unroll
+ * and then fail to vectorise. */
 #if defined(__GNUC__) && !defined(__clang__)
 #define OST_KEEP_LOOP _Pragma("GCC unroll 1")
 #else

@@ -5,8 +5,8 @@
 #include "base/system.h"
 
 /* Waking a thread takes longer than many a small loop. So an idle thread spins up to MAX_SPINS
- * times before it sleeps, which takes up to a millisecond. At most MAX_SPINNING threads spin at
- * once. */
+ * times before it sleeps, which takes up to a millisecond.
+ * At most MAX_SPINNING threads spin at once. */
 enum { MAX_SPINS = 1000, MAX_SPINNING = 3 };
 
 /* The lock guards the rest of this record, and the pool's fields in every open loop. */

@@ -3,8 +3,8 @@
  * A loop is cut into chunks of `grain` items whatever the thread count, so a body that writes only
  * its own items gives the same bits on any number of threads. Any thread may run loops at any time,
  * also from inside a loop. The caller always takes part, so a loop ends even if no thread could be
- * started. While the caller waits for the other threads, it helps with the loops that they
- * start. */
+ * started. While the caller waits for the other threads,
+ * it helps with the loops that they start. */
 #pragma once
 #include <stdint.h>
 

@@ -5,8 +5,8 @@
 #include "base/status.h"
 
 typedef struct {
-    /* The listener is given a fraction that never falls, and returns false to cancel. It may be
-     * NULL. */
+    /* The listener is given a fraction that never falls, and returns false to cancel.
+     * It may be NULL. */
     bool (*listener)(void *context, double fraction);
     void *context;
 

@@ -14,8 +14,8 @@
 void ost_triangle_covariances(const ost_patch *patch, const ost_patch_metric *metric,
                               const ost_vec4 *displacements, ost_mat3 *by_triangle);
 
-/* The sum of the triangles' covariances around member `m`, to which the member's rotation is
- * fitted. */
+/* The sum of the triangles' covariances around member `m`,
+ * to which the member's rotation is fitted. */
 static inline ost_mat3 ost_covariance_around(const ost_patch *patch, const ost_mat3 *by_triangle,
                                              int64_t m)
 {

@@ -7,8 +7,8 @@
  * these two distances. */
 static const double MIN_GAP = 1e-3, MAX_GAP = 1;
 
-/* Rounds out the slivers of a support patch, which would otherwise dominate the fitted
- * rotations. */
+/* Rounds out the slivers of a support patch, which would otherwise
+ * dominate the fitted rotations. */
 static const double SUPPORT_SLACK = 1e-2;
 
 enum { MAX_SAMPLES = 64 };

@@ -13,8 +13,8 @@ typedef struct {
     ost_vec4 *loads;
 } move_work;
 
-/* Makes `support` the current support patch. Its covariances are a temporary that is left in
- * `work`. */
+/* Makes `support` the current support patch. Its covariances are a temporary
+ * that is left in `work`. */
 static ost_status measure_support(move_work *work, const ost_support_patch *support,
                                   ost_memory *memory)
 {

@@ -1,6 +1,6 @@
 /* Chooses the Dirichlet constraints of bounded biharmonic weights: the nodes at which each joint's
- * weight is 1. A bone inside the mesh pins nodes of the surface around it, so no tetrahedra are
- * needed. */
+ * weight is 1. A bone inside the mesh pins nodes of the surface around it,
+ * so no tetrahedra are needed. */
 #pragma once
 #include "geom/skeleton.h"
 #include "geom/surface.h"

@@ -56,8 +56,8 @@ static void add_entries(const ost_shape_entry *entry, const ost_shape_entry *end
 }
 
 #if OST_X86
-/* An entry's `place` is masked out, because as a float it would be subnormal, which is slow to
- * multiply. */
+/* An entry's `place` is masked out, because as a float it would be subnormal,
+ * which is slow to multiply. */
 OST_AVX2 static void add_entries_avx2(const ost_shape_entry *entry, const ost_shape_entry *end,
                                       float amount, span_sums sums)
 {

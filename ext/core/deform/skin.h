@@ -1,5 +1,5 @@
-/* Linear blend skinning and dual-quaternion skinning (Kavan et al. 2008) of positions and
- * normals. */
+/* Linear blend skinning and dual-quaternion skinning (Kavan et al.
+ * 2008) of positions and normals. */
 #pragma once
 #include "geom/influences.h"
 #include "math/mat4.h"
@@ -36,7 +36,7 @@ typedef struct {
     const void *context;
 } ost_skinning;
 
-/* Skins every pose. A vertex with no weight stays where it is. The output is unspecified on
- * failure. */
+/* Skins every pose. A vertex with no weight stays where it is.
+ * The output is unspecified on failure. */
 OST_MUST_USE ost_status ost_skin(const ost_skinning *skinning, ost_memory *memory,
                                  ost_error *error);

@@ -42,8 +42,8 @@ KERNEL f32x8 dot_pair(f32x8 a, f32x8 b)
     return f32x8_add(sum, _mm256_permute_ps(sum, _MM_SHUFFLE(1, 0, 3, 2)));
 }
 
-/* For two pairs of quaternions, returns the vector part of `value` times the inverse of
- * `rotation`. */
+/* For two pairs of quaternions, returns the vector part
+ * of `value` times the inverse of `rotation`. */
 KERNEL f32x8 times_inverse_pair(f32x8 value, f32x8 rotation)
 {
     enum { YZX = _MM_SHUFFLE(3, 0, 2, 1) };
@@ -92,8 +92,8 @@ KERNEL f32x4 combine(f32x4 x, f32x4 y, f32x4 z, const float factors[3], f32x4 st
     return f32x4_add(sum, f32x4_fmadd(y, f32x4_splat(factors[1]), start));
 }
 
-/* Transforms a normal by the matrix's inverse transpose, which is the cofactor matrix up to
- * scale. */
+/* Transforms a normal by the matrix's inverse transpose,
+ * which is the cofactor matrix up to scale. */
 KERNEL f32x4 transform_normal(f32x4 x, f32x4 y, f32x4 z, const float normal[3])
 {
     f32x4 first = cross(y, z), zero = f32x4_splat(0);

@@ -55,8 +55,8 @@ OST_INLINE bool ost_block_is_valid(const ost_skin_block *block)
            (!block->normals || ost_all_finite(block->normals, 3 * block->count));
 }
 
-/* A kernel skins one block. If the block is not valid, the kernel does nothing and returns
- * false. */
+/* A kernel skins one block. If the block is not valid,
+ * the kernel does nothing and returns false. */
 typedef bool (*ost_skin_kernel)(const ost_skin_block *block);
 
 bool ost_skin_linear(const ost_skin_block *block);

@@ -59,8 +59,8 @@ static inline void store_xyz(float *to, f32x4 value)
         to[l] = value.lane[l];
 }
 
-/* Transforms a normal by the matrix's inverse transpose, which is the cofactor matrix up to
- * scale. */
+/* Transforms a normal by the matrix's inverse transpose,
+ * which is the cofactor matrix up to scale. */
 static inline f32x4 transform_normal(const f32x4 axes[3], const float normal[3])
 {
     f32x4 first = cross(axes[1], axes[2]);

@@ -8,14 +8,14 @@
 static const double MIN_GAP = 1e-5, MAX_GAP = 0.3;
 /* How far one lip may penetrate the other, in the source's frame: 3 mm on a human. */
 static const double MAX_PENETRATION = 0.002;
-/* A shell of the target lies on the source if the mean cosine between their normals is above
- * this. */
+/* A shell of the target lies on the source if the mean cosine between their
+ * normals is above this. */
 static const double ALIGNED_COSINE = 0.6;
 /* The factor on the stiffness of a spring to a face that points the opposite way. */
 static const double OPPOSED_STIFFNESS = 1e-9;
 
-/* Writes area-weighted unit normals into `normals`, which must be zero on entry. Both arrays are by
- * node. */
+/* Writes area-weighted unit normals into `normals`, which must be zero on entry.
+ * Both arrays are by node. */
 static void find_normals(const ost_surface *surface, const ost_vec3 *points, ost_vec3 *normals)
 {
     for (int32_t t = 0; t < surface->triangle_count; t++) {

@@ -23,8 +23,8 @@ typedef struct {
     double least_gap; /* The least distance between the meshes, in their own units. */
 } ost_wrap;
 
-/* Checks both meshes, and binds the target to the source. The arrays of `wrap` are kept in
- * `memory`. */
+/* Checks both meshes, and binds the target to the source.
+ * The arrays of `wrap` are kept in `memory`. */
 OST_MUST_USE ost_status ost_build_wrap(const ost_mesh *source, const ost_mesh *target,
                                        ost_wrap *wrap, ost_progress *progress, ost_memory *memory,
                                        ost_error *error);

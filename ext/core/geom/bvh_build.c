@@ -41,8 +41,8 @@ static void include(bounds *box, const float low[3], const float high[3])
     }
 }
 
-/* Partitions a range of triangles in two, and returns where the second part starts. Neither part is
- * empty. */
+/* Partitions a range of triangles in two, and returns where the second part starts.
+ * Neither part is empty. */
 static int32_t split(const bvh_build_work *work, range part, int depth)
 {
     item *items = work->items, *scratch = work->scratch;
@@ -150,8 +150,8 @@ static bounds build_node(bvh_build_work *work, range whole, int depth)
 ost_status ost_build_bvh(ost_bvh *bvh, ost_memory *memory)
 {
     /* The count of nodes is bounded, because a node with a node below it has eight children, and
-     * any other node but the root has over LEAF_SIZE triangles. Pages that stay untouched cost
-     * nothing. */
+     * any other node but the root has over LEAF_SIZE triangles.
+     * Pages that stay untouched cost nothing. */
     int32_t count = bvh->triangle_count;
     bvh->nodes = OST_KEEP(memory, ost_bvh_node, count / (OST_BVH_WIDTH - 1) + 1);
     bvh->order = OST_KEEP(memory, int32_t, count);

@@ -34,8 +34,8 @@ ost_vec3 ost_nearest_on_triangle(const ost_vec3 *points, ost_triangle triangle, 
         ost_vec3 a = points[triangle.v[k]], b = points[triangle.v[k < 2 ? k + 1 : 0]];
         if (ost_dot(ost_area_vector(a, b, point), normal) > 0)
             continue;
-        /* If the point is outside any side of the triangle, the nearest point lies on such a
-         * side. */
+        /* If the point is outside any side of the triangle,
+         * the nearest point lies on such a side. */
         ost_vec3 on_side = ost_nearest_on_segment(point, a, b), gap = ost_sub(on_side, point);
         if (ost_dot(gap, gap) < least)
             least = ost_dot(gap, gap), best = on_side;

@@ -25,6 +25,6 @@ void ost_grid_insert(ost_grid *grid, int32_t point);
 
 enum { OST_MAX_NEAR = 32 };
 
-/* Lists up to OST_MAX_NEAR inserted points within the tolerance of `position`, and returns their
- * count. */
+/* Lists up to OST_MAX_NEAR inserted points within the tolerance of `position`,
+ * and returns their count. */
 int ost_grid_search(const ost_grid *grid, ost_vec3 position, int32_t found[OST_MAX_NEAR]);

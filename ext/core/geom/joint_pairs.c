@@ -82,8 +82,8 @@ static int32_t match_joints(const joint_tree *tree, ost_plane plane, int32_t *im
     return count;
 }
 
-/* Sets the plane halfway between two sibling joints, and returns whether they could be a mirror
- * pair. */
+/* Sets the plane halfway between two sibling joints,
+ * and returns whether they could be a mirror pair. */
 static bool bisect_siblings(const joint_tree *tree, int32_t a, int32_t b, ost_plane *plane)
 {
     const ost_skeleton *skeleton = tree->skeleton;

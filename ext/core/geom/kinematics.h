@@ -20,8 +20,8 @@ typedef enum {
     OST_SPACE_SKINNING, /* From model space at rest to posed model space. */
 } ost_space;
 
-/* Computes every joint's matrix in `space`. `matrices` is caller-owned, by pose and then by
- * joint. */
+/* Computes every joint's matrix in `space`. `matrices` is caller-owned,
+ * by pose and then by joint. */
 OST_MUST_USE ost_status ost_matrices_from_poses(const ost_skeleton *skeleton,
                                                 const ost_poses *poses, ost_space space,
                                                 ost_mat4 *matrices, ost_memory *memory,

@@ -10,8 +10,8 @@ typedef struct {
     double length;
 } ost_mollification;
 
-/* Writes the cotangent of the angle opposite each side of a triangle, and adds to its corners'
- * areas.
+/* Writes the cotangent of the angle opposite each side of a triangle,
+ * and adds to its corners' areas.
  *
  * A triangle with less than the margin has all its sides lengthened equally, which is intrinsic
  * mollification (Sharp and Crane 2020). The areas are mixed Voronoi areas (Meyer et al. 2003),

@@ -14,8 +14,8 @@ typedef struct {
     /* Member m is corner corners[i] % 3 of triangle corners[i] / 3, for each i from first_corner[m]
      * up to first_corner[m + 1]. */
     int32_t *first_corner, *corners;
-    /* Member m's neighbours are neighbours[first_neighbour[m]] up to neighbours[first_neighbour[m +
-     * 1]]. */
+    /* Member m's neighbours are neighbours[first_neighbour[m]] up
+     * to neighbours[first_neighbour[m + 1]]. */
     int32_t *first_neighbour, *neighbours;
 } ost_patch;
 

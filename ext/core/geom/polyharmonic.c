@@ -11,8 +11,8 @@ enum { MAX_PASSES = 6, GRAIN = 8192 };
 
 /* ---- Assembly ---- */
 
-/* A sparse accumulator over members. slot[member] is the member's index in `members`, if it is
- * listed. */
+/* A sparse accumulator over members. slot[member] is the member's index in `members`,
+ * if it is listed. */
 typedef struct {
     int32_t count;
     int32_t *members, *slot;
@@ -30,8 +30,8 @@ static void add_to(column *sum, int32_t member, double value)
     sum->values[at] += value;
 }
 
-/* Computes the matrix's column for member `m`, and returns whichever of the two accumulators holds
- * it. */
+/* Computes the matrix's column for member `m`, and returns whichever
+ * of the two accumulators holds it. */
 static const column *column_of(const ost_polyharmonic *system, int32_t m, column pair[2])
 {
     const ost_patch *patch = system->patch;

@@ -6,8 +6,8 @@
 typedef struct {
     int32_t count;
     const ost_vec3 *from, *to;
-    /* Caller-owned, by ray: the fraction of the ray at its first hit, or infinity if it
-     * misses. */
+    /* Caller-owned, by ray: the fraction of the ray at its first hit,
+     * or infinity if it misses. */
     double *fractions;
     /* Caller-owned, by ray: the unit normal at the hit, facing the ray, or 0 if the ray misses. */
     ost_vec3 *normals;

@@ -71,8 +71,8 @@ ost_quat ost_orientation_without_roll(ost_vec3 head, ost_vec3 tail)
 {
     ost_vec3 direction = ost_normalize(ost_sub(tail, head));
     double off_axis_squared = direction.x * direction.x + direction.z * direction.z;
-    /* A bone along -Y has no unique shortest arc. Within this angle of -Y, Blender rotates about
-     * Z. */
+    /* A bone along -Y has no unique shortest arc.
+     * Within this angle of -Y, Blender rotates about Z. */
     if (direction.y < 0 && off_axis_squared < 2.5e-4 * 2.5e-4) {
         ost_quat tilt =
             ost_quat_normalize((ost_quat){1 - direction.y, -direction.z, 0, direction.x});

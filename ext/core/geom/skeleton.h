@@ -27,6 +27,6 @@ static inline ost_mat4 ost_rest_matrix(const ost_skeleton *skeleton, int32_t joi
         (ost_transform){skeleton->heads[joint], orientation, skeleton->scales[joint]});
 }
 
-/* Returns Blender's orientation for a bone with no roll: the shortest-arc rotation from +Y to the
- * bone. */
+/* Returns Blender's orientation for a bone with no roll:
+ * the shortest-arc rotation from +Y to the bone. */
 ost_quat ost_orientation_without_roll(ost_vec3 head, ost_vec3 tail);

@@ -111,8 +111,8 @@ double ost_spline_parameter(const ost_spline *spline, double length)
         int64_t middle = (step + last) / 2;
         *(spline->lengths[middle] <= length ? &step : &last) = middle;
     }
-    /* The parameter is found by Newton's method, with bisection where a step would leave the
-     * bracket. */
+    /* The parameter is found by Newton's method,
+     * with bisection where a step would leave the bracket. */
     double start = (double)step / (double)OST_SPLINE_STEPS, low = start,
            high = low + 1.0 / (double)OST_SPLINE_STEPS, t = (low + high) / 2;
     for (int i = 0; i < BISECTIONS; i++) {

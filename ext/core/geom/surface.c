@@ -3,8 +3,8 @@
 #include "base/groups.h"
 #include "geom/weld.h"
 
-/* The weld distance, in the surface's frame: 4 micrometres on a human, or a few steps of a
- * float32. */
+/* The weld distance, in the surface's frame: 4 micrometres on a human,
+ * or a few steps of a float32. */
 static const double WELD_TOLERANCE = 3e-6;
 
 /* A triangle is degenerate if its height is less than this fraction of its longest side. */
@@ -57,8 +57,8 @@ static bool drop_marked(ost_surface *surface)
     return kept < before;
 }
 
-/* Two triangles on one edge with the same third corner are duplicates, whichever way each is
- * wound. */
+/* Two triangles on one edge with the same third corner are duplicates,
+ * whichever way each is wound. */
 static ost_status mark_duplicates(ost_surface *surface, int32_t vertex_count, ost_memory *memory)
 {
     /* By vertex: the last edge that it was opposite, plus one. */

@@ -10,8 +10,8 @@ static const double TOLERANCE = 1e-4;
  * weight of that term in a match's cost. */
 static const double UMBRELLA_WEIGHT = 1e-3;
 
-/* Sets `*umbrellas` to a temporary, by node: the sum of the vectors to its neighbours (the umbrella
- * operator). */
+/* Sets `*umbrellas` to a temporary, by node: the sum of the vectors
+ * to its neighbours (the umbrella operator). */
 static ost_status find_umbrellas(const ost_surface *surface, ost_vec3 **umbrellas,
                                  ost_memory *memory)
 {

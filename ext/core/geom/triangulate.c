@@ -71,8 +71,8 @@ static void clip_ears(ring *polygon, int32_t size, ost_triangle *triangles)
                          0.9999 * ost_distance(at(polygon, 0), at(polygon, 2)))
         corner = 0;
 
-    /* A self-intersecting polygon may have no ear. The budget bounds the search for ears on a huge
-     * polygon. */
+    /* A self-intersecting polygon may have no ear.
+     * The budget bounds the search for ears on a huge polygon. */
     int64_t budget = 50000000;
     for (int32_t left = size; left >= 3; left--) {
         for (int32_t tried = 0; left > 3 && tried < left && budget > 0; tried++) {

@@ -1,5 +1,5 @@
-/* Shortest paths along the edges of a surface, from many seed nodes at once, up to a limit on their
- * cost. */
+/* Shortest paths along the edges of a surface, from many seed nodes at once,
+ * up to a limit on their cost. */
 #pragma once
 #include "geom/patch.h"
 

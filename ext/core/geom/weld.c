@@ -22,8 +22,8 @@ typedef struct {
     const ost_mesh *mesh;
     const ost_edges *edges;
     uint8_t *location; /* By vertex: UNUSED, INTERIOR or ON_BOUNDARY. */
-    /* By vertex: the first vertex of its cluster of coincident vertices, and the first of its
-     * component. */
+    /* By vertex: the first vertex of its cluster of coincident vertices,
+     * and the first of its component. */
     int32_t *cluster, *component;
     ost_groups by_cluster, by_component;
 } weld_work;
@@ -74,8 +74,8 @@ static int32_t find_original(const weld_work *work, int32_t vertex)
 }
 
 /* Welds each component that is a copy to its original. A component with no interior vertex is
- * passed over: it may be one face of a flat-shaded mesh, and it is welded along its boundary in any
- * case. */
+ * passed over: it may be one face of a flat-shaded mesh,
+ * and it is welded along its boundary in any case. */
 static ost_status weld_copies(weld_work *work, int32_t *twins, bool *copied, ost_memory *memory)
 {
     int32_t count = work->mesh->vertex_count;

@@ -10,8 +10,8 @@
  * two-sided cloth does. Lips, and shells that only touch, coincide in part and are left apart.
  *   edges    the edges of the mesh's triangles
  *   twins    caller-owned, by vertex: the first vertex that it is welded to, or itself
- *   copied   caller-owned and zeroed, by vertex: whether its faces only repeat another
- *            component's */
+ *   copied   caller-owned and zeroed, by vertex:
+ *            whether its faces only repeat another component's */
 OST_MUST_USE ost_status ost_find_twins(const ost_mesh *mesh, const ost_edges *edges,
                                        double tolerance, int32_t *twins, bool *copied,
                                        ost_memory *memory);

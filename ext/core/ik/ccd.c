@@ -1,9 +1,9 @@
 /* Cyclic coordinate descent (Wang and Chen 1991): from the tips to the root, each degree of freedom
- * in turn takes the value that minimises the cost while all others stand still. No Jacobian is
- * formed.
+ * in turn takes the value that minimises the cost while all others stand still.
+ * No Jacobian is formed.
  *
- * After the first few sweeps each step is over-relaxed, which saves most of the remaining
- * sweeps. */
+ * After the first few sweeps each step is over-relaxed,
+ * which saves most of the remaining sweeps. */
 #include "ik/descent.h"
 
 static const double OVER_RELAXATION = 1.7;

@@ -22,8 +22,8 @@ typedef struct {
     const ost_ik_effector *effectors;
 } ost_ik_rig;
 
-/* A link is an effector's joint, or an ancestor of one. Links are in depth-first order, and so are
- * tips. */
+/* A link is an effector's joint, or an ancestor of one.
+ * Links are in depth-first order, and so are tips. */
 typedef struct {
     int32_t source, parent; /* The link's joint in the skeleton, and the link above or -1. */
     /* `rest`, `rest_offset` and `rest_rotation` take base space to the parent's local space. */

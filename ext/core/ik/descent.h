@@ -41,8 +41,8 @@ typedef struct {
     ost_quat *ccd_orientations;
 } ost_ik_descent;
 
-/* Runs forward kinematics, and computes the residual and the cost, which is the residual's squared
- * length. */
+/* Runs forward kinematics, and computes the residual and the cost,
+ * which is the residual's squared length. */
 void ost_ik_measure(ost_ik_descent *descent);
 
 typedef struct {

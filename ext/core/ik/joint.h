@@ -49,8 +49,8 @@ typedef struct {
     double min_amount, max_amount; /* The range of units that the limits allow, to first order. */
 } ost_ik_dof;
 
-/* Converts the settings for the solvers. A slide by `length` counts as much as a rotation by one
- * radian. */
+/* Converts the settings for the solvers. A slide by `length` counts as much
+ * as a rotation by one radian. */
 void ost_ik_set_up_joint(const ost_ik_settings *settings, double length, ost_ik_joint *joint);
 
 ost_ik_state ost_ik_state_of(const ost_ik_joint *joint, ost_quat rotation, ost_vec3 translation);

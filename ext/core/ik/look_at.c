@@ -1,6 +1,6 @@
 /* From the root to the tips, each joint takes its share of the remaining yaw and pitch, so the head
- * does not roll. Further rounds pass the rotation that a limit blocked to the joints that have
- * room. */
+ * does not roll. Further rounds pass the rotation that a limit blocked to the joints
+ * that have room. */
 #include "ik/look_at.h"
 
 enum { MAX_ROUNDS = 200 };
@@ -38,8 +38,8 @@ static void turn_towards(look_at_work *work, int32_t l, double share, ost_vec3 f
         sight_model = ost_add(sight_model, sight_dir_model(work, t));
         to_goal_model = ost_add(to_goal_model, goal_dir_model(work, t));
     }
-    /* Both yaws are measured from the front, so the rotation between them never passes through the
-     * back. */
+    /* Both yaws are measured from the front, so the rotation between them never
+     * passes through the back. */
     double yaw = ost_angle_about(up_model, front_model, to_goal_model) -
                  ost_angle_about(up_model, front_model, sight_model);
     double pitch = ost_length(to_goal_model) > 0

@@ -11,8 +11,8 @@ typedef struct {
 
 /* Turns the effectors towards the batch's positions, which are required. An error is the distance
  * by which the line of sight misses its goal. In a motion the yaw's speed is limited, so a goal
- * that passes behind does not snap the head round. The frames in which the limit acts are marked as
- * lagging. */
+ * that passes behind does not snap the head round.
+ * The frames in which the limit acts are marked as lagging. */
 OST_MUST_USE ost_status ost_look_at(const ost_ik_rig *rig, const ost_gaze *gaze,
                                     const ost_ik_batch *batch, ost_memory *memory,
                                     ost_error *error);

@@ -94,8 +94,8 @@ static void return_to_best(ost_ik_search *search)
     ost_ik_measure(&search->descent);
 }
 
-/* Descends from the current states, and goes back to the best pose unless the new pose is
- * better. */
+/* Descends from the current states, and goes back
+ * to the best pose unless the new pose is better. */
 static void try_from_here(ost_ik_search *search, double stall)
 {
     ost_ik_measure(&search->descent);
@@ -221,8 +221,8 @@ void ost_ik_follow_pole(ost_ik_search *search, int64_t problem, double max_angle
         batch->lagging[problem] = max_angle <= 0;
         if (batch->lagging[problem])
             break;
-        /* The swivel goes in short steps, so that the chain slides along a limit and does not jump
-         * it. */
+        /* The swivel goes in short steps, so that the chain slides along a limit
+         * and does not jump it. */
         double step = ost_clamp(angle, -ost_min(max_angle, 0.5), ost_min(max_angle, 0.5));
         bool reached = descent->reached;
         last_angle = fabs(angle);

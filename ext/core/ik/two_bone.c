@@ -17,8 +17,8 @@ typedef struct {
     ost_ik_pose pose;
     int32_t upper, lower;       /* The links of the two bones. */
     ost_vec3 knee_hip, end_hip; /* The current positions of the knee and the effector. */
-    /* Unit directions of the solution: to the goal, from the limb's axis to the knee, and to the
-     * pole. */
+    /* Unit directions of the solution: to the goal, from the limb's axis to the knee,
+     * and to the pole. */
     ost_vec3 goal_dir_hip, bend_dir_hip, pole_dir_hip;
     bool singular, lagging;
 } two_bone_work;
@@ -43,8 +43,8 @@ static ost_vec3 direction_or(ost_vec3 wanted, ost_vec3 otherwise)
     return ost_normalize(ost_length(wanted) > 1e-12 * ost_length(otherwise) ? wanted : otherwise);
 }
 
-/* The unit direction in which the knee sticks out from the limb's axis, or zero if the limb is
- * straight. */
+/* The unit direction in which the knee sticks out from the limb's axis,
+ * or zero if the limb is straight. */
 static ost_vec3 current_bend_dir(const two_bone_work *work, ost_vec3 axis_hip)
 {
     ost_vec3 bend_dir_hip = ost_reject(work->knee_hip, axis_hip);
@@ -168,8 +168,8 @@ static void bend(two_bone_work *work, double distance)
 }
 
 /* Soft IK (Andy Nicholas's exponential falloff): in the last `zone` of the limb's length, the reach
- * nears the full length asymptotically. Stretch then makes up the shortfall. Returns the count of
- * rounds. */
+ * nears the full length asymptotically. Stretch then makes up the shortfall.
+ * Returns the count of rounds. */
 static int32_t reach_for(two_bone_work *work, double distance, double length)
 {
     const ost_limb *limb = work->limb;
@@ -182,8 +182,8 @@ static int32_t reach_for(two_bone_work *work, double distance, double length)
         measure(work);
         eased *= factor;
     }
-    /* One round is exact, unless a non-uniform scale changes the lower bone's length as the bone
-     * rotates. */
+    /* One round is exact, unless a non-uniform scale changes the lower bone's length
+     * as the bone rotates. */
     int32_t rounds = 0;
     ost_vec3 last_end_hip;
     do {

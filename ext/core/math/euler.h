@@ -33,8 +33,8 @@ static inline void ost_quat_to_euler(ost_quat q, ost_euler_order order, double a
     angles[j] = atan2(-sign * r.m[k][i], cosine);
     angles[k] = cosine > 1e-12 ? atan2(sign * r.m[j][i], r.m[i][i]) : 0;
 
-    /* The first angle is found after undoing the last rotation, which is stable near gimbal lock
-     * too. */
+    /* The first angle is found after undoing the last rotation,
+     * which is stable near gimbal lock too. */
     double c = cos(angles[k]), s = sign * sin(angles[k]);
     angles[i] = atan2(sign * (s * r.m[i][k] - c * r.m[j][k]), c * r.m[j][j] - s * r.m[i][j]);
 }

@@ -21,8 +21,8 @@ bool ost_mat4_invert(const ost_mat4 *a, ost_mat4 *inverse)
     return true;
 }
 
-/* Converts three orthonormal axes to a quaternion, dividing by its largest component (Shepperd
- * 1978). */
+/* Converts three orthonormal axes to a quaternion,
+ * dividing by its largest component (Shepperd 1978). */
 static ost_quat quat_from_axes(ost_vec3 x, ost_vec3 y, ost_vec3 z)
 {
     ost_quat candidates[4] = {

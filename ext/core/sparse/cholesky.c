@@ -68,16 +68,16 @@ static void configure(cholmod_common *common)
     /* On meshes METIS costs more than it saves, and it draws on the global rand(). */
     common->nmethods = 1;
     common->method[0].ordering = CHOLMOD_AMD;
-    /* With few operations per entry of the factor, the simplicial method is faster than calling
-     * BLAS. */
+    /* With few operations per entry of the factor,
+     * the simplicial method is faster than calling BLAS. */
     common->supernodal = CHOLMOD_AUTO;
     common->supernodal_switch = 100;
     common->final_ll = true;
     common->grow2 = 0;
 }
 
-/* Orders the rows by constrained minimum degree (CAMD), which also counts the fill in later
- * stages. */
+/* Orders the rows by constrained minimum degree (CAMD),
+ * which also counts the fill in later stages. */
 static ost_status analyse_in_stages(ost_cholesky *cholesky, cholmod_sparse *matrix,
                                     const int32_t *stages, int32_t kept_last, ost_memory *memory,
                                     ost_error *error)
@@ -133,8 +133,8 @@ static ost_supernode supernode_at(const cholmod_factor *lower, int32_t s)
                            values + ((const int32_t *)lower->px)[s]};
 }
 
-/* CHOLMOD lets NaN through. Any NaN in the factor reaches the diagonal, so checking the pivots is
- * enough. */
+/* CHOLMOD lets NaN through. Any NaN in the factor reaches the diagonal,
+ * so checking the pivots is enough. */
 static bool has_valid_pivots(ost_supernode block)
 {
     for (int32_t c = 0; c < block.width; c++) {

@@ -24,15 +24,15 @@ OST_MUST_USE ost_status ost_cholesky_analyse(const ost_symmetric *pattern, const
 int64_t ost_cholesky_storage_size(const ost_cholesky *cholesky);
 
 /* Factors a matrix with the analysed pattern. Fails unless the matrix is positive definite.
- *   storage   caller-owned room for the factor's values, in any state; NULL to keep them in
- *             `memory`
+ *   storage   caller-owned room for the factor's values, in any state;
+ *             NULL to keep them in `memory`
  *   factor    borrows from `cholesky` and `storage` */
 OST_MUST_USE ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_symmetric *matrix,
                                             double *storage, ost_supernodal *factor,
                                             ost_memory *memory, ost_error *error);
 
-/* Drops the values of the last factor. The analysis stays, and serves for the next
- * factorisation. */
+/* Drops the values of the last factor. The analysis stays,
+ * and serves for the next factorisation. */
 void ost_cholesky_forget_values(ost_cholesky *cholesky);
 
 /* Analyses and factors a matrix in one call. The factor is kept in `memory`. */

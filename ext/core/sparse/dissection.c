@@ -4,8 +4,8 @@
 
 enum {
     /* A part is split while it has over 1 / SUBDOMAIN_DIVISOR of the rows. More subdomains would
-     * keep more threads busy, but every separator is factored twice, the second time on one
-     * thread. */
+     * keep more threads busy, but every separator is factored twice,
+     * the second time on one thread. */
     SUBDOMAIN_DIVISOR = 4,
     /* A split is refused if a side gets under 1 / SIDE_DIVISOR of the part's rows. */
     SIDE_DIVISOR = OST_MAX_SUBDOMAINS / SUBDOMAIN_DIVISOR,
@@ -158,8 +158,8 @@ static bool split(const dissection_work *work, part whole, part parts[3])
         mark_sides(work, whole, best) > MAX_SEPARATOR_RATIO * sqrt(whole.count))
         return false;
     separate(work, whole, parts);
-    /* The sampled balance may be wrong, and the bound OST_MAX_SUBDOMAINS rests on the true
-     * balance. */
+    /* The sampled balance may be wrong, and the bound OST_MAX_SUBDOMAINS rests
+     * on the true balance. */
     return ost_min(parts[BEFORE].count, parts[BEYOND].count) * (double)SIDE_DIVISOR >= whole.count;
 }
 

@@ -1,5 +1,5 @@
-/* A sparse matrix as a list of triplets, in any order. Entries with the same row and column add
- * up. */
+/* A sparse matrix as a list of triplets, in any order.
+ * Entries with the same row and column add up. */
 #pragma once
 #include "base/memory.h"
 #include "base/status.h"

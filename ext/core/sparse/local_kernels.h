@@ -31,8 +31,8 @@ KERNEL int backward(const ost_panel *panel, const int width, ost_lanes *x, f32x8
     for (int c = 0; c < width; c++)
         sums[c] =
             f32x8_mul(f32x8_load(x[panel->first + c].lane), f32x8_splat(values[c * width + c]));
-    /* Rows are read in the order in which they were solved, so the newest values are needed
-     * last. */
+    /* Rows are read in the order in which they were solved,
+     * so the newest values are needed last. */
     for (int64_t r = panel->row_count - 1; r >= 0; r--) {
         f32x8 known = f32x8_load(x[panel->rows[r]].lane);
         for (int c = 0; c < width; c++)
@@ -58,8 +58,8 @@ KERNEL bool boundary_is_above_floor(const ost_panel *panel, const uint8_t *above
     return false;
 }
 
-/* Calls `step` with a constant width, so that each width gets code of its own, with its sums in
- * registers. */
+/* Calls `step` with a constant width, so that each width gets code of its own,
+ * with its sums in registers. */
 #define BY_WIDTH(step, panel, ...)                                                                 \
     ((panel)->width == 4   ? step(panel, 4, __VA_ARGS__)                                           \
      : (panel)->width == 1 ? step(panel, 1, __VA_ARGS__)                                           \

@@ -3,8 +3,8 @@
  * A must be diagonally dominant with no positive entry off the diagonal, and B must not be
  * negative. A solution then obeys the maximum principle: in a region with no source it stays below
  * its values on the region's boundary. Each subtree of panels is such a region, so a subtree whose
- * boundary is below the floor is never visited, and skipping it changes no value above the
- * floor. */
+ * boundary is below the floor is never visited,
+ * and skipping it changes no value above the floor. */
 #pragma once
 #include "base/progress.h"
 #include "sparse/entries.h"

@@ -19,8 +19,8 @@ static void backward(ost_supernode block, ost_vec4 *x)
     backward_block(block, x);
 }
 
-/* Sets `first` so that the subtree of supernode s runs from first[s] to s, as it does in
- * postorder. */
+/* Sets `first` so that the subtree of supernode s runs from first[s] to s,
+ * as it does in postorder. */
 static void find_subtrees(const ost_supernodal *factor, int32_t *of_row, int32_t *first)
 {
     for (int32_t s = 0; s < factor->supernode_count; s++) {

@@ -29,8 +29,8 @@ typedef struct {
  * supernodes in postorder. */
 OST_MUST_USE ost_status ost_prepare_solver4(ost_solver4 *solver, ost_memory *memory);
 
-/* Solves in place. `x` has solver->length rows, with row r of B, and afterwards of X, at
- * solver->place[r]. */
+/* Solves in place. `x` has solver->length rows, with row r of B,
+ * and afterwards of X, at solver->place[r]. */
 void ost_solve4(const ost_solver4 *solver, ost_vec4 *x);
 
 typedef struct {

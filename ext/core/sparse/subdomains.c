@@ -5,8 +5,8 @@
 #include "sparse/cholesky.h"
 #include "sparse/dense_lower.h"
 
-/* A position is an index into the dissection's order. Separator rows are counted from the first of
- * them. */
+/* A position is an index into the dissection's order.
+ * Separator rows are counted from the first of them. */
 typedef struct {
     int32_t first_position, own_count;
     /* The interface: separator rows, rising. They follow the subdomain's own rows in `matrix`. */
@@ -81,8 +81,8 @@ static ost_status group_entries(ost_subdomains *plan, ost_memory *memory)
 }
 
 /* Finds the subdomain's interface, and analyses its matrix. The matrix has the subdomain's own
- * columns whole. Of the interface's block it has just the diagonal, which keeps it positive
- * definite. */
+ * columns whole. Of the interface's block it has just the diagonal,
+ * which keeps it positive definite. */
 static ost_status plan_subdomain(const ost_subdomains *plan, subdomain *domain, int worker)
 {
     (void)worker;
@@ -152,8 +152,8 @@ static ost_status find_schur_complement(subdomain *domain, const ost_supernodal 
     return OST_OK;
 }
 
-/* Factors the subdomain. Its panels and Schur complement go into its own memory, and all else into
- * `scratch`. */
+/* Factors the subdomain. Its panels and Schur complement go into its own memory,
+ * and all else into `scratch`. */
 static ost_status eliminate(const ost_subdomains *plan, subdomain *domain, double *storage,
                             ost_memory *scratch)
 {

@@ -15,8 +15,8 @@
 typedef struct ost_subdomains ost_subdomains;
 
 /* Dissects the matrix and orders each subdomain. Reads the pattern alone, so another thread may be
- * writing the values. `*result` holds temporaries of `memory`, so it is usable only until they are
- * rewound. */
+ * writing the values. `*result` holds temporaries of `memory`,
+ * so it is usable only until they are rewound. */
 OST_MUST_USE ost_status ost_plan_subdomains(const ost_symmetric *matrix, ost_embedding embedding,
                                             ost_subdomains **result, ost_memory *memory,
                                             ost_error *error);

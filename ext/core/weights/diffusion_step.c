@@ -10,8 +10,8 @@ static const double TIE_STIFFNESS = 6;
 static const double PINNED_MASS = 1e3;
 
 /* A light shell's mass, stiffness and springs are all scaled by this. Its own equations are then
- * unchanged, and the matrix stays symmetric, but the surface that it is tied to is barely
- * affected. */
+ * unchanged, and the matrix stays symmetric, but the surface that it is tied
+ * to is barely affected. */
 static const double LIGHT_DENSITY = 0.05;
 
 /* A speck's mass would be lost in rounding beside its stiffness, so a node's mass is at least this
@@ -23,16 +23,16 @@ static const double COINCIDENT = 2e-3;
 
 static const double FLOOR = 1e-3;
 
-/* Returns a factor that falls from 1 to 0 as `distance` crosses the second half of the tie's
- * reach. */
+/* Returns a factor that falls from 1 to 0 as `distance` crosses the second half
+ * of the tie's reach. */
 static double closeness(const ost_tie *tie, double distance)
 {
     return ost_clamp(2 - 2 * distance / (tie->rim ? OST_RIM_TIE_REACH : OST_TIE_REACH), 0, 1);
 }
 
 /* Returns the closeness of a tie's nearest corner. A spring goes to that corner alone, which keeps
- * the matrix an M-matrix, so the spring must fade where the corner is far off, as on a coarse
- * mesh. */
+ * the matrix an M-matrix, so the spring must fade where the corner is far off,
+ * as on a coarse mesh. */
 static double corner_closeness(const ost_surface *surface, const ost_tie *tie)
 {
     return closeness(tie,
@@ -183,8 +183,8 @@ static ost_status list_sources(const ost_diffusion_step *step, const ost_node_we
     return OST_OK;
 }
 
-/* Moves the smoothed `field` out of the solution, where it is the column after the joints'
- * columns. */
+/* Moves the smoothed `field` out of the solution,
+ * where it is the column after the joints' columns. */
 static void extract_field(const ost_diffusion_step *step, int32_t column, ost_entries *solution)
 {
     int32_t count = solution->count;

@@ -75,8 +75,8 @@ static ost_status list_targets(const follow_work *job, const ost_node_weights *w
 }
 
 /* Cuts the patch of target nodes, and finds their springs and target rows. The patch has no free
- * member if there is no target or no source. The job's `nearest` and `stiffness` are temporaries of
- * `memory`. */
+ * member if there is no target or no source. The job's `nearest`
+ * and `stiffness` are temporaries of `memory`. */
 static ost_status prepare(follow_work *job, const ost_node_weights *weights, ost_entries *targets,
                           ost_progress *progress, ost_memory *memory)
 {

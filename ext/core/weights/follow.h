@@ -14,8 +14,8 @@ typedef struct {
     const uint8_t *kinds;
     const bool *fixed; /* By node, or NULL: it keeps its row. */
     /* The targets already have rows from the bones, and a node keeps its row where the nearest
-     * source has no weight on its main joint: that source is the other leg, or the body ends
-     * there. */
+     * source has no weight on its main joint: that source is the other leg,
+     * or the body ends there. */
     bool keeps_own_joint;
     const ost_bvh *source_bvh; /* The BVH of the source shells, or NULL to have it built. */
 } ost_follow_problem;
@@ -25,8 +25,8 @@ typedef struct {
 OST_MUST_USE ost_status ost_follow(const ost_follow_problem *problem, ost_node_weights *weights,
                                    ost_progress *progress, ost_memory *memory, ost_error *error);
 
-/* Returns the widest gap at which a node touches a surface, if the least gap of its shell is
- * `least`. */
+/* Returns the widest gap at which a node touches a surface,
+ * if the least gap of its shell is `least`. */
 static inline double ost_contact_gap(double least)
 {
     return 1.5 * least + 0.003;

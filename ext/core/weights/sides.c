@@ -4,8 +4,8 @@
 
 #include "geom/joint_pairs.h"
 
-/* Two mirrored nodes are not averaged at all once one-sided joints have this much weight on
- * them. */
+/* Two mirrored nodes are not averaged at all once one-sided joints have this
+ * much weight on them. */
 static const double ONE_SIDED_FADE = 0.1;
 
 static ost_status pair_nodes(const ost_surface *surface, ost_plane plane, ost_sides *sides,

@@ -8,8 +8,8 @@ enum { MOST_WORKERS = 8 };
 typedef struct {
     const ost_polyharmonic *system;
     const ost_entries *given;
-    /* `place` is by joint: its index among the joints that have entries. `joints` is its
-     * inverse. */
+    /* `place` is by joint: its index among the joints that have entries.
+     * `joints` is its inverse. */
     int32_t *place, *joints;
     ost_groups batches; /* The entries, grouped into batches of four joints. */
     ost_entries_part *parts;

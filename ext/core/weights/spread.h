@@ -1,5 +1,5 @@
-/* Spreads weights over a patch, by solving one polyharmonic system for each joint that has weight
- * there. */
+/* Spreads weights over a patch, by solving one polyharmonic system for each joint
+ * that has weight there. */
 #pragma once
 #include "geom/polyharmonic.h"
 #include "geom/rows.h"
@@ -16,8 +16,8 @@ OST_MUST_USE ost_status ost_spread(const ost_polyharmonic *system, const ost_ent
                                    ost_progress *progress, ost_memory *memory);
 
 /* Spreads weights in one call. Factors `system`, takes the fixed members' values from `weights`,
- * and replaces the free members' rows there. The new rows are sorted and positive, and may be
- * empty.
+ * and replaces the free members' rows there. The new rows are sorted and positive,
+ * and may be empty.
  *   targets   the springs' targets, by free member and joint; may be NULL */
 OST_MUST_USE ost_status ost_spread_weights(ost_polyharmonic system, const ost_entries *targets,
                                            ost_node_weights *weights, ost_progress *progress,

@@ -70,8 +70,8 @@ class Body(Hierarchy):
     def _find(self, wanted: Callable[[int], bool], *keys: str) -> int:
         """Returns the `wanted` joint nearest the root whose name has one of the keys, or -1.
 
-        A key matches one word, or two run together. Deforming joints and their ancestors come
-        first.
+        A key matches one word, or two run together.
+        Deforming joints and their ancestors come first.
         """
 
         def fits(joint: int) -> bool:

@@ -127,8 +127,8 @@ def _sideways(tree: Tree, pair: _LimbPair, at: int) -> float:
 def _from_thigh(tree: Tree, pair: _LimbPair) -> list[int]:
     """Returns a leg's `bones`, moved up one joint if its longest bones are its shin and foot.
 
-    That happens on an animal's hind leg, whose thigh is the first bone that does not point
-    sideways.
+    That happens on an animal's hind leg, whose thigh is the first bone
+    that does not point sideways.
     """
     upper, lower, _ = pair.bones
     is_thigh = upper > 0 and tree.parent_distance[pair.chains[0][upper]] > 0.55 * pair.score

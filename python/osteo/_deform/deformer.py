@@ -94,8 +94,8 @@ class BiharmonicDeformer:
     def drag(self, matrices: ArrayLike, *, arap_iterations: int = 0) -> Doubles:
         """Deforms the mesh by moving each group of handles by a matrix.
 
-        With up to 64 groups, or 32 with a mirror, this is one matrix product, and far quicker than
-        `solve`.
+        With up to 64 groups, or 32 with a mirror, this is one matrix product,
+        and far quicker than `solve`.
 
         Args:
             matrices: (groups, 4, 4), from rest to moved, in the mesh's space. If the handles were

@@ -37,8 +37,8 @@ class Weights:
             the vertex has no others.
 
     Raises:
-        InputError: A shape is wrong, an index is out of range, or a value is negative or not
-            finite.
+        InputError: A shape is wrong, an index is out of range,
+            or a value is negative or not finite.
     """
 
     __module__ = "osteo"

@@ -57,8 +57,8 @@ class Ragdoll:
         mass: The total mass, which is divided among the capsules by volume.
 
     Attributes:
-        capsules: The `Capsule`s, parents first. To edit them, set this attribute to copies made by
-            `dataclasses.replace`.
+        capsules: The `Capsule`s, parents first.
+            To edit them, set this attribute to copies made by `dataclasses.replace`.
     """
 
     __module__ = "osteo"

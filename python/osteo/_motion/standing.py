@@ -126,8 +126,8 @@ def _t_pose_rotations(
 def _triad(first: Doubles, second: Doubles, to_first: Doubles, to_second: Doubles) -> Doubles:
     """Returns the rotation that aligns `first` exactly, and `second` as nearly as it can.
 
-    This is the TRIAD method. `to_first` and `to_second` are the orthonormal directions to align
-    with.
+    This is the TRIAD method. `to_first` and `to_second` are the orthonormal directions
+    to align with.
     """
     if np.linalg.norm(third := np.cross(first, second)) < 1e-3:
         raise InputError("the source has no standing rest pose, and moves too little to show one")

@@ -43,8 +43,8 @@ class BlendShapes:
             of vertex indices and their deltas.
         inbetweens: By the name of an in-between, its main shape and a value between 0 and 1. When
             the main shape has that value, the in-between replaces it wholly.
-        correctives: By the name of a corrective, the shapes whose values are multiplied to drive
-            it.
+        correctives: By the name of a corrective,
+            the shapes whose values are multiplied to drive it.
 
     Raises:
         InputError: A shape is for another count of vertices, or a rule names no shape.
@@ -222,14 +222,14 @@ class BlendShapes:
         """Returns a copy with one shape added or replaced, made from target positions.
 
         Args:
-            name: The shape's name. A shape that is replaced keeps its rule, unless it is given
-                another.
+            name: The shape's name. A shape that is replaced keeps its rule,
+                unless it is given another.
             positions: (vertices, 3): where the vertices should be, such as a sculpt or the result
                 of a `BiharmonicDeformer`.
             inbetween: Makes the shape an in-between: the main shape, and the value of the main
                 shape that should give `positions`.
-            corrective: Makes the shape a corrective: the shapes that, all at 1, should give
-                `positions`.
+            corrective: Makes the shape a corrective:
+                the shapes that, all at 1, should give `positions`.
         """
         name, corrective = expect.text("name", name), expect.names("corrective", corrective)
         inbetween = None if inbetween is None else read_inbetween("inbetween", inbetween)
@@ -266,8 +266,8 @@ class BlendShapes:
 
         Args:
             name: The shape to split. Its in-betweens are split with it.
-            falloff: The width of the band in which one half fades into the other, in the mesh's
-                units.
+            falloff: The width of the band in which one half fades into the other,
+                in the mesh's units.
             mirror: "x", "y" or "z" for the plane across that axis through the origin, or a point
                 and a normal. The plane's positive side is the left.
         """

@@ -98,8 +98,8 @@ def mirror_weights(
 ) -> OneOrMany:
     """Copies weights across a plane, with left and right joints swapped.
 
-    Vertices are paired by position. A vertex with no mirror image keeps its weights, and is
-    reported.
+    Vertices are paired by position. A vertex with no mirror image keeps its
+    weights, and is reported.
 
     Args:
         mesh: The mesh at rest, or a sequence of meshes.

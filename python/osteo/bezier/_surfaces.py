@@ -69,8 +69,8 @@ def tessellate(
     """Tessellates one Bezier patch or several into a mesh.
 
     Args:
-        grids: The (rows, columns, 3) control points of a patch, or a sequence of such grids, of any
-            degrees.
+        grids: The (rows, columns, 3) control points of a patch,
+            or a sequence of such grids, of any degrees.
         steps: How many faces lie along each side of a patch; or a count for u and one for v.
 
     Returns:

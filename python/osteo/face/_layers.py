@@ -25,8 +25,8 @@ class Layer:
         mode: "override" replaces the values under the layer, and "add" adds to them. An override
             also takes to 0 the shapes in its mask that it has no value for.
         mask: Case-insensitive patterns for the shapes that the layer affects, such as "mouth*"; or
-            a fraction for each pattern, of which the last match counts. Default: the shapes in
-            `values`.
+            a fraction for each pattern, of which the last match counts. Default:
+            the shapes in `values`.
     """
 
     __module__ = "osteo.face"

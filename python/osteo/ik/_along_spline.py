@@ -61,8 +61,8 @@ class AlongSpline:
 
         Args:
             splines: In model space: one spline, or one for each frame.
-            twist: The last bone's twist in radians, spread evenly along the chain. It may be many
-                turns.
+            twist: The last bone's twist in radians, spread evenly along the chain.
+                It may be many turns.
             start: The pose that gives the other joints, and the chain's roll. Default: rest.
 
         Returns:

@@ -76,8 +76,8 @@ class Effector:
         joint: The joint that carries the point, and whose orientation is the effector's.
         offset: The point, in the joint's local space. Default: the joint's tail.
         position_weight: How much the goal position counts if not all goals can be met; may be 0.
-        orientation_weight: How much the goal orientation counts if not all goals can be met; may be
-            0.
+        orientation_weight: How much the goal orientation counts if not all goals can be met;
+            may be 0.
     """
 
     __module__ = "osteo.ik"

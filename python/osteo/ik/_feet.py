@@ -37,12 +37,12 @@ class FootPlanter:
         skeleton: At rest, standing on the floor.
         legs: For each leg, a foot whose parent and grandparent are the shin and thigh, or `(thigh,
             shin, foot)`.
-        ground: The ground mesh: in model space, or in world space if `solve` is given
-            `model_to_world`.
+        ground: The ground mesh: in model space,
+            or in world space if `solve` is given `model_to_world`.
         up: The up direction, in the ground's space.
         floor: The flat floor's height above the model's origin, along `up`.
-        pelvis: The joint that is raised or lowered. Default: the lowest joint that carries all the
-            legs.
+        pelvis: The joint that is raised or lowered. Default:
+            the lowest joint that carries all the legs.
         limits: By joint, how far it may turn. Default: freely.
 
     Raises:

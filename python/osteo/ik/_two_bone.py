@@ -21,10 +21,10 @@ class TwoBone:
     Args:
         skeleton: At rest.
         upper: The thigh or upper arm.
-        lower: The shin or forearm: any joint below `upper`. The joints between the two keep their
-            pose.
-        effector: The point that reaches for the goal, on or below `lower`. Default: the tail of
-            `lower`.
+        lower: The shin or forearm: any joint below `upper`.
+            The joints between the two keep their pose.
+        effector: The point that reaches for the goal, on or below `lower`. Default:
+            the tail of `lower`.
         softness: The share of the limb's length, from 0 to 1, over which its reach fades out. 0.03
             takes the pop out of a straightening knee, and falls short of goals in that zone.
         max_stretch: The most that the limb may be lengthened, as a factor on the scale of `upper`.
@@ -84,8 +84,8 @@ class TwoBone:
                 rest.
             poles: (..., 3): a point for the knee to point at, in model space. By default the knee
                 is carried along with the limb.
-            pole_angle: The angle in radians from the pole to the knee, about the line from hip to
-                goal.
+            pole_angle: The angle in radians from the pole to the knee,
+                about the line from hip to goal.
 
         Returns:
             The solved poses, with their errors and whether each reached its goal.
@@ -107,8 +107,8 @@ class TwoBone:
             start: One pose, or a pose for each frame, to be corrected. Default: rest.
             poles: (frames, 3): a point for the knee to point at, in model space. By default the
                 knee is carried along with the limb.
-            pole_angle: The angle in radians from the pole to the knee, about the line from hip to
-                goal.
+            pole_angle: The angle in radians from the pole to the knee,
+                about the line from hip to goal.
 
         Returns:
             The pose of each frame, with its error and whether the knee lags behind the pole.

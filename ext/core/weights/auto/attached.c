@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-/* Where locked joints leave a node less weight than this, its own heat weights make up the
- * difference. */
+/* Where locked joints leave a node less weight than this,
+ * its own heat weights make up the difference. */
 static const double LEAST_LEFT = 0.02;
 
 static bool is_chosen_to_follow(const ost_proposal *proposal, int32_t shell)

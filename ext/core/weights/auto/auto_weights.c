@@ -128,8 +128,8 @@ static bool is_locked_across(const auto_weights_work *job, int32_t node, int32_t
 }
 
 /* Finds the mirror pairs of joints and nodes to symmetrize. Kept rows in the heat equation, a lock
- * and a chosen kind may each be asymmetric on purpose, so the nodes that they affect stay
- * unpaired. */
+ * and a chosen kind may each be asymmetric on purpose,
+ * so the nodes that they affect stay unpaired. */
 static ost_status find_sides(auto_weights_work *job)
 {
     const ost_proposal *proposal = &job->proposal;

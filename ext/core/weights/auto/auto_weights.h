@@ -42,8 +42,8 @@ OST_MUST_USE ost_status ost_auto_weights(const ost_weights_problem *problem,
                                          ost_weights_solution *solution, ost_progress *progress,
                                          ost_memory *memory, ost_error *error);
 
-/* Runs only the stages up to the proposal and its ties, for training. Rejects a mesh with no
- * face. */
+/* Runs only the stages up to the proposal and its ties, for training.
+ * Rejects a mesh with no face. */
 OST_MUST_USE ost_status ost_auto_weights_proposal(const ost_weights_problem *problem,
                                                   ost_proposal *proposal, ost_memory *memory,
                                                   ost_error *error);

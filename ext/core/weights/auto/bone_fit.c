@@ -1,8 +1,8 @@
 #include "weights/auto/bone_fit.h"
 
 /* A point is outside the mesh if the surface blocks less than ENCLOSED of the rays from it, and is
- * farther from it than GRAZING times the segment's length. A bone inside a fin meets neither
- * test. */
+ * farther from it than GRAZING times the segment's length.
+ * A bone inside a fin meets neither test. */
 static const double ENCLOSED = 0.7, GRAZING = 0.02;
 enum { POINTS = 5 };
 

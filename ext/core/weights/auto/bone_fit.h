@@ -1,5 +1,5 @@
-/* Uses the mesh to correct the bone segments that are only guesses, as in a skeleton without
- * tails. */
+/* Uses the mesh to correct the bone segments that are only guesses,
+ * as in a skeleton without tails. */
 #pragma once
 #include "weights/auto/owners.h"
 

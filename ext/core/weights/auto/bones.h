@@ -37,14 +37,14 @@ typedef struct {
     const ost_vec3 *ends; /* The start and the end of each segment. */
 } ost_curves;
 
-/* Builds the bones and their segments. Checks the skeleton, and rejects one in which no joint
- * deforms. */
+/* Builds the bones and their segments. Checks the skeleton,
+ * and rejects one in which no joint deforms. */
 OST_MUST_USE ost_status ost_find_bones(const ost_skeleton *skeleton, const ost_curves *curves,
                                        const ost_surface *surface, ost_bones *bones,
                                        ost_memory *memory, ost_error *error);
 
-/* Returns the bone nearest to `point`, visible or not. `barred` is by bone, or NULL: the bones to
- * skip. */
+/* Returns the bone nearest to `point`, visible or not. `barred` is by bone, or NULL:
+ * the bones to skip. */
 int32_t ost_nearest_bone(const ost_bones *bones, const bool *barred, ost_vec3 point);
 
 ost_vec3 ost_nearest_on_bone(const ost_bones *bones, int32_t bone, ost_vec3 point);

@@ -11,8 +11,8 @@ static const float LEAST_SCORE = 0.4F;
  * affinity than this, a bone is a candidate only for being near. */
 static const float RELATED_AFFINITY = 0.1F;
 
-/* No visibility ray is cast to a related bone that is over this many times as far as the nearest
- * bone. */
+/* No visibility ray is cast to a related bone that is over this many times as far
+ * as the nearest bone. */
 static const double FARTHEST_RAY = 1.5;
 
 /* The fraction of a loose part's weight that makes a bone a candidate all over that part. A shell

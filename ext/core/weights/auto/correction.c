@@ -168,8 +168,8 @@ static void set_tie_strength(const correction_work *job, ost_tie *tie)
     bool loose = first != second && !(proposal->wraps[first] && proposal->wraps[second]);
     double related = ost_clamp(4 * lineage_probability(job, own, other, loose) - 0.4, 0, 1);
     tie->strength = (float)(strength * strength * related);
-    /* Only two skin shells can mismatch: a shell that follows another already has that one's
-     * weights. */
+    /* Only two skin shells can mismatch: a shell that follows another already has
+     * that one's weights. */
     if (tie->rim && ost_policy_of(proposal->kinds[first]).is_body &&
         ost_policy_of(proposal->kinds[second]).is_body)
         job->correction->mismatch[tie->node] = (float)(tie->strength * distance);

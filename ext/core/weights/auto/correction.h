@@ -6,8 +6,8 @@
 
 typedef struct {
     ost_node_weights weights; /* The corrected rows, which sum to 1 and are not sorted. */
-    /* By node: the probability that it is wholly on one bone (`stiff`), and that its whole shell is
-     * (`rigid`). */
+    /* By node: the probability that it is wholly on one bone (`stiff`),
+     * and that its whole shell is (`rigid`). */
     float *stiff, *rigid;
     float *sharpness; /* By node, from 0 to 1: how much its weights are to be sharpened. */
     /* By node: the largest L1 distance between two rows that a rim's tie must close, in or near the
@@ -17,8 +17,8 @@ typedef struct {
     float *uncorrected;
 } ost_correction;
 
-/* Computes the correction, and sets the strengths of the proposal's ties. `model` has passed
- * ost_check_network. */
+/* Computes the correction, and sets the strengths of the proposal's ties.
+ * `model` has passed ost_check_network. */
 OST_MUST_USE ost_status ost_correct_proposal(const ost_proposal *proposal,
                                              const ost_parameters *model,
                                              ost_correction *correction, ost_progress *progress,

@@ -27,8 +27,8 @@ typedef struct {
     float points[3 * OST_LANES], normals[3 * OST_LANES];
     /* If set, distances are Euclidean: `normals` and `barred` are ignored. */
     bool plain;
-    /* By node, then by bone: whether the bone may not own the node. All NULL if no bone is
-     * barred. */
+    /* By node, then by bone: whether the bone may not own the node.
+     * All NULL if no bone is barred. */
     const bool *barred[OST_LANES];
     /* Segments up to this many times as far as the nearest one are kept. */
     float reach;

@@ -36,8 +36,8 @@ static ost_status bar_locked_bones(const ost_existing *existing, const ost_bones
     return OST_OK;
 }
 
-/* Fixes the node to the vertex's existing weights, unless the vertex has none on an unlocked
- * bone. */
+/* Fixes the node to the vertex's existing weights,
+ * unless the vertex has none on an unlocked bone. */
 static void anchor_node(const ost_existing *existing, const ost_bones *bones, int32_t vertex,
                         int32_t node, ost_influence *row, ost_constraints *constraints)
 {
@@ -113,8 +113,8 @@ static bool has_role(const merge_work *job, ost_influence item, int wanted)
     return wanted >> (job->roles[item.joint] & 3) & 1;
 }
 
-/* Returns the start of the span, up to its first `most` items whose policy is in the mask
- * `wanted`. */
+/* Returns the start of the span, up to its first `most` items whose policy is
+ * in the mask `wanted`. */
 static span first_of(const merge_work *job, span from, int wanted, int32_t most)
 {
     int32_t end = 0;

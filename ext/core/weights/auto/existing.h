@@ -1,5 +1,5 @@
-/* Weights a mesh again while some of its weights are kept: those of some vertices, or of some
- * joints. */
+/* Weights a mesh again while some of its weights are kept:
+ * those of some vertices, or of some joints. */
 #pragma once
 #include "geom/influences.h"
 #include "sparse/entries.h"
@@ -8,8 +8,8 @@
 /* What becomes of a joint's existing weights. */
 typedef enum {
     OST_EXISTING_FREE, /* The joint's weights are replaced. */
-    /* The joint's weights stay. It owns no node, and the other joints share the weight that is
-     * left. */
+    /* The joint's weights stay. It owns no node,
+     * and the other joints share the weight that is left. */
     OST_EXISTING_LOCKED,
     /* The joint's weights stay, but it competes for nodes as usual, so rows need not sum to 1. */
     OST_EXISTING_UNTOUCHED,
@@ -38,8 +38,8 @@ typedef struct {
     ost_entries known;
 } ost_constraints;
 
-/* Derives the constraints from `existing`, which it checks. Rejects a mesh on which every bone is
- * locked. */
+/* Derives the constraints from `existing`, which it checks.
+ * Rejects a mesh on which every bone is locked. */
 OST_MUST_USE ost_status ost_find_constraints(const ost_existing *existing,
                                              const ost_surface *surface, const ost_bones *bones,
                                              ost_constraints *constraints, ost_memory *memory,
@@ -49,8 +49,8 @@ OST_MUST_USE ost_status ost_find_constraints(const ost_existing *existing,
 int32_t ost_existing_row(const ost_existing *existing, int32_t vertex, ost_influence *row);
 
 /* Merges a vertex's `fresh` weights, heaviest first, into its existing ones, and returns the new
- * count. Locked joints count towards `limit`, but one free joint always gets the weight that they
- * leave.
+ * count. Locked joints count towards `limit`, but one free joint always gets the weight
+ * that they leave.
  *   row   gets the result, heaviest first; needs room for `count` and twice the table's width */
 int32_t ost_merge_row(const ost_existing *existing, int32_t vertex, const ost_influence *fresh,
                       int32_t count, int32_t limit, ost_influence *row);

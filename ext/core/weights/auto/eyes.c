@@ -17,8 +17,8 @@ static const ball_limits IF_NAMED = {0.08, 0.8, 1}, IF_UNNAMED = {0.03, 0.9, 3};
  * roundness 2/3. */
 static const ball_limits IF_FLAT_BACKED = {0.04, 0.6, 1};
 
-/* An iris or a cornea lies within this many of the eyeball's radii, and is about as round as the
- * ball. */
+/* An iris or a cornea lies within this many of the eyeball's radii,
+ * and is about as round as the ball. */
 static const double ON_THE_BALL = 1.2;
 
 /* A shell over the eyeball that subtends a solid angle between these two is a lid: no iris is so
@@ -79,8 +79,8 @@ static bool is_free_within(const ost_proposal *proposal, int32_t shell, ost_vec3
 }
 
 /* Gives the joint the shells of its eyeball, and returns the ball's radius, or 0 if there is none.
- * The ball is the innermost shell within the limits, since a lens or a lid may be within them
- * too. */
+ * The ball is the innermost shell within the limits,
+ * since a lens or a lid may be within them too. */
 static double assign_eyeball(const eyes_work *job, int32_t joint, ball_limits limits)
 {
     const ost_proposal *proposal = job->proposal;
@@ -120,8 +120,8 @@ static void mark_eye_joints(const ost_proposal *proposal, int32_t joint, double 
     }
 }
 
-/* Whether every mesh has an unlocked bone that is not an eye. A mesh that has none needs the eyes'
- * heat. */
+/* Whether every mesh has an unlocked bone that is not an eye.
+ * A mesh that has none needs the eyes' heat. */
 static bool leaves_a_bone(const ost_proposal *proposal, const bool *is_eye)
 {
     int32_t count = proposal->bones->count;
@@ -154,8 +154,8 @@ ost_status ost_find_eyes(ost_proposal *proposal, ost_memory *memory)
         shells[t] = surface->shell[surface->triangles[t].v[0]];
     OST_TRY(ost_group_by_key(shells, NULL, surface->triangle_count, surface->shell_count,
                              &job.triangles, memory));
-    /* A lid's joint may share the eye's centre, so the joints that are named as eyes choose
-     * first. */
+    /* A lid's joint may share the eye's centre,
+     * so the joints that are named as eyes choose first. */
     for (int named = 1; named >= 0; named--) {
         for (int32_t b = 0; b < bones->count; b++) {
             if ((role_of(proposal, b) == OST_JOINT_EYE) != named || !may_be_eye(proposal, b))

@@ -4,7 +4,7 @@
 #include "weights/auto/correction.h"
 
 /* On a dense face rig, undoes the correction wherever the proposal has weight on face joints, keeps
- * hair and glasses on the skull, and makes lashes follow the skin. Does nothing on any other
- * rig. */
+ * hair and glasses on the skull, and makes lashes follow the skin.
+ * Does nothing on any other rig. */
 OST_MUST_USE ost_status ost_keep_face_proposal(const ost_proposal *proposal,
                                                ost_correction *correction, ost_memory *memory);

@@ -12,8 +12,8 @@ void ost_describe_sample(const ost_proposal *proposal, const ost_graph *graph, i
                          bool on_rim);
 
 /* Within a cell, a bone's logit is linear in three local terms: the logarithms of a node's proposed
- * weight and of its distance from the bone, and its position along the bone. The model gives the
- * slopes. */
+ * weight and of its distance from the bone, and its position along the bone.
+ * The model gives the slopes. */
 enum { OST_LOCAL_TERMS = 3 };
 void ost_local_terms(const ost_proposal *proposal, const ost_summaries *summaries, int32_t node,
                      int32_t bone, float terms[OST_LOCAL_TERMS]);

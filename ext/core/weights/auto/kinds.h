@@ -1,5 +1,5 @@
-/* Classifies shells as skin, or as parts that follow the skin or hang from it: clothes, hair,
- * rivets. */
+/* Classifies shells as skin, or as parts that follow the skin or hang from it:
+ * clothes, hair, rivets. */
 #pragma once
 #include "weights/auto/proposal.h"
 

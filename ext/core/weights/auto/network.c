@@ -4,8 +4,8 @@
 
 #include "base/pool.h"
 
-/* A model's file holds the encoder's layers, and then the layers of each round of message
- * passing. */
+/* A model's file holds the encoder's layers, and then the layers of each round
+ * of message passing. */
 enum { BONE_INPUT, BONE_FAMILY, SAMPLE_INPUT, PAIR_INPUT, FIRST_READOUT, ENCODER_LAYERS };
 enum { BONE_CONTEXT, SAMPLE_CONTEXT, PAIR_HIDDEN, PAIR_UPDATE, READOUT, ROUND_LAYERS };
 
@@ -177,8 +177,8 @@ static void relate_bones(const network_work *job, const ost_dense *layer)
     ost_apply_dense(layer, job->families, graph->bone_count, job->bone_biases, 0);
 }
 
-/* A loop body for two items: item 0 pools over bones, and item 1 over neighbours, shells and
- * groups. */
+/* A loop body for two items: item 0 pools over bones, and item 1 over neighbours,
+ * shells and groups. */
 static void pool_context(void *context, int64_t begin, int64_t end, int worker)
 {
     (void)end, (void)worker;

@@ -8,8 +8,8 @@
 static const double EQUAL_DISTANCE = 0.002;
 
 /* If its nearest bone is hidden, a node tries bones up to this many times as far. A bone behind
- * another shell counts as this many times as far, such as a thigh inside its leg, seen from a
- * tunic. */
+ * another shell counts as this many times as far, such as a thigh inside its leg,
+ * seen from a tunic. */
 static const double SEARCH_FACTOR = 1.25;
 
 enum {
@@ -93,8 +93,8 @@ static candidate measure(const owners_work *job, const ost_segment *segment, int
     return (candidate){segment->bone, distance, nearest};
 }
 
-/* Lists the bones within the culler's reach, for up to OST_LANES nodes. Returns how many nodes it
- * took. */
+/* Lists the bones within the culler's reach, for up to OST_LANES nodes.
+ * Returns how many nodes it took. */
 static int list_bones(const owners_work *job, ost_culler *culler, const int32_t *nodes,
                       int64_t left, shortlist lists[OST_LANES])
 {
@@ -164,8 +164,8 @@ static bool is_visible(const ost_visibility *visibility, int32_t node, ost_ray_c
 }
 
 /* Lengthens the distance of each listed bone that is behind a shell, and sorts the list again.
- * Bones that are clearly farther than an unoccluded one cannot win, so they are dropped without a
- * ray. */
+ * Bones that are clearly farther than an unoccluded one cannot win,
+ * so they are dropped without a ray. */
 static void penalize_occluded(const ost_visibility *visibility, int32_t node,
                               ost_ray_cache *ray_cache, shortlist *list)
 {

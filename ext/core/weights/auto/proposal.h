@@ -1,5 +1,5 @@
-/* The proposal: the weights from heat diffusion, and what was measured of the character on the
- * way. */
+/* The proposal: the weights from heat diffusion,
+ * and what was measured of the character on the way. */
 #pragma once
 #include "geom/joint_roles.h"
 #include "geom/shell_size.h"

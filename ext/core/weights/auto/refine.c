@@ -6,18 +6,18 @@
 #include "weights/auto/rigid.h"
 #include "weights/diffusion_step.h"
 
-/* The diffusion step's radius is this fraction of the distance to the bone, clamped between the two
- * lengths. */
+/* The diffusion step's radius is this fraction of the distance to the bone,
+ * clamped between the two lengths. */
 static const double RADIUS_SHARE = 0.2, LEAST_RADIUS = 0.0015, GREATEST_RADIUS = 0.014;
 
 /* The diffusion radius grows by up to IF_STIFF times itself where the surface is likely to be on
- * one bone, and by IF_RIGID times where the whole shell is. That evens out weights that would shear
- * it. */
+ * one bone, and by IF_RIGID times where the whole shell is.
+ * That evens out weights that would shear it. */
 static const double IF_STIFF = 2.5, IF_RIGID = 3;
 
 /* A tie would leave a crease if it closed its mismatch within the usual radius. For each unit of
- * mismatch, the radius grows by IF_MISMATCHED times the distance to the bone, counted up to
- * FARTHEST_BONE. */
+ * mismatch, the radius grows by IF_MISMATCHED times the distance to the bone,
+ * counted up to FARTHEST_BONE. */
 static const double IF_MISMATCHED = 0.45, FARTHEST_BONE = 0.1;
 
 /* Diffusion leaks a little weight into surface that should be on one bone. Raising the weights

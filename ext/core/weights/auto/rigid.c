@@ -4,8 +4,8 @@
 #include "weights/auto/teeth.h"
 
 /* The fraction of a shell's weight that one joint needs to make it rigid, at probabilities of 0 and
- * of 1. A small shell that is tied to no large one opens no visible gap, and needs only the
- * third. */
+ * of 1. A small shell that is tied to no large one opens no visible gap,
+ * and needs only the third. */
 static const double SHARE_IF_FLEXIBLE = 0.999, SHARE_IF_RIGID = 0.8, SHARE_IF_RIGID_AND_FREE = 0.55;
 
 /* In the vote for a shell's joint, the surface that a node is tied to counts this many times as

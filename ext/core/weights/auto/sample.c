@@ -15,12 +15,12 @@ enum {
 };
 
 /* The density of samples is a mixture of three measures. The count of nodes follows the modeller's
- * detail, and the solid angle gives a finger's bone as many samples as a thigh's. The rest goes by
- * area. */
+ * detail, and the solid angle gives a finger's bone as many samples as a thigh's.
+ * The rest goes by area. */
 static const double BY_COUNT = 0.4, BY_SOLID_ANGLE = 0.35;
 
-/* The patches that samples cover lie at random and overlap, so each must cover this many cells'
- * worth. */
+/* The patches that samples cover lie at random and overlap,
+ * so each must cover this many cells' worth. */
 static const double OVERLAP = 2.3;
 
 /* On a surface with few shells, one sample covers at most this fraction of a shell, since one
@@ -64,8 +64,8 @@ static void measure_nodes(const sample_work *job)
     }
 }
 
-/* Makes the node a sample, and covers the rings of nodes around it until their measure reaches the
- * quota. */
+/* Makes the node a sample, and covers the rings
+ * of nodes around it until their measure reaches the quota. */
 static void add_sample(const sample_work *job, int32_t node)
 {
     int32_t mark = job->sample->count + 1, length = 1;
@@ -103,8 +103,8 @@ static int64_t scattering_step(int64_t count)
     }
 }
 
-/* Chooses samples on large shells first, so that a crowd of small shells cannot use up their
- * samples. */
+/* Chooses samples on large shells first, so that a crowd
+ * of small shells cannot use up their samples. */
 static void choose_samples(const sample_work *job)
 {
     const ost_surface *surface = job->proposal->surface;
@@ -173,8 +173,8 @@ static void find_nearest_samples(void *context, int64_t begin, int64_t end, int 
     }
 }
 
-/* Puts each shell that has no sample, as happens among thousands of shells, into the nearest
- * cell. */
+/* Puts each shell that has no sample, as happens among thousands of shells,
+ * into the nearest cell. */
 static ost_status assign_unsampled_shells(const sample_work *job, ost_memory *memory)
 {
     const ost_surface *surface = job->proposal->surface;
@@ -195,8 +195,8 @@ static ost_status assign_unsampled_shells(const sample_work *job, ost_memory *me
     return OST_OK;
 }
 
-/* Adds `weight` to the link between two cells, creating it unless `from` already has MOST_LINKS
- * links. */
+/* Adds `weight` to the link between two cells, creating it unless `from` already
+ * has MOST_LINKS links. */
 static void add_link(const ost_pooling *links, int32_t from, int32_t to, double weight)
 {
     for (int32_t e = links->begins[from]; e < links->ends[from]; e++) {

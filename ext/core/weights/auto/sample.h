@@ -1,7 +1,7 @@
 /* A bounded sample of the surface's nodes, for the model to run on. Every node belongs to the
  * geodesic Voronoi cell of one sample, so that no cell reaches across a gap. Only among thousands
- * of shells are some shells left without a sample, and each of those joins the cell nearest to
- * it. */
+ * of shells are some shells left without a sample,
+ * and each of those joins the cell nearest to it. */
 #pragma once
 #include "nn/layers.h"
 #include "weights/auto/proposal.h"
@@ -20,7 +20,7 @@ typedef struct {
 } ost_sample;
 
 /* Chooses the samples and their cells. On a mesh of a few hundred nodes, every node is a sample.
- * The choice depends on the order of the nodes and on ratios of areas, and so not on units or
- * placement. */
+ * The choice depends on the order of the nodes and on ratios of areas,
+ * and so not on units or placement. */
 OST_MUST_USE ost_status ost_sample_surface(const ost_proposal *proposal, ost_sample *sample,
                                            ost_memory *memory);

@@ -49,8 +49,8 @@ typedef struct {
 OST_MUST_USE ost_status ost_summarize(const ost_proposal *proposal, const ost_sample *sample,
                                       ost_summaries *summaries, ost_memory *memory);
 
-/* Returns the point of the bone that is nearest to `point`, or the bone's head if it has no
- * segment. */
+/* Returns the point of the bone that is nearest to `point`,
+ * or the bone's head if it has no segment. */
 static inline ost_vec3 ost_nearest_on_summary(const ost_summaries *summaries, int32_t bone,
                                               ost_vec3 point)
 {

@@ -27,8 +27,8 @@ bool ost_is_walled_off(const ost_visibility *visibility, int32_t node, ost_vec3 
 /* Which shell to report where several block a ray. Any shell is quicker to find than the first. */
 typedef enum { OST_ANY_SHELL, OST_FIRST_SHELL } ost_shell_choice;
 
-/* Returns a shell that blocks the ray from the node to `target`, its own or another; or -1 if none
- * does. */
+/* Returns a shell that blocks the ray from the node to `target`, its own or another;
+ * or -1 if none does. */
 int32_t ost_occluding_shell(const ost_visibility *visibility, int32_t node, ost_vec3 target,
                             ost_shell_choice choice);
 

@@ -77,8 +77,8 @@ typedef struct {
     bool *chosen; /* By node: one of its vertices is chosen. */
 } ost_edited_surface;
 
-/* Checks the mesh and the weights, builds the surface, and gives each node the mean row of its
- * vertices.
+/* Checks the mesh and the weights, builds the surface,
+ * and gives each node the mean row of its vertices.
  *   left_out   by joint, or NULL: the joints to omit from the rows */
 OST_MUST_USE ost_status ost_begin_edit(const ost_edit *edit, const ost_mesh *mesh,
                                        const bool *left_out, ost_edited_surface *edited,

@@ -12,8 +12,8 @@
 static const double TORN = 0.01, ASYMMETRIC = 0.1;
 
 /* An island of weights over FAINT is stray if it reaches NOTABLE, has under STRAY_SHARE of its
- * joint's main island's weight, and lies on the same shell as that island or over FAR_OFF from
- * it. */
+ * joint's main island's weight, and lies on the same shell as that island
+ * or over FAR_OFF from it. */
 static const double FAINT = 0.01, NOTABLE = 0.05, STRAY_SHARE = 0.2, FAR_OFF = 0.1;
 
 /* A node is one bone's alone if that bone has this fraction of the two bones' weight. */

@@ -10,8 +10,8 @@
 enum { RINGS = 4, SWEEPS = 60 };
 /* The stiffness of a node's spring towards no change. Each neighbour's is 1. */
 static const double REST_STIFFNESS = 0.1;
-/* The fraction of a step that a sweep takes. All nodes move at once, so a whole step would
- * oscillate. */
+/* The fraction of a step that a sweep takes. All nodes move at once,
+ * so a whole step would oscillate. */
 static const double DAMPING = 0.4;
 /* The difference in change at which a neighbour counts double. */
 static const double STEEP = 0.05;

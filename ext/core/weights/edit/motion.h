@@ -29,14 +29,14 @@ typedef struct {
     const ost_mat4 *matrices; /* Rigid skinning matrices, by pose and then by joint. */
     const uint8_t *parts;     /* By joint: an ost_body_part. */
     int32_t head;             /* The joint that carries the skull, or -1. */
-    /* Unit vectors in model space. `skull_axis` is the normal of the plane between the neck and the
-     * skull. */
+    /* Unit vectors in model space. `skull_axis` is the normal
+     * of the plane between the neck and the skull. */
     ost_vec3 up, skull_axis;
 
     /* The two results are caller-owned, and start at zero. */
     uint8_t *faults; /* By pose and then by vertex: bit f is set for fault f. */
-    /* By pose, then by fault, then by the joint that causes it: the largest distance, in model
-     * space. */
+    /* By pose, then by fault, then by the joint that causes it:
+     * the largest distance, in model space. */
     double *worst;
 } ost_motion_check;
 

@@ -5,8 +5,8 @@
 /* A gap is a fault once it has grown by over WIDE_GAP, and by over GAP_PER_TURN for each radian
  * that the joint turns. */
 static const double WIDE_GAP = 0.008, GAP_PER_TURN = 0.02;
-/* A node pokes through at LEAST_POKE above the shell that covered it, and more than slightly at
- * DEEP_POKE. */
+/* A node pokes through at LEAST_POKE above the shell that covered it,
+ * and more than slightly at DEEP_POKE. */
 static const double LEAST_POKE = 0.003, DEEP_POKE = 0.01;
 /* A shell is enclosed if this fraction of it is hidden at rest. */
 static const double ENCLOSED = 0.8;
@@ -50,8 +50,8 @@ ost_status ost_find_solid_shells(const ost_moving_skin *skin, bool **solid, ost_
 }
 
 /* Returns the distance from the point to the surface around `triangle`, by a greedy walk over that
- * surface. So one layer may slide over another, and no other surface that comes near can hide a
- * gap. */
+ * surface. So one layer may slide over another,
+ * and no other surface that comes near can hide a gap. */
 static double distance_to_sheet(const ost_moving_skin *skin, const ost_vec3 *points,
                                 int32_t triangle, ost_vec3 point)
 {
@@ -97,8 +97,8 @@ static bool belong_together(const layer_work *work, int32_t node, int32_t other)
     return is_below(skin, a, b, NEAR_GENERATIONS) || is_below(skin, b, a, NEAR_GENERATIONS);
 }
 
-/* Returns the distance from the posed node to where the weights of the node `other` would put
- * it. */
+/* Returns the distance from the posed node to where the weights
+ * of the node `other` would put it. */
 static double slip(const ost_moving_skin *skin, int32_t node, int32_t other)
 {
     return ost_distance(skin->posed[node],
@@ -186,8 +186,8 @@ static ost_node_fault judge_poke(const layer_work *work, int32_t node, const ost
 }
 
 /* Returns the probe's gap as a fault, if it is one. Linear blend skinning parts any two layers a
- * little at a sharp bend, so the tolerance grows with the turn. A gap that the jaw opens is a
- * mouth. */
+ * little at a sharp bend, so the tolerance grows with the turn.
+ * A gap that the jaw opens is a mouth. */
 static ost_node_fault judge_gap(const ost_moving_skin *skin, const ost_probe *probe, double gap)
 {
     int32_t joint = joint_between(skin, probe->node, probe->contact.node);

@@ -4,8 +4,8 @@
 
 enum { MOST_PROBES = 12000, LEAST_FREE_AT_REST = 2 };
 
-/* The greatest distances at which a surface touches a node, holds a hidden rim, and covers a
- * node. */
+/* The greatest distances at which a surface touches a node, holds a hidden rim,
+ * and covers a node. */
 static const double TOUCHING = 0.006, TUCKED = 0.02, COVERING = 0.04;
 static const double CLEAR = 1; /* A ray that gets this far has escaped. */
 /* A ray starts this far behind its node to meet a surface that coincides with the node's own. */

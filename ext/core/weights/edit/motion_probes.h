@@ -1,5 +1,5 @@
-/* Probes: a bounded sample of a surface's nodes, with the surfaces that touch or cover each at
- * rest. */
+/* Probes: a bounded sample of a surface's nodes,
+ * with the surfaces that touch or cover each at rest. */
 #pragma once
 #include "geom/bvh.h"
 #include "weights/edit/motion_skin.h"

@@ -231,8 +231,8 @@ static void check_props(const ost_moving_skin *skin, const bool *is_chosen, rigi
 {
     const ost_surface *surface = &skin->surface;
     fit_props(skin, is_chosen, fits);
-    /* The joint to blame is the one that separates a node from the middle of its prop, so find each
-     * middle. */
+    /* The joint to blame is the one that separates a node from the middle of its prop,
+     * so find each middle. */
     for (int32_t n = 0; n < surface->node_count; n++) {
         rigid_fit *fit = &fits[surface->shell[n]];
         double distance = ost_distance(surface->points[n], fit->rest);

@@ -1,7 +1,7 @@
 #include "weights/edit/motion_skin.h"
 
-/* ost_separating_joint looks at this many of a row's heaviest joints, and this many ancestors of
- * each. */
+/* ost_separating_joint looks at this many of a row's heaviest joints,
+ * and this many ancestors of each. */
 enum { MOST_BLAMED = 4, MOST_ANCESTORS = 32 };
 
 ost_vec3 ost_skin_like_node(const ost_moving_skin *skin, int32_t node, ost_vec3 point)

@@ -8,8 +8,8 @@
 #include "weights/paint/marks.h"
 #include "weights/spread.h"
 
-/* A rigid shell can change its joint once a mark has this much influence on a point that the shell
- * touches. */
+/* A rigid shell can change its joint once a mark has this much influence on a point
+ * that the shell touches. */
 static const double DECISIVE = 0.5;
 static const double NEGLIGIBLE = 1e-3;
 
@@ -176,8 +176,8 @@ static ost_status find_patch(carry_work *job)
 }
 
 /* The columns of the solve are the surface's change c' - c by joint, then c by joint, then f and
- * f', as carry.h names them. These two functions return the first column of c, and the column of
- * f. */
+ * f', as carry.h names them. These two functions return the first column of c,
+ * and the column of f. */
 static int32_t surface_column(const carry_work *job)
 {
     return job->weights->joint_count;
@@ -214,8 +214,8 @@ static ost_status list_given(const carry_work *job, ost_entries *given)
 }
 
 /* Smooths the values at the anchors over the patch. `smoothed` gets a row for each free member. An
- * erasing stroke needs rows for the fixed members too, which get the values at their own
- * anchors. */
+ * erasing stroke needs rows for the fixed members too,
+ * which get the values at their own anchors. */
 static ost_status smooth_over_gap(const carry_work *job, ost_node_weights *smoothed,
                                   ost_progress *progress, ost_error *error)
 {

@@ -1,8 +1,8 @@
 /* Carries a stroke from the surface that it marks to the shells that are attached there.
  *
  * A mark has an influence f, which is 1 on the marked nodes, and fades to 0 at the mark's reach. An
- * attached node with the row w keeps the fraction 1 - f of its difference from the surface under
- * it:
+ * attached node with the row w keeps the fraction 1 - f of its difference
+ * from the surface under it:
  *
  *     w' = c' + (1 - f') / (1 - f) (w - c)
  *

@@ -6,8 +6,8 @@
 #include "weights/auto/heat.h"
 #include "weights/spread.h"
 
-/* Where a bar leaves a node less weight than this, the nearest other bone makes up the
- * difference. */
+/* Where a bar leaves a node less weight than this,
+ * the nearest other bone makes up the difference. */
 static const double LEAST_LEFT = 0.02;
 
 typedef struct {
@@ -102,8 +102,8 @@ static ost_row barred_target(const marks_work *job, ost_row mark, int32_t node)
     return target.count > 0 ? target : base;
 }
 
-/* Appends the target row that the mark on the node `marked` sets for `node`, scaled to sum to
- * `total`. */
+/* Appends the target row that the mark on the node `marked` sets for `node`,
+ * scaled to sum to `total`. */
 static void append_target(const marks_work *job, int32_t marked, int32_t node, double total,
                           int32_t place, ost_entries *entries)
 {
@@ -193,8 +193,8 @@ static ost_status find_patch(marks_work *job, bool *any)
 /* ---- The solve for the change from the base weights ---- */
 
 /* Appends `factor` times the part of the node's base row that the mark takes over: the whole row
- * for an assignment, and the barred joints' weights for a bar. Returns the sum of what it
- * appended. */
+ * for an assignment, and the barred joints' weights for a bar.
+ * Returns the sum of what it appended. */
 static double append_overridden(const marks_work *job, ost_row mark, int32_t node, double factor,
                                 int32_t place, ost_entries *entries)
 {

@@ -8,8 +8,8 @@
 
 /* Distance costs so little on a rigid shell that one mark takes over the whole shell. */
 static const double RIGID_COST = 1e-3;
-/* Later strokes may have spread a mark a little past its reach, so an erasing stroke reaches
- * farther. */
+/* Later strokes may have spread a mark a little past its reach,
+ * so an erasing stroke reaches farther. */
 static const double ERASER_REACH = 1.25 * OST_MARK_REACH;
 
 ost_status ost_prepare_paint_state(ost_paint_state *paint_state, ost_memory *memory)

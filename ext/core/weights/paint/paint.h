@@ -31,8 +31,8 @@ typedef struct {
 
 OST_MUST_USE ost_status ost_prepare_paint_state(ost_paint_state *paint_state, ost_memory *memory);
 
-/* Checks the marks, and puts them in rows by node. Marks on vertices that are on no face are left
- * out. */
+/* Checks the marks, and puts them in rows by node.
+ * Marks on vertices that are on no face are left out. */
 OST_MUST_USE ost_status ost_read_marks(const ost_marks *marks, int32_t vertex_count,
                                        const ost_surface *surface, const ost_bones *bones,
                                        ost_node_weights *by_node, ost_memory *memory,
@@ -42,8 +42,8 @@ typedef struct {
     const ost_node_weights *marks;
     const bool *seeds; /* By node: its marks are new, or have been erased. */
     const bool *fixed; /* By node, or NULL: it keeps its row, whether it is marked or not. */
-    /* For an erasing stroke, the weights with no marks in them. NULL builds on the current
-     * weights. */
+    /* For an erasing stroke, the weights with no marks in them.
+     * NULL builds on the current weights. */
     const ost_node_weights *base;
     bool *changed; /* By node, or NULL: is set where the row is replaced. */
 } ost_stroke;

@@ -2,8 +2,8 @@
 
 #include "weights/spread.h"
 
-/* A spring smooths over this fraction of its node's gap. With any more, a skirt lags behind the
- * thighs. */
+/* A spring smooths over this fraction of its node's gap.
+ * With any more, a skirt lags behind the thighs. */
 static const double SMOOTHING = 0.7;
 
 static ost_status inpaint(const ost_inpaint_problem *problem, ost_node_weights *rows,

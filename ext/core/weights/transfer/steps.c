@@ -1,5 +1,5 @@
-/* Bounds steps by Jacobi sweeps of projections: the two rows of each steep edge move towards each
- * other. */
+/* Bounds steps by Jacobi sweeps of projections:
+ * the two rows of each steep edge move towards each other. */
 #include "weights/transfer/steps.h"
 
 #include <string.h>
@@ -45,8 +45,8 @@ static double highest_drop(ost_row from, ost_row to)
     return most;
 }
 
-/* Cuts a patch wide enough for a ramp around the steep edges, and leaves it empty if no edge is
- * steep. */
+/* Cuts a patch wide enough for a ramp around the steep edges,
+ * and leaves it empty if no edge is steep. */
 static ost_status find_patch(steps_work *job, const ost_node_weights *rows)
 {
     const ost_step_limit *limit = job->limit;

@@ -98,8 +98,8 @@ static ost_status read_source(transfer_work *job, ost_error *error)
 }
 
 /* Builds the target's surface in a frame of the source's scale, so that what counts as touching
- * does not depend on how much is worn. The scale is clamped where the two sizes are absurdly far
- * apart. */
+ * does not depend on how much is worn. The scale is clamped
+ * where the two sizes are absurdly far apart. */
 static ost_status read_target(transfer_work *job)
 {
     ost_surface *target = &job->target;
