@@ -6,8 +6,12 @@
 
 /* The items of "s(nn)" for a field: its name, and its offset and width in doubles. */
 #define FIELD(type, name)                                                                          \
-    #name, (Py_ssize_t)(offsetof(type, name) / sizeof(double)),                                    \
-        (Py_ssize_t)(sizeof(((type *)0)->name) / sizeof(double))
+    #name, in_doubles(offsetof(type, name)), in_doubles(sizeof(((type *)0)->name))
+
+static Py_ssize_t in_doubles(size_t bytes)
+{
+    return (Py_ssize_t)(bytes / sizeof(double));
+}
 
 static int add_layout(PyObject *module, const char *name, PyObject *fields)
 {

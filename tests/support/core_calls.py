@@ -8,6 +8,7 @@ import numpy as np
 import osteo._weights.auto
 from osteo import _core
 from osteo._model.mesh import mirror_images
+from osteo._placement.proxy import Proxy
 from osteo._weights.auto import model_arrays
 from osteo._weights.existing import Existing
 from support import mannequins, shapes
@@ -109,7 +110,22 @@ def curves(mesh, skeleton):
     osteo.Clip(skeleton, rotations=tracks).sample([0.5, 1.7])
 
 
-USES = [weights, deformation, posing, drawing, faces, curves]
+def placement(mesh, skeleton):
+    proxy, rng = Proxy([mesh]), np.random.default_rng(0)
+    cloud = proxy.cloud(24).points
+    _core.group_points(cloud, np.empty((8, 3), np.int32))
+    proxy.sections(skeleton.heads, skeleton.heads + 1, 0.5)
+    proxy.project(skeleton.heads)
+    proxy.curve_skeleton(np.zeros((1, 3)), 0.3)
+    Proxy([osteo.Mesh(*shapes.ball(rings=5, sides=6))]).balls(np.zeros(3), 2)
+    sizes = [(6, 8), (8, 8), (8, 32), (4, 32), (32, 96), (32, 32), (32, 64), (64, 32), (32, 8)]
+    layers = (np.int32(s).tobytes() + rng.random((s[0] + 1, s[1]), "f4").tobytes() for s in sizes)
+    model = np.frombuffer(b"OSNN" + np.int32([1, len(sizes)]).tobytes() + b"".join(layers), "u1")
+    features, out = rng.random((1, 8, 4), "f4"), np.empty((1, 8, 8), "f4")
+    _core.run_point_transformer(model, cloud.reshape(1, 8, 3, 6), features, out)
+
+
+USES = [weights, deformation, placement, posing, drawing, faces, curves]
 
 
 @functools.cache
