@@ -67,7 +67,8 @@ format: build/lint/.ready
 
 SANITIZERS := -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 FAILING_ALLOCATOR := -fPIC $(CURDIR)/tests/support/failing_allocator.c -Wl,--wrap=calloc,--wrap=free
-LIBRARY_TESTS := $(addprefix tests/,core api model anatomy weights deform shapes motion ik face bezier)
+LIBRARY_TESTS := $(addprefix tests/,core api model anatomy weights deform shapes motion ik face bezier \
+	placement/test_measurements.py placement/test_other_bodies.py)
 sanitize: setup .venv/.group-test .venv/.group-wheel
 	rm -rf build/sanitized
 	CFLAGS="$(SANITIZERS) -g -fno-omit-frame-pointer -fno-wrapv" \

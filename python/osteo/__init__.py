@@ -41,6 +41,8 @@ if TYPE_CHECKING:
     from osteo._motion.match import match_joints as match_joints
     from osteo._motion.ragdoll import Ragdoll as Ragdoll
     from osteo._motion.retarget import retarget as retarget
+    from osteo._placement.place import fit_skeleton as fit_skeleton
+    from osteo._placement.place import place_skeleton as place_skeleton
     from osteo._shapes.blend_shapes import BlendShapes as BlendShapes
     from osteo._shapes.transfer import transfer_shapes as transfer_shapes
     from osteo._weights.auto import auto_weights as auto_weights
@@ -73,9 +75,11 @@ else:
         "auto_weights": "_weights.auto",
         "biharmonic_weights": "_deform.bounded_weights",
         "check_weights": "_weights.check",
+        "fit_skeleton": "_placement.place",
         "limit_weights": "_weights.edit",
         "match_joints": "_motion.match",
         "mirror_weights": "_weights.edit",
+        "place_skeleton": "_placement.place",
         "prune_weights": "_weights.edit",
         "quantize_weights": "_weights.edit",
         "retarget": "_motion.retarget",

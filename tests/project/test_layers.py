@@ -22,7 +22,7 @@ PYTHON_LAYERS = [
     {"rotations", "_networks"},
     {"_model"},
     {"_anatomy"},
-    {"_weights", "_deform", "_shapes", "bezier", "face"},
+    {"_weights", "_placement", "_deform", "_shapes", "bezier", "face"},
     {"ik"},
     {"_motion"},
     {"io", "_host"},
@@ -36,7 +36,7 @@ C_LAYERS = [
     {"math"},
     {"sparse", "nn"},
     {"geom"},
-    {"anim", "deform", "draw", "ik", "weights"},
+    {"anim", "deform", "draw", "ik", "placement", "weights"},
 ]
 
 

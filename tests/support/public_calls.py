@@ -66,6 +66,11 @@ def poses():
     yield rotations.slerp, Q, Q, 0.5
 
 
+def placement():
+    yield osteo.place_skeleton, MESH, {"body": "any", "markers": {}}
+    yield osteo.fit_skeleton, MESH, BODY, {"up": Y, "forward": X, "markers": {}}
+
+
 def solvers():
     yield ik.Effector, 0
     yield ik.Limit, (0, 1)
@@ -152,12 +157,13 @@ def files():
 
 def batches():
     yield batch.bind, "in.glb", "out.glb"
+    yield batch.rig, "in.glb", "out.glb"
     yield batch.check, "in.glb"
     yield batch.retarget, "a.bvh", "in.glb", "out.glb"
     yield batch.ragdoll, "in.glb", "out.glb"
 
 
-GROUPS = [weights, poses, solvers, curves, faces, motions, files, batches]
+GROUPS = [weights, poses, placement, solvers, curves, faces, motions, files, batches]
 
 
 def calls(group):

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from osteo import _core
 from osteo._base import arrays, expect
 from osteo._base.arrays import Bools, Doubles, Indices
+from osteo._base.report import Finding, Report
 from osteo._base.words import suggestion
 from osteo._errors import InputError
 from osteo._model.pose import Pose
@@ -59,7 +60,7 @@ class Skeleton:
     ) -> None:
         points = arrays.doubles("heads", heads, ("joints", 3)).copy()
         count = len(points)
-        self._names = _names(names, count)
+        self._names, self._report = _names(names, count), Report()
         self._indices: dict[str, list[int]] = {}
         for index, name in enumerate(self._names):
             self._indices.setdefault(name, []).append(index)
@@ -121,6 +122,16 @@ class Skeleton:
     def deform(self) -> Bools:
         """The (joints,) mask of the joints that may be given weight."""
         return self._arrays[5]
+
+    @property
+    def report(self) -> Report:
+        """What `place_skeleton` or `fit_skeleton` guessed or doubts. Otherwise it is empty."""
+        return self._report
+
+    def _reporting(self, findings: Sequence[Finding]) -> Skeleton:
+        """Sets the report of a skeleton that has just been made, and returns the skeleton."""
+        self._report = Report(tuple(sorted(findings, key=lambda one: one.severity == "note")))
+        return self
 
     @property
     def _tails_are_guessed(self) -> bool:
