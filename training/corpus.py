@@ -28,6 +28,7 @@ class Character:
     parents: Indices
     names: tuple[str, ...] | None
     tails: Doubles | None = None
+    stored_order: tuple[int, ...] = ()  # By joint, as it was read: its index in the file.
 
     @property
     def family(self) -> str:
@@ -105,4 +106,5 @@ def _character(
         skeleton.heads[order],
         new_indices[skeleton.parents[order]],
         tuple(skeleton.names[joint] for joint in order),
+        stored_order=tuple(order.tolist()),
     )

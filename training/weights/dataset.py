@@ -11,10 +11,10 @@ from multiprocessing import get_context
 import numpy as np
 
 import osteo
-from training.augment import augmented
 from training.corpus import Character
-from training.examples import Example, example_of
-from training.plain_shapes import plain_shape
+from training.weights.augment import augmented
+from training.weights.examples import Example, example_of
+from training.weights.plain_shapes import plain_shape
 
 
 def examples_of(characters: Sequence[Character], copies: int, seed: int) -> list[list[Example]]:

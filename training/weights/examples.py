@@ -15,8 +15,8 @@ from osteo._anatomy import Role, joint_roles
 from osteo._base.arrays import Bools, Bytes, Doubles, Floats, Indices
 from osteo._model.mesh import join
 from osteo._weights.auto import model_arrays
-from training.augment import random_rotations, skinning_matrices
 from training.corpus import Character
+from training.weights.augment import random_rotations, skinning_matrices
 
 CANDIDATES = 8  # Candidate bones per sample. This must equal the core's OST_MOST_CANDIDATES.
 # How many items the loss samples from an example: single nodes, edges, edges that the artist keeps

@@ -7,8 +7,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import binary_cross_entropy_with_logits
 
-from training.examples import CANDIDATES, EDGES, POINTS, RIGID_EDGES, TIES, Example
-from training.network import HOLD, HOLD_SLOPE, RIGID, SLOPES, STIFF, WEIGHT, gather_matrix, pool
+from training.weights.examples import CANDIDATES, EDGES, POINTS, RIGID_EDGES, TIES, Example
+from training.weights.network import (
+    HOLD,
+    HOLD_SLOPE,
+    RIGID,
+    SLOPES,
+    STIFF,
+    WEIGHT,
+    gather_matrix,
+    pool,
+)
 
 # The coefficient of each of `loss_terms` in the total loss.
 TERM_WEIGHTS = {

@@ -11,9 +11,9 @@ from scipy.sparse import csr_array
 from osteo import rotations
 from osteo._anatomy import Role, joint_roles
 from osteo._base.arrays import Bools, Doubles
-from training import accessories
 from training.corpus import Character
-from training.face_rigs import can_take_face_rig, with_face_rig
+from training.weights import accessories
+from training.weights.face_rigs import can_take_face_rig, with_face_rig
 
 # Groups of roles that some rigs have and others lack.
 _OPTIONAL = (

@@ -9,8 +9,8 @@ from numpy.random import Generator
 
 import osteo
 from osteo._base.arrays import Doubles, Indices
-from training.accessories import grid_faces
 from training.corpus import Character
+from training.primitives import grid_faces
 
 _MAX_VERTICES = 30_000
 

@@ -9,9 +9,10 @@ from numpy.random import Generator
 
 from osteo._anatomy import Role, joint_roles
 from osteo._base.arrays import Doubles, Indices
-from training.accessories import ball, grid_faces, unit, with_part
 from training.corpus import Character
-from training.head_shape import NECK_BASE, Proportions, surface_net
+from training.primitives import ball, grid_faces
+from training.weights.accessories import unit, with_part
+from training.weights.head_shape import NECK_BASE, Proportions, surface_net
 
 _NECK, _HEAD = 0, 1
 _SIDES = ((".L", np.array([1, 1, 1])), (".R", np.array([-1, 1, 1])))

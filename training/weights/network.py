@@ -11,7 +11,7 @@ from scipy.sparse import csr_array
 from torch import Tensor, nn
 
 from osteo._base.arrays import Indices
-from training.examples import CANDIDATES, Graph
+from training.weights.examples import CANDIDATES, Graph
 
 OUTPUTS = 8  # The number of output columns, which ext/core/weights/auto/network.h describes.
 WEIGHT, SLOPES, STIFF, RIGID, HOLD, HOLD_SLOPE = 0, slice(1, 4), 4, 5, 6, 7
@@ -19,7 +19,6 @@ _PAIR_FEATURES, _SAMPLE_FEATURES, _BONE_FEATURES = 32, 24, 48
 # How many leading features of a sample describe its shell, and how many of a bone are measurements.
 _SHELL_FEATURES, _BONE_MEASURES = 12, 15
 _MESSAGES = 6
-_FORMAT_VERSION = 1
 
 # Without noise and dropout, the network overfits a few hundred characters. One draw of noise is
 # shared by a whole bone or shell, or it would average out in pooling.
@@ -152,18 +151,6 @@ class Network(nn.Module):
 
     def layers(self) -> list[nn.Linear]:
         return [module for module in self.modules() if isinstance(module, nn.Linear)]
-
-    def to_bytes(self) -> bytes:
-        """Returns the parameters in the format of ext/core/nn/parameters.h."""
-        layers = self.layers()
-        parts = [b"OSNN", struct.pack("<2i", _FORMAT_VERSION, len(layers))]
-        for layer in layers:
-            matrix = torch.cat([layer.weight.T, layer.bias[None]]).detach().numpy()
-            parts += (
-                struct.pack("<2i", layer.in_features, layer.out_features),
-                matrix.astype("<f4").tobytes(),
-            )
-        return b"".join(parts)
 
     @staticmethod
     def from_bytes(data: bytes) -> Network:

@@ -16,9 +16,9 @@ import numpy as np
 import torch
 from torch.nn.utils import clip_grad_norm_, parameters_to_vector
 
-from training.examples import Example
-from training.loss import loss, loss_terms
-from training.network import Network
+from training.weights.examples import Example
+from training.weights.loss import loss, loss_terms
+from training.weights.network import Network
 
 _WIDTH, _ROUNDS = 32, 3
 _LEARNING_RATE, _WEIGHT_DECAY, _WARM_UP = 3.5e-3, 0.15, 100

@@ -17,9 +17,9 @@ from support.figures import FIGURE, dressed_figure
 torch = pytest.importorskip("torch", reason="needs PyTorch: make test TORCH=1")
 
 from training.corpus import Character  # noqa: E402
-from training.network import Network  # noqa: E402
-
-from training import augment, examples, loss  # noqa: E402
+from training.parameters import to_bytes  # noqa: E402
+from training.weights import augment, examples, loss  # noqa: E402
+from training.weights.network import Network  # noqa: E402
 
 MESH = shapes.joined(*dressed_figure().values())
 # The artist of this corpus gives each vertex wholly to one bone.
@@ -29,10 +29,11 @@ CHARACTER = Character(
 )
 
 
-def train(folder, name, *options):
-    command = [sys.executable, "-m", "training", folder, "-o", folder / name, "--copies", "4"]
-    subprocess.run([*command, *options], cwd=Path(__file__).parents[2], check=True, timeout=600)
-    return np.fromfile(folder / name, np.uint8)
+def train(folder, *options):
+    command = [sys.executable, "-m", "training", folder, "-o", folder, "--only", "weights"]
+    command += ["--copies", "4", *options]
+    subprocess.run(command, cwd=Path(__file__).parents[2], check=True, timeout=600)
+    return np.fromfile(folder / "weights.osnn", np.uint8)
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +55,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tiny(folder):
-    return train(folder, "tiny.osnn", "--steps", "120")
+    return train(folder, "--steps", "120")
 
 
 def test_a_trained_model_takes_after_its_artist(tiny, monkeypatch):
@@ -67,13 +68,13 @@ def test_a_trained_model_takes_after_its_artist(tiny, monkeypatch):
 
 
 def test_the_seed_decides_the_file(folder):
-    first, again, other = (train(folder, "seeded.osnn", "--steps", "3", "--seed", s) for s in "001")
+    first, again, other = (train(folder, "--steps", "3", "--seed", s) for s in "001")
     assert np.array_equal(first, again)
     assert not np.array_equal(first, other)
 
 
 def assert_agree(network, character):
-    arrays = examples.core_arrays(character, np.frombuffer(network.to_bytes(), np.uint8))
+    arrays = examples.core_arrays(character, np.frombuffer(to_bytes(network), np.uint8))
     with torch.no_grad():
         wanted = network.eval()(examples.graph_of(arrays, np.float32)).numpy()
     assert np.ptp(wanted, axis=0).min() > 0.01
@@ -83,7 +84,7 @@ def assert_agree(network, character):
 def test_c_and_pytorch_agree_on_the_tiny_and_the_shipped_model(tiny, kernels):
     for data in (tiny, _networks.parameters(_networks.WEIGHTS)):
         network = Network.from_bytes(data.tobytes())
-        assert network.to_bytes() == data.tobytes()
+        assert to_bytes(network) == data.tobytes()
         assert_agree(network, CHARACTER)
 
 
