@@ -91,6 +91,10 @@ def test_the_demo_binds_a_dirty_character_and_animates_it(tmp_path):
     assert "warning" not in result.output
     assert Image.open(tmp_path / "demo.png").height == 720
 
+    [walker] = osteo.io.load(tmp_path / "walking.glb").characters
+    [walk], hips = walker.clips, walker.skeleton.index("hips")
+    assert walker.skeleton.joint_matrices(walk.sample(walk.duration))[hips, 2, 3] > 1
+
     file = File(tmp_path / "demo.glb")
     [character] = osteo.io.load(tmp_path / "demo.glb").characters
     skeleton, face = character.skeleton, character.weights[character.mesh_names.index("Face")]

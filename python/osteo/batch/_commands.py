@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 from osteo._base import expect, formats
 from osteo._base.files import refuse_to_overwrite
+from osteo._base.skeleton_choices import BODIES, PRESETS
 from osteo._errors import InputError
 from osteo.batch import _inputs
 from osteo.batch._inputs import PathArgument
@@ -103,6 +104,65 @@ def bind(
     return run(
         "bind", [(s, s) for s in _inputs.find(given, formats.READ, others)], options, settings
     )
+
+
+def rig(
+    inputs: PathArgument | Iterable[PathArgument],
+    output: PathArgument,
+    *,
+    format: str | None = None,
+    body: str = "auto",
+    up: ArrayLike | None = None,
+    forward: ArrayLike | None = None,
+    markers: Mapping[str, ArrayLike] | None = None,
+    preset: str = "vrm",
+    twist_joints: bool = False,
+    template: PathArgument | None = None,
+    animate: PathArgument | Iterable[PathArgument] = (),
+    max_influences: int | None = 4,
+    force: bool = False,
+    **run_options: Unpack[RunOptions],
+) -> Run:
+    """Places a skeleton in each bare file and binds it, as `osteo rig` does.
+
+    Args:
+        inputs: Files, folders and patterns such as "scans/**/*.obj". Each file is one character.
+        output: A folder, which mirrors the folders of the inputs; or, for one input, a file. A .vrm
+            is written as a VRM 1.0 humanoid.
+        format: The extension of the outputs in a folder, such as "glb". Default: each input's own,
+            or "glb" if that cannot be written.
+        body: "humanoid", "quadruped", "any", or "auto" to guess.
+        up: (3,): the direction in which the characters stand. Default: guessed.
+        forward: (3,): the direction in which they face. Default: guessed.
+        markers: By joint's name, the point where that joint must be.
+        preset: Whose joint names and axes to use: "vrm", "mixamo", "unreal" or "unity".
+        twist_joints: Add a twist joint in the middle of each long bone of the limbs.
+        template: A file whose skeleton is fitted, in place of a new one.
+        animate: Files whose motions are retargeted onto each character.
+        max_influences: The most joints on one vertex; `None` for no limit.
+        force: In an output folder, also remake the outputs that are up to date.
+        run_options: `strict`, `allow_outside`, `jobs`, `executor`, `timeout` (seconds for each
+            file), `max_memory` (megabytes for each process), `report` (.json or .html files to
+            write), and the callbacks `progress` and `on_outcome`. `osteo.batch.bind` details them.
+    """
+    points = {} if markers is None else expect.by_name("markers", markers, "points")
+    motions = _inputs.as_paths("animate", animate)
+    options = {
+        "body": expect.one_of("body", body, BODIES),
+        "up": None if up is None else _vector("up", up),
+        "forward": None if forward is None else _vector("forward", forward),
+        "markers": {name: _vector(f"markers[{name!r}]", points[name]) for name in sorted(points)},
+        "preset": expect.one_of("preset", preset, PRESETS),
+        "twist_joints": expect.flag("twist_joints", twist_joints),
+        "template": _optional_path("template", template),
+        "animate": list(map(str, motions)),
+        "max_influences": expect.count_or_none("max_influences", max_influences),
+    }
+    if template and (body, preset, twist_joints) != ("auto", "vrm", False):
+        raise InputError("a template has its own body, names and twist joints; leave those out")
+    given, settings = _inputs.as_paths("inputs", inputs), Settings(**run_options)
+    others = [*motions, *([Path(template)] if template else [])]
+    return _run_with_outputs("rig", given, output, format, others, options, settings, force)
 
 
 def check(

@@ -10,6 +10,7 @@ import click
 from click.core import ParameterSource
 
 from osteo import __version__
+from osteo._base.skeleton_choices import BODIES, PRESETS
 from osteo.cli import _options
 from osteo.cli._options import FILE
 from osteo.cli._terminal import CommandGroup
@@ -20,7 +21,7 @@ __all__ = ["main"]
 @click.group(cls=CommandGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="osteo")
 def main() -> None:
-    """Weight, check, move and preview characters."""
+    """Rig, weight, check, move and preview characters."""
 
 
 @main.command()
@@ -91,6 +92,64 @@ def bind(*, bits: str | None, **options: Any) -> None:
         single_input=single_input,
         bits=bits and int(bits),
         **options,
+    )
+
+
+@main.command()
+@_options.inputs
+@_options.output
+@click.option(
+    "--body",
+    type=click.Choice(BODIES),
+    default="auto",
+    show_default=True,
+    help="The kind of body. 'any' gets a tree of bones along its middle.",
+)
+@click.option(
+    "--up", type=float, nargs=3, metavar="X Y Z", help="Which way is up.  [default: guessed]"
+)
+@click.option(
+    "--forward",
+    type=float,
+    nargs=3,
+    metavar="X Y Z",
+    help="Which way it faces.  [default: guessed]",
+)
+@click.option(
+    "--marker",
+    type=(str, float, float, float),
+    multiple=True,
+    metavar="JOINT X Y Z",
+    help="Put this joint at this point, and place the rest around it. May be repeated.",
+)
+@click.option(
+    "--preset",
+    type=click.Choice(PRESETS),
+    default="vrm",
+    show_default=True,
+    help="Whose joint names and axes to use.",
+)
+@click.option("--twist-joints", is_flag=True, help="Add twist joints to the arms and legs.")
+@click.option("--template", type=FILE, help="Fit this file's skeleton, in place of a new one.")
+@click.option(
+    "--animate", type=FILE, multiple=True, help="Retarget this file's motions. May be repeated."
+)
+@_options.max_influences
+@_options.write_options
+@_options.run_options
+def rig(*, marker: tuple[tuple[str, float, float, float], ...], **options: Any) -> None:
+    """Place a skeleton in bare meshes, and bind them.
+
+    INPUT is a file, a folder or a pattern: glTF, OBJ, PLY, STL, FBX, USD or .blend. Materials, UVs
+    and shapes are kept. A .vrm is written as a VRM 1.0 humanoid.
+    """
+    from osteo import batch
+    from osteo.cli import _batch
+
+    single_input = _batch.single_input(options["inputs"], options["output"])
+    markers = {name: point for name, *point in marker}
+    _batch.write_files(
+        batch.rig, "Rigging", "bound to", single_input=single_input, markers=markers, **options
     )
 
 

@@ -72,6 +72,11 @@ def _parse_value(
     ctx: click.Context, option: click.Parameter, key: str, value: Any, folder: Path
 ) -> Any:
     """Converts a TOML value as if it were typed, but with paths relative to the file's `folder`."""
+    if option.multiple and option.nargs != 1:
+        rows = value if isinstance(value, list) else [value]
+        if not all(isinstance(row, list) and len(row) == option.nargs for row in rows):
+            raise InputError(f"{key} must be a list of lists, each with {option.metavar}")
+        return [[str(item) for item in row] for row in rows]
     many = option.multiple or option.nargs != 1
     items = value if many and isinstance(value, list) else [value]
     if any(isinstance(item, dict | list) for item in items):

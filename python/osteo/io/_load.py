@@ -74,6 +74,43 @@ def load_for_weights(
         return Asset(document, read_skins.read(document, deform), origin)
 
 
+class BareFile:
+    """A file whose meshes have no skeleton yet.
+
+    Attributes:
+        meshes: Every instance of every mesh, where its node puts it.
+    """
+
+    def __init__(self, document: Document) -> None:
+        self._document = document
+        with blaming(document.path), expecting_gltf():
+            if any("skin" in node and "mesh" in node for node in document.all("nodes")):
+                raise InputError("it has a skeleton already; use osteo bind to weight it anew")
+        characters = self.with_skeleton(Skeleton([(0, 0, 0)], [-1])).characters
+        self.meshes = [mesh for character in characters for mesh in character.meshes]
+
+    def with_skeleton(self, skeleton: Skeleton) -> Asset:
+        """Returns an asset whose meshes all have the skeleton, and no weights."""
+        document = self._document.copy()
+        document.findings = list(document.findings)
+        with blaming(document.path), expecting_gltf():
+            nodes = attach.attach(document, attach.from_skeleton(skeleton))
+            deform = {node for joint, node in nodes.items() if skeleton.deform[joint]}
+            return Asset(document, read_skins.read(document, deform))
+
+
+def load_skeleton(path: Path, allow_outside: bool) -> Skeleton:
+    """Returns the largest skeleton in any file, even in one with no mesh."""
+    if path.suffix.lower() == ".bvh":
+        skeleton = load_bvh(path).skeleton
+        assert skeleton is not None
+        return skeleton
+    document = read_document(path, allow_outside)
+    with blaming(path), expecting_gltf():
+        rig = rigs.main_rig(document)
+        return rig.skeleton(document, read_skins.weighted_joints(document, rig))
+
+
 def _detached_rig(
     skeleton: str | os.PathLike[str] | Skeleton, allow_outside: bool
 ) -> tuple[attach.DetachedRig, set[int]]:
