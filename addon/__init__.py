@@ -15,10 +15,10 @@ _registered = ExitStack()
 
 
 def _features() -> list[ModuleType]:
-    from . import deform, ik, motion, shape_keys, weights
+    from . import deform, ik, motion, rigging, shape_keys, weights
     from .common import findings
 
-    return [weights, ik, motion, deform, shape_keys, findings]
+    return [rigging, weights, ik, motion, deform, shape_keys, findings]
 
 
 def register() -> None:

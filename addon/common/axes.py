@@ -14,8 +14,13 @@ ITEMS = [
 ]
 
 
+def direction(item: str) -> Doubles:
+    """Returns the item's unit vector in world space."""
+    vector: Doubles = np.eye(3)["XYZ".index(item[-1])] * (1 if item[0] == "P" else -1)
+    return vector
+
+
 def nearest_local(matrix_world: Any, item: str) -> Doubles:
     """Returns the object's axis nearest to the item's, so that a rig may stand a little rotated."""
-    world_direction = np.eye(3)["XYZ".index(item[-1])] * (1 if item[0] == "P" else -1)
     local_to_world = np.array(Matrix(matrix_world).to_3x3().normalized(), float)
-    return nearest_local_axis(local_to_world, world_direction)
+    return nearest_local_axis(local_to_world, direction(item))

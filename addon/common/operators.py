@@ -120,10 +120,19 @@ class Task(Generic[_Result]):
     """Work on arrays, and a function that puts its result into the scene.
 
     Another window may edit the scene meanwhile, so `apply` must hold objects only as `ObjectRef`.
+    `abandon` takes back whatever the preparation added, if the task is cancelled or fails.
     """
 
     work: Work[_Result]
     apply: Callable[[Context, _Result], None]
+    abandon: Callable[[], object] = lambda: None
+
+    def finish(self, context: Context, result: Callable[[], _Result]) -> None:
+        try:
+            self.apply(context, result())
+        except BaseException:
+            self.abandon()
+            raise
 
 
 class LongOperator(OsteoOperator):
@@ -134,12 +143,12 @@ class LongOperator(OsteoOperator):
     """
 
     def prepare(self, context: Context) -> Task[Any]:
-        """Reads the scene and returns the task, without changing anything."""
+        """Reads the scene and returns the task. Any change must be one that it can abandon."""
         raise NotImplementedError
 
     def run(self, context: Context) -> None:
         task = self.prepare(context)
-        task.apply(context, task.work.run())
+        task.finish(context, task.work.run)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         if bpy.app.background or context.window is None:
@@ -166,9 +175,10 @@ class LongOperator(OsteoOperator):
         job, task = self._job, self._task
         self.cancel(context)
         if self._cancelled:
+            self._attempt(task.abandon)
             self.report({"INFO"}, f"{self.bl_label} cancelled")
             return {"CANCELLED"}
-        return self._attempt(lambda: task.apply(context, job.result()))
+        return self._attempt(partial(task.finish, context, job.result))
 
     def cancel(self, context: Context) -> None:
         """Ends the job. Blender also calls this when it closes the window or loads a file."""

@@ -40,9 +40,9 @@ def carrying_bone(obj: Object, rig: Object) -> PoseBone | None:
     return rig.pose.bones.get(obj.parent_bone) if on_a_bone else None
 
 
-def rest_matrix(skin: Object, rig: Object) -> Matrix:
+def rest_matrix(skin: Object, rig: Object | None) -> Matrix:
     """Returns the object's world matrix with the rig at rest, which differs on a posed bone."""
-    if (bone := carrying_bone(skin, rig)) is None:
+    if rig is None or (bone := carrying_bone(skin, rig)) is None:
         return skin.matrix_world.copy()
     posed, rest = rig.matrix_world @ bone.matrix, rig.matrix_world @ bone.bone.matrix_local
     return rest @ posed.inverted_safe() @ skin.matrix_world

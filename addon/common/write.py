@@ -29,7 +29,10 @@ class Changes:
 
     def __exit__(self, failure: type[BaseException] | None, *_: object) -> None:
         if failure:
-            self._undo.close()
+            self.undo()
+
+    def undo(self) -> None:
+        self._undo.close()
 
     def on_failure(self, undo: Callable[..., object], *arguments: object) -> None:
         self._undo.callback(undo, *arguments)

@@ -27,7 +27,7 @@ def modifiers(skin: Object) -> list[Any]:
     return [m for m in skin.modifiers if m.type == "MIRROR" and (m.show_viewport or m.show_render)]
 
 
-def halves(skin: Object, rig: Object) -> list[Half]:
+def halves(skin: Object, rig: Object | None) -> list[Half]:
     """Returns the mesh itself and then its mirror images, in world space and at rest."""
     points, kept, copies = apply_mirrors(
         read.rest_points(skin).astype(float),

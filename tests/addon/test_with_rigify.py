@@ -1,10 +1,11 @@
 """Named to run last: once Rigify is disabled, the glTF importer crashes Blender 4.2 and 4.3."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
-from support import shapes
-from support.scenes import add_mesh, auto_weights, bpy, evaluated, groups
+from support import creatures, shapes
+from support.scenes import add_mesh, auto_weights, bpy, evaluated, groups, select
 
 
 def test_a_generated_rigify_rig(addon):
@@ -39,4 +40,33 @@ def test_a_generated_rigify_rig(addon):
     auto_weights(skin, rig)
     assert not groups(skin, [b.name for b in rig.data.bones if b.name.startswith("MCH-")]).any()
     assert groups(skin, names).sum(axis=1).mean() > 0.95
+    addon_utils.disable("rigify", default_set=True)
+
+
+@pytest.mark.parametrize("body", [creatures.person, creatures.dog])
+def test_auto_rig_fits_the_metarig_generates_and_binds(addon, body):
+    import addon_utils
+
+    addon_utils.enable("rigify", default_set=True)
+    vertices, faces = body()
+    points = vertices @ [[1, 0, 0], [0, 0, 1], [0, -1, 0]]
+    select(skin := add_mesh((points, faces)))
+    assert bpy.ops.osteo.auto_rig(rigify=True) == {"FINISHED"}
+    rig, metarig = skin.parent, bpy.data.objects["metarig"]
+    assert metarig.data.rigify_target_rig == rig
+    assert all(name.startswith("DEF-") for name in skin.vertex_groups.keys())  # noqa: SIM118
+    assert_allclose(evaluated(skin), points, atol=5e-3)
+    rig.pose.bones["foot_ik.L"].matrix.translation.z += 0.1
+    rig.update_tag()
+    rise, sole = (evaluated(skin) - points)[:, 2], points[:, 2] < 0.02
+    lifted = (points[sole, 0] > 0) & ((points[sole, 1] > 0) | (body is creatures.person))
+    assert_allclose(rise[sole], 0.1 * lifted, atol=0.015)
+
+    select(metarig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    metarig.data.edit_bones["shin.L"].head.z += 0.03
+    knee = metarig.data.edit_bones["shin.L"].head.copy()
+    assert bpy.ops.osteo.auto_rig() == {"FINISHED"}
+    assert skin.parent == rig
+    assert_allclose(rig.data.bones["DEF-shin.L"].head_local, knee, atol=1e-5)
     addon_utils.disable("rigify", default_set=True)

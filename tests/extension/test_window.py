@@ -8,7 +8,9 @@ from click.testing import CliRunner
 from osteo.cli import main
 
 
-@pytest.mark.parametrize("tool", ["auto_weights", "brush", "drag_pose", "handles", "panels"])
+@pytest.mark.parametrize(
+    "tool", ["auto_rig", "auto_weights", "brush", "drag_pose", "handles", "panels"]
+)
 def test_a_tool_by_mouse_and_keys(program, archive, tmp_path, tool, request, monkeypatch):
     if tool == "handles":
         monkeypatch.setenv("OSTEO_CORPUS", str(request.getfixturevalue("corpus")))

@@ -8,6 +8,7 @@ Nothing here imports a host's own modules.
     jobs            The long calls as work that runs on a native thread, with progress and cancel.
     reports         Findings that span several meshes, and pieces of messages.
     meshes          Meshes from a host's own triangles, and queries on them.
+    placement       The kind of body that a bare mesh has, and the joints that a user has moved.
     partial_binds   Binds that keep locked joints, unselected joints or unselected vertices.
     mirrors         Meshes that are modelled as one half, which the host mirrors.
     painting        The Heat Brush: marks as arrays, and the changes to write after each dab.

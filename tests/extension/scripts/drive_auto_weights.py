@@ -31,7 +31,7 @@ def escape_while_it_works(before):
         bpy.ops.object.select_all(action="SELECT")
     dense = state()
     sidebar = window.view()[1]["UI"]
-    yield from window.move(sidebar.x + 100, sidebar.y + sidebar.height - 55)
+    yield from window.move(sidebar.x + 100, sidebar.y + sidebar.height - 145)
     yield from window.press("LEFTMOUSE")
     yield from window.until(window.running)
 
