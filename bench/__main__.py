@@ -8,12 +8,23 @@ from pathlib import Path
 import bpy
 
 import osteo
-from bench import batch, biharmonic, brush, growth, ik, shapes, skinning, stages, weights
+from bench import batch, biharmonic, brush, growth, ik, placement, shapes, skinning, stages, weights
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 BENCHMARKS = {
     module.__name__.removeprefix("bench."): module.rows
-    for module in (weights, growth, stages, brush, skinning, ik, biharmonic, shapes, batch)
+    for module in (
+        placement,
+        weights,
+        growth,
+        stages,
+        brush,
+        skinning,
+        ik,
+        biharmonic,
+        shapes,
+        batch,
+    )
 }
 
 

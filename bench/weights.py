@@ -15,7 +15,7 @@ from bench.timing import median_seconds, row
 def rows() -> Iterator[str]:
     for name, (mesh, skeleton) in scene.dense_subjects(168_000):
         yield from _compare(f"{name}, {len(mesh.vertices):,} vertices", mesh, skeleton)
-    times = [(_osteo_seconds(*pair), _blender_seconds(*pair)) for pair in scene.corpus()]
+    times = [(_osteo_seconds(*pair), blender_seconds(*pair)) for pair in scene.corpus()]
     if both := [(ours, theirs) for ours, theirs in times if theirs]:
         ours, theirs = np.exp(np.log(both).mean(axis=0))
         yield row(f"`auto_weights`: geometric mean of {len(both)} public characters", ours, theirs)
@@ -27,7 +27,7 @@ def _osteo_seconds(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> float:
     )
 
 
-def _blender_seconds(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> float | None:
+def blender_seconds(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> float | None:
     """Returns Blender's seconds for a bind, or None if it leaves a tenth of the vertices bare."""
     fresh_scene = partial(scene.build, mesh, skeleton)
     seconds = median_seconds(
@@ -39,7 +39,7 @@ def _blender_seconds(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> float | None
 
 def _compare(subject: str, mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> Iterator[str]:
     fresh_scene = partial(scene.build, mesh, skeleton)
-    if not (theirs := _blender_seconds(mesh, skeleton)):
+    if not (theirs := blender_seconds(mesh, skeleton)):
         raise SystemExit("Blender left vertices unweighted, so its time means nothing")
     yield row(f"`auto_weights`: {subject}", _osteo_seconds(mesh, skeleton), theirs)
 
