@@ -92,7 +92,7 @@ static int32_t choose_joint(const rigid_work *job, int32_t shell)
             return -1;
         probability += job->probabilities
                            ? job->probabilities[*n]
-                           : (float)(ost_is_small_radius(proposal->shells[shell].radius));
+                           : (float)ost_is_small_radius(proposal->shells[shell].radius);
     }
     bool is_anchored;
     int32_t joint = main_joint(job, shell, &share, &is_anchored);
