@@ -16,6 +16,11 @@ def check_editable(rig: Object) -> None:
         raise osteo.InputError(f'"{rig.name}" is linked from another file; override it first')
 
 
+def check_has_bones(rig: Object) -> None:
+    if not rig.data.bones:
+        raise osteo.InputError(f'"{rig.name}" has no bones')
+
+
 def check_relative_keys(skin: Object) -> None:
     if skin.data.shape_keys and not skin.data.shape_keys.use_relative:
         raise osteo.InputError(f'the shape keys of "{skin.name}" are absolute; make them relative')

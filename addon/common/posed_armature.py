@@ -11,7 +11,7 @@ import osteo
 from osteo._host.arrays import Doubles
 from osteo._host.posing import first_mismatch
 
-from . import keys, read
+from . import checks, keys, read
 
 # These constraints only restrict a bone. `PosedArmature.mismatch` reports one that spoils a result.
 _LIMITING_CONSTRAINTS = {
@@ -27,6 +27,7 @@ class PosedArmature:
     """An armature's skeleton and pose. It holds Blender data, so it lasts for one call only."""
 
     def __init__(self, rig: Object) -> None:
+        checks.check_has_bones(rig)
         bones = rig.data.bones
         self.rig, self.bones = rig, [rig.pose.bones[bone.name] for bone in bones]
         rest = _matrices(bones, "matrix_local")
@@ -144,6 +145,15 @@ def _limit(bone: PoseBone) -> osteo.ik.Limit:
     return osteo.ik.Limit(*map(axis, "xyz"))
 
 
+def _bones_set_by(constraint: Any, bone: PoseBone) -> list[PoseBone]:
+    """Returns the bones that a constraint on `bone` sets."""
+    if constraint.type not in ("IK", "SPLINE_IK"):
+        return [bone]
+    # Without Use Tail, an IK chain ends at the bone's head, and so is counted from its parent.
+    skipped = constraint.type == "IK" and not constraint.use_tail
+    return [bone, *bone.parent_recursive][skipped:][: constraint.chain_count or None]
+
+
 def _driven_bones(rig: Object) -> dict[str, str]:
     """Returns, by bone, a description of the constraint or driver that overrides its channels."""
     driven = {}
@@ -156,10 +166,7 @@ def _driven_bones(rig: Object) -> dict[str, str]:
                 or not (constraint.is_valid or constraint.type == "IK")
             ):
                 continue
-            chain_length = (
-                (constraint.chain_count or None) if constraint.type in ("IK", "SPLINE_IK") else 1
-            )
-            for link in [bone, *bone.parent_recursive][:chain_length]:
+            for link in _bones_set_by(constraint, bone):
                 driven[link.name] = f'the constraint "{constraint.name}" on "{bone.name}"'
     for curve in rig.animation_data.drivers if rig.animation_data else ():
         owner, _, name = curve.data_path.rpartition(".")

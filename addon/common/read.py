@@ -13,7 +13,7 @@ from osteo._host.arrays import Bools, Doubles, Floats, Indices, transform_points
 from osteo._host.meshes import mesh_from_triangles
 from osteo._host.partial_binds import influence_table
 
-from . import compat
+from . import checks, compat
 
 
 def column(items: Any, name: str, dtype: type, width: int = 1) -> NDArray[Any]:
@@ -99,6 +99,7 @@ def mesh(skin: Object, points: NDArray[Any], matrix: Any, kept: Bools | None = N
 
 def skeleton(rig: Object) -> osteo.Skeleton:
     """Returns the rig's skeleton in world space, with joints in the order of `rig.data.bones`."""
+    checks.check_has_bones(rig)
     bones = rig.data.bones
     return osteo.Skeleton(
         transform_points(rig.matrix_world, column(bones, "head_local", np.float32, 3)),

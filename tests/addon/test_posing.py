@@ -348,6 +348,25 @@ def test_driven_bones_are_named(arm, capfd):
         bpy.ops.osteo.plant_feet(ground="Gone")
 
 
+@pytest.mark.parametrize("use_tail", [True, False])
+@pytest.mark.parametrize("length", [0, 1, 2])
+def test_the_bones_of_an_ik_constraint_are_those_that_blender_turns(addon, arm, use_tail, length):
+    constraint = arm.pose.bones["lower"].constraints.new("IK")
+    constraint.target = empty("Target", (0.7, 0.8, 0.3))
+    constraint.use_tail, constraint.chain_count = use_tail, length
+    bpy.context.view_layer.update()
+    armature = addon.common.posed_armature.PosedArmature(arm)
+    for bone in arm.pose.bones:
+        own = arm.convert_space(
+            pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL"
+        )
+        if own.to_quaternion().angle > 1e-2:
+            with pytest.raises(osteo.InputError, match='driven by the constraint "IK"'):
+                armature.refuse_driven([bone.name])
+        else:
+            armature.refuse_driven([bone.name])
+
+
 @pytest.mark.parametrize("bake", [False, True])
 def test_look_at(figure, bake):
     figure.scale, figure.rotation_euler.z = [0.01] * 3, 0.3

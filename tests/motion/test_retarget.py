@@ -242,6 +242,8 @@ def test_an_edited_match_is_followed_and_a_wrong_one_is_refused():
 def test_what_cannot_be_matched_is_listed():
     with pytest.raises(osteo.InputError, match=r"target cannot .* hips, chest, upper_arm\.L, "):
         osteo.retarget(WALK, shapes.chain(9))
+    with pytest.raises(osteo.InputError, match=r"source cannot .* hips, chest, upper_arm\.L, "):
+        osteo.match_joints(osteo.Skeleton(np.zeros((0, 3)), []), biped())
     plain = biped()
     bent = np.where(
         plain.heads[:, 1:2] > 1, (plain.heads[:, [0, 2, 1]] + (0, 0.98, -0.98)), plain.heads

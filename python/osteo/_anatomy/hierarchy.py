@@ -46,7 +46,8 @@ class Hierarchy:
         for joint, parent in enumerate(self.parents):
             if parent >= 0:
                 self.children[parent].append(joint)
-        self.tolerance = 1e-3 * float(np.linalg.norm(np.ptp(self.heads, axis=0)))
+        extent = np.ptp(self.heads, axis=0) if self.parents else 0
+        self.tolerance = 1e-3 * float(np.linalg.norm(extent))
 
     def ancestry(self, joint: int) -> list[int]:
         """Returns the joint and its ancestors, nearest first."""
