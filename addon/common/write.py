@@ -133,6 +133,17 @@ def outside_edit_mode(context: Context) -> Iterator[None]:
             obj.select_set(False)
 
 
+def remove_shape_keys(skin: Object) -> None:
+    """Deletes a mesh's shape keys, with their data-block.
+
+    Up to Blender 5.0, the keys of a copied mesh count one user too many. `shape_key_clear` then
+    leaves their data-block behind, and saving the file reports an invalid pointer.
+    """
+    if skin.data.shape_keys:
+        bpy.data.batch_remove([skin.data.shape_keys])
+        skin.active_shape_key_index = 0
+
+
 def free_name(wanted: str, used: Collection[str]) -> str:
     """Returns an unused name: `wanted`, numbered if need be, and too short for Blender to cut."""
     stem = wanted.encode()[:56].decode(errors="ignore")

@@ -12,7 +12,7 @@ from osteo._host.arrays import Doubles, transform_points
 from osteo._host.handles import fit_frame
 
 from ..common import checks, read
-from ..common.write import Changes
+from ..common.write import Changes, remove_shape_keys
 from . import live, stored
 from .problem import Problem, relative
 
@@ -160,6 +160,6 @@ def _remove_key(skin: Object, name: str, had_keys: bool) -> None:
         skin.active_shape_key_index = max(skin.data.shape_keys.key_blocks.find(active), 0)
     if not had_keys and skin.data.shape_keys and len(skin.data.shape_keys.key_blocks) == 1:
         points = read.rest_points(skin)
-        skin.shape_key_clear()
+        remove_shape_keys(skin)
         skin.data.vertices.foreach_set("co", points.ravel())
     skin.data.update()

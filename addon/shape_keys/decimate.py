@@ -31,6 +31,7 @@ class OSTEO_OT_decimate(DialogOperator):
         ratio = self.faces / max(sum(len(skin.data.loop_triangles) for skin in skins), 1)
         with Changes() as changes:
             for skin in skins:
+                modifiers.check_geometry(skin)
                 copy = skin.copy()
                 copy.data, copy.name = skin.data.copy(), f"{skin.name} LOD"
                 changes.on_failure(bpy.data.meshes.remove, copy.data)
@@ -42,4 +43,4 @@ class OSTEO_OT_decimate(DialogOperator):
                 changes.on_failure(skin.select_set, True)
                 skin.select_set(False)
                 if skin == context.active_object:
-                    context.view_layer.objects.active = copy
+                    changes.set(context.view_layer.objects, "active", copy)

@@ -35,6 +35,11 @@ _BY_SHAPE = {"BOOLEAN", "DECIMATE", "REMESH", "WELD"}
 _PHYSICS = {"CLOTH", "COLLISION", "DYNAMIC_PAINT", "FLUID", "PARTICLE_SYSTEM", "SOFT_BODY"}
 
 
+def check_geometry(skin: Object) -> None:
+    """Refuses a mesh that cannot be read, by its own name and not by that of a later copy."""
+    read.mesh(skin, read.rest_points(skin), np.eye(4))
+
+
 def apply(context: Context, skin: Object, names: Sequence[str]) -> list[osteo.Finding]:
     """Applies the named modifiers to the mesh and its keys, which change only on success."""
     blocks, found = convert.blocks(skin), []
@@ -83,8 +88,8 @@ def _step(
     scratch: Scratch, modifier: Any, base: Doubles, targets: list[Doubles]
 ) -> tuple[Doubles, list[Doubles], list[osteo.Finding]]:
     """Applies one modifier, and returns the new basis, the new targets and any findings."""
-    new, data, found = scratch.evaluate(base), scratch.baked(), []
     source = read.mesh(scratch.obj, base, np.eye(4))
+    new, data, found = scratch.evaluate(base), scratch.baked(), []
     merges = modifier.type in _MERGING and getattr(modifier, _MERGING[modifier.type])
     if merges:
         setattr(modifier, _MERGING[modifier.type], False)
@@ -177,5 +182,6 @@ class OSTEO_OT_apply_modifiers(OsteoOperator):
             raise osteo.InputError(f'"{skin.name}" has no modifier "{self.modifier}"')
         if not (names := [self.modifier] if self.modifier else _default_modifiers(skin)):
             raise osteo.InputError(f'"{skin.name}" has no modifier to apply')
+        check_geometry(skin)
         found = apply(context, skin, names)
         findings.publish(self, context, findings.entries_of(found, skin, [skin]))

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from osteo._host.arrays import Doubles
 
 from ..common import read
+from ..common.write import remove_shape_keys
 
 
 class Scratch:
@@ -25,7 +26,7 @@ class Scratch:
         context.scene.collection.objects.link(self.obj)
         self.enable([])
         self.mixed = self.evaluate(None)
-        self.obj.shape_key_clear()
+        remove_shape_keys(self.obj)
 
     def enable(self, names: Collection[str]) -> None:
         for modifier in self.obj.modifiers:
