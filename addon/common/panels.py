@@ -1,4 +1,4 @@
-"""Helpers for a feature's interface: the Osteo tab of the sidebar, shortcuts and settings."""
+"""Helpers for a feature's interface: the Osteo tab of the sidebar, and shortcuts."""
 
 import textwrap
 from contextlib import ExitStack
@@ -22,12 +22,6 @@ def paragraph(layout: UILayout, context: Context, text: str, margin: int = 45) -
     lines.scale_y = 0.8
     for line in textwrap.wrap(text, max(int(width / 6), 12)):
         lines.label(text=line, translate=False)
-
-
-def add_setting(undo: ExitStack, owner: type, name: str, group: type) -> None:
-    """Adds a property group to every data-block of a type, such as Scene, to be saved with it."""
-    setattr(owner, name, bpy.props.PointerProperty(type=group))
-    undo.callback(delattr, owner, name)
 
 
 def add_key(

@@ -6,7 +6,8 @@ from typing import Any
 from bpy.types import Context, Scene
 
 from ..common.operators import sentence
-from ..common.panels import OsteoPanel, add_setting, paragraph
+from ..common.panels import OsteoPanel, paragraph
+from ..common.settings import add_setting
 from . import editing, finishing, live, stored, to_bones
 
 

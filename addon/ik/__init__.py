@@ -5,12 +5,13 @@ from typing import Any
 
 from bpy.types import Context, Object, UILayout
 
-from ..common.panels import OsteoPanel, add_key, add_setting, paragraph
+from ..common.panels import OsteoPanel, add_key, paragraph
+from ..common.settings import add_setting
 from . import live
 from .drag import OSTEO_OT_drag_pose
 from .feet import OSTEO_OT_plant_feet
 from .look_at import OSTEO_OT_look_at
-from .pins import OSTEO_OT_pin_bones, pinned
+from .pins import OSTEO_OT_pin_bones, OSTEO_PG_pins, pinned
 from .planted import OSTEO_PG_planted
 from .posing import posing_needs
 from .ribbon import OSTEO_OT_make_ribbon
@@ -61,6 +62,7 @@ def _menu_entries(menu: Any, context: Context) -> None:
 
 
 CLASSES = [
+    OSTEO_PG_pins,
     OSTEO_PG_planted,
     *_ICONS,
     OSTEO_OT_make_ribbon,
@@ -71,6 +73,7 @@ MENUS = {"VIEW3D_MT_pose_ik": _menu_entries}
 
 
 def register(undo: ExitStack) -> None:
+    add_setting(undo, Object, "osteo_pins", OSTEO_PG_pins)
     add_setting(undo, Object, "osteo_planted", OSTEO_PG_planted)
     undo.callback(live.stop)
     add_key(undo, "Pose", OSTEO_OT_drag_pose.bl_idname, "G", ctrl=True, shift=True)

@@ -14,13 +14,14 @@ import osteo
 from osteo._host.posing import PoseLog, PosePart
 
 from ..common import checks
+from ..common.settings import OVERRIDABLE
 
 VERSION = 1
 
 
 class OSTEO_PG_planted(PropertyGroup):
-    version: IntProperty()
-    changes: StringProperty()
+    version: IntProperty(override=OVERRIDABLE)
+    changes: StringProperty(override=OVERRIDABLE)
 
 
 def load(rig: Object, skeleton: osteo.Skeleton, written: Sequence[tuple[str, str]]) -> PoseLog:

@@ -4,7 +4,8 @@ from contextlib import ExitStack
 
 from bpy.types import Context, Object, UILayout
 
-from ..common.panels import OsteoPanel, add_setting, paragraph
+from ..common.panels import OsteoPanel, paragraph
+from ..common.settings import add_setting
 from . import ragdoll, retarget
 
 

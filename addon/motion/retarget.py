@@ -22,6 +22,7 @@ from osteo._host.motion import REQUIRED_PARTS, find_parts, rotated_joints
 from ..common import actions, axes, checks, findings, keys, read
 from ..common.operators import OsteoOperator
 from ..common.posed_armature import PosedArmature
+from ..common.settings import OVERRIDABLE
 from ..common.write import Changes
 from . import baking
 
@@ -29,15 +30,17 @@ VERSION = 1
 
 
 class OSTEO_PG_matched_part(PropertyGroup):
-    source: StringProperty(name="Source")
-    target: StringProperty(name="Target")
+    source: StringProperty(name="Source", override=OVERRIDABLE)
+    target: StringProperty(name="Target", override=OVERRIDABLE)
 
 
 class OSTEO_PG_match(PropertyGroup):
-    version: IntProperty()
-    source: PointerProperty(name="Source", type=Object, poll=lambda _, obj: obj.type == "ARMATURE")
-    parts: CollectionProperty(type=OSTEO_PG_matched_part)
-    active: IntProperty(name="Part")
+    version: IntProperty(override=OVERRIDABLE)
+    source: PointerProperty(
+        name="Source", type=Object, poll=lambda _, obj: obj.type == "ARMATURE", override=OVERRIDABLE
+    )
+    parts: CollectionProperty(type=OSTEO_PG_matched_part, override=OVERRIDABLE | {"USE_INSERTION"})
+    active: IntProperty(name="Part", override=OVERRIDABLE)
 
 
 class OSTEO_UL_match(UIList):
@@ -66,9 +69,11 @@ def _fill(target: Object, source: Object) -> None:
     found = [find_parts(read.skeleton(rig)) for rig in (source, target)]
     match = target.osteo_match
     match.version, match.source = VERSION, source
-    match.parts.clear()
-    for name in dict.fromkeys([*REQUIRED_PARTS, *found[1], *found[0]]):
-        part = match.parts.add()
+    # An override cannot delete the parts that its library has, so they are written over.
+    if not target.override_library:
+        match.parts.clear()
+    for name in dict.fromkeys([*match.parts.keys(), *REQUIRED_PARTS, *found[1], *found[0]]):
+        part = match.parts.get(name) or match.parts.add()
         part.name, part.source, part.target = name, *(own.get(name, "") for own in found)
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from bpy.types import Context, Menu, Mesh
 
-from ..common.panels import OsteoPanel, add_key, add_setting, paragraph
+from ..common.panels import OsteoPanel, add_key, paragraph
+from ..common.settings import add_setting
 from . import brush, edit, marking, paint_state, stored_marks, stored_options, transfer
 from .auto_weights import OSTEO_OT_auto_weights
 
