@@ -15,11 +15,12 @@ def test_blender_validates_it(program, archive):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="is about glibc")
-def test_it_holds_one_wheel_that_needs_glibc_2_28_at_most(archive, tmp_path):
+def test_it_holds_our_wheel_and_one_pure_one_and_needs_glibc_2_28_at_most(archive, tmp_path):
     zipfile.ZipFile(archive).extractall(tmp_path)
     manifest = tomllib.loads((tmp_path / "blender_manifest.toml").read_text())
     assert archive.name == f"osteo-{osteo.__version__}-{manifest['platforms'][0]}.zip"
-    [wheel] = manifest["wheels"]
+    wheel, dependency = manifest["wheels"]
+    assert re.fullmatch(r".*/charset_normalizer-.*-none-any\.whl", dependency)
     contents = zipfile.ZipFile(tmp_path / wheel)
     assert not [name for name in contents.namelist() if name.startswith("numpy")]
     binaries = b"".join(contents.read(name) for name in contents.namelist() if ".so" in name)
@@ -38,7 +39,7 @@ def test_disabling_leaves_nothing_and_enabling_again_works(blender, archive):
 @pytest.mark.parametrize("missing", ["libcholmod", "osteo/"])
 def test_a_missing_library_is_one_sentence(blender, archive, tmp_path, missing):
     with zipfile.ZipFile(archive) as whole:
-        [name] = (name for name in whole.namelist() if name.endswith(".whl"))
+        [name] = (name for name in whole.namelist() if name.startswith("wheels/osteo-"))
         damaged = tmp_path / Path(name).name
         with zipfile.ZipFile(whole.open(name)) as wheel, zipfile.ZipFile(damaged, "w") as copy:
             for entry in (entry for entry in wheel.namelist() if missing not in entry):

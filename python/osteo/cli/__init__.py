@@ -319,6 +319,6 @@ def preview(
 )
 def demo(*, output: Path) -> None:
     """Make a character, bind and animate it, and draw it."""
-    from osteo.cli import _demo
+    from osteo.cli._demo.run import run
 
-    _demo.run(output)
+    run(output)
