@@ -119,7 +119,7 @@ ost_status ost_sample_cloud(const ost_proxy *proxy, const ost_cloud *cloud, int3
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int i = 0; i < RAYS_PER_SIDE; i++) {
-        double sine = sqrt((double)i / RAYS_PER_SIDE), turn = i * GOLDEN_ANGLE;
+        double sine = sqrt(i / (double)RAYS_PER_SIDE), turn = i * GOLDEN_ANGLE;
         job.rays[i] = (ost_vec3){sine * cos(turn), sine * sin(turn), sqrt(1 - sine * sine)};
     }
     list_triangles(&job);

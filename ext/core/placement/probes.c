@@ -26,11 +26,12 @@ static double enclosure_of(const ost_proxy *proxy, ost_vec3 point)
 {
     int hits = 0;
     for (int i = 0; i < SPHERE_RAYS; i++) { /* The directions are a Fibonacci lattice. */
-        double z = 1 - (2 * i + 1.0) / SPHERE_RAYS, r = sqrt(1 - z * z), turn = i * 2.39996323;
+        double z = 1 - (2 * i + 1.0) / (double)SPHERE_RAYS, r = sqrt(1 - z * z),
+               turn = i * 2.39996323;
         ost_vec3 direction = {r * cos(turn), r * sin(turn), z};
         hits += isfinite(free_path(proxy, point, direction, RAY_LENGTH));
     }
-    return (double)hits / SPHERE_RAYS;
+    return hits / (double)SPHERE_RAYS;
 }
 
 /* Moves the section's middle towards the midpoints of the chords through it. A few chords may leave
@@ -41,7 +42,7 @@ static bool centre_on_chords(const probing_work *job, ost_vec3 axis, ost_section
     int chords = 0;
     double length = 0;
     for (int i = 0; i < SPOKES / 2; i++) {
-        double turn = 2 * OST_PI * (i + 0.5) / SPOKES;
+        double turn = 2 * OST_PI * (i + 0.5) / (double)SPOKES;
         ost_vec3 spoke = ost_add_scaled(ost_scale(u, cos(turn)), v, sin(turn));
         double ahead = free_path(job->proxy, section->middle, spoke, job->reach);
         double behind = free_path(job->proxy, section->middle, ost_scale(spoke, -1), job->reach);

@@ -52,7 +52,7 @@ static void lay_out_grid(const ost_proxy *proxy, ost_volume *volume)
     volume->cell_size =
         ost_max(cbrt(extent.x * extent.y * extent.z / CELL_BUDGET), longest / LONGEST_SIDE);
     for (int axis = 0; axis < 3; axis++) {
-        half[axis] = ceil(sides[axis] / volume->cell_size / 2) + MARGIN;
+        half[axis] = ceil(sides[axis] / volume->cell_size / 2) + (double)MARGIN;
         volume->sizes[axis] = 2 * (int32_t)half[axis] + 1;
     }
     volume->corner = ost_add_scaled(ost_lerp(box.low, box.high, 0.5),
