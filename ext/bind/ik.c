@@ -1,6 +1,7 @@
 #include "bind.h"
 
 #include "ik/look_at.h"
+#include "ik/posture.h"
 #include "ik/solver.h"
 #include "ik/two_bone.h"
 
@@ -24,9 +25,9 @@ static int add_layout(PyObject *module, const char *name, PyObject *fields)
 int bind_add_ik_layouts(PyObject *module)
 {
     if (add_layout(module, "IK_SETTINGS_FIELDS",
-                   Py_BuildValue("{s(nn)s(nn)s(nn)s(nn)}", FIELD(ost_ik_settings, low),
+                   Py_BuildValue("{s(nn)s(nn)s(nn)s(nn)s(nn)s(nn)s(nn)}", FIELD(ost_ik_settings, low),
                                  FIELD(ost_ik_settings, high), FIELD(ost_ik_settings, stiffness),
-                                 FIELD(ost_ik_settings, preferred))) < 0)
+                                 FIELD(ost_ik_settings, preferred), FIELD(ost_ik_settings, axes), FIELD(ost_ik_settings, neutral), FIELD(ost_ik_settings, yields))) < 0)
         return -1;
     return add_layout(module, "IK_EFFECTOR_FIELDS",
                       Py_BuildValue("{s(nn)s(nn)s(nn)}", FIELD(ost_ik_effector, offset),
@@ -156,10 +157,39 @@ static PyObject *look_at(PyObject *Py_UNUSED(module), PyObject *args)
     return bind_end(&call, ost_look_at(&rig, &gaze, &batch, &call.memory, &call.error));
 }
 
+static PyObject *solve_posture(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_ik_rig rig;
+    ost_ik_batch batch;
+    ost_posture posture = {.edge_count = BIND_ANY};
+    PyObject *arrays, *options, *rotations, *translations, *masses, *levels, *edges;
+    if (!PyArg_ParseTuple(args, "O&OO", bind_rig, &rig, &arrays, &options) ||
+        !bind_parse_tuple(options, "OOOO(ddd)(ddd)dOd", &rotations, &translations, &masses,
+                          &levels, &posture.up.x, &posture.up.y, &posture.up.z, &posture.centre.x,
+                          &posture.centre.y, &posture.centre.z, &posture.centre_weight, &edges,
+                          &posture.tolerance) ||
+        !read_batch(arrays, &rig, &batch))
+        return NULL;
+    int32_t *count = &batch.poses.count;
+    int64_t joints = rig.skeleton.count;
+    posture.rotations = bind_input(rotations, NPY_FLOAT64, count, 4 * joints);
+    posture.translations = bind_input(translations, NPY_FLOAT64, count, 3 * joints);
+    posture.masses = bind_input(masses, NPY_FLOAT64, &rig.effector_count, 1);
+    posture.level_weights = bind_input(levels, NPY_FLOAT64, &rig.effector_count, 1);
+    posture.edges = bind_input(edges, NPY_FLOAT64, &posture.edge_count, 4);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_solve_posture(&rig, &posture, &batch, &call.progress, &call.memory,
+                                             &call.error));
+}
+
 PyMethodDef bind_ik_functions[] = {
     {"solve_ik", solve_ik, METH_VARARGS, NULL},
     {"probe_ik", probe_ik, METH_VARARGS, NULL},
     {"solve_two_bone", solve_two_bone, METH_VARARGS, NULL},
+    {"solve_posture", solve_posture, METH_VARARGS, NULL},
     {"look_at", look_at, METH_VARARGS, NULL},
     {0},
 };

@@ -1,5 +1,7 @@
 #include "ik/chain.h"
 
+#include <string.h>
+
 #include "base/check.h"
 
 /* How far rounding to float32 may put a pose outside its limits, in stereographic coordinates. */
@@ -71,6 +73,7 @@ static void set_up_joints(const ost_ik_rig *rig, ost_ik_chain *chain)
         ost_ik_link *link = &chain->links[l];
         double unit = ost_length(rig->skeleton.scales[link->source]) / sqrt(3);
         ost_ik_set_up_joint(&rig->settings[link->source], chain->length / unit, &link->joint);
+        chain->yields |= link->joint.yields;
     }
 }
 
@@ -120,12 +123,22 @@ void ost_ik_reserve_pose(const ost_ik_chain *chain, bool oriented, ost_ik_pose *
 {
     *pose = (ost_ik_pose){
         .chain = chain,
+        .declared = chain,
         .states = OST_KEEP(memory, ost_ik_state, chain->link_count),
         .scales = OST_KEEP(memory, ost_vec3, chain->link_count),
         .frames = OST_KEEP(memory, ost_ik_frame, chain->link_count),
         .points = OST_KEEP(memory, ost_vec3, chain->tip_count),
         .oriented = oriented,
     };
+    if (!chain->yields)
+        return;
+    ost_ik_chain *copy = OST_KEEP(memory, ost_ik_chain, 1);
+    ost_ik_link *links = OST_KEEP(memory, ost_ik_link, chain->link_count);
+    if (memory->failed)
+        return;
+    *copy = *chain;
+    copy->links = memcpy(links, chain->links, (size_t)chain->link_count * sizeof *links);
+    pose->chain = copy;
 }
 
 static void update_link(ost_ik_pose *pose, int32_t l)
@@ -170,10 +183,14 @@ bool ost_ik_load(ost_ik_pose *pose, const ost_poses *poses, int64_t index)
     bool within_limits = true;
     pose->uniform_scale = chain->uniform_scale;
     for (int32_t l = 0; l < chain->link_count; l++) {
-        const ost_ik_link *link = &chain->links[l];
+        ost_ik_link *link = &chain->links[l];
         int64_t at = index * chain->joint_count + link->source;
         ost_ik_state given =
             ost_ik_state_of(&link->joint, poses->rotations[at], poses->translations[at]);
+        if (link->joint.yields) {
+            link->joint = pose->declared->links[l].joint;
+            ost_ik_admit(&link->joint, &given);
+        }
         pose->states[l] = given;
         ost_ik_clamp(&link->joint, &pose->states[l]);
         for (int a = 0; a < OST_IK_AXES; a++)

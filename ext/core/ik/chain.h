@@ -49,6 +49,7 @@ typedef struct {
     ost_ik_tip *tips;
     double length;      /* The greatest of the tips' lengths. */
     bool uniform_scale; /* Every link has a uniform scale at rest. */
+    bool yields;        /* Some link's limits widen to hold each start pose. */
 } ost_ik_chain;
 
 /* Checks the rig, and builds its chain, whose arrays are kept in `memory`. */
@@ -65,7 +66,8 @@ typedef struct {
 
 /* One thread's pose of the chain. */
 typedef struct {
-    const ost_ik_chain *chain;
+    /* If the `declared` chain yields, `chain` is a copy whose limits are those of this pose. */
+    const ost_ik_chain *chain, *declared;
     ost_ik_state *states; /* `states`, `scales` and `frames` are by link. */
     ost_vec3 *scales;
     ost_ik_frame *frames;
@@ -77,8 +79,8 @@ typedef struct {
 void ost_ik_reserve_pose(const ost_ik_chain *chain, bool oriented, ost_ik_pose *pose,
                          ost_memory *memory);
 
-/* Sets the states from pose number `index`, clamped to the joint limits. Returns whether that pose
- * was within the limits. Call ost_ik_update afterwards. */
+/* Sets the states from pose number `index`, clamped to the joint limits that do not yield. Returns
+ * whether that pose was within those limits. Call ost_ik_update afterwards. */
 bool ost_ik_load(ost_ik_pose *pose, const ost_poses *poses, int64_t index);
 
 /* Writes the links into pose number `index`. Each quaternion takes the hemisphere of the same joint

@@ -16,6 +16,30 @@ static void set_up_ellipse(ost_ik_joint *joint)
     }
 }
 
+/* The state for a rotation that is given about the axes of the limits. */
+static ost_ik_state coordinates_of(const ost_ik_joint *joint, ost_quat rotation,
+                                   ost_vec3 translation)
+{
+    ost_quat q = ost_quat_scale(ost_quat_normalize(rotation), rotation.w < 0 ? -1 : 1);
+    double about_y = q.y / (1 + q.w);
+    if (joint->kind != OST_IK_BALL) {
+        ost_quat twist = ost_quat_normalize((ost_quat){q.w, 0, q.y, 0});
+        q = ost_quat_multiply(q, ost_quat_conjugate(twist));
+        about_y = twist.y / (1 + twist.w);
+    }
+    return (ost_ik_state){
+        {q.x / (1 + q.w), about_y, q.z / (1 + q.w), translation.x, translation.y, translation.z}};
+}
+
+static void set_up_frame(const ost_ik_settings *settings, ost_ik_joint *joint)
+{
+    ost_quat axes = ost_quat_normalize(settings->axes);
+    ost_quat neutral = ost_quat_normalize(settings->neutral);
+    joint->framed = fabs(axes.w) < 1 || fabs(neutral.w) < 1;
+    joint->before = ost_quat_multiply(neutral, axes);
+    joint->after = ost_quat_conjugate(axes);
+}
+
 static void set_up_preference(const double angles[3], ost_ik_joint *joint)
 {
     joint->prefers = joint->turns && !isnan(angles[0] + angles[1] + angles[2]);
@@ -23,7 +47,7 @@ static void set_up_preference(const double angles[3], ost_ik_joint *joint)
         return;
     ost_quat swing = ost_quat_from_vector((ost_vec3){angles[0], 0, angles[2]});
     ost_quat twist = ost_quat_from_vector((ost_vec3){0, angles[1], 0});
-    joint->preferred = ost_ik_state_of(joint, ost_quat_multiply(swing, twist), (ost_vec3){0, 0, 0});
+    joint->preferred = coordinates_of(joint, ost_quat_multiply(swing, twist), (ost_vec3){0, 0, 0});
     ost_ik_clamp(joint, &joint->preferred);
 }
 
@@ -39,7 +63,7 @@ void ost_ik_set_up_joint(const ost_ik_settings *settings, double length, ost_ik_
     bool limited[3];
     for (int a = 0; a < 3; a++)
         limited[a] = high[a] - low[a] < 2 * OST_PI - 1e-6;
-    *joint = (ost_ik_joint){.kind = OST_IK_HINGE};
+    *joint = (ost_ik_joint){.kind = OST_IK_HINGE, .yields = settings->yields != 0};
     if (low[0] < high[0] && low[2] < high[2])
         joint->kind = limited[0] || limited[1] || limited[2] ? OST_IK_CONE : OST_IK_BALL;
 
@@ -55,20 +79,16 @@ void ost_ik_set_up_joint(const ost_ik_settings *settings, double length, ost_ik_
     }
     if (joint->kind == OST_IK_CONE)
         set_up_ellipse(joint);
+    set_up_frame(settings, joint);
     set_up_preference(settings->preferred, joint);
 }
 
 ost_ik_state ost_ik_state_of(const ost_ik_joint *joint, ost_quat rotation, ost_vec3 translation)
 {
-    ost_quat q = ost_quat_scale(ost_quat_normalize(rotation), rotation.w < 0 ? -1 : 1);
-    double about_y = q.y / (1 + q.w);
-    if (joint->kind != OST_IK_BALL) {
-        ost_quat twist = ost_quat_normalize((ost_quat){q.w, 0, q.y, 0});
-        q = ost_quat_multiply(q, ost_quat_conjugate(twist));
-        about_y = twist.y / (1 + twist.w);
-    }
-    return (ost_ik_state){
-        {q.x / (1 + q.w), about_y, q.z / (1 + q.w), translation.x, translation.y, translation.z}};
+    if (joint->framed)
+        rotation = ost_quat_multiply(ost_quat_conjugate(joint->before),
+                                     ost_quat_between(joint->after, rotation));
+    return coordinates_of(joint, rotation, translation);
 }
 
 /* Returns the swing's squared elliptical radius, which is 1 on the rim. By swing axis, `scaled`
@@ -82,6 +102,34 @@ static inline double place_in_ellipse(const ost_ik_joint *joint, const double si
         scaled[swing_axis] = offset * inverse[swing_axis];
     }
     return scaled[0] * scaled[0] + scaled[1] * scaled[1];
+}
+
+void ost_ik_admit(ost_ik_joint *joint, const ost_ik_state *state)
+{
+    const double *u = state->u;
+    double values[3] = {u[0], u[1], u[2]};
+    if (joint->kind == OST_IK_CONE) {
+        ost_quat swing = ost_ik_unproject(u[0], 0, u[2]);
+        double sines[2] = {swing.x, swing.z}, scaled[2], inverse[2];
+        double radius = sqrt(place_in_ellipse(joint, sines, scaled, inverse));
+        for (int swing_axis = 0; swing_axis < 2; swing_axis++) {
+            /* Only the quadrant that holds the swing grows. */
+            double centre = joint->centre[swing_axis], sine = sines[swing_axis];
+            double *bound = sine > centre ? joint->high : joint->low;
+            if (radius > 1 && inverse[swing_axis] > 0) {
+                joint->inverse_radius[swing_axis][sine > centre] /= radius;
+                bound[2 * swing_axis] =
+                    ost_clamp(centre + (bound[2 * swing_axis] - centre) * radius, -1, 1);
+            }
+        }
+        values[0] = swing.x;
+        values[2] = swing.z;
+    }
+    for (int a = 0; a < 3; a++) {
+        bool locked = joint->low[a] == joint->high[a];
+        joint->low[a] = locked ? values[a] : ost_min(joint->low[a], values[a]);
+        joint->high[a] = locked ? values[a] : ost_max(joint->high[a], values[a]);
+    }
 }
 
 static void clamp_cone(const ost_ik_joint *joint, double *u)
@@ -210,6 +258,8 @@ int ost_ik_list_dofs(const ost_ik_joint *joint, const ost_ik_state *state,
         dofs[count].axis_base = ost_quat_rotate(swing, dofs[count].step);
         count++;
     }
+    for (int f = 0; joint->framed && f < count; f++)
+        dofs[f].axis_base = ost_quat_rotate(joint->before, dofs[f].axis_base);
     for (int a = 3; joint->slides && a < OST_IK_AXES; a++) {
         if (joint->mobility[a] > 0)
             dofs[count++] = along_axis(joint, a, u[a], 1);
@@ -226,6 +276,17 @@ void ost_ik_move(const ost_ik_joint *joint, ost_ik_state *state, ost_vec3 turn, 
     *state = (ost_ik_state){{u[0] + swing * turn.x, u[1] + twist * turn.y, u[2] + swing * turn.z,
                              u[3] + slide.x, u[4] + slide.y, u[5] + slide.z}};
     ost_ik_clamp(joint, state);
+}
+
+void ost_ik_perturb(const ost_ik_joint *joint, ost_ik_state *state, double angle)
+{
+    ost_ik_dof dofs[OST_IK_AXES];
+    ost_vec3 turn = {0, 0, 0};
+    for (int f = ost_ik_list_dofs(joint, state, dofs) - 1; f >= 0; f--) {
+        double amount = (dofs[f].max_amount >= -dofs[f].min_amount ? angle : -angle) / (1 + 4 * f);
+        turn = ost_add_scaled(turn, dofs[f].step, dofs[f].slides ? 0 : amount);
+    }
+    ost_ik_move(joint, state, turn, (ost_vec3){0, 0, 0});
 }
 
 void ost_ik_scatter(const ost_ik_joint *joint, ost_ik_state *state, const double places[3],

@@ -4,7 +4,10 @@
  * twist about y. Each part is stored in stereographic coordinates (modified Rodrigues parameters),
  * u = axis tan(angle / 4), so that a step needs no trigonometry and is equally long in every
  * direction. A joint with no limit stores its whole rotation in those coordinates, which have no
- * gimbal lock. */
+ * gimbal lock.
+ *
+ * Those axes are the joint's own, unless its settings give others. Then the joint's rotation is
+ * neutral * axes * swing * twist * inverse(axes). */
 #pragma once
 #include <stdbool.h>
 
@@ -19,6 +22,8 @@ typedef struct {
     double stiffness[OST_IK_AXES];              /* From 0 to 1. An axis at 1 does not move. */
     /* The angles of swing x, twist y and swing z; or NaN. */
     double preferred[3];
+    ost_quat axes, neutral;
+    double yields; /* Not 0 if the limits widen to hold each start pose. */
 } ost_ik_settings;
 
 /* A joint's pose: three stereographic coordinates, and then the translation in base space. */
@@ -36,8 +41,11 @@ typedef struct {
     /* A cone's ellipse, by swing axis (x, z). Each axis has a radius below and above the centre. */
     double centre[2], inverse_radius[2][2];
     double mobility[OST_IK_AXES], inverse_mobility[OST_IK_AXES];
-    bool turns, slides, prefers;
+    bool turns, slides, prefers, yields;
     ost_ik_state preferred;
+    /* If the joint is `framed`, its rotation is before * swing * twist * after. */
+    bool framed;
+    ost_quat before, after;
 } ost_ik_joint;
 
 /* A degree of freedom of a joint in its current state. Near a cone's rim, the two swings run across
@@ -62,7 +70,7 @@ static inline ost_quat ost_ik_unproject(double x, double y, double z)
     return (ost_quat){factor - 1, factor * x, factor * y, factor * z};
 }
 
-static inline ost_quat ost_ik_rotation(const ost_ik_joint *joint, const ost_ik_state *state)
+static inline ost_quat ost_ik_swing_twist(const ost_ik_joint *joint, const ost_ik_state *state)
 {
     const double *u = state->u;
     if (joint->kind == OST_IK_BALL)
@@ -72,10 +80,22 @@ static inline ost_quat ost_ik_rotation(const ost_ik_joint *joint, const ost_ik_s
                       swing.z * twist.w + swing.x * twist.y};
 }
 
+static inline ost_quat ost_ik_rotation(const ost_ik_joint *joint, const ost_ik_state *state)
+{
+    ost_quat rotation = ost_ik_swing_twist(joint, state);
+    return joint->framed
+               ? ost_quat_multiply(ost_quat_multiply(joint->before, rotation), joint->after)
+               : rotation;
+}
+
 static inline ost_vec3 ost_ik_translation(const ost_ik_state *state)
 {
     return (ost_vec3){state->u[3], state->u[4], state->u[5]};
 }
+
+/* Widens the limits of rotation just enough to hold the state. A locked axis stays locked, at the
+ * state's angle. */
+void ost_ik_admit(ost_ik_joint *joint, const ost_ik_state *state);
 
 /* Brings the state within the limits. */
 void ost_ik_clamp(const ost_ik_joint *joint, ost_ik_state *state);
@@ -87,6 +107,9 @@ int ost_ik_list_dofs(const ost_ik_joint *joint, const ost_ik_state *state,
 /* Adds `turn` and `slide`, which are sums of the steps of degrees of freedom, to the state, and
  * clamps the state to the limits. */
 void ost_ik_move(const ost_ik_joint *joint, ost_ik_state *state, ost_vec3 turn, ost_vec3 slide);
+
+/* Turns the joint by about `angle` radians, in the direction in which its limits leave more room. */
+void ost_ik_perturb(const ost_ik_joint *joint, ost_ik_state *state, double angle);
 
 /* Moves each limited rotation axis to `places`, from -1 to 1 across its range, as far as its
  * stiffness allows. An axis with no limit rotates by `places` times `spread` radians. */

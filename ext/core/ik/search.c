@@ -107,24 +107,13 @@ static void try_from_here(ost_ik_search *search, double stall)
 }
 
 /* Perturbs the pose and descends again. A straight limb with its goal on its own axis is singular:
- * the gradient is zero until the limb is bent a little. Each joint bends in the direction in which
- * its limits leave more room. */
+ * the gradient is zero until the limb is bent a little. */
 static void perturb(ost_ik_search *search)
 {
     ost_ik_pose *pose = &search->descent.pose;
     keep_as_best(search);
-    for (int32_t l = 0; l < pose->chain->link_count; l++) {
-        const ost_ik_joint *joint = &pose->chain->links[l].joint;
-        ost_ik_dof dofs[OST_IK_AXES];
-        ost_vec3 turn = {0, 0, 0};
-        for (int f = ost_ik_list_dofs(joint, &pose->states[l], dofs) - 1; f >= 0; f--) {
-            double amount =
-                (dofs[f].max_amount >= -dofs[f].min_amount ? PERTURBATION : -PERTURBATION) /
-                (1 + 4 * f);
-            turn = ost_add_scaled(turn, dofs[f].step, dofs[f].slides ? 0 : amount);
-        }
-        ost_ik_move(joint, &pose->states[l], turn, (ost_vec3){0, 0, 0});
-    }
+    for (int32_t l = 0; l < pose->chain->link_count; l++)
+        ost_ik_perturb(&pose->chain->links[l].joint, &pose->states[l], PERTURBATION);
     try_from_here(search, STALLED / 10);
 }
 

@@ -77,6 +77,10 @@ class Build:
             flagged[joint] |= flagged[parents[joint]]
         return np.array(flagged[:-1], bool)
 
+    def reparent(self, joint: int, parent: int) -> None:
+        self.parents[joint] = parent
+        self._sort()
+
     def _flags(self, chosen: Bools | Sequence[int]) -> list[bool]:
         """Returns a flag for each joint, and a last one that the roots' parent, -1, indexes."""
         flags = np.zeros(len(self.roles), bool)
@@ -112,8 +116,7 @@ class Build:
         for other in candidates:
             nearest = peers[int(np.linalg.norm(heads[peers] - heads[other], axis=1).argmin())]
             if not taken[other] and nearest == joint:
-                self.parents[other] = joint
-                self._sort()
+                self.reparent(other, joint)
                 return other
         return -1
 

@@ -1,65 +1,69 @@
 """Drag Pose: the tip of one joint is dragged, the body follows, and pinned joints stay.
 
-A host calls `plan_drag` to learn which joints will move, reads their limits and stiffness, makes a
-`DragSolver`, and calls its `pose` whenever the mouse moves. Joints are given by name.
+A host makes a `DragSolver` when a drag begins, and calls its `pose` whenever the mouse moves.
+Joints are given by name.
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from osteo import ik, rotations
+from osteo._anatomy.build import unit
+from osteo._anatomy.figure import Figure, Segments
+from osteo._anatomy.sides import flipped, joint_images
 from osteo._base.arrays import Doubles
-from osteo._host.posing import ancestors
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
+from osteo.ik._posture import Balance, Posture, relink
 
-# The goal moves in steps, so that the pose stays near the one at the start.
-_CONTINUATION_STEPS = 8
-_PIN_WEIGHT = 30  # The weight of a pin's position and orientation, where the drag's is 1.
-_MIN_COMPLIANCE = 0.02
-
-
-class DragPlan(NamedTuple):
-    """The joints that take part in a drag."""
-
-    chain: Sequence[str]  # From the dragged joint up to the root of the solve.
-    pins: list[str]  # The pinned joints that the chain could move.
-    rotated: list[str]  # The chain, and the joints between its root and each pin.
-    root_translates: bool
+_CONTINUATION_STEPS = 4  # The goal moves in steps, so that the pose stays near the first one.
+_PIN_WEIGHT = 100  # The weight of a pin's position and orientation, where the drag's is 1.
+_HEAD_LEVEL, _LIMB_LEVEL, _SOLE_LEVEL = 15.0, 12.0, 6.0  # Weights, beside a shoulder's effort of 1.
+_CENTRE_WEIGHT = 80.0
+_SUPPORT_MARGIN = 0.03  # How far a foot reaches beyond its bones, in leg lengths.
+# When the trunk itself is dragged the user is moving the weight, so the support's edges are soft.
+_SOFT_EDGES = 0.08
 
 
-def plan_drag(
-    skeleton: Skeleton,
-    chain: Sequence[str],
-    pinned: Iterable[str],
-    *,
-    root_can_translate: bool,
-    free_root: bool,
-) -> DragPlan:
-    """Works out which joints a drag moves.
+@dataclass(frozen=True, kw_only=True)
+class Drag:
+    """What is dragged, and how the body may follow.
 
-    Args:
-        skeleton: The whole skeleton.
-        chain: The dragged joint, and then its ancestors as far as they are to follow.
-        pinned: The joints that the user has pinned. A pin on the dragged joint is ignored.
-        root_can_translate: Whether the host lets the last joint of the chain change its location.
-        free_root: Whether the user asks for that joint to be pulled along.
+    Attributes:
+        joint: The dragged joint.
+        point: (3,): the dragged point in model space, as posed when the drag begins.
+        up: (3,): the direction against gravity, in model space.
+        pinned: The joints that stay. A pin on a dragged joint is ignored.
+        chain_length: How many joints follow, or 0 for the whole body.
+        free_root: Whether the top of the chain is pulled along. A whole body with pins always is.
+        mirror: Whether the joint's image on the other side makes the mirrored move.
+        balance: Whether the weight stays over the pinned feet.
+        keep_rotation: Whether the dragged joint keeps its orientation as it moves.
+        natural_limits: Whether joints keep to the body's own limits.
+        limits: By joint, a limit in place of the natural one.
+        stiffness: By joint, (3,) from 0 to 1, on top of the natural stiffness.
+        driven: The joints that the host cannot set. The chain ends below the first.
+        anchored: The joints whose location the host cannot set.
     """
-    root, rotated, pins = chain[-1], dict.fromkeys(chain), []
-    for name in pinned:
-        path = [name, *(skeleton.names[j] for j in ancestors(skeleton, skeleton.index(name)))]
-        if name != chain[0] and root in path:
-            pins.append(name)
-            rotated |= dict.fromkeys(path[: path.index(root)])
-    # With its feet pinned, a body whose root could not translate would hardly move at all.
-    is_pinned_body = bool(pins) and not ancestors(skeleton, skeleton.index(root))
-    return DragPlan(
-        chain, pins, list(rotated), root_can_translate and (free_root or is_pinned_body)
-    )
+
+    joint: str
+    point: Doubles
+    up: Doubles
+    pinned: Collection[str] = ()
+    chain_length: int = 0
+    free_root: bool = False
+    mirror: bool = False
+    balance: bool = True
+    keep_rotation: bool = False
+    natural_limits: bool = True
+    limits: Mapping[str, ik.Limit] = field(default_factory=dict)
+    stiffness: Mapping[str, Doubles] = field(default_factory=dict)
+    driven: Collection[str] = ()
+    anchored: Collection[str] = ()
 
 
 class DragSolver:
@@ -68,73 +72,251 @@ class DragSolver:
     Args:
         skeleton: The whole skeleton.
         start: The pose when the drag began.
-        plan: The result of `plan_drag`.
-        length: How far the dragged tip is from its joint, along the joint's Y axis.
-        limits: The limits of joints of `plan.rotated`.
-        stiffness: For each joint of `plan.rotated`, (3,) from 0 to 1, about its X, Y and Z.
+        drag: What is dragged.
+
+    Attributes:
+        chain: The names of the dragged joint and of the ancestors that follow it.
+        stopped_by: The driven joint that cut the chain short, if any.
+        rotated: The names of all the joints that may turn.
+        translated: The names of the joints whose locations may change.
     """
 
-    def __init__(
+    def __init__(self, skeleton: Skeleton, start: Pose, drag: Drag) -> None:
+        self._figure = figure = Figure(skeleton)
+        self._drag, self._up = drag, unit(drag.up)
+        self._start = relink(start, skeleton, figure.linked)
+        self._matrices = figure.linked.joint_matrices(self._start)
+        self._skinning = figure.linked.skinning_matrices(self._start)
+        self._dragged = [skeleton.index(drag.joint)]
+        if drag.mirror:
+            self._dragged += {_image(figure, self._dragged[0])} - {*self._dragged}
+        chains = [self._chain(joint) for joint in self._dragged]
+        tops, moving = {chain[-1] for chain in chains}, {j for chain in chains for j in chain}
+
+        def is_carried(joint: int) -> bool:
+            return not tops.isdisjoint(figure.ancestry(joint))
+
+        pinned = map(skeleton.index, drag.pinned)
+        self._pins = [pin for pin in pinned if pin not in self._dragged and is_carried(pin)]
+        self._pins = [pin for pin in self._pins if not self._is_dragged_along(pin)]
+        moving |= {j for pin in self._pins for j in figure.ancestry(pin) if is_carried(j)}
+        levels, passive = self._levels(moving)
+        moving |= {joint for joint in passive if is_carried(joint)}
+        # With its feet pinned, a body whose root could not move would hardly move at all.
+        is_whole = chains[0][-1] == figure.root or figure.parents[chains[0][-1]] < 0
+        slides = drag.free_root or (is_whole and bool(self._pins))
+        sliding = [top for top in tops if slides and skeleton.names[top] not in drag.anchored]
+
+        self._posture = Posture(
+            figure,
+            list(self._effectors()),
+            moving,
+            sliding=sliding,
+            levels=levels,
+            natural=drag.natural_limits,
+            limits=drag.limits,
+            stiffness={skeleton.index(name): own for name, own in drag.stiffness.items()},
+        )
+        self._level_rows = {j: len(self._dragged + self._pins) + i for i, j in enumerate(levels)}
+        self._goals = self._posture.goals_of(self._start)
+        self._support = self._find_support() if drag.balance and sliding else None
+
+        relinked = np.flatnonzero(figure.parents != skeleton.parents).tolist()
+        relinked = [joint for joint in relinked if not moving.isdisjoint(figure.ancestry(joint))]
+        self.chain = [skeleton.names[joint] for joint in chains[0]]
+        self.rotated = [skeleton.names[joint] for joint in sorted({*moving, *relinked})]
+        self.translated = [skeleton.names[joint] for joint in sorted({*sliding, *relinked})]
+
+    def pose(self, offset: Doubles, turn: Doubles | None = None) -> Pose:
+        """Returns the pose with the tip moved, and then the joint turned about its head.
+
+        The (3,) offset and the (3,) rotation vector are in model space.
+        """
+        pose, count = self._start, len(self._dragged)
+        is_turned = turn is not None and turn.any()
+        if not (offset.any() or is_turned):
+            return relink(pose, self._figure.linked, self._figure.skeleton)
+        fractions = np.arange(1, _CONTINUATION_STEPS + 1) / _CONTINUATION_STEPS
+        for fraction in fractions:
+            goals = self._goals_for(fraction * offset, pose)
+            pose = self._solve(goals, fraction * offset, pose, fraction, self._drag.keep_rotation)
+        if turn is not None and is_turned:
+            heads = self._figure.linked.joint_matrices(pose)[self._dragged, :3, 3]
+            tips, orientations = (own[:count] for own in self._posture.goals_of(pose))
+            turns = np.array([turn, -self._reflected(turn)])[:count]
+            for fraction in fractions:
+                turning = rotations.from_vector(fraction * turns)
+                swung = rotations.to_matrix(turning) @ (tips - heads)[..., None]
+                goals[0][:count] = heads + swung[..., 0]
+                goals[1][:count] = rotations.multiply(turning, orientations)
+                pose = self._solve(goals, offset, pose, fraction, is_oriented=True)
+        return relink(pose, self._figure.linked, self._figure.skeleton)
+
+    def _chain(self, joint: int) -> list[int]:
+        figure, drag = self._figure, self._drag
+        chain = figure.ancestry(joint)
+        if figure.root in chain:
+            chain = chain[: chain.index(figure.root) + 1]
+        chain = chain[: drag.chain_length or None]
+        names = [figure.skeleton.names[link] for link in chain]
+        self.stopped_by = next((name for name in names[1:] if name in drag.driven), None)
+        return chain[: names.index(self.stopped_by)] if self.stopped_by else chain
+
+    def _is_dragged_along(self, pin: int) -> bool:
+        """Whether the pin is on the same hand or foot as a dragged joint, as a toe's may be."""
+        limb = self._figure.limb_of(pin)
+        return limb is not None and limb.stands and any(
+            limb.end in self._figure.ancestry(pin)[1:] and joint == limb.end
+            for joint in self._dragged
+        )
+
+    def _effectors(self) -> Iterator[ik.Effector]:
+        joint = self._dragged[0]
+        offset = np.linalg.pinv(self._matrices[joint]) @ [*self._drag.point, 1]
+        yield ik.Effector(joint, offset=offset[:3])
+        rest = self._figure.skeleton.joint_matrices()
+        for image in self._dragged[1:]:
+            lever, left = rest[joint, :3, :3] @ offset[:3], self._figure.axes[:, 0]
+            mirrored = lever - 2 * (lever @ left) * left
+            yield ik.Effector(image, offset=np.linalg.solve(rest[image, :3, :3], mirrored))
+        weights = {"position_weight": _PIN_WEIGHT, "orientation_weight": _PIN_WEIGHT}
+        yield from (ik.Effector(pin, offset=(0, 0, 0), **weights) for pin in self._pins)
+
+    def _levels(self, pulled: set[int]) -> tuple[dict[int, float], list[int]]:
+        """Returns the weights of the joints that keep their tilt, and the joints that see to it."""
+        figure, levels = self._figure, {}
+        passive = []
+        if figure.neck and pulled.isdisjoint(figure.neck):
+            levels[figure.head] = _HEAD_LEVEL
+            passive += figure.neck
+        for limb in figure.limbs:
+            if limb.joints[0] not in pulled:
+                levels[limb.joints[0]] = _LIMB_LEVEL
+                passive.append(limb.joints[0])
+            elif limb.stands and limb.end in self._dragged:
+                levels[limb.end] = _SOLE_LEVEL
+        names = figure.skeleton.names
+        return levels, [joint for joint in passive if names[joint] not in self._drag.driven]
+
+    def _find_support(self) -> tuple[Doubles, Doubles, Doubles] | None:
+        """Returns the centre of mass, the middle of the pinned feet, and the edges around them.
+
+        There is no support if anything else is pinned, since the body may hang or lean from that.
+        """
+        figure, points = self._figure, []
+        limbs = [figure.limb_of(pin) for pin in self._pins]
+        if not limbs or not all(limb and limb.stands for limb in limbs):
+            return None
+        for limb in filter(None, limbs):
+            foot = np.flatnonzero(figure.build.below([limb.last]))
+            ends = [figure.skeleton.tails[foot]]
+            ends += [figure.skeleton.heads[foot]] * (limb.end >= 0)
+            for rest in ends:
+                points += list((self._skinning[foot, :3, :3] @ rest[..., None])[..., 0] + self._skinning[foot, :3, 3])
+        centre, up = self._posture.centre_of_mass(self._start), self._up
+        if (centre - np.mean(points, axis=0)) @ up <= 0:
+            return None
+        left = self._left() - (self._left() @ up) * up
+        first = unit(left if left.any() else np.cross(up, np.roll(up, 1)))
+        angles = np.arange(12)[:, None] * np.pi / 6
+        normals = np.cos(angles) * first + np.sin(angles) * np.cross(up, first)
+        reach = (points @ normals.T).max(axis=0) + _SUPPORT_MARGIN * figure.legs[0].length
+        return centre, normals.T @ reach / 6, np.column_stack([normals, reach])
+
+    def _balance(self, distance: float) -> Balance | None:
+        """A body that starts off balance is brought over its feet as the drag grows."""
+        if self._support is None:
+            return None
+        centre, middle, edges = self._support
+        beyond = np.maximum(edges[:, :3] @ centre - edges[:, 3], 0)
+        eased = _ease(distance / (0.25 * self._figure.legs[0].length))
+        edges = edges + np.outer(beyond * (1 - eased), (0, 0, 0, 1))
+        if self._figure.limb_of(self._dragged[0]) is None:
+            edges = edges * _SOFT_EDGES
+        return Balance(centre + eased * beyond.any() * (middle - centre), _CENTRE_WEIGHT, edges)
+
+    def _goals_for(self, offset: Doubles, last: Pose) -> tuple[Doubles, Doubles]:
+        """Returns the goals of all effectors. `last` is the pose of the step before."""
+        figure, (positions, orientations) = self._figure, (own.copy() for own in self._goals)
+        positions[: len(self._dragged)] += [offset, self._reflected(offset)][: len(self._dragged)]
+        now = self._posture.goals_of(last)[1]
+        for limb in figure.limbs:
+            if (row := self._level_rows.get(limb.end)) is not None:
+                # A dragged foot stays flat near the floor, and follows its shin once it is lifted.
+                lifted = _ease(offset @ self._up / (0.3 * limb.length))
+                orientations[row] = rotations.slerp(orientations[row], now[row], lifted)
+            row = self._level_rows.get(limb.joints[0])
+            if row is not None and not limb.stands and self._is_unposed(limb):
+                orientations[row] = rotations.multiply(self._droop(limb, last), orientations[row])
+        return positions, orientations
+
+    def _droop(self, limb: Segments, pose: Pose) -> Doubles:
+        """Returns the rotation by which an arm still in its T-pose sinks as the trunk leans."""
+        carrier = int(self._figure.parents[limb.joints[0]])
+        change = self._figure.linked.skinning_matrices(pose)[carrier, :3, :3]
+        trunk_up = unit(change @ np.linalg.pinv(self._skinning[carrier, :3, :3]) @ self._up)
+        lean = np.arccos(np.clip(trunk_up @ self._up, -1, 1))
+        arm = unit(self._skinning[limb.joints[0], :3, :3] @ (limb.points[1] - limb.points[0]))
+        raised = max(np.arccos(np.clip(-arm @ self._up, -1, 1)) - np.radians(20), 0)
+        axis = unit(np.cross(self._up, arm))
+        return rotations.from_vector(axis * raised * _ease((lean - 0.15) / 0.6))
+
+    def _solve(
         self,
-        skeleton: Skeleton,
-        start: Pose,
-        plan: DragPlan,
-        *,
-        length: float,
-        limits: Mapping[str, ik.Limit],
-        stiffness: Mapping[str, Doubles],
-    ) -> None:
-        compliance = _compliance(skeleton)
-        combined = {
-            name: 1 - (1 - own) * compliance[skeleton.index(name)]
-            for name, own in stiffness.items()
-        }
+        goals: tuple[Doubles, Doubles],
+        offset: Doubles,
+        guess: Pose,
+        fraction: float,
+        is_oriented: bool,
+    ) -> Pose:
+        figure, distance = self._figure, float(np.linalg.norm(offset))
+        reference = Pose(*self._start._parts)
+        for limb in figure.limbs:
+            # An arm that is pulled out of its T-pose lets its elbow hang.
+            top = limb.joints[0]
+            is_pulled = any(limb.joints[1] in figure.ancestry(joint) for joint in self._dragged)
+            if is_pulled and not limb.stands and self._is_unposed(limb):
+                reference.rotations[top] = rotations.slerp(
+                    reference.rotations[top],
+                    self._posture.relaxed_rotation(top),
+                    _ease(distance / (0.7 * limb.length)),
+                )
+        self._posture.chain.effectors["orientation_weight"][: len(self._dragged)] = is_oriented
+        return self._posture.solve(
+            goals,
+            reference,
+            guess,
+            up=self._up,
+            balance=self._balance(distance),
+            tolerance=1e-6 if fraction == 1 else 1e-2,
+        ).pose
 
-        def solver(effectors: list[ik.Effector]) -> ik.Solver:
-            return ik.Solver(
-                skeleton,
-                effectors,
-                root=plan.chain[-1],
-                free_root=plan.root_translates,
-                limits=limits,
-                stiffness=combined,
-                restarts=0,
-            )
+    def _is_unposed(self, limb: Segments) -> bool:
+        return bool((np.abs(self._start.rotations[limb.joints, 0]) > np.cos(0.02)).all())
 
-        pins = [
-            ik.Effector(
-                name, offset=(0, 0, 0), position_weight=_PIN_WEIGHT, orientation_weight=_PIN_WEIGHT
-            )
-            for name in plan.pins
-        ]
-        self._solver = solver([ik.Effector(plan.chain[0], orientation_weight=0), *pins])
-        self._pin_solver = solver(pins) if pins else None
-        self._start = start
-        joints = [skeleton.index(name) for name in (plan.chain[0], *plan.pins)]
-        matrices = skeleton.joint_matrices(start)[joints, :3]
-        self._positions = matrices[:, :, 3].copy()
-        self._positions[0] += matrices[0, :, 1] * length
-        self._orientations = rotations.from_matrix(matrices[:, :, :3])
+    def _left(self) -> Doubles:
+        """Returns the normal of the body's mirror plane, as the pelvis is posed."""
+        figure = self._figure
+        carried = self._skinning[figure.root, :3, :3] if figure.limbs else np.eye(3)
+        return unit(carried @ figure.axes[:, 0])
 
-    def pose(self, model_offset: Doubles) -> Pose:
-        """Returns the pose with the tip moved by a (3,) offset in the skeleton's model space."""
-        pose, goals = self._start, self._positions.copy()
-        for step in range(1, _CONTINUATION_STEPS + 1):
-            goals[0] = self._positions[0] + model_offset * step / _CONTINUATION_STEPS
-            pose = self._solver.solve(goals, self._orientations, start=pose).pose
-        # A goal that is out of reach draws the pins a little off their places.
-        if self._pin_solver:
-            pose = self._pin_solver.solve(goals[1:], self._orientations[1:], start=pose).pose
-        return pose
+    def _reflected(self, vector: Doubles) -> Doubles:
+        reflected: Doubles = vector - 2 * (vector @ self._left()) * self._left()
+        return reflected
 
 
-def _compliance(skeleton: Skeleton) -> Doubles:
-    """Returns each joint's compliance, which falls with the length of bone that it carries."""
-    carried = np.linalg.norm(skeleton.tails - skeleton.heads, axis=1)
-    total = carried.sum()
-    parents_first = sorted(range(len(skeleton)), key=lambda j: len(ancestors(skeleton, j)))
-    for joint in reversed(parents_first):
-        if skeleton.parents[joint] >= 0:
-            carried[skeleton.parents[joint]] += carried[joint]
-    compliance: Doubles = np.maximum((1 - carried / total) ** 4, _MIN_COMPLIANCE)
-    return compliance
+def _image(figure: Figure, joint: int) -> int:
+    """Returns the joint on the other side: by name, or else by position, or the joint itself."""
+    skeleton, left = figure.skeleton, figure.axes[:, 0]
+    if (name := flipped(skeleton.names[joint])) != skeleton.names[joint] and name in skeleton.names:
+        return skeleton.index(name)
+    if not figure.limbs:
+        return joint
+    middle = np.mean([limb.points[0] for limb in figure.limbs], axis=0)
+    return int(joint_images(skeleton, np.array([middle, left]))[joint])
+
+
+def _ease(value: float) -> float:
+    """Returns the smoothstep of a value, clamped to between 0 and 1."""
+    clamped = min(max(value, 0.0), 1.0)
+    return float(clamped * clamped * (3 - 2 * clamped))

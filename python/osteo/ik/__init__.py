@@ -7,19 +7,24 @@ of one motion.
 
 from osteo.ik._along_spline import AlongSpline
 from osteo.ik._batch import Result
+from osteo.ik._body_limits import BodyLimits, body_limits
 from osteo.ik._chain import Effector, Limit
 from osteo.ik._feet import FootPlanter
+from osteo.ik._full_body import FullBody
 from osteo.ik._look_at import LookAt
 from osteo.ik._solver import Solver
 from osteo.ik._two_bone import TwoBone
 
 __all__ = [
     "AlongSpline",
+    "BodyLimits",
     "Effector",
     "FootPlanter",
+    "FullBody",
     "Limit",
     "LookAt",
     "Result",
     "Solver",
     "TwoBone",
+    "body_limits",
 ]

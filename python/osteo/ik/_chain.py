@@ -43,6 +43,13 @@ class Limit:
     Euler angles: x and z bound an ellipse of the swing, and y bounds the twist about the bone. So a
     limit with one open axis is a hinge.
 
+    Attributes:
+        axes: The `wxyz` rotation from the joint's own axes to the x, y and z of the limit. A
+            `Solver` takes the joint's `stiffness` and `preferred` angles about those too.
+        neutral: The joint's rotation from rest in which all three angles are 0.
+        yields: Whether the ranges widen to hold a start pose that is outside them. Otherwise that
+            pose is first brought inside. Only a limit on rotation has these three.
+
     Raises:
         InputError: `low` is above `high`, or a bound is not finite.
     """
@@ -52,8 +59,17 @@ class Limit:
     x: Range = None
     y: Range = None
     z: Range = None
+    axes: Sequence[float] = field(default=(1.0, 0.0, 0.0, 0.0), kw_only=True)
+    neutral: Sequence[float] = field(default=(1.0, 0.0, 0.0, 0.0), kw_only=True)
+    yields: bool = field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
+        expect.flag("yields", self.yields)
+        for name in ("axes", "neutral"):
+            quaternion = arrays.finite(name, getattr(self, name), (4,)).astype(float)
+            if not quaternion.any():
+                raise InputError(f"{name} must be a rotation, not four zeros")
+            object.__setattr__(self, name, tuple(quaternion.tolist()))
         for axis in "xyz":
             if getattr(self, axis) is None:
                 continue
@@ -66,6 +82,21 @@ class Limit:
 
     def _bounds(self) -> Doubles:
         return np.transpose([axis or (-np.inf, np.inf) for axis in (self.x, self.y, self.z)])
+
+    def _rotation(self, angles: Doubles) -> Doubles:
+        """Returns the joint's rotation from rest, for (..., 3) angles of swing and twist."""
+        swing, twist = (rotations.from_vector(angles * mask) for mask in ((1, 0, 1), (0, 1, 0)))
+        before = rotations.multiply(self.neutral, self.axes)
+        turn = rotations.multiply(before, rotations.multiply(swing, twist))
+        return rotations.multiply(turn, rotations.inverse(self.axes))
+
+    def _angles(self, quaternions: Doubles) -> Doubles:
+        """Returns the (..., 3) angles of swing and twist of the joint's rotations from rest."""
+        before = rotations.inverse(rotations.multiply(self.neutral, self.axes))
+        turn = rotations.multiply(before, rotations.multiply(quaternions, self.axes))
+        twist = turn * (1, 0, 1, 0) + (1e-300, 0, 0, 0)
+        swing = rotations.multiply(turn, rotations.inverse(twist))
+        return rotations.to_vector(swing) + rotations.to_vector(twist)
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +165,7 @@ class Chain:
         self.settings = np.zeros(len(skeleton), _SETTINGS)
         self.settings["low"], self.settings["high"] = -np.inf, np.inf
         self.settings["stiffness"], self.settings["preferred"] = 1, np.nan
+        self.settings["axes"] = self.settings["neutral"] = 1, 0, 0, 0
         self.settings["stiffness"][list(self.moving), :3] = 0
 
     @property
@@ -149,6 +181,8 @@ class Chain:
             if (np.abs(bounds[np.isfinite(bounds)]) > 2 * np.pi + 1e-6).any():
                 raise InputError(f"{name} is beyond a full turn; angles are radians")
             self.settings["low"][joint, :3], self.settings["high"][joint, :3] = bounds
+            for part in ("axes", "neutral", "yields"):
+                self.settings[part][joint] = getattr(limit, part)
 
     def slide(self, slides: Mapping[Any, Limit] | None, stiffness: float = 0) -> None:
         for joint, name, limit in self._entries("slides", slides):
