@@ -80,7 +80,11 @@ class Figure:
         self.girdles: list[int] = []
         self.root, self.axes = -1, np.eye(3)
         arms, legs = (
-            [limb for limb in limbs if limb.lower >= 0 and np.diff(limb.points, axis=0).any(1).all()]
+            [
+                limb
+                for limb in limbs
+                if limb.lower >= 0 and np.diff(limb.points, axis=0).any(1).all()
+            ]
             for limbs in (self.build.arms, self.build.legs)
         )
         if len(legs) < 2 or (axes := self._find_axes(arms, legs)) is None:
@@ -133,6 +137,8 @@ class Figure:
         hips, knees, ankles = np.mean([leg.points for leg in legs], axis=0)
         across = max((leg.points[0] - hips for leg in legs), key=lambda v: float(v @ v))
         up = unit(hips - ankles)
+        if self.head >= 0 and unit(self.skeleton.heads[self.head] - hips) @ up < -0.8:
+            return None  # Some motion captures rest with all their bones pointing one way.
         if self.build.axes is not None:
             forward = self.build.axes[:, 2]
         elif arms and unit(lead := arms[0].points[0] - hips) @ up < 0.7:
@@ -149,7 +155,9 @@ class Figure:
         left = unit(left)
         # Hind legs lean, so on four legs the line from the hind to the front feet is the level.
         if arms:
-            hind, front = (np.mean([self._tip(own) for own in pair], axis=0) for pair in (legs, arms))
+            hind, front = (
+                np.mean([self._tip(own) for own in pair], axis=0) for pair in (legs, arms)
+            )
             rise = unit(hips - hind + np.mean([arm.points[0] for arm in arms], axis=0) - front)
             if abs(unit(front - hind) @ rise) < 0.5 and (front - hind) @ forward > 0:
                 up = unit(np.cross(front - hind, left))
@@ -254,7 +262,10 @@ class Figure:
 
     def _link_trees(self, ends: list[int]) -> None:
         """Hangs each part that the rig leaves loose from the nearest joint of the trunk."""
-        heads, in_limbs = self.skeleton.heads, self.build.below([own.joints[0] for own in self.limbs])
+        heads, in_limbs = (
+            self.skeleton.heads,
+            self.build.below([own.joints[0] for own in self.limbs]),
+        )
         lines = [[j for j in self.ancestry(end) if not in_limbs[j]] for end in ends]
         main = max(lines, key=lambda line: (self.roles[line] == Role.HIPS).any() * 1000 + len(line))
         for end in ends[::-1] if main else ():
@@ -287,7 +298,6 @@ class Figure:
         self.spine = [
             joint
             for joint in dict.fromkeys(joint for line in lines for joint in line)
-            if self.roles[joint] in (Role.SPINE, Role.NECK)
-            and joint not in {*self.neck, *pelvis}
+            if self.roles[joint] in (Role.SPINE, Role.NECK) and joint not in {*self.neck, *pelvis}
         ]
         self.girdles = [j for line in arms for j in line if self.roles[j] == Role.CLAVICLE]

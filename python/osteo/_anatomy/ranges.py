@@ -113,7 +113,8 @@ def _trunk(figure: Figure) -> Iterator[tuple[int, JointRange]]:
     heads, (left, up, forward) = figure.skeleton.heads, figure.axes.T
     on_two_legs = len(figure.legs) == 2
     arms, legs = (
-        [limb.points[0] for limb in figure.limbs if limb.is_arm == is_arm] for is_arm in (True, False)
+        [limb.points[0] for limb in figure.limbs if limb.is_arm == is_arm]
+        for is_arm in (True, False)
     )
     chest = np.mean(arms, axis=0) if arms else heads[(figure.neck or figure.spine or [0])[0]]
     if figure.spine:
@@ -190,7 +191,9 @@ def _fingers(figure: Figure, limb: Segments) -> Iterator[tuple[int, JointRange]]
     axis = unit(across) * limb.side
     for chain in fingers.values():
         points = np.vstack([heads[chain], tails[chain[-1]]])
-        for index, (joint, bone) in enumerate(zip(chain[:3], np.diff(points, axis=0), strict=False)):
+        for index, (joint, bone) in enumerate(
+            zip(chain[:3], np.diff(points, axis=0), strict=False)
+        ):
             if figure.roles[joint] == Role.FINGER and np.cross(bone, axis).any():
                 axes = frame(bone, np.cross(bone, axis))
                 yield joint, _range(axes, _FINGER if index else _KNUCKLE, 4)

@@ -165,9 +165,13 @@ class DragSolver:
     def _is_dragged_along(self, pin: int) -> bool:
         """Whether the pin is on the same hand or foot as a dragged joint, as a toe's may be."""
         limb = self._figure.limb_of(pin)
-        return limb is not None and limb.stands and any(
-            limb.end in self._figure.ancestry(pin)[1:] and joint == limb.end
-            for joint in self._dragged
+        return (
+            limb is not None
+            and limb.stands
+            and any(
+                limb.end in self._figure.ancestry(pin)[1:] and joint == limb.end
+                for joint in self._dragged
+            )
         )
 
     def _effectors(self) -> Iterator[ik.Effector]:
@@ -212,7 +216,10 @@ class DragSolver:
             ends = [figure.skeleton.tails[foot]]
             ends += [figure.skeleton.heads[foot]] * (limb.end >= 0)
             for rest in ends:
-                points += list((self._skinning[foot, :3, :3] @ rest[..., None])[..., 0] + self._skinning[foot, :3, 3])
+                points += list(
+                    (self._skinning[foot, :3, :3] @ rest[..., None])[..., 0]
+                    + self._skinning[foot, :3, 3]
+                )
         centre, up = self._posture.centre_of_mass(self._start), self._up
         if (centre - np.mean(points, axis=0)) @ up <= 0:
             return None

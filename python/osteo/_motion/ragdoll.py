@@ -10,8 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from osteo import rotations
+from osteo._anatomy import Role, joint_roles
+from osteo._anatomy.figure import Figure
 from osteo._anatomy.hand import FINGERS
 from osteo._anatomy.humanoid import ARM, LEG, NEEDED, SIDES, Body
+from osteo._anatomy.ranges import JointRange, frame, joint_ranges
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles, Indices
 from osteo._errors import InputError
@@ -21,34 +24,27 @@ from osteo._model.skeleton import Skeleton
 from osteo._model.tables import Joined
 from osteo._model.weights import Weights
 from osteo._motion import physics
-from osteo._motion.biped import Biped, unit
+from osteo._motion.biped import Biped
 from osteo._motion.capsule import Capsule
 
 _LEAST_AREA = 0.012  # A joint needs this fraction of the surface to have its own capsule.
 # A capsule's least fraction of the total mass. Solvers jitter where a light body joins heavy ones.
 _LEAST_MASS = 0.005
 
-# Joint limits in degrees about x, y and z, for the left side. A rotation about x bends a limb
-# forwards, one about y twists it, and one about z swings it inwards.
+# The limits of a joint that is no known part of a body, in degrees about x, y and z.
 _DEFAULT_LIMITS = ((-35, 35), (-15, 15), (-35, 35))
-_TRUNK_LIMITS = ((-20, 30), (-15, 15), (-15, 15))
-_LIMITS = {
-    "head": ((-35, 40), (-45, 45), (-25, 25)),
-    "shoulder": ((-10, 10), (-5, 5), (-15, 15)),
-    "upper_arm": ((-40, 100), (-45, 45), (-60, 80)),
-    "lower_arm": ((0, 140), (-20, 20), (-2, 2)),
-    "hand": ((-20, 20), (-20, 20), (-50, 50)),
-    "upper_leg": ((-20, 110), (-30, 30), (-45, 15)),
-    "lower_leg": ((-140, 0), (-2, 2), (-2, 2)),
-    "foot": ((-35, 20), (-10, 10), (-15, 15)),
-}
+# A limp body has no strength to reach the ends of its ranges, except that hinges fold all the way.
+_LIMP = 0.65
+# Euler angles lock at a twist of 90 degrees, and engines need some play in an axis that is fixed.
+_MOST_TWIST, _PLAY = np.radians(40), np.radians(2)
 
 
 class Ragdoll:
     """Rigid capsules for a character, fitted to the surface that each joint moves.
 
     A joint with little surface, such as a finger, shares its parent's capsule. A body on two legs
-    gets a human's joint limits, and any other body 35 degrees of swing and 15 of twist.
+    or four gets its limits from `ik.body_limits`, narrowed as for limp limbs. Any other joint has
+    35 degrees of swing and 15 of twist.
 
     Args:
         mesh: The character's mesh or meshes, at rest.
@@ -96,10 +92,11 @@ class Ragdoll:
             self._body, np.bincount(owners, areas, len(skeleton)) / areas.sum(), biped
         )
         capsule_of_vertex = self._capsule_of_joint(joints)[owners]
+        ranges = joint_ranges(Figure(skeleton))
         capsules: list[Capsule] = []
         for index, joint in enumerate(joints):
             own = (capsule_of_vertex == index) & (areas > 0)
-            axes, limits = _axes_and_limits(self._body, joint, biped)
+            axes, limits = _axes_and_limits(skeleton, joint, ranges.get(joint))
             start, end, radius = _fit_capsule(
                 points[own], areas[own], axes[:, 1], float(np.sqrt(areas.sum()))
             )
@@ -200,6 +197,7 @@ def _joints_with_capsules(body: Body, areas: NDArray[Any], biped: Biped | None) 
     parts = biped.parts if biped else {}
     bending = {parts[p + side] for p in (*ARM[:2], *LEG[:2]) for side in SIDES if parts}
     stiff = {joint for part, joint in parts.items() if part.startswith((*FINGERS, "toes"))}
+    stiff |= {*np.flatnonzero(joint_roles(body.skeleton) == Role.END).tolist()}
     for limb, side in ((limb, side) for limb in (ARM, LEG) for side in SIDES if parts):
         chain = [parts[part + side] for part in limb if part + side in parts]
         stiff |= set(body.chain_between(chain[0], chain[-1])) - set(chain)
@@ -213,35 +211,24 @@ def _joints_with_capsules(body: Body, areas: NDArray[Any], biped: Biped | None) 
     return chosen[::-1] or [int(gathered.argmax())]
 
 
-def _axes_and_limits(body: Body, joint: int, biped: Biped | None) -> tuple[Doubles, Doubles]:
+def _axes_and_limits(
+    skeleton: Skeleton, joint: int, own: JointRange | None
+) -> tuple[Doubles, Doubles]:
     """Returns a joint's limit axes as columns, with y along the bone, and its limits in radians."""
-    skeleton = body.skeleton
-    part = next((p for p, j in biped.parts.items() if j == joint), "") if biped else ""
-    name, side = part.partition(".")[0], part[-2:]
-    along, forward, limits = (
-        skeleton.tails[joint] - skeleton.heads[joint],
-        np.eye(3)[2],
-        np.array(_DEFAULT_LIMITS, float),
-    )
-    if biped:
-        forward = biped.axes[:, 2]
-        if joint in biped.body.ancestry(biped.parts.get("head", biped.parts["chest"])):
-            along, limits = biped.axes[:, 1], np.array(_TRUNK_LIMITS, float)
-        limits = np.array(_LIMITS.get(name, limits), float)
-        for limb in (limb for limb in (ARM, LEG) if name in limb):
-            bones = unit(
-                np.diff(biped.limb_points(limb, side, skeleton.heads, skeleton.tails), axis=0)
-            )
-            along = bones[min(limb.index(name), 1)]
-            if name == limb[1]:  # An elbow or a knee may already be bent at rest.
-                limits[0] -= np.degrees(
-                    np.arcsin(np.clip(np.cross(*bones) @ unit(np.cross(bones[0], forward)), -1, 1))
-                )
-        limits[1:] = -limits[1:, ::-1] if side == ".L" else limits[1:]
-    along = unit(along) if along.any() else np.eye(3)[1]
-    across = np.cross(along, forward if abs(along @ forward) < 0.95 else np.roll(forward, 1))
-    limits = np.column_stack([np.minimum(limits[:, 0], 0), np.maximum(limits[:, 1], 0)])
-    return np.column_stack([unit(across), along, np.cross(unit(across), along)]), np.radians(limits)
+    if own is None:
+        along = skeleton.tails[joint] - skeleton.heads[joint]
+        return frame(along if along.any() else np.eye(3)[1], np.eye(3)[2]), np.radians(
+            _DEFAULT_LIMITS
+        )
+    limits = own.bounds * np.array([1 if own.is_hinge else _LIMP, _LIMP, _LIMP])[:, None]
+    # A ragdoll's limits count from rest, and not from the neutral pose.
+    limits += rotations.to_vector(rotations.from_matrix(own.axes.T @ own.neutral @ own.axes))[
+        :, None
+    ]
+    limits[1] = np.clip(limits[1], -_MOST_TWIST, _MOST_TWIST)
+    straightest = 0 if own.is_hinge else -_PLAY
+    lows = np.minimum(limits[:, 0], [straightest, -_PLAY, -_PLAY])
+    return own.axes, np.column_stack([lows, np.maximum(limits[:, 1], _PLAY)])
 
 
 def _fit_capsule(

@@ -8,13 +8,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from osteo import rotations
+from osteo._anatomy.build import unit
 from osteo._anatomy.figure import Figure
 from osteo._anatomy.ranges import JointRange, joint_ranges
 from osteo._base import expect
+from osteo._base.arrays import Doubles
+from osteo._model.pose import Pose
 from osteo._model.skeleton import Joint, Skeleton
 from osteo.ik._chain import Limit, lineage
 
 Angles = tuple[float, float, float]
+
+_UNLOCKED = np.radians(20)
 
 
 @dataclass(frozen=True)
@@ -67,6 +72,36 @@ def body_limits(skeleton: Skeleton) -> BodyLimits:
         tuple(keys[limb.last] for limb in figure.limbs if not limb.stands),
         tuple(keys[limb.last] for limb in figure.legs),
     )
+
+
+def unlock_hinge(figure: Figure, joint: int, poses: Pose, goals: Doubles) -> Pose:
+    """Returns the poses with a nearly straight knee or elbow bent the right way, for two-bone IK.
+
+    That IK keeps the plane in which a limb is bent, and a straight limb has none. A limb that need
+    not shorten to reach its (..., 3) goal is left as it is. So is a joint that is no such hinge.
+    """
+    limb, skeleton = figure.limb_of(joint), figure.linked
+    if limb is None or joint not in limb.joints[1:]:
+        return poses
+    at = limb.joints.index(joint)
+    skinning = skeleton.skinning_matrices(poses)[..., :3, :]
+    above, below = skinning[..., limb.joints[at - 1], :, :], skinning[..., joint, :, :]
+    top, middle, end = (
+        carrier @ [*point, 1]
+        for carrier, point in zip((above, below, below), limb.points[at - 1 :], strict=False)
+    )
+    axis = limb.hinge_axis(at - 1)
+    sine = (np.cross(middle - top, end - middle) * unit(above[..., :3] @ axis)).sum(axis=-1)
+    bend = np.arctan2(sine, ((middle - top) * (end - middle)).sum(axis=-1))
+    spans = [np.linalg.norm(point - top, axis=-1) for point in (goals, end)]
+    more = np.where((spans[0] < 0.9999 * spans[1]) & (bend > -_UNLOCKED), _UNLOCKED - bend, 0)
+    local_axis = axis @ rotations.to_matrix(skeleton.orientations[joint])
+    turns = rotations.from_vector(np.maximum(more, 0)[..., None] * local_axis)
+    unlocked = Pose(
+        np.broadcast_to(poses.rotations, (*more.shape, len(skeleton), 4)), *poses._parts[1:]
+    )
+    unlocked.rotations[..., joint, :] = rotations.multiply(turns, unlocked.rotations[..., joint, :])
+    return unlocked
 
 
 def limit_of(skeleton: Skeleton, joint: int, own: JointRange) -> Limit:

@@ -3,47 +3,51 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo import _core, rotations
+from osteo._anatomy.figure import Figure
 from osteo._base import arrays, expect
-from osteo._base.arrays import Doubles
+from osteo._base.arrays import Bools, Doubles
 from osteo._errors import InputError
 from osteo._model.mesh import Mesh
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Joint, Skeleton
 from osteo.ik import _batch
 from osteo.ik._batch import Result
-from osteo.ik._chain import Effector, Limit, lineage
-from osteo.ik._solver import Solver
-from osteo.ik._two_bone import TwoBone
+from osteo.ik._chain import Limit
+from osteo.ik._legs import Leg, find_pelvis
+from osteo.ik._posture import move_joint, relink
 
 # In leg lengths: how far above and below the floor rays look for the ground, and how high a foot
-# must be lifted base_to_model it ignores the ground's slope.
+# must be lifted before it ignores the ground's slope.
 _STEP_UP, _STEP_DOWN, _LIFT = 0.75, 3.0, 0.25
+_ROLL = 2 / 3  # The share of a slope to its side that a body takes. Animals stay nearer upright.
 
 
 class FootPlanter:
     """Moves poses that were made on a flat floor onto a ground mesh.
 
     Each foot keeps its height, now above the ground under it, and its sole takes the slope unless
-    it is lifted. The pelvis follows the foot that goes lowest, so every leg can reach. A foot with
-    no ground under it keeps to the floor, and is not `reached`.
+    it is lifted. On three legs or more, the body pitches and rolls with the ground. The pelvis then
+    follows the foot that goes lowest, so every leg can reach. A foot with no ground under it keeps
+    to the floor, and is not `reached`.
 
     Args:
         skeleton: At rest, standing on the floor.
-        legs: For each leg, a foot whose parent and grandparent are the shin and thigh, or `(thigh,
-            shin, foot)`.
+        legs: For each leg its foot, as in `body_limits(skeleton).feet`; or its joints, such as
+            `(thigh, shin, foot)`. A foot on no known leg has its parents for shin and thigh.
         ground: The ground mesh: in model space,
             or in world space if `solve` is given `model_to_world`.
         up: The up direction, in the ground's space.
         floor: The flat floor's height above the model's origin, along `up`.
-        pelvis: The joint that is raised or lowered. Default:
-            the lowest joint that carries all the legs.
-        limits: By joint, how far it may turn. Default: freely.
+        pelvis: The joint that is raised, lowered and tilted. Default: the joint that carries all
+            the legs and the trunk.
+        limits: By joint, how far it may turn. Default: freely, but a hocked leg keeps to its hinges.
 
     Raises:
         InputError: A leg's joints are not below one another and the pelvis.
@@ -54,7 +58,7 @@ class FootPlanter:
     def __init__(
         self,
         skeleton: Skeleton,
-        legs: Sequence[Joint | tuple[Joint, Joint, Joint]],
+        legs: Sequence[Joint | tuple[Joint, ...]],
         ground: Mesh,
         *,
         up: ArrayLike,
@@ -62,24 +66,13 @@ class FootPlanter:
         pelvis: Joint | None = None,
         limits: Mapping[Any, Limit] | None = None,
     ) -> None:
-        self._skeleton = expect.instance("skeleton", skeleton, Skeleton)
+        self._figure = Figure(expect.instance("skeleton", skeleton, Skeleton))
         self._ground = expect.instance("ground", ground, Mesh)
         self._up, self._floor = arrays.direction("up", up), arrays.number("floor", floor, -1e30)
         if isinstance(legs, str) or not np.iterable(legs) or not len(legs):
             raise InputError("legs must be a sequence of one foot or more")
-        self._legs = np.array([_leg(skeleton, leg) for leg in legs])
-        self._pelvis = _pelvis(skeleton, self._legs[:, 0].tolist(), pelvis)
-
-        # Two-bone IK places each knee. The general solver then turns the foot and keeps the limits.
-        self._solvers = []
-        for thigh, shin, foot in self._legs.tolist():
-            ankle = Effector(foot, offset=(0, 0, 0), orientation_weight=1e-3)
-            stiffness = dict.fromkeys(set(lineage(skeleton, foot)) - {foot}, 0.999)
-            stiffness |= dict.fromkeys(set(stiffness) - {thigh, shin}, 1.0)
-            general = Solver(
-                skeleton, ankle, root=thigh, limits=limits, stiffness=stiffness, restarts=0
-            )
-            self._solvers.append((TwoBone(skeleton, thigh, shin, effector=ankle), general))
+        self._legs = [Leg(self._figure, leg, limits) for leg in legs]
+        self._pelvis = find_pelvis(self._figure, self._legs, pelvis)
 
     def solve(
         self, *, start: Pose | None = None, model_to_world: ArrayLike | None = None
@@ -93,96 +86,158 @@ class FootPlanter:
         Returns:
             The planted poses, with an error for each foot, in model space.
         """
+        result, placement = self._prepare(start, model_to_world)
+        skeleton, pose, up = self._figure.linked, result.pose, self._up
+        hips, ankles, lengths = self._place_legs(pose, placement)
+        levels, normals, found = self._cast(ankles, lengths, placement)
+        rises, tilts = self._follow_slopes(ankles, lengths, levels, normals, placement)
+        goals = ankles + rises[..., None] * up
+
+        motion = np.broadcast_to(np.eye(4), (*goals.shape[:-2], 4, 4)).copy()
+        if len(self._legs) > 2:
+            under_hips = self._cast(hips, lengths, placement)
+            motion[..., :3, :3] = _tilt_to_plane(
+                np.concatenate([ankles, hips], axis=-2),
+                np.concatenate([levels, under_hips[0]], axis=-1),
+                np.concatenate([found, under_hips[2]], axis=-1),
+                up,
+            )
+        centre = hips.mean(axis=-2, keepdims=True)
+        tilted = centre + (hips - centre) @ motion[..., :3, :3].swapaxes(-1, -2)
+        lift = _highest_lift(tilted - goals, hips - ankles, up)
+        motion[..., :3, 3] = (centre - centre @ motion[..., :3, :3].swapaxes(-1, -2))[..., 0, :]
+        motion[..., :3, 3] += lift[..., None] * up
+
+        to_model, feet = np.linalg.inv(placement), [leg.foot for leg in self._legs]
+        soles = placement[..., None, :3, :3] @ skeleton.joint_matrices(pose)[..., feet, :3, :3]
+        soles = to_model[..., None, :3, :3] @ tilts @ soles
+        goals = goals @ to_model[..., :3, :3].swapaxes(-1, -2) + to_model[..., None, :3, 3]
+        move_joint(skeleton, pose, self._pelvis, to_model @ motion @ placement)
+
+        result.reached[...] = found.all(axis=-1)
+        for index, leg in enumerate(self._legs):
+            planted = leg.reach(goals[..., index, :], soles[..., index, :, :], pose)
+            pose.rotations = planted.pose.rotations
+            result.reached[...] &= planted.reached
+            result.iterations[...] += planted.iterations
+            result.error[..., index] = planted.error[..., 0]
+            result.angle_error[..., index] = planted.angle_error[..., 0] * (
+                leg.foot not in leg.joints
+            )
+        return replace(result, pose=relink(pose, skeleton, self._figure.skeleton))
+
+    def over_ground(
+        self, *, start: Pose | None = None, model_to_world: ArrayLike | None = None
+    ) -> Bools:
+        """Returns, as (..., legs), whether each foot has ground under it, within the rays' reach.
+
+        Args:
+            start: The poses on the flat floor. Default: rest.
+            model_to_world: (..., 4, 4): where the model stands for each pose.
+        """
+        result, placement = self._prepare(start, model_to_world)
+        return self._cast(*self._place_legs(result.pose, placement)[1:], placement)[2]
+
+    def _prepare(
+        self, start: Pose | None, model_to_world: ArrayLike | None
+    ) -> tuple[Result, Doubles]:
+        """Returns a result that has the start poses on the linked skeleton, and the placement."""
         given = np.eye(4) if model_to_world is None else model_to_world
         placement = arrays.doubles("model_to_world", given, (..., 4, 4))
         if not (np.abs(placement) < 1e30).all() or not np.linalg.det(placement).all():
             raise InputError("model_to_world must be finite and have an inverse")
-        feet = self._legs[:, 2]
+        skeleton = self._figure.skeleton
         _, result = _batch.prepare(
-            self._skeleton, len(feet), start, (placement, None, None), is_motion=False
+            skeleton, len(self._legs), start, (placement, None, None), is_motion=False
         )
-        pose, to_model = result.pose, np.linalg.inv(placement)[..., None, :3, :3]
-        matrices = self._skeleton.joint_matrices(pose)
+        return replace(result, pose=relink(result.pose, skeleton, self._figure.linked)), placement
 
-        rises, tilts, found = self._follow_ground(matrices, placement)
-        lifts = (to_model @ self._up) * rises[..., None]
-        ankles = matrices[..., :3, 3][..., feet, :] + lifts
-        soles = to_model @ tilts @ placement[..., None, :3, :3] @ matrices[..., feet, :3, :3]
-        drop = np.take_along_axis(lifts, rises.argmin(axis=-1)[..., None, None], axis=-2)
-        pelvis = matrices[..., self._pelvis, :3, :3] / pose.scales[..., self._pelvis, None, :]
-        base_to_model = pelvis @ rotations.to_matrix(pose.rotations[..., self._pelvis, :]).swapaxes(
-            -1, -2
+    def _place_legs(self, pose: Pose, placement: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+        """Returns each leg's hip, ankle and length, in world space."""
+        skeleton = self._figure.linked
+        skinning = placement[..., None, :3, :] @ skeleton.skinning_matrices(pose)
+        hips, ankles, lengths = [], [], []
+        for leg in self._legs:
+            rest = np.column_stack(
+                [[*skeleton.heads[leg.joints], leg.ankle], np.ones(len(leg.joints) + 1)]
+            )
+            corners = (skinning[..., [*leg.joints, leg.foot], :, :] @ rest[..., None])[..., 0]
+            hips.append(corners[..., 0, :])
+            ankles.append(corners[..., -1, :])
+            lengths.append(np.linalg.norm(np.diff(corners, axis=-2), axis=-1).sum(axis=-1))
+        return np.stack(hips, axis=-2), np.stack(ankles, axis=-2), np.stack(lengths, axis=-1)
+
+    def _heights(self, points: Doubles, placement: Doubles) -> Doubles:
+        """Returns the heights of points in world space above the flat floor."""
+        heights: Doubles = (points - placement[..., None, :3, 3]) @ self._up - self._floor
+        return heights
+
+    def _cast(
+        self, points: Doubles, lengths: Doubles, placement: Doubles
+    ) -> tuple[Doubles, Doubles, Bools]:
+        """Returns the ground's height above the floor under each point, its normal, and whether
+        there is any ground."""
+        on_floor = points - self._heights(points, placement)[..., None] * self._up
+        # Legs of unlike length look equally far, or a slope would end sooner for the short ones.
+        reach = lengths.max(axis=-1, keepdims=True)
+        starts, ends = (
+            (on_floor + (share * reach)[..., None] * self._up).reshape(-1, 3)
+            for share in (_STEP_UP, -_STEP_DOWN)
         )
-        pose.translations[..., self._pelvis, :] += (
-            np.linalg.pinv(base_to_model) @ drop.swapaxes(-1, -2)
-        )[..., 0]
-
-        result.reached[...] = found.all(axis=-1)
-        for leg, (limb, general) in enumerate(self._solvers):
-            bent = limb.solve(ankles[..., leg, :], start=pose).pose
-            orientations = rotations.from_matrix(soles[..., leg : leg + 1, :, :])
-            planted = general.solve(ankles[..., leg : leg + 1, :], orientations, start=bent)
-            pose.rotations = planted.pose.rotations
-            result.reached[...] &= planted.reached
-            result.iterations[...] += planted.iterations
-            result.error[..., leg] = planted.error[..., 0]
-            result.angle_error[..., leg] = planted.angle_error[..., 0]
-        return result
-
-    def _follow_ground(
-        self, matrices: Doubles, placement: Doubles
-    ) -> tuple[Doubles, Doubles, arrays.Bools]:
-        """Returns each foot's rise and tilt in world space, and whether it is over ground."""
-        up, linear = self._up, placement[..., None, :3, :3]
-        # The hips, knees and ankles, in world axes but relative to the model's origin.
-        corners = matrices[..., :3, 3][..., self._legs, :] @ linear.swapaxes(-1, -2)
-        lengths = np.linalg.norm(np.diff(corners, axis=-2), axis=-1).sum(axis=-1)
-        heights = corners[..., 2, :] @ up - self._floor
-        at_rest = (linear @ self._skeleton.heads[self._legs[:, 2], :, None])[
-            ..., 0
-        ] @ up - self._floor
-        on_floor = corners[..., 2, :] + placement[..., None, :3, 3] - heights[..., None] * up
-
-        ends = [
-            (on_floor + (reach * lengths)[..., None] * up).reshape(-1, 3)
-            for reach in (_STEP_UP, -_STEP_DOWN)
-        ]
-        fractions, normals = np.empty(len(ends[0])), np.empty(ends[0].shape)
-        _core.cast_rays(self._ground._arrays, ends[0], ends[1], fractions, normals)
+        fractions, normals = np.empty(len(starts)), np.empty(starts.shape)
+        _core.cast_rays(self._ground._arrays, starts, ends, fractions, normals)
         found = np.isfinite(fractions).reshape(lengths.shape)
-        levels = np.where(
+        shares = np.where(
             found, _STEP_UP - (_STEP_UP + _STEP_DOWN) * fractions.reshape(found.shape), 0
         )
+        return shares * reach, normals.reshape(points.shape), found
 
-        axes = np.cross(up, normals.reshape(*found.shape, 3))
+    def _follow_slopes(
+        self,
+        ankles: Doubles,
+        lengths: Doubles,
+        levels: Doubles,
+        normals: Doubles,
+        placement: Doubles,
+    ) -> tuple[Doubles, Doubles]:
+        """Returns each foot's rise and tilt, in world space."""
+        rest = np.array([leg.ankle for leg in self._legs]) @ placement[..., :3, :3].swapaxes(-1, -2)
+        at_rest = rest @ self._up - self._floor
+        axes = np.cross(self._up, normals)
         sines = np.linalg.norm(axes, axis=-1)
-        lifted = np.clip((heights - at_rest) / np.maximum(_LIFT * lengths, 1e-300), 0, 1)
+        above_rest = self._heights(ankles, placement) - at_rest
+        lifted = np.clip(above_rest / np.maximum(_LIFT * lengths, 1e-300), 0, 1)
         slopes = np.arcsin(np.minimum(sines, np.sin(np.pi / 3))) * (
             1 - lifted**2 * (3 - 2 * lifted)
         )
         tilts = rotations.from_vector(axes * (slopes / np.maximum(sines, 1e-300))[..., None])
         # The ankle stays as far from the slope as it was from the floor.
-        rises = levels * lengths + np.maximum(at_rest, 0) * (1 / np.cos(slopes) - 1)
-        return rises, rotations.to_matrix(tilts), found
-
-
-def _leg(skeleton: Skeleton, leg: Joint | tuple[Joint, Joint, Joint]) -> list[int]:
-    if isinstance(leg, tuple | list):
-        joints = [skeleton._index("legs", joint) for joint in leg]
-    else:
-        joints = lineage(skeleton, skeleton._index("legs", leg))[2::-1]
-    if len(joints) != 3 or joints[1] not in lineage(skeleton, joints[2])[1:]:
-        raise InputError(
-            f"the leg {leg!r} needs a thigh, a shin and a foot, each below the one base_to_model"
+        return levels + np.maximum(at_rest, 0) * (1 / np.cos(slopes) - 1), rotations.to_matrix(
+            tilts
         )
-    return joints
 
 
-def _pelvis(skeleton: Skeleton, thighs: list[int], given: Joint | None) -> int:
-    above = [lineage(skeleton, thigh)[1:] for thigh in thighs]
-    shared = [joint for joint in above[0] if all(joint in line for line in above)]
-    if given is not None and skeleton._index("pelvis", given) not in shared:
-        raise InputError(f"the pelvis, {given!r}, must be above every leg")
-    if not shared:
-        raise InputError("the legs need a joint above them all, for a pelvis")
-    return shared[0] if given is None else skeleton.index(given)
+def _tilt_to_plane(points: Doubles, levels: Doubles, found: Bools, up: Doubles) -> Doubles:
+    """Returns the body's rotation, for the plane that best fits the ground's levels at the points."""
+    flat = points - (points @ up)[..., None] * up
+    spread = flat - flat.mean(axis=-2, keepdims=True)
+    along = np.linalg.eigh(spread.swapaxes(-1, -2) @ spread)[1][..., -1]
+    weights = found / np.maximum(found.sum(axis=-1, keepdims=True), 1)
+    offsets = (flat - weights[..., None, :] @ flat) * found[..., None]
+    gradient = (np.linalg.pinv(offsets, 0.02) @ levels[..., None])[..., 0]
+    pitch = (gradient * along).sum(axis=-1, keepdims=True) * along
+    axes = np.cross(pitch + _ROLL * (gradient - pitch), up)
+    slopes = np.linalg.norm(axes, axis=-1, keepdims=True)
+    angles = np.minimum(np.arctan(slopes), np.pi / 4)
+    return rotations.to_matrix(rotations.from_vector(axes * angles / np.maximum(slopes, 1e-300)))
+
+
+def _highest_lift(now: Doubles, before: Doubles, up: Doubles) -> Doubles:
+    """Returns the highest lift of the body at which no leg is longer than it was on the floor.
+
+    `now` and `before` are each leg's vector from the ankle to the hip.
+    """
+    across = (now * now).sum(axis=-1) - (now @ up) ** 2
+    heights = np.sqrt(np.maximum((before * before).sum(axis=-1) - across, 0))
+    lift: Doubles = (np.copysign(heights, before @ up) - now @ up).min(axis=-1)
+    return lift

@@ -85,7 +85,9 @@ class FullBody:
             InputError: An array has the wrong shape, or a number is not finite.
         """
         skeleton, posture, count = self._figure.skeleton, self._posture, len(self._weights)
-        points = _batch.goals("positions", arrays.finite("positions", positions, (..., 3)), count, 3)
+        points = _batch.goals(
+            "positions", arrays.finite("positions", positions, (..., 3)), count, 3
+        )
         turns = _batch.goals("orientations", orientations, count, 4)
         _, given = _batch.prepare(skeleton, count, start, (points, turns, None), is_motion=False)
         reference = relink(given.pose, skeleton, posture.skeleton)
@@ -131,7 +133,10 @@ class FullBody:
         wanted, wanted_turns = (own[..., :count, :] for own in goals)
         # A hand says little about where the body is, and the trunk says much.
         trust = np.array(
-            [4.0 if not limb else 1.0 if limb.stands else 0.3 for limb in map(figure.limb_of, joints)]
+            [
+                4.0 if not limb else 1.0 if limb.stands else 0.3
+                for limb in map(figure.limb_of, joints)
+            ]
         )
         weights = trust * (self._weights["position_weight"][:, 0] > 0) + 1e-9
         centre, wanted_centre = (weights @ own / weights.sum() for own in (points, wanted))
@@ -140,7 +145,9 @@ class FullBody:
         covariance = (wanted_arms * weights[:, None]).swapaxes(-1, -2) @ arms / size**2
         if is_oriented:
             weights = 0.05 * trust**2 * (self._weights["orientation_weight"][:, 0] > 0)
-            changes = rotations.to_matrix(rotations.multiply(wanted_turns, rotations.inverse(turns)))
+            changes = rotations.to_matrix(
+                rotations.multiply(wanted_turns, rotations.inverse(turns))
+            )
             covariance += (changes * weights[:, None, None]).sum(axis=-3)
         # The small identity keeps the body as it stands about any axis that the goals leave open.
         u, _, v = np.linalg.svd(covariance + 1e-3 * np.eye(3))
