@@ -84,7 +84,7 @@ def test_a_damaged_or_newer_store_is_refused(tmp_path):
     osteo.io.save_shapes(path, SHAPES)
     whole = path.read_bytes()
     faults = [
-        (whole[:8] + struct.pack("<I", 2) + whole[12:], "its version is 2"),
+        (whole[:8] + struct.pack("<I", 3) + whole[12:], "its version is 3"),
         (b"", "not a store"),
     ]
     faults += [(whole[:end], "damaged") for end in (12, 20, len(whole) - 1)]

@@ -106,6 +106,11 @@ def faces():
     yield SHAPES.amounts, {"a": 1}, {}
     yield SHAPES.evaluate, {"a": 1}, WEIGHTS, MATRICES
     yield SHAPES.with_shape, "b", V
+    bent = {"pose": BONES.pose({1: (1, 1, 0, 0)}), "skeleton": BONES}
+    yield SHAPES.with_shape, "b", V, {"joint": 1, **bent}
+    yield osteo.BlendShapes, V, {"a": V}, {"pose_correctives": {"a": ("joint_1", (1, 1, 0, 0))}}
+    yield SHAPES.amounts, {"a": 1}, bent
+    yield SHAPES.evaluate, {"a": 1}, bent
     yield SHAPES.split, "a", {"falloff": 1}
     yield osteo.transfer_shapes, MESH, SHAPES, MESH
     yield face.Layer, {"a": 1}, {}

@@ -18,6 +18,7 @@ Nothing here imports a host's own modules.
     handles         Deformation by handles, and turning handles into bones.
     motion          Retargeting, and ragdolls for a host's own physics engine.
     shapes          Correctives, expressions, and blend shapes on vertices that get merged.
+    pose_correctives  The joint that a sculpt is about, and the numbers for a host's drivers.
 
 This interface is private: a host ships with the exact version of Osteo that it was written for.
 Arguments are trusted, and not checked as those of the public API are.

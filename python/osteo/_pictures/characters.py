@@ -57,10 +57,12 @@ def weights_panel(
             zip(character.meshes, character.weights, strict=True)
         ):
             points: Any = mesh.vertices
-            if values:
+            if values is not None:
                 shapes = character.shapes[index]
                 points = shapes.evaluate(
-                    {name: values[name] for name in shapes.names if name in values}
+                    {name: values[name] for name in shapes.names if name in values},
+                    pose=pose,
+                    skeleton=skeleton,
                 )
             meshes.append(osteo.Mesh(osteo.skin(points, weights, matrices), mesh.triangles))
             mixed = np.einsum("vk,vkc->vc", weights.values, palette[weights.joints])

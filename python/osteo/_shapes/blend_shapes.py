@@ -16,6 +16,8 @@ from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles, Floats
 from osteo._base.words import suggestion
 from osteo._errors import InputError
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Joint, Skeleton
 from osteo._model.skinning import Method, Points, Skinning
 from osteo._model.weights import Weights
 from osteo._shapes.deltas import (
@@ -27,6 +29,7 @@ from osteo._shapes.deltas import (
     without_noise,
     wrong_count_message,
 )
+from osteo._shapes.pose_space import PoseRule, read_pose_rule
 from osteo._shapes.rules import Rules, read_inbetween
 
 Values: TypeAlias = Mapping[str, ArrayLike] | ArrayLike
@@ -45,6 +48,9 @@ class BlendShapes:
             the main shape has that value, the in-between replaces it wholly.
         correctives: By the name of a corrective,
             the shapes whose values are multiplied to drive it.
+        pose_correctives: By the name of a shape that follows a joint: the joint's name, and the
+            `wxyz` rotation, as in a `Pose`, at which the shape is 1. It is 0 at rest and at the
+            other rotations given for that joint.
 
     Raises:
         InputError: A shape is for another count of vertices, or a rule names no shape.
@@ -61,6 +67,7 @@ class BlendShapes:
         normal_deltas: Mapping[str, Deltas] | None = None,
         inbetweens: Mapping[str, tuple[str, float]] | None = None,
         correctives: Mapping[str, Sequence[str]] | None = None,
+        pose_correctives: Mapping[str, tuple[str, ArrayLike]] | None = None,
     ) -> None:
         given = arrays.finite("vertices", vertices, ("vertices", 3))
         kind = np.float32 if given.dtype.type is np.float32 else np.float64
@@ -77,7 +84,7 @@ class BlendShapes:
             raise InputError("normal_deltas need normals")
         for name in self._normal_deltas:
             self.index(name)
-        self._rules = Rules(self.index, inbetweens, correctives)
+        self._rules = Rules(self.index, inbetweens, correctives, pose_correctives)
 
     @property
     def vertices(self) -> Points:
@@ -99,6 +106,11 @@ class BlendShapes:
         """By the name of each corrective: the shapes whose values are multiplied to drive it."""
         return MappingProxyType(self._rules.correctives)
 
+    @property
+    def pose_correctives(self) -> Mapping[str, PoseRule]:
+        """By the name of each shape that follows a joint: the joint's name, and its rotation."""
+        return MappingProxyType(self._rules.pose_correctives)
+
     def index(self, name: str) -> int:
         """Returns the index in `names` of the shape called `name`.
 
@@ -114,34 +126,27 @@ class BlendShapes:
         self.index(name)
         return dense(self._shapes[name], len(self._vertices))
 
-    def amounts(self, values: Values) -> Doubles:
-        """Applies the in-betweens and correctives to the values of the shapes.
+    def amounts(
+        self, values: Values, *, pose: Pose | None = None, skeleton: Skeleton | None = None
+    ) -> Doubles:
+        """Applies the in-betweens, correctives and pose correctives to the values of the shapes.
 
         Args:
             values: By shape name, with 0 for a shape that is left out; or an array of shape (...,
                 shapes). Arrays in a mapping, as for the frames of a clip, broadcast together.
+            pose: The pose, or a batch of them, that pose correctives follow. Default: rest.
+            skeleton: The skeleton that names the pose's joints; given together with `pose`.
 
         Returns:
             (..., shapes): the factor by which each shape's deltas are added to the base.
         """
-        if not isinstance(values, Mapping):
-            return self._rules.apply(
-                arrays.finite("values", values, (..., len(self))).astype(float)
-            )
-        columns = list(map(self.index, expect.by_name("values", values, "numbers")))
-        if all(isinstance(value, int | float) for value in values.values()):
-            given = np.array(list(values.values()), float)
-        else:
-            each = [arrays.numbers(f"values[{k!r}]", v, (...,)) for k, v in values.items()]
-            try:
-                given = np.stack(np.broadcast_arrays(*each), axis=-1)
-            except ValueError:
-                raise InputError("the values are for different counts of frames") from None
-        if not (finite := np.abs(given) <= 1e30).all():
-            raise InputError(f"values[{list(values)[np.nonzero(~finite)[-1][0]]!r}] is not finite")
-        amounts = np.zeros((*given.shape[:-1], len(self)))
-        amounts[..., columns] = given
-        return self._rules.apply(amounts)
+        amounts = self._rules.apply(self._as_array(values))
+        turns = self._rules.joint_rotations(pose, skeleton)
+        if pose is None:
+            return amounts
+        batch = arrays.broadcast(values=amounts.shape[:-1], pose=pose.rotations.shape[:-2])
+        spread = np.broadcast_to(amounts, (*batch, len(self))).copy()
+        return self._rules.add_pose_correctives(spread, turns)
 
     @overload
     def evaluate(
@@ -150,6 +155,8 @@ class BlendShapes:
         weights: Weights | None = None,
         matrices: ArrayLike | None = None,
         *,
+        pose: Pose | None = None,
+        skeleton: Skeleton | None = None,
         method: Method = "linear",
         normals: Literal[False] = False,
     ) -> Points: ...
@@ -160,6 +167,8 @@ class BlendShapes:
         weights: Weights | None = None,
         matrices: ArrayLike | None = None,
         *,
+        pose: Pose | None = None,
+        skeleton: Skeleton | None = None,
         method: Method = "linear",
         normals: Literal[True],
     ) -> tuple[Points, Floats]: ...
@@ -169,6 +178,8 @@ class BlendShapes:
         weights: Weights | None = None,
         matrices: ArrayLike | None = None,
         *,
+        pose: Pose | None = None,
+        skeleton: Skeleton | None = None,
         method: Method = "linear",
         normals: bool = False,
     ) -> Points | tuple[Points, Floats]:
@@ -181,6 +192,8 @@ class BlendShapes:
             weights: Skin weights for the vertices. Without them, nothing is skinned.
             matrices: (..., joints, 4, 4), from `Skeleton.skinning_matrices`; given together with
                 `weights`. Their leading axes broadcast with those of `values`.
+            pose: The pose, or a batch of them, that pose correctives follow. Default: rest.
+            skeleton: The skeleton that names the pose's joints; given together with `pose`.
             method: The kind of skinning: "linear" or "dual_quaternion".
             normals: Whether to return normals too.
 
@@ -191,7 +204,7 @@ class BlendShapes:
             raise InputError("these shapes were made without normals")
         if (weights is None) != (matrices is None):
             raise InputError("give both weights and matrices, or neither")
-        amounts = self.amounts(values)
+        amounts = self.amounts(values, pose=pose, skeleton=skeleton)
         skinning = Skinning(
             self._vertices,
             weights,
@@ -218,6 +231,9 @@ class BlendShapes:
         *,
         inbetween: tuple[str, float] | None = None,
         corrective: Sequence[str] = (),
+        joint: Joint | None = None,
+        pose: Pose | None = None,
+        skeleton: Skeleton | None = None,
     ) -> BlendShapes:
         """Returns a copy with one shape added or replaced, made from target positions.
 
@@ -230,6 +246,11 @@ class BlendShapes:
                 shape that should give `positions`.
             corrective: Makes the shape a corrective:
                 the shapes that, all at 1, should give `positions`.
+            joint: Makes the shape a pose corrective: the joint, by index or name, whose rotation in
+                `pose` should give `positions`. Default: the joint of the shape that is replaced.
+            pose: The one pose that `positions` are for. They are still given before skinning, as
+                `unskin` returns them. What other pose correctives add there is allowed for.
+            skeleton: The skeleton that names the pose's joints; given together with `pose`.
         """
         name, corrective = expect.text("name", name), expect.names("corrective", corrective)
         inbetween = None if inbetween is None else read_inbetween("inbetween", inbetween)
@@ -238,19 +259,36 @@ class BlendShapes:
             raise InputError(
                 wrong_count_message(f"the shape {name!r}", len(target), len(self._vertices))
             )
-        if not inbetween and not corrective:
+        self._rules.joint_rotations(pose, skeleton)
+        if pose is not None and pose.rotations.ndim != 2:
+            raise InputError("pose must be one pose, not a batch")
+        if not inbetween and not corrective and joint is None:
             inbetween, corrective = self.inbetweens.get(name), self.correctives.get(name, ())
-        amounts = self._rules.apply(self.amounts({}) + np.isin(self.names, corrective))
-        amounts[np.equal(self.names, name) if len(self) else []] = 0
-        base = self.vertices.astype(float)
-        for index in np.flatnonzero(amounts):
-            vertices, deltas = self._shapes[self.names[index]]
-            base[vertices] += amounts[index] * deltas
+            follows = self.pose_correctives.get(name)
+            if follows and pose is not None:
+                follows = self._pose_rule(name, follows[0], pose, skeleton)
+        else:
+            follows = None if joint is None else self._pose_rule(name, joint, pose, skeleton)
         rules: dict[str, Any] = {
             "inbetweens": {name: inbetween} if inbetween else {},
             "correctives": {name: corrective} if corrective else {},
+            "pose_correctives": {name: follows} if follows else {},
         }
-        return self._changed({name: without_noise(target - base, target)}, {}, **rules)
+        # A new pose changes the amounts of the joint's other shapes, so the new rules give them.
+        draft = self._changed({name: ([], [])}, {}, **rules)
+        turns = draft._rules.joint_rotations(pose, skeleton)
+        if follows and pose is None:
+            turns = {follows[0]: np.array(follows[1])}
+        amounts = np.zeros(len(draft))
+        amounts[: len(self)] = self._rules.apply(np.isin(self.names, corrective).astype(float))
+        amounts[own := draft.index(name)] = 0
+        draft._rules.add_pose_correctives(amounts, turns)
+        base = self.vertices.astype(float)
+        for index in np.flatnonzero(amounts):
+            vertices, deltas = draft._shapes[draft.names[index]]
+            base[vertices] += amounts[index] * deltas
+        moves = without_noise(target - base, target) / (amounts[own] if follows else 1)
+        return self._changed({name: moves}, {}, **rules)
 
     def without(self, *names: str) -> BlendShapes:
         """Returns a copy without the named shapes, their in-betweens and their correctives."""
@@ -262,7 +300,8 @@ class BlendShapes:
     def split(self, name: str, *, falloff: float, mirror: str | ArrayLike = "x") -> BlendShapes:
         """Returns a copy with the two halves of a shape added: `name` + "Left" and + "Right".
 
-        The halves add up to the shape, which is kept.
+        The halves add up to the shape, which is kept. A corrective of either kind keeps its rule,
+        and its halves get none, so that it is not applied twice.
 
         Args:
             name: The shape to split. Its in-betweens are split with it.
@@ -305,6 +344,35 @@ class BlendShapes:
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if not key.startswith("_packed")}
 
+    def _as_array(self, values: Values) -> Doubles:
+        """Checks values in either form, and returns them as a new (..., shapes) array."""
+        if not isinstance(values, Mapping):
+            return arrays.finite("values", values, (..., len(self))).astype(float)
+        columns = list(map(self.index, expect.by_name("values", values, "numbers")))
+        if all(isinstance(value, int | float) for value in values.values()):
+            given = np.array(list(values.values()), float)
+        else:
+            each = [arrays.numbers(f"values[{k!r}]", v, (...,)) for k, v in values.items()]
+            try:
+                given = np.stack(np.broadcast_arrays(*each), axis=-1)
+            except ValueError:
+                raise InputError("the values are for different counts of frames") from None
+        if not (finite := np.abs(given) <= 1e30).all():
+            raise InputError(f"values[{list(values)[np.nonzero(~finite)[-1][0]]!r}] is not finite")
+        amounts = np.zeros((*given.shape[:-1], len(self)))
+        amounts[..., columns] = given
+        return amounts
+
+    def _pose_rule(
+        self, name: str, joint: Joint, pose: Pose | None, skeleton: Skeleton | None
+    ) -> PoseRule:
+        """Returns the rule that makes the shape `name` whole at the joint's rotation in `pose`."""
+        if pose is None or skeleton is None:
+            raise InputError("joint needs the pose and the skeleton")
+        index = skeleton._index("joint", joint)
+        skeleton.index(skeleton.names[index])  # A rule cannot use a name that two joints share.
+        return read_pose_rule(f"the shape {name!r}", (skeleton.names[index], pose.rotations[index]))
+
     def _changed(
         self,
         shapes: Mapping[str, Deltas],
@@ -313,6 +381,7 @@ class BlendShapes:
         gone: Iterable[str] = (),
         inbetweens: Mapping[str, tuple[str, float]] | None = None,
         correctives: Mapping[str, Sequence[str]] | None = None,
+        pose_correctives: Mapping[str, PoseRule] | None = None,
     ) -> BlendShapes:
         def kept(table: Mapping[str, Any], replaced: Iterable[str]) -> dict[str, Any]:
             out = {*gone, *replaced}
@@ -325,6 +394,7 @@ class BlendShapes:
             normal_deltas=kept(self._normal_deltas, shapes) | dict(normal_deltas),
             inbetweens=kept(self.inbetweens, shapes) | dict(inbetweens or {}),
             correctives=kept(self.correctives, shapes) | dict(correctives or {}),
+            pose_correctives=kept(self.pose_correctives, shapes) | dict(pose_correctives or {}),
         )
 
     @cached_property

@@ -1,24 +1,29 @@
-"""Shapes that other shapes drive: in-betweens and correctives."""
+"""Driven shapes: in-betweens, correctives and pose correctives."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
+from osteo._model.pose import Pose
+from osteo._model.skeleton import Skeleton
+from osteo._shapes.pose_space import PoseRule, PoseSpace, Quaternion, read_pose_rule
 
 
 class Rules:
-    """Checked in-betweens and correctives. `index` gives the index of a shape from its name."""
+    """The checked rules of driven shapes. `index` gives the index of a shape from its name."""
 
     def __init__(
         self,
         index: Callable[[str], int],
         inbetweens: Mapping[str, tuple[str, float]] | None,
         correctives: Mapping[str, Sequence[str]] | None,
+        pose_correctives: Mapping[str, tuple[str, ArrayLike]] | None,
     ) -> None:
         self.inbetweens: dict[str, tuple[str, float]] = {}
         self.correctives: dict[str, tuple[str, ...]] = {}
@@ -28,7 +33,15 @@ class Rules:
         if correctives is not None:
             for name, drivers in expect.by_name("correctives", correctives, "names").items():
                 self.correctives[name] = tuple(expect.names(f"correctives[{name!r}]", drivers))
-        self.driven = {*self.inbetweens, *self.correctives}
+        given = {} if pose_correctives is None else pose_correctives
+        self.pose_correctives = {
+            name: read_pose_rule(f"pose_correctives[{name!r}]", rule)
+            for name, rule in expect.by_name("pose_correctives", given, "(joint, rotation)").items()
+        }
+        if both := self.pose_correctives.keys() & {*self.inbetweens, *self.correctives}:
+            raise InputError(f"the shape {min(both)!r} cannot follow both a joint and shapes")
+        self.joints = _by_joint(index, self.pose_correctives)
+        self.driven = {*self.inbetweens, *self.correctives, *self.pose_correctives}
         # By main shape, then by its value: the shape that is whole at that value.
         self._shape_at_value: dict[int, dict[float, int]] = {}
         for name, (main, at) in self.inbetweens.items():
@@ -46,6 +59,28 @@ class Rules:
             if not drivers or self.driven.intersection(drivers):
                 raise InputError(f"the corrective {name!r} needs shapes that follow no other")
 
+    def __setstate__(self, state: dict[str, object]) -> None:
+        """Unpickles the rules, also those of a version that had no pose correctives."""
+        vars(self).update({"pose_correctives": {}, "joints": {}} | state)
+
+    def joint_rotations(self, pose: Pose | None, skeleton: Skeleton | None) -> dict[str, Doubles]:
+        """Returns, by name, the (..., 4) rotations of the joints that shapes follow."""
+        if pose is None and skeleton is None:
+            return {}
+        if pose is None or skeleton is None:
+            raise InputError("give both pose and skeleton, or neither")
+        count = expect.instance("pose", pose, Pose).rotations.shape[-2]
+        if count != len(expect.instance("skeleton", skeleton, Skeleton)):
+            raise InputError(f"pose is for {count} joints, but the skeleton has {len(skeleton)}")
+        return {j: pose.rotations[..., skeleton._index("skeleton", j), :] for j in self.joints}
+
+    def add_pose_correctives(self, amounts: Doubles, turns: Mapping[str, Doubles]) -> Doubles:
+        """Adds to (..., shapes) amounts, in place, those that the joints' rotations give."""
+        for joint, quaternions in turns.items():
+            shapes, space = self.joints[joint]
+            amounts[..., shapes] += space.amounts(quaternions)
+        return amounts
+
     def apply(self, values: Doubles) -> Doubles:
         """Turns (..., shapes) values into amounts. A driven shape's own value is added on top."""
         amounts = values.copy() if self.driven else values
@@ -61,6 +96,17 @@ class Rules:
                     span == place
                 )
         return amounts
+
+
+def _by_joint(
+    index: Callable[[str], int], rules: Mapping[str, PoseRule]
+) -> dict[str, tuple[list[int], PoseSpace]]:
+    """Returns, by joint's name, the indices of its shapes and the space of their poses."""
+    poses: dict[str, dict[int, Quaternion]] = {}
+    for name in sorted(rules, key=index):
+        joint, quaternion = rules[name]
+        poses.setdefault(joint, {})[index(name)] = quaternion
+    return {joint: (list(own), PoseSpace(list(own.values()))) for joint, own in poses.items()}
 
 
 def read_inbetween(argument: str, rule: object) -> tuple[str, float]:

@@ -79,4 +79,5 @@ def transfer_shapes(
         normal_deltas=normal_deltas,
         inbetweens={name: rule for part in parts for name, rule in part.inbetweens.items()},
         correctives={name: rule for part in parts for name, rule in part.correctives.items()},
+        pose_correctives={n: rule for part in parts for n, rule in part.pose_correctives.items()},
     )

@@ -115,26 +115,20 @@ class Character:
     def bake(self, clip: Clip, times: ArrayLike, *, method: Method = "linear") -> tuple[Track, ...]:
         """Returns a track of vertex positions for each mesh, as the clip deforms it at `times`.
 
-        The clip's blend shapes are applied, and then skinning by `method`.
+        The clip's blend shapes and the pose correctives are applied, and then skinning by `method`.
         """
         when = arrays.finite("times", times, ("frames",))
         moves_joints = expect.instance("clip", clip, Clip).skeleton is not None
         posed = clip if moves_joints else Clip(self._skeleton)
-        matrices, values = (
-            self._skeleton.skinning_matrices(posed.sample(when)),
-            clip.sample_shapes(when),
-        )
+        poses, values = posed.sample(when), clip.sample_shapes(when)
+        matrices = self._skeleton.skinning_matrices(poses)
         tracks = []
         for shapes, weights in zip(self.shapes, self._weights, strict=True):
             shape_values = {name: value for name, value in values.items() if name in shapes.names}
-            tracks.append(
-                Track(
-                    when,
-                    shapes.evaluate(shape_values, weights, matrices, method=method).astype(
-                        np.float32
-                    ),
-                )
+            points = shapes.evaluate(
+                shape_values, weights, matrices, pose=poses, skeleton=self._skeleton, method=method
             )
+            tracks.append(Track(when, points.astype(np.float32)))
         return tuple(tracks)
 
     def __repr__(self) -> str:

@@ -13,7 +13,7 @@ from osteo._errors import InputError
 from osteo._model.clip import Clip
 from osteo._model.mesh import Mesh
 from osteo._shapes.blend_shapes import BlendShapes
-from osteo.io._gltf import animations, morphs, read_skins
+from osteo.io._gltf import animations, morphs, pose_correctives, read_skins
 from osteo.io._gltf.document import Document, expecting_gltf
 
 
@@ -62,6 +62,7 @@ class Contents:
                     f"shapes[{index}] are for {given} vertices, but {self.parts[row].name!r} has "
                     f"{wanted}"
                 )
+            self._check_joints(f"shapes[{index}]", row, new)
         self._new_shapes.update(zip(rows, shapes, strict=True))
 
     @property
@@ -100,6 +101,28 @@ class Contents:
             animations.write(
                 document, None if owner is None else self._animated_rigs(document)[owner], clip
             )
+        changed = {
+            mesh
+            for row, new in self._new_shapes.items()
+            for mesh, _ in self.parts[row].locations
+            if new.pose_correctives != self._stored_shapes[row].pose_correctives
+        }
+        clips = [clip for _, clip in self._new_clips.values()]
+        if changed or clips:
+            pose_correctives.bake(document, self._animated_rigs(document), clips, changed)
+
+    def _check_joints(self, argument: str, row: int, shapes: BlendShapes) -> None:
+        """Refuses pose correctives whose joints the mesh's character lacks.
+
+        A mesh with no skin may follow any one character.
+        """
+        joints = shapes._rules.joints.keys()
+        owners = [b for b in self._bindings if row in b.character._rows] or self._bindings
+        if joints and not owners:
+            raise InputError(f"{argument} follow joints, but the asset has no skeleton")
+        skeletons = [binding.character.skeleton for binding in owners]
+        for joint in joints:
+            max(skeletons, key=lambda each: len(joints & set(each.names)))._index(argument, joint)
 
     @cached_property
     def _stored_shapes(self) -> list[BlendShapes]:

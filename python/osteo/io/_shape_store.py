@@ -5,6 +5,8 @@ checksum. The frame holds the length of a JSON header as four bytes, the header,
 little-endian: the base positions; their normals, if any; and for the position deltas and then the
 normal deltas, each shape's vertex indices as differences from the index before, and its deltas as
 16-bit floats in units of its largest component.
+
+Format 2 adds `pose_correctives` to the header. Shapes that have none are written in format 1.
 """
 
 from __future__ import annotations
@@ -27,7 +29,7 @@ from osteo._errors import InputError
 from osteo._shapes.blend_shapes import BlendShapes
 from osteo._shapes.deltas import Sparse
 
-_MAGIC, _VERSION = b"OSTEOSHP", 1
+_MAGIC, _VERSION = b"OSTEOSHP", 2
 _BASE_ALLOWANCE, _ALLOWANCE_PER_BYTE = 2**28, 1000
 
 
@@ -69,6 +71,8 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
         "inbetweens": dict(shapes.inbetweens),
         "correctives": dict(shapes.correctives),
     }
+    if shapes.pose_correctives:
+        header["pose_correctives"] = dict(shapes.pose_correctives)
     text = json.dumps(header).encode()
     body = b"".join(
         [
@@ -79,7 +83,7 @@ def save_shapes(path: str | os.PathLike[str], shapes: BlendShapes) -> Report:
     )
     data = (
         _MAGIC
-        + struct.pack("<I", _VERSION)
+        + struct.pack("<I", _VERSION if shapes.pose_correctives else 1)
         + zstandard.ZstdCompressor(12, write_checksum=True).compress(body)
     )
     write_atomically(expect.path("path", path), [data])
@@ -114,9 +118,9 @@ def load_shapes(path: str | os.PathLike[str]) -> BlendShapes:
         )
         if not data.startswith(_MAGIC) or len(data) < 12:
             raise InputError("it is not a store of shapes")
-        if (version := struct.unpack_from("<I", data, 8)[0]) != _VERSION:
+        if not 1 <= (version := struct.unpack_from("<I", data, 8)[0]) <= _VERSION:
             raise InputError(
-                f"its version is {version}, and this Osteo reads {_VERSION}; update it"
+                f"its version is {version}, and this Osteo reads up to {_VERSION}; update it"
             )
         try:
             if (
@@ -160,4 +164,5 @@ def _unpack(stream: io.BytesIO) -> BlendShapes:
         normal_deltas=dict(table(header["normal_deltas"])),
         inbetweens=header["inbetweens"],
         correctives=header["correctives"],
+        pose_correctives=header.get("pose_correctives"),
     )

@@ -94,11 +94,11 @@ def read(document: Document, rigs: Sequence[AnimatedRig]) -> Iterator[Clip]:
     An animation that moves only blend shapes gives one clip with no skeleton.
     """
     for index, animation in enumerate(document.all("animations")):
-        name, tracks = name_of(animation, index), dict(_tracks(document, animation))
+        name, tracks = name_of(animation, index), dict(read_tracks(document, animation))
         shapes = dict(reversed(list(_shape_tracks(document, tracks))))
         moved = {node for node, path in tracks if path != "weights"}
         moved_rigs = [animated for animated in rigs if not moved.isdisjoint(animated.index_of)]
-        yield from (_clip(animated, tracks, shapes, name) for animated in moved_rigs)
+        yield from (clip_of(animated, tracks, shapes, name) for animated in moved_rigs)
         if shapes and not moved_rigs:
             yield Clip(shapes=shapes, name=name)
 
@@ -132,7 +132,8 @@ def name_of(animation: Json, index: int) -> str:
     return str(animation.get("name") or f"animation_{index}")
 
 
-def _tracks(document: Document, animation: Json) -> Iterator[tuple[tuple[int, str], Track]]:
+def read_tracks(document: Document, animation: Json) -> Iterator[tuple[tuple[int, str], Track]]:
+    """Yields each channel's node and path, and its track."""
     for channel in animation["channels"]:
         node, path = channel["target"].get("node"), channel["target"]["path"]
         sampler = animation["samplers"][channel["sampler"]]
@@ -171,7 +172,7 @@ def _shape_tracks(
         if path != "weights":
             continue
         mesh = document.item("meshes", document.item("nodes", node)["mesh"])
-        names, rules = morphs.names_of(mesh), morphs.rules_of(mesh)
+        names, rules = morphs.names_of(mesh), morphs.rules_of(document, mesh)
         for name in (name for name in names if name not in rules.driven):
             factors = {name: 1.0} | {
                 n: at for n, (main, at) in rules.inbetweens.items() if main == name
@@ -179,9 +180,10 @@ def _shape_tracks(
             yield name, track._mapped(np.array([factors.get(n, 0.0) for n in names]))
 
 
-def _clip(
+def clip_of(
     animated: AnimatedRig, tracks: dict[tuple[int, str], Track], shapes: dict[str, Track], name: str
 ) -> Clip:
+    """Returns the clip that the nodes' tracks make of a rig, with the given tracks of shapes."""
     count, maps = len(animated.skeleton), animated.maps()
     node_tracks = {
         channel: {
@@ -272,7 +274,7 @@ def _channel(node: int, path: str, track: Track) -> build.Channel:
 def _shape_channels(document: Document, clip: Clip) -> Iterator[build.Channel]:
     for index, node in enumerate(document.all("nodes")):
         mesh = document.item("meshes", node["mesh"]) if "mesh" in node else {"primitives": [{}]}
-        names, rules = morphs.names_of(mesh), morphs.rules_of(mesh)
+        names, rules = morphs.names_of(mesh), morphs.rules_of(document, mesh)
         if not (
             tracks := {names.index(n): track for n, track in clip.shapes.items() if n in names}
         ):

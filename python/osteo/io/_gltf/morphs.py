@@ -1,6 +1,7 @@
 """Morph targets as blend shapes, in model space.
 
 In-betweens and correctives are ordinary targets, whose rules are in `mesh.extras.osteo_shapes`.
+Version 2 of those adds `pose_correctives`. A mesh that has none is written as version 1.
 """
 
 from __future__ import annotations
@@ -16,11 +17,11 @@ from osteo._model.mesh import Mesh, vertex_normals
 from osteo._shapes.blend_shapes import BlendShapes
 from osteo._shapes.deltas import dense
 from osteo._shapes.rules import Rules
-from osteo.io._gltf import accessors, prune
+from osteo.io._gltf import accessors, prune, rigs
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.read_skins import Part
 
-_KEY, _VERSION = "osteo_shapes", 1
+_KEY, _VERSION = "osteo_shapes", 2
 
 
 def names_of(mesh: Json) -> list[str]:
@@ -38,13 +39,13 @@ def names_of(mesh: Json) -> list[str]:
     return list(names)
 
 
-def rules_of(mesh: Json) -> Rules:
-    """Returns a mesh's in-between and corrective rules.
+def rules_of(document: Document, mesh: Json) -> Rules:
+    """Returns the rules of a mesh's driven shapes.
 
-    Rules about a target that another program has removed are left out.
+    Rules about a target or a joint that another program has removed or renamed are left out.
     """
     stored, names = _extras(mesh).get(_KEY, {}), names_of(mesh)
-    if stored.get("version", _VERSION) != _VERSION:
+    if stored.get("version", 1) not in (1, _VERSION):
         raise InputError("the rules of its shapes are from a newer Osteo; update it")
     inbetweens = {
         n: rule for n, rule in stored.get("inbetweens", {}).items() if {n, rule[0]} <= set(names)
@@ -52,7 +53,10 @@ def rules_of(mesh: Json) -> Rules:
     correctives = {
         n: rule for n, rule in stored.get("correctives", {}).items() if {n, *rule} <= set(names)
     }
-    return Rules(names.index, inbetweens, correctives)
+    posed = stored.get("pose_correctives", {})
+    joints = _joint_names(document) if posed else set()
+    posed = {n: rule for n, rule in posed.items() if n in names and rule[0] in joints}
+    return Rules(names.index, inbetweens, correctives, posed)
 
 
 def read(document: Document, part: Part, mesh: Mesh) -> BlendShapes:
@@ -77,7 +81,7 @@ def read(document: Document, part: Part, mesh: Mesh) -> BlendShapes:
                 if kind == "POSITION"
                 else np.nan_to_num(deltas[rows]) @ np.linalg.pinv(linear) / stretch[rows],
             )
-    rules = rules_of(holder)
+    rules = rules_of(document, holder)
     return BlendShapes(
         mesh.vertices,
         tables["POSITION"],
@@ -85,6 +89,7 @@ def read(document: Document, part: Part, mesh: Mesh) -> BlendShapes:
         normal_deltas=tables["NORMAL"],
         inbetweens=rules.inbetweens,
         correctives=rules.correctives,
+        pose_correctives=rules.pose_correctives,
     )
 
 
@@ -139,6 +144,11 @@ def write(document: Document, parts: Sequence[tuple[Part, Mesh, BlendShapes, Ble
 def _extras(holder: Json) -> Json:
     extras = holder.get("extras")
     return extras if isinstance(extras, dict) else {}
+
+
+def _joint_names(document: Document) -> set[str]:
+    nodes = {node for skin in document.all("skins") for node in skin["joints"]}
+    return {rigs.joint_name(document, node) for node in nodes}
 
 
 def _normals(document: Document, part: Part) -> tuple[Doubles | None, Doubles]:
@@ -197,12 +207,13 @@ def _write_extras(mesh: Json, names: list[str], parts: Sequence[BlendShapes]) ->
     }
     rules = {
         kind: {n: rule for part in parts for n, rule in getattr(part, kind).items()}
-        for kind in ("inbetweens", "correctives")
+        for kind in ("inbetweens", "correctives", "pose_correctives")
     }
+    version = _VERSION if rules["pose_correctives"] else 1
+    if version == 1:
+        del rules["pose_correctives"]
     extras |= {"targetNames": names} if names else {}
-    mesh["extras"] = extras | (
-        {_KEY: {"version": _VERSION, **rules}} if any(rules.values()) else {}
-    )
+    mesh["extras"] = extras | ({_KEY: {"version": version, **rules}} if any(rules.values()) else {})
     for primitive in mesh["primitives"]:
         _extras(primitive).pop("targetNames", None)
 

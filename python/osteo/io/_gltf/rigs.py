@@ -44,7 +44,7 @@ class Rig:
 
         If `deforming` has none of this rig's nodes, all joints deform.
         """
-        names = [document.item("nodes", n).get("name") or f"node_{n}" for n in self.nodes]
+        names = [joint_name(document, node) for node in self.nodes]
         real = np.array([name != PLACEHOLDER for name in names])
         joint = {node: index for index, node in enumerate(self.nodes)}
         orientations = rotations.from_matrix(self.rest[:, :3, :3])
@@ -64,6 +64,10 @@ class Rig:
     def saved_pose(self, skeleton: Skeleton) -> Pose:
         skinning = self.tree.world[self.nodes] @ np.linalg.inv(self.rest)
         return skeleton.pose_from_matrices(skinning @ skeleton.joint_matrices())
+
+
+def joint_name(document: Document, node: int) -> str:
+    return str(document.item("nodes", node).get("name") or f"node_{node}")
 
 
 def find_rigs(document: Document) -> list[Rig]:
