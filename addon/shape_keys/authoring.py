@@ -12,7 +12,7 @@ from osteo._host.reports import listed
 from ..common import read
 from ..common.operators import FileOperator, OsteoOperator
 from ..common.write import Changes
-from . import convert
+from . import convert, pose_drivers
 
 
 class _ReplaceOption:
@@ -70,7 +70,7 @@ def transfer(
     written = convert.write(
         changes, target, {n: transferred.deltas(n) @ world_to_target.T for n in names}
     )
-    drivers = convert.drivers(source)
+    drivers, rules = convert.drivers(source), pose_drivers.rules(source)
     for block in written:
         original = source.data.shape_keys.key_blocks[block.name]
         block.mute = original.mute
@@ -78,8 +78,10 @@ def transfer(
         block.slider_max, block.value = original.slider_max, original.value
         if follow:
             convert.drive(changes, block, "v0", [original])
-        elif block.name in drivers:
+        elif block.name in drivers and block.name not in rules:
             convert.copy_driver(changes, block, drivers[block.name])
+    if not follow:
+        pose_drivers.follow(changes, target, {n: rules[n] for n in names if n in rules})
 
 
 class OSTEO_OT_transfer_shape_keys(_ReplaceOption, OsteoOperator):
@@ -120,11 +122,13 @@ class OSTEO_OT_save_shape_keys(FileOperator):
         return convert.needs_keys(context)
 
     def run(self, context: Context) -> None:
+        skin = context.active_object
+        rules = {name: (r.bone, r.rotation) for name, r in pose_drivers.rules(skin).items()}
         report = osteo.io.save_shapes(
-            bpy.path.ensure_ext(self.path, ".shapes"), convert.shapes(context.active_object)
+            bpy.path.ensure_ext(self.path, ".shapes"), convert.shapes(skin, pose_correctives=rules)
         )
         self.report({"INFO"}, "; ".join(finding.message for finding in report))
-        if driven := list(convert.drivers(context.active_object)):
+        if driven := [name for name in convert.drivers(skin) if name not in rules]:
             self.report({"WARNING"}, f"The drivers of {listed(driven)} are not in the file")
 
 
@@ -148,5 +152,15 @@ class OSTEO_OT_load_shape_keys(_ReplaceOption, FileOperator):
         with Changes() as changes:
             names = convert.unless_taken(self, skin, shapes.names)
             convert.write(changes, skin, {name: shapes.deltas(name) for name in names})
+            wanted = {n: rule for n, rule in shapes.pose_correctives.items() if n in names}
+            rules = {
+                name: pose_drivers.Rule(rig, bone, rotation)
+                for rig in reversed(pose_drivers.rigs(skin))
+                for name, (bone, rotation) in wanted.items()
+                if bone in rig.data.bones
+            }
+            pose_drivers.follow(changes, skin, rules)
+        if plain := [name for name in wanted if name not in rules]:
+            self.report({"WARNING"}, f'No rig of "{skin.name}" has the bones for {listed(plain)}')
         if shapes.inbetweens or shapes.correctives:
             self.report({"WARNING"}, "Its in-betweens and correctives are now plain shape keys")

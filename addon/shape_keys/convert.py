@@ -59,17 +59,18 @@ def deltas(skin: Object, block: Any) -> Floats:
 
 
 def shapes(
-    skin: Object, matrix: Any = None, only: Sequence[Any] | None = None
+    skin: Object, matrix: Any = None, only: Sequence[Any] | None = None, **rules: Any
 ) -> osteo.BlendShapes:
     """Returns the mesh's shape keys, or just those in `only`, as blend shapes.
 
-    They are in the object's space, transformed by `matrix` if one is given.
+    They are in the object's space, transformed by `matrix` if one is given. `rules` are passed on
+    to `BlendShapes`.
     """
     if blocks(skin):
         checks.check_relative_keys(skin)
     frame = np.eye(4) if matrix is None else np.array(matrix, float)
     table = {block.name: deltas(skin, block) @ frame[:3, :3].T for block in only or blocks(skin)}
-    return osteo.BlendShapes(transform_points(frame, read.rest_points(skin)), table)
+    return osteo.BlendShapes(transform_points(frame, read.rest_points(skin)), table, **rules)
 
 
 def write(changes: Changes, skin: Object, moves: Mapping[str, NDArray[Any]]) -> list[Any]:

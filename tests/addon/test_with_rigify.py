@@ -33,6 +33,21 @@ def test_a_generated_rigify_rig(addon):
     sole = points[:, 2] < 0.02
     assert_allclose(rise[sole], 0.2 * (points[sole, 0] > 0), atol=0.01)
 
+    # A corrective at the knee follows the deforming bone, which the IK control moves.
+    select(skin)
+    bpy.ops.osteo.make_posed_copy()
+    sculpt = bpy.context.active_object
+    knee = np.linalg.norm(points - rig.data.bones["DEF-shin.L"].head_local, axis=1) < 0.1
+    sculpt.data.vertices.foreach_set("co", (evaluated(sculpt) + 0.02 * knee[:, None]).ravel())
+    sculpt.data.update()
+    wanted = evaluated(sculpt)
+    bpy.ops.osteo.make_corrective()
+    assert_allclose(evaluated(skin), wanted, atol=1e-5)
+    rig.pose.bones["foot_ik.L"].location.z = 0
+    rig.update_tag()
+    assert_allclose(evaluated(skin), points, atol=1e-3)
+    skin.shape_key_clear()
+
     # Every bone is now made to deform, as after a round trip through glTF.
     names = [bone.name for bone in bones]
     for bone in rig.data.bones:
