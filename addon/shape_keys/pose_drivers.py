@@ -117,8 +117,8 @@ def _write(skin: Object, wanted: Mapping[str, Rule]) -> None:
         expression = f"influence/max(total,1e-30)*smoothstep(0,{space.fade_from:.7g},abs(w))"
         for (block, rotation), sample in zip(own.items(), space.sample_of, strict=True):
             record.setdefault(influences[sample], rotation)
-            sources = {"influence": influences[sample], "total": total, "w": channels["w"]}
-            _drive(keys, block.path_from_id("value"), expression, sources)
+            steps = {"influence": influences[sample], "total": total}
+            _drive(keys, block.path_from_id("value"), expression, {**steps, "w": channels["w"]})
     if record:
         keys[_KEY] = {"version": _VERSION, "rotations": record}
 

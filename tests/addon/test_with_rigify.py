@@ -43,6 +43,7 @@ def test_a_generated_rigify_rig(addon):
     wanted = evaluated(sculpt)
     bpy.ops.osteo.make_corrective()
     assert_allclose(evaluated(skin), wanted, atol=1e-5)
+    assert addon.shape_keys.pose_drivers.rules(skin)["Corrective"].bone == "DEF-shin.L"
     rig.pose.bones["foot_ik.L"].location.z = 0
     rig.update_tag()
     assert_allclose(evaluated(skin), points, atol=1e-3)

@@ -15,7 +15,7 @@ import osteo.batch
 import osteo.io
 from osteo.cli import main
 
-V1 = Path(__file__).with_name("v1")
+V1, V2 = Path(__file__).with_name("v1"), Path(__file__).with_name("v2")
 SCHEMA = Path(__file__).parents[2] / "docs" / "report.schema.json"
 
 
@@ -52,6 +52,15 @@ def test_shapes_keep_their_deltas_their_inbetween_and_their_corrective(load):
         ({"smile": 1, "open": 0.5}, smile + (opened + fix) / 2),
     ):
         assert_allclose(shapes.evaluate(values), shapes.vertices + moves, atol=1e-6)
+
+
+def test_shapes_of_version_2_follow_their_joint():
+    asset = osteo.io.load(V2 / "arm.glb")
+    posed = {"pose": asset.clips[0].sample([0, 0.1, 0.2]), "skeleton": asset.characters[0].skeleton}
+    assert not asset.clips[0].shapes
+    for shapes in (asset.shapes[0], osteo.io.load_shapes(V2 / "arm.shapes")):
+        moves = np.array([(0, 0, 0), (0.25, 0, 0), (0, 0, 0.5)])[:, None]
+        assert_allclose(shapes.evaluate({}, **posed), shapes.vertices + moves, atol=1e-6)
 
 
 def test_presets_set_a_face():
