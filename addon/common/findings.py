@@ -1,4 +1,4 @@
-"""The Findings panel: what the last operator found, with buttons to select it. It is not saved."""
+"""What the last operator found, and the operator that selects it. Findings are not saved."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
@@ -15,7 +15,6 @@ from osteo._host.reports import split_finding
 from . import compat
 from .object_refs import ObjectRef
 from .operators import OsteoOperator, sentence
-from .panels import OsteoPanel, paragraph
 
 
 @dataclass(frozen=True)
@@ -25,6 +24,7 @@ class Entry:
     summary: osteo.Finding
     rig: ObjectRef  # The armature, or the main mesh if there is no armature.
     parts: Mapping[ObjectRef, osteo.Finding]
+    producer: str = ""  # The `bl_idname` of the operator that published it.
 
     @property
     def element(self) -> str | None:
@@ -35,13 +35,14 @@ class Entry:
         return "bones" if len(self.summary.joints) else "objects" if self.parts else None
 
 
-_ICONS = {"error": "CANCEL", "warning": "ERROR", "note": "INFO"}
+ICONS = {"error": "CANCEL", "warning": "ERROR", "note": "INFO"}  # The most severe comes first.
 _entries: list[Entry] = []
 
 
 def publish(operator: Operator, context: Context, entries: Sequence[Entry]) -> None:
-    """Replaces the panel's list. Warnings also go to the status bar."""
-    _entries[:] = sorted(entries, key=lambda entry: list(_ICONS).index(entry.summary.severity))
+    """Replaces the findings, shown below the operator's button. Warnings are also reported."""
+    ordered = sorted(entries, key=lambda entry: list(ICONS).index(entry.summary.severity))
+    _entries[:] = (replace(entry, producer=type(operator).bl_idname) for entry in ordered)
     for entry in _entries:
         if entry.summary.severity != "note":
             operator.report({"WARNING"}, sentence(entry.summary.message))
@@ -52,7 +53,7 @@ def publish(operator: Operator, context: Context, entries: Sequence[Entry]) -> N
 def entries_of(
     report: Iterable[osteo.Finding], rig: Object, skins: Sequence[Object]
 ) -> list[Entry]:
-    """Makes the panel's entries from findings whose indices run over the meshes end to end."""
+    """Makes entries from findings whose indices run over the meshes end to end."""
     sizes = [(len(skin.data.vertices), len(skin.data.polygons)) for skin in skins]
     entries = []
     for finding in report:
@@ -63,6 +64,12 @@ def entries_of(
 
 def current() -> list[Entry]:
     return _entries if _entries and _entries[0].rig.find() else []
+
+
+def produced_by(operators: Iterable[type[Operator]]) -> list[Entry]:
+    """Returns the current findings if one of these operators published them."""
+    names = {operator.bl_idname for operator in operators}
+    return current() if _entries and _entries[0].producer in names else []
 
 
 class OSTEO_OT_select_finding(OsteoOperator):
@@ -138,25 +145,7 @@ def _select_elements(context: Context, parts: dict[Object, osteo.Finding], eleme
         bmesh.update_edit_mesh(skin.data, loop_triangles=False, destructive=False)
 
 
-class OSTEO_PT_findings(OsteoPanel):
-    bl_label = "Findings"
-    bl_order = 100
-
-    @classmethod
-    def poll(cls, context: Context) -> bool:
-        return bool(current())
-
-    def draw(self, context: Context) -> None:
-        for entry in current():
-            row = self.layout.box().row()
-            row.label(icon=_ICONS[entry.summary.severity])
-            paragraph(row, context, sentence(entry.summary.message), margin=115)
-            if entry.element:
-                button = row.operator("osteo.select_finding", text="", icon="RESTRICT_SELECT_OFF")
-                button.kind = entry.summary.kind
-
-
-CLASSES = [OSTEO_OT_select_finding, OSTEO_PT_findings]
+CLASSES = [OSTEO_OT_select_finding]
 MENUS: dict[str, object] = {}
 
 

@@ -67,6 +67,7 @@ class OsteoOperator(Operator):
             message = str(error) if isinstance(error, osteo.OsteoError) else "not enough memory"
             self.report({"ERROR"}, sentence(message))
             return {"CANCELLED"}
+        _redraw_sidebars()
         return {"FINISHED"}
 
 
@@ -203,6 +204,15 @@ class LongOperator(OsteoOperator):
             header.layout.label(text="Cancel", icon="EVENT_ESC")
 
         context.workspace.status_text_set(draw)
+
+
+def _redraw_sidebars() -> None:
+    """Rebuilds the fields that show an operator's last options, which Blender frees after a run."""
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            for region in area.regions if area.type == "VIEW_3D" else ():
+                if region.type == "UI":
+                    region.tag_redraw()
 
 
 def stop_all() -> None:

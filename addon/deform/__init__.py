@@ -5,15 +5,25 @@ from typing import Any
 
 from bpy.types import Context, Scene
 
+from ..common.findings_box import draw_findings
 from ..common.operators import sentence
-from ..common.panels import OsteoPanel, paragraph
+from ..common.panels import Order, OsteoPanel, paragraph
 from ..common.settings import add_setting
 from . import editing, finishing, live, stored, to_bones
 
 
 class OSTEO_PT_deform(OsteoPanel):
     bl_label = "Deform"
-    bl_order = 20
+    bl_order = Order.DEFORM
+    modes = ("OBJECT", "EDIT_MESH")
+    operators = (
+        editing.OSTEO_OT_add_handle,
+        editing.OSTEO_OT_set_handle_region,
+        editing.OSTEO_OT_rebind_handles,
+        finishing.OSTEO_OT_apply_handles,
+        finishing.OSTEO_OT_remove_handles,
+        to_bones.OSTEO_OT_handles_to_bones,
+    )
 
     def draw(self, context: Context) -> None:
         layout, state = self.layout, context.scene.osteo_deform
@@ -25,6 +35,8 @@ class OSTEO_PT_deform(OsteoPanel):
         row.operator("osteo.set_handle_region", icon="SELECT_SET", depress=state.has_region)
         if state.has_region:
             row.operator("osteo.set_handle_region", text="", icon="X").clear = True
+        # The other buttons may be gone once they have run, so their findings are drawn here too.
+        draw_findings(buttons, context, *self.operators)
         if not stored.is_under_way(state):
             return
 
@@ -55,16 +67,7 @@ def _menu_entries(menu: Any, context: Context) -> None:
     menu.layout.operator("osteo.add_handle", text="Osteo Anchor").anchor = True
 
 
-CLASSES = [
-    *stored.CLASSES,
-    editing.OSTEO_OT_add_handle,
-    editing.OSTEO_OT_set_handle_region,
-    editing.OSTEO_OT_rebind_handles,
-    finishing.OSTEO_OT_apply_handles,
-    finishing.OSTEO_OT_remove_handles,
-    to_bones.OSTEO_OT_handles_to_bones,
-    OSTEO_PT_deform,
-]
+CLASSES = [*stored.CLASSES, *OSTEO_PT_deform.operators, OSTEO_PT_deform]
 MENUS = {"VIEW3D_MT_hook": _menu_entries}
 
 

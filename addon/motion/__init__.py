@@ -4,35 +4,33 @@ from contextlib import ExitStack
 
 from bpy.types import Context, Object, UILayout
 
-from ..common.panels import OsteoPanel, paragraph
+from ..common.buttons import draw_tool
+from ..common.findings_box import draw_findings
+from ..common.panels import Order, OsteoPanel, paragraph
 from ..common.settings import add_setting
 from . import ragdoll, retarget
 
 
 class OSTEO_PT_retarget(OsteoPanel):
     bl_label = "Retarget"
+    bl_order = Order.RETARGET
     bl_options = {"DEFAULT_CLOSED"}
+    modes = ("OBJECT", "POSE")
+    operators = (retarget.OSTEO_OT_retarget, retarget.OSTEO_OT_match_bones)
 
     def draw(self, context: Context) -> None:
         layout, rig = self.layout, context.active_object
-        if rig and rig.type == "ARMATURE":
-            layout.prop(rig.osteo_match, "source")
-            if rig.osteo_match.parts:
-                layout.template_list(
-                    "OSTEO_UL_match",
-                    "",
-                    rig.osteo_match,
-                    "parts",
-                    rig.osteo_match,
-                    "active",
-                    rows=8,
-                )
-                _draw_part(layout, rig)
-        row = layout.row(align=True)
-        row.operator("osteo.match_bones", text="Match")
-        row.operator("osteo.retarget")
+        match = rig.osteo_match if rig and rig.type == "ARMATURE" else None
+        if match:
+            layout.prop(match, "source")
+        # The long list comes last, so that the findings stay on the screen.
+        draw_tool(layout, context, retarget.OSTEO_OT_retarget, ["lock_feet"])
         if advice := retarget.OSTEO_OT_retarget.needs(context):
             paragraph(layout, context, advice)
+        draw_tool(layout, context, retarget.OSTEO_OT_match_bones, text="Match")
+        if match and match.parts:
+            layout.template_list("OSTEO_UL_match", "", match, "parts", match, "active", rows=8)
+            _draw_part(layout, rig)
 
 
 def _draw_part(layout: UILayout, rig: Object) -> None:
@@ -46,12 +44,22 @@ def _draw_part(layout: UILayout, rig: Object) -> None:
 
 class OSTEO_PT_ragdoll(OsteoPanel):
     bl_label = "Ragdoll"
+    bl_order = Order.RAGDOLL
     bl_options = {"DEFAULT_CLOSED"}
+    modes = ("OBJECT", "POSE")
+    operators = (
+        ragdoll.OSTEO_OT_make_ragdoll,
+        ragdoll.OSTEO_OT_bake_ragdoll,
+        ragdoll.OSTEO_OT_remove_ragdoll,
+    )
 
     def draw(self, context: Context) -> None:
-        row = self.layout.row(align=True)
-        for verb in ("Make", "Bake", "Remove"):
-            row.operator(f"osteo.{verb.lower()}_ragdoll", text=verb)
+        layout, (make, bake, remove) = self.layout, self.operators
+        draw_tool(layout, context, make, ["mass", "add_floor"], text="Make")
+        row = layout.row(align=True)
+        row.operator(bake.bl_idname, text="Bake")
+        row.operator(remove.bl_idname, text="Remove")
+        draw_findings(layout, context, bake, remove)
 
 
 CLASSES = [

@@ -1,29 +1,31 @@
 """Auto Rig: a skeleton and weights for bare meshes, and its panel and menu entry."""
 
+from functools import partial
 from typing import Any
 
 from bpy.types import Context
 
-from ..common.panels import OsteoPanel, paragraph
+from ..common.buttons import draw_tool
+from ..common.panels import Order, OsteoPanel, paragraph
 from .auto_rig import OSTEO_OT_auto_rig, placed_rig
 
 
 class OSTEO_PT_rig(OsteoPanel):
     bl_label = "Rig"
+    bl_order = Order.RIG
+    modes = ("OBJECT", "EDIT_ARMATURE")
+    operators = (OSTEO_OT_auto_rig,)
 
     def draw(self, context: Context) -> None:
-        buttons = self.layout.column(align=True)
-        main = buttons.row(align=True)
-        main.scale_y = 1.4
+        tool = partial(draw_tool, self.layout, context, OSTEO_OT_auto_rig, large=True)
+        advice = OSTEO_OT_auto_rig.needs(context)
         if placed_rig(context):
-            main.operator(OSTEO_OT_auto_rig.bl_idname, text="Place Again", icon="FILE_REFRESH")
-            advice = (
-                "Move wrong joints in Edit Mode. They stay, and the rest are placed around them"
-            )
+            # No option is passed, because the armature remembers those that it was placed with.
+            tool(text="Place Again", icon="FILE_REFRESH")
+            if not advice and context.mode != "POSE":
+                advice = "Move wrong joints in Edit Mode. The rest are placed around them"
         else:
-            main.operator(OSTEO_OT_auto_rig.bl_idname, icon="ARMATURE_DATA")
-            buttons.operator(OSTEO_OT_auto_rig.bl_idname, text="With Rigify").rigify = True
-            advice = OSTEO_OT_auto_rig.needs(context) or ""
+            tool(["body"], icon="ARMATURE_DATA", variants={"With Rigify": {"rigify": True}})
         if advice:
             paragraph(self.layout, context, advice)
 

@@ -4,7 +4,8 @@ from typing import Any
 
 from bpy.types import Context
 
-from ..common.panels import OsteoPanel
+from ..common.findings_box import draw_findings
+from ..common.panels import Order, OsteoPanel
 from . import authoring, correctives, decimate, expressions, modifiers
 
 _ROWS: list[dict[Any, str]] = [
@@ -33,7 +34,10 @@ _OPERATORS = [operator for row in _ROWS for operator in row]
 
 class OSTEO_PT_faces(OsteoPanel):
     bl_label = "Shape Keys"
+    bl_order = Order.SHAPE_KEYS
     bl_options = {"DEFAULT_CLOSED"}
+    modes = ("OBJECT",)
+    operators = _OPERATORS
 
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
@@ -41,6 +45,7 @@ class OSTEO_PT_faces(OsteoPanel):
             row = column.row(align=True)
             for operator, text in buttons.items():
                 row.operator(operator.bl_idname, text=text)
+            draw_findings(column, context, *buttons)
 
 
 def _menu_entries(menu: Any, context: Context) -> None:

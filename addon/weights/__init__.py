@@ -1,71 +1,16 @@
-"""Skin weights: the operators, and their panels, menus and shortcuts."""
+"""Skin weights: the operators, and their menus and shortcuts."""
 
 from contextlib import ExitStack
 from typing import Any
 
 from bpy.types import Context, Menu, Mesh
 
-from ..common.panels import OsteoPanel, add_key, paragraph
+from ..common.panels import add_key
 from ..common.settings import add_setting
-from . import brush, edit, marking, paint_state, stored_marks, stored_options, transfer
+from . import brush, edit, marking, paint_state, panels, stored_marks, stored_options, transfer
 from .auto_weights import OSTEO_OT_auto_weights
 
 _AUTO = OSTEO_OT_auto_weights.bl_idname
-
-
-class OSTEO_PT_weights(OsteoPanel):
-    bl_label = "Weights"
-
-    def draw(self, context: Context) -> None:
-        buttons = self.layout.column(align=True)
-        main = buttons.row(align=True)
-        main.scale_y = 1.4
-        main.operator(_AUTO, icon="MOD_ARMATURE")
-        buttons.operator(_AUTO, text="Selected Bones", icon="BONE_DATA").only_selected_bones = True
-        vertices = buttons.operator(_AUTO, text="Selected Vertices", icon="VERTEXSEL")
-        vertices.only_selected_vertices = True
-        row = self.layout.row(align=True)
-        row.operator("osteo.transfer_weights", text="Transfer", icon="MOD_DATA_TRANSFER")
-        row.operator("osteo.check_weights", text="Check", icon="VIEWZOOM")
-        if advice := OSTEO_OT_auto_weights.needs(context):
-            paragraph(self.layout, context, advice)
-
-
-class OSTEO_PT_edit_weights(OsteoPanel):
-    bl_label = "Edit"
-    bl_parent_id = "OSTEO_PT_weights"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw(self, context: Context) -> None:
-        buttons = self.layout.grid_flow(row_major=True, columns=2, align=True)
-        for tool in edit.TOOLS:
-            button = buttons.operator(tool.bl_idname, text=tool.bl_label.split()[0])
-            button.only_selected_vertices = _is_masked(context)
-
-
-class OSTEO_PT_marks(OsteoPanel):
-    bl_label = "Marks"
-    bl_parent_id = "OSTEO_PT_weights"
-    bl_options = {"DEFAULT_CLOSED"}
-
-    def draw(self, context: Context) -> None:
-        layout = self.layout
-        if context.mode == "PAINT_WEIGHT":
-            tool = layout.operator("wm.tool_set_by_id", text="Heat Brush", icon="BRUSH_DATA")
-            tool.name = brush.HeatBrush.bl_idname
-        buttons = layout.grid_flow(row_major=True, columns=2, align=True)
-        for mode, text, _ in marking.MODES:
-            buttons.operator("osteo.mark_vertices", text=text).mode = mode
-        layout.operator_menu_enum("osteo.set_shell_kind", "kind")
-        layout.operator("osteo.clear_marks", icon="X")
-
-
-def _is_masked(context: Context) -> bool:
-    """Whether the vertex selection is visible, in which case tools keep to it as Blender's do."""
-    data = context.active_object.data if context.mode == "PAINT_WEIGHT" else None
-    return context.mode == "EDIT_MESH" or bool(
-        data and (data.use_paint_mask or data.use_paint_mask_vertex)
-    )
 
 
 class OSTEO_MT_parent(Menu):
@@ -106,7 +51,7 @@ class OSTEO_MT_parent(Menu):
 def _menu_entry(menu: Any, context: Context) -> None:
     menu.layout.separator()
     menu.layout.operator_context = "INVOKE_DEFAULT"
-    masked = _is_masked(context)
+    masked = panels.is_masked(context)
     if context.mode == "PAINT_WEIGHT":
         bones = menu.layout.operator(_AUTO, text="Osteo Auto Weights: Selected Bones")
         bones.only_selected_bones, bones.only_selected_vertices = True, masked
@@ -124,9 +69,7 @@ CLASSES = [
     marking.OSTEO_OT_set_shell_kind,
     marking.OSTEO_OT_clear_marks,
     brush.OSTEO_OT_paint_marks,
-    OSTEO_PT_weights,
-    OSTEO_PT_edit_weights,
-    OSTEO_PT_marks,
+    *panels.CLASSES,
     OSTEO_MT_parent,
 ]
 MENUS = dict.fromkeys(

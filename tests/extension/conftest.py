@@ -35,12 +35,15 @@ class Blender:
         assert result.returncode == 0, output[-8000:]
         return output
 
-    def script(self, name, *arguments, window=False):
-        """Runs a file of scripts/, which ends by printing "finished", and returns its output."""
+    def script(self, name, *arguments, window=None):
+        """Runs a file of scripts/, which ends by printing "finished", and returns its output.
+
+        `window` is the width and height of a window to run it in.
+        """
         command = [HERE / "scripts" / name, "--", *arguments]
         if self.executable == PROGRAM:
             start = (
-                ["--enable-event-simulate", "--window-geometry", "0", "0", "1280", "860"]
+                ["--enable-event-simulate", "--window-geometry", "0", "0", *map(str, window)]
                 if window
                 else ["-b"]
             )

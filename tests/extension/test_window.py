@@ -9,7 +9,7 @@ from osteo.cli import main
 
 
 @pytest.mark.parametrize(
-    "tool", ["auto_rig", "auto_weights", "brush", "drag_pose", "handles", "panels"]
+    "tool", ["auto_rig", "auto_weights", "brush", "drag_pose", "handles", "modes", "panels"]
 )
 def test_a_tool_by_mouse_and_keys(program, archive, tmp_path, tool, request, monkeypatch):
     if tool == "handles":
@@ -17,5 +17,6 @@ def test_a_tool_by_mouse_and_keys(program, archive, tmp_path, tool, request, mon
     assert CliRunner().invoke(main, ["demo", "-o", str(tmp_path)]).exit_code == 0
     program.call("--command", "extension", "install-file", "-r", "user_default", "-e", archive)
     pictures = os.environ.get("OSTEO_SCREENSHOTS", "")
-    output = program.script(f"drive_{tool}.py", tmp_path / "demo.glb", pictures, window=True)
+    size = (1920, 1080) if tool == "modes" else (1280, 860)
+    output = program.script(f"drive_{tool}.py", tmp_path / "demo.glb", pictures, window=size)
     assert "Traceback" not in output  # Blender only prints an error in a panel's drawing.

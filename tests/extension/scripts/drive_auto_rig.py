@@ -22,6 +22,7 @@ def bare_demo():
 
 def click_the_button():
     sidebar = window.view()[1]["UI"]
+    sidebar.tag_redraw()
     yield from window.move(sidebar.x + 100, sidebar.y + sidebar.height - 55)
     yield from window.press("LEFTMOUSE")
 
@@ -42,8 +43,11 @@ def scenario():
     yield from window.until(lambda: not window.running())
     assert state() == bare
 
+    # Blender itself would not pass the body on from the sidebar, because it has SKIP_SAVE.
+    bpy.context.window_manager.operator_properties_last("osteo.auto_rig").body = "HUMANOID"
     yield from click_the_button()
     yield from window.until(lambda: state() != bare and not window.running())
+    assert bpy.context.window_manager.operators[-1].properties.body == "HUMANOID"
     rigged = state()
     assert len(rigged[0]) == 1
     assert set(rigged[1]) == {(True, 1, 54)}

@@ -22,6 +22,13 @@ def unbound_demo():
     bpy.ops.ed.undo_push(message="Unbound")
 
 
+def click_the_button():
+    sidebar = window.view()[1]["UI"]
+    sidebar.tag_redraw()
+    yield from window.move(sidebar.x + 100, sidebar.y + sidebar.height - 165)
+    yield from window.press("LEFTMOUSE")
+
+
 def escape_while_it_works(before):
     """Starts a bind of several seconds with the sidebar's button, and cancels it with Esc."""
     with window.in_view():
@@ -30,9 +37,7 @@ def escape_while_it_works(before):
         bpy.context.object.location.z = -2
         bpy.ops.object.select_all(action="SELECT")
     dense = state()
-    sidebar = window.view()[1]["UI"]
-    yield from window.move(sidebar.x + 100, sidebar.y + sidebar.height - 145)
-    yield from window.press("LEFTMOUSE")
+    yield from click_the_button()
     yield from window.until(window.running)
 
     # The status bar's drawing is replaced anew each time that the progress is shown.
@@ -107,6 +112,14 @@ def scenario():
     with window.in_view():
         bpy.ops.ed.undo_redo()
     assert state() == [(True, 1, 51, 1)] * len(before)
+
+    # The sidebar shows the redo panel's options, and its button runs with what it shows.
+    shown = bpy.context.window_manager.operator_properties_last("osteo.auto_weights")
+    assert shown.max_influences == 1
+    shown.max_influences = 2
+    yield from click_the_button()
+    yield from window.until(lambda: max(row[3] for row in state()) > 1 and not window.running())
+    assert max(row[3] for row in state()) == 2
 
     with window.in_view():
         bpy.ops.osteo.auto_weights("INVOKE_DEFAULT")

@@ -20,6 +20,7 @@ def scenario():
     skin.shape_key_add(name="jawOpen")
     yield from window.show_tab()
     panels = [getattr(bpy.types, name) for name in dir(bpy.types) if name.startswith("OSTEO_PT_")]
+    panels = [panel for panel in panels if panel.bl_region_type == "UI"]
     assert len(panels) >= 5
     for panel in sorted(panels, key=lambda panel: not hasattr(panel, "bl_parent_id")):
         bpy.utils.unregister_class(panel)

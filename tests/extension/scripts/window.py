@@ -80,6 +80,7 @@ def show_tab():
     """Switches the sidebar to the Osteo tab, after waiting for the sidebar to be drawn once."""
     yield from settle()
     view()[1]["UI"].active_panel_category = "Osteo"
+    view()[1]["UI"].tag_redraw()
 
 
 def armature():
