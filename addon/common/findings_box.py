@@ -10,7 +10,7 @@ from .operators import sentence
 from .panels import draw_lines, text_width
 
 # These limits keep the box on a screen of 1080 pixels, below any of the tab's buttons.
-_MAX_LINES, _MAX_LINES_OF_ONE = 12, 4
+_MAX_ENTRIES, _MAX_LINES, _MAX_LINES_OF_ONE = 5, 12, 4
 _POPOVER_WIDTH = 72  # In characters.
 
 
@@ -19,8 +19,8 @@ def draw_findings(layout: UILayout, context: Context, *operators: type[Operator]
     if not (entries := findings.produced_by(operators)):
         return
     box, width = layout.box().column(), text_width(context, margin=105)
-    room, is_cut = _MAX_LINES, False
-    for entry in entries:
+    room, is_cut = _MAX_LINES, len(entries) > _MAX_ENTRIES
+    for entry in entries[:_MAX_ENTRIES]:
         message = sentence(entry.summary.message)
         lines = textwrap.wrap(message, width, max_lines=_MAX_LINES_OF_ONE, placeholder=" …")
         is_cut |= len(lines) > room or lines != textwrap.wrap(message, width)

@@ -73,12 +73,13 @@ def test_findings_stay_with_their_tool_when_selecting_one_changes_the_mode(addon
         produced_by = addon.common.findings.produced_by
         return [op.bl_idname for panel in panels() for op in panel.operators if produced_by([op])]
 
-    auto_weights(add_mesh(shapes.tube()), add_armature(shapes.two_bones(offset=(3, 0, 0))))
+    skin = add_mesh(shapes.tube())
+    auto_weights(skin, add_armature(shapes.two_bones(offset=(3, 0, 0))))
     assert holders() == ["osteo.auto_weights"]
     bpy.ops.osteo.select_finding(kind="skeleton_outside")
     assert tab() == ["Pose", "Weights", "Retarget", "Ragdoll"]
 
-    bpy.data.objects["Mesh"].select_set(True)
+    skin.select_set(True)
     bpy.ops.osteo.check_weights()
     assert holders() == ["osteo.check_weights"]
 

@@ -14,7 +14,8 @@ from osteo.cli import main
 def test_a_tool_by_mouse_and_keys(program, archive, tmp_path, tool, request, monkeypatch):
     if tool == "handles":
         monkeypatch.setenv("OSTEO_CORPUS", str(request.getfixturevalue("corpus")))
-    assert CliRunner().invoke(main, ["demo", "-o", str(tmp_path)]).exit_code == 0
+    if tool != "modes":
+        assert CliRunner().invoke(main, ["demo", "-o", str(tmp_path)]).exit_code == 0
     program.call("--command", "extension", "install-file", "-r", "user_default", "-e", archive)
     pictures = os.environ.get("OSTEO_SCREENSHOTS", "")
     size = (1920, 1080) if tool == "modes" else (1280, 860)

@@ -103,14 +103,9 @@ def scenario():
         bpy.ops.osteo.auto_weights("INVOKE_DEFAULT", True)
     yield from window.until(lambda: not window.running())
     yield from window.settle()
-    redo = window.view()[1]["HUD"]
-    yield from window.move(redo.x + 60, redo.y + 12)
-    yield from window.press("LEFTMOUSE")
-    yield from window.move(400, 500)
-    yield from window.picture("blender-panel")
     bpy.context.window_manager.operators[-1].properties.max_influences = 1
     with window.in_view():
-        bpy.ops.ed.undo_redo()
+        bpy.ops.ed.undo_redo(True)
     assert state() == [(True, 1, 51, 1)] * len(before)
 
     # The sidebar shows the redo panel's options, and its button runs with what it shows.
@@ -120,6 +115,11 @@ def scenario():
     yield from click_the_button()
     yield from window.until(lambda: max(row[3] for row in state()) > 1 and not window.running())
     assert max(row[3] for row in state()) == 2
+    if window.pictures:
+        with window.in_view():
+            bpy.ops.osteo.check_weights()
+        yield from window.move(400, 500)
+        yield from window.picture("blender-panel")
 
     with window.in_view():
         bpy.ops.osteo.auto_weights("INVOKE_DEFAULT")

@@ -72,16 +72,16 @@ def check_modes(rig, skin):
 def scenario():
     yield from window.settle()
     # On a screen that is too small for the window, the interface shrinks in proportion.
-    bpy.context.preferences.view.ui_scale = scale = (
-        bpy.context.window_manager.windows[0].height / 1080
-    )
-    print("SCALE", scale)
+    bpy.context.preferences.view.ui_scale = bpy.context.window_manager.windows[0].height / 1080
     with window.in_view():
-        rig = window.show_demo()
-        skin = bpy.data.objects["Shirt"]
-        skin.select_set(True)
-        bpy.ops.osteo.check_weights(max_influences=1)
-    findings.current().extend(findings.current() * 9)
+        bpy.context.space_data.show_region_ui = True
+        bpy.ops.object.armature_add()
+        rig = bpy.context.object
+        bpy.ops.mesh.primitive_monkey_add()
+        skin = bpy.context.object
+        skin.modifiers.new("Armature", "ARMATURE").object = rig
+        bpy.ops.osteo.check_weights()
+    findings.current().extend(findings.current() * 20)
     yield from window.show_tab()
     yield from check_modes(rig, skin)
 

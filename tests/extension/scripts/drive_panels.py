@@ -1,4 +1,4 @@
-"""Draws each panel open, for a mesh with shape keys and for a rig with a match of bones."""
+"""Opens each closed panel, for a mesh with shape keys and for a rig with a match of bones."""
 
 from contextlib import suppress
 
@@ -25,7 +25,7 @@ def scenario():
     for panel in sorted(panels, key=lambda panel: not hasattr(panel, "bl_parent_id")):
         bpy.utils.unregister_class(panel)
     # A script cannot open a panel, so a subclass that starts open stands in for it.
-    for panel in panels:
+    for panel in (panel for panel in panels if hasattr(panel, "bl_options")):
         twin = type(f"{panel.__name__}_open", (panel,), {"bl_options": set(), "bl_parent_id": ""})
         bpy.utils.register_class(twin)
         yield from window.settle()
