@@ -17,6 +17,7 @@ class Order(IntEnum):
     """The panels from top to bottom. Those that belong to one mode come before the general ones."""
 
     POSE = auto()
+    CONTROLS = auto()
     MARKS = auto()
     EDIT_WEIGHTS = auto()
     RIG = auto()

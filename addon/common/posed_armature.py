@@ -1,83 +1,134 @@
 """An armature as the solvers see it: in its own space, with its bones' IK settings."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bpy.types import Object, PoseBone
+from bpy.types import Context, Object, PoseBone
 from mathutils import Matrix
 
 import osteo
 from osteo._host.arrays import Doubles
-from osteo._host.posing import first_mismatch
+from osteo._host.limits import own_limits
+from osteo._host.posing import ancestors, first_mismatch, lift_translation
 
-from . import checks, keys, read
+from . import checks, constraints, keys, read
 
-# These constraints only restrict a bone. `PosedArmature.mismatch` reports one that spoils a result.
-_LIMITING_CONSTRAINTS = {
-    "LIMIT_ROTATION",
-    "LIMIT_LOCATION",
-    "LIMIT_SCALE",
-    "LIMIT_DISTANCE",
-    "FLOOR",
-}
+_FRAMES_CHECKED = 25
+
+Written = Sequence[tuple[str, str]]  # Channels, by the names of joint and property.
 
 
 class PosedArmature:
-    """An armature's skeleton and pose. It holds Blender data, so it lasts for one call only."""
+    """An armature's skeleton and pose. It holds Blender data, so it lasts for one call only.
+
+    Its joints are its bones. `control_rig.ControlRig` is the same for a rig with controls.
+
+    Attributes:
+        order: By joint, the index of its bone in `rig.pose.bones`.
+        driven: By joint, a description of what keeps it from being set.
+    """
 
     def __init__(self, rig: Object) -> None:
         checks.check_has_bones(rig)
         bones = rig.data.bones
         self.rig, self.bones = rig, [rig.pose.bones[bone.name] for bone in bones]
-        rest = _matrices(bones, "matrix_local")
+        rest = matrices_of(bones, "matrix_local")
         self.skeleton = osteo.Skeleton(
             rest[:, :3, 3],
             [bone.parent.name if bone.parent else None for bone in bones],
             names=bones.keys(),
             tails=read.column(bones, "tail_local", np.float32, 3),
             orientations=osteo.rotations.from_matrix(rest[:, :3, :3]),
+            deform=read.column(bones, "use_deform", bool),
         )
-        self._order = [rig.pose.bones.find(bone.name) for bone in bones]
-        self._driven = _driven_bones(rig)
+        self.order = [rig.pose.bones.find(bone.name) for bone in bones]
+        self.driven = constraints.driven_bones(rig)
 
     def matrices(self) -> Doubles:
         """Returns each joint's matrix in armature space, as last evaluated with constraints."""
-        return _matrices(self.rig.pose.bones, "matrix")[self._order]
+        return matrices_of(self.rig.pose.bones, "matrix")[self.order]
 
-    def limits(self, names: Iterable[str]) -> dict[str, osteo.ik.Limit]:
-        return {name: _limit(self.rig.pose.bones[name]) for name in names}
+    def bears_on(self, bone: str) -> bool:
+        """Whether a bone has a `joint_of`."""
+        return True
 
-    def stiffness(self, names: Iterable[str]) -> dict[str, Doubles]:
-        bones = (self.rig.pose.bones[name] for name in names)
-        return {
-            b.name: np.array([b.ik_stiffness_x, b.ik_stiffness_y, b.ik_stiffness_z]) for b in bones
-        }
+    def joint_of(self, bone: str) -> str:
+        """Returns the joint that a user means by selecting a bone."""
+        return bone
+
+    def snapshot(self, frame: int, written: Written) -> keys.Channels:
+        """Reads the rig as it is at a frame that `by_frame` will be asked for.
+
+        Returns the present values of all the channels that may then be keyed.
+        """
+        return keys.current(self.rig, written)
+
+    @cached_property
+    def natural(self) -> osteo.ik.BodyLimits:
+        return osteo.ik.body_limits(self.skeleton)
+
+    @cached_property
+    def anchored(self) -> set[str]:
+        """The joints whose locations cannot be set."""
+        return {b.name for b in self.bones if b.bone.use_connect or any(b.lock_location)}
+
+    def standing_feet(self) -> list[str]:
+        """Returns the feet that the rig itself holds in place, as IK does."""
+        return []
+
+    def limits(self, names: Iterable[str], *, natural: bool) -> dict[Any, osteo.ik.Limit]:
+        """Returns the bones' own limits and, if `natural`, the body's for those that have none."""
+        own = {name: _limit(self.rig.pose.bones[name]) for name in names}
+        return (
+            {**self.natural.limits, **own_limits(self.natural, own, complete=True)}
+            if natural
+            else dict(own)
+        )
+
+    def stiffness(self, names: Iterable[str], *, natural: bool) -> dict[str, Doubles]:
+        """Returns the bones' own stiffness and, if `natural`, the body's for those that have none."""
+        found = {}
+        for bone in (self.rig.pose.bones[name] for name in names):
+            own = bone.ik_stiffness_x, bone.ik_stiffness_y, bone.ik_stiffness_z
+            is_natural = natural and not any(own) and bone.name in self.natural.stiffness
+            found[bone.name] = np.array(self.natural.stiffness[bone.name] if is_natural else own)
+        return found
 
     def chain(self, name: str, length: int, warnings: list[str]) -> list[str]:
         """Returns the names of a bone and its ancestors: `length` bones, or all if that is 0.
 
         The chain ends below a driven bone, and then a warning is added to `warnings`.
         """
-        bone = self.rig.pose.bones[name]
-        names = [link.name for link in (bone, *bone.parent_recursive)][: length or None]
+        above = ancestors(self.skeleton, self.skeleton.index(name))
+        names = [name, *(self.skeleton.names[joint] for joint in above)][: length or None]
         self.refuse_driven(names[:1])
-        if driven := next((name for name in names if name in self._driven), None):
-            warnings.append(f"the chain stops short, because {self._describe(driven)}")
+        if driven := next((name for name in names if name in self.driven), None):
+            warnings.append(self.stops_short(driven))
             return names[: names.index(driven)]
         return names
 
+    def stops_short(self, driven: str) -> str:
+        return f"the chain stops short, because {self._describe(driven)}"
+
     def refuse_driven(self, names: Iterable[str]) -> None:
-        if driven := [name for name in names if name in self._driven]:
+        if driven := [name for name in names if name in self.driven]:
             reasons = "; ".join(map(self._describe, driven[:3]))
             raise osteo.InputError(f"{reasons}, which would defeat the solve")
 
-    def channels(
-        self,
-        pose: osteo.Pose,
-        written: Sequence[tuple[str, str]],
-        near: keys.Channels,
-    ) -> keys.Channels:
+    def mover_of(self, name: str) -> str | None:
+        """Returns the joint itself, or else its nearest ancestor, whose location can be set."""
+        above = ancestors(self.skeleton, self.skeleton.index(name))
+        names = [name, *(self.skeleton.names[joint] for joint in above)]
+        return next((own for own in names if own not in self.anchored | self.driven.keys()), None)
+
+    def lift_move(self, name: str, poses: osteo.Pose) -> None:
+        """Hands a joint's move to its `mover_of`, in place, as hips that are Connected need."""
+        if (mover := self.mover_of(name)) and mover != name:
+            lift_translation(self.skeleton, poses, name, mover)
+
+    def _channels(self, pose: osteo.Pose, written: Written, near: keys.Channels) -> keys.Channels:
         """Returns the values of the `written` channels that give `pose`, however bones inherit."""
         matrices, values = self.skeleton.joint_matrices(pose), {}
         for name, channel in written:
@@ -96,21 +147,52 @@ class PosedArmature:
         self,
         frames: Sequence[int],
         poses: osteo.Pose,
-        written: Sequence[tuple[str, str]],
+        written: Written,
         near: keys.Channels,
     ) -> dict[int, keys.Channels]:
-        """Returns the `channels` of each pose, with rotations continuous from frame to frame."""
+        """Returns the channels that give each pose, with rotations continuous from `near` on."""
         keyed = {}
         for index, frame in enumerate(frames):
-            keyed[frame] = near = self.channels(poses[index], written, near)
+            keyed[frame] = near = self._channels(poses[index], written, near)
         return keyed
+
+    def all_channels(self) -> Written:
+        names = self.skeleton.names
+        return [*self.rotations(names), *((name, "location") for name in names)]
 
     def rotations(self, names: Iterable[str]) -> list[tuple[str, str]]:
         return [(name, keys.rotation_property(self.rig.pose.bones[name])) for name in names]
 
-    def mismatch(
-        self, pose: osteo.Pose, written: Sequence[tuple[str, str]], frame: int
+    def achieved(self, frames: Sequence[int], poses: osteo.Pose) -> osteo.Pose:
+        """Returns the poses that the last result of `by_frame` really gives."""
+        return poses
+
+    def in_bones(self, finding: osteo.Finding) -> osteo.Finding:
+        """Returns a finding about joints with the indices of their bones in `rig.data.bones`."""
+        return finding
+
+    def first_mismatch(
+        self,
+        context: Context,
+        frames: Sequence[int],
+        poses: osteo.Pose,
+        written: Written,
+        *,
+        step: bool,
     ) -> str | None:
+        """Returns the first warning of a bone that is not as solved, on a sample of the frames.
+
+        With `step` it goes to each of those frames.
+        """
+        for index in range(0, len(frames), 1 + len(frames) // _FRAMES_CHECKED):
+            if step:
+                context.scene.frame_set(frames[index])
+            context.view_layer.update()
+            if warning := self._mismatch(poses[index], written, frames[index]):
+                return warning
+        return None
+
+    def _mismatch(self, pose: osteo.Pose, written: Written, frame: int) -> str | None:
         """Returns a warning if Blender does not show a written bone where `pose` has it."""
         joints = [self.skeleton.index(name) for name, _ in written]
         lengths = [bone.bone.length for bone in self.bones]
@@ -124,10 +206,10 @@ class PosedArmature:
         )
 
     def _describe(self, name: str) -> str:
-        return f'bone "{name}" is driven by {self._driven[name]}'
+        return f'bone "{name}" is driven by {self.driven[name]}'
 
 
-def _matrices(items: Any, name: str) -> Doubles:
+def matrices_of(items: Any, name: str) -> Doubles:
     return (
         read.column(items, name, np.float32, 16).reshape(-1, 4, 4).transpose(0, 2, 1).astype(float)
     )
@@ -143,41 +225,3 @@ def _limit(bone: PoseBone) -> osteo.ik.Limit:
         )
 
     return osteo.ik.Limit(*map(axis, "xyz"))
-
-
-def _bones_set_by(constraint: Any, bone: PoseBone) -> list[PoseBone]:
-    """Returns the bones that a constraint on `bone` sets."""
-    if constraint.type not in ("IK", "SPLINE_IK"):
-        return [bone]
-    # Without Use Tail, an IK chain ends at the bone's head, and so is counted from its parent.
-    skipped = constraint.type == "IK" and not constraint.use_tail
-    return [bone, *bone.parent_recursive][skipped:][: constraint.chain_count or None]
-
-
-def _driven_bones(rig: Object) -> dict[str, str]:
-    """Returns, by bone, a description of the constraint or driver that overrides its channels."""
-    driven = {}
-    for bone in rig.pose.bones:
-        for constraint in bone.constraints:
-            active = constraint.enabled and constraint.influence > 0
-            if (
-                not active
-                or constraint.type in _LIMITING_CONSTRAINTS
-                or not (constraint.is_valid or constraint.type == "IK")
-            ):
-                continue
-            for link in _bones_set_by(constraint, bone):
-                driven[link.name] = f'the constraint "{constraint.name}" on "{bone.name}"'
-    for curve in rig.animation_data.drivers if rig.animation_data else ():
-        owner, _, name = curve.data_path.rpartition(".")
-        if (
-            not curve.mute
-            and owner.startswith("pose.bones")
-            and name.startswith(("rotation_", "location"))
-        ):
-            driven |= {
-                b.name: f"a driver on its {name}"
-                for b in rig.pose.bones
-                if b.path_from_id() == owner
-            }
-    return driven

@@ -1,15 +1,21 @@
 """The Plant Feet operator."""
 
+from collections.abc import Iterator, Sequence
+from typing import Any
+
 import numpy as np
 from bpy.props import FloatProperty, StringProperty
 from bpy.types import Context, UILayout
 
 import osteo
+from osteo._host.arrays import Bools
+from osteo._host.posing import legs_of
+from osteo._host.reports import counted
 
 from ..common import read
 from ..common.posed_armature import PosedArmature
 from . import planted
-from .posing import Plan, PosingOperator, Samples, named_object, selected_bones
+from .posing import USE_LIMITS, Plan, PosingOperator, Samples, named_object, selected_joints
 
 
 class OSTEO_OT_plant_feet(PosingOperator):
@@ -26,10 +32,12 @@ class OSTEO_OT_plant_feet(PosingOperator):
         description="The height above the armature's origin of the floor that it was posed on",
         unit="LENGTH",
     )
+    use_limits: USE_LIMITS
 
     def draw_options(self, context: Context, layout: UILayout) -> None:
         layout.prop_search(self, "ground", context.scene, "objects")
         layout.prop(self, "floor")
+        layout.prop(self, "use_limits")
 
     def plan(self, context: Context, armature: PosedArmature) -> Plan:
         ground = named_object(context, self.ground, "ground")
@@ -40,32 +48,53 @@ class OSTEO_OT_plant_feet(PosingOperator):
             shown, read.column(shown.data.vertices, "co", np.float32, 3), shown.matrix_world
         )
 
-        feet = [armature.rig.pose.bones[name] for name in selected_bones(armature)]
-        legs = [bone.name for foot in feet for bone in (foot, *foot.parent_recursive[:2])]
-        # The pelvis is the lowest bone above all the legs that is not connected, and so can move.
-        shared = [
-            b
-            for b in feet[0].parent_recursive[2:]
-            if all(b in f.parent_recursive[2:] for f in feet)
-        ]
-        pelvis = next((bone.name for bone in shared if not bone.bone.use_connect), None)
+        feet = selected_joints(armature)
+        legs, (pelvis, *loose) = legs_of(armature.skeleton, feet)
+        if (mover := armature.mover_of(pelvis)) is None:
+            armature.refuse_driven([pelvis])
+            raise osteo.InputError(
+                f'bone "{pelvis}" must rise and sink, but its location is locked'
+            )
         planter = osteo.ik.FootPlanter(
             armature.skeleton,
-            [foot.name for foot in feet],
+            feet,
             mesh,
             up=(0, 0, 1),
             floor=self.floor,
-            pelvis=pelvis,
-            limits=armature.limits(legs),
+            limits=armature.limits(legs, natural=self.use_limits),
         )
-        armature.refuse_driven([*legs, str(pelvis)])
-        written = [*armature.rotations(legs), (str(pelvis), "location")]
+        armature.refuse_driven(legs)
+        written = [*armature.rotations(legs), *((name, "location") for name in (mover, *loose))]
         log = planted.load(armature.rig, armature.skeleton, written)
+        warnings: list[str] = []
+        runs: list[Samples] = []
 
         def solve(samples: Samples) -> osteo.ik.Result:
+            runs.append(samples)
             log.revert(samples.frames, samples.start)
-            result = planter.solve(start=samples.start, model_to_world=samples.placement)
-            log.record(samples.frames, samples.start, result.pose, baked=self.bake)
+            place: Any = {"start": samples.start, "model_to_world": samples.placement}
+            result, over_ground = planter.solve(**place), planter.over_ground(**place)
+            armature.lift_move(pelvis, result.pose)
+            warnings.extend(_beyond_edge(ground.name, feet, ~over_ground, samples.frames))
+            result.reached[~over_ground.all(axis=1)] = True  # Those frames have their own warning.
             return result
 
-        return Plan(written, solve, finish=lambda: planted.save(armature.rig, log))
+        def finish(poses: osteo.Pose) -> None:
+            log.record(runs[0].frames, runs[0].start, poses, baked=self.bake)
+            planted.save(armature.rig, log)
+
+        return Plan(written, solve, warnings=warnings, finish=finish)
+
+
+def _beyond_edge(
+    ground: str, feet: list[str], missing: Bools, frames: Sequence[int]
+) -> Iterator[str]:
+    if missing.any():
+        names = ", ".join(
+            f'"{foot}"' for foot, own in zip(feet, missing.T, strict=True) if own.any()
+        )
+        yield (
+            f"there is no ground under {names} on {counted(int(missing.any(axis=1).sum()), 'frame')}, "
+            f"from frame {frames[int(missing.any(axis=1).argmax())]}: it is beyond the edge of "
+            f'"{ground}", or far above or below it. A foot keeps to the floor there'
+        )

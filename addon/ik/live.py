@@ -11,6 +11,7 @@ import osteo
 from osteo._host.arrays import Doubles
 
 from ..common import keys
+from ..common.control_rig import open_armature
 from ..common.object_refs import ObjectRef
 from ..common.operators import OsteoOperator
 from ..common.posed_armature import PosedArmature
@@ -93,7 +94,19 @@ def _solve_again(follower: _Follower, context: Context) -> None:
     if untouched and _inputs(rig, follower, watched) == follower.last_inputs:
         return
 
-    armature = PosedArmature(rig)
+    with open_armature(rig, [follower.bone]) as armature:
+        _solve(follower, context, armature, watched, untouched=untouched)
+    follower.last_inputs = _inputs(rig, follower, watched)
+
+
+def _solve(
+    follower: _Follower,
+    context: Context,
+    armature: PosedArmature,
+    watched: list[Object],
+    *,
+    untouched: bool,
+) -> None:
     plan = follower.plan(follower.bone, armature, watched)
     samples = sample(context, armature, plan, None)
     # From its last result a chain would drift, and a straight knee could bend backwards.
@@ -101,14 +114,16 @@ def _solve_again(follower: _Follower, context: Context) -> None:
     for key in (key for key in plan.written if key[1] != "scale"):
         joint = armature.skeleton.index(key[0])
         # The bone has been posed by its keys or by hand since the last solve.
-        if samples.channels[0][key] != follower.last_written.get(key):
+        is_own = key in follower.last_written
+        is_kept = samples.channels[0][key] == follower.last_written[key] if is_own else untouched
+        if not is_kept or key[0] not in follower.start_rotations:
             follower.start_rotations[key[0]] = rotations[joint].copy()
         rotations[joint] = follower.start_rotations[key[0]]
-    keys.assign(
-        rig, armature.channels(plan.solve(samples).pose[0], plan.written, samples.channels[0])
+    keyed = armature.by_frame(
+        samples.frames, plan.solve(samples).pose, plan.written, samples.channels[0]
     )
-    follower.last_written = keys.current(rig, plan.written)
-    follower.last_inputs = _inputs(rig, follower, watched)
+    keys.assign(armature.rig, channels := keyed[samples.frames[0]])
+    follower.last_written = keys.current(armature.rig, [*follower.last_written | channels])
 
 
 def _inputs(rig: Object, follower: _Follower, watched: list[Object]) -> bytes:

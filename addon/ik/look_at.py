@@ -4,18 +4,18 @@ from bpy.props import EnumProperty, StringProperty
 from bpy.types import Context, UILayout
 
 import osteo
-from osteo._host.posing import look_at_shares
+from osteo._host.posing import ancestors, look_at_shares
 
 from ..common import axes
 from ..common.posed_armature import PosedArmature
-from .posing import Plan, PosingOperator, named_object, selected_bones
+from .posing import USE_LIMITS, Plan, PosingOperator, named_object, selected_joints
 
 
 def _with_bones_between(armature: PosedArmature, names: list[str]) -> list[str]:
     """Adds the bones between the named ones, to be keyed in case one does not inherit rotation."""
-    found = dict.fromkeys(names)
+    found, skeleton = dict.fromkeys(names), armature.skeleton
     for name in names:
-        above = [bone.name for bone in armature.rig.pose.bones[name].parent_recursive]
+        above = [skeleton.names[joint] for joint in ancestors(skeleton, skeleton.index(name))]
         top = max((above.index(other) for other in names if other in above), default=0)
         found |= dict.fromkeys(above[:top])
     armature.refuse_driven(found)
@@ -43,20 +43,26 @@ class OSTEO_OT_look_at(PosingOperator):
         items=axes.ITEMS,
         default="POSITIVE_Z",
     )
+    use_limits: USE_LIMITS
 
     def draw_options(self, context: Context, layout: UILayout) -> None:
         layout.prop_search(self, "target", context.scene, "objects")
         layout.prop(self, "forward")
         layout.prop(self, "up")
+        layout.prop(self, "use_limits")
 
     def plan(self, context: Context, armature: PosedArmature) -> Plan:
-        rig, names = armature.rig, selected_bones(armature)
-        shares = look_at_shares(armature.skeleton, armature.stiffness(names))
+        rig, names = armature.rig, selected_joints(armature)
+        shares = look_at_shares(armature.skeleton, armature.stiffness(names, natural=False))
         forward, up = (
             axes.nearest_local(rig.matrix_world, item) for item in (self.forward, self.up)
         )
         gaze = osteo.ik.LookAt(
-            armature.skeleton, shares, forward=forward, up=up, limits=armature.limits(names)
+            armature.skeleton,
+            shares,
+            forward=forward,
+            up=up,
+            limits=armature.limits(names, natural=self.use_limits),
         )
         return Plan(
             armature.rotations(_with_bones_between(armature, names)),

@@ -10,6 +10,7 @@ from ..common.panels import Order, OsteoPanel, paragraph
 from . import live
 from .drag import OSTEO_OT_drag_pose
 from .feet import OSTEO_OT_plant_feet
+from .limits import OSTEO_OT_write_limits
 from .look_at import OSTEO_OT_look_at
 from .pins import OSTEO_OT_pin_bones, pinned
 from .posing import posing_needs
@@ -17,13 +18,14 @@ from .ribbon import OSTEO_OT_make_ribbon
 from .to_curve import OSTEO_OT_fit_to_curve
 from .to_target import OSTEO_OT_solve_to_target
 
-_DRAG_OPTIONS = ["chain_length", "free_root"]
+_DRAG_OPTIONS = ["chain_length", "free_root", "mirror", "balance", "keep_rotation", "use_limits"]
 # These operators follow Drag Pose and the pins, in the panel and in the menu, with these icons.
 _SOLVERS = {
     OSTEO_OT_solve_to_target: "CON_KINEMATIC",
     OSTEO_OT_look_at: "HIDE_OFF",
     OSTEO_OT_plant_feet: "CON_FLOOR",
     OSTEO_OT_fit_to_curve: "CON_SPLINEIK",
+    OSTEO_OT_write_limits: "CON_ROTLIMIT",
 }
 
 

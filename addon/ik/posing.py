@@ -1,8 +1,9 @@
 """What the posing operators share: sampling the scene, and writing a frame or a range of them."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from bpy.props import BoolProperty
@@ -13,12 +14,17 @@ from osteo._host.arrays import Doubles
 from osteo._host.reports import counted
 
 from ..common import actions, keys, read
+from ..common.control_rig import open_armature
 from ..common.handlers import Pause
 from ..common.operators import RangeOperator, sentence
 from ..common.posed_armature import PosedArmature
 from ..common.write import Changes
 
-_FRAMES_CHECKED = 25
+USE_LIMITS: Any = BoolProperty(
+    name="Body Limits",
+    description="Keep to the natural limits of a body, wherever a bone has no IK limits of its own",
+    default=True,
+)
 
 following_paused = Pause()  # Chains do not follow their targets while bones are being set.
 
@@ -44,7 +50,8 @@ class Plan:
     warnings: list[str] = field(default_factory=list)
     # `record` is called at each frame, to read more of the scene.
     record: Callable[[], object] = lambda: None
-    finish: Callable[[], object] = lambda: None  # `finish` is called once the result is written.
+    # `finish` is called once the result is written, with the poses that the rig really takes.
+    finish: Callable[[osteo.Pose], object] = lambda _: None
 
 
 def posing_needs(context: Context) -> str | None:
@@ -55,11 +62,16 @@ def posing_needs(context: Context) -> str | None:
     return None if context.active_pose_bone else "Select a bone"
 
 
-def selected_bones(armature: PosedArmature) -> list[str]:
-    names = [armature.skeleton.names[j] for j in np.flatnonzero(read.selected_bones(armature.rig))]
-    if not names:
+def selected_bones(rig: Object) -> list[str]:
+    return [
+        rig.data.bones[index].name for index in np.flatnonzero(read.selected_bones(rig)).tolist()
+    ]
+
+
+def selected_joints(armature: PosedArmature) -> list[str]:
+    if not (names := selected_bones(armature.rig)):
         raise osteo.InputError("no bone is selected")
-    return names
+    return list(dict.fromkeys(map(armature.joint_of, names)))
 
 
 def named_object(context: Context, name: str, role: str) -> Object:
@@ -85,7 +97,7 @@ def sample(
             context.scene.frame_set(frame)
         plan.record()
         poses.append(armature.matrices())
-        channels.append(keys.current(rig, plan.written))
+        channels.append(armature.snapshot(frame, plan.written))
         inverse = rig.matrix_world.inverted_safe()
         object_matrices.append(
             [rig.matrix_world.copy(), *(inverse @ obj.matrix_world for obj in plan.watched)]
@@ -111,6 +123,9 @@ class PosingOperator(RangeOperator):
     def draw_options(self, context: Context, layout: UILayout) -> None:
         raise NotImplementedError
 
+    def open(self, context: Context) -> AbstractContextManager[PosedArmature]:
+        return open_armature(context.active_object, [context.active_pose_bone.name])
+
     @classmethod
     def needs(cls, context: Context) -> str | None:
         return posing_needs(context)
@@ -132,12 +147,15 @@ class PosingOperator(RangeOperator):
         self.default_range(context.scene)
         frames = self.frames(context.scene) if self.bake else None
         context.view_layer.update()
-        armature = PosedArmature(context.active_object)
+        with following_paused, self.open(context) as armature:
+            self._pose(context, armature, frames)
+
+    def _pose(self, context: Context, armature: PosedArmature, frames: range | None) -> None:
         plan = self.plan(context, armature)
         _check_watched(armature.rig, plan, self.bake)
         if self.bake:
             actions.check_can_bake(armature.rig)
-        with following_paused, actions.keeping_the_frame(context) if self.bake else nullcontext():
+        with actions.keeping_the_frame(context) if self.bake else nullcontext():
             samples = sample(context, armature, plan, frames)
             result = plan.solve(samples)
             numbers = samples.frames
@@ -155,31 +173,16 @@ class PosingOperator(RangeOperator):
             else:
                 keys.assign(armature.rig, keyed[numbers[0]])
                 keys.auto_key(context, armature.rig, keyed[numbers[0]])
-            plan.finish()
+            plan.finish(armature.achieved(numbers, result.pose))
             warnings = [
                 *plan.warnings,
                 *_misses(result, numbers),
-                *self._check(context, armature, plan, result, numbers),
+                armature.first_mismatch(
+                    context, numbers, result.pose, plan.written, step=self.bake
+                ),
             ]
-        for warning in warnings:
+        for warning in filter(None, warnings):
             self.report({"WARNING"}, sentence(warning))
-
-    def _check(
-        self,
-        context: Context,
-        armature: PosedArmature,
-        plan: Plan,
-        result: osteo.ik.Result,
-        frames: Sequence[int],
-    ) -> Iterator[str]:
-        """Yields a warning for the first sampled frame that Blender does not show as solved."""
-        for index in range(0, len(frames), 1 + len(frames) // _FRAMES_CHECKED):
-            if self.bake:
-                context.scene.frame_set(frames[index])
-            context.view_layer.update()
-            if warning := armature.mismatch(result.pose[index], plan.written, frames[index]):
-                yield warning
-                return
 
 
 def _check_watched(rig: Object, plan: Plan, bake: bool) -> None:

@@ -1,5 +1,7 @@
 """The Fit to Curve operator."""
 
+from contextlib import AbstractContextManager, nullcontext
+
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 from bpy.types import Context, UILayout
 
@@ -32,6 +34,9 @@ class OSTEO_OT_fit_to_curve(PosingOperator):
         layout.prop_search(self, "curve", context.scene, "objects")
         for name in ("chain_length", "stretch", "twist"):
             layout.prop(self, name)
+
+    def open(self, context: Context) -> AbstractContextManager[PosedArmature]:
+        return nullcontext(PosedArmature(context.active_object))
 
     def plan(self, context: Context, armature: PosedArmature) -> Plan:
         curve, skeleton = named_object(context, self.curve, "curve"), armature.skeleton

@@ -7,11 +7,11 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, St
 from bpy.types import Context, Object, UILayout
 
 import osteo
-from osteo._host.posing import limit_two_bone
+from osteo._host.posing import limit_two_bone, unlocked
 
 from ..common.posed_armature import PosedArmature
 from . import live
-from .posing import Plan, PosingOperator, Samples, named_object
+from .posing import USE_LIMITS, Plan, PosingOperator, Samples, named_object
 
 
 @dataclass
@@ -24,38 +24,47 @@ class Settings:
     keep_pole_offset: bool
     softness: float
     max_stretch: float
+    use_limits: bool
     pole_angle: float | None = None  # The first solve sets this if the pole's offset is to be kept.
 
 
 def make_plan(
     settings: Settings,
-    bone: str,
+    selected: str,
     armature: PosedArmature,
     watched: list[Object],
     *,
     restarts: int = 64,
 ) -> Plan:
     warnings: list[str] = []
-    two_bone = settings.method == "TWO_BONE"
+    two_bone, skeleton = settings.method == "TWO_BONE", armature.skeleton
+    bone = armature.joint_of(selected)
+    if bone != selected and two_bone and bone in (*armature.natural.hands, *armature.natural.feet):
+        bone = armature.chain(bone, 2, warnings)[-1]  # The control of a hand stands for its arm.
     names = armature.chain(bone, 2 if two_bone else settings.chain_length, warnings)
     if two_bone and len(names) < 2:
         raise osteo.InputError("; ".join([f'Two-Bone needs "{bone}" and a parent', *warnings]))
     solver = osteo.ik.Solver(
-        armature.skeleton,
+        skeleton,
         bone,
         method="ccd" if settings.method == "CCD" else "jacobian",
         root=names[-1],
-        limits=armature.limits(names),
-        stiffness=armature.stiffness(names),
+        limits=armature.limits(names, natural=settings.use_limits),
+        stiffness=armature.stiffness(names, natural=settings.use_limits),
         restarts=restarts,
     )
+
+    bones = armature.rig.data.bones
+    to_joint = (bones[selected].matrix_local.inverted() @ bones[bone].matrix_local).to_quaternion()
 
     def solve(samples: Samples) -> osteo.ik.Result:
         target, *pole = samples.watched
         poles = pole[0][:, :3, 3] if pole else None
         if not two_bone:
             orientations = (
-                osteo.rotations.from_matrix(target[:, None, :3, :3])
+                osteo.rotations.multiply(
+                    osteo.rotations.from_matrix(target[:, None, :3, :3]), to_joint
+                )
                 if settings.use_rotation
                 else None
             )
@@ -63,7 +72,9 @@ def make_plan(
                 target[:, None, :3, 3], orientations, start=samples.start, poles=poles
             )
 
-        skeleton, start = armature.skeleton, samples.start
+        start = samples.start
+        if settings.use_limits:
+            start = unlocked(skeleton, bone, start, target[:, :3, 3])
         limb = osteo.ik.TwoBone(
             skeleton, names[1], bone, softness=settings.softness, max_stretch=settings.max_stretch
         )
@@ -74,13 +85,12 @@ def make_plan(
             settings.pole_angle = limb.pole_angle(poles[0], start=start[0])
         angle = settings.pole_angle or 0
         unlimited = limb.track(target[:, :3, 3], start=start, poles=poles, pole_angle=angle)
-        bones = armature.rig.data.bones
         return limit_two_bone(
             unlimited,
             solver,
             skeleton,
             bone,
-            lengths=(bones[names[1]].length, bones[bone].length),
+            upper=names[1],
             softness=settings.softness,
             has_pole=poles is not None,
         )
@@ -129,6 +139,7 @@ class OSTEO_OT_solve_to_target(PosingOperator):
         min=1,
         soft_max=2,
     )
+    use_limits: USE_LIMITS
     follow: BoolProperty(
         name="Follow",
         description="Go on solving whenever the target moves, until Stop Following",
@@ -142,6 +153,7 @@ class OSTEO_OT_solve_to_target(PosingOperator):
         limb = ("keep_pole_offset", "softness", "max_stretch")
         for name in (
             *(limb if self.method == "TWO_BONE" else ("chain_length", "use_rotation")),
+            "use_limits",
             "follow",
         ):
             layout.prop(self, name)

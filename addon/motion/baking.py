@@ -1,6 +1,6 @@
 """An armature's motion as arrays, and the channels that it is baked into."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
 from bpy.types import Context, PoseBone
@@ -12,13 +12,20 @@ from ..common.posed_armature import PosedArmature
 
 
 def record(
-    context: Context, armature: PosedArmature, frames: Sequence[int]
+    context: Context,
+    armature: PosedArmature,
+    frames: Sequence[int],
+    also: Callable[[int], object] = lambda _: None,
 ) -> tuple[Doubles, Doubles]:
-    """Returns, by frame, the bones' matrices with their constraints, and the rig's world matrix."""
+    """Returns, by frame, the bones' matrices with their constraints, and the rig's world matrix.
+
+    `also` is called at each frame, to read more of the scene.
+    """
     bones, world_matrices = [], []
     with actions.keeping_the_frame(context):
         for frame in frames:
             context.scene.frame_set(frame)
+            also(frame)
             bones.append(armature.matrices())
             world_matrices.append(np.array(armature.rig.matrix_world, float))
     return np.array(bones), np.array(world_matrices)

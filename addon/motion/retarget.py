@@ -17,10 +17,11 @@ from bpy.props import (
 from bpy.types import Context, Object, PropertyGroup, UIList
 
 import osteo
-from osteo._host.motion import REQUIRED_PARTS, find_parts, rotated_joints
+from osteo._host.motion import REQUIRED_PARTS, find_parts, rotated_joints, travelling_joints
 
 from ..common import actions, axes, checks, findings, keys, read
-from ..common.operators import OsteoOperator
+from ..common.control_rig import ControlRig, open_armature
+from ..common.operators import OsteoOperator, sentence
 from ..common.posed_armature import PosedArmature
 from ..common.settings import OVERRIDABLE
 from ..common.write import Changes
@@ -64,9 +65,21 @@ def _check(target: Object) -> None:
     checks.check_format(target.osteo_match.version, VERSION, f'the match of "{target.name}"')
 
 
-def _fill(target: Object, source: Object) -> None:
+def _skeleton(armature: PosedArmature) -> osteo.Skeleton:
+    return armature.skeleton if isinstance(armature, ControlRig) else read.skeleton(armature.rig)
+
+
+def _joint(armature: PosedArmature, bone: str) -> str:
+    """A control in the list of matched bones stands for the deforming bone that it poses."""
+    return armature.joint_of(bone) if bone in armature.rig.data.bones else bone
+
+
+def _fill(armature: PosedArmature, source: Object) -> None:
     """Fills the target's list of matched bones, with blanks for missing required parts."""
-    found = [find_parts(read.skeleton(rig)) for rig in (source, target)]
+    target, found = (
+        armature.rig,
+        [find_parts(read.skeleton(source)), find_parts(_skeleton(armature))],
+    )
     match = target.osteo_match
     match.version, match.source = VERSION, source
     # An override cannot delete the parts that its library has, so they are written over.
@@ -92,7 +105,8 @@ class OSTEO_OT_match_bones(_RetargetOperator):
 
     def run(self, context: Context) -> None:
         _check(context.active_object)
-        _fill(context.active_object, _source(context))
+        with open_armature(context.active_object) as target:
+            _fill(target, _source(context))
 
 
 class OSTEO_OT_retarget(_RetargetOperator):
@@ -109,10 +123,15 @@ class OSTEO_OT_retarget(_RetargetOperator):
     )
 
     def run(self, context: Context) -> None:
-        rig, source, scene = context.active_object, _source(context), context.scene
+        _check(context.active_object)
+        context.view_layer.update()
+        with open_armature(context.active_object) as target:
+            self._retarget(context, target)
+
+    def _retarget(self, context: Context, target: PosedArmature) -> None:
+        rig, source, scene = target.rig, _source(context), context.scene
         assert source is not None
-        stored, target, source_armature = rig.osteo_match, PosedArmature(rig), PosedArmature(source)
-        _check(rig)
+        stored, source_armature = rig.osteo_match, PosedArmature(source)
         if source.data.pose_position == "REST" or source.hide_viewport:
             raise osteo.InputError(
                 f'"{source.name}" is in Rest Position or disabled, so it does not move'
@@ -121,11 +140,10 @@ class OSTEO_OT_retarget(_RetargetOperator):
             stored.source == source
             or (stored.source and stored.source.data.bones.keys() == source.data.bones.keys())
         )
-        match: Any = {part.name: (part.source, part.target) for part in stored.parts}
-        match = (
-            match
+        match: Any = (
+            {part.name: (part.source, _joint(target, part.target)) for part in stored.parts}
             if has_stored_match
-            else osteo.match_joints(read.skeleton(source), read.skeleton(rig))
+            else osteo.match_joints(read.skeleton(source), _skeleton(target))
         )
 
         action = source.animation_data and source.animation_data.action
@@ -133,7 +151,10 @@ class OSTEO_OT_retarget(_RetargetOperator):
             map(round, action.frame_range) if action else (scene.frame_start, scene.frame_end)
         )
         frames = range(first, last + 1)
-        bones, world_matrices = baking.record(context, source_armature, frames)
+        snapshots: list[keys.Channels] = []
+        bones, world_matrices = baking.record(
+            context, source_armature, frames, lambda f: snapshots.append(target.snapshot(f, []))
+        )
         if action and not source.visible_get() and not np.ptp(bones, axis=0).any():
             raise osteo.InputError(f'"{source.name}" does not move; enable its collection')
         poses = source_armature.skeleton.pose_from_matrices(
@@ -157,15 +178,21 @@ class OSTEO_OT_retarget(_RetargetOperator):
             target, {b for one in moved for b in (one, *one.parent_recursive)}
         )
         target.refuse_driven(pair[1] for pair in match.values())
-        keyed = target.by_frame(frames, result_poses, written, keys.current(rig, written))
+        for name in travelling_joints(target.skeleton, result_poses):
+            if rig.data.bones[name].use_connect:
+                target.lift_move(name, result_poses)
+        if isinstance(target, ControlRig):
+            target.rest_at(frames)
+        near = snapshots[0] | keys.current(rig, written)
+        keyed = target.by_frame(frames, result_poses, written, near)
         with Changes() as changes:
             actions.bake_whole(changes, rig, f"{rig.name} {(action or source).name}", keyed)
         if not has_stored_match:
-            _fill(rig, source)
+            _fill(target, source)
         stored.source = source
-        scene.frame_set(scene.frame_current)
-        findings.publish(
-            self,
-            context,
-            findings.entries_of((f for f in result.report if f.kind != "contact"), rig, []),
-        )
+        with actions.keeping_the_frame(context):
+            mismatch = target.first_mismatch(context, frames, result_poses, written, step=True)
+        found = (target.in_bones(finding) for finding in result.report if finding.kind != "contact")
+        findings.publish(self, context, findings.entries_of(found, rig, []))
+        if mismatch:
+            self.report({"WARNING"}, sentence(mismatch))

@@ -129,7 +129,7 @@ def _trunk(figure: Figure) -> Iterator[tuple[int, JointRange]]:
     for joint in figure.neck:
         count = len(figure.neck) - 1
         share = 1 if not count else 0.5 if joint == figure.head else 0.5 / count
-        degrees = np.multiply(_NECK, share * (1 if on_two_legs else 1.6))
+        degrees = np.multiply(_NECK, min(1.4 * share, 1) * (1 if on_two_legs else 1.4))
         yield joint, _range(figure.axes, degrees, _NECK_EFFORT / share)
     for joint in figure.build.topmost(Role.EYE):
         if on_two_legs:

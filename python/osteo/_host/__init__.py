@@ -14,6 +14,11 @@ Nothing here imports a host's own modules.
     painting        The Heat Brush: marks as arrays, and the changes to write after each dab.
     drag_pose       Dragging one joint while the body follows and pinned joints stay.
     posing          What the other IK tools add to the solvers of `osteo.ik`.
+    limits          A body's natural limits beside the host's own, and about its bones' own axes.
+    rig_body        The deforming bones of a control rig, as one plain skeleton.
+    control_trials  What each control does, found by trying it in the host.
+    controls        The choice of one control for each joint.
+    control_fit     Setting those controls so that the body takes a pose.
     ribbons         A skinned strip with a chain of bones, from a curve or a patch.
     handles         Deformation by handles, and turning handles into bones.
     motion          Retargeting, and ragdolls for a host's own physics engine.

@@ -45,7 +45,7 @@ class Drag:
         keep_rotation: Whether the dragged joint keeps its orientation as it moves.
         natural_limits: Whether joints keep to the body's own limits.
         limits: By joint, a limit in place of the natural one.
-        stiffness: By joint, (3,) from 0 to 1, on top of the natural stiffness.
+        stiffness: By joint, (3,) from 0 to 1. Unless all 0, it replaces a natural stiffness.
         driven: The joints that the host cannot set. The chain ends below the first.
         anchored: The joints whose location the host cannot set.
     """
@@ -76,6 +76,7 @@ class DragSolver:
 
     Attributes:
         chain: The names of the dragged joint and of the ancestors that follow it.
+        longest_chain: How many those would be for the whole body.
         stopped_by: The driven joint that cut the chain short, if any.
         rotated: The names of all the joints that may turn.
         translated: The names of the joints whose locations may change.
@@ -90,15 +91,23 @@ class DragSolver:
         self._dragged = [skeleton.index(drag.joint)]
         if drag.mirror:
             self._dragged += {_image(figure, self._dragged[0])} - {*self._dragged}
-        chains = [self._chain(joint) for joint in self._dragged]
+        lines = [self._line(joint) for joint in self._dragged]
+        cut = [line[: drag.chain_length or None] for line in lines]
+        stops = [
+            next((j for j in line[1:] if skeleton.names[j] in drag.driven), -1) for line in cut
+        ]
+        chains = [
+            line[: line.index(j)] if j >= 0 else line for line, j in zip(cut, stops, strict=True)
+        ]
+        self.longest_chain = len(lines[0])
+        self.stopped_by = skeleton.names[stops[0]] if stops[0] >= 0 else None
         tops, moving = {chain[-1] for chain in chains}, {j for chain in chains for j in chain}
 
         def is_carried(joint: int) -> bool:
             return not tops.isdisjoint(figure.ancestry(joint))
 
         pinned = map(skeleton.index, drag.pinned)
-        self._pins = [pin for pin in pinned if pin not in self._dragged and is_carried(pin)]
-        self._pins = [pin for pin in self._pins if not self._is_dragged_along(pin)]
+        self._pins = [pin for pin in pinned if is_carried(pin) and not self._is_dragged(pin)]
         moving |= {j for pin in self._pins for j in figure.ancestry(pin) if is_carried(j)}
         levels, passive = self._levels(moving)
         moving |= {joint for joint in passive if is_carried(joint)}
@@ -152,27 +161,18 @@ class DragSolver:
                 pose = self._solve(goals, offset, pose, fraction, is_oriented=True)
         return relink(pose, self._figure.linked, self._figure.skeleton)
 
-    def _chain(self, joint: int) -> list[int]:
-        figure, drag = self._figure, self._drag
-        chain = figure.ancestry(joint)
-        if figure.root in chain:
-            chain = chain[: chain.index(figure.root) + 1]
-        chain = chain[: drag.chain_length or None]
-        names = [figure.skeleton.names[link] for link in chain]
-        self.stopped_by = next((name for name in names[1:] if name in drag.driven), None)
-        return chain[: names.index(self.stopped_by)] if self.stopped_by else chain
+    def _line(self, joint: int) -> list[int]:
+        """Returns the joint and its ancestors, up to the pelvis of a body."""
+        line, root = self._figure.ancestry(joint), self._figure.root
+        return line[: line.index(root) + 1] if root in line else line
 
-    def _is_dragged_along(self, pin: int) -> bool:
-        """Whether the pin is on the same hand or foot as a dragged joint, as a toe's may be."""
+    def _is_dragged(self, pin: int) -> bool:
+        """Whether the pin is on a dragged joint, or on the foot of a leg that is dragged by its ankle."""
         limb = self._figure.limb_of(pin)
-        return (
-            limb is not None
-            and limb.stands
-            and any(
-                limb.end in self._figure.ancestry(pin)[1:] and joint == limb.end
-                for joint in self._dragged
-            )
+        ankle = (
+            (limb.joints[-1], limb.last) if limb and limb.last in self._figure.ancestry(pin) else ()
         )
+        return any(joint == pin or joint in ankle for joint in self._dragged)
 
     def _effectors(self) -> Iterator[ik.Effector]:
         joint = self._dragged[0]

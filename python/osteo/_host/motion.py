@@ -34,6 +34,12 @@ def rotated_joints(poses: Pose) -> Bools:
     return rotated
 
 
+def travelling_joints(skeleton: Skeleton, poses: Pose) -> list[str]:
+    """Returns the names of the joints that are moved from rest in any frame."""
+    moves = np.abs(poses.translations).max(axis=(0, 2))
+    return [skeleton.names[j] for j in np.flatnonzero(moves > 1e-4 * np.ptp(skeleton.heads))]
+
+
 def overlapping_capsules(capsules: Sequence[Capsule], skinning: Doubles) -> list[list[int]]:
     """Returns, for each capsule, the earlier capsules that it must not collide with.
 

@@ -12,9 +12,13 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from osteo import bezier, ik
+from osteo._anatomy.figure import Figure
 from osteo._base.arrays import Doubles
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
+from osteo.ik._body_limits import unlock_hinge
+from osteo.ik._legs import Leg, find_pelvis
+from osteo.ik._posture import move_joint, relink
 
 PosePart: TypeAlias = Literal["rotations", "translations"]
 LoggedChanges: TypeAlias = dict[str, dict[str, list[list[float]]]]
@@ -26,6 +30,47 @@ def ancestors(skeleton: Skeleton, joint: int) -> list[int]:
     while (joint := int(skeleton.parents[joint])) >= 0:
         found.append(joint)
     return found
+
+
+def lift_translation(skeleton: Skeleton, poses: Pose, name: str, ancestor: str) -> None:
+    """Hands a joint's translation to an ancestor, so that the joint stays where the poses have it."""
+    joint = skeleton.index(name)
+    wanted = skeleton.joint_matrices(poses)[..., joint, :3, 3]
+    poses.translations[..., joint, :] = 0
+    motion = np.broadcast_to(np.eye(4), (*wanted.shape[:-1], 4, 4)).copy()
+    motion[..., :3, 3] = wanted - skeleton.joint_matrices(poses)[..., joint, :3, 3]
+    move_joint(skeleton, poses, skeleton.index(ancestor), motion)
+
+
+def pelvis_of(skeleton: Skeleton) -> str | None:
+    """Returns the joint that carries a body's trunk and limbs, if the skeleton is a body."""
+    figure = Figure(skeleton)
+    return skeleton.names[figure.root] if figure.limbs else None
+
+
+def legs_of(skeleton: Skeleton, feet: Sequence[str]) -> tuple[list[str], list[str]]:
+    """Returns the joints that `ik.FootPlanter` turns for these feet, and those that it moves.
+
+    The pelvis comes first in both. A foot that does not hang from its shin is moved too.
+    """
+    figure = Figure(skeleton)
+    legs = [Leg(figure, foot, None) for foot in feet]
+    pelvis = find_pelvis(figure, legs, None)
+    joints = [joint for leg in legs for joint in (*leg.joints, leg.foot)]
+    loose = np.flatnonzero(figure.parents != skeleton.parents).tolist()
+    turned = dict.fromkeys([*[pelvis] * (len(legs) > 2), *joints, *loose])
+    return [skeleton.names[j] for j in turned], [skeleton.names[j] for j in (pelvis, *loose)]
+
+
+def unlocked(skeleton: Skeleton, lower: str, poses: Pose, goals: Doubles) -> Pose:
+    """Returns the poses with a straight knee or elbow bent the right way, for `ik.TwoBone`."""
+    figure = Figure(skeleton)
+    bent = unlock_hinge(
+        figure, skeleton.index(lower), relink(poses, skeleton, figure.linked), goals
+    )
+    result = Pose(*poses._parts)
+    result.rotations[..., skeleton.index(lower), :] = bent.rotations[..., skeleton.index(lower), :]
+    return result
 
 
 def look_at_shares(skeleton: Skeleton, stiffness: Mapping[str, Doubles]) -> dict[str, float]:
@@ -48,7 +93,7 @@ def limit_two_bone(
     skeleton: Skeleton,
     lower: str,
     *,
-    lengths: tuple[float, float],
+    upper: str,
     softness: float,
     has_pole: bool,
 ) -> ik.Result:
@@ -59,10 +104,12 @@ def limit_two_bone(
         solver: A solver for the same two joints, which has their limits.
         skeleton: The whole skeleton.
         lower: The name of the lower joint.
-        lengths: The lengths of the upper and of the lower bone.
+        upper: The name of the upper joint.
         softness: The softness that the limb was solved with.
         has_pole: Whether the limb was solved with a pole.
     """
+    joints = [skeleton.index(name) for name in (upper, lower)]
+    lengths = np.linalg.norm(skeleton.tails[joints] - skeleton.heads[joints], axis=1)
     matrices = skeleton.joint_matrices(unlimited.pose)[:, skeleton.index(lower), :3]
     # With the limb's own knee as the pole, a pose that is within the limits stays as it is.
     knees = matrices[..., 3] if has_pole else None

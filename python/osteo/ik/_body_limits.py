@@ -20,6 +20,7 @@ from osteo.ik._chain import Limit, lineage
 Angles = tuple[float, float, float]
 
 _UNLOCKED = np.radians(20)
+_ROOT_EFFORT = 100.0  # A `Solver` has no feet to hold the pelvis, so its stiffness must.
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,12 @@ def body_limits(skeleton: Skeleton) -> BodyLimits:
         # A foot that hangs from the root, as an IK control does, has no ankle to be limited.
         if limb.joints[0] not in lineage(skeleton, limb.last):
             ranges.pop(limb.last)
+    efforts = {joint: own.effort for joint, own in ranges.items()}
+    for joint in figure.ancestry(figure.root) if figure.limbs else ():
+        efforts[joint] = np.full(3, _ROOT_EFFORT if joint == figure.root else 20 * _ROOT_EFFORT)
     return BodyLimits(
         {keys[joint]: limit_of(skeleton, joint, own) for joint, own in ranges.items()},
-        {keys[joint]: tuple((1 - 1 / own.effort).tolist()) for joint, own in ranges.items()},
+        {keys[joint]: tuple((1 - 1 / effort).tolist()) for joint, effort in efforts.items()},
         {
             keys[joint]: tuple(own.relaxed.tolist())
             for joint, own in ranges.items()

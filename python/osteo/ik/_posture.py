@@ -53,7 +53,7 @@ class Posture:
         levels: By joint, the weight of keeping its tilt.
         natural: Whether joints keep to the body's natural limits.
         limits: By joint, a limit in place of the natural one.
-        stiffness: By joint, (3,) from 0 to 1, on top of the natural stiffness.
+        stiffness: By joint, (3,) from 0 to 1. Unless all 0, it replaces a natural stiffness.
 
     Attributes:
         chain: The core's tables. Its effectors are those given, then the levels, then the masses.
@@ -166,7 +166,9 @@ class Posture:
                     chain.settings["preferred"][joint] = own.relaxed
         chain.limit(limits)
         for joint in chain.moving:
-            compliance = (1 - np.asarray(stiffness.get(joint, 0.0))) / efforts[joint]
+            own_stiffness = np.asarray(stiffness.get(joint, 0.0))
+            is_replaced = joint in ranges and own_stiffness.any()
+            compliance = (1 - own_stiffness) / (1 if is_replaced else efforts[joint])
             chain.settings["stiffness"][joint, :3] = 1 - compliance
 
 

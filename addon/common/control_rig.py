@@ -1,0 +1,285 @@
+"""A rig whose deforming bones follow controls, such as Rigify's, as the solvers see it.
+
+The solvers pose the body of deforming bones, as they would a plain armature. The controls are then
+fitted to that pose, and only they are written.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+from mathutils import Matrix
+
+import osteo
+from osteo._host.arrays import Doubles
+from osteo._host.control_fit import ControlFit
+from osteo._host.control_trials import Bones, Trials, candidates
+from osteo._host.controls import Controls
+from osteo._host.rig_body import RigBody, body_of
+
+from . import compat, constraints, control_list, keys
+from .posed_armature import PosedArmature, Written, matrices_of
+from .stand_in import StandIn
+
+_KEPT_TRIALS = 8
+# A warning names a bone that misses by more than this share of the body's size.
+_MISS, _SOLVED_MISS = 0.004, 0.015
+
+_trials: dict[object, Trials] = {}  # The latest trials, by all that they depend on.
+
+
+@contextmanager
+def open_armature(rig: Object, bones: Iterable[str] = ()) -> Iterator[PosedArmature]:
+    """Gives a `ControlRig` if the rig has controls for its body, and otherwise its own bones.
+
+    It also gives the rig's own bones if none of the named `bones` bears on the body.
+    """
+    armature = PosedArmature(rig)
+    body = body_of(armature.skeleton, armature.driven)
+    if body is None:
+        yield armature
+        return
+    stand_in = StandIn(rig)
+    try:
+        controlled, names = ControlRig(armature, body, stand_in), list(bones)
+        yield controlled if not names or any(map(controlled.bears_on, names)) else armature
+    finally:
+        stand_in.remove()
+
+
+@dataclass(frozen=True)
+class _State:
+    """The rig at one frame. `properties` has its switches and all else that is animated, by path."""
+
+    frame: int
+    placement: Matrix
+    properties: dict[str, Any]
+    bases: Doubles
+    matrices: Doubles
+
+
+class ControlRig(PosedArmature):
+    """Its joints are the deforming bones of the body, with one for each segment of a limb.
+
+    Attributes:
+        controls: The controls for the switches as they are now.
+    """
+
+    def __init__(self, whole: PosedArmature, body: RigBody, stand_in: StandIn) -> None:
+        self.rig, self.skeleton = whole.rig, body.skeleton
+        self.bones = [whole.bones[bone] for bone in body.bones]
+        self._whole, self._body, self._stand_in = whole, body, stand_in
+        self._switches = constraints.switches(self.rig)
+        self._paths = [*self._switches, *_animated_properties(self.rig)]
+        self._states: dict[int, _State] = {}
+        self._achieved: dict[int, Doubles] = {}
+        self._found = self._find(self._read(0))
+        self.controls = self._found[0][1]
+        self._settable = set().union(*(controls.settable for _, controls in self._found))
+        posable = self._settable.union(*(controls.held for _, controls in self._found))
+        self.driven = {
+            name: whole.driven.get(name, "its parent") + ", and no control in the rig moves it"
+            for joint, name in enumerate(self.skeleton.names)
+            if joint not in posable
+        }
+
+    def matrices(self) -> Doubles:
+        return self._body.frames(self._whole.matrices())
+
+    def bears_on(self, bone: str) -> bool:
+        return self.controls.stands_for(self._whole.skeleton.index(bone)) is not None
+
+    def joint_of(self, bone: str) -> str:
+        joint = self.controls.stands_for(self._whole.skeleton.index(bone))
+        if joint is None:
+            raise osteo.InputError(f'bone "{bone}" does not move the body')
+        return self.skeleton.names[joint]
+
+    def entries(self) -> list[tuple[str, str, str]]:
+        """Returns the name of each control, the name of its joint, and its kind."""
+        return [
+            (self._whole.skeleton.names[own.bone], self.skeleton.names[own.joint], own.kind)
+            for _, controls in self._found
+            for own in controls.controls
+        ]
+
+    @cached_property
+    def anchored(self) -> set[str]:
+        moved = {own.joint for own in self.controls.controls if own.kind == "BODY"}
+        return {name for joint, name in enumerate(self.skeleton.names) if joint not in moved}
+
+    def standing_feet(self) -> list[str]:
+        feet = {entry[1] for entry in self.entries() if entry[2] == "IK"}
+        return [str(foot) for foot in self.natural.feet if foot in feet]
+
+    def stiffness(self, names: Iterable[str], *, natural: bool) -> dict[str, Doubles]:
+        own = super().stiffness(names, natural=natural)
+        return {
+            name: value if self.skeleton.index(name) in self._settable else np.ones(3)
+            for name, value in own.items()
+        }
+
+    def snapshot(self, frame: int, written: Written) -> keys.Channels:
+        self._states[frame] = self._read(frame)
+        return keys.current(self.rig, self._channels_of(self._candidates))
+
+    def rest_at(self, frames: Sequence[int]) -> None:
+        """Makes `by_frame` set out from the rest pose of the controls at those frames."""
+        for frame in frames:
+            state = self._states[frame]
+            bases = state.bases.copy()
+            for trials, _ in self._found:
+                bases[[*trials.turning, *trials.moving]] = np.eye(4)
+            self._states[frame] = replace(state, bases=bases, matrices=np.empty(0))
+
+    def by_frame(
+        self, frames: Sequence[int], poses: osteo.Pose, written: Written, near: keys.Channels
+    ) -> dict[int, keys.Channels]:
+        """Returns the channels of the controls that must change, whatever `written` says."""
+        states = [self._states[frame] for frame in frames]
+        switched = {self._switching(state): state for state in states}
+        fit = ControlFit([found for state in switched.values() for found in self._find(state)])
+        results, is_whole = [], not states[0].matrices.size
+        for state, wanted in zip(states, self.skeleton.joint_matrices(poses), strict=True):
+            self._stand_in.set_up(state.frame, state.placement, state.properties)
+            shown = self._stand_in.evaluate(state.bases) if is_whole else state.matrices
+            bases, self._achieved[state.frame] = fit.solve(
+                wanted, state.bases, shown, self._stand_in.evaluate
+            )
+            results.append(bases)
+        before = [self._read(0).bases] if is_whole else [state.bases for state in states]
+        turned, moved = fit.changed(np.array(before), np.array(results), every=is_whole)
+        channels = self._whole.rotations(self._whole.skeleton.names[bone] for bone in turned)
+        channels += [(self._whole.skeleton.names[bone], "location") for bone in moved]
+        keyed, bones = {}, self.rig.pose.bones
+        for frame, bases in zip(frames, results, strict=True):
+            keyed[frame] = near = {
+                (name, channel): keys.channel_value(
+                    bones[name], channel, Matrix(bases[bone]), near[name, channel]
+                )
+                for (name, channel), bone in zip(channels, [*turned, *moved], strict=True)
+            }
+        return keyed
+
+    def achieved(self, frames: Sequence[int], poses: osteo.Pose) -> osteo.Pose:
+        return self.skeleton.pose_from_matrices([self._achieved[frame] for frame in frames])
+
+    def in_bones(self, finding: osteo.Finding) -> osteo.Finding:
+        return replace(finding, joints=self._body.bones[finding.joints])
+
+    def _mismatch(self, pose: osteo.Pose, written: Written, frame: int) -> str | None:
+        misses = self._body.misses(self.skeleton.joint_matrices(pose), self.matrices())
+        shares = np.zeros(len(misses))
+        shares[list(self._settable)] = 1 / _SOLVED_MISS
+        shares[[own.joint for own in self.controls.controls if own.kind in ("BODY", "IK")]] = (
+            1 / _MISS
+        )
+        joint = int((misses * shares).argmax())
+        if misses[joint] * shares[joint] <= self._body.size:
+            return None
+        distance = misses[joint] * self.rig.matrix_world.median_scale
+        return (
+            f'bone "{self.skeleton.names[joint]}" is {distance:.2g} from where it was solved at '
+            f"frame {frame}. The rig's controls cannot make that pose, or the list of controls is wrong"
+        )
+
+    @cached_property
+    def _bones(self) -> Bones:
+        bones, index = (
+            self._whole.bones,
+            {name: i for i, name in enumerate(self._whole.skeleton.names)},
+        )
+        dependents: list[set[int]] = [set() for _ in bones]
+        for source, name in constraints.dependencies(self.rig):
+            if source in index and name in index:
+                dependents[index[source]].add(index[name])
+        # Without Local Location, a bone moves along the axes of its parent.
+        axes = [np.eye(3) if b.bone.use_local_location else b.bone.matrix.inverted() for b in bones]
+        return Bones(
+            ~np.array([b.lock_rotation for b in bones]),
+            ~np.array([[lock or b.bone.use_connect for lock in b.lock_location] for b in bones]),
+            np.array(axes, float),
+            dependents,
+        )
+
+    @cached_property
+    def _edits(self) -> list[tuple[str, str, str]]:
+        return control_list.load(self.rig)
+
+    @cached_property
+    def _candidates(self) -> list[int]:
+        whole = self._whole
+        shaped = np.array([bool(bone.custom_shape) for bone in whole.bones])
+        listed = {whole.skeleton.index(name) for name, _, _ in self._edits}
+        return sorted({*candidates(whole.skeleton, shaped, whole.driven), *listed})
+
+    def _channels_of(self, bones: Iterable[int]) -> Written:
+        names = [self._whole.skeleton.names[bone] for bone in bones]
+        return [*self._whole.rotations(names), *((name, "location") for name in names)]
+
+    def _read(self, frame: int) -> _State:
+        rig, values = self.rig, {}
+        for path in self._paths:
+            try:
+                value = rig.path_resolve(path)
+            except ValueError:  # Blender keeps a curve or a driver whose property is gone.
+                continue
+            if isinstance(value, int | float):
+                values[path] = value
+        bases = matrices_of(rig.pose.bones, "matrix_basis")[self._whole.order]
+        return _State(frame, rig.matrix_basis.copy(), values, bases, self._whole.matrices())
+
+    def _switching(self, state: _State) -> tuple[float, ...]:
+        """Returns what decides which controls work: each switch as off, on or in between."""
+        values = (
+            v for p, v in state.properties.items() if p in self._switches or ".constraints[" in p
+        )
+        return tuple(0.5 if 0 < value < 1 else value for value in values)
+
+    def _find(self, state: _State) -> list[tuple[Trials, Controls]]:
+        """Returns the controls for a state. A limb between FK and IK needs those of both."""
+        found = [self._try(state)]
+        tops = {limb.joints[0] for limb in self._body.figure.limbs}
+        partial = {path for path, value in state.properties.items() if 0 < value < 1}
+        if not tops <= found[0][1].settable and partial:
+            ends = ({**state.properties, **dict.fromkeys(partial, end)} for end in (0.0, 1.0))
+            found = [self._try(replace(state, properties=properties)) for properties in ends]
+        return found
+
+    def _try(self, state: _State) -> tuple[Trials, Controls]:
+        bones, rig = self._bones, self.rig
+        made = [
+            (c.type, c.enabled, c.influence > 0, *(name for _, name in constraints.targets_of(c)))
+            for bone in rig.pose.bones
+            for c in bone.constraints
+        ]
+        locks = bones.turns.tobytes(), bones.moves.tobytes(), bones.location_axes.tobytes()
+        key = self._body, *locks, *self._candidates, *made, self._switching(state)
+        if key not in _trials:
+            self._stand_in.set_up(state.frame, state.placement, state.properties)
+            trials = Trials(
+                self._body, bones, self._candidates, state.bases, self._stand_in.evaluate
+            )
+            _trials[key] = trials
+            if len(_trials) > _KEPT_TRIALS:
+                del _trials[next(iter(_trials))]
+        index = self._whole.skeleton.index
+        edits: dict[int, Any] = {
+            index(name): None if kind == "NEVER" else (self._body.nearest(index(bone)), kind)
+            for name, bone, kind in self._edits
+        }
+        return _trials[key], Controls(_trials[key], edits)
+
+
+def _animated_properties(rig: Object) -> list[str]:
+    """Returns the data paths that the rig's actions animate in its pose, except for transforms."""
+    if not (animation := rig.animation_data):
+        return []
+    actions = {animation.action, *(s.action for t in animation.nla_tracks for s in t.strips)}
+    lists = (curves for action in filter(None, actions) for curves in compat.curve_lists(action))
+    paths = dict.fromkeys(curve.data_path for curves in lists for curve in curves)
+    return [path for path in paths if path.endswith('"]') or ".constraints[" in path]
