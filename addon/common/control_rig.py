@@ -27,7 +27,7 @@ from .stand_in import StandIn
 
 _KEPT_TRIALS = 8
 # A warning names a bone that misses by more than this share of the body's size.
-_MISS, _SOLVED_MISS = 0.004, 0.015
+_MISS, _SOLVED_MISS = 0.004, 0.025
 
 _trials: dict[object, Trials] = {}  # The latest trials, by all that they depend on.
 
@@ -76,6 +76,7 @@ class ControlRig(PosedArmature):
         self._switches = constraints.switches(self.rig)
         self._paths = [*self._switches, *_animated_properties(self.rig)]
         self._states: dict[int, _State] = {}
+        self._fits: dict[object, ControlFit] = {}
         self._achieved: dict[int, Doubles] = {}
         self._found = self._find(self._read(0))
         self.controls = self._found[0][1]
@@ -142,7 +143,11 @@ class ControlRig(PosedArmature):
         """Returns the channels of the controls that must change, whatever `written` says."""
         states = [self._states[frame] for frame in frames]
         switched = {self._switching(state): state for state in states}
-        fit = ControlFit([found for state in switched.values() for found in self._find(state)])
+        if (key := tuple(switched)) not in self._fits:
+            self._fits[key] = ControlFit(
+                [one for own in switched.values() for one in self._find(own)]
+            )
+        fit = self._fits[key]
         results, is_whole = [], not states[0].matrices.size
         for state, wanted in zip(states, self.skeleton.joint_matrices(poses), strict=True):
             self._stand_in.set_up(state.frame, state.placement, state.properties)

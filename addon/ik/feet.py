@@ -65,7 +65,9 @@ class OSTEO_OT_plant_feet(PosingOperator):
         )
         armature.refuse_driven(legs)
         written = [*armature.rotations(legs), *((name, "location") for name in (mover, *loose))]
-        log = planted.load(armature.rig, armature.skeleton, written)
+        # A control rig's IK stretches a little, which shows as a move of the knee and the foot.
+        logged = dict.fromkeys([*written, *((name, "location") for name in legs)])
+        log = planted.load(armature.rig, armature.skeleton, list(logged))
         warnings: list[str] = []
         runs: list[Samples] = []
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from math import dist
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from osteo._anatomy.build import Build, Limb, unit
 from osteo._base.arrays import Doubles
 from osteo._model.skeleton import Skeleton
 
-_PAWS = (Role.HAND, Role.FOOT, Role.FINGER, Role.TOE)
+_PAWS = (Role.HAND, Role.PALM, Role.FOOT, Role.FINGER, Role.TOE)
 _STRAIGHT = np.cos(np.radians(6))  # Two bones of one role that are this straight are one segment.
 # A foot is the first joint below a knee that is this low, as a fraction of the leg's height, or
 # whose bone descends less steeply than this sine.
@@ -180,6 +181,13 @@ class Figure:
             below = np.flatnonzero((self.parents == path[-1]) & self.build.carries)
             below = below[np.isin(self.roles[below], (*_PAWS, Role.TWIST, self.roles[path[-1]]))]
             below = [j for j in below if self.roles[j] != Role.TWIST or (self.parents == j).any()]
+            if len(below) > 1 and not self.skeleton._tails_are_guessed:
+                # Among the bones of a paw, the one that starts at the tail carries on the leg.
+                start, end = self._points(path[-1:])
+                gaps = np.linalg.norm(self.skeleton.heads[below] - end, axis=1)
+                below = [
+                    j for j, gap in zip(below, gaps, strict=True) if gap < 1e-3 * dist(start, end)
+                ]
             if len(below) != 1:
                 break
             path.append(int(below[0]))
@@ -234,7 +242,12 @@ class Figure:
         for at, joint in enumerate(path[1:], start=1):
             before, after = points[at] - points[kept[-1]], points[at + 1] - points[at]
             is_same = self.roles[joint] == self.roles[path[kept[-1]]]
-            is_paw = joint == path[-1] and self.roles[joint] in _PAWS
+            # A last bone's guessed tail always runs straight on.
+            is_paw = (
+                joint == path[-1]
+                and self.roles[joint] in _PAWS
+                and self.skeleton._tails_are_guessed
+            )
             is_straight = is_same and unit(before) @ unit(after) > _STRAIGHT and not is_paw
             if joint in (limb.lower, limb.end) or not (
                 self.roles[joint] == Role.TWIST or np.linalg.norm(before) < short or is_straight

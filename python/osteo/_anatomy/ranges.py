@@ -153,7 +153,7 @@ def _limb(figure: Figure, limb: Segments) -> dict[int, JointRange]:
         neutral = frame(outward + 0.5 * forward, forward)
         top = _range(axes, _SHOULDER, (1, 1.5, 1), limb.side, neutral, (-18, 0, -62))
     elif is_human_leg:
-        top = _range(axes, _HIP, (2, 8, 4), limb.side, frame(-up, forward), (8, 0, 0))
+        top = _range(axes, _HIP, (2, 8, 4), limb.side, frame(-up, forward), (8, -6, 4))
     else:
         top = _range(frame(bones[0], forward), _ANIMAL_HIP, (2, 8, 4))
     ranges = {limb.joints[0]: top}
@@ -172,7 +172,7 @@ def _limb(figure: Figure, limb: Segments) -> dict[int, JointRange]:
     if not limb.stands:
         ranges[limb.end] = _range(frame(bones[-1], forward), _WRIST, 3)
         return ranges | dict(_fingers(figure, limb))
-    ranges[limb.end] = _range(frame(-up, forward), _ANKLE if is_human_leg else _PAW, 2)
+    ranges[limb.end] = _range(frame(-up, forward), _ANKLE if is_human_leg else _PAW, (2, 6, 4))
     for joint in np.flatnonzero(figure.build.below([limb.end])).tolist():
         if joint != limb.end and figure.roles[joint] in (Role.TOE, Role.FOOT, Role.HAND):
             ranges[joint] = _range(frame(forward, up), _TOE, 8)

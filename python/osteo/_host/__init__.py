@@ -13,6 +13,8 @@ Nothing here imports a host's own modules.
     mirrors         Meshes that are modelled as one half, which the host mirrors.
     painting        The Heat Brush: marks as arrays, and the changes to write after each dab.
     drag_pose       Dragging one joint while the body follows and pinned joints stay.
+    drag_habits     What a dragged body does by itself.
+    drag_balance    Keeping its weight over its feet.
     posing          What the other IK tools add to the solvers of `osteo.ik`.
     limits          A body's natural limits beside the host's own, and about its bones' own axes.
     rig_body        The deforming bones of a control rig, as one plain skeleton.

@@ -7,6 +7,7 @@ whatever lies between a control and its joint, such as a foot roll or a tweak, i
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,13 @@ from osteo._host.controls import Control, Controls
 _MOST_PASSES = 8
 _TOLERANCE = 5e-5  # A fraction of the body's size.
 _STALLED = 0.8  # A pass must shrink the error to this share of it, or the fit ends.
+
+
+class _View(NamedTuple):
+    """A pose of the body, as the matrices of its joints and of its limbs' planes."""
+
+    joints: Doubles
+    limbs: Doubles
 
 
 class ControlFit:
@@ -47,7 +55,25 @@ class ControlFit:
             for bone, (own, trials) in found.items()
             if own.kind in ("FK", "IK") and self._body.figure.limb_of(own.joint)
         }
-        self._limbs = {own.joint: self._body.figure.limb_of(own.joint) for own in self.controls}
+        figure = self._body.figure
+        # The controls from the one that carries the body down to the one that turns the pelvis.
+        self._pelvis_chain: list[Control] = []
+        turners = [
+            own.bone for own in self.controls if own.joint == figure.root and own.kind == "FK"
+        ]
+        carrier = turners[-1] if turners else None
+        while carrier is not None:
+            self._pelvis_chain.insert(0, found[carrier][0])
+            carrier = self._carriers[carrier]
+        if self._pelvis_chain and self._pelvis_chain[0].kind != "BODY":
+            self._pelvis_chain = []
+        index_of = {limb.joints[0]: index for index, limb in enumerate(figure.limbs)}
+        # By control: the index of the limb that its joint is in.
+        self._limb_of = {
+            own.bone: index_of[limb.joints[0]]
+            for own in self.controls
+            if (limb := figure.limb_of(own.joint))
+        }
 
     def solve(
         self, wanted: Doubles, bases: Doubles, shown: Doubles, evaluate: Evaluate
@@ -60,18 +86,18 @@ class ControlFit:
             shown: (bones, 4, 4): the rig's matrices for those.
             evaluate: The host's evaluation.
         """
-        frames = self._body.frames(shown)
-        error = self._error(wanted, frames)
-        best = error, bases, frames
+        goal, now = self._view(wanted), self._view(self._body.frames(shown))
+        error = self._error(goal, now)
+        best = error, bases, now.joints
         for count in range(_MOST_PASSES):
             if best[0] < _TOLERANCE * self._body.size:
                 break
-            bases = self._improve(wanted, bases, shown, frames, is_first=not count)
+            bases = self._improve(goal, now, bases, shown, is_first=not count)
             shown = evaluate(bases)
-            frames = self._body.frames(shown)
-            before, error = error, self._error(wanted, frames)
+            now = self._view(self._body.frames(shown))
+            before, error = error, self._error(goal, now)
             if error < best[0] or not count:
-                best = error, bases, frames
+                best = error, bases, now.joints
             if count > 1 and error > _STALLED * before:
                 break
         return best[1:]
@@ -94,78 +120,79 @@ class ControlFit:
             moved[control.bone] |= control.moves
         return np.flatnonzero(turned).tolist(), np.flatnonzero(moved).tolist()
 
-    def _error(self, wanted: Doubles, frames: Doubles) -> float:
-        """The root of the summed squares of all that the controls can still mend."""
-        misses, lever = self._body.misses(wanted, frames), 0.02 * self._body.size
-        twists = lever * np.linalg.norm((wanted - frames)[:, :3, 0], axis=1)
-        errors = [
-            2 * lever * self._swivel(own, wanted, frames)
-            if own.kind == "POLE"
-            else misses[own.joint] + own.turns * twists[own.joint] * bool(self._limbs[own.joint])
-            for own in self.controls
-        ]
+    def _view(self, joints: Doubles) -> _View:
+        return _View(joints, self._body.limb_frames(joints))
+
+    def _error(self, goal: _View, now: _View) -> float:
+        """The root of the summed squares of all that the controls can still mend, as lengths."""
+        misses, lever = self._body.misses(goal.joints, now.joints), 0.02 * self._body.size
+        twists = lever * np.linalg.norm((goal.joints - now.joints)[:, :3, 0], axis=1)
+        swivels, errors = 2 * lever * _swivels(goal, now), []
+        for control in self.controls:
+            limb = self._limb_of.get(control.bone)
+            if control.kind == "POLE":
+                errors.append(0 if limb is None else swivels[limb])
+            else:  # A spine's twist is left out, since rigs smooth it over the bones.
+                is_twisted = control.turns and limb is not None
+                errors.append(misses[control.joint] + is_twisted * twists[control.joint])
         return float(np.linalg.norm(errors))
 
-    def _swivel(self, pole: Control, wanted: Doubles, frames: Doubles) -> float:
-        """Returns the angle by which the pole's limb must still turn about its own line."""
-        if (limb := self._limbs[pole.joint]) is None:
-            return 0.0
-        goal, now = (self._body.limb_frame(limb, own)[:3, :3] for own in (wanted, frames))
-        change = now.T @ goal
-        return float(np.arctan2(change[0, 2] - change[2, 0], change[0, 0] + change[2, 2]))
-
     def _improve(
-        self, wanted: Doubles, bases: Doubles, shown: Doubles, frames: Doubles, *, is_first: bool
+        self, goal: _View, now: _View, bases: Doubles, shown: Doubles, *, is_first: bool
     ) -> Doubles:
-        goals = self._goals(wanted, shown, frames, is_first=is_first)
-        improved, motions = self._place(goals, bases, shown)
+        goals = self._goals(goal, now, shown, is_first=is_first)
         # A pelvis may turn about a pivot of its own, so the body is moved to make up for that.
         root = self._body.figure.root
-        carrying = [own for own in self.controls if own.joint == root and own.bone in motions]
-        if len(carrying) > 1 and carrying[0].kind == "BODY":
-            reached = motions[carrying[-1].bone] @ frames[root, :, 3]
-            goals[carrying[0].bone][:3, 3] += wanted[root, :3, 3] - reached[:3]
-            improved, _ = self._place(goals, bases, shown)
-        for pole in self.controls:
-            # A swivel is relative to the limb's IK, which is not yet in its place in the first pass.
-            if pole.kind == "POLE" and pole.turns and not is_first and self._limbs[pole.joint]:
-                improved[pole.bone] = self._swiveled(pole, bases[pole.bone], shown, wanted, frames)
+        if self._pelvis_chain:
+            motions = self._place(self._pelvis_chain, goals, bases, shown)[1]
+            reached = motions[self._pelvis_chain[-1].bone] @ now.joints[root, :, 3]
+            goals[self._pelvis_chain[0].bone][:3, 3] += goal.joints[root, :3, 3] - reached[:3]
+        improved, _ = self._place(
+            [own for own in self.controls if own.bone in goals], goals, bases, shown
+        )
+        # A swivel is relative to its limb's IK, which the first pass has yet to put in place.
+        for pole in self.controls if not is_first else ():
+            if pole.kind == "POLE" and pole.turns and pole.bone in self._limb_of:
+                limb = self._limb_of[pole.bone]
+                along = (
+                    now.limbs[limb, :3, 1] @ shown[pole.bone, :3, :3] * self._bones.turns[pole.bone]
+                )
+                improved[pole.bone] = _twisted(bases[pole.bone], along, _swivels(goal, now)[limb])
         return improved
 
     def _goals(
-        self, wanted: Doubles, shown: Doubles, frames: Doubles, *, is_first: bool
+        self, goal: _View, now: _View, shown: Doubles, *, is_first: bool
     ) -> dict[int, Doubles]:
         """Returns the matrix that each control should have, except those that swivel a limb."""
-        motions, goals = wanted @ np.linalg.inv(frames), {}
-        is_off = (
-            np.abs((motions - np.eye(4))[:, :3] / [1, 1, 1, self._body.size]).max(axis=(1, 2))
-            > 1e-4
-        )
+        motions, goals = goal.joints @ np.linalg.inv(now.joints), {}
+        gaps = np.abs((goal.joints - now.joints)[:, :3] / [1, 1, 1, self._body.size])
+        is_off = gaps.max(axis=(1, 2)) > 1e-4
         for control in self.controls:
-            bone, joint, limb = control.bone, control.joint, self._limbs[control.joint]
+            bone, joint, limb = control.bone, control.joint, self._limb_of.get(control.bone)
             if control.kind == "POLE":
-                if limb and control.moves:
-                    goal, now = (self._body.limb_frame(limb, own) for own in (wanted, frames))
-                    goals[bone] = goal @ np.linalg.inv(now) @ shown[bone]
+                if limb is not None and control.moves:
+                    goals[bone] = goal.limbs[limb] @ np.linalg.pinv(now.limbs[limb]) @ shown[bone]
+            elif control.kind in ("BODY", "IK") and not control.turns:
+                ends = [
+                    own[joint, :3, 3]
+                    if limb is None
+                    else self._body.corners(self._body.figure.limbs[limb], own)[-1]
+                    for own in (goal.joints, now.joints)
+                ]
+                goals[bone] = shown[bone].copy()
+                goals[bone][:3, 3] += ends[0] - ends[1]
             elif is_first and is_off[joint] and bone in self._offsets:
-                # A target that is out of its limb's reach, or is switched off, is far from its joint.
-                goals[bone] = wanted[joint] @ self._offsets[bone]
+                # A target that is out of reach, or is switched off, is far from its joint.
+                goals[bone] = goal.joints[joint] @ self._offsets[bone]
             else:
                 goals[bone] = motions[joint] @ shown[bone]
-            if control.kind in ("BODY", "IK") and not control.turns:
-                ends = (
-                    self._body.corners(limb, own)[-1] if limb else own[joint, :3, 3]
-                    for own in (wanted, frames)
-                )
-                goals[bone][:3, 3] = shown[bone, :3, 3] + np.subtract(*ends)
         return goals
 
     def _place(
-        self, goals: dict[int, Doubles], bases: Doubles, shown: Doubles
+        self, controls: list[Control], goals: dict[int, Doubles], bases: Doubles, shown: Doubles
     ) -> tuple[Doubles, dict[int, Doubles]]:
-        """Returns local transforms for the goals, and the motion that each control should then make."""
+        """Returns local transforms for the goals, and the motion that each control then makes."""
         bases, motions = bases.copy(), {}
-        controls = [own for own in self.controls if own.bone in goals]
         bones = [own.bone for own in controls]
         inverses = np.linalg.pinv(shown[bones])
         turned = _rotations(np.array([goals[bone] for bone in bones]))
@@ -193,18 +220,23 @@ class ControlFit:
             motions[bone] = posed @ inverses[at]
         return bases, motions
 
-    def _swiveled(
-        self, pole: Control, basis: Doubles, shown: Doubles, wanted: Doubles, frames: Doubles
-    ) -> Doubles:
-        limb = self._limbs[pole.joint]
-        assert limb is not None
-        along = self._body.limb_frame(limb, frames)[:3, 1] @ _rotations(shown[pole.bone])
-        along *= self._bones.turns[pole.bone]
-        axis = np.eye(3)[np.abs(along).argmax()] * np.sign(along[np.abs(along).argmax()])
-        turn = rotations.to_matrix(rotations.from_vector(axis * self._swivel(pole, wanted, frames)))
-        own, swiveled = _rotations(basis), basis.copy()
-        swiveled[:3, :3] = own @ turn @ own.T @ basis[:3, :3]
-        return swiveled
+
+def _swivels(goal: _View, now: _View) -> Doubles:
+    """Returns the angle by which each limb must still turn about its own line."""
+    change = now.limbs[:, :3, :3].swapaxes(1, 2) @ goal.limbs[:, :3, :3]
+    angles: Doubles = np.arctan2(
+        change[:, 0, 2] - change[:, 2, 0], change[:, 0, 0] + change[:, 2, 2]
+    )
+    return angles
+
+
+def _twisted(basis: Doubles, along: Doubles, angle: float) -> Doubles:
+    """Returns a local transform turned about the one of its own axes that is nearest to `along`."""
+    axis = np.sign(along) * (np.arange(3) == np.abs(along).argmax())
+    own, twisted = _rotations(basis), basis.copy()
+    turn = rotations.to_matrix(rotations.from_vector(axis * angle))
+    twisted[:3, :3] = own @ turn @ own.T @ basis[:3, :3]
+    return twisted
 
 
 def _rotations(matrices: Doubles) -> Doubles:

@@ -103,6 +103,7 @@ class Trials:
         self._bases[list(self._reaches)] = np.eye(4)
         self.neutral = evaluate(self._bases)
         self._frames = body.frames(self.neutral)
+        self._limb_frames = body.limb_frames(self._frames)
         self.turning = self._try([bone for bone in self._reaches if bones.turns[bone].any()], True)
         self.moving = self._try([bone for bone in self._reaches if bones.moves[bone].any()], False)
         del self._evaluate
@@ -166,12 +167,11 @@ class Trials:
             ) > 0.1 * length
 
         stretches, swivels = [], []
-        for limb in body.figure.limbs:
+        planes = np.linalg.norm((body.limb_frames(frames) - self._limb_frames)[:, :3, 0], axis=1)
+        for limb, swivel in zip(body.figure.limbs, planes, strict=True):
             before, after = (body.corners(limb, own) for own in (self._frames, frames))
             lengths = [np.linalg.norm(np.diff(own, axis=0), axis=1) for own in (before, after)]
             stretches.append(bool(np.abs(lengths[1] - lengths[0]).max() > _SLACK * length))
-            planes = (body.limb_frame(limb, own)[:3, 0] for own in (self._frames, frames))
-            swivel = np.linalg.norm(np.subtract(*planes))
             stays = np.linalg.norm(after - before, axis=1)[[0, -1]].max() < 0.1 * length
             swivels.append(bool(stays and swivel > (_SLACK * angle if is_turn else 1e-3)))
         turned, shifted = changed(turns, moves)

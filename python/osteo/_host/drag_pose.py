@@ -13,20 +13,18 @@ import numpy as np
 
 from osteo import ik, rotations
 from osteo._anatomy.build import unit
-from osteo._anatomy.figure import Figure, Segments
+from osteo._anatomy.figure import Figure
 from osteo._anatomy.sides import flipped, joint_images
 from osteo._base.arrays import Doubles
+from osteo._host.drag_balance import Support
+from osteo._host.drag_habits import Habits, ease
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
-from osteo.ik._posture import Balance, Posture, relink
+from osteo.ik._posture import Posture, relink
 
-_CONTINUATION_STEPS = 4  # The goal moves in steps, so that the pose stays near the first one.
+_CONTINUATION_STEPS = 5  # The goal moves in steps, so that the pose stays near the first one.
 _PIN_WEIGHT = 100  # The weight of a pin's position and orientation, where the drag's is 1.
 _HEAD_LEVEL, _LIMB_LEVEL, _SOLE_LEVEL = 15.0, 12.0, 6.0  # Weights, beside a shoulder's effort of 1.
-_CENTRE_WEIGHT = 80.0
-_SUPPORT_MARGIN = 0.03  # How far a foot reaches beyond its bones, in leg lengths.
-# When the trunk itself is dragged the user is moving the weight, so the support's edges are soft.
-_SOFT_EDGES = 0.08
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -128,6 +126,9 @@ class DragSolver:
         )
         self._level_rows = {j: len(self._dragged + self._pins) + i for i, j in enumerate(levels)}
         self._goals = self._posture.goals_of(self._start)
+        self._habits = Habits(
+            figure, self._posture, self._start, self._dragged, self._pins, self._up
+        )
         self._support = self._find_support() if drag.balance and sliding else None
 
         relinked = np.flatnonzero(figure.parents != skeleton.parents).tolist()
@@ -202,45 +203,14 @@ class DragSolver:
         names = figure.skeleton.names
         return levels, [joint for joint in passive if names[joint] not in self._drag.driven]
 
-    def _find_support(self) -> tuple[Doubles, Doubles, Doubles] | None:
-        """Returns the centre of mass, the middle of the pinned feet, and the edges around them.
-
-        There is no support if anything else is pinned, since the body may hang or lean from that.
-        """
-        figure, points = self._figure, []
-        limbs = [figure.limb_of(pin) for pin in self._pins]
-        if not limbs or not all(limb and limb.stands for limb in limbs):
+    def _find_support(self) -> Support | None:
+        """There is no support if more than feet is pinned, since the body may hang from that."""
+        limbs = [self._figure.limb_of(pin) for pin in self._pins]
+        legs = [limb for limb in limbs if limb and limb.stands]
+        if not legs or len(legs) < len(limbs):
             return None
-        for limb in filter(None, limbs):
-            foot = np.flatnonzero(figure.build.below([limb.last]))
-            ends = [figure.skeleton.tails[foot]]
-            ends += [figure.skeleton.heads[foot]] * (limb.end >= 0)
-            for rest in ends:
-                points += list(
-                    (self._skinning[foot, :3, :3] @ rest[..., None])[..., 0]
-                    + self._skinning[foot, :3, 3]
-                )
-        centre, up = self._posture.centre_of_mass(self._start), self._up
-        if (centre - np.mean(points, axis=0)) @ up <= 0:
-            return None
-        left = self._left() - (self._left() @ up) * up
-        first = unit(left if left.any() else np.cross(up, np.roll(up, 1)))
-        angles = np.arange(12)[:, None] * np.pi / 6
-        normals = np.cos(angles) * first + np.sin(angles) * np.cross(up, first)
-        reach = (points @ normals.T).max(axis=0) + _SUPPORT_MARGIN * figure.legs[0].length
-        return centre, normals.T @ reach / 6, np.column_stack([normals, reach])
-
-    def _balance(self, distance: float) -> Balance | None:
-        """A body that starts off balance is brought over its feet as the drag grows."""
-        if self._support is None:
-            return None
-        centre, middle, edges = self._support
-        beyond = np.maximum(edges[:, :3] @ centre - edges[:, 3], 0)
-        eased = _ease(distance / (0.25 * self._figure.legs[0].length))
-        edges = edges + np.outer(beyond * (1 - eased), (0, 0, 0, 1))
-        if self._figure.limb_of(self._dragged[0]) is None:
-            edges = edges * _SOFT_EDGES
-        return Balance(centre + eased * beyond.any() * (middle - centre), _CENTRE_WEIGHT, edges)
+        centre = self._posture.centre_of_mass(self._start)
+        return Support(self._figure, legs, self._skinning, centre, self._up)
 
     def _goals_for(self, offset: Doubles, last: Pose) -> tuple[Doubles, Doubles]:
         """Returns the goals of all effectors. `last` is the pose of the step before."""
@@ -250,23 +220,14 @@ class DragSolver:
         for limb in figure.limbs:
             if (row := self._level_rows.get(limb.end)) is not None:
                 # A dragged foot stays flat near the floor, and follows its shin once it is lifted.
-                lifted = _ease(offset @ self._up / (0.3 * limb.length))
+                lifted = ease(offset @ self._up / (0.3 * limb.length))
                 orientations[row] = rotations.slerp(orientations[row], now[row], lifted)
             row = self._level_rows.get(limb.joints[0])
-            if row is not None and not limb.stands and self._is_unposed(limb):
-                orientations[row] = rotations.multiply(self._droop(limb, last), orientations[row])
+            if row is not None and not limb.stands:
+                orientations[row] = rotations.multiply(
+                    self._habits.droop(limb, last), orientations[row]
+                )
         return positions, orientations
-
-    def _droop(self, limb: Segments, pose: Pose) -> Doubles:
-        """Returns the rotation by which an arm still in its T-pose sinks as the trunk leans."""
-        carrier = int(self._figure.parents[limb.joints[0]])
-        change = self._figure.linked.skinning_matrices(pose)[carrier, :3, :3]
-        trunk_up = unit(change @ np.linalg.pinv(self._skinning[carrier, :3, :3]) @ self._up)
-        lean = np.arccos(np.clip(trunk_up @ self._up, -1, 1))
-        arm = unit(self._skinning[limb.joints[0], :3, :3] @ (limb.points[1] - limb.points[0]))
-        raised = max(np.arccos(np.clip(-arm @ self._up, -1, 1)) - np.radians(20), 0)
-        axis = unit(np.cross(self._up, arm))
-        return rotations.from_vector(axis * raised * _ease((lean - 0.15) / 0.6))
 
     def _solve(
         self,
@@ -276,30 +237,17 @@ class DragSolver:
         fraction: float,
         is_oriented: bool,
     ) -> Pose:
-        figure, distance = self._figure, float(np.linalg.norm(offset))
-        reference = Pose(*self._start._parts)
-        for limb in figure.limbs:
-            # An arm that is pulled out of its T-pose lets its elbow hang.
-            top = limb.joints[0]
-            is_pulled = any(limb.joints[1] in figure.ancestry(joint) for joint in self._dragged)
-            if is_pulled and not limb.stands and self._is_unposed(limb):
-                reference.rotations[top] = rotations.slerp(
-                    reference.rotations[top],
-                    self._posture.relaxed_rotation(top),
-                    _ease(distance / (0.7 * limb.length)),
-                )
+        is_trunk = self._figure.limb_of(self._dragged[0]) is None
+        distance = float(np.linalg.norm(offset))
         self._posture.chain.effectors["orientation_weight"][: len(self._dragged)] = is_oriented
         return self._posture.solve(
             goals,
-            reference,
+            self._habits.reference(offset),
             guess,
             up=self._up,
-            balance=self._balance(distance),
+            balance=self._support.balance(distance, is_soft=is_trunk) if self._support else None,
             tolerance=1e-6 if fraction == 1 else 1e-2,
         ).pose
-
-    def _is_unposed(self, limb: Segments) -> bool:
-        return bool((np.abs(self._start.rotations[limb.joints, 0]) > np.cos(0.02)).all())
 
     def _left(self) -> Doubles:
         """Returns the normal of the body's mirror plane, as the pelvis is posed."""
@@ -321,9 +269,3 @@ def _image(figure: Figure, joint: int) -> int:
         return joint
     middle = np.mean([limb.points[0] for limb in figure.limbs], axis=0)
     return int(joint_images(skeleton, np.array([middle, left]))[joint])
-
-
-def _ease(value: float) -> float:
-    """Returns the smoothstep of a value, clamped to between 0 and 1."""
-    clamped = min(max(value, 0.0), 1.0)
-    return float(clamped * clamped * (3 - 2 * clamped))

@@ -11,7 +11,6 @@ from osteo._anatomy import Role
 from osteo._anatomy.build import unit
 from osteo._anatomy.controls import rigify_twins
 from osteo._anatomy.figure import Figure, Segments
-from osteo._anatomy.ranges import frame
 from osteo._base.arrays import Doubles, Indices
 from osteo._model.skeleton import Skeleton
 from osteo.ik._chain import lineage
@@ -71,6 +70,18 @@ class RigBody:
         rest = rig.joint_matrices()
         self._offsets = np.linalg.inv(rest[self.witnesses]) @ rest[self.bones]
         self._to_local = np.linalg.inv(rest[self.bones])
+        # These are in the frames of the joints that carry them.
+        self._corners = {
+            limb.last: self._to_local[[*limb.joints, limb.last]]
+            @ np.insert(limb.points, 3, 1, axis=1)[..., None]
+            for limb in self.figure.limbs
+        }
+        self._hinges = np.array(
+            [
+                self._to_local[limb.joints[0], :3, :3] @ limb.hinge_axis()
+                for limb in self.figure.limbs
+            ]
+        )[..., None]
 
     def has_part(self, bone: int) -> bool:
         """Whether a bone of the rig is a joint of the body, or a further segment of one."""
@@ -111,24 +122,24 @@ class RigBody:
 
     def corners(self, limb: Segments, frames: Doubles) -> Doubles:
         """Returns the limb's `points` as posed."""
-        carriers = [*limb.joints, limb.last]
-        rest = np.column_stack([limb.points, np.ones(len(carriers))])
-        posed: Doubles = (frames[carriers] @ self._to_local[carriers] @ rest[..., None])[:, :3, 0]
-        return posed
+        posed: Doubles = frames[[*limb.joints, limb.last], :3] @ self._corners[limb.last]
+        return posed[..., 0]
 
-    def limb_frame(self, limb: Segments, frames: Doubles) -> Doubles:
-        """Returns a matrix that lies in the plane of the limb's bend, with y from its top to its end."""
-        points, top = self.corners(limb, frames), limb.joints[0]
-        hinge = (frames[top] @ self._to_local[top])[:3, :3] @ limb.hinge_axis()
-        normal = np.cross(*unit(np.diff(points[:3], axis=0)))
-        # The hinge decides for a limb that is straight, or that is bent a little the wrong way.
-        normal += (0.05 + 2 * max(-float(normal @ hinge), 0)) * hinge
-        matrix = np.eye(4)
-        matrix[:3, :3], matrix[:3, 3] = (
-            frame(points[-1] - points[0], normal),
-            points[:: len(points) - 1].mean(axis=0),
+    def limb_frames(self, frames: Doubles) -> Doubles:
+        """Returns a matrix for each limb, with y from its top to its end and x in its plane of bend."""
+        limbs = self.figure.limbs
+        top, knee, third, end = np.swapaxes(
+            [self.corners(limb, frames)[[0, 1, 2, -1]] for limb in limbs], 0, 1
         )
-        return matrix
+        hinges = (frames[[limb.joints[0] for limb in limbs], :3, :3] @ self._hinges)[..., 0]
+        normals = np.cross(unit(knee - top), unit(third - knee))
+        # The hinge decides for a limb that is straight, or that is bent a little the wrong way.
+        normals += (0.05 + 2 * np.maximum(-(normals * hinges).sum(axis=1), 0))[:, None] * hinges
+        y = unit(end - top)
+        x = unit(np.cross(y, normals))
+        matrices = np.tile(np.eye(4), (len(limbs), 1, 1))
+        matrices[:, :3] = np.stack([x, y, np.cross(x, y), (top + end) / 2], axis=-1)
+        return matrices
 
 
 def body_of(rig: Skeleton, driven: Collection[str]) -> RigBody | None:

@@ -74,6 +74,10 @@ class Posture:
     ) -> None:
         self.skeleton, self.ranges = figure.linked, joint_ranges(figure)
         levels, masses = dict(levels or {}), list(_masses(figure))
+        own = self.skeleton
+        self._unscaled = Skeleton(
+            own.heads, own.parents, tails=own.tails, orientations=own.orientations
+        )
         self._to_local = np.linalg.inv(self.skeleton.joint_matrices())
         passive = [(joint, self.skeleton.heads[joint]) for joint in levels]
         passive += [(joint, point) for joint, point, _ in masses]
@@ -91,9 +95,9 @@ class Posture:
         """Returns the positions and orientations that all the effectors have in a pose."""
         matrices = self.skeleton.joint_matrices(pose)[..., self.joints, :3, :]
         offsets = np.column_stack([self.chain.effectors["offset"], np.ones(len(self.joints))])
-        return (matrices @ offsets[..., None])[..., 0], orientations_of(
-            self.skeleton, pose, self.joints.tolist()
-        )
+        # The solver leaves scale out of an orientation.
+        frames = self._unscaled.joint_matrices(Pose(pose.rotations))[..., self.joints, :3, :3]
+        return (matrices @ offsets[..., None])[..., 0], rotations.from_matrix(frames)
 
     def centre_of_mass(self, pose: Pose) -> Doubles:
         centre: Doubles = self._masses @ self.goals_of(pose)[0]
@@ -170,14 +174,6 @@ class Posture:
             is_replaced = joint in ranges and own_stiffness.any()
             compliance = (1 - own_stiffness) / (1 if is_replaced else efforts[joint])
             chain.settings["stiffness"][joint, :3] = 1 - compliance
-
-
-def orientations_of(skeleton: Skeleton, pose: Pose, joints: Sequence[int]) -> Doubles:
-    """Returns the joints' orientations in model space as the solvers count them, without scale."""
-    unscaled = Skeleton(
-        skeleton.heads, skeleton.parents, tails=skeleton.tails, orientations=skeleton.orientations
-    )
-    return rotations.from_matrix(unscaled.joint_matrices(Pose(pose.rotations))[..., joints, :3, :3])
 
 
 def relink(pose: Pose, source: Skeleton, target: Skeleton) -> Pose:
