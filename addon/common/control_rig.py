@@ -151,7 +151,7 @@ class ControlRig(PosedArmature):
         results, is_whole = [], not states[0].matrices.size
         for state, wanted in zip(states, self.skeleton.joint_matrices(poses), strict=True):
             self._stand_in.set_up(state.frame, state.placement, state.properties)
-            shown = self._stand_in.evaluate(state.bases) if is_whole else state.matrices
+            shown = self._stand_in.evaluate_rest(state.bases) if is_whole else state.matrices
             bases, self._achieved[state.frame] = fit.solve(
                 wanted, state.bases, shown, self._stand_in.evaluate
             )

@@ -31,6 +31,7 @@ class StandIn:
         self._order = [rig.pose.bones.find(bone.name) for bone in rig.data.bones]
         self._bones = [self._copy.pose.bones[index] for index in self._order]
         self._bases = matrices_of(self._copy.pose.bones, "matrix_basis")[self._order]
+        self._at_rest: tuple[Doubles, Doubles] | None = None
         self._reads_others = any(
             obj != rig
             for bone in rig.pose.bones
@@ -47,9 +48,17 @@ class StandIn:
             if self._copy.path_resolve(path) != value:
                 _assign(self._copy, path, value)
                 self._copy.update_tag()
+                self._at_rest = None
         if self._reads_others:
             self._copy.matrix_basis = placement
             self._scene.frame_set(frame)
+            self._at_rest = None
+
+    def evaluate_rest(self, bases: Doubles) -> Doubles:
+        """Does as `evaluate`, but keeps the result, for a pose that every frame sets out from."""
+        if self._at_rest is None or not np.array_equal(self._at_rest[0], bases):
+            self._at_rest = bases, self.evaluate(bases)
+        return self._at_rest[1]
 
     def evaluate(self, bases: Doubles) -> Doubles:
         """Returns the bones' matrices in armature space, for their local transforms."""

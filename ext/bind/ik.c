@@ -24,10 +24,12 @@ static int add_layout(PyObject *module, const char *name, PyObject *fields)
 /* A field that is left out here makes Python's rows too narrow, and bind_rig refuses those rows. */
 int bind_add_ik_layouts(PyObject *module)
 {
-    if (add_layout(module, "IK_SETTINGS_FIELDS",
-                   Py_BuildValue("{s(nn)s(nn)s(nn)s(nn)s(nn)s(nn)s(nn)}", FIELD(ost_ik_settings, low),
-                                 FIELD(ost_ik_settings, high), FIELD(ost_ik_settings, stiffness),
-                                 FIELD(ost_ik_settings, preferred), FIELD(ost_ik_settings, axes), FIELD(ost_ik_settings, neutral), FIELD(ost_ik_settings, yields))) < 0)
+    if (add_layout(
+            module, "IK_SETTINGS_FIELDS",
+            Py_BuildValue("{s(nn)s(nn)s(nn)s(nn)s(nn)s(nn)s(nn)}", FIELD(ost_ik_settings, low),
+                          FIELD(ost_ik_settings, high), FIELD(ost_ik_settings, stiffness),
+                          FIELD(ost_ik_settings, preferred), FIELD(ost_ik_settings, axes),
+                          FIELD(ost_ik_settings, neutral), FIELD(ost_ik_settings, yields))) < 0)
         return -1;
     return add_layout(module, "IK_EFFECTOR_FIELDS",
                       Py_BuildValue("{s(nn)s(nn)s(nn)}", FIELD(ost_ik_effector, offset),
@@ -164,8 +166,8 @@ static PyObject *solve_posture(PyObject *Py_UNUSED(module), PyObject *args)
     ost_posture posture = {.edge_count = BIND_ANY};
     PyObject *arrays, *options, *rotations, *translations, *masses, *levels, *edges;
     if (!PyArg_ParseTuple(args, "O&OO", bind_rig, &rig, &arrays, &options) ||
-        !bind_parse_tuple(options, "OOOO(ddd)(ddd)dOd", &rotations, &translations, &masses,
-                          &levels, &posture.up.x, &posture.up.y, &posture.up.z, &posture.centre.x,
+        !bind_parse_tuple(options, "OOOO(ddd)(ddd)dOd", &rotations, &translations, &masses, &levels,
+                          &posture.up.x, &posture.up.y, &posture.up.z, &posture.centre.x,
                           &posture.centre.y, &posture.centre.z, &posture.centre_weight, &edges,
                           &posture.tolerance) ||
         !read_batch(arrays, &rig, &batch))

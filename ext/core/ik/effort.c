@@ -18,8 +18,8 @@ void ost_reserve_effort(const ost_ik_chain *chain, int64_t max_columns, ost_effo
     };
     ost_ik_reserve_descent(chain, true, &effort->descent, memory);
     for (int32_t t = 0; !memory->failed && t <= chain->tip_count; t++)
-        effort->descent.goals[t] =
-            (ost_ik_goal){.position_scale = 1 / chain->length, .angle_scale = 1, .first_row = 6 * t};
+        effort->descent.goals[t] = (ost_ik_goal){
+            .position_scale = 1 / chain->length, .angle_scale = 1, .first_row = 6 * t};
 }
 
 /* Sets the pull's gap and force, and returns its cost, which is Huber's loss. */
@@ -32,7 +32,8 @@ static double measure_pull(ost_pull *pull, ost_vec3 gap, double penalty)
     double distance = ost_length(shifted), knee = pull->bound / penalty;
     pull->stiffness = distance > knee ? pull->bound / distance : penalty;
     pull->force = ost_scale(shifted, pull->stiffness);
-    return distance > knee ? pull->bound * (distance - knee / 2) : penalty * distance * distance / 2;
+    return distance > knee ? pull->bound * (distance - knee / 2)
+                           : penalty * distance * distance / 2;
 }
 
 /* The inverse mobility of a ball joint as a whole, which is that of its most mobile axis. */
@@ -124,8 +125,8 @@ void ost_effort_measure(ost_effort *effort)
         tip->up_model = ost_quat_rotate(orientation, tip->up_local);
         ost_vec3 tilt = ost_sub(effort->posture->up, tip->up_model);
         cost += tip->level_weight * ost_dot(tilt, tilt) / 2;
-        tip->torque =
-            ost_add_scaled(tip->orientation.force, ost_cross(tip->up_model, tilt), tip->level_weight);
+        tip->torque = ost_add_scaled(tip->orientation.force, ost_cross(tip->up_model, tilt),
+                                     tip->level_weight);
     }
     for (int32_t l = 0; l < chain->link_count; l++) {
         ost_vec3 strain[2];
@@ -224,7 +225,8 @@ static void add_column(ost_effort *effort, int32_t c)
             row[above] -= ost_dot(spin_of(other), moment) / 2;
             for (int32_t t = column->first_row / 6; t < column->end_row / 6; t++)
                 row[above] -= ost_dot(spin_of(column),
-                                      ost_cross(velocity_of(other, t), effort->tips[t].force)) / 2;
+                                      ost_cross(velocity_of(other, t), effort->tips[t].force)) /
+                              2;
         }
     }
 }

@@ -2,7 +2,8 @@
  *
  * Goals enter as an augmented Lagrangian (Hestenes 1969) whose multipliers are bounded, which makes
  * an exact L1 penalty: a goal is met exactly if a force under its bound can hold it, and otherwise
- * pulls with just that force, however far away it is. Lengths are in units of the chain's length. */
+ * pulls with just that force, however far away it is. Lengths are in units of the chain's length.
+ */
 #pragma once
 #include "ik/descent.h"
 #include "ik/posture.h"
@@ -34,8 +35,8 @@ typedef struct {
     double cost; /* ost_effort_measure updates these two. */
     ost_vec3 centre_of_mass;
 
-    /* ost_effort_linearize updates these. `downhill` is minus the gradient, by column, and `hessian`
-     * is the lower triangle of a square matrix of `column_count` rows. */
+    /* ost_effort_linearize updates these. `downhill` is minus the gradient, by column, and
+     * `hessian` is the lower triangle of a square matrix of `column_count` rows. */
     int32_t column_count;
     double *downhill, *hessian;
 

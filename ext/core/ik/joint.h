@@ -108,7 +108,8 @@ int ost_ik_list_dofs(const ost_ik_joint *joint, const ost_ik_state *state,
  * clamps the state to the limits. */
 void ost_ik_move(const ost_ik_joint *joint, ost_ik_state *state, ost_vec3 turn, ost_vec3 slide);
 
-/* Turns the joint by about `angle` radians, in the direction in which its limits leave more room. */
+/* Turns the joint by about `angle` radians, in the direction in which its limits leave more room.
+ */
 void ost_ik_perturb(const ost_ik_joint *joint, ost_ik_state *state, double angle);
 
 /* Moves each limited rotation axis to `places`, from -1 to 1 across its range, as far as its

@@ -39,7 +39,8 @@ static bool solve_free(posture_work *work, int64_t count)
     double *x = work->right_side;
     for (int64_t i = 0; i < count; i++) {
         double *row = work->factor + i * count;
-        const double *given = effort->hessian + (int64_t)work->free_columns[i] * effort->column_count;
+        const double *given =
+            effort->hessian + (int64_t)work->free_columns[i] * effort->column_count;
         double pivot = given[work->free_columns[i]] + work->damping;
         for (int64_t j = 0; j < i; j++) {
             const double *other = work->factor + j * count;
@@ -63,7 +64,8 @@ static bool solve_free(posture_work *work, int64_t count)
     return true;
 }
 
-/* Lists the free columns, with their right sides given the clamped ones, and returns their count. */
+/* Lists the free columns, with their right sides given the clamped ones, and returns their count.
+ */
 static int32_t list_free(posture_work *work)
 {
     const ost_effort *effort = &work->effort;
@@ -89,7 +91,8 @@ static double choose_step(posture_work *work)
     const ost_effort *effort = &work->effort;
     ost_ik_column *columns = effort->descent.columns;
     for (int32_t c = 0; c < effort->column_count; c++) {
-        double room = effort->downhill[c] > 0 ? columns[c].dof.max_amount : -columns[c].dof.min_amount;
+        double room =
+            effort->downhill[c] > 0 ? columns[c].dof.max_amount : -columns[c].dof.min_amount;
         columns[c].clamped = room < 1e-7;
         columns[c].amount = 0;
     }
@@ -166,7 +169,8 @@ static bool goals_are_met(const ost_effort *effort)
     for (int32_t t = 0; t < effort->descent.pose.chain->tip_count; t++) {
         const ost_pull *pulls[2] = {&effort->tips[t].position, &effort->tips[t].orientation};
         for (int p = 0; p < 2; p++)
-            met &= !(pulls[p]->bound > 0) || ost_length(pulls[p]->gap) <= effort->posture->tolerance;
+            met &=
+                !(pulls[p]->bound > 0) || ost_length(pulls[p]->gap) <= effort->posture->tolerance;
     }
     return met;
 }

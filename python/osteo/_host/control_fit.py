@@ -7,6 +7,7 @@ whatever lies between a control and its joint, such as a foot roll or a tweak, i
 from __future__ import annotations
 
 from collections.abc import Sequence
+from math import dist
 from typing import NamedTuple
 
 import numpy as np
@@ -18,6 +19,7 @@ from osteo._host.controls import Control, Controls
 
 _MOST_PASSES = 8
 _TOLERANCE = 5e-5  # A fraction of the body's size.
+_LEVER = 0.1  # An error of one radian counts as this fraction of that size.
 _STALLED = 0.8  # A pass must shrink the error to this share of it, or the fit ends.
 
 
@@ -123,18 +125,24 @@ class ControlFit:
     def _view(self, joints: Doubles) -> _View:
         return _View(joints, self._body.limb_frames(joints))
 
+    def _end(self, limb: int, view: _View) -> Doubles:
+        end: Doubles = self._body.corners(self._body.figure.limbs[limb], view.joints)[-1]
+        return end
+
     def _error(self, goal: _View, now: _View) -> float:
         """The root of the summed squares of all that the controls can still mend, as lengths."""
-        misses, lever = self._body.misses(goal.joints, now.joints), 0.02 * self._body.size
-        twists = lever * np.linalg.norm((goal.joints - now.joints)[:, :3, 0], axis=1)
-        swivels, errors = 2 * lever * _swivels(goal, now), []
+        x, y, _, places = np.linalg.norm((goal.joints - now.joints)[:, :3], axis=1).T
+        swivels, lever, errors = _swivels(goal, now), _LEVER * self._body.size, []
         for control in self.controls:
-            limb = self._limb_of.get(control.bone)
+            joint, limb = control.joint, self._limb_of.get(control.bone)
             if control.kind == "POLE":
-                errors.append(0 if limb is None else swivels[limb])
+                errors.append(0 if limb is None else lever / 4 * swivels[limb])
+            elif control.kind == "IK" and limb is not None:
+                ends = [self._end(limb, own) for own in (goal, now)]
+                errors += [dist(*ends), lever * control.turns * (x[joint] + y[joint])]
             else:  # A spine's twist is left out, since rigs smooth it over the bones.
-                is_twisted = control.turns and limb is not None
-                errors.append(misses[control.joint] + is_twisted * twists[control.joint])
+                angle = y[joint] + x[joint] * (limb is not None)
+                errors += [places[joint] * (control.moves and control.kind != "AIM"), lever * angle]
         return float(np.linalg.norm(errors))
 
     def _improve(
@@ -174,10 +182,8 @@ class ControlFit:
                     goals[bone] = goal.limbs[limb] @ np.linalg.pinv(now.limbs[limb]) @ shown[bone]
             elif control.kind in ("BODY", "IK") and not control.turns:
                 ends = [
-                    own[joint, :3, 3]
-                    if limb is None
-                    else self._body.corners(self._body.figure.limbs[limb], own)[-1]
-                    for own in (goal.joints, now.joints)
+                    own.joints[joint, :3, 3] if limb is None else self._end(limb, own)
+                    for own in (goal, now)
                 ]
                 goals[bone] = shown[bone].copy()
                 goals[bone][:3, 3] += ends[0] - ends[1]

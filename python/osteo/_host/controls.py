@@ -182,7 +182,7 @@ class Controls:
 
     def _place_chain_ends(self) -> None:
         """Lets a control move its joint too, if no control turns the joints above, as in spline IK."""
-        turned = self._covered_by_fk()
+        turned = self._turned_by_controls()
         for index, control in enumerate(self.controls):
             moving = self._trials.moving.get(control.bone)
             if control.kind != "FK" or not (moving and moving.followers[control.joint]):
@@ -196,8 +196,12 @@ class Controls:
                 self.controls[index] = replace(control, moves=True)
                 self.solved.update(between)
 
-    def _covered_by_fk(self) -> set[int]:
-        trials = (self._trials.turning.get(own.bone) for own in self.controls if own.kind == "FK")
+    def _turned_by_controls(self) -> set[int]:
+        trials = (
+            self._trials.turning.get(own.bone)
+            for own in self.controls
+            if own.turns and own.kind in ("FK", "IK")
+        )
         return self.solved.union(*(np.flatnonzero(own.followers).tolist() for own in trials if own))
 
     def _tops(self, joints: Iterable[int]) -> Iterator[int]:
