@@ -8,11 +8,23 @@ from pathlib import Path
 import bpy
 
 import osteo
-from bench import batch, biharmonic, brush, growth, ik, placement, shapes, skinning, stages, weights
+from bench import (
+    batch,
+    biharmonic,
+    brush,
+    growth,
+    ik,
+    placement,
+    posing,
+    shapes,
+    skinning,
+    stages,
+    weights,
+)
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
 BENCHMARKS = {
-    module.__name__.removeprefix("bench."): module.rows
+    module.__name__.removeprefix("bench."): module
     for module in (
         placement,
         weights,
@@ -21,6 +33,7 @@ BENCHMARKS = {
         brush,
         skinning,
         ik,
+        posing,
         biharmonic,
         shapes,
         batch,
@@ -36,8 +49,8 @@ def main() -> None:
         f"Blender {bpy.app.version_string}, and {osteo.thread_count()} cores of {_processor()}."
     )
     for name in names:
-        head = ["| Job | Osteo | Beside | Ratio |", "|---|---|---|---|"]
-        table = "\n".join([*head, *BENCHMARKS[name]()])
+        head = getattr(BENCHMARKS[name], "HEAD", "| Job | Osteo | Beside | Ratio |")
+        table = "\n".join([head, "|---" * (head.count("|") - 1) + "|", *BENCHMARKS[name].rows()])
         print(table, flush=True)
         _write(name, table)
     _write("machine", machine)

@@ -72,6 +72,17 @@ def targets_of(constraint: Any) -> Iterator[tuple[Object, str]]:
                 yield obj, getattr(target, f"{prefix}subtarget", "")
 
 
+def outline(rig: Object) -> Iterator[tuple[object, ...]]:
+    """Yields the main settings of each constraint, to tell when a rig has been rebuilt."""
+    for bone in rig.pose.bones:
+        for own in bone.constraints:
+            targets = ((obj == rig, name) for obj, name in targets_of(own))
+            details = (
+                getattr(own, name, None) for name in ("chain_count", "mix_mode", "target_space")
+            )
+            yield bone.name, own.type, own.enabled, own.influence > 0, *details, *targets
+
+
 def switches(rig: Object) -> list[str]:
     """Returns the data paths of the custom properties that drive constraints, such as IK to FK."""
     paths = (

@@ -32,6 +32,10 @@ _MISS, _SOLVED_MISS = 0.004, 0.025
 _trials: dict[object, Trials] = {}  # The latest trials, by all that they depend on.
 
 
+def forget_trials() -> None:
+    _trials.clear()
+
+
 @contextmanager
 def open_armature(rig: Object, bones: Iterable[str] = ()) -> Iterator[PosedArmature]:
     """Gives a `ControlRig` if the rig has controls for its body, and otherwise its own bones.
@@ -53,7 +57,7 @@ def open_armature(rig: Object, bones: Iterable[str] = ()) -> Iterator[PosedArmat
 
 @dataclass(frozen=True)
 class _State:
-    """The rig at one frame. `properties` has its switches and all else that is animated, by path."""
+    """The rig at one frame. `properties` has its switches and animated values, by path."""
 
     frame: int
     placement: Matrix
@@ -189,7 +193,7 @@ class ControlRig(PosedArmature):
         distance = misses[joint] * self.rig.matrix_world.median_scale
         return (
             f'bone "{self.skeleton.names[joint]}" is {distance:.2g} from where it was solved at '
-            f"frame {frame}. The rig's controls cannot make that pose, or the list of controls is wrong"
+            f"frame {frame}. The rig's controls cannot make that pose, or they are listed wrongly"
         )
 
     @cached_property
@@ -257,13 +261,14 @@ class ControlRig(PosedArmature):
 
     def _try(self, state: _State) -> tuple[Trials, Controls]:
         bones, rig = self._bones, self.rig
-        made = [
-            (c.type, c.enabled, c.influence > 0, *(name for _, name in constraints.targets_of(c)))
-            for bone in rig.pose.bones
-            for c in bone.constraints
-        ]
         locks = bones.turns.tobytes(), bones.moves.tobytes(), bones.location_axes.tobytes()
-        key = self._body, *locks, *self._candidates, *made, self._switching(state)
+        key = (
+            self._body,
+            *locks,
+            *self._candidates,
+            *constraints.outline(rig),
+            self._switching(state),
+        )
         if key not in _trials:
             self._stand_in.set_up(state.frame, state.placement, state.properties)
             trials = Trials(

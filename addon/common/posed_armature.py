@@ -88,7 +88,7 @@ class PosedArmature:
         )
 
     def stiffness(self, names: Iterable[str], *, natural: bool) -> dict[str, Doubles]:
-        """Returns the bones' own stiffness and, if `natural`, the body's for those that have none."""
+        """Returns the bones' own stiffness or, if `natural` and they have none, the body's."""
         found = {}
         for bone in (self.rig.pose.bones[name] for name in names):
             own = bone.ik_stiffness_x, bone.ik_stiffness_y, bone.ik_stiffness_z

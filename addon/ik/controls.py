@@ -10,7 +10,7 @@ from osteo._host.reports import counted
 
 from ..common import checks, control_list
 from ..common.buttons import draw_tool
-from ..common.control_rig import ControlRig, open_armature
+from ..common.control_rig import ControlRig, forget_trials, open_armature
 from ..common.operators import OsteoOperator
 from ..common.panels import Order, OsteoPanel, paragraph
 
@@ -31,6 +31,7 @@ class OSTEO_OT_find_controls(_ListOperator):
         rig, stored = context.active_object, context.active_object.osteo_controls
         checks.check_editable(rig)
         context.view_layer.update()
+        forget_trials()
         with open_armature(rig) as armature:
             if not isinstance(armature, ControlRig):
                 raise osteo.InputError(

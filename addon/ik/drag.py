@@ -159,8 +159,8 @@ class OSTEO_OT_drag_pose(OsteoOperator):
             + "   ".join(["", f"Chain: {self._dragging.chain_length}", *on])
         )
         context.workspace.status_text_set(
-            "Confirm: Click    Cancel: Esc    Move: G    Turn: R    Axis: X Y Z    Plane: Shift X Y Z    "
-            "Chain Length: Wheel    "
+            "Confirm: Click    Cancel: Esc    Move: G    Turn: R    Axis: X Y Z    "
+            "Plane: Shift X Y Z    Chain Length: Wheel    "
             + "    ".join(f"{label}: {key}" for key, label in labels.items())
         )
 

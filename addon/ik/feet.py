@@ -91,12 +91,10 @@ class OSTEO_OT_plant_feet(PosingOperator):
 def _beyond_edge(
     ground: str, feet: list[str], missing: Bools, frames: Sequence[int]
 ) -> Iterator[str]:
-    if missing.any():
-        names = ", ".join(
-            f'"{foot}"' for foot, own in zip(feet, missing.T, strict=True) if own.any()
-        )
+    if (by_frame := missing.any(axis=1)).any():
+        names = ", ".join(f'"{feet[index]}"' for index in np.flatnonzero(missing.any(axis=0)))
         yield (
-            f"there is no ground under {names} on {counted(int(missing.any(axis=1).sum()), 'frame')}, "
-            f"from frame {frames[int(missing.any(axis=1).argmax())]}: it is beyond the edge of "
-            f'"{ground}", or far above or below it. A foot keeps to the floor there'
+            f"there is no ground under {names} on {counted(int(by_frame.sum()), 'frame')}, from "
+            f'frame {frames[int(by_frame.argmax())]}: it is beyond the edge of "{ground}", or far '
+            "above or below it. A foot keeps to the floor there"
         )

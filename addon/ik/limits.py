@@ -17,7 +17,7 @@ _MOST_STIFFNESS = 0.99  # Blender allows no more.
 
 
 class OSTEO_OT_write_limits(OsteoOperator):
-    """Write the body's natural limits and stiffness into its bones' IK settings, to edit them there"""
+    """Write the body's natural limits and stiffness into its bones' IK settings, for editing"""
 
     bl_idname = "osteo.write_limits"
     bl_label = "Write Limits"
@@ -52,10 +52,11 @@ class OSTEO_OT_write_limits(OsteoOperator):
                 _write(changes, rig.pose.bones[name], limit)
         self.report({"INFO"}, f"Wrote the limits of {counted(len(limits), 'bone')}")
         if loose := [f'"{name}"' for name, limit in limits.items() if limit.is_loose]:
+            listed = ", ".join(loose[:4]) + " and more" * (len(loose) > 4)
             self.report(
                 {"WARNING"},
-                f"The hinges of {', '.join(loose[:4])}{' and more' * (len(loose) > 4)} are along neither X "
-                "nor Z, so their limits are looser than a hinge. Correct their rolls to keep them hinges",
+                f"The hinges of {listed} are along neither X nor Z, so their limits are looser "
+                "than a hinge. Correct their rolls to keep them hinges",
             )
 
 

@@ -73,6 +73,8 @@ def make_plan(
             )
 
         start = samples.start
+        if bone != selected:  # A rig's IK stretches a little, which parts the hand from the arm.
+            start.translations[:, skeleton.parents == skeleton.index(bone)] = 0
         if settings.use_limits:
             start = unlocked(skeleton, bone, start, target[:, :3, 3])
         limb = osteo.ik.TwoBone(

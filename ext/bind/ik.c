@@ -164,18 +164,19 @@ static PyObject *solve_posture(PyObject *Py_UNUSED(module), PyObject *args)
     ost_ik_rig rig;
     ost_ik_batch batch;
     ost_posture posture = {.edge_count = BIND_ANY};
-    PyObject *arrays, *options, *rotations, *translations, *masses, *levels, *edges;
+    PyObject *arrays, *options, *rotations, *translations, *couplings, *masses, *levels, *edges;
     if (!PyArg_ParseTuple(args, "O&OO", bind_rig, &rig, &arrays, &options) ||
-        !bind_parse_tuple(options, "OOOO(ddd)(ddd)dOd", &rotations, &translations, &masses, &levels,
-                          &posture.up.x, &posture.up.y, &posture.up.z, &posture.centre.x,
-                          &posture.centre.y, &posture.centre.z, &posture.centre_weight, &edges,
-                          &posture.tolerance) ||
+        !bind_parse_tuple(options, "OOOOO(ddd)(ddd)dOd", &rotations, &translations, &couplings,
+                          &masses, &levels, &posture.up.x, &posture.up.y, &posture.up.z,
+                          &posture.centre.x, &posture.centre.y, &posture.centre.z,
+                          &posture.centre_weight, &edges, &posture.tolerance) ||
         !read_batch(arrays, &rig, &batch))
         return NULL;
     int32_t *count = &batch.poses.count;
     int64_t joints = rig.skeleton.count;
     posture.rotations = bind_input(rotations, NPY_FLOAT64, count, 4 * joints);
     posture.translations = bind_input(translations, NPY_FLOAT64, count, 3 * joints);
+    posture.couplings = bind_input(couplings, NPY_FLOAT64, &rig.skeleton.count, 1);
     posture.masses = bind_input(masses, NPY_FLOAT64, &rig.effector_count, 1);
     posture.level_weights = bind_input(levels, NPY_FLOAT64, &rig.effector_count, 1);
     posture.edges = bind_input(edges, NPY_FLOAT64, &posture.edge_count, 4);

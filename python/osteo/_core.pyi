@@ -273,7 +273,7 @@ def look_at(
 def solve_posture(
     rig: RigArrays,
     batch: BatchArrays,
-    posture: tuple[Doubles, Doubles, Doubles, Doubles, Any, Any, float, Doubles, float],
+    posture: tuple[Doubles, Doubles, Doubles, Doubles, Doubles, Any, Any, float, Doubles, float],
     /,
 ) -> None: ...
 def measure_gaps(mesh: MeshArrays, points: Doubles, out: Doubles, /) -> None: ...

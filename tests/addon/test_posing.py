@@ -6,30 +6,17 @@ from numpy.testing import assert_allclose
 
 import osteo
 from support import shapes
-from support.scenes import add_armature, add_mesh, bpy, import_gltf, link, select, select_bones
+from support.control_rigs import at, pose_mode
+from support.scenes import add_armature, add_mesh, bpy, import_gltf, link
 
 MODES = ["QUATERNION", "AXIS_ANGLE", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 METHODS = ["JACOBIAN", "CCD", "TWO_BONE"]
-
-
-def pose_mode(rig, *names):
-    """Selects the named bones in Pose Mode, and makes the last of them active."""
-    select(rig)
-    bpy.ops.object.mode_set(mode="POSE")
-    select_bones(rig, *names)
-    rig.data.bones.active = rig.data.bones[names[-1]]
-    return rig
 
 
 def empty(name, location):
     obj = link(name, None)
     obj.location = location
     return obj
-
-
-def at(rig, name, end="tail"):
-    bpy.context.view_layer.update()
-    return np.array(rig.matrix_world @ getattr(rig.pose.bones[name], end))
 
 
 def curves(action):
@@ -102,7 +89,8 @@ def test_a_real_characters_limb_reaches_its_target(character, method):
     length = np.linalg.norm(np.diff(points, axis=0), axis=1).sum()
     empty("Target", goal)
     pose_mode(rig, tip.name)
-    bpy.ops.osteo.solve_to_target(target="Target", method=method, chain_length=3)
+    # The goal was made by turns that no knee or elbow could make.
+    bpy.ops.osteo.solve_to_target(target="Target", method=method, chain_length=3, use_limits=False)
     assert np.linalg.norm(at(rig, tip.name) - goal) < 1e-4 * length
 
 
@@ -436,7 +424,7 @@ def test_dragging_moves_the_body_and_not_the_pinned_feet(figure, offset):
     pose_mode(figure, "forearm")
     bpy.context.scene.tool_settings.use_keyframe_insert_auto = True
     bpy.context.preferences.edit.use_keyframe_insert_available = False
-    bpy.ops.osteo.drag_pose(offset=offset)
+    bpy.ops.osteo.drag_pose(offset=offset, balance=False)
     assert_allclose([at(figure, *foot) for foot in feet], before, atol=1e-4)
     assert np.linalg.norm(at(figure, "head") - head) > 0.02
     if offset[0] < 1:

@@ -7,6 +7,7 @@ import numpy as np
 
 import osteo._weights.auto
 from osteo import _core
+from osteo._host.drag_pose import Drag, DragSolver
 from osteo._model.mesh import mirror_images
 from osteo._placement.proxy import Proxy
 from osteo._weights.auto import model_arrays
@@ -67,6 +68,10 @@ def posing(mesh, skeleton):
         solver = osteo.ik.Solver(skeleton, [3], limits=limits, method=method)
         solver.solve([[1, 1, 0]])
         solver.track([[[1, 1, 0]], [[1, 1, 0.1]]])
+    yielding = {1: osteo.ik.Limit((0.5, 1), (0, 0), (0, 1), axes=(1, 1, 0, 0), yields=True)}
+    osteo.ik.Solver(skeleton, [3], limits=yielding).solve([[1, 1, 0]])
+    drag = Drag(joint=skeleton.names[3], point=skeleton.tails[3], up=np.eye(3)[1], free_root=True)
+    DragSolver(skeleton, skeleton.pose(), drag).pose(np.array([0.3, -0.2, 0]))
     osteo.ik.TwoBone(skeleton, 0, 1).solve([0.5, 0.5, 0])
     osteo.ik.LookAt(skeleton, {1: 1, 2: 2}, forward=(0, 0, 1), up=(0, 1, 0)).solve([1, 1, 1])
     skeleton.pose_from_matrices(skeleton.joint_matrices(skeleton.pose()))

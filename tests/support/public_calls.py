@@ -84,6 +84,10 @@ def solvers():
     yield ik.TwoBone(BONES, 0, 1).pole_angle, X
     yield ik.FootPlanter, BONES, [3], MESH, {"up": Y}
     yield (ik.FootPlanter(BONES, [3], MESH, up=Y).solve,)
+    yield (ik.FootPlanter(BONES, [3], MESH, up=Y).over_ground,)
+    yield ik.body_limits, BONES
+    yield ik.FullBody, BODY, ["hand.L"]
+    yield ik.FullBody(BODY, ["hand.L"]).solve, [X]
     yield ik.AlongSpline, BONES, 0, 3
     yield ik.AlongSpline(BONES, 0, 3).solve, SPLINE
     yield osteo.BiharmonicDeformer, MESH, [0]

@@ -59,17 +59,41 @@ static void strain_of(const ost_ik_joint *joint, const ost_ik_state *state,
                               inverse_mobility_of_ball(joint));
 }
 
+/* The derivative of the three angles, taken as four times the coordinates, by a rotation. */
+static ost_vec3 angle_rate(const ost_ik_state *state, const ost_ik_dof *dof)
+{
+    const double *u = state->u;
+    double swing = 1 + u[0] * u[0] + u[2] * u[2], twist = 1 + u[1] * u[1];
+    return (ost_vec3){dof->step.x * swing, dof->step.y * twist, dof->step.z * swing};
+}
+
 /* The derivative of the strain, of rotation or of slide, by a degree of freedom. */
 static ost_vec3 strain_rate(const ost_ik_joint *joint, const ost_ik_state *state,
                             const ost_ik_dof *dof)
 {
-    const double *u = state->u, *inverse = joint->inverse_mobility + (dof->slides ? 3 : 0);
+    const double *inverse = joint->inverse_mobility + (dof->slides ? 3 : 0);
     if (joint->kind == OST_IK_BALL && !dof->slides)
         return ost_scale(dof->axis_base, inverse_mobility_of_ball(joint));
-    double swing = dof->slides ? 1 : 1 + u[0] * u[0] + u[2] * u[2];
-    double twist = dof->slides ? 1 : 1 + u[1] * u[1];
-    return (ost_vec3){dof->step.x * swing * inverse[0], dof->step.y * twist * inverse[1],
-                      dof->step.z * swing * inverse[2]};
+    ost_vec3 rate = dof->slides ? dof->step : angle_rate(state, dof);
+    return (ost_vec3){rate.x * inverse[0], rate.y * inverse[1], rate.z * inverse[2]};
+}
+
+static double coupling_of(const ost_effort *effort, int32_t l)
+{
+    const ost_ik_link *link = &effort->descent.pose.chain->links[l];
+    return link->parent < 0 ? 0 : effort->posture->couplings[link->source];
+}
+
+/* The angles by which a coupled link has turned further than its parent. */
+static ost_vec3 kink_of(const ost_effort *effort, int32_t l)
+{
+    const ost_ik_pose *pose = &effort->descent.pose;
+    int32_t parent = pose->chain->links[l].parent;
+    double kink[3];
+    for (int a = 0; a < 3; a++)
+        kink[a] = 4 * (pose->states[l].u[a] - effort->reference[l].u[a] -
+                       pose->states[parent].u[a] + effort->reference[parent].u[a]);
+    return (ost_vec3){kink[0], kink[1], kink[2]};
 }
 
 static ost_vec3 gap_to_centre(const ost_effort *effort)
@@ -132,6 +156,8 @@ void ost_effort_measure(ost_effort *effort)
         ost_vec3 strain[2];
         strain_of(&chain->links[l].joint, &pose->states[l], &effort->reference[l], strain);
         cost += (ost_dot(strain[0], strain[0]) + ost_dot(strain[1], strain[1])) / 2;
+        if (coupling_of(effort, l) > 0)
+            cost += coupling_of(effort, l) * ost_dot(kink_of(effort, l), kink_of(effort, l)) / 2;
     }
     effort->cost = cost + measure_balance(effort);
 }
@@ -175,6 +201,24 @@ static void add_tip_terms(ost_effort *effort, int32_t t)
     for (int32_t i = 0; i < count; i++)
         effort->term_rates[i] = ost_cross(effort->term_rates[i], tip->up_model);
     add_term(effort, count, tip->level_weight);
+}
+
+static void add_coupling_term(ost_effort *effort, int32_t l)
+{
+    const ost_ik_pose *pose = &effort->descent.pose;
+    ost_vec3 pull = ost_scale(kink_of(effort, l), -coupling_of(effort, l));
+    int32_t count = 0;
+    for (int32_t c = 0; c < effort->column_count; c++) {
+        const ost_ik_column *column = &effort->descent.columns[c];
+        if (column->dof.slides ||
+            (column->link != l && column->link != pose->chain->links[l].parent))
+            continue;
+        ost_vec3 rate = angle_rate(&pose->states[column->link], &column->dof);
+        effort->term_columns[count] = c;
+        effort->term_rates[count] = ost_scale(rate, column->link == l ? 1 : -1);
+        effort->downhill[c] += ost_dot(effort->term_rates[count++], pull);
+    }
+    add_term(effort, count, coupling_of(effort, l));
 }
 
 /* Adds the curvature of a spring that acts on the centre of mass along one direction. */
@@ -240,6 +284,10 @@ void ost_effort_linearize(ost_effort *effort)
         add_column(effort, c);
     for (int32_t t = 0; t < effort->descent.pose.chain->tip_count; t++)
         add_tip_terms(effort, t);
+    for (int32_t l = 0; l < effort->descent.pose.chain->link_count; l++) {
+        if (coupling_of(effort, l) > 0)
+            add_coupling_term(effort, l);
+    }
 
     ost_vec3 across = ost_normalize(ost_perpendicular(posture->up));
     add_balance_term(effort, across, posture->centre_weight);

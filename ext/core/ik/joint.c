@@ -71,7 +71,8 @@ void ost_ik_set_up_joint(const ost_ik_settings *settings, double length, ost_ik_
         bool sine = joint->kind == OST_IK_CONE && a != 1;
         joint->low[a] = a < 3 ? bound_of(low[a], limited[a], sine, -INFINITY) : low[a];
         joint->high[a] = a < 3 ? bound_of(high[a], limited[a], sine, INFINITY) : high[a];
-        double mobility = low[a] < high[a] ? sqrt(1 - ost_clamp(settings->stiffness[a], 0, 1)) : 0;
+        double mobility =
+            low[a] < high[a] ? sqrt(1 - ost_clamp(settings->stiffness[a], -99, 1)) : 0;
         joint->mobility[a] = a < 3 ? mobility : mobility * length;
         joint->inverse_mobility[a] = mobility > 0 ? 1 / joint->mobility[a] : 0;
         joint->turns |= a < 3 && (mobility > 0 || limited[a]);

@@ -19,7 +19,7 @@ enum { OST_IK_AXES = 6 }; /* Rotations about x, y and z, and then slides along x
  * layout that bind/ik.c exports. */
 typedef struct {
     double low[OST_IK_AXES], high[OST_IK_AXES]; /* Infinite where there is no limit. */
-    double stiffness[OST_IK_AXES];              /* From 0 to 1. An axis at 1 does not move. */
+    double stiffness[OST_IK_AXES]; /* 1 less the compliance. An axis at 1 does not move. */
     /* The angles of swing x, twist y and swing z; or NaN. */
     double preferred[3];
     ost_quat axes, neutral;

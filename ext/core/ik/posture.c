@@ -13,8 +13,9 @@ static const double MAX_FORCE = 400, MAX_TORQUE = 100;
 static const double FIRST_PENALTY = 2e3, PENALTY_GROWTH = 6, MAX_PENALTY = 1e8;
 static const double FIRST_DAMPING = 1, MIN_DAMPING = 1e-3, MAX_DAMPING = 1e12;
 
-/* The longest step of one degree of freedom, and the bend that frees a straight chain. */
-static const double MAX_STEP = 0.5, PERTURBATION = 0.02;
+/* In radians: the longest step of one degree of freedom, and the bends that free a straight chain.
+ */
+static const double MAX_STEP = 0.5, PERTURBATION = 0.02, HINGE_MARGIN = 0.25;
 enum { MAX_ROUNDS = 16, MAX_ITERATIONS = 60, MAX_PASSES = 8, GRAIN = 4 };
 
 typedef struct {
@@ -175,16 +176,19 @@ static bool goals_are_met(const ost_effort *effort)
     return met;
 }
 
-/* A straight limb is a saddle of the cost. So a hinge sets out from at least its preferred angle,
- * and any other joint is turned a little towards the side on which it has more room. */
+/* A straight limb is a saddle of the cost, at the end of its hinge's range. So a hinge sets out
+ * from well inside its range, and any other joint is turned a little. */
 static void leave_singularities(ost_ik_pose *pose)
 {
     for (int32_t l = 0; l < pose->chain->link_count; l++) {
         const ost_ik_joint *joint = &pose->chain->links[l].joint;
-        if (joint->kind == OST_IK_HINGE && joint->prefers && joint->mobility[0] > 0)
-            pose->states[l].u[0] = ost_max(pose->states[l].u[0], joint->preferred.u[0]);
-        else
-            ost_ik_perturb(joint, &pose->states[l], PERTURBATION);
+        double *u = pose->states[l].u;
+        ost_ik_perturb(joint, &pose->states[l], PERTURBATION);
+        for (int a = 0; joint->kind == OST_IK_HINGE && a < 3; a += 2) {
+            double margin = ost_min(HINGE_MARGIN / 4, (joint->high[a] - joint->low[a]) / 2);
+            if (joint->mobility[a] > 0)
+                u[a] = ost_clamp(u[a], joint->low[a] + margin, joint->high[a] - margin);
+        }
     }
 }
 
@@ -270,6 +274,7 @@ static ost_status check_posture(const ost_ik_rig *rig, const ost_posture *postur
         return OST_REJECT(error, "a posture needs both positions and orientations");
     OST_TRY(ost_check_finite("reference", (const double *)posture->rotations, rows, 4, error));
     OST_TRY(ost_check_finite("reference", (const double *)posture->translations, rows, 3, error));
+    OST_TRY(ost_check_finite("couplings", posture->couplings, rig->skeleton.count, 1, error));
     OST_TRY(ost_check_finite("masses", posture->masses, rig->effector_count, 1, error));
     OST_TRY(ost_check_finite("levels", posture->level_weights, rig->effector_count, 1, error));
     return ost_check_finite("edges", (const double *)posture->edges, posture->edge_count, 4, error);

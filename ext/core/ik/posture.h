@@ -21,6 +21,9 @@ typedef struct {
 typedef struct {
     const ost_quat *rotations; /* The reference poses: by problem, and then by joint. */
     const ost_vec3 *translations;
+    /* By joint: the weight of the difference between its angles and its parent's, both counted from
+     * the reference. It makes a spine bend evenly. The two must have limits about the same axes. */
+    const double *couplings;
     const double *masses; /* By effector: its point's share of the body's mass. */
     /* By effector: the weight of its tilt from its goal orientation. It may turn about `up`. */
     const double *level_weights;

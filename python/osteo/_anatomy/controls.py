@@ -33,7 +33,7 @@ def rigify_twins(names: Sequence[str]) -> dict[int, int]:
 
 
 def rigify_mechanism(names: Sequence[str]) -> list[int]:
-    """Returns the bones that are not for animators, in a rig that is named as Rigify names its own."""
+    """Returns the bones that are not for animators, if the rig is named as Rigify names one."""
     if not any(name.startswith(("MCH-", "ORG-")) for name in names):
         return []
     return [j for j, name in enumerate(names) if name.startswith(("MCH-", "ORG-", "DEF-", "VIS_"))]

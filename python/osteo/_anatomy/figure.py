@@ -178,8 +178,8 @@ class Figure:
         ancestry = self.ancestry(limb.end if limb.end >= 0 else limb.lower)
         path = ancestry[ancestry.index(limb.upper) :: -1]
         while len(path) < len(self.parents):
-            below = np.flatnonzero((self.parents == path[-1]) & self.build.carries)
-            below = below[np.isin(self.roles[below], (*_PAWS, Role.TWIST, self.roles[path[-1]]))]
+            fits = np.isin(self.roles, (*_PAWS, Role.TWIST, self.roles[path[-1]]))
+            below = np.flatnonzero((self.parents == path[-1]) & self.build.carries & fits).tolist()
             below = [j for j in below if self.roles[j] != Role.TWIST or (self.parents == j).any()]
             if len(below) > 1 and not self.skeleton._tails_are_guessed:
                 # Among the bones of a paw, the one that starts at the tail carries on the leg.
@@ -190,7 +190,7 @@ class Figure:
                 ]
             if len(below) != 1:
                 break
-            path.append(int(below[0]))
+            path.append(below[0])
         return path
 
     def _points(self, path: list[int]) -> Doubles:

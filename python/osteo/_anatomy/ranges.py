@@ -41,7 +41,7 @@ _PAW: _Degrees = ((-85, 85), (-25, 25), (-30, 30))
 _MOST_FLEXION, _RELAXED_FLEXION, _PRONATION = 155.0, 15.0, 90.0
 
 # The efforts of the whole spine and of the whole neck, where a shoulder's is 1.
-_SPINE_EFFORT, _NECK_EFFORT = 22.0, 3.0
+_SPINE_EFFORT, _NECK_EFFORT = 12.0, 3.0
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ class JointRange:
     """One joint's freedom, as a swing about x and z times a twist about y.
 
     Attributes:
-        axes: x, y and z as columns in model space at rest. y runs along the bone, and flexion, which
-            is about x, moves it towards z.
+        axes: x, y and z as columns in model space at rest. y runs along the bone, and flexion,
+            which is about x, moves it towards z.
         bounds: (3, 2): the least and the greatest angle about each axis, in radians.
         effort: (3,): how hard each axis is to turn, from 1 up.
         neutral: The rotation from rest, in model space, to the pose in which the angles are 0.

@@ -49,7 +49,7 @@ class ControlFit:
         order = sorted(found, key=lambda bone: (-trial_of[bone].carried.sum(), bone))
         self.controls = [found[bone][0] for bone in order]
         self._carriers = {
-            bone: next((up for up in order[:at][::-1] if trial_of[up].carried[bone]), None)
+            bone: next((up for up in order[:at][::-1] if trial_of[up].carried[bone]), -1)
             for at, bone in enumerate(order)
         }
         self._offsets = {
@@ -63,8 +63,8 @@ class ControlFit:
         turners = [
             own.bone for own in self.controls if own.joint == figure.root and own.kind == "FK"
         ]
-        carrier = turners[-1] if turners else None
-        while carrier is not None:
+        carrier = turners[-1] if turners else -1
+        while carrier >= 0:
             self._pelvis_chain.insert(0, found[carrier][0])
             carrier = self._carriers[carrier]
         if self._pelvis_chain and self._pelvis_chain[0].kind != "BODY":
@@ -198,7 +198,8 @@ class ControlFit:
         self, controls: list[Control], goals: dict[int, Doubles], bases: Doubles, shown: Doubles
     ) -> tuple[Doubles, dict[int, Doubles]]:
         """Returns local transforms for the goals, and the motion that each control then makes."""
-        bases, motions = bases.copy(), {}
+        bases = bases.copy()
+        motions: dict[int, Doubles] = {}
         bones = [own.bone for own in controls]
         inverses = np.linalg.pinv(shown[bones])
         turned = _rotations(np.array([goals[bone] for bone in bones]))

@@ -129,8 +129,8 @@ class Trials:
                     bases[bone, :3, 3] = self._trial_location(bone)
             matrices = self._evaluate(bases)
             for bone in members:
-                own, reach = self.neutral.copy(), list(self._reaches[bone])
-                own[reach] = matrices[reach]
+                own, reached = self.neutral.copy(), list(self._reaches[bone])
+                own[reached] = matrices[reached]
                 if (trial := self._read(bone, own, is_turn)).disturbance[0]:
                     trials[bone] = trial
         return trials

@@ -80,7 +80,7 @@ class Controls:
         return self.solved | {own.joint for own in self.controls if own.turns or own.kind == "AIM"}
 
     def stands_for(self, bone: int) -> int | None:
-        """Returns the joint that a user means by a bone of the rig, if the bone bears on the body."""
+        """Returns the joint that a user means by a bone of the rig, if it bears on the body."""
         body = self._trials.body
         if bone in body.bones or body.rig.deform[bone]:
             return body.nearest(bone) if body.has_part(bone) else None
@@ -91,8 +91,8 @@ class Controls:
             if trial.followers[self._figure.root] or len(tops) == 1:
                 return self._figure.root if trial.followers[self._figure.root] else tops[0]
         reach = self._trials.bones.reach(bone)
-        joints = np.flatnonzero([own in reach for own in body.bones.tolist()])
-        return body.closest(bone, joints) if len(joints) else None
+        joints = [joint for joint, own in enumerate(body.bones.tolist()) if own in reach]
+        return body.closest(bone, joints) if joints else None
 
     def _edited(self, bone: int, joint: int, kind: Kind) -> Control:
         turning, moves = self._trials.turning.get(bone), bone in self._trials.moving
@@ -181,7 +181,7 @@ class Controls:
                 self._add(Control(_least_disturbing(aims)[0], joint, "AIM", False, True))
 
     def _place_chain_ends(self) -> None:
-        """Lets a control move its joint too, if no control turns the joints above, as in spline IK."""
+        """Lets a control move its joint too if no control turns those above, as in spline IK."""
         turned = self._turned_by_controls()
         for index, control in enumerate(self.controls):
             moving = self._trials.moving.get(control.bone)
@@ -205,7 +205,7 @@ class Controls:
         return self.solved.union(*(np.flatnonzero(own.followers).tolist() for own in trials if own))
 
     def _tops(self, joints: Iterable[int]) -> Iterator[int]:
-        """Yields those of the joints whose parents are not among them, nearest to the root first."""
+        """Yields the joints whose parents are not among them, nearest to the root first."""
         given = set(joints)
         tops = (joint for joint in given if self._figure.parents[joint] not in given)
         return iter(sorted(tops, key=lambda joint: (len(self._figure.ancestry(joint)), joint)))

@@ -50,7 +50,7 @@ class Support:
         self._middle = normals.T @ reaches * 2 / _EDGES  # This is the polygon's Steiner point.
 
     def balance(self, distance: float, *, is_soft: bool) -> Balance | None:
-        """A body that starts off balance is brought over its feet as the drag's `distance` grows."""
+        """A body that starts off balance is brought over its feet as the `distance` grows."""
         if not self._is_below:
             return None
         beyond = np.maximum(self._edges[:, :3] @ self._centre - self._edges[:, 3], 0)

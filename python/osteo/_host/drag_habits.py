@@ -7,6 +7,7 @@ has been posed.
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from math import dist
 
 import numpy as np
 
@@ -20,6 +21,7 @@ from osteo.ik._posture import Posture
 _PARTING = np.radians(20)  # How far a hip turns outwards in a deep squat.
 # A straight knee would hold the body up until it buckled at once. So it sets out to bend this far.
 _GIVE = np.radians(70)
+_MOST_FOLD = np.radians(140)
 _HANGING = np.radians(20)  # The angle between an idle arm and the vertical.
 
 
@@ -53,6 +55,13 @@ class Habits:
             and self.is_unposed(limb)
             and any(limb.joints[1] in figure.ancestry(joint) for joint in dragged)
         ]
+        self._folding = [
+            (row, limb)
+            for row, joint in enumerate(dragged)
+            if (limb := figure.limb_of(joint))
+            and len(limb.joints) == 2
+            and limb.joints[1] in figure.ancestry(joint)
+        ]
         pinned = [figure.limb_of(pin) for pin in pins]
         self._legs = [
             leg for leg in figure.legs if figure.build.stands and any(leg is p for p in pinned)
@@ -65,12 +74,15 @@ class Habits:
             lever = posture.goals_of(figure.linked.pose())[0][0] - limb.points[0]
             self._reach = max(float(np.linalg.norm(own)) for own in (self._from_top, lever))
 
-    def reference(self, offset: Doubles) -> Pose:
-        """Returns the pose that the body would rather have, for a drag by an offset."""
+    def reference(self, offsets: Doubles) -> Pose:
+        """Returns the pose that the body would rather have, for an offset of each dragged joint."""
+        offset = offsets[0]
         pose, distance = Pose(*self._start._parts), float(np.linalg.norm(offset))
         for arm, relaxed in self._relaxed_arms:
             share, top = ease(distance / (0.7 * arm.length)), arm.joints[0]
             pose.rotations[top] = rotations.slerp(pose.rotations[top], relaxed, share)
+        for row, limb in self._folding:
+            self._turn(pose, limb.joints[1], self._fold(limb, offsets[row]) * limb.hinge_axis())
         rise = float(offset @ self._up)
         beyond = np.linalg.norm(self._from_top + offset - max(rise, 0) * self._up) - self._reach
         for leg in self._legs:
@@ -78,27 +90,46 @@ class Habits:
             bent = rotations.to_vector(pose.rotations[knee]) @ self._in_local(
                 knee, leg.hinge_axis()
             )
-            give = max(_GIVE - bent, 0) * np.clip(beyond / (0.6 * leg.length), 0, 1)
-            self._turn(pose, knee, give * leg.hinge_axis())
+            share = min(max(float(beyond) / (0.6 * leg.length), 0), 1)
+            self._turn(pose, knee, max(_GIVE - bent, 0) * share * leg.hinge_axis())
             if self.is_unposed(leg):
-                outwards = leg.side * self._figure.axes[:, 1:].sum(axis=1)
-                self._turn(pose, hip, _PARTING * ease(-rise / (0.5 * leg.length)) * outwards)
+                parting = _PARTING * max(ease(-rise / (0.5 * leg.length)), share)
+                self._turn(pose, hip, parting * leg.side * self._figure.axes[:, 1:].sum(axis=1))
         return pose
 
     def droop(self, arm: Segments, pose: Pose) -> Doubles:
-        """Returns the rotation in model space by which an idle arm sinks as the trunk leans."""
+        """Returns the rotation in model space by which an idle arm drops as the trunk stoops."""
         carrier = int(self._figure.parents[arm.joints[0]])
-        change = self._figure.linked.skinning_matrices(pose)[carrier, :3, :3]
-        trunk_up = unit(change @ np.linalg.pinv(self._skinning[carrier, :3, :3]) @ self._up)
+        before, now = (
+            self._skinning[carrier, :3],
+            self._figure.linked.skinning_matrices(pose)[carrier, :3],
+        )
+        trunk_up = unit(now[:, :3] @ np.linalg.pinv(before[:, :3]) @ self._up)
         lean = np.arccos(np.clip(trunk_up @ self._up, -1, 1))
+        lean += (
+            max((before - now) @ [*arm.points[0], 1] @ self._up, 0) / self._figure.legs[0].length
+        )
         bone = unit(self._skinning[arm.joints[0], :3, :3] @ (arm.points[1] - arm.points[0]))
         raised = max(np.arccos(np.clip(-bone @ self._up, -1, 1)) - _HANGING, 0)
-        angle = raised * ease((lean - 0.1) / 0.7) * self.is_unposed(arm)
+        angle = raised * ease((float(lean) - 0.1) / 0.7) * self.is_unposed(arm)
         return rotations.from_vector(unit(np.cross(self._up, bone)) * angle)
 
     def is_unposed(self, limb: Segments) -> bool:
         """Whether the limb is still as at rest, which for an arm is often a T-pose."""
         return bool((np.abs(self._start.rotations[limb.joints, 0]) > np.cos(0.02)).all())
+
+    def _fold(self, limb: Segments, offset: Doubles) -> float:
+        """Returns how much further a limb would fold if it alone moved its end by the offset.
+
+        Without this a straight limb would stay so while its wrist or ankle gave, and then snap.
+        """
+        carriers = self._skinning[[*limb.joints, limb.joints[1]], :3]
+        top, middle, end = (carriers @ np.insert(limb.points, 3, 1, axis=1)[..., None])[..., 0]
+        upper, lower = dist(top, middle), dist(middle, end)
+        spans = np.array([dist(top, end), dist(top, end + offset)])
+        cosines = (spans**2 - upper**2 - lower**2) / max(2 * upper * lower, 1e-300)
+        before, after = np.arccos(np.clip(cosines, np.cos(_MOST_FOLD), 1))
+        return float(after - before)
 
     def _in_local(self, joint: int, vector: Doubles) -> Doubles:
         local: Doubles = vector @ rotations.to_matrix(self._figure.skeleton.orientations[joint])

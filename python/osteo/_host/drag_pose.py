@@ -23,8 +23,9 @@ from osteo._model.skeleton import Skeleton
 from osteo.ik._posture import Posture, relink
 
 _CONTINUATION_STEPS = 5  # The goal moves in steps, so that the pose stays near the first one.
+_DRAGGED_COMPLIANCE = 8.0  # A limb that is dragged gives this much more, to spare the trunk.
 _PIN_WEIGHT = 100  # The weight of a pin's position and orientation, where the drag's is 1.
-_HEAD_LEVEL, _LIMB_LEVEL, _SOLE_LEVEL = 15.0, 12.0, 6.0  # Weights, beside a shoulder's effort of 1.
+_HEAD_LEVEL, _LIMB_LEVEL, _SOLE_LEVEL = 15.0, 12.0, 0.8  # Weights, beside a shoulder's effort of 1.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -124,6 +125,8 @@ class DragSolver:
             limits=drag.limits,
             stiffness={skeleton.index(name): own for name, own in drag.stiffness.items()},
         )
+        for limb in filter(None, map(figure.limb_of, self._dragged)):
+            self._posture.loosen([*limb.joints, limb.last], _DRAGGED_COMPLIANCE)
         self._level_rows = {j: len(self._dragged + self._pins) + i for i, j in enumerate(levels)}
         self._goals = self._posture.goals_of(self._start)
         self._habits = Habits(
@@ -168,7 +171,7 @@ class DragSolver:
         return line[: line.index(root) + 1] if root in line else line
 
     def _is_dragged(self, pin: int) -> bool:
-        """Whether the pin is on a dragged joint, or on the foot of a leg that is dragged by its ankle."""
+        """Whether the pin is on a dragged joint, or on the hand or foot of a dragged limb."""
         limb = self._figure.limb_of(pin)
         ankle = (
             (limb.joints[-1], limb.last) if limb and limb.last in self._figure.ancestry(pin) else ()
@@ -220,7 +223,7 @@ class DragSolver:
         for limb in figure.limbs:
             if (row := self._level_rows.get(limb.end)) is not None:
                 # A dragged foot stays flat near the floor, and follows its shin once it is lifted.
-                lifted = ease(offset @ self._up / (0.3 * limb.length))
+                lifted = ease(float(offset @ self._up) / (0.3 * limb.length))
                 orientations[row] = rotations.slerp(orientations[row], now[row], lifted)
             row = self._level_rows.get(limb.joints[0])
             if row is not None and not limb.stands:
@@ -242,7 +245,7 @@ class DragSolver:
         self._posture.chain.effectors["orientation_weight"][: len(self._dragged)] = is_oriented
         return self._posture.solve(
             goals,
-            self._habits.reference(offset),
+            self._habits.reference(np.array([offset, self._reflected(offset)])),
             guess,
             up=self._up,
             balance=self._support.balance(distance, is_soft=is_trunk) if self._support else None,

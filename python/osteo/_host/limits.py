@@ -27,27 +27,21 @@ def in_own_axes(natural: ik.Limit, stiffness: ArrayLike) -> BoneLimit:
     axes, bounds = rotations.to_matrix(natural.axes), natural._bounds().T
     own_stiffness = axes**2 @ np.asarray(stiffness)
     if bounds[2].any() or not bounds[0].any():
-        ranges = [(-_reach(natural, -axis), _reach(natural, axis)) for axis in np.eye(3)]
-        return BoneLimit(ik.Limit(*ranges), own_stiffness, is_loose=False)
-    hinge, ranges = axes[:, 0], [(0.0, 0.0), tuple(bounds[1]), (0.0, 0.0)]
+        reaches = [(-_reach(natural, -axis), _reach(natural, axis)) for axis in np.eye(3)]
+        return BoneLimit(ik.Limit(*reaches), own_stiffness, is_loose=False)
+    hinge, twist = axes[:, 0], np.abs(axes[:, 1]) * bounds[1, 1]
     is_loose = bool(np.abs(hinge[::2]).max() < _ALIGNED)
-    for axis in (0, 2):
-        if is_loose or abs(hinge[axis]) >= _ALIGNED:
-            ranges[axis] = tuple(np.sort(bounds[0] * np.copysign(1, hinge[axis])))
-    if np.abs(axes[1, 1]) < _ALIGNED:  # The bone's Y does not run along the limb.
-        extents = np.abs(axes) @ np.abs(bounds).max(axis=1)
-        ranges = [tuple(np.sort(bounds[0] * along)) for along in hinge]
-        ranges = [
-            (low, high) if not bounds[1].any() else (-extent, extent)
-            for (low, high), extent in zip(ranges, np.minimum(extents, np.pi), strict=True)
-        ]
-        is_loose = True
-    return BoneLimit(ik.Limit(*ranges), own_stiffness, is_loose)
+    # An oblique hinge gets the whole quadrant that holds it, so it still cannot bend backwards.
+    signs = np.sign(hinge) * (np.abs(hinge) > (np.sqrt(1 - _ALIGNED**2) if is_loose else 0.5))
+    ranges = np.sort(signs[:, None] * bounds[0], axis=1)
+    if twist.any():
+        ranges[twist.argmax()] = -twist.max(), twist.max()
+    return BoneLimit(ik.Limit(*map(tuple, ranges + 0.0)), own_stiffness, is_loose)
 
 
 def _reach(limit: ik.Limit, axis: Doubles) -> float:
     """Returns how far the joint can turn from rest about one of its own axes."""
-    steps = np.radians(np.arange(181.0))
+    steps = np.radians(np.arange(180.0))
     angles, (low, high) = (
         limit._angles(rotations.from_vector(steps[:, None] * axis)),
         limit._bounds(),
@@ -70,8 +64,8 @@ def own_limits(
 ) -> dict[str, ik.Limit]:
     """Returns those of a host's limits that restrict anything.
 
-    With `complete`, a knee or an elbow that only has an axis locked gets its natural range about the other, since
-    it would otherwise still bend backwards.
+    With `complete`, a knee or an elbow that only has an axis locked gets its natural range about
+    the other, since it would otherwise still bend backwards.
     """
     limits = {name: limit for name, limit in own.items() if limit != ik.Limit()}
     for name, limit in limits.items() if complete else ():

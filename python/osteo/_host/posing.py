@@ -33,7 +33,7 @@ def ancestors(skeleton: Skeleton, joint: int) -> list[int]:
 
 
 def lift_translation(skeleton: Skeleton, poses: Pose, name: str, ancestor: str) -> None:
-    """Hands a joint's translation to an ancestor, so that the joint stays where the poses have it."""
+    """Hands a joint's translation to an ancestor, in place, so that the joint stays put."""
     joint = skeleton.index(name)
     wanted = skeleton.joint_matrices(poses)[..., joint, :3, 3]
     poses.translations[..., joint, :] = 0

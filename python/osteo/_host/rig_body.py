@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -94,9 +94,9 @@ class RigBody:
             self.rig.deform[bone] or above[0] == bone
         ):
             return int(joints.index(above[0]))
-        return self.closest(bone, np.arange(len(joints)))
+        return self.closest(bone, range(len(joints)))
 
-    def closest(self, bone: int, joints: Indices) -> int:
+    def closest(self, bone: int, joints: Sequence[int]) -> int:
         """Returns the one of the joints that lies most like a bone of the rig."""
         gaps = np.linalg.norm(self.skeleton.heads[joints] - self.rig.heads[bone], axis=1)
         gaps += 0.1 * np.linalg.norm(self.skeleton.tails[joints] - self.rig.tails[bone], axis=1)
@@ -126,7 +126,7 @@ class RigBody:
         return posed[..., 0]
 
     def limb_frames(self, frames: Doubles) -> Doubles:
-        """Returns a matrix for each limb, with y from its top to its end and x in its plane of bend."""
+        """Returns a matrix for each limb, with y from its top to its end and x in its plane."""
         limbs = self.figure.limbs
         top, knee, third, end = np.swapaxes(
             [self.corners(limb, frames)[[0, 1, 2, -1]] for limb in limbs], 0, 1

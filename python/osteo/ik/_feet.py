@@ -47,7 +47,7 @@ class FootPlanter:
         floor: The flat floor's height above the model's origin, along `up`.
         pelvis: The joint that is raised, lowered and tilted. Default: the joint that carries all
             the legs and the trunk.
-        limits: By joint, how far it may turn. Default: freely, but a hocked leg keeps to its hinges.
+        limits: By joint, how far it may turn. Default: freely, but a hocked leg has hinges.
 
     Raises:
         InputError: A leg's joints are not below one another and the pelvis.
@@ -218,7 +218,7 @@ class FootPlanter:
 
 
 def _tilt_to_plane(points: Doubles, levels: Doubles, found: Bools, up: Doubles) -> Doubles:
-    """Returns the body's rotation, for the plane that best fits the ground's levels at the points."""
+    """Returns the body's rotation, for the plane that best fits the levels at the points."""
     flat = points - (points @ up)[..., None] * up
     spread = flat - flat.mean(axis=-2, keepdims=True)
     along = np.linalg.eigh(spread.swapaxes(-1, -2) @ spread)[1][..., -1]

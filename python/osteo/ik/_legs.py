@@ -30,7 +30,7 @@ class Leg:
     """
 
     def __init__(
-        self, figure: Figure, given: Joint | Sequence[Joint], limits: Mapping[Any, Limit] | None
+        self, figure: Figure, given: Joint | tuple[Joint, ...], limits: Mapping[Any, Limit] | None
     ) -> None:
         self._figure, skeleton = figure, figure.linked
         *self.joints, self.foot = _joints_of(figure, given)
@@ -65,7 +65,7 @@ class Leg:
         return self._general.solve(ankles[..., None, :], orientations[..., None, :], start=bent)
 
 
-def _joints_of(figure: Figure, given: Joint | Sequence[Joint]) -> list[int]:
+def _joints_of(figure: Figure, given: Joint | tuple[Joint, ...]) -> list[int]:
     """Returns the joints of a leg's segments, and then its foot."""
     skeleton = figure.linked
     if isinstance(given, tuple | list):
@@ -73,9 +73,9 @@ def _joints_of(figure: Figure, given: Joint | Sequence[Joint]) -> list[int]:
     else:
         foot = skeleton._index("legs", given)
         limb = figure.limb_of(foot)
-        if limb and limb.stands and (limb.joints[1] != foot or limb.last == foot):
-            if limb.joints[1] in figure.ancestry(foot):
-                return [*limb.joints, limb.last]
+        is_on_leg = limb and limb.stands and limb.joints[1] in figure.ancestry(foot)
+        if limb and is_on_leg and (limb.joints[1] != foot or limb.last == foot):
+            return [*limb.joints, limb.last]
         joints = lineage(skeleton, foot)[2::-1]
     if len(joints) < 3 or any(a not in lineage(skeleton, b)[1:] for a, b in pairwise(joints)):
         raise InputError(

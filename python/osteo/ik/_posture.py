@@ -24,6 +24,7 @@ from osteo.ik._chain import Chain, Effector, Limit
 # The efforts of turning the root by a radian and of sliding it by the body's length, where a
 # shoulder's turn is 1.
 _ROOT_EFFORT, _SLIDE_EFFORT = 14.0, 60.0
+_EVENNESS = 8.0  # The effort of a kink in the spine, as a multiple of that of an even bend.
 # Fractions of a person's mass, after Dempster (1955): of the trunk, of the head, and of the upper
 # and the lower part of an arm and of a leg.
 _TRUNK_MASS, _HEAD_MASS, _ARM_MASSES, _LEG_MASSES = 0.5, 0.08, (0.028, 0.022), (0.1, 0.06)
@@ -89,7 +90,19 @@ class Posture:
             shares = np.array([mass for _, _, mass in masses])
             self._masses[-len(masses) :] = shares / shares.sum()
         self._set_joints(figure, natural, limits, stiffness or {})
+        # Only joints with their natural limits share their axes, and a stiff one would hold the rest.
+        set_apart = {self.skeleton._index("limits", joint) for joint in limits or ()}
+        set_apart |= {joint for joint, own in (stiffness or {}).items() if np.any(own)}
+        even = self.chain.moving.intersection(figure.spine if natural else ()) - set_apart
+        self._couplings = np.zeros(len(self.skeleton))
+        for joint in (joint for joint in even if figure.parents[joint] in even):
+            self._couplings[joint] = _EVENNESS * self.ranges[joint].effort[0]
         self.chain.slide(dict.fromkeys(sliding, Limit()), 1 - 1 / _SLIDE_EFFORT)
+
+    def loosen(self, joints: Sequence[int], factor: float) -> None:
+        """Multiplies the compliance of some joints."""
+        stiffness = self.chain.settings["stiffness"]
+        stiffness[joints, :3] = 1 - factor * (1 - stiffness[joints, :3])
 
     def goals_of(self, pose: Pose) -> tuple[Doubles, Doubles]:
         """Returns the positions and orientations that all the effectors have in a pose."""
@@ -130,7 +143,7 @@ class Posture:
             np.ascontiguousarray(np.broadcast_to(given, own.shape)).reshape(-1, *own.shape[-2:])
             for given, own in zip(reference._parts[:2], result.pose._parts, strict=False)
         )
-        tables = turns, moves, self._masses, self._levels, tuple(up)
+        tables = turns, moves, self._couplings, self._masses, self._levels, tuple(up)
         _core.solve_posture(
             rig,
             batch,
@@ -164,10 +177,6 @@ class Posture:
             efforts[joint] = own.effort if own.bounds.any() else 100
         if natural:
             chain.limit({joint: limit_of(skeleton, joint, own) for joint, own in ranges.items()})
-            given = {skeleton._index("limits", joint) for joint in limits or ()}
-            for joint, own in ranges.items():
-                if own.is_hinge and own.relaxed is not None and joint not in given:
-                    chain.settings["preferred"][joint] = own.relaxed
         chain.limit(limits)
         for joint in chain.moving:
             own_stiffness = np.asarray(stiffness.get(joint, 0.0))

@@ -56,7 +56,7 @@ def check_modes(rig, skin):
         ("OBJECT", skin, ["Rig", "Weights", "Deform"]),
         ("WEIGHT_PAINT", skin, ["Marks", "Edit Weights", "Weights"]),
         ("EDIT", skin, ["Marks", "Edit Weights", "Weights", "Deform"]),
-        ("POSE", rig, ["Pose", "Weights"]),
+        ("POSE", rig, ["Pose", "Controls", "Weights"]),
         ("EDIT", rig, ["Rig", "Weights"]),
         ("SCULPT", skin, ["Weights"]),
     ]:
