@@ -4,7 +4,7 @@ The solvers pose the body of deforming bones, as they would a plain armature. Th
 fitted to that pose, and only they are written.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -37,20 +37,35 @@ def forget_trials() -> None:
 
 
 @contextmanager
-def open_armature(rig: Object, bones: Iterable[str] = ()) -> Iterator[PosedArmature]:
+def open_armature(
+    rig: Object, bones: Collection[str] = (), *, alone: bool = False
+) -> Iterator[PosedArmature]:
     """Gives a `ControlRig` if the rig has controls for its body, and otherwise its own bones.
 
-    It also gives the rig's own bones if none of the named `bones` bears on the body.
+    Args:
+        rig: The armature object.
+        bones: The bones that the user has chosen. If none bears on the body, it is not posed.
+        alone: Whether only those bones and their ancestors will be posed. That needs no controls if
+            they deform and nothing drives them.
     """
     armature = PosedArmature(rig)
-    body = body_of(armature.skeleton, armature.driven)
-    if body is None:
+    chosen = [rig.pose.bones[name] for name in bones]
+    is_free = all(
+        bone.bone.use_deform
+        and not any(b.name in armature.driven for b in (bone, *bone.parent_recursive))
+        for bone in chosen
+    )
+    if (alone and is_free) or (body := body_of(armature.skeleton, armature.driven)) is None:
         yield armature
         return
+    if rig.data.pose_position == "REST":
+        raise osteo.InputError(
+            f'switch "{rig.name}" to Pose Position, so that its controls can be tried'
+        )
     stand_in = StandIn(rig)
     try:
-        controlled, names = ControlRig(armature, body, stand_in), list(bones)
-        yield controlled if not names or any(map(controlled.bears_on, names)) else armature
+        controlled = ControlRig(armature, body, stand_in)
+        yield controlled if not bones or any(map(controlled.bears_on, bones)) else armature
     finally:
         stand_in.remove()
 
@@ -63,7 +78,7 @@ class _State:
     placement: Matrix
     properties: dict[str, Any]
     bases: Doubles
-    matrices: Doubles
+    matrices: Doubles | None  # There are none yet if the controls have been put at rest.
 
 
 class ControlRig(PosedArmature):
@@ -101,7 +116,7 @@ class ControlRig(PosedArmature):
     def joint_of(self, bone: str) -> str:
         joint = self.controls.stands_for(self._whole.skeleton.index(bone))
         if joint is None:
-            raise osteo.InputError(f'bone "{bone}" does not move the body')
+            raise osteo.InputError(f'bone "{bone}" is no part of the body')
         return self.skeleton.names[joint]
 
     def entries(self) -> list[tuple[str, str, str]]:
@@ -113,9 +128,12 @@ class ControlRig(PosedArmature):
         ]
 
     @cached_property
-    def anchored(self) -> set[str]:
+    def unmovable(self) -> set[str]:
         moved = {own.joint for own in self.controls.controls if own.kind == "BODY"}
         return {name for joint, name in enumerate(self.skeleton.names) if joint not in moved}
+
+    def anchored(self) -> set[str]:
+        return self.unmovable
 
     def standing_feet(self) -> list[str]:
         feet = {entry[1] for entry in self.entries() if entry[2] == "IK"}
@@ -139,7 +157,7 @@ class ControlRig(PosedArmature):
             bases = state.bases.copy()
             for trials, _ in self._found:
                 bases[[*trials.turning, *trials.moving]] = np.eye(4)
-            self._states[frame] = replace(state, bases=bases, matrices=np.empty(0))
+            self._states[frame] = replace(state, bases=bases, matrices=None)
 
     def by_frame(
         self, frames: Sequence[int], poses: osteo.Pose, written: Written, near: keys.Channels
@@ -152,10 +170,14 @@ class ControlRig(PosedArmature):
                 [one for own in switched.values() for one in self._find(own)]
             )
         fit = self._fits[key]
-        results, is_whole = [], not states[0].matrices.size
+        results, is_whole = [], states[0].matrices is None
         for state, wanted in zip(states, self.skeleton.joint_matrices(poses), strict=True):
             self._stand_in.set_up(state.frame, state.placement, state.properties)
-            shown = self._stand_in.evaluate_rest(state.bases) if is_whole else state.matrices
+            shown = (
+                self._stand_in.evaluate_rest(state.bases)
+                if state.matrices is None
+                else state.matrices
+            )
             bases, self._achieved[state.frame] = fit.solve(
                 wanted, state.bases, shown, self._stand_in.evaluate
             )
@@ -209,7 +231,8 @@ class ControlRig(PosedArmature):
         # Without Local Location, a bone moves along the axes of its parent.
         axes = [np.eye(3) if b.bone.use_local_location else b.bone.matrix.inverted() for b in bones]
         return Bones(
-            ~np.array([b.lock_rotation for b in bones]),
+            # As in Blender's own IK, locks do not hold the rotation of a deforming bone.
+            ~np.array([b.lock_rotation for b in bones]) | self._whole.skeleton.deform[:, None],
             ~np.array([[lock or b.bone.use_connect for lock in b.lock_location] for b in bones]),
             np.array(axes, float),
             dependents,

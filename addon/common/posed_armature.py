@@ -11,7 +11,7 @@ from mathutils import Matrix
 import osteo
 from osteo._host.arrays import Doubles
 from osteo._host.limits import own_limits
-from osteo._host.posing import ancestors, first_mismatch, lift_translation
+from osteo._host.posing import ancestors, first_mismatch, lift_translation, pelvis_of
 
 from . import checks, constraints, keys, read
 
@@ -70,9 +70,20 @@ class PosedArmature:
         return osteo.ik.body_limits(self.skeleton)
 
     @cached_property
-    def anchored(self) -> set[str]:
+    def unmovable(self) -> set[str]:
         """The joints whose locations cannot be set."""
-        return {b.name for b in self.bones if b.bone.use_connect or any(b.lock_location)}
+        return {b.name for b in self.bones if b.bone.use_connect or b.name in self.driven}
+
+    def anchored(self) -> set[str]:
+        """Returns the joints that a drag must not move: the unmovable, and those with locks.
+
+        A body's pelvis that is Connected moves all the same, by the first bone above that is not.
+        """
+        locked = {bone.name for bone in self.bones if any(bone.lock_location)}
+        anchored, pelvis = self.unmovable | locked, pelvis_of(self.skeleton)
+        if pelvis and (mover := self.mover_of(pelvis)) and mover not in locked:
+            anchored.discard(pelvis)
+        return anchored
 
     def standing_feet(self) -> list[str]:
         """Returns the feet that the rig itself holds in place, as IK does."""
@@ -121,7 +132,7 @@ class PosedArmature:
         """Returns the joint itself, or else its nearest ancestor, whose location can be set."""
         above = ancestors(self.skeleton, self.skeleton.index(name))
         names = [name, *(self.skeleton.names[joint] for joint in above)]
-        return next((own for own in names if own not in self.anchored | self.driven.keys()), None)
+        return next((own for own in names if own not in self.unmovable), None)
 
     def lift_move(self, name: str, poses: osteo.Pose) -> None:
         """Hands a joint's move to its `mover_of`, in place, as hips that are Connected need."""

@@ -62,7 +62,6 @@ class OSTEO_OT_drag_pose(OsteoOperator):
     def run(self, context: Context) -> None:
         with following_paused, closing(Dragging(context)) as self._dragging:
             self._set_up()
-            self._apply()
             self._finish(context)
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -74,17 +73,19 @@ class OSTEO_OT_drag_pose(OsteoOperator):
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        pressed = event.type if event.value == "PRESS" else ""
-        respond = partial(self._respond, context, event, pressed)
-        if pressed in _CANCEL or self._attempt(respond) == {"CANCELLED"}:
-            self.cancel(context)
-            return {"CANCELLED"}
-        if pressed not in _CONFIRM:
-            return {"RUNNING_MODAL"}
-        self._apply()
-        self._finish(context)
-        self._end(context)
-        return {"FINISHED"}
+        pressed, outcome = event.type if event.value == "PRESS" else "", {"CANCELLED"}
+        try:
+            if pressed in _CONFIRM:
+                outcome = self._attempt(partial(self._finish, context))
+            elif pressed not in _CANCEL:
+                responded = self._attempt(partial(self._respond, context, event, pressed))
+                outcome = {"RUNNING_MODAL"} if responded == {"FINISHED"} else responded
+        finally:
+            if outcome == {"CANCELLED"}:
+                self.cancel(context)
+            elif outcome == {"FINISHED"}:
+                self._end(context)
+        return outcome
 
     def cancel(self, context: Context) -> None:
         self._dragging.restore()
@@ -109,6 +110,7 @@ class OSTEO_OT_drag_pose(OsteoOperator):
         self._dragging.apply(Vector(self.offset), Euler(self.rotation).to_quaternion())
 
     def _finish(self, context: Context) -> None:
+        self._apply()
         for warning in self._dragging.finish(context):
             self.report({"WARNING"}, sentence(warning))
 

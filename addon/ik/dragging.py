@@ -13,7 +13,6 @@ import osteo
 from osteo._host.arrays import Doubles, transform_points
 from osteo._host.drag_pose import Drag, DragSolver
 from osteo._host.limits import own_limits
-from osteo._host.posing import pelvis_of
 
 from ..common import keys
 from ..common.control_rig import open_armature
@@ -30,6 +29,10 @@ class _Finished(NamedTuple):
 # A drag that takes up where one of these ended goes on from that one's start, so that dragging
 # back restores the pose. Several are kept, because the redo panel first undoes the latest.
 _finished: deque[_Finished] = deque(maxlen=8)
+
+
+def forget_drags() -> None:
+    _finished.clear()
 
 
 class Dragging:
@@ -53,15 +56,24 @@ class Dragging:
     def set_up(self, options: Mapping[str, Any]) -> None:
         """Makes the solver. `options` are fields of `Drag`."""
         armature, skeleton = self._armature, self._armature.skeleton
-        self._settings = self._rig.name, self._joint, self._pins, dict(options)
+        limits = own_limits(
+            armature.natural,
+            armature.limits(skeleton.names, natural=False),
+            complete=options["natural_limits"],
+        )
+        stiffness = armature.stiffness(skeleton.names, natural=False)
+        tables = (
+            np.array(own).tobytes()
+            for own in (skeleton.tails, [*stiffness.values()], self._rig.matrix_world)
+        )
+        self._settings = self._joint, self._pins, dict(options), limits, armature.driven, *tables
         self._start, self._earlier = skeleton.pose_from_matrices(self._shown), np.zeros(3)
         for last in _finished:
             if last.settings == self._settings and _is_same(last.result, self._shown):
                 self._start, self._earlier = last.start, last.offset
 
         armature.refuse_driven([self._joint])
-        joint, pelvis = skeleton.index(self._joint), pelvis_of(skeleton)
-        limits = armature.limits(skeleton.names, natural=False)
+        joint = skeleton.index(self._joint)
         skinning = skeleton.skinning_matrices(self._start)[joint]
         self._solver = DragSolver(
             skeleton,
@@ -71,11 +83,10 @@ class Dragging:
                 point=transform_points(skinning, skeleton.tails[joint]),
                 up=np.array(self._to_model(Vector((0, 0, 1)))),
                 pinned=self._pins,
-                limits=own_limits(armature.natural, limits, complete=options["natural_limits"]),
-                stiffness=armature.stiffness(skeleton.names, natural=False),
+                limits=limits,
+                stiffness=stiffness,
                 driven=armature.driven,
-                anchored=armature.anchored
-                - {pelvis if pelvis and armature.mover_of(pelvis) else ""},
+                anchored=armature.anchored(),
                 **options,
             ),
         )
@@ -122,7 +133,7 @@ class Dragging:
         mismatch = armature.first_mismatch(
             context, [self._frame], self._pose, self._written, step=False
         )
-        if not self._turn.any():
+        if self._solver.is_reached and not self._turn.any():
             _finished.append(
                 _Finished(self._settings, armature.matrices(), self._start, self._offset)
             )

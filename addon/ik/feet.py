@@ -1,6 +1,8 @@
 """The Plant Feet operator."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -13,6 +15,7 @@ from osteo._host.posing import legs_of
 from osteo._host.reports import counted
 
 from ..common import read
+from ..common.control_rig import ControlRig, open_armature
 from ..common.posed_armature import PosedArmature
 from . import planted
 from .posing import USE_LIMITS, Plan, PosingOperator, Samples, named_object, selected_joints
@@ -39,6 +42,9 @@ class OSTEO_OT_plant_feet(PosingOperator):
         layout.prop(self, "floor")
         layout.prop(self, "use_limits")
 
+    def open(self, context: Context) -> AbstractContextManager[PosedArmature]:
+        return open_armature(context.active_object)
+
     def plan(self, context: Context, armature: PosedArmature) -> Plan:
         ground = named_object(context, self.ground, "ground")
         if ground.type != "MESH":
@@ -52,9 +58,7 @@ class OSTEO_OT_plant_feet(PosingOperator):
         legs, (pelvis, *loose) = legs_of(armature.skeleton, feet)
         if (mover := armature.mover_of(pelvis)) is None:
             armature.refuse_driven([pelvis])
-            raise osteo.InputError(
-                f'bone "{pelvis}" must rise and sink, but its location is locked'
-            )
+            raise osteo.InputError(f'bone "{pelvis}" must rise and sink, but nothing can move it')
         planter = osteo.ik.FootPlanter(
             armature.skeleton,
             feet,
@@ -65,8 +69,9 @@ class OSTEO_OT_plant_feet(PosingOperator):
         )
         armature.refuse_driven(legs)
         written = [*armature.rotations(legs), *((name, "location") for name in (mover, *loose))]
-        # A control rig's IK stretches a little, which shows as a move of the knee and the foot.
-        logged = dict.fromkeys([*written, *((name, "location") for name in legs)])
+        # A control rig's IK also stretches the legs a little.
+        stretched = legs if isinstance(armature, ControlRig) else []
+        logged = dict.fromkeys([*written, *product(stretched, ("location", "scale"))])
         log = planted.load(armature.rig, armature.skeleton, list(logged))
         warnings: list[str] = []
         runs: list[Samples] = []

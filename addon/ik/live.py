@@ -94,7 +94,7 @@ def _solve_again(follower: _Follower, context: Context) -> None:
     if untouched and _inputs(rig, follower, watched) == follower.last_inputs:
         return
 
-    with open_armature(rig, [follower.bone]) as armature:
+    with open_armature(rig, [follower.bone], alone=True) as armature:
         _solve(follower, context, armature, watched, untouched=untouched)
     follower.last_inputs = _inputs(rig, follower, watched)
 

@@ -17,6 +17,7 @@ from ..common import checks
 from ..common.settings import OVERRIDABLE
 
 VERSION = 1
+_PARTS: dict[str, PosePart] = {"location": "translations", "scale": "scales"}
 
 
 class OSTEO_PG_planted(PropertyGroup):
@@ -28,8 +29,7 @@ def load(rig: Object, skeleton: osteo.Skeleton, written: Sequence[tuple[str, str
     stored = rig.osteo_planted
     checks.check_format(stored.version, VERSION, f'the planted feet of "{rig.name}"')
     parts: list[tuple[str, PosePart]] = [
-        (bone, "translations" if channel == "location" else "rotations")
-        for bone, channel in written
+        (bone, _PARTS.get(channel, "rotations")) for bone, channel in written
     ]
     return PoseLog(skeleton, parts, json.loads(stored.changes or "{}"))
 

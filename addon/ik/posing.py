@@ -124,7 +124,11 @@ class PosingOperator(RangeOperator):
         raise NotImplementedError
 
     def open(self, context: Context) -> AbstractContextManager[PosedArmature]:
-        return open_armature(context.active_object, [context.active_pose_bone.name])
+        return open_armature(
+            context.active_object,
+            selected_bones(context.active_object) or [context.active_pose_bone.name],
+            alone=True,
+        )
 
     @classmethod
     def needs(cls, context: Context) -> str | None:

@@ -1,5 +1,6 @@
 """The Solve to Target operator."""
 
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, fields
 from functools import partial
 
@@ -9,6 +10,7 @@ from bpy.types import Context, Object, UILayout
 import osteo
 from osteo._host.posing import limit_two_bone, unlocked
 
+from ..common.control_rig import open_armature
 from ..common.posed_armature import PosedArmature
 from . import live
 from .posing import USE_LIMITS, Plan, PosingOperator, Samples, named_object
@@ -73,8 +75,6 @@ def make_plan(
             )
 
         start = samples.start
-        if bone != selected:  # A rig's IK stretches a little, which parts the hand from the arm.
-            start.translations[:, skeleton.parents == skeleton.index(bone)] = 0
         if settings.use_limits:
             start = unlocked(skeleton, bone, start, target[:, :3, 3])
         limb = osteo.ik.TwoBone(
@@ -159,6 +159,9 @@ class OSTEO_OT_solve_to_target(PosingOperator):
             "follow",
         ):
             layout.prop(self, name)
+
+    def open(self, context: Context) -> AbstractContextManager[PosedArmature]:
+        return open_armature(context.active_object, [context.active_pose_bone.name], alone=True)
 
     def plan(self, context: Context, armature: PosedArmature) -> Plan:
         return make_plan(

@@ -111,7 +111,7 @@ class OSTEO_OT_make_corrective(OsteoOperator):
                 deltas = _deltas(context, skin, goal) / amount
                 convert.write(changes, skin, {block.name: deltas})
                 self.report({"INFO"}, f'"{block.name}" follows the bone "{follows.bone}"')
-        if not keep and not sculpt.library and sculpts.original(context, sculpt) == skin:
+        if not keep and not sculpt.library and sculpts.is_copy_of(sculpt, skin):
             sculpts.remove(context, sculpt, skin)
 
     def _pose_rule(

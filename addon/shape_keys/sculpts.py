@@ -40,6 +40,11 @@ def original(context: Context, sculpt: Object) -> Object | None:
     return skin if skin and skin.type == "MESH" and skin in context.scene.objects[:] else None
 
 
+def is_copy_of(sculpt: Object, skin: Object) -> bool:
+    """Whether Make Posed Copy made the sculpt from `skin`. A likely name is not enough."""
+    return bool((record := sculpt.get(_KEY)) and record.get("original") == skin)
+
+
 def check_pose(context: Context, sculpt: Object, skin: Object) -> None:
     """Refuses a copy of `skin` whose rig has moved since: the key would undo that move."""
     if not (record := sculpt.get(_KEY)):

@@ -8,7 +8,7 @@ import osteo.io
 from support import shapes
 from support.animals import fold, horse
 from support.control_rigs import at, hand_built, keyed_bones, pose_mode, posed_bones, upright
-from support.scenes import add_mesh, bpy, link, select, snapshot
+from support.scenes import add_armature, add_mesh, bpy, link, select, snapshot
 from support.walkers import biped, degrees_between, runs, walk
 
 
@@ -248,3 +248,55 @@ def test_a_limb_that_follows_another_object_is_refused_with_nothing_changed():
     with pytest.raises(RuntimeError, match="no control in the rig moves it"):
         bpy.ops.osteo.drag_pose(offset=(0, 0, 0.2))
     assert (snapshot(), posed_bones(rig), len(bpy.data.scenes)) == (before, set(), 1)
+
+
+def test_a_drag_forgets_an_earlier_one_that_fell_short_or_had_other_settings():
+    rig = pose_mode(upright(biped()), "hand.L")
+    for first, stiffness in (((2, 0, 0), 0), ((-0.4, -0.3, -0.2), 0.95)):
+        bpy.ops.osteo.drag_pose(offset=first, chain_length=3)
+        rig.pose.bones["upperarm.L"].ik_stiffness_y = stiffness
+        hand, elbow = at(rig, "hand.L"), at(rig, "upperarm.L")
+        bpy.ops.osteo.drag_pose(offset=(-0.01, 0, 0), chain_length=3)
+        assert_allclose(at(rig, "hand.L"), hand - (0.01, 0, 0), atol=1e-4)
+        assert np.linalg.norm(at(rig, "upperarm.L") - elbow) < 0.06
+
+
+def test_a_long_rope_can_be_dragged():
+    rig = pose_mode(add_armature(shapes.chain(300)), "joint_299")
+    tip, move = at(rig, "joint_299"), 0.1 * rig.data.bones[0].length * np.array([300, -300, 0])
+    bpy.ops.osteo.drag_pose(offset=move)
+    assert_allclose(at(rig, "joint_299"), tip + move, atol=1e-3 * move[0])
+
+
+def test_scale_locks_and_the_root_work_on_a_control_rig_as_on_a_plain_one():
+    rig = pose_mode(hand_built(), "hand.L")
+    rig.pose.bones["root"].scale = rig.pose.bones["hand.L"].scale = 2, 2, 2
+    rig.pose.bones["spine0"].lock_rotation = rig.pose.bones["hand.L"].lock_rotation = [True] * 3
+    for name, options in (("hand.L", {}), ("root", {"free_root": True, "keep_rotation": True})):
+        goal = at(pose_mode(rig, name), name) + (-0.2, -0.5, -0.3)
+        bpy.ops.osteo.drag_pose(offset=(-0.2, -0.5, -0.3), **options)
+        assert_allclose(at(rig, name), goal, atol=1e-3)
+
+
+def test_a_free_arm_stretches_although_the_head_tracks_something():
+    rig, target = pose_mode(upright(biped()), "forearm.L"), link("Target", None)
+    rig.pose.bones["head"].constraints.new("DAMPED_TRACK").target = target
+    target.location = 0.85, 0, 1.4
+    bpy.ops.osteo.solve_to_target(target="Target", method="TWO_BONE", max_stretch=1.5)
+    assert_allclose(at(rig, "forearm.L"), target.location, atol=1e-4)
+
+
+def test_controls_are_not_tried_in_rest_position():
+    rig = pose_mode(hand_built(), "a.L")
+    rig.data.pose_position = "REST"
+    with pytest.raises(RuntimeError, match="to Pose Position"):
+        bpy.ops.osteo.find_controls()
+    rig.data.pose_position = "POSE"
+    assert bpy.ops.osteo.drag_pose(offset=(0, 0, 0.2)) == {"FINISHED"}
+
+
+def test_feet_are_planted_whatever_the_locks_of_the_pelvis():
+    rig, normal = pose_mode(upright(biped()), "foot.L", "foot.R"), add_slope(y=0.3)
+    rig.pose.bones["hips"].lock_location = True, True, False
+    bpy.ops.osteo.plant_feet(ground="Ground")
+    assert_allclose([at(rig, f"foot.{s}", "head") @ normal for s in "LR"], 0.08, atol=1e-4)

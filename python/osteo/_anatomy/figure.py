@@ -280,7 +280,7 @@ class Figure:
             self.build.below([own.joints[0] for own in self.limbs]),
         )
         lines = [[j for j in self.ancestry(end) if not in_limbs[j]] for end in ends]
-        main = max(lines, key=lambda line: (self.roles[line] == Role.HIPS).any() * 1000 + len(line))
+        main = max(lines, key=lambda line: (Role.HIPS in self.roles[line], len(line)))
         for end in ends[::-1] if main else ():
             if (top := self.ancestry(end)[-1]) != main[-1]:
                 trunk = [j for line in lines for j in line if self.ancestry(j)[-1] == main[-1]]

@@ -24,9 +24,10 @@ _STALLED = 0.8  # A pass must shrink the error to this share of it, or the fit e
 
 
 class _View(NamedTuple):
-    """A pose of the body, as the matrices of its joints and of its limbs' planes."""
+    """A pose of the body: its joints' matrices, those without scale, and its limbs' planes."""
 
     joints: Doubles
+    rigid: Doubles
     limbs: Doubles
 
 
@@ -53,7 +54,8 @@ class ControlFit:
             for at, bone in enumerate(order)
         }
         self._offsets = {
-            bone: np.linalg.inv(self._body.frames(trials.neutral)[own.joint]) @ trials.neutral[bone]
+            bone: np.linalg.pinv(self._body.frames(trials.neutral)[own.joint])
+            @ trials.neutral[bone]
             for bone, (own, trials) in found.items()
             if own.kind in ("FK", "IK") and self._body.figure.limb_of(own.joint)
         }
@@ -123,7 +125,11 @@ class ControlFit:
         return np.flatnonzero(turned).tolist(), np.flatnonzero(moved).tolist()
 
     def _view(self, joints: Doubles) -> _View:
-        return _View(joints, self._body.limb_frames(joints))
+        rigid = joints.copy()
+        rigid[:, :3, :3] /= np.maximum(
+            np.linalg.norm(joints[:, :3, :1], axis=1, keepdims=True), 1e-300
+        )
+        return _View(joints, rigid, self._body.limb_frames(joints))
 
     def _end(self, limb: int, view: _View) -> Doubles:
         end: Doubles = self._body.corners(self._body.figure.limbs[limb], view.joints)[-1]
@@ -131,7 +137,7 @@ class ControlFit:
 
     def _error(self, goal: _View, now: _View) -> float:
         """The root of the summed squares of all that the controls can still mend, as lengths."""
-        x, y, _, places = np.linalg.norm((goal.joints - now.joints)[:, :3], axis=1).T
+        x, y, _, places = np.linalg.norm((goal.rigid - now.rigid)[:, :3], axis=1).T
         swivels, lever, errors = _swivels(goal, now), _LEVER * self._body.size, []
         for control in self.controls:
             joint, limb = control.joint, self._limb_of.get(control.bone)
@@ -172,8 +178,8 @@ class ControlFit:
         self, goal: _View, now: _View, shown: Doubles, *, is_first: bool
     ) -> dict[int, Doubles]:
         """Returns the matrix that each control should have, except those that swivel a limb."""
-        motions, goals = goal.joints @ np.linalg.inv(now.joints), {}
-        gaps = np.abs((goal.joints - now.joints)[:, :3] / [1, 1, 1, self._body.size])
+        motions, goals = goal.rigid @ np.linalg.pinv(now.rigid), {}
+        gaps = np.abs((goal.rigid - now.rigid)[:, :3] / [1, 1, 1, self._body.size])
         is_off = gaps.max(axis=(1, 2)) > 1e-4
         for control in self.controls:
             bone, joint, limb = control.bone, control.joint, self._limb_of.get(control.bone)

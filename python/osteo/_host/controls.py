@@ -82,6 +82,8 @@ class Controls:
     def stands_for(self, bone: int) -> int | None:
         """Returns the joint that a user means by a bone of the rig, if it bears on the body."""
         body = self._trials.body
+        if self._is_above_body(bone):
+            return None
         if bone in body.bones or body.rig.deform[bone]:
             return body.nearest(bone) if body.has_part(bone) else None
         for control in (own for own in self.controls if own.bone == bone):
@@ -93,6 +95,12 @@ class Controls:
         reach = self._trials.bones.reach(bone)
         joints = [joint for joint, own in enumerate(body.bones.tolist()) if own in reach]
         return body.closest(bone, joints) if joints else None
+
+    def _is_above_body(self, bone: int) -> bool:
+        """Whether the bone is a root, which carries the control that carries the body."""
+        trial = self._trials.moving.get(bone)
+        movers = [own.bone for own in self.controls if own.kind == "BODY"]
+        return bool(trial and bone not in movers and trial.carried[movers].any())
 
     def _edited(self, bone: int, joint: int, kind: Kind) -> Control:
         turning, moves = self._trials.turning.get(bone), bone in self._trials.moving

@@ -15,7 +15,8 @@ from osteo.ik._posture import Balance
 _CENTRE_WEIGHT = 80.0
 _MARGIN = 0.03  # How far a foot reaches beyond its bones, in leg lengths.
 _EDGES = 12
-# When the trunk itself is dragged the user is moving the weight, so the edges are soft.
+# When the trunk itself is dragged the user is moving the weight, so the edges are soft. An edge
+# that is scaled by this factor is the same plane, with the square of the factor for its weight.
 _SOFTNESS = 0.08
 
 

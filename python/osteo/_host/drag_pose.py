@@ -78,6 +78,7 @@ class DragSolver:
         longest_chain: How many those would be for the whole body.
         stopped_by: The driven joint that cut the chain short, if any.
         rotated: The names of all the joints that may turn.
+        is_reached: Whether the last `pose` met the goals.
         translated: The names of the joints whose locations may change.
     """
 
@@ -98,7 +99,7 @@ class DragSolver:
         chains = [
             line[: line.index(j)] if j >= 0 else line for line, j in zip(cut, stops, strict=True)
         ]
-        self.longest_chain = len(lines[0])
+        self.longest_chain, self.is_reached = len(lines[0]), True
         self.stopped_by = skeleton.names[stops[0]] if stops[0] >= 0 else None
         tops, moving = {chain[-1] for chain in chains}, {j for chain in chains for j in chain}
 
@@ -126,7 +127,9 @@ class DragSolver:
             stiffness={skeleton.index(name): own for name, own in drag.stiffness.items()},
         )
         for limb in filter(None, map(figure.limb_of, self._dragged)):
-            self._posture.loosen([*limb.joints, limb.last], _DRAGGED_COMPLIANCE)
+            self._posture.loosen([*{*limb.joints, limb.last}], _DRAGGED_COMPLIANCE)
+            if len(limb.joints) == 2:  # `Habits` tells the hinge how far to fold, so it is firmer.
+                self._posture.loosen(limb.joints[1:], 0.25)
         self._level_rows = {j: len(self._dragged + self._pins) + i for i, j in enumerate(levels)}
         self._goals = self._posture.goals_of(self._start)
         self._habits = Habits(
@@ -145,7 +148,7 @@ class DragSolver:
 
         The (3,) offset and the (3,) rotation vector are in model space.
         """
-        pose, count = self._start, len(self._dragged)
+        pose, count, self.is_reached = self._start, len(self._dragged), True
         is_turned = turn is not None and turn.any()
         if not (offset.any() or is_turned):
             return relink(pose, self._figure.linked, self._figure.skeleton)
@@ -243,14 +246,16 @@ class DragSolver:
         is_trunk = self._figure.limb_of(self._dragged[0]) is None
         distance = float(np.linalg.norm(offset))
         self._posture.chain.effectors["orientation_weight"][: len(self._dragged)] = is_oriented
-        return self._posture.solve(
+        result = self._posture.solve(
             goals,
             self._habits.reference(np.array([offset, self._reflected(offset)])),
             guess,
             up=self._up,
             balance=self._support.balance(distance, is_soft=is_trunk) if self._support else None,
             tolerance=1e-6 if fraction == 1 else 1e-2,
-        ).pose
+        )
+        self.is_reached = bool(result.error[0] < 1e-3 * np.ptp(self._figure.skeleton.heads))
+        return result.pose
 
     def _left(self) -> Doubles:
         """Returns the normal of the body's mirror plane, as the pelvis is posed."""

@@ -20,7 +20,7 @@ from osteo.ik._body_limits import unlock_hinge
 from osteo.ik._legs import Leg, find_pelvis
 from osteo.ik._posture import move_joint, relink
 
-PosePart: TypeAlias = Literal["rotations", "translations"]
+PosePart: TypeAlias = Literal["rotations", "translations", "scales"]
 LoggedChanges: TypeAlias = dict[str, dict[str, list[list[float]]]]
 
 
@@ -214,7 +214,9 @@ class PoseLog:
                     if part == "rotations":
                         gap = min(np.abs(value - after).max(), np.abs(value + after).max())
                     else:
-                        gap = np.abs(value - after).max() / self._size
+                        gap = np.abs(value - after).max() / (
+                            self._size if part == "translations" else 1
+                        )
                     if gap < 1e-4:
                         value[:] = before
                         break

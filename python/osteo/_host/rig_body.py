@@ -112,12 +112,13 @@ class RigBody:
         return misses
 
     def frames(self, matrices: Doubles) -> Doubles:
-        """Returns the joints' matrices without scale, from the (bones, 4, 4) matrices of the rig.
+        """Returns the joints' matrices, from the (bones, 4, 4) matrices of the rig.
 
-        A bone that is stretched shows as its child's translation.
+        Each has its bone's scale along the bone as a uniform scale, so that its tail is right.
         """
         frames = matrices[self.witnesses] @ self._offsets
-        frames[:, :3, :3] = rotations.to_matrix(rotations.from_matrix(frames[:, :3, :3]))
+        scales = np.linalg.norm(frames[:, :3, 1], axis=1)[:, None, None]
+        frames[:, :3, :3] = scales * rotations.to_matrix(rotations.from_matrix(frames[:, :3, :3]))
         return frames
 
     def corners(self, limb: Segments, frames: Doubles) -> Doubles:

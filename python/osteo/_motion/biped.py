@@ -8,6 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from osteo import rotations
+from osteo._anatomy.build import unit
 from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
@@ -103,11 +104,6 @@ class Biped:
                 )
             if above not in self.body.ancestry(below):
                 self.body.parents[below] = above
-
-
-def unit(vectors: Doubles) -> Doubles:
-    scaled: Doubles = vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-300)
-    return scaled
 
 
 def snap_to_axis(direction: Doubles, least: float = _SNAP_COSINE) -> Doubles:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from osteo import rotations
+from osteo._anatomy.build import unit
 from osteo._anatomy.humanoid import LEG, SIDES
 from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
 from osteo._base.words import counted
 from osteo._model.pose import Pose
-from osteo._motion.biped import Biped, unit
+from osteo._motion.biped import Biped
 from osteo._motion.contacts import FootContacts, runs
 from osteo.ik import Effector, TwoBone
 

@@ -16,6 +16,7 @@ from xml.etree.ElementTree import Element, SubElement, tostring
 import numpy as np
 
 from osteo import rotations
+from osteo._anatomy.build import unit
 from osteo._base.arrays import Doubles, Indices
 from osteo._base.formats import library
 from osteo._base.report import Finding, Report
@@ -25,7 +26,6 @@ from osteo._model.clip import Clip
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton, parents_first
 from osteo._model.track import frame_times
-from osteo._motion.biped import unit
 from osteo._motion.capsule import Capsule
 
 # In seconds: the time step, the time to ease relaxed constraints back, and the interval of the

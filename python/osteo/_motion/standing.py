@@ -13,11 +13,12 @@ from itertools import pairwise
 import numpy as np
 
 from osteo import rotations
+from osteo._anatomy.build import unit
 from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
 from osteo._model.skeleton import Skeleton, parents_first
-from osteo._motion.biped import snap_to_axis, unit
+from osteo._motion.biped import snap_to_axis
 
 _LEFT, _UP, _FORWARD = np.eye(3)
 

@@ -9,11 +9,12 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from osteo._anatomy.build import unit
 from osteo._anatomy.humanoid import ARM, LEG, SIDES
 from osteo._base import arrays
 from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
-from osteo._motion.biped import Biped, body_axes, shortest_arc, snap_to_axis, unit
+from osteo._motion.biped import Biped, body_axes, shortest_arc, snap_to_axis
 
 _HOW_TO_OVERRIDE = "; if that is wrong, set up= or --up"
 

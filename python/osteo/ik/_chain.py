@@ -41,14 +41,14 @@ class Limit:
 
     For a rotation the ranges are in radians, and are swing-twist limits as in Blender's IK, not
     Euler angles: x and z bound an ellipse of the swing, and y bounds the twist about the bone. So a
-    limit with one open axis is a hinge.
+    limit with one open axis is a hinge. For a slide, only the three ranges count.
 
     Attributes:
         axes: The `wxyz` rotation from the joint's own axes to the x, y and z of the limit. A
             `Solver` takes the joint's `stiffness` and `preferred` angles about those too.
         neutral: The joint's rotation from rest in which all three angles are 0.
         yields: Whether the ranges widen to hold a start pose that is outside them. Otherwise that
-            pose is first brought inside. Only a limit on rotation has these three.
+            pose is first brought inside.
 
     Raises:
         InputError: `low` is above `high`, or a bound is not finite.
@@ -94,7 +94,8 @@ class Limit:
         """Returns the (..., 3) angles of swing and twist of the joint's rotations from rest."""
         before = rotations.inverse(rotations.multiply(self.neutral, self.axes))
         turn = rotations.multiply(before, rotations.multiply(quaternions, self.axes))
-        twist = turn * (1, 0, 1, 0) + (1e-300, 0, 0, 0)
+        twist = turn * (1, 0, 1, 0)
+        twist[..., 0] += np.linalg.norm(twist, axis=-1) < 1e-12  # A half turn's twist is undefined.
         swing = rotations.multiply(turn, rotations.inverse(twist))
         return rotations.to_vector(swing) + rotations.to_vector(twist)
 

@@ -73,6 +73,7 @@ def _joints_of(figure: Figure, given: Joint | tuple[Joint, ...]) -> list[int]:
     else:
         foot = skeleton._index("legs", given)
         limb = figure.limb_of(foot)
+        # Any joint below the knee stands for the leg, and so does a shin that has no foot.
         is_on_leg = limb and limb.stands and limb.joints[1] in figure.ancestry(foot)
         if limb and is_on_leg and (limb.joints[1] != foot or limb.last == foot):
             return [*limb.joints, limb.last]

@@ -24,6 +24,9 @@ from osteo.ik._chain import Chain, Effector, Limit
 # The efforts of turning the root by a radian and of sliding it by the body's length, where a
 # shoulder's turn is 1.
 _ROOT_EFFORT, _SLIDE_EFFORT = 14.0, 60.0
+# The work grows as the cube of the joints that move. Past this count, as on a rope, damped least
+# squares takes over, which meets the goals but knows no effort.
+_MOST_JOINTS = 80
 _EVENNESS = 8.0  # The effort of a kink in the spine, as a multiple of that of an even bend.
 # Fractions of a person's mass, after Dempster (1955): of the trunk, of the head, and of the upper
 # and the lower part of an arm and of a leg.
@@ -90,7 +93,7 @@ class Posture:
             shares = np.array([mass for _, _, mass in masses])
             self._masses[-len(masses) :] = shares / shares.sum()
         self._set_joints(figure, natural, limits, stiffness or {})
-        # Only joints with their natural limits share their axes, and a stiff one would hold the rest.
+        # Only joints with natural limits share their axes, and a stiff one would hold the rest.
         set_apart = {self.skeleton._index("limits", joint) for joint in limits or ()}
         set_apart |= {joint for joint, own in (stiffness or {}).items() if np.any(own)}
         even = self.chain.moving.intersection(figure.spine if natural else ()) - set_apart
@@ -139,6 +142,9 @@ class Posture:
         batch, result = _batch.prepare(
             self.skeleton, len(self.joints), guess, (*goals, None), is_motion=False
         )
+        if len(self.chain.moving) > _MOST_JOINTS:
+            _core.solve_ik(rig, batch, (False, 200, 0, tolerance, tolerance), None)
+            return result
         turns, moves = (
             np.ascontiguousarray(np.broadcast_to(given, own.shape)).reshape(-1, *own.shape[-2:])
             for given, own in zip(reference._parts[:2], result.pose._parts, strict=False)
