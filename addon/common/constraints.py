@@ -1,7 +1,7 @@
 """What a rig's constraints and drivers do to its bones, as far as can be told without trying."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from bpy.types import Object, PoseBone
@@ -54,7 +54,10 @@ def dependencies(rig: Object) -> Iterator[tuple[str, str]]:
             yield bone.parent.name, bone.name
         for constraint in bone.constraints:
             moved = [link.name for link in _bones_set_by(constraint, bone)]
-            read = [name for obj, name in targets_of(constraint) if obj == rig]
+            targets = list(targets_of(constraint))
+            for helper in helpers(rig, (obj for obj, _ in targets)):
+                targets += _inputs_of(helper)
+            read = [name for obj, name in targets if obj == rig]
             yield from ((source, name) for source in read + moved[:1] for name in moved)
     for curve in drivers(rig):
         if owner := split_path(curve.data_path)[0]:
@@ -62,6 +65,25 @@ def dependencies(rig: Object) -> Iterator[tuple[str, str]]:
                 name, rest = split_path(target.data_path)
                 source = target.bone_target or (name if rest.startswith(".") else "")
                 yield source, owner
+
+
+def helpers(rig: Object, targets: Iterable[Object]) -> list[Object]:
+    """Returns the objects other than the rig that some targets are made of, if they follow the rig.
+
+    The curve of a spline IK is one, when it is hooked to the rig's bones.
+    """
+    found = [obj for obj in dict.fromkeys(targets) if obj != rig]
+    for obj in found:
+        found += {source for source, _ in _inputs_of(obj)} - {rig, *found}
+    return found if any(source == rig for obj in found for source, _ in _inputs_of(obj)) else []
+
+
+def _inputs_of(obj: Object) -> list[tuple[Object, str]]:
+    """Returns each object that moves or deforms `obj`, with the name of its bone or ""."""
+    inputs = [(obj.parent, obj.parent_bone)]
+    inputs += [(getattr(m, "object", None), getattr(m, "subtarget", "")) for m in obj.modifiers]
+    inputs += [target for constraint in obj.constraints for target in targets_of(constraint)]
+    return [(source, name) for source, name in inputs if source]
 
 
 def targets_of(constraint: Any) -> Iterator[tuple[Object, str]]:

@@ -102,7 +102,7 @@ class ControlRig(PosedArmature):
         self._settable = set().union(*(controls.settable for _, controls in self._found))
         posable = self._settable.union(*(controls.held for _, controls in self._found))
         self.driven = {
-            name: whole.driven.get(name, "its parent") + ", and no control in the rig moves it"
+            name: whole.driven.get(name, "its parent") + ", and no bone of the rig controls it"
             for joint, name in enumerate(self.skeleton.names)
             if joint not in posable
         }
@@ -118,6 +118,10 @@ class ControlRig(PosedArmature):
         if joint is None:
             raise osteo.InputError(f'bone "{bone}" is no part of the body')
         return self.skeleton.names[joint]
+
+    def joints_of(self, bone: str) -> list[str]:
+        aimed = self.controls.aimed_by(self._whole.skeleton.index(bone))
+        return [self.skeleton.names[joint] for joint in aimed] or [self.joint_of(bone)]
 
     def entries(self) -> list[tuple[str, str, str]]:
         """Returns the name of each control, the name of its joint, and its kind."""
@@ -162,13 +166,13 @@ class ControlRig(PosedArmature):
     def by_frame(
         self, frames: Sequence[int], poses: osteo.Pose, written: Written, near: keys.Channels
     ) -> dict[int, keys.Channels]:
-        """Returns the channels of the controls that must change, whatever `written` says."""
+        """Returns the channels of the controls that must change, for the joints in `written`."""
         states = [self._states[frame] for frame in frames]
         switched = {self._switching(state): state for state in states}
-        if (key := tuple(switched)) not in self._fits:
-            self._fits[key] = ControlFit(
-                [one for own in switched.values() for one in self._find(own)]
-            )
+        standing = self._left_standing(written)
+        if (key := (standing, *switched)) not in self._fits:
+            found = (one for state in switched.values() for one in self._find(state))
+            self._fits[key] = ControlFit([(trials, own.without(standing)) for trials, own in found])
         fit = self._fits[key]
         results, is_whole = [], states[0].matrices is None
         for state, wanted in zip(states, self.skeleton.joint_matrices(poses), strict=True):
@@ -202,6 +206,17 @@ class ControlRig(PosedArmature):
     def in_bones(self, finding: osteo.Finding) -> osteo.Finding:
         return replace(finding, joints=self._body.bones[finding.joints])
 
+    def _left_standing(self, written: Written) -> frozenset[int]:
+        """Returns the joints of the legs on IK that a tool does not pose, so their feet stay put."""
+        posed = {self.skeleton.index(name) for name, _ in written}
+        feet, figure = set(map(self.skeleton.index, self.standing_feet())), self._body.figure
+        tops = [
+            leg.joints[0]
+            for leg in figure.legs
+            if leg.last in feet and posed.isdisjoint([*leg.joints, leg.last])
+        ]
+        return frozenset(np.flatnonzero(figure.build.below(tops)).tolist())
+
     def _mismatch(self, pose: osteo.Pose, written: Written, frame: int) -> str | None:
         misses = self._body.misses(self.skeleton.joint_matrices(pose), self.matrices())
         shares = np.zeros(len(misses))
@@ -209,6 +224,7 @@ class ControlRig(PosedArmature):
         shares[[own.joint for own in self.controls.controls if own.kind in ("BODY", "IK")]] = (
             1 / _MISS
         )
+        shares[list(self._left_standing(written))] = 0
         joint = int((misses * shares).argmax())
         if misses[joint] * shares[joint] <= self._body.size:
             return None

@@ -58,6 +58,10 @@ class PosedArmature:
         """Returns the joint that a user means by selecting a bone."""
         return bone
 
+    def joints_of(self, bone: str) -> list[str]:
+        """Returns the `joint_of` a bone, or all the joints if it is the target of several."""
+        return [self.joint_of(bone)]
+
     def snapshot(self, frame: int, written: Written) -> keys.Channels:
         """Reads the rig as it is at a frame that `by_frame` will be asked for.
 

@@ -4,6 +4,7 @@ Blender then evaluates the bones alone, without the meshes, and the user's scene
 """
 
 from collections.abc import Mapping
+from itertools import product
 from typing import Any
 
 import bpy
@@ -32,15 +33,40 @@ class StandIn:
         self._bones = [self._copy.pose.bones[index] for index in self._order]
         self._bases = matrices_of(self._copy.pose.bones, "matrix_basis")[self._order]
         self._at_rest: tuple[Doubles, Doubles] | None = None
-        self._reads_others = any(
-            obj != rig
+        targets = {
+            obj
             for bone in rig.pose.bones
             for constraint in bone.constraints
             for obj, _ in constraints.targets_of(constraint)
-        )
+        }
+        self._reads_others = bool(targets - {rig})
+        self._copies = {obj: obj.copy() for obj in constraints.helpers(rig, targets)} | {
+            rig: self._copy
+        }
+        if len(self._copies) > 1:
+            self._link_copies()
 
     def remove(self) -> None:
-        bpy.data.batch_remove([self._copy, self._scene])
+        bpy.data.batch_remove([*self._copies.values(), self._scene])
+
+    def _link_copies(self) -> None:
+        """Makes the copies of the rig and of its helpers read each other, and not the originals."""
+        constrained = [*self._copies.values(), *self._copy.pose.bones]
+        holders = [own for owner in constrained for own in owner.constraints]
+        holders += [target for own in holders for target in getattr(own, "targets", ())]
+        holders += [modifier for obj in self._copies.values() for modifier in obj.modifiers]
+        for holder, name in product(holders, ("target", "pole_target", "object")):
+            if getattr(holder, name, None) in self._copies:
+                # Setting a hook's object resets the matrix that says where it was attached.
+                attached = getattr(holder, "matrix_inverse", Matrix()).copy()
+                setattr(holder, name, self._copies[getattr(holder, name)])
+                if hasattr(holder, "matrix_inverse"):
+                    holder.matrix_inverse = attached
+        for obj in self._copies.values():
+            if obj.parent in self._copies:
+                kept = obj.parent_type, obj.parent_bone, obj.matrix_parent_inverse.copy()
+                obj.parent = self._copies[obj.parent]
+                obj.parent_type, obj.parent_bone, obj.matrix_parent_inverse = kept
 
     def set_up(self, frame: int, placement: Matrix, properties: Mapping[str, Any]) -> None:
         """Sets the time, the object's own transform, and properties by their data paths."""

@@ -15,7 +15,7 @@ from osteo._host.drag_pose import Drag, DragSolver
 from osteo._host.limits import own_limits
 
 from ..common import keys
-from ..common.control_rig import open_armature
+from ..common.control_rig import ControlRig, open_armature
 from .pins import pinned
 
 
@@ -90,7 +90,8 @@ class Dragging:
                 **options,
             ),
         )
-        armature.refuse_driven(self._solver.rotated)
+        # A control rig's leg that follows another object is held by that object, as by a pin.
+        armature.refuse_driven([] if isinstance(armature, ControlRig) else self._solver.rotated)
         movers = (armature.mover_of(name) for name in self._solver.translated)
         self._written = armature.rotations(self._solver.rotated)
         self._written += [(name, "location") for name in dict.fromkeys(movers) if name]

@@ -71,7 +71,7 @@ def selected_bones(rig: Object) -> list[str]:
 def selected_joints(armature: PosedArmature) -> list[str]:
     if not (names := selected_bones(armature.rig)):
         raise osteo.InputError("no bone is selected")
-    return list(dict.fromkeys(map(armature.joint_of, names)))
+    return list(dict.fromkeys(joint for name in names for joint in armature.joints_of(name)))
 
 
 def named_object(context: Context, name: str, role: str) -> Object:

@@ -245,7 +245,7 @@ def test_a_limb_that_follows_another_object_is_refused_with_nothing_changed():
     rig.pose.bones["shin.L"].constraints[0].target = link("Handle", None)
     bpy.data.objects["Handle"].location = rig.data.bones["shin.L"].tail_local
     before = snapshot()
-    with pytest.raises(RuntimeError, match="no control in the rig moves it"):
+    with pytest.raises(RuntimeError, match="no bone of the rig controls it"):
         bpy.ops.osteo.drag_pose(offset=(0, 0, 0.2))
     assert (snapshot(), posed_bones(rig), len(bpy.data.scenes)) == (before, set(), 1)
 
@@ -300,3 +300,54 @@ def test_feet_are_planted_whatever_the_locks_of_the_pelvis():
     rig.pose.bones["hips"].lock_location = True, True, False
     bpy.ops.osteo.plant_feet(ground="Ground")
     assert_allclose([at(rig, f"foot.{s}", "head") @ normal for s in "LR"], 0.08, atol=1e-4)
+
+
+def test_both_eyes_look_by_their_common_target(capfd):
+    rig = hand_built()
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = rig.data.edit_bones
+    places = {"eye.L": (0.03, -0.08, 1.6), "eye.R": (-0.03, -0.08, 1.6), "look": (0, -2, 1.6)}
+    places |= {"look.L": (0.03, -2, 1.6), "look.R": (-0.03, -2, 1.6)}
+    for name, head in places.items():
+        bone = bones.new(name)
+        bone.head, bone.tail = head, np.add(head, (0, -0.02, 0))
+        bone.parent, bone.use_deform = bones["look" if "look." in name else "head"], "eye" in name
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for side in "LR":
+        track = rig.pose.bones[f"eye.{side}"].constraints.new("DAMPED_TRACK")
+        track.target, track.subtarget = rig, f"look.{side}"
+    target = link("Target", None)
+    target.location = 1, -2, 2
+    pose_mode(rig, "head", "look")
+    bpy.ops.osteo.look_at(target="Target")
+    for eye in ("eye.L", "eye.R"):
+        origin = at(rig, eye, "head")
+        assert degrees_between(at(rig, eye) - origin, np.array(target.location) - origin) < 0.2
+    assert "Warning" not in capfd.readouterr().out
+
+
+def test_a_spine_on_a_hooked_curve_is_posed_by_its_hooks(capfd):
+    rig, curve = hand_built(), bpy.data.curves.new("Spine", "CURVE")
+    curve.dimensions, path = "3D", link("Spine", curve)
+    ends = [rig.data.bones["spine0"].head_local.copy(), rig.data.bones["spine1"].tail_local.copy()]
+    spline = curve.splines.new("POLY")
+    spline.points.add(1)
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name, end in zip("pq", ends, strict=True):
+        bone = rig.data.edit_bones.new(name)
+        bone.head, bone.tail, bone.use_deform = end, np.add(end, (0, 0.1, 0)), False
+        bone.parent = rig.data.edit_bones["hips"]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for index, (name, end) in enumerate(zip("pq", ends, strict=True)):
+        spline.points[index].co = *end, 1
+        hook = path.modifiers.new(name, "HOOK")
+        hook.object, hook.subtarget = rig, name
+        hook.matrix_inverse = rig.data.bones[name].matrix_local.inverted()
+        hook.vertex_indices_set([index])
+    solver = rig.pose.bones["spine1"].constraints.new("SPLINE_IK")
+    solver.target, solver.chain_count = path, 2
+    hips, count = at(pose_mode(rig, "hips"), "hips"), len(bpy.data.objects)
+    bpy.ops.osteo.drag_pose(offset=(0, 0.1, -0.3))
+    assert_allclose(at(rig, "hips"), hips + (0, 0.1, -0.3), atol=1e-3)
+    assert (len(bpy.data.objects), path.modifiers[0].object) == (count, rig)
+    assert "Warning" not in capfd.readouterr().out

@@ -152,3 +152,31 @@ def test_four_paws_are_planted_on_a_slope(generated, mode, capfd):
     assert rig.pose.bones["torso"].rotation_quaternion.angle == pytest.approx(0.26, abs=0.01)
     assert_only_controls(rig, mode)
     assert "Warning" not in capfd.readouterr().out
+
+
+def test_the_root_a_scaled_rig_and_an_idle_pole_drag_what_they_should(generated):
+    rig = generated()
+    rig.pose.bones["root"].scale = 0.5, 0.5, 0.5
+    for name, shown, still in (
+        ("hand_ik.L", "DEF-hand.L", "DEF-foot.L"),
+        ("thigh_ik_target.L", "", "DEF-foot.L"),
+        ("root", "root", ""),
+    ):
+        before = {bone: at(rig, bone) for bone in filter(None, (shown, still))}
+        pose_mode(rig, name)
+        bpy.ops.osteo.drag_pose(
+            offset=(0, -0.1, 0.05), free_root=True, keep_rotation=name == "root"
+        )
+        for bone, place in before.items():
+            assert_allclose(
+                at(rig, bone) - place, np.multiply((0, -0.1, 0.05), bone == shown), atol=1e-3
+            )
+
+
+def test_a_whole_chain_solved_to_a_target_leaves_the_feet_on_their_ik(generated):
+    rig, target = pose_mode(generated(), "hand_ik.L"), link("Target", None)
+    target.location, foot = (0.6, -0.6, 1), at(rig, "DEF-foot.R")
+    bpy.ops.osteo.solve_to_target(target="Target")
+    assert_allclose(
+        [at(rig, "DEF-hand.L"), at(rig, "DEF-foot.R")], [target.location, foot], atol=2e-3
+    )

@@ -134,3 +134,13 @@ def test_a_hand_or_a_foot_turns_about_its_head(joint):
         rotations.to_matrix(rotations.from_vector(turn)),
         atol=1e-5,
     )
+
+
+@pytest.mark.parametrize("back", [0, 0.25])
+def test_a_squat_leans_forwards_and_standing_up_again_is_upright(back):
+    squat = solver("hips").pose(np.array([0, -0.4, -back]))
+    skinning = BODY.skinning_matrices(squat)
+    assert (at(skinning, "head") - at(skinning, "hips"))[2] > 0.15
+    assert at(skinning, "shin.L")[0] > 0.1
+    standing = dragged("hips", (0, 0.4, back), start=squat)
+    assert max(tilt(standing, name) for name in ("hips", "spine3", "head", "shin.L")) < 8

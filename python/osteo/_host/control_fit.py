@@ -17,7 +17,7 @@ from osteo._base.arrays import Doubles
 from osteo._host.control_trials import Evaluate, Trials
 from osteo._host.controls import Control, Controls
 
-_MOST_PASSES = 8
+_MOST_PASSES = 12
 _TOLERANCE = 5e-5  # A fraction of the body's size.
 _LEVER = 0.1  # An error of one radian counts as this fraction of that size.
 _STALLED = 0.8  # A pass must shrink the error to this share of it, or the fit ends.
@@ -91,18 +91,24 @@ class ControlFit:
             evaluate: The host's evaluation.
         """
         goal, now = self._view(wanted), self._view(self._body.frames(shown))
-        error = self._error(goal, now)
-        best = error, bases, now.joints
+        errors, tolerance = self._errors(goal, now), _TOLERANCE * self._body.size
+        best = np.linalg.norm(errors), bases, now.joints
         for count in range(_MOST_PASSES):
-            if best[0] < _TOLERANCE * self._body.size:
+            if best[0] < tolerance:
                 break
             bases = self._improve(goal, now, bases, shown, is_first=not count)
             shown = evaluate(bases)
             now = self._view(self._body.frames(shown))
-            before, error = error, self._error(goal, now)
-            if error < best[0] or not count:
-                best = error, bases, now.joints
-            if count > 1 and error > _STALLED * before:
+            before, errors = errors, self._errors(goal, now)
+            if np.linalg.norm(errors) < best[0] or not count:
+                best = np.linalg.norm(errors), bases, now.joints
+            # Where each control adds to the next, as along a tail, a pass settles only one more.
+            has_settled = (errors > tolerance).sum() < (before > tolerance).sum()
+            if (
+                count > 1
+                and not has_settled
+                and np.linalg.norm(errors) > _STALLED * np.linalg.norm(before)
+            ):
                 break
         return best[1:]
 
@@ -135,8 +141,8 @@ class ControlFit:
         end: Doubles = self._body.corners(self._body.figure.limbs[limb], view.joints)[-1]
         return end
 
-    def _error(self, goal: _View, now: _View) -> float:
-        """The root of the summed squares of all that the controls can still mend, as lengths."""
+    def _errors(self, goal: _View, now: _View) -> Doubles:
+        """Returns all that the controls can still mend, as lengths."""
         x, y, _, places = np.linalg.norm((goal.rigid - now.rigid)[:, :3], axis=1).T
         swivels, lever, errors = _swivels(goal, now), _LEVER * self._body.size, []
         for control in self.controls:
@@ -149,7 +155,7 @@ class ControlFit:
             else:  # A spine's twist is left out, since rigs smooth it over the bones.
                 angle = y[joint] + x[joint] * (limb is not None)
                 errors += [places[joint] * (control.moves and control.kind != "AIM"), lever * angle]
-        return float(np.linalg.norm(errors))
+        return np.array(errors, float)
 
     def _improve(
         self, goal: _View, now: _View, bases: Doubles, shown: Doubles, *, is_first: bool

@@ -6,8 +6,10 @@ has one, and otherwise the control that turns the joint and disturbs the least e
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, replace
+from math import dist
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -94,7 +96,30 @@ class Controls:
                 return self._figure.root if trial.followers[self._figure.root] else tops[0]
         reach = self._trials.bones.reach(bone)
         joints = [joint for joint, own in enumerate(body.bones.tolist()) if own in reach]
-        return body.closest(bone, joints) if joints else None
+        if not joints:
+            return None
+        # A control that lies far out from a knee or an elbow is a pole that is switched off.
+        joint = body.closest(bone, joints)
+        limb, gap = (
+            self._figure.limb_of(joint),
+            dist(body.skeleton.heads[joint], body.rig.heads[bone]),
+        )
+        return limb.joints[0] if limb and joint in limb.joints and gap > limb.length / 4 else joint
+
+    def aimed_by(self, bone: int) -> list[int]:
+        """Returns the joints that look at a bone, as both eyes do at their common target."""
+        trial = self._trials.moving.get(bone)
+        aimed = [own.joint for own in self.controls if own.kind == "AIM"]
+        return [
+            joint for joint in aimed if trial and trial.turned[joint] and not trial.shifted[joint]
+        ]
+
+    def without(self, joints: Collection[int]) -> Controls:
+        """Returns a copy that leaves the controls of some joints alone."""
+        fewer = copy(self)
+        fewer.controls = [own for own in self.controls if own.joint not in joints]
+        fewer.solved = self.solved.difference(joints)
+        return fewer
 
     def _is_above_body(self, bone: int) -> bool:
         """Whether the bone is a root, which carries the control that carries the body."""

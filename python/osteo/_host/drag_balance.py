@@ -17,7 +17,7 @@ _MARGIN = 0.03  # How far a foot reaches beyond its bones, in leg lengths.
 _EDGES = 12
 # When the trunk itself is dragged the user is moving the weight, so the edges are soft. An edge
 # that is scaled by this factor is the same plane, with the square of the factor for its weight.
-_SOFTNESS = 0.08
+_SOFTNESS = 0.15
 
 
 class Support:
@@ -58,7 +58,9 @@ class Support:
         eased = ease(distance / (0.25 * self._length))
         edges = self._edges + np.outer(beyond * (1 - eased), (0, 0, 0, 1))
         centre = self._centre + eased * beyond.any() * (self._middle - self._centre)
-        return Balance(centre, _CENTRE_WEIGHT, edges * (_SOFTNESS if is_soft else 1))
+        return Balance(
+            centre, _CENTRE_WEIGHT * (not is_soft), edges * (_SOFTNESS if is_soft else 1)
+        )
 
 
 def _sole(figure: Figure, leg: Segments, skinning: Doubles) -> Doubles:

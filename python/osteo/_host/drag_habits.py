@@ -16,11 +16,12 @@ from osteo._anatomy.build import unit
 from osteo._anatomy.figure import Figure, Segments
 from osteo._base.arrays import Doubles
 from osteo._model.pose import Pose
-from osteo.ik._posture import Posture
+from osteo.ik._posture import Posture, move_joint
 
 _PARTING = np.radians(20)  # How far a hip turns outwards in a deep squat.
 # A straight knee would hold the body up until it buckled at once. So it sets out to bend this far.
 _GIVE = np.radians(70)
+_LEAN = np.radians(35)  # How far the pelvis tips forwards in a deep squat.
 _MOST_FOLD = np.radians(140)
 _HANGING = np.radians(20)  # The angle between an idle arm and the vertical.
 
@@ -62,6 +63,7 @@ class Habits:
             and len(limb.joints) == 2
             and limb.joints[1] in figure.ancestry(joint)
         ]
+        self._moves_pelvis = dragged[0] == figure.root
         pinned = [figure.limb_of(pin) for pin in pins]
         self._legs = [
             leg for leg in figure.legs if figure.build.stands and any(leg is p for p in pinned)
@@ -95,6 +97,8 @@ class Habits:
             if self.is_unposed(leg):
                 parting = _PARTING * max(ease(-rise / (0.5 * leg.length)), share)
                 self._turn(pose, hip, parting * leg.side * self._figure.axes[:, 1:].sum(axis=1))
+        if self._moves_pelvis and self._legs:
+            self._crouch(pose, rise)
         return pose
 
     def droop(self, arm: Segments, pose: Pose) -> Doubles:
@@ -117,6 +121,31 @@ class Habits:
     def is_unposed(self, limb: Segments) -> bool:
         """Whether the limb is still as at rest, which for an arm is often a T-pose."""
         return bool((np.abs(self._start.rotations[limb.joints, 0]) > np.cos(0.02)).all())
+
+    def _crouch(self, pose: Pose, rise: float) -> None:
+        """Leans the trunk forwards as the pelvis sinks, and straightens the body as it rises."""
+        figure, leg = self._figure, self._legs[0]
+        hip, ankle = (
+            self._skinning[j, :3] @ [*leg.points[at], 1]
+            for j, at in ((leg.joints[0], 0), (leg.last, -1))
+        )
+        depth = max(dist(leg.points[0], leg.points[-1]) - (hip - ankle) @ self._up, 0)
+        carried = self._skinning[figure.root, :3, :3]
+        left, up, _ = unit((carried @ figure.axes).T)
+        if rise > 0:
+            share = min(rise / max(depth, 0.2 * leg.length), 1)
+            axis = np.cross(up, self._up)
+            turn = share * unit(axis) * np.arctan2(np.linalg.norm(axis), up @ self._up)
+            joints = [*figure.spine, *(j for own in self._legs for j in (*own.joints, own.last))]
+            pose.rotations[joints] = rotations.slerp(pose.rotations[joints], (1, 0, 0, 0), share)
+        else:
+            before, after = (min(own / (0.55 * leg.length), 1) for own in (depth, depth - rise))
+            turn = _LEAN * (after - before) * left
+        motion = np.eye(4)
+        motion[:3, :3] = rotations.to_matrix(rotations.from_vector(turn))
+        translation = pose.translations[figure.root].copy()
+        move_joint(figure.linked, pose, figure.root, motion)
+        pose.translations[figure.root] = translation
 
     def _fold(self, limb: Segments, offset: Doubles) -> float:
         """Returns how much further a limb would fold if it alone moved its end by the offset.

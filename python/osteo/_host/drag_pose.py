@@ -18,6 +18,7 @@ from osteo._anatomy.sides import flipped, joint_images
 from osteo._base.arrays import Doubles
 from osteo._host.drag_balance import Support
 from osteo._host.drag_habits import Habits, ease
+from osteo._host.posing import ancestors
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 from osteo.ik._posture import Posture, relink
@@ -130,6 +131,8 @@ class DragSolver:
             self._posture.loosen([*{*limb.joints, limb.last}], _DRAGGED_COMPLIANCE)
             if len(limb.joints) == 2:  # `Habits` tells the hinge how far to fold, so it is firmer.
                 self._posture.loosen(limb.joints[1:], 0.25)
+        if figure.root in self._dragged:  # Otherwise the pelvis would tip to spare the legs.
+            self._posture.loosen([figure.root], 0.15)
         self._level_rows = {j: len(self._dragged + self._pins) + i for i, j in enumerate(levels)}
         self._goals = self._posture.goals_of(self._start)
         self._habits = Habits(
@@ -137,8 +140,7 @@ class DragSolver:
         )
         self._support = self._find_support() if drag.balance and sliding else None
 
-        relinked = np.flatnonzero(figure.parents != skeleton.parents).tolist()
-        relinked = [joint for joint in relinked if not moving.isdisjoint(figure.ancestry(joint))]
+        relinked = list(self._loose_joints(moving))
         self.chain = [skeleton.names[joint] for joint in chains[0]]
         self.rotated = [skeleton.names[joint] for joint in sorted({*moving, *relinked})]
         self.translated = [skeleton.names[joint] for joint in sorted({*sliding, *relinked})]
@@ -173,6 +175,15 @@ class DragSolver:
         line, root = self._figure.ancestry(joint), self._figure.root
         return line[: line.index(root) + 1] if root in line else line
 
+    def _loose_joints(self, moving: set[int]) -> Iterator[int]:
+        """Yields the joints that the host would leave behind, such as a foot under the root."""
+        figure, skeleton = self._figure, self._figure.skeleton
+        for joint in np.flatnonzero(figure.parents != skeleton.parents).tolist():
+            above = ancestors(skeleton, joint)
+            is_driven = any(skeleton.names[own] in self._drag.driven for own in (joint, *above))
+            if not is_driven and moving & {*figure.ancestry(joint)[1:]} != moving & {*above}:
+                yield joint
+
     def _is_dragged(self, pin: int) -> bool:
         """Whether the pin is on a dragged joint, or on the hand or foot of a dragged limb."""
         limb = self._figure.limb_of(pin)
@@ -184,8 +195,11 @@ class DragSolver:
     def _effectors(self) -> Iterator[ik.Effector]:
         joint = self._dragged[0]
         offset = np.linalg.pinv(self._matrices[joint]) @ [*self._drag.point, 1]
+        rest, limb = self._figure.skeleton.joint_matrices(), self._figure.limb_of(joint)
+        # Importers may give a hand or a foot a bone that is longer than its whole limb.
+        if limb and (length := np.linalg.norm(rest[joint, :3, :3] @ offset[:3])) > limb.length:
+            offset *= 0.15 * limb.length / length
         yield ik.Effector(joint, offset=offset[:3])
-        rest = self._figure.skeleton.joint_matrices()
         for image in self._dragged[1:]:
             lever, left = rest[joint, :3, :3] @ offset[:3], self._figure.axes[:, 0]
             mirrored = lever - 2 * (lever @ left) * left
@@ -195,8 +209,11 @@ class DragSolver:
 
     def _levels(self, pulled: set[int]) -> tuple[dict[int, float], list[int]]:
         """Returns the weights of the joints that keep their tilt, and the joints that see to it."""
-        figure, levels = self._figure, {}
-        passive = []
+        figure = self._figure
+        levels: dict[int, float] = {}
+        passive: list[int] = []
+        if figure.limbs and self._dragged[0] in figure.ancestry(figure.root)[1:]:
+            return levels, passive  # A root on the floor carries the body as it is.
         if figure.neck and pulled.isdisjoint(figure.neck):
             levels[figure.head] = _HEAD_LEVEL
             passive += figure.neck

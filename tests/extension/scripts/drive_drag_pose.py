@@ -81,6 +81,20 @@ def scenario():
     yield from window.press("Z", ctrl=True)
     yield from window.until(lambda: channels() == rest)
 
+    # M mirrors the move, and R then turns both hands where they are.
+    bpy.context.window_manager.operator_properties_last("osteo.drag_pose").chain_length = 0
+    x, y = yield from grab_and_move(30, 90)
+    yield from window.press("M")
+    yield from window.press("R")
+    wrist, moved = window.armature().pose.bones["hand.R"].head.copy(), tail("hand.R")
+    yield from window.move(x + 25, y)
+    yield from window.settle()
+    assert (tail("hand.R") - moved).length > 0.02
+    assert (window.armature().pose.bones["hand.R"].head - wrist).length < 1e-4
+    assert (tail("hand.L").reflect((1, 0, 0)) - tail("hand.R")).length < 5e-3
+    yield from window.press("RIGHTMOUSE")
+    yield from window.until(lambda: channels() == rest)
+
     # The dialogs draw, and Esc closes them.
     for operator in (
         bpy.ops.osteo.solve_to_target,
