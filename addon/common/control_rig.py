@@ -207,7 +207,7 @@ class ControlRig(PosedArmature):
         return replace(finding, joints=self._body.bones[finding.joints])
 
     def _left_standing(self, written: Written) -> frozenset[int]:
-        """Returns the joints of the legs on IK that a tool does not pose, so their feet stay put."""
+        """Returns the joints of the legs on IK that a tool does not pose, whose feet stay put."""
         posed = {self.skeleton.index(name) for name, _ in written}
         feet, figure = set(map(self.skeleton.index, self.standing_feet())), self._body.figure
         tops = [

@@ -10,7 +10,16 @@ from pathlib import Path
 MODULES = ["", ".batch", ".bezier", ".face", ".ik", ".io", ".rotations"]
 ROOT = Path(__file__).parents[2]
 RECORD = ROOT / "tests" / "surface.txt"
-MADE_BY_OSTEO = {"Asset", "Character", "Finding", "Outcome", "Report", "Result", "Run"}
+MADE_BY_OSTEO = {
+    "Asset",
+    "Character",
+    "Finding",
+    "Outcome",
+    "Report",
+    "Result",
+    "BodyLimits",
+    "Run",
+}
 MADE_BY_OSTEO |= {"Tessellation"}
 SETTINGS = {"order", "arap_iterations", "use_mirror_x"}
 SPECIAL = {"__call__", "__getitem__", "__iter__", "__len__"}

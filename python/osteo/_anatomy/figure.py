@@ -120,6 +120,21 @@ class Figure:
             deform=own.deform,
         )
 
+    @cached_property
+    def floor_root(self) -> int:
+        """The joint that an engine reads a body's travel from, or -1.
+
+        It is above the pelvis and down by the feet. Of several, the lowest that is called a root is
+        taken, or else the topmost. Where there is no body, it is the one joint above all others.
+        """
+        if not self.limbs:
+            tops = np.flatnonzero(self.skeleton.parents < 0)
+            return int(tops[0]) if len(tops) == 1 else -1
+        heights = self.skeleton.heads @ self.axes[:, 1] - self._floor
+        low = [j for j in self.ancestry(self.root) if heights[j] < 0.3 * self.legs[0].length]
+        named = [joint for joint in low if "root" in self.skeleton.names[joint].lower()]
+        return (named or low[::-1] or [-1])[0]
+
     def ancestry(self, joint: int) -> list[int]:
         """Returns the joint and its ancestors, nearest first."""
         joints = [joint]

@@ -61,6 +61,8 @@ class Skeleton:
         points = arrays.doubles("heads", heads, ("joints", 3)).copy()
         count = len(points)
         self._names, self._report = _names(names, count), Report()
+        # By the name of a bone of VRM 1.0's humanoid: the joint that a file declares to be it.
+        self._humanoid: Mapping[str, int] = {}
         self._indices: dict[str, list[int]] = {}
         for index, name in enumerate(self._names):
             self._indices.setdefault(name, []).append(index)
