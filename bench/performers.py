@@ -33,7 +33,8 @@ class Performance:
         assert skeleton is not None
         body, skinning = Body(skeleton), skeleton.skinning_matrices(clip.sample(clip.times))
         if not body.stands(body.parts()):  # The file's rest pose has all its bones on one line.
-            skeleton, skinning = infer_t_pose(skeleton, body.parts(), skinning)
+            skeleton, t_pose = infer_t_pose(skeleton, body.parts(), skinning)
+            skinning = skinning @ np.linalg.inv(t_pose)
         frames = np.unique(np.linspace(1, len(skinning) - 1, count).astype(int))
         return cls(skeleton, body.parts(), skinning[frames])
 

@@ -1,6 +1,7 @@
 #include "bind.h"
 
 #include "anim/tracks.h"
+#include "anim/transfer.h"
 #include "base/pool.h"
 
 typedef struct {
@@ -86,7 +87,38 @@ static PyObject *sample_tracks(PyObject *Py_UNUSED(module), PyObject *args)
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
+static PyObject *transfer_rotations(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    ost_transfer transfer = {.frame_count = BIND_ANY};
+    PyObject *skeletons, *tables, *links, *blends, *alignments, *bones, *rotations, *directions,
+        *out;
+    if (!PyArg_ParseTuple(args, "OOOiOO", &skeletons, &tables, &rotations, &transfer.aim_count,
+                          &directions, &out) ||
+        !bind_parse_tuple(skeletons, "O&O&(dddd)", bind_skeleton, &transfer.source, bind_skeleton,
+                          &transfer.target, &transfer.turn.w, &transfer.turn.x, &transfer.turn.y,
+                          &transfer.turn.z) ||
+        !bind_parse_tuple(tables, "OOOO", &links, &blends, &alignments, &bones))
+        return NULL;
+    int32_t *joints = &transfer.target.count, *frames = &transfer.frame_count;
+    transfer.links = bind_input(links, NPY_INT32, joints, 3);
+    transfer.blends = bind_input(blends, NPY_FLOAT64, joints, 1);
+    transfer.alignments = bind_input(alignments, NPY_FLOAT64, joints, 4);
+    transfer.bones = bind_input(bones, NPY_FLOAT64, joints, 3);
+    transfer.rotations =
+        bind_input(rotations, NPY_FLOAT64, frames, 4 * (int64_t)transfer.source.count);
+    transfer.directions =
+        bind_input(directions, NPY_FLOAT64, frames, 3 * (int64_t)transfer.aim_count);
+    ost_quat *local = bind_output(out, NPY_FLOAT64, frames, 4 * (int64_t)*joints);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(
+        &call, ost_transfer_rotations(&transfer, local, &call.progress, &call.memory, &call.error));
+}
+
 PyMethodDef bind_anim_functions[] = {
     {"sample_tracks", sample_tracks, METH_VARARGS, NULL},
+    {"transfer_rotations", transfer_rotations, METH_VARARGS, NULL},
     {0},
 };

@@ -256,6 +256,15 @@ def skin(
 ) -> None: ...
 def draw_mesh(mesh: MeshArrays, colours: Doubles, pixels: Bytes, width: int, /) -> None: ...
 def cast_rays(mesh: MeshArrays, starts: Doubles, ends: Doubles, /, *out: Doubles) -> None: ...
+def transfer_rotations(
+    skeletons: tuple[SkeletonArrays, SkeletonArrays, Any],
+    tables: tuple[Indices, Doubles, Doubles, Doubles],
+    rotations: Doubles,
+    aim_count: int,
+    directions: Doubles,
+    out: Doubles,
+    /,
+) -> None: ...
 def solve_ik(
     rig: RigArrays,
     batch: BatchArrays,

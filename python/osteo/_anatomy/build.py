@@ -100,7 +100,11 @@ class Build:
             end = self._next_joint(lower, ends, lowers) if lower >= 0 else -1
             tip = heads[end] if end >= 0 else tails[lower if lower >= 0 else upper]
             middle = heads[lower] if lower >= 0 else (heads[upper] + tip) / 2
-            limbs.append(Limb(upper, lower, end, np.array([heads[upper], middle, tip])))
+            points = np.array([heads[upper], middle, tip])
+            # MikuMikuDance has each leg twice, at one place.
+            near = 1e-3 * np.ptp(points, axis=0).max()
+            if not any(np.abs(points - other.points).max() < near for other in limbs):
+                limbs.append(Limb(upper, lower, end, points))
         return limbs
 
     def _next_joint(self, joint: int, candidates: list[int], peers: list[int]) -> int:

@@ -91,7 +91,11 @@ class Figure:
         if len(legs) < 2 or (axes := self._find_axes(arms, legs)) is None:
             return
         self.axes = axes
-        self._middle = np.mean([leg.points[0] for leg in legs], axis=0)
+        # By whether a limb is an arm: a point on the plane between the left and the right ones.
+        self._middles = {
+            is_arm: np.mean([limb.points[0] for limb in (own if len(own) > 1 else legs)], axis=0)
+            for is_arm, own in ((True, arms), (False, legs))
+        }
         self._floor = min(map(self._lowest, legs))
         limbs = [self._segments(arm, is_arm=True) for arm in arms]
         limbs += [self._segments(leg, is_arm=False) for leg in legs]
@@ -155,15 +159,16 @@ class Figure:
         up = unit(hips - ankles)
         if self.head >= 0 and unit(self.skeleton.heads[self.head] - hips) @ up < -0.8:
             return None  # Some motion captures rest with all their bones pointing one way.
-        if self.build.axes is not None:
-            forward = self.build.axes[:, 2]
-        elif arms and unit(lead := arms[0].points[0] - hips) @ up < 0.7:
+        lead = np.mean([arm.points[0] for arm in arms], axis=0) - hips if arms else up
+        if abs(unit(lead) @ up) < 0.7:
             forward = lead
+        elif self.build.axes is not None:
+            forward = self.build.axes[:, 2]
         else:  # An upright body with no pair of arms faces the way of its feet and knees.
             ends = [leg.end for leg in legs if leg.end >= 0]
             toes = (self.skeleton.tails[ends] - self.skeleton.heads[ends]).sum(axis=0)
             forward = toes + knees - (hips + ankles) / 2
-        if len(legs) == 2:
+        if len(legs) == 2 and forward is not lead:
             forward = forward - (forward @ unit(across)) * unit(across)
         left = np.cross(up, unit(forward))
         if np.linalg.norm(left) < 0.05:
@@ -246,7 +251,7 @@ class Figure:
             points=corners,
             folds=self._folds(corners, is_arm=is_arm),
             rigid=[joint for at, joint in enumerate(path[:last]) if at not in kept],
-            side=1 if (corners[0] - self._middle) @ left > 0 else -1,
+            side=1 if (corners[0] - self._middles[is_arm]) @ left > 0 else -1,
             is_arm=is_arm,
             stands=stands,
         )

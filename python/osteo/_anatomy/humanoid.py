@@ -31,6 +31,10 @@ class Body(Hierarchy):
 
     def parts(self) -> Parts:
         """Returns the joint of each body part that can be found."""
+        return self.parts_around(self.limbs())
+
+    def limbs(self) -> Parts:
+        """Returns the joints of the arms and the legs that can be found."""
         limbs: Parts = {}
         for limb in (ARM, LEG):
             for side, word in SIDES.items():
@@ -41,9 +45,13 @@ class Body(Hierarchy):
         if not all(part in limbs for part in NEEDED[2:]):
             guessed = self._limbs_by_shape()
             limbs = guessed if guessed and self.stands(guessed) else limbs
+        return limbs
+
+    def parts_around(self, limbs: Parts) -> Parts:
+        """Returns the limbs' parts, with those of the trunk, the shoulders, toes and fingers."""
         parts = self._trunk(limbs) | limbs
         for side in SIDES:
-            parts |= {part + side: joint for part, joint in self._extremities(parts, side)}
+            parts = {part + side: joint for part, joint in self._extremities(parts, side)} | parts
         return parts
 
     def stands(self, parts: Parts, heads: Doubles | None = None) -> Bools:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from osteo._anatomy.build import Build, Limb
@@ -20,6 +22,30 @@ _FINGER_NAMES = {
         1,
     )
 }
+_LIMB_NAMES = {
+    "shoulder": "Shoulder",
+    "upper_arm": "UpperArm",
+    "lower_arm": "LowerArm",
+    "hand": "Hand",
+    "upper_leg": "UpperLeg",
+    "lower_leg": "LowerLeg",
+    "foot": "Foot",
+    "toes": "Toes",
+}
+
+
+def declared_parts(humanoid: Mapping[str, int]) -> dict[str, int]:
+    """Returns a file's own table of VRM bones as body parts, such as "upper_arm.L"."""
+    names = {
+        part + side: word + name
+        for part, name in (_LIMB_NAMES | _FINGER_NAMES).items()
+        for side, word in SIDES.items()
+    }
+    return {
+        part: humanoid[name]
+        for part, name in (names | {"head": "head"}).items()
+        if name in humanoid
+    }
 
 
 def vrm_joints(skeleton: Skeleton, build: Build) -> dict[str, int]:

@@ -9,7 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from osteo._anatomy.humanoid import NEEDED, Body
+from osteo._anatomy import parts
+from osteo._anatomy.humanoid import NEEDED
 from osteo._base.arrays import Bools, Doubles
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
@@ -24,7 +25,7 @@ def find_parts(skeleton: Skeleton) -> dict[str, str]:
 
     Unlike `osteo.match_joints`, this raises nothing if a required part is missing.
     """
-    return {part: skeleton.names[joint] for part, joint in Body(skeleton).parts().items()}
+    return {part: skeleton.names[joint] for part, joint in parts.find_parts(skeleton).parts.items()}
 
 
 def rotated_joints(poses: Pose) -> Bools:

@@ -7,76 +7,74 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from osteo._anatomy.humanoid import LEG, SIDES
 from osteo._base.arrays import Bools, Doubles
-from osteo._motion.biped import Biped
+from osteo._motion.floor import clearances
+from osteo._motion.matched_body import END, TIP, TOP, MatchedBody
 
 # Lengths are in leg lengths, and speeds in leg lengths per second. A run of frames in which a foot
 # drifts too far is a drag, and is searched again with the next lower speed threshold.
 _CONTACT_HEIGHT, _SPEED_THRESHOLDS, _MOST_DRIFT = 0.15, (0.5, 0.35, 0.25, 0.15, 0.08), 0.12
 _ON_THE_FLOOR, _TREADMILL_SPEED = 0.04, 0.4
-_SPEED_WINDOW_SECONDS, _LEAST_CONTACT_SECONDS = 0.04, 0.05
+_SPEED_WINDOW_SECONDS, _LEAST_CONTACT_SECONDS, _LEAST_REST_SECONDS = 0.04, 0.05, 0.2
 
 
 @dataclass(frozen=True)
 class FootContacts:
-    """The foot contacts of a motion. `ankles` and `toes` hold runs of planted frames, by side."""
+    """The foot contacts of a motion. Each list is by leg.
 
-    floor: float  # The height of an ankle whose foot stands on the floor.
-    ankles: dict[str, list[slice]]
-    toes: dict[str, list[slice]]
-    grounded: dict[str, Bools]  # By frame: whether the ankle is at the floor's height.
+    Attributes:
+        ankles: The runs of frames in which the ankle, or the paw, is planted.
+        toes: The same for the toes, on a foot that has any.
+        heights: (frames, legs): how far each ankle is above its place on the floor, in leg lengths.
+        in_place: Whether the body walks on the spot.
+    """
+
+    ankles: list[list[slice]]
+    toes: list[list[slice]]
+    heights: Doubles
     in_place: bool
+
+    def is_grounded(self, leg: int, run: slice) -> bool:
+        return bool(np.median(np.abs(self.heights[run, leg])) < _ON_THE_FLOOR)
 
 
 def find_contacts(
-    biped: Biped, heads: Doubles, tails: Doubles, times: Doubles, up: Doubles
+    body: MatchedBody, points: Doubles, times: Doubles, up: Doubles, floor: float
 ) -> FootContacts:
-    """Finds the contacts, given the (frames, joints, 3) posed heads and tails."""
-    ankles = {
-        side: biped.limb_points(LEG, side, heads, tails)[2] / biped.leg_length for side in SIDES
-    }
-    toes = {
-        s: heads[:, biped.parts["toes" + s]] / biped.leg_length
-        for s in SIDES
-        if "toes" + s in biped.parts
-    }
-    heights, speeds = (
-        np.array([a @ up for a in ankles.values()]),
-        np.array([_speed(a, times) for a in ankles.values()]),
-    )
-    floor = float(np.quantile(heights.min(axis=0), 0.1))
+    """Finds the contacts, given the body's `points` in each frame and the height of its floor."""
+    legs = points[:, body.legs].swapaxes(0, 1) / body.leg_length
+    ankles = legs[:, :, body.contact]
+    heights = ankles @ up - (floor + clearances(body)[:, None]) / body.leg_length
+    lowest = heights.min(axis=0)
+    level = float(np.quantile(lowest, 0.1))
 
     # On a treadmill, the lower foot keeps moving though the body goes nowhere.
-    lower = np.take_along_axis(speeds, heights.argmin(axis=0)[None], 0)[0][
-        heights.min(axis=0) < floor + _ON_THE_FLOOR
-    ]
-    travel = (
-        np.linalg.norm(np.cross(np.ptp(heads[:, biped.parts["hips"]], axis=0), up))
-        / biped.leg_length
-    )
-    treadmill_speed = float(np.quantile(lower, 0.25))
-    in_place = treadmill_speed > _TREADMILL_SPEED and travel < 0.3 * treadmill_speed * (
-        times[-1] - times[0]
-    )
+    speeds = np.array([_speed(ankle, times) for ankle in ankles])
+    lower = np.take_along_axis(speeds, heights.argmin(axis=0)[None], 0)[0]
+    treadmill_speed = float(np.quantile(lower[lowest < level + _ON_THE_FLOOR], 0.25))
+    travel = np.linalg.norm(np.cross(np.ptp(legs[:2, :, TOP].mean(axis=0), axis=0), up))
+    in_place = treadmill_speed > _TREADMILL_SPEED and travel < 0.3 * treadmill_speed * np.ptp(times)
 
-    def planted(points: dict[str, Doubles]) -> dict[str, list[slice]]:
-        level = (
-            np.quantile(np.min([own @ up for own in points.values()], axis=0), 0.1) if points else 0
-        )
-        return {
-            side: []
+    def planted(own: Doubles, above: Doubles) -> list[list[slice]]:
+        # A foot that is higher up, as on a stair or a rung, counts only if it is very still.
+        is_low = above < np.quantile(above.min(axis=0), 0.1) + _CONTACT_HEIGHT
+        return [
+            []
             if in_place
-            else list(
-                _still_runs(own, own @ up < level + _CONTACT_HEIGHT, times, _SPEED_THRESHOLDS)
-            )
-            for side, own in points.items()
-        }
+            else list(_still_runs(path, low | _is_resting(path, times), times, _SPEED_THRESHOLDS))
+            for path, low in zip(own, is_low, strict=True)
+        ]
 
-    grounded = dict(zip(SIDES, heights < floor + _ON_THE_FLOOR, strict=True))
-    return FootContacts(
-        floor * biped.leg_length, planted(ankles), planted(toes), grounded, bool(in_place)
-    )
+    has_toes = body.contact == END and (body.carriers[:2, TIP] != body.carriers[:2, END]).all()
+    toes = planted(legs[:, :, TIP], legs[:, :, TIP] @ up) if has_toes else [[] for _ in body.legs]
+    return FootContacts(planted(ankles, heights), toes, heights.T, bool(in_place))
+
+
+def _is_resting(points: Doubles, times: Doubles) -> Bools:
+    resting = np.zeros(len(times), bool)
+    for run in runs(_speed(points, times) < _SPEED_THRESHOLDS[-1]):
+        resting[run] = times[run.stop - 1] - times[run.start] >= _LEAST_REST_SECONDS
+    return resting
 
 
 def runs(flags: Bools) -> list[slice]:

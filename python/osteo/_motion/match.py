@@ -6,16 +6,18 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from osteo._anatomy.humanoid import NEEDED, PARTS, Body, Parts
+from osteo._anatomy.parts import FoundParts, find_parts
 from osteo._base import expect
 from osteo._base.words import suggestion
 from osteo._errors import InputError
 from osteo._model.skeleton import Joint, Skeleton
+from osteo._motion.pairing import same_build
 
 Match = Mapping[str, Sequence[Joint]]
 
 
 def match_joints(source: Skeleton, target: Skeleton) -> dict[str, tuple[Joint, Joint]]:
-    """Pairs the joints of two humanoid skeletons, by their names or else by their shapes.
+    """Pairs the joints of two bodies on two legs, or on four, by their names or else their shapes.
 
     Args:
         source: The skeleton that a motion comes from.
@@ -24,30 +26,54 @@ def match_joints(source: Skeleton, target: Skeleton) -> dict[str, tuple[Joint, J
     Returns:
         By body part, such as "upper_arm.L", the source's joint and the target's. A joint is given
             by name, or by index if its name is not unique. You may edit the result, and pass it to
-            `retarget` as `match`.
+            `retarget` as `match`. It is empty for two skeletons of one build that are no such
+            bodies, since those need no match.
 
     Raises:
-        InputError: A skeleton lacks parts, which the message lists; or the target does not stand on
-            two legs.
+        InputError: A skeleton lacks parts, which the message lists; or one stands on two legs and
+            the other on four.
     """
-    found = []
-    for name, skeleton in (("source", source), ("target", target)):
-        body = Body(expect.instance(name, skeleton, Skeleton))
-        found.append(body.parts())
-        if missing := [part for part in NEEDED if part not in found[-1]]:
-            raise InputError(
-                f"the {name} cannot be matched: no joint was found for {', '.join(missing)}; give "
-                "a match"
-            )
-        if name == "target" and not body.stands(found[-1]):
-            raise InputError(
-                f"the {name} cannot be matched: at rest it does not stand on two legs; give a match"
-            )
+    expect.instance("source", source, Skeleton)
+    expect.instance("target", target, Skeleton)
+    return match_found((source, target), (find_parts(source), find_parts(target)))
+
+
+def match_found(
+    skeletons: tuple[Skeleton, Skeleton], found: tuple[FoundParts, FoundParts]
+) -> dict[str, tuple[Joint, Joint]]:
+    """Does as `match_joints`, given the parts that have been found in the source and the target."""
+    source, target = skeletons
+    if fault := _fault(target, found):
+        if same_build(source, target) and _stance(source, found[0]) == _stance(target, found[1]):
+            return {}
+        raise InputError(fault)
     return {
-        part: (_name_or_index(source, found[0][part]), _name_or_index(target, joint))
-        for part, joint in found[1].items()
-        if part in found[0]
+        part: (_name_or_index(source, found[0].parts[part]), _name_or_index(target, joint))
+        for part, joint in found[1].parts.items()
+        if part in found[0].parts
     }
+
+
+def _stance(skeleton: Skeleton, found: FoundParts) -> int:
+    """Returns how many legs a body stands on at rest: 2, 4, or 0 for anything else."""
+    if not all(part in found.parts for part in NEEDED):
+        return 0
+    return 4 if found.on_four_legs else 2 * bool(Body(skeleton).stands(found.parts))
+
+
+def _fault(target: Skeleton, found: tuple[FoundParts, FoundParts]) -> str:
+    """Returns why two skeletons cannot be matched, or "" if they can."""
+    for name, own in zip(("source", "target"), found, strict=True):
+        if missing := [part for part in NEEDED if part not in own.parts]:
+            return f"the {name} cannot be matched: no joint was found for {', '.join(missing)}; give a match"
+    if found[0].on_four_legs != found[1].on_four_legs:
+        four, two = ("source", "target")[:: 1 if found[0].on_four_legs else -1]
+        return (
+            f"the {four} stands on four legs, and the {two} on two legs, so they cannot be matched"
+        )
+    if not _stance(target, found[1]):
+        return "the target cannot be matched: at rest it does not stand on two legs; give a match"
+    return ""
 
 
 def pairs_of(match: Match) -> dict[str, tuple[Joint, Joint]]:

@@ -24,8 +24,8 @@ from osteo._model.skeleton import Skeleton
 from osteo._model.tables import Joined
 from osteo._model.weights import Weights
 from osteo._motion import physics
-from osteo._motion.biped import Biped
 from osteo._motion.capsule import Capsule
+from osteo._motion.matched_body import MatchedBody
 
 _LEAST_AREA = 0.012  # A joint needs this fraction of the surface to have its own capsule.
 # A capsule's least fraction of the total mass. Solvers jitter where a light body joins heavy ones.
@@ -83,7 +83,7 @@ class Ragdoll:
         self._skeleton, body = skeleton, Body(skeleton)
         parts = body.parts()
         biped = (
-            Biped(skeleton, parts)
+            MatchedBody(skeleton, parts)
             if all(p in parts for p in NEEDED) and body.stands(parts)
             else None
         )
@@ -188,7 +188,7 @@ class Ragdoll:
         )
 
 
-def _joints_with_capsules(body: Body, areas: NDArray[Any], biped: Biped | None) -> list[int]:
+def _joints_with_capsules(body: Body, areas: NDArray[Any], biped: MatchedBody | None) -> list[int]:
     """Returns the joints that get capsules, parents first.
 
     From the leaves up, a joint gets one if it has gathered enough area, and otherwise passes its

@@ -1,35 +1,36 @@
-"""Retargets a motion from one skeleton onto another.
-
-Each matched joint takes its source's rotation in model space. That rotation is measured from a rest
-pose in which the target's limbs are aligned with the source's, so differences in rest pose, bone
-roll and twist bones do not matter.
-"""
+"""Retargets a motion from one skeleton onto another."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from osteo import rotations
-from osteo._anatomy.hand import FINGERS, Hand
-from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body
+from osteo._anatomy.humanoid import Body, Parts
+from osteo._anatomy.parts import FoundParts, find_parts
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
 from osteo._base.report import Finding, Report
-from osteo._base.words import listed
 from osteo._errors import InputError
 from osteo._model.clip import Clip
+from osteo._model.mesh import Mesh, join
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 from osteo._model.track import frame_times
-from osteo._motion import contacts, feet, upright
-from osteo._motion.biped import Biped, shortest_arc
-from osteo._motion.match import Match, match_joints, resolve_match
+from osteo._motion import leftovers, pairing, upright
+from osteo._motion.blocks import blocks, gather
+from osteo._motion.body_retarget import BodyRetarget, Settings
+from osteo._motion.calibration import starts_with_calibration
+from osteo._motion.match import Match, match_found, pairs_of, resolve_match
+from osteo._motion.matched_body import MatchedBody
 from osteo._motion.standing import infer_t_pose
+from osteo._motion.transfer import Transfer
+from osteo.ik._posture import relink
 
 _LEAST_FPS = 30
+_FRAMES_SURVEYED = 2000  # The rest pose and the up axis are judged from this many frames at most.
+_REPLICA = 0.005  # How far a replica's joints may be from the source's, as a share of its size.
 
 
 def retarget(
@@ -40,240 +41,191 @@ def retarget(
     lock_feet: bool = True,
     fps: float | None = None,
     up: ArrayLike | None = None,
+    lock_hands: bool | None = None,
+    keep_arms_out: bool = False,
+    mesh: Mesh | Sequence[Mesh] | None = None,
 ) -> Clip:
     """Returns a new clip with the clip's motion on another skeleton.
 
-    The two skeletons may differ in rest pose, units and axes. The motion starts where the target
-    stands, and its travel is scaled by the ratio of the legs' lengths. The new clip's report gives
-    each contact of a foot, with its slide before and after locking.
+    The two are bodies on two legs, or both on four, or any skeletons of one build. They may differ
+    in rest pose, units and axes. The motion starts where the target stands, and its travel is
+    scaled by the ratio of the legs' lengths. The new clip's report gives each contact of a foot,
+    any guess, and whatever was left still.
 
     Args:
-        clip: The source motion, of a body that stands on two legs.
+        clip: The source motion.
         skeleton: The target skeleton.
         match: By body part, the source's joint and the target's. Default: from `match_joints`.
-        lock_feet: Hold each foot still while the source's foot is planted.
+        lock_feet: Hold each foot still while the source's foot is planted, and its sole up.
         fps: Keys per second. Default: the clip's own key times, or 30 if those are sparse.
         up: The up direction in the clip's model space. Default: that of its rest pose, unless the
             motion plainly stands along another axis. The report says so if there is a doubt.
+        lock_hands: Let hands meet each other and the floor where the source's do. Default: as
+            `lock_feet`.
+        keep_arms_out: Push the arms out of the trunk, for a body that is stouter than the source.
+        mesh: The target's mesh or meshes at rest, which show its soles and its trunk. Default:
+            those are guessed from the skeleton.
 
     Raises:
         InputError: The skeletons cannot be matched; the message lists what is missing.
     """
-    if (own := expect.instance("clip", clip, Clip).skeleton) is None:
+    if (source := expect.instance("clip", clip, Clip).skeleton) is None:
         raise InputError(f"the clip {clip.name!r} moves no joint")
     expect.instance("skeleton", skeleton, Skeleton)
-    parts = resolve_match(match_joints(own, skeleton) if match is None else match, own, skeleton)
-    times, lock_feet = clip.times, expect.flag("lock_feet", lock_feet)
-    if (
-        fps is not None
-        or np.diff(times).max(initial=0) > 1.3 / _LEAST_FPS
-        or np.diff(times).min(initial=1) < 1e-3
-    ):
-        rate = _LEAST_FPS if fps is None else arrays.number("fps", fps, 1, 1000)
-        times = frame_times(times[0], times[-1], rate)
-
-    skinning = own.skinning_matrices(clip.sample(times))
-    if not (has_rest := Body(own).stands(parts[0])):
-        own, skinning = infer_t_pose(own, parts[0], skinning)
-    source, target = Biped(own, parts[0]), Biped(skeleton, parts[1])
-    axes, guesses = upright.axes_of_motion(source, skinning, up, has_rest=bool(has_rest))
-    guesses += _unmatched_fingers(source, target)
-    motion = _SourceMotion(source, skinning, target.axes @ axes.T)
-    foot_contacts = contacts.find_contacts(
-        source, motion.heads, motion.tails, times, target.axes[:, 1]
+    flags = {
+        "lock_feet": expect.flag("lock_feet", lock_feet),
+        "lock_hands": expect.flag("lock_hands", lock_feet if lock_hands is None else lock_hands),
+        "keep_arms_out": expect.flag("keep_arms_out", keep_arms_out),
+    }
+    meshes = (
+        []
+        if mesh is None
+        else [expect.instance("mesh", one, Mesh) for one in expect.one_or_more(mesh)]
     )
-    pose = _pose_from_rotations(target, dict(_model_rotations(source, target, motion)))
-    _add_root_motion(source, target, motion, foot_contacts.floor, pose)
-    findings = feet.lock_contacts(target, pose, times, foot_contacts, lock=lock_feet)
-    if target.body.parents != skeleton.parents.tolist():
-        pose = skeleton.pose_from_matrices(target.skeleton.joint_matrices(pose))
-    result = Clip.from_poses(skeleton, times, pose, name=clip.name)
-    result._report = Report(
-        tuple(sorted([*guesses, *findings], key=lambda f: f.severity == "note"))
+    if up is not None:
+        arrays.direction("up", up)
+    found, same_build = (
+        (find_parts(source), find_parts(skeleton)),
+        pairing.same_build(source, skeleton),
     )
+    is_replica = _is_replica(source, skeleton, same_build)
+    times, findings = _key_times(clip, fps)
+    is_automatic = match is None or pairs_of(match) == _automatic_match((source, skeleton), found)
+    if match is None:
+        match = match_found((source, skeleton), found)
+    if same_build and not any("" not in pair for pair in pairs_of(match).values()):
+        result, transfer = _by_build(clip, skeleton, same_build, times)
+        findings += leftovers.left_still(clip, transfer, transfer.paired)
+    else:
+        parts = resolve_match(match, source, skeleton)
+        if is_automatic and not same_build:
+            findings += leftovers.guessed_match(found)
+        # A part that the user has left out of the match is not paired by its name after all.
+        left_out = {joint for part, joint in found[1].parts.items() if part in found[0].parts} - {
+            *parts[1].values()
+        }
+        same_build = {joint: other for joint, other in same_build.items() if joint not in left_out}
+        on_four_legs = found[0].on_four_legs and found[1].on_four_legs
+        own, sample = _source_body(clip, parts[0], times, on_four_legs=on_four_legs)
+        target = MatchedBody(skeleton, parts[1], on_four_legs=on_four_legs)
+        surveyed = own.skeleton.skinning_matrices(
+            sample(slice(None, None, 1 + len(times) // _FRAMES_SURVEYED))
+        )
+        axes, guesses = upright.axes_of_motion(own, surveyed, up, has_rest=own.original is source)
+        if is_replica and up is None:  # A motion stands in its own skeleton's space as it should.
+            axes, guesses = own.axes, [guess for guess in guesses if guess.severity == "note"]
+        is_upright = own.original is source and axes[:, 1] @ own.up > 0.99
+        work = BodyRetarget(
+            own,
+            target,
+            sample,
+            times,
+            Settings(
+                turn=target.axes @ axes.T,
+                same_build=same_build if own.original is source else {},
+                is_replica=is_replica and is_upright,
+                rest_floor=own.floor if is_upright else None,
+                vertices=join(meshes)[0].astype(float) if meshes else None,
+                **flags,
+            ),
+        )
+        result = gather(skeleton, times, work.poses(), clip.name)
+        findings += [
+            *guesses,
+            *work.findings(),
+            *leftovers.left_still(clip, work.transfer, work.moved),
+        ]
+        findings += [] if same_build else leftovers.unmatched_fingers(own, target)
+    result._report = Report(tuple(sorted(findings, key=lambda f: f.severity == "note")))
     return result
 
 
-def _unmatched_fingers(source: Biped, target: Biped) -> list[Finding]:
-    """Warns if a hand has several unmatched fingers on both skeletons.
+def _automatic_match(
+    skeletons: tuple[Skeleton, Skeleton], found: tuple[FoundParts, FoundParts]
+) -> Match | None:
+    try:
+        return match_found(skeletons, found)
+    except InputError:
+        return None
 
-    There is no warning if all of them can be identified, since the user then left them out.
+
+def _key_times(clip: Clip, fps: float | None) -> tuple[Doubles, list[Finding]]:
+    """Returns the times of the new clip's keys, and a finding if the first is left out."""
+    times, findings = clip.times, []
+    if starts_with_calibration(clip):
+        message = "the first frame is a calibration pose, and was left out"
+        times, findings = times[1:], [Finding(kind="calibration_pose", message=message)]
+    steps = np.diff(times)
+    if fps is not None or steps.max(initial=0) > 1.3 / _LEAST_FPS or steps.min(initial=1) < 1e-3:
+        rate = _LEAST_FPS if fps is None else arrays.number("fps", fps, 1, 1000)
+        times = frame_times(times[0], times[-1], rate)
+    return times, findings
+
+
+def _source_body(
+    clip: Clip, parts: Parts, times: Doubles, *, on_four_legs: bool
+) -> tuple[MatchedBody, Callable[[slice], Pose]]:
+    """Returns the source's body, and a function that gives its poses for some of the times.
+
+    A body whose rest pose does not stand is given a T-pose for its rest.
     """
-    joints: list[int] = []
-    for side in SIDES:
-        spare, has_unidentified = [], False
-        for biped in (source, target):
-            wrist = biped.parts.get("hand" + side, biped.parts["lower_arm" + side])
-            hand = Hand(biped.body, wrist)
-            spare.append(hand.chains(without=biped.parts.values()))
-            found = hand.fingers().values() if "hand" + side in biped.parts else ()
-            known = {*biped.parts.values(), *(joint for chain in found for joint in chain)}
-            has_unidentified |= bool(hand.chains(without=known))
-        if has_unidentified and min(map(len, spare)) > 1:
-            joints += (chain[0] for chain in spare[1])
-    names = listed([target.original.names[joint] for joint in joints])
-    finding = Finding(
-        kind="unmatched_fingers",
-        message=f"the fingers at {names} were not matched, and keep still; add them to the match",
-        severity="warning",
-        joints=np.array(joints, np.int32),
+    given = clip.skeleton
+    assert given is not None
+    if on_four_legs or Body(given).stands(parts):
+        body = MatchedBody(given, parts, on_four_legs=on_four_legs)
+        return body, lambda frames: relink(clip.sample(times[frames]), given, body.skeleton)
+    surveyed = clip.sample(times[:: 1 + len(times) // _FRAMES_SURVEYED])
+    standing, t_pose = infer_t_pose(given, parts, given.skinning_matrices(surveyed))
+    body, to_joints = (
+        MatchedBody(standing, parts),
+        np.linalg.inv(t_pose) @ standing.joint_matrices(),
     )
-    return [finding] if joints else []
 
-
-class _SourceMotion:
-    """The source's posed joints at each frame, rotated into the target's up and forward axes."""
-
-    def __init__(self, source: Biped, skinning: Doubles, source_to_target: Doubles) -> None:
-        self.rest_hips = source_to_target @ source.hips
-        self.heads, self.tails = (points @ source_to_target.T for points in source.posed(skinning))
-        self.joint_rotations = source_to_target @ rotations.to_matrix(
-            rotations.from_matrix(skinning[..., :3, :3])
+    def sample(frames: slice) -> Pose:
+        return body.skeleton.pose_from_matrices(
+            given.skinning_matrices(clip.sample(times[frames])) @ to_joints
         )
 
-
-def _model_rotations(
-    source: Biped, target: Biped, motion: _SourceMotion
-) -> Iterator[tuple[int, Doubles]]:
-    """Yields target joints, each with (frames, 3, 3) rotations from its rest in model space."""
-    facing = source.axes @ target.axes.T
-    for top, bottom in (("hips", "chest"), ("chest", "head")):
-        if bottom in target.parts:
-            yield from (
-                (j, rotation @ facing)
-                for j, rotation in _chain_rotations(source, target, motion, top, bottom)
-            )
-    aligned = dict.fromkeys(target.parts, facing)
-    for side in SIDES:
-        aligned |= _align_limbs(source, target, side, facing)
-    joint_rotations = {
-        part: motion.joint_rotations[:, source.parts[part]] @ rest for part, rest in aligned.items()
-    }
-    for limb, side in ((limb, side) for limb in (ARM, LEG) for side in SIDES):
-        # Re-aims each limb bone, since unmatched or translating joints would leave it a little off.
-        rest = np.diff(
-            target.limb_points(limb, side, target.original.heads, target.original.tails), axis=0
-        )
-        wanted = np.diff(source.limb_points(limb, side, motion.heads, motion.tails), axis=0)
-        for part, bone, direction in zip(limb, rest, wanted, strict=False):
-            joint_rotations[part + side] = (
-                shortest_arc(joint_rotations[part + side] @ bone, direction)
-                @ joint_rotations[part + side]
-            )
-    yield target.root, joint_rotations["hips"]
-    yield from ((target.parts[part], rotation) for part, rotation in joint_rotations.items())
+    return body, sample
 
 
-def _align_limbs(source: Biped, target: Biped, side: str, facing: Doubles) -> dict[str, Doubles]:
-    """Returns by part the rotation that aligns the target's rest pose with the source's.
+def _similarity(
+    source: Skeleton, target: Skeleton, pairs: Mapping[int, int]
+) -> tuple[Doubles, float, float]:
+    """Returns the rotation and the scale that best take the source's joints onto the target's.
 
-    Each bone's rotation is that of the bone before it, followed by the shortest arc that aligns it.
+    The third result is the largest distance that is left, as a share of the target's size.
     """
-    aligned: dict[str, Doubles] = {}
-    for limb in (LEG, ARM):
-        theirs, own = (
-            np.diff(f.limb_points(limb, side, f.original.heads, f.original.tails), axis=0)
-            for f in (source, target)
-        )
-        upper = shortest_arc(facing @ own[0], theirs[0]) @ facing
-        lower = shortest_arc(upper @ own[1], theirs[1]) @ upper
-        # Both feet lie flat at rest, however the knees are bent, unless the whole leg is splayed.
-        end = (
-            lower
-            if limb == ARM
-            else shortest_arc(facing @ own.sum(axis=0), theirs.sum(axis=0)) @ facing
-        )
-        aligned |= {
-            part + side: rotation for part, rotation in zip(limb, (upper, lower, end), strict=True)
-        }
-    aligned["toes" + side] = aligned["foot" + side]
-
-    def swung(rotation: Doubles, part: str, *following: str) -> Doubles:
-        if (
-            not (tips := [name + side for name in following if name + side in target.parts])
-            or part + side not in target.parts
-        ):
-            return rotation
-        theirs, own = (
-            f.original.heads[f.parts[tips[0]]] - f.original.heads[f.parts[part + side]]
-            for f in (source, target)
-        )
-        return shortest_arc(rotation @ own, theirs) @ rotation
-
-    aligned["hand" + side] = swung(aligned["hand" + side], "hand", "middle_1", "index_1", "ring_1")
-    for finger in FINGERS:
-        rotation = aligned["hand" + side]
-        for number in (1, 2, 3):
-            rotation = aligned[f"{finger}_{number}{side}"] = swung(
-                rotation, f"{finger}_{number}", f"{finger}_{number + 1}"
-            )
-    return {part: rotation for part, rotation in aligned.items() if part in target.parts}
+    theirs, own = source.heads[list(pairs.values())], target.heads[list(pairs)]
+    theirs, own = theirs - theirs.mean(axis=0), own - own.mean(axis=0)
+    sizes = [max(float(np.linalg.norm(points)), 1e-300) for points in (theirs, own)]
+    # The small identity leaves a straight chain unturned about itself.
+    u, _, v = np.linalg.svd((own / sizes[1]).T @ (theirs / sizes[0]) + 1e-7 * np.eye(3))
+    u[:, 2] *= np.linalg.det(u @ v)
+    gaps = own - sizes[1] / sizes[0] * theirs @ (u @ v).T
+    return u @ v, sizes[1] / sizes[0], float(np.abs(gaps).max() / max(np.ptp(own), 1e-300))
 
 
-def _chain_rotations(
-    source: Biped, target: Biped, motion: _SourceMotion, top: str, bottom: str
-) -> Iterator[tuple[int, Doubles]]:
-    """Yields rotations for the target's joints between two parts, such as those of the spine.
-
-    Each is interpolated from the source's chain, at the same fraction of the chain's length.
-    """
-    chains, places = [], []
-    for biped in (source, target):
-        chains.append(
-            [biped.parts[top], *biped.body.chain_between(biped.parts[top], biped.parts[bottom])]
-        )
-        steps = (
-            np.linalg.norm(np.diff(biped.original.heads[chains[-1]], axis=0), axis=1)
-            + 1e-9 * biped.leg_length
-        )
-        ends = np.concatenate([[0], np.cumsum(steps)]) / (steps.sum() or 1)
-        places.append(np.append((ends[:-1] + ends[1:]) / 2, 1))
-    joint_rotations = rotations.from_matrix(motion.joint_rotations[:, chains[0]])
-    for joint, place in zip(chains[1][1:-1], places[1][1:-1], strict=True):
-        at = float(np.interp(place, places[0], np.arange(len(chains[0]))))
-        yield (
-            joint,
-            rotations.to_matrix(
-                rotations.slerp(
-                    joint_rotations[:, int(at)], joint_rotations[:, int(np.ceil(at))], at % 1
-                )
-            ),
-        )
+def _is_replica(source: Skeleton, target: Skeleton, same_build: Mapping[int, int]) -> bool:
+    return bool(same_build) and _similarity(source, target, same_build)[2] < _REPLICA
 
 
-def _pose_from_rotations(target: Biped, joint_rotations: dict[int, Doubles]) -> Pose:
-    """Returns the pose for these model-space rotations. Other joints keep their local rest."""
-    skeleton, frames = target.skeleton, len(joint_rotations[target.root])
-    pose = Pose(np.tile([1.0, 0, 0, 0], (frames, len(skeleton), 1)))
-    for joint, rotation in joint_rotations.items():
-        above = next(
-            (joint_rotations[j] for j in target.body.ancestry(joint)[1:] if j in joint_rotations),
-            np.eye(3),
-        )
-        frame = rotations.to_matrix(skeleton.orientations[joint]) * np.sign(skeleton.scales[joint])
-        pose.rotations[:, joint] = rotations.from_matrix(
-            frame.T @ above.swapaxes(-1, -2) @ rotation @ frame
-        )
-    return pose
-
-
-def _add_root_motion(
-    source: Biped, target: Biped, motion: _SourceMotion, floor: float, pose: Pose
-) -> None:
-    """Adds root motion to `pose`: the source's hip path, scaled, from the target's place."""
-    up, rest = target.axes[:, 1], target.original
-    hips = np.mean([motion.heads[:, source.parts["upper_leg" + side]] for side in SIDES], axis=0)
-    start = hips[0] - (hips[0] @ up) * up  # A capture may begin anywhere on its stage.
-    rest_hips = motion.rest_hips - (motion.rest_hips @ up) * up
-    origin = (
-        rest_hips if np.linalg.norm(start - rest_hips) < source.leg_length else start
-    ) + floor * up
-    moves = (hips - origin) * target.leg_length / source.leg_length
-    ankles = np.mean(
-        [target.limb_points(LEG, side, rest.heads, rest.tails)[2] for side in SIDES], axis=0
+def _by_build(
+    clip: Clip, target: Skeleton, pairs: Mapping[int, int], times: Doubles
+) -> tuple[Clip, Transfer]:
+    """Retargets between two skeletons of one build, joint by joint, with no idea of a body."""
+    source = clip.skeleton
+    assert source is not None
+    turn, scale, gap = _similarity(source, target, pairs)
+    # Other proportions tilt the best fit a little, so a quarter turn or none is taken if it is near.
+    if gap > _REPLICA and np.abs(turn - turn.round()).max() < 0.3:
+        turn = turn.round()
+    transfer = Transfer(source, target, turn, scale)
+    for joint, other in pairs.items():
+        transfer.pair(joint, other, turn.T)
+    transfer.slide(pairing.sliding_pairs(source, target, pairs))
+    poses = (
+        (own, transfer.apply(clip.sample(times[own])))
+        for own in blocks(len(times), max(len(source), len(target)))
     )
-    wanted = target.hips + ((ankles - target.hips) @ up) * up + moves
-    heads = target.skeleton.joint_matrices(pose)[..., :3, 3]
-    feet.translate_root(
-        target, pose, wanted - heads[:, [target.parts["upper_leg" + s] for s in SIDES]].mean(axis=1)
-    )
+    return gather(target, times, poses, clip.name), transfer

@@ -18,13 +18,13 @@ from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
 from osteo._model.skeleton import Skeleton, parents_first
-from osteo._motion.biped import snap_to_axis
+from osteo._motion.matched_body import snap_to_axis
 
 _LEFT, _UP, _FORWARD = np.eye(3)
 
 
 def infer_t_pose(skeleton: Skeleton, parts: Parts, skinning: Doubles) -> tuple[Skeleton, Doubles]:
-    """Returns the skeleton in a T-pose, and the frames' skinning matrices relative to that pose."""
+    """Returns the skeleton in a T-pose, and the (joints, 4, 4) skinning matrices of that pose."""
     body = Body(skeleton)
     parts = body.parts() | parts  # Uses the source's hands and feet, even if unmatched.
     heads = (skinning[..., :3, :3] @ skeleton.heads[..., None])[..., 0] + skinning[..., :3, 3]
@@ -49,9 +49,7 @@ def infer_t_pose(skeleton: Skeleton, parts: Parts, skinning: Doubles) -> tuple[S
         (reference[:, :3, :3] @ p[..., None])[..., 0] + reference[:, :3, 3]
         for p in (skeleton.heads, skeleton.tails)
     )
-    return Skeleton(
-        placed, skeleton.parents, names=skeleton.names, tails=tails
-    ), skinning @ np.linalg.inv(reference)
+    return Skeleton(placed, skeleton.parents, names=skeleton.names, tails=tails), reference
 
 
 def _t_pose_rotations(

@@ -10,29 +10,30 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from osteo._anatomy.build import unit
-from osteo._anatomy.humanoid import ARM, LEG, SIDES
 from osteo._base import arrays
 from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
-from osteo._motion.biped import Biped, body_axes, shortest_arc, snap_to_axis
+from osteo._motion.matched_body import END, TOP, MatchedBody, body_axes, shortest_arc, snap_to_axis
 
 _HOW_TO_OVERRIDE = "; if that is wrong, set up= or --up"
 
 
 def axes_of_motion(
-    source: Biped, skinning: Doubles, given: ArrayLike | None, *, has_rest: bool
+    source: MatchedBody, skinning: Doubles, given: ArrayLike | None, *, has_rest: bool
 ) -> tuple[Doubles, list[Finding]]:
     """Returns the motion's left, up and forward axes as columns, and a finding if up is in doubt.
 
     `given` is the user's up direction, if any. `has_rest` is false if the rest pose was inferred.
     """
-    heads, tails = source.posed(skinning)
+    heads = np.einsum(
+        "fjik,jk->fji", skinning[..., :3, :], np.insert(source.original.heads, 3, 1, axis=1)
+    )
     if given is not None:
         return _axes(source, heads[0], arrays.direction("up", given)), []
-    ankles, shoulders = (
-        np.array([source.limb_points(limb, side, heads, tails)[corner] for side in SIDES])
-        for limb, corner in ((LEG, 2), (ARM, 0))
-    )
+    if source.on_four_legs:
+        return source.axes, []
+    points = source.points(skinning).swapaxes(0, 1)
+    ankles, shoulders = points[:2, :, END], points[2:, :, TOP]
     body, rest_up = (shoulders - ankles).mean(axis=0), source.axes[:, 1]
     if (unit(body) @ rest_up > 0.8).mean() > 0.1:
         return source.axes, []
@@ -57,7 +58,7 @@ def axes_of_motion(
     return source.axes, [Finding(kind="never_upright", message=message + _HOW_TO_OVERRIDE)]
 
 
-def _axes(source: Biped, heads: Doubles, up: Doubles) -> Doubles:
+def _axes(source: MatchedBody, heads: Doubles, up: Doubles) -> Doubles:
     """Returns the body's axes for the direction `up`, given the first frame's `heads`.
 
     If `up` is not the rest pose's, that frame gives the facing, unless the body lies on its side.

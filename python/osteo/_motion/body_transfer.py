@@ -1,0 +1,117 @@
+"""Fills a `Transfer` for two matched bodies: the trunk, the limbs, and whatever else both have."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from osteo._anatomy.hand import FINGERS
+from osteo._anatomy.humanoid import ARM, SIDES
+from osteo._base.arrays import Doubles
+from osteo._model.skeleton import parents_first
+from osteo._motion import pairing
+from osteo._motion.matched_body import END, LIMBS, MatchedBody, shortest_arc
+from osteo._motion.transfer import Transfer
+
+
+def body_transfer(
+    source: MatchedBody, target: MatchedBody, turn: Doubles, same_build: Mapping[int, int]
+) -> Transfer:
+    """Returns the transfer. Its directions are the three segments of each of the source's limbs.
+
+    `same_build` has the source's joint for each of the target's, if the two are of one build.
+    """
+    transfer = Transfer(
+        source.skeleton, target.skeleton, turn, target.leg_length / source.leg_length
+    )
+    facing = source.axes @ target.axes.T
+    for top, bottom in (("hips", "chest"), ("chest", "head")):
+        if bottom in target.parts and not same_build:
+            chains = (
+                [own.parts[top], *own.body.chain_between(own.parts[top], own.parts[bottom])]
+                for own in (source, target)
+            )
+            transfer.pair_chains(*chains, facing)
+    if target.root not in same_build:
+        transfer.pair(target.root, source.parts["hips"], facing)
+    aligned = dict.fromkeys(target.parts, facing) | _align_limbs(source, target, facing)
+    for part, joint in target.parts.items():
+        transfer.pair(joint, source.parts[part], aligned[part])
+
+    if same_build:
+        for joint in parents_first(target.body.parents):
+            if joint in same_build and joint not in transfer.paired:
+                above = transfer.alignment_above(joint)
+                transfer.pair(joint, same_build[joint], facing if above is None else above)
+        transfer.slide(pairing.sliding_pairs(source.skeleton, target.skeleton, same_build))
+        return transfer
+    _aim_limbs(source, target, transfer, facing)
+    for theirs, own in pairing.extra_pairs(source, target, transfer.paired):
+        above = transfer.alignment_above(own[0])
+        transfer.pair_chains(theirs, own, facing if above is None else above)
+        if len(own) == len(theirs) == 1:
+            transfer.slide({own[0]: theirs[0]})
+    return transfer
+
+
+def _aim_limbs(
+    source: MatchedBody, target: MatchedBody, transfer: Transfer, facing: Doubles
+) -> None:
+    """Aims each limb bone, since unmatched or translating joints would leave it a little off."""
+    for index in range(len(LIMBS)):
+        joints, bones = target.carriers[index].tolist(), np.diff(target.corners[index], axis=0)
+        is_hocked = source.is_hocked(index), target.is_hocked(index)
+        for segment in range(3 if all(is_hocked) else 2):
+            transfer.aim(joints[segment], bones[segment], 3 * index + segment)
+        if is_hocked == (True, False) and joints[END] != joints[END - 1]:
+            transfer.pair(
+                joints[END], int(source.carriers[index, -1]), facing
+            )  # A flat foot is a paw.
+
+
+def _align_limbs(source: MatchedBody, target: MatchedBody, facing: Doubles) -> dict[str, Doubles]:
+    """Returns by part the rotation that aligns the target's rest pose with the source's.
+
+    Each bone's rotation is that of the bone before it, followed by the shortest arc that aligns it.
+    """
+    aligned: dict[str, Doubles] = {}
+    for index, (limb, side) in enumerate(LIMBS):
+        theirs, own = (np.diff(body.corners[index], axis=0) for body in (source, target))
+        upper = shortest_arc(facing @ own[0], theirs[0]) @ facing
+        lower = shortest_arc(upper @ own[1], theirs[1]) @ upper
+        # Both feet lie flat at rest, however the knees are bent, unless the whole leg is splayed.
+        flat = facing
+        if not (target.on_four_legs or source.is_hocked(index) or target.is_hocked(index)):
+            flat = shortest_arc(facing @ own[:2].sum(axis=0), theirs[:2].sum(axis=0)) @ facing
+        end = flat if index in target.legs else lower
+        if source.is_hocked(index) and target.is_hocked(index):
+            end = shortest_arc(facing @ own[2], theirs[2]) @ facing
+        aligned |= {part + side: turn for part, turn in zip(limb, (upper, lower, end), strict=True)}
+        if limb is not ARM:
+            aligned["toes" + side] = flat
+    for side in SIDES if not target.on_four_legs else ():
+        aligned |= _align_hand(source, target, side, aligned["hand" + side])
+    return aligned
+
+
+def _align_hand(
+    source: MatchedBody, target: MatchedBody, side: str, wrist: Doubles
+) -> dict[str, Doubles]:
+    def swung(rotation: Doubles, part: str, *following: str) -> Doubles:
+        tips = [name + side for name in following if name + side in target.parts]
+        if not tips or part + side not in target.parts:
+            return rotation
+        theirs, own = (
+            body.original.heads[body.parts[tips[0]]] - body.original.heads[body.parts[part + side]]
+            for body in (source, target)
+        )
+        return shortest_arc(rotation @ own, theirs) @ rotation
+
+    aligned = {"hand" + side: swung(wrist, "hand", "middle_1", "index_1", "ring_1")}
+    for finger in FINGERS:
+        rotation = aligned["hand" + side]
+        for number in (1, 2, 3):
+            rotation = swung(rotation, f"{finger}_{number}", f"{finger}_{number + 1}")
+            aligned[f"{finger}_{number}{side}"] = rotation
+    return aligned
