@@ -19,8 +19,8 @@ from osteo._anatomy.names import read_names
 from osteo._anatomy.vrm import declared_parts
 from osteo._model.skeleton import Skeleton
 
-# A first segment that is this much shorter than the next lies inside an animal's body.
-_BURIED = 0.7
+_STUB = 0.2  # A bone under this share of its leg is a paw.
+_KNEE = 0.1  # The least that a knee bends at rest, in radians.
 _UNEVEN = 2.2  # The longest that one bone of a limb plausibly is, as a multiple of the other.
 _LOPSIDED = 1.3  # The same for a limb and its image.
 
@@ -50,10 +50,10 @@ def find_parts(skeleton: Skeleton) -> FoundParts:
     opinions = [own for own in (by_roles, by_names) if all(part in own for part in NEEDED[2:])]
     if on_four_legs or not opinions:
         opinions = opinions[:1] or [by_names]
-    limbs = min(opinions, key=lambda own: len(_oddities(body, own)))
+    limbs = min(reversed(opinions), key=lambda own: len(_oddities(body, own)))
     doubts = _oddities(body, limbs)
     for other in opinions:
-        gaps = [body.distance(limbs[part], other[part]) for part in NEEDED[2:] if part in limbs]
+        gaps = [body.distance(limbs[part], other[part]) for part in limbs.keys() & other.keys()]
         if max(gaps, default=0) > 10 * body.tolerance:
             doubts.append("its names and its shape disagree about the limbs")
         else:
@@ -61,6 +61,8 @@ def find_parts(skeleton: Skeleton) -> FoundParts:
     readings = read_names(skeleton.names)
     if any(readings[limbs[part]].meaning not in LIMB_PARTS for part in NEEDED[2:] if part in limbs):
         doubts.append("its names do not tell its limbs, which were found by their shape")
+    if on_four_legs and not all(_is_plain(figure, limb, limbs) for limb in figure.limbs):
+        doubts.append("its legs have more bones than a match has parts, so some were left out")
     if len(figure.limbs) > 4:
         doubts.append(f"it has {len(figure.limbs)} limbs")
     parts = body.parts_around(limbs) | limbs
@@ -72,6 +74,8 @@ def find_parts(skeleton: Skeleton) -> FoundParts:
         }
     if figure.head >= 0 and "chest" in parts and figure.head not in limbs.values():
         parts.setdefault("head", figure.head)
+    if "head" in parts and parts["head"] in (parts.get("hips"), parts.get("chest")):
+        del parts["head"]  # The whole trunk is one joint.
     return FoundParts(parts, on_four_legs, doubts)
 
 
@@ -91,14 +95,31 @@ def _limbs_of(figure: Figure) -> Parts:
 
 
 def _named_joints(figure: Figure, limb: Segments) -> list[int]:
-    """Returns the upper bone, the lower bone, the hand or foot, and for a hocked leg the toes."""
-    joints, lengths = [*limb.joints, limb.end], np.linalg.norm(np.diff(limb.points, axis=0), axis=1)
-    if len(lengths) > 2 and limb.is_arm:  # A foreleg's wrist is the joint halfway down.
-        return [joints[lengths[0] < _BURIED * lengths[1]], *joints[2:4]]
-    is_knee = limb.folds[0] @ figure.axes[:, 2] < 0
-    if len(lengths) > 2 and not is_knee and lengths[0] < _BURIED * lengths[1]:
-        del joints[0]
-    return [*joints[:3], *joints[3:][-1:]]
+    """Returns the upper bone, the lower bone, the hand or foot, and for a hocked leg the toes.
+
+    Animals' legs are rigged with two to five bones. A hind leg counts the bones above and below
+    its knee, which is its first joint to bend forwards. A foreleg, less a stub of a paw, is cut in
+    two at the joint nearest its middle.
+    """
+    joints = [*limb.joints, limb.end][: len(limb.joints) + (limb.end >= 0)]
+    if len(joints) < 4:
+        return joints
+    shares = np.linalg.norm(np.diff(figure.skeleton.heads[joints], axis=0), axis=1)
+    shares /= shares.sum()
+    if not limb.is_arm:
+        upper, lower = unit(np.diff(figure.skeleton.heads[joints[:3]], axis=0))
+        if (upper - lower) @ figure.axes[:, 2] < _KNEE and shares[0] < shares[1]:
+            del joints[0]
+        return [*joints[:3], *joints[3:][-1:]]
+    if shares[-1] < _STUB:
+        joints, shares = joints[:-1], shares[:-1]
+    middle = 1 + int(np.abs(np.cumsum(shares)[:-1] - shares.sum() / 2).argmin())
+    return [joints[0], joints[middle], joints[-1]]
+
+
+def _is_plain(figure: Figure, limb: Segments, limbs: Parts) -> bool:
+    """Whether every joint of a limb, down to its paw, is a part, so that there was no choice."""
+    return {*limb.joints, limb.last} <= {*limbs.values()}
 
 
 def _oddities(body: Body, limbs: Parts) -> list[str]:
@@ -121,4 +142,15 @@ def _oddities(body: Body, limbs: Parts) -> list[str]:
         ahead = (heads[toes] - heads[[body.parents[joint] for joint in toes]]) @ forward
         if toes and ahead.max() < -10 * body.tolerance:
             found.append("its toes point backwards, so left and right may be swapped")
+        arm, leg = (
+            [
+                body.midpoint(limbs, part) @ forward
+                for part in limb
+                if part + ".L" in limbs and part + ".R" in limbs
+            ]
+            for limb in (ARM, LEG)
+        )
+        bends = [own[1] - (own[0] + own[-1]) / 2 for own in (arm, leg)]
+        if not toes and min(bends[0], -bends[1]) > body.tolerance:
+            found.append("its elbows and knees bend backwards, so left and right may be swapped")
     return found
