@@ -63,16 +63,32 @@ def refuse_to_overwrite(output: Path, source: Path, advice: str = "choose anothe
 
 
 def read_bytes(path: Path) -> bytes:
-    """Returns the contents of a regular file. A pipe or a device is refused: it might never end."""
+    """Returns the contents of a regular file."""
+    with _opened(path) as stream:
+        data = stream.read()
+    note_read(path, data)
+    return data
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[BinaryIO]:
+    """Yields a stream of a regular file, for one that may be too large to read at once."""
+    with _opened(path) as stream:
+        note_read(path)
+        yield stream
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[BinaryIO]:
+    """Yields a stream of a regular file. A pipe or a device is refused: it might never end."""
     try:
         if path.exists() and not path.is_file():
             raise InputError("it is a folder" if path.is_dir() else "it is not an ordinary file")
-        data = path.read_bytes()
+        with path.open("rb") as stream:
+            yield stream
     except OSError as error:
         note_read(path)
         raise InputError(f"cannot be read: {error.strerror}") from None
-    note_read(path, data)
-    return data
 
 
 def is_within(path: Path, folder: Path) -> bool:

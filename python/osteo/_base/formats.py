@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -14,12 +15,13 @@ THROUGH_BLENDER = (".fbx", ".usd", ".usda", ".usdc", ".usdz", ".blend")
 BARE_MESHES = (".obj", ".ply", ".stl")
 WRITTEN = (*GLTF, *THROUGH_BLENDER)
 READ = (*WRITTEN, *BARE_MESHES)
+RETARGETED = (*WRITTEN, ".vrma")  # These are the formats that `osteo retarget` writes.
 
 
-def check_output_name(path: Path) -> None:
-    if path.suffix.lower() not in WRITTEN:
+def check_output_name(path: Path, written: Sequence[str] = WRITTEN) -> None:
+    if path.suffix.lower() not in written:
         raise InputError(
-            f"{path}: the output's name must end in one of {', '.join(WRITTEN)}, or in / for a "
+            f"{path}: the output's name must end in one of {', '.join(written)}, or in / for a "
             "folder"
         )
 

@@ -2,21 +2,41 @@
 
 from __future__ import annotations
 
+import io
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from osteo._base.files import read_bytes
+from osteo._base.files import read_bytes, reading
+
+if TYPE_CHECKING:
+    from charset_normalizer import CharsetMatch
 
 _UTF_8, _UTF_16 = ["ascii", "utf_8"], ["utf_16", "utf_16_le", "utf_16_be"]
 # These are Western, Japanese and Cyrillic Windows, and Latin-1, which fits any bytes.
 _CODE_PAGES = ["cp1252", "cp932", "cp1251", "latin_1"]
 _PADDING = "\0\x1a"  # Some exporters end a file with NULs, and DOS ends it with Ctrl-Z.
+_BLOCK = 1 << 21
 
 
 def decode(data: bytes) -> str:
     """Returns the text of a file, without its byte-order mark or the padding at its end."""
+    return str(_best_match(data)).removeprefix("\ufeff").rstrip(_PADDING)
+
+
+def text_blocks(path: Path) -> Generator[str, None, None]:
+    """Yields the text of a file as `decode` gives it, in blocks of whole lines that end in LF."""
+    with reading(path) as stream:
+        encoding = _best_match(stream.read(_BLOCK)).encoding.replace("ascii", "utf_8")
+        stream.seek(0)
+        with io.TextIOWrapper(stream, encoding, errors="replace") as text:
+            while block := text.read(_BLOCK) + text.readline():
+                yield block.removeprefix("\ufeff").rstrip(_PADDING)
+
+
+def _best_match(data: bytes) -> CharsetMatch:
     from charset_normalizer import from_bytes
 
     body = data.rstrip(_PADDING.encode())
@@ -29,8 +49,7 @@ def decode(data: bytes) -> str:
         preemptive_behaviour=False,
     )
     # Text that is valid UTF-8 is never anything else, however odd its symbols are.
-    match = min(matches, key=lambda one: (one.encoding not in _UTF_8 or "\0" in str(one), one))
-    return str(match).removeprefix("\ufeff").rstrip(_PADDING)
+    return min(matches, key=lambda one: (one.encoding not in _UTF_8 or "\0" in str(one), one))
 
 
 def statements(path: Path) -> Iterator[tuple[int, str, str]]:

@@ -63,6 +63,8 @@ class Skeleton:
         self._names, self._report = _names(names, count), Report()
         # By the name of a bone of VRM 1.0's humanoid: the joint that a file declares to be it.
         self._humanoid: Mapping[str, int] = {}
+        # A VRM's nodes are saved in this T-pose, which need not be the bind pose.
+        self._t_pose: Pose | None = None
         self._indices: dict[str, list[int]] = {}
         for index, name in enumerate(self._names):
             self._indices.setdefault(name, []).append(index)
@@ -135,6 +137,11 @@ class Skeleton:
         self._report = Report(tuple(sorted(findings, key=lambda one: one.severity == "note")))
         return self
 
+    def _declaring(self, humanoid: Mapping[str, int], t_pose: Pose | None = None) -> Skeleton:
+        """Sets the humanoid of a skeleton that has just been made, and returns the skeleton."""
+        self._humanoid, self._t_pose = dict(humanoid), t_pose
+        return self
+
     @property
     def _tails_are_guessed(self) -> bool:
         return self._arrays[6]
@@ -178,7 +185,7 @@ class Skeleton:
             orientations=self.orientations,
             scales=self.scales,
             deform=deform,
-        )
+        )._declaring(self._humanoid, self._t_pose)
 
     def pose(
         self,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
@@ -175,7 +176,9 @@ def frame_times(start: float, end: float, fps: float) -> Doubles:
 
 def merged_times(*times: Doubles) -> Doubles:
     """Returns the sorted union of the times, less any that float32 would merge with another."""
-    ordered = np.unique(np.concatenate([np.empty(0), *times]))
+    # The tracks of a long take share their times, which are worth sorting only once.
+    distinct = (new for old, new in pairwise((np.empty(0), *times)) if not np.array_equal(old, new))
+    ordered = np.unique(np.concatenate([np.empty(0), *distinct]))
     kept: Doubles = ordered[np.diff(ordered, prepend=-np.inf) > 1e-6 + 2e-7 * np.abs(ordered)]
     return kept
 

@@ -99,7 +99,7 @@ class Template:
             orientations=orientations,
             scales=old.scales,
             deform=old.deform,
-        )
+        )._declaring(old._humanoid)
 
     def _has_no_tail(self, joint: int) -> bool:
         """Whether the joint's tail was only guessed from its parent, and so says nothing."""

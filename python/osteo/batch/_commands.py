@@ -206,7 +206,7 @@ def retarget(
     """Puts many motions on one character, or one on many, with an output for each.
 
     Args:
-        motions: BVH files, or any files with animations. Folders and patterns are accepted.
+        motions: BVH, .vrma, or any files with animations. Folders and patterns are accepted.
         characters: Files, folders or patterns. The largest skeleton in each file is the target.
         output: A folder, which mirrors the folders of the inputs; or, for one input, a file.
         format: The extension of the outputs in a folder, such as "glb". Default: each input's own,
@@ -257,7 +257,7 @@ def retarget(
         options,
         settings,
         force,
-        (*formats.WRITTEN, *[".bvh"] * one_character),
+        (*formats.WRITTEN, *[".bvh", ".vrma"] * one_character),
     )
 
 
@@ -328,10 +328,11 @@ def _run_with_outputs(
     """Runs a command that writes one output file, or an output folder with its journal."""
     target, force = expect.path("output", output), expect.flag("force", force)
     form = None if form is None else expect.text("format", form).lower().removeprefix(".")
-    if form and f".{form}" not in formats.WRITTEN:
-        raise InputError(f"format must be one of {', '.join(formats.WRITTEN)}, not {form!r}")
+    written = formats.RETARGETED if command == "retarget" else formats.WRITTEN
+    if form and f".{form}" not in written:
+        raise InputError(f"format must be one of {', '.join(written)}, not {form!r}")
     if is_file_to_file(given, output):
-        formats.check_output_name(target)
+        formats.check_output_name(target, written)
         if form and target.suffix.lower() != f".{form}":
             raise InputError(f"{target}: its name does not end in .{form}, the format given")
         advice = ["use --in-place to overwrite it"] * (command == "bind")

@@ -78,7 +78,7 @@ def pair_with_outputs(
 
     `others` are the files that the options name. They are not inputs, and are never overwritten.
     """
-    if output.is_file() or (output.suffix.lower() in formats.WRITTEN and not output.is_dir()):
+    if output.is_file() or (output.suffix.lower() in formats.RETARGETED and not output.is_dir()):
         raise InputError(f"{output}: for several inputs, the output must be a folder")
     places = find(given, suffixes, [output, *others])
     inputs = {os.path.realpath(path): path for path in (*places, *others)}

@@ -70,9 +70,21 @@ class JobState:
         yield
         self.timings[name] = time.perf_counter() - started
 
-    def write(self, asset: Asset, output: Path, *, bits: int | None, strict: bool) -> None:
+    def write(
+        self,
+        asset: Asset,
+        output: Path,
+        *,
+        bits: int | None,
+        strict: bool,
+        motions: Sequence[osteo.Clip] = (),
+        inputs: Sequence[Path] = (),
+    ) -> None:
+        """Writes the output. `motions` are the new clips, for a .vrma, which came from `inputs`."""
+        from osteo.io._vrma.outputs import encode_output
+
         with self.stage("write"):
-            files, report = asset._encode(output, bits)
+            files, report = encode_output(asset, motions, output, bits, inputs)
             self.findings += report
             if strict and (warnings := osteo.Report(tuple(self.findings)).warnings):
                 reasons = join_messages(warnings)

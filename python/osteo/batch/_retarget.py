@@ -9,6 +9,7 @@ import osteo.io
 from osteo._base.files import blaming
 from osteo.batch._job import Job, JobState
 from osteo.io._motions import add_beside, load_motions, main_character, named_clips
+from osteo.io._vrma.outputs import with_expressions
 
 
 def process(job: Job, state: JobState) -> None:
@@ -32,6 +33,7 @@ def process(job: Job, state: JobState) -> None:
             osteo.Finding(kind="match", message=f"{part}: {a} -> {b}")
             for part, (a, b) in match.items()
         )
+        moved = []
         for done, clip in enumerate(chosen, start=1):
             result = osteo.retarget(
                 clip,
@@ -43,8 +45,11 @@ def process(job: Job, state: JobState) -> None:
             )
             state.findings += result.report
             add_beside(asset, result)
+            moved.append(with_expressions(result, clip))
             state.progress(done / len(chosen))
     state.asset, state.joint_count = asset, len(match)
-    state.write(asset, job.output, bits=None, strict=options["strict"])
+    state.write(
+        asset, job.output, bits=None, strict=options["strict"], motions=moved, inputs=[motion]
+    )
     if options["save_match"]:
         osteo.io.save_match(options["save_match"], match)

@@ -57,7 +57,10 @@ def process(job: Job, state: JobState) -> None:
         if is_avatar:
             asset = as_vrm(asset, job.source.stem)
     state.asset, state.joint_count = asset, int(skeleton.deform.sum())
-    state.write(asset, job.output, bits=None, strict=options["strict"])
+    moves, inputs = asset.clips if is_avatar and clips else (), list(map(Path, options["animate"]))
+    state.write(
+        asset, job.output, bits=None, strict=options["strict"], motions=moves, inputs=inputs
+    )
 
 
 def _place(

@@ -200,7 +200,7 @@ def check(*, as_json: bool, **options: Any) -> None:
     metavar="X Y Z",
     help="Which way is up in MOTION.  [default: guessed]",
 )
-@_options.write_options
+@_options.retarget_write_options
 @_options.run_options
 def retarget(**options: Any) -> None:
     """Put a motion on a character.

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias
 
 import click
 
-from osteo._base.formats import WRITTEN
+from osteo._base.formats import RETARGETED, WRITTEN
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -62,15 +62,21 @@ max_influences: Decorator = click.option(
 allow_outside: Decorator = click.option(
     "--allow-outside", is_flag=True, help="Follow links out of a file's own folder."
 )
-write_options = _option_group(
-    click.option(
-        "--format",
-        type=click.Choice([suffix[1:] for suffix in WRITTEN], case_sensitive=False),
-        help="For the outputs in a folder.  [default: the input's, or glb]",
-    ),
-    click.option("--strict/--no-strict", help="On a warning, write nothing and fail."),
-    click.option("--force", is_flag=True, help="Also make the outputs that are up to date."),
-)
+
+
+def _write_options(suffixes: tuple[str, ...]) -> Decorator:
+    return _option_group(
+        click.option(
+            "--format",
+            type=click.Choice([suffix[1:] for suffix in suffixes], case_sensitive=False),
+            help="For the outputs in a folder.  [default: the input's, or glb]",
+        ),
+        click.option("--strict/--no-strict", help="On a warning, write nothing and fail."),
+        click.option("--force", is_flag=True, help="Also make the outputs that are up to date."),
+    )
+
+
+write_options, retarget_write_options = _write_options(WRITTEN), _write_options(RETARGETED)
 run_options = _option_group(
     allow_outside,
     click.option(

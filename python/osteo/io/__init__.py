@@ -8,6 +8,7 @@ from osteo.io._load import load
 from osteo.io._matches import load_match, save_match
 from osteo.io._point_cache import load_point_cache, save_point_cache
 from osteo.io._shape_store import load_shapes, save_shapes
+from osteo.io._vrma import load_vrma, save_vrma
 
 __all__ = [
     "Asset",
@@ -18,8 +19,10 @@ __all__ = [
     "load_match",
     "load_point_cache",
     "load_shapes",
+    "load_vrma",
     "save_bvh",
     "save_match",
     "save_point_cache",
     "save_shapes",
+    "save_vrma",
 ]

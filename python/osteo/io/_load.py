@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from osteo.io import _obj, _scans
 from osteo.io._asset import Asset
 from osteo.io._blender import scene
 from osteo.io._bvh import load_bvh
-from osteo.io._gltf import attach, container, read_skins, rigs
+from osteo.io._gltf import attach, container, humanoid, read_skins, rigs
 from osteo.io._gltf.document import Document, expecting_gltf
 
 
@@ -60,18 +61,16 @@ def load_for_weights(
         if motion.duration > 0:
             asset.add_clip(motion)
         return asset
-    deform, origin = None, None
+    origin = None
     if skeleton is None and path.suffix.lower() in formats.THROUGH_BLENDER:
         with blaming(path), expecting_gltf():
             document, origin = scene.read(path, whole=whole)
     else:
         document = read_document(path, allow_outside)
     if skeleton is not None:
-        rig, deform = _detached_rig(skeleton, allow_outside)
-        with blaming(path), expecting_gltf():
-            deform = {node for old, node in attach.attach(document, rig).items() if old in deform}
+        return _with_rig(document, *_detached_rig(skeleton, allow_outside))
     with blaming(path), expecting_gltf():
-        return Asset(document, read_skins.read(document, deform), origin)
+        return Asset(document, read_skins.read(document), origin)
 
 
 class BareFile:
@@ -93,10 +92,7 @@ class BareFile:
         """Returns an asset whose meshes all have the skeleton, and no weights."""
         document = self._document.copy()
         document.findings = list(document.findings)
-        with blaming(document.path), expecting_gltf():
-            nodes = attach.attach(document, attach.from_skeleton(skeleton))
-            deform = {node for joint, node in nodes.items() if skeleton.deform[joint]}
-            return Asset(document, read_skins.read(document, deform))
+        return _with_rig(document, *_detached_rig(skeleton, allow_outside=False))
 
 
 def load_skeleton(path: Path, allow_outside: bool) -> Skeleton:
@@ -113,14 +109,29 @@ def load_skeleton(path: Path, allow_outside: bool) -> Skeleton:
 
 def _detached_rig(
     skeleton: str | os.PathLike[str] | Skeleton, allow_outside: bool
-) -> tuple[attach.DetachedRig, set[int]]:
-    """Returns the rig of a skeleton or of a file, and the indices of its nodes that deform."""
+) -> tuple[attach.DetachedRig, set[int], Mapping[str, int]]:
+    """Returns the rig of a skeleton or of a file, its nodes that deform, and its VRM bones."""
     if isinstance(skeleton, Skeleton):
-        return attach.from_skeleton(skeleton), set(np.flatnonzero(skeleton.deform).tolist())
+        deform = set(np.flatnonzero(skeleton.deform).tolist())
+        return attach.from_skeleton(skeleton), deform, skeleton._humanoid
     source = read_document(Path(skeleton), allow_outside)
     with blaming(source.path), expecting_gltf():
-        rig = rigs.main_rig(source)
-        return attach.extract(source, rig), read_skins.weighted_joints(source, rig)
+        rig, bones = rigs.main_rig(source), humanoid.human_bones(source)
+        return attach.extract(source, rig), read_skins.weighted_joints(source, rig), bones
+
+
+def _with_rig(
+    document: Document, rig: attach.DetachedRig, deform: set[int], bones: Mapping[str, int]
+) -> Asset:
+    """Adds what `_detached_rig` returns to the document, and returns its asset."""
+    with blaming(document.path), expecting_gltf():
+        nodes = attach.attach(document, rig)
+        bindings = read_skins.read(document, {nodes[old] for old in deform if old in nodes})
+        for binding in bindings if bones else ():
+            joints = {node: joint for joint, node in enumerate(binding.rig.nodes)}
+            kept = {b: joints[nodes[old]] for b, old in bones.items() if nodes.get(old) in joints}
+            binding.character.skeleton._declaring(kept)
+        return Asset(document, bindings)
 
 
 def read_document(path: Path, allow_outside: bool) -> Document:

@@ -12,9 +12,11 @@ from osteo._model.clip import Clip
 from osteo.io._asset import Asset
 from osteo.io._bvh import load_bvh
 from osteo.io._character import Character
-from osteo.io._gltf import animations, read_skins, rigs
+from osteo.io._gltf import animations, humanoid, read_skins
 from osteo.io._gltf.document import expecting_gltf
+from osteo.io._gltf.motion_rig import motion_rig
 from osteo.io._load import read_document
+from osteo.io._vrma.read import clips_in
 
 
 def load_motions(path: Path, allow_outside: bool) -> list[Clip]:
@@ -23,7 +25,9 @@ def load_motions(path: Path, allow_outside: bool) -> list[Clip]:
         return [load_bvh(path)]
     document = read_document(path, allow_outside)
     with blaming(path), expecting_gltf():
-        rig = rigs.main_rig(document)
+        if humanoid.is_animation(document):
+            return [clip for clip in clips_in(document) if clip.skeleton is not None]
+        rig = motion_rig(document)
         animated = animations.AnimatedRig(
             document, rig, rig.skeleton(document, read_skins.weighted_joints(document, rig))
         )

@@ -19,19 +19,12 @@ from osteo._model.skinning import skin
 from osteo._placement.hinges import squared
 from osteo._placement.t_pose import t_pose
 from osteo.io._asset import Asset
-from osteo.io._gltf import read_skins
+from osteo.io._gltf import humanoid, read_skins
 from osteo.io._gltf.document import Document
 from osteo.io._gltf.nodes import Tree
 
 _EXTENSION = "VRMC_vrm"
 _LICENCE = "https://vrm.dev/licenses/1.0/"
-_LIMBS = ("UpperArm", "LowerArm", "Hand", "UpperLeg", "LowerLeg", "Foot")
-_REQUIRED = (
-    "hips",
-    "spine",
-    "head",
-    *(side + part for side in ("left", "right") for part in _LIMBS),
-)
 # A height outside this range is taken not to be in metres, and becomes the usual one.
 _LEAST_HEIGHT, _USUAL_HEIGHT, _GREATEST_HEIGHT = 0.3, 1.7, 5
 
@@ -46,7 +39,7 @@ def as_vrm(asset: Asset, name: str) -> Asset:
     joints |= vrm_spine(joints, build)
     if not build.stands or build.axes is None:
         raise InputError("a VRM must be a humanoid that stands on two legs; write a .glb instead")
-    if missing := [bone for bone in _REQUIRED if bone not in joints]:
+    if missing := [bone for bone in humanoid.REQUIRED if bone not in joints]:
         raise InputError(f"the skeleton lacks {listed(missing)}, which a VRM must have")
 
     axes = squared(build.axes)
@@ -58,9 +51,8 @@ def as_vrm(asset: Asset, name: str) -> Asset:
     pairs = zip(character.meshes, character.weights, strict=True)
     heights = np.concatenate([skin(m.vertices, w, matrices) @ axes[:, 1] for m, w in pairs])
     height, foothold = float(np.ptp(heights)), skeleton.heads[joints["hips"]] @ axes
-    foothold[1], scale = heights.min(), 1.0
-    if not _LEAST_HEIGHT <= height <= _GREATEST_HEIGHT:
-        scale = _USUAL_HEIGHT / height
+    foothold[1], scale = heights.min(), scale_to_metres(height)
+    if scale != 1:
         message = f"the avatar was {height:.3g} high, and is scaled to {_USUAL_HEIGHT} m"
         document.findings.append(Finding(kind="scaled_avatar", message=message, value=scale))
     _stand(document, binding.rig.tree, nodes[joints["hips"]], axes, -scale * foothold, scale)
@@ -74,6 +66,11 @@ def as_vrm(asset: Asset, name: str) -> Asset:
         "humanoid": {"humanBones": {bone: {"node": nodes[j]} for bone, j in joints.items()}},
     }
     return Asset(document, read_skins.read(document))
+
+
+def scale_to_metres(height: float) -> float:
+    """Returns the factor that brings a body of this height to metres."""
+    return 1.0 if _LEAST_HEIGHT <= height <= _GREATEST_HEIGHT else _USUAL_HEIGHT / height
 
 
 def _stand(

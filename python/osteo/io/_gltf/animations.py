@@ -8,17 +8,18 @@ is scaled unevenly, the motion is baked through matrices instead.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import takewhile
+from itertools import chain, takewhile
 
 import numpy as np
 
 from osteo import rotations
-from osteo._base.arrays import Doubles
+from osteo._base.arrays import Doubles, Floats
 from osteo._errors import InputError
 from osteo._model.clip import CHANNELS, Clip, continuous, linear_times
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 from osteo._model.track import Interpolation, Track, merged_times
+from osteo.io._blocks import frame_blocks
 from osteo.io._gltf import accessors, build, morphs, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.rigs import Rig
@@ -47,9 +48,7 @@ class AnimatedRig:
         links = [
             list(takewhile(lambda n: n not in joints, tree.ancestors(node))) for node in rig.nodes
         ]
-        self.members = list(
-            dict.fromkeys([*rig.nodes, *(node for chain in links for node in chain)])
-        )
+        self.members = list(dict.fromkeys([*rig.nodes, *chain.from_iterable(links)]))
         self.index_of = {node: index for index, node in enumerate(self.members)}
         self.nodes = Skeleton(
             np.zeros((len(self.members), 3)),
@@ -57,10 +56,7 @@ class AnimatedRig:
         )
         self.saved = self.nodes.pose_from_matrices(tree.local[self.members], space="local")
         self.to_parent_joint = np.array(
-            [
-                np.linalg.multi_dot([np.eye(4), np.eye(4), *tree.local[chain[::-1]]])
-                for chain in links
-            ]
+            [np.linalg.multi_dot([np.eye(4), np.eye(4), *tree.local[link[::-1]]]) for link in links]
         )
         self.rest = np.linalg.pinv(self.to_parent_joint) @ skeleton.joint_matrices(space="local")
 
@@ -104,13 +100,13 @@ def read(document: Document, rigs: Sequence[AnimatedRig]) -> Iterator[Clip]:
 
 
 def write(document: Document, animated: AnimatedRig | None, clip: Clip) -> None:
-    channels = [
-        *(_joint_channels(animated, clip) if animated else ()),
-        *_shape_channels(document, clip),
-    ]
-    if not channels:
+    # The channels are made one at a time, so that a long take is never copied whole.
+    channels = chain(
+        _joint_channels(animated, clip) if animated else (), _shape_channels(document, clip)
+    )
+    if (first := next(channels, None)) is None:
         raise InputError(f"the clip {clip.name!r} moves nothing")
-    build.add_animation(document, clip.name, channels)
+    build.add_animation(document, clip.name, chain([first], channels))
 
 
 def remove(document: Document, names: set[str]) -> None:
@@ -216,18 +212,12 @@ def clip_of(
 def _joint_channels(animated: AnimatedRig, clip: Clip) -> Iterator[build.Channel]:
     """Yields the joints' channels, except those that only hold a node at its saved transform."""
     maps, times = animated.maps(), clip._baking_times()
-    if maps is None:
-        local = np.linalg.pinv(animated.to_parent_joint) @ animated.skeleton.joint_matrices(
-            clip.sample(times), space="local"
-        )
-        count = len(animated.skeleton)
-        baked = Skeleton(np.zeros((count, 3)), [-1] * count).pose_from_matrices(local)
-        baked.rotations = np.roll(continuous(baked.rotations), -1, axis=-1)
+    baked = _baked_keys(animated, clip, times) if maps is None else {}
     rest = Pose([[1, 0, 0, 0]])
     for channel, path in _PATHS.items():
         for joint, node in enumerate(animated.rig.nodes):
             if maps is None:
-                track = Track(times, getattr(baked, channel)[:, joint])
+                track = Track(times, baked.pop((channel, joint)))
             else:
                 given = clip._tracks[channel].get(joint) or Track([0], getattr(rest, channel))
                 track = given._mapped(maps[channel][0][joint], maps[channel][1][joint])
@@ -248,6 +238,25 @@ def _joint_channels(animated: AnimatedRig, clip: Clip) -> Iterator[build.Channel
             yield _channel(node, path, track)
 
 
+def _baked_keys(animated: AnimatedRig, clip: Clip, times: Doubles) -> dict[tuple[str, int], Floats]:
+    """Returns, by channel and joint, the values of the joint's node at `times`."""
+    skeleton, count = animated.skeleton, len(animated.skeleton)
+    loose = Skeleton(np.zeros((count, 3)), [-1] * count)
+    from_parent_joint = np.linalg.pinv(animated.to_parent_joint)
+    keys = {
+        (channel, joint): np.empty((len(times), width), np.float32)
+        for channel, (_, width) in CHANNELS.items()
+        for joint in range(count)
+    }
+    for block in frame_blocks(len(times), skeleton):
+        local = skeleton.joint_matrices(clip.sample(times[block]), space="local")
+        baked = loose.pose_from_matrices(from_parent_joint @ local)
+        baked.rotations = np.roll(baked.rotations, -1, axis=-1)
+        for (channel, joint), values in keys.items():
+            values[block] = getattr(baked, channel)[:, joint]
+    return keys
+
+
 def _channel(node: int, path: str, track: Track) -> build.Channel:
     times, values, interpolation = (
         track.times,
@@ -258,7 +267,8 @@ def _channel(node: int, path: str, track: Track) -> build.Channel:
         times = linear_times(track)
         values, interpolation = track.sample(times), "LINEAR"
     if path == "rotation":
-        values = values / np.maximum(np.linalg.norm(values, axis=1, keepdims=True), 1e-300)
+        lengths = np.linalg.norm(np.asarray(values, float), axis=1, keepdims=True)
+        values = values / np.maximum(lengths, 1e-300)
         values = values if interpolation == "CUBICSPLINE" else continuous(values)
     if interpolation == "CUBICSPLINE":
         values = np.stack([track._slopes[0], values, track._slopes[1]], axis=1)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -113,7 +113,7 @@ def add_skin(document: Document, joints: list[int], inverse_binds: Doubles) -> i
     return document.add("skins", skin)
 
 
-def add_animation(document: Document, name: str, channels: Sequence[Channel]) -> int:
+def add_animation(document: Document, name: str, channels: Iterable[Channel]) -> int:
     inputs: dict[bytes, int] = {}
     animation: Json = {"name": name, "channels": [], "samplers": []}
     for index, channel in enumerate(channels):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import secrets
 import struct
 from pathlib import Path
 
@@ -84,8 +85,10 @@ def encode(document: Document, path: Path) -> list[bytes | memoryview]:
         del document.json["buffers"]
 
     if path.suffix.lower() == ".gltf":
-        buffer["uri"] = uris.encode_data(b"".join(parts))
-        return [_dump_json(document.json, indent=2), b"\n"]
+        buffer["uri"] = marker = secrets.token_hex(16)  # The data takes the marker's place.
+        before, found, after = _dump_json(document.json, indent=2).partition(marker.encode())
+        del buffer["uri"]
+        return [before, *(uris.encode_data(parts) if found else ()), after, b"\n"]
     text = _dump_json(document.json, indent=None)
     text += b" " * (-len(text) % 4)
     chunks = [struct.pack("<I4s", len(text), _JSON), text]

@@ -17,7 +17,7 @@ from osteo._base.arrays import Doubles, Indices
 from osteo._errors import InputError
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
-from osteo.io._gltf import accessors
+from osteo.io._gltf import accessors, humanoid
 from osteo.io._gltf.document import Document
 from osteo.io._gltf.nodes import Tree
 
@@ -49,7 +49,7 @@ class Rig:
         joint = {node: index for index, node in enumerate(self.nodes)}
         orientations = rotations.from_matrix(self.rest[:, :3, :3])
         deform = real & [node in deforming for node in self.nodes]
-        return Skeleton(
+        skeleton = Skeleton(
             self.rest[:, :3, 3],
             [
                 next((joint[a] for a in self.tree.ancestors(n) if a in joint), -1)
@@ -60,6 +60,8 @@ class Rig:
             scales=(rotations.to_matrix(orientations) * self.rest[:, :3, :3]).sum(axis=1),
             deform=deform if deform.any() else real if real.any() else None,
         )
+        bones = {bone: joint[n] for bone, n in humanoid.human_bones(document).items() if n in joint}
+        return skeleton._declaring(bones, self.saved_pose(skeleton)) if bones else skeleton
 
     def saved_pose(self, skeleton: Skeleton) -> Pose:
         skinning = self.tree.world[self.nodes] @ np.linalg.inv(self.rest)
@@ -90,11 +92,26 @@ def find_rigs(document: Document) -> list[Rig]:
 def main_rig(document: Document) -> Rig:
     """Returns the rig with the most joints.
 
-    In a file with no skin, the joints are the empty nodes that are not just containers.
+    In a VRM animation, the joints are the humanoid's bones. In another file with no skin, they are
+    the empty nodes that are not just containers.
     """
+    if humanoid.is_animation(document) and (bones := humanoid.human_bones(document)):
+        return of_nodes(Tree(document), list(bones.values()))
     if rigs := find_rigs(document):
         return max(rigs, key=lambda rig: len(rig.nodes))
     tree = Tree(document)
+    if len(nodes := empty_nodes(document, tree)) < 2:
+        raise InputError("it has no skeleton")
+    return of_nodes(tree, nodes)
+
+
+def of_nodes(tree: Tree, nodes: list[int]) -> Rig:
+    """Returns the rig of nodes that need no skin, which rests as the file was saved."""
+    return _rig_in_world_space(tree, {node: tree.world[node] for node in nodes}, {})
+
+
+def empty_nodes(document: Document, tree: Tree) -> list[int]:
+    """Returns the nodes that hold nothing and are not just containers, with parents first."""
     objects = set()
     for index, node in enumerate(document.all("nodes")):
         container = re.search(r"(?i)armature|^rootnode$|^scene$", str(node.get("name")))
@@ -102,10 +119,7 @@ def main_rig(document: Document) -> Rig:
             objects.add(tree.parents[index])
         if container or node.keys() & {"mesh", "camera", "extensions"}:
             objects.add(index)
-    nodes = [node for node in tree.order if node not in objects]
-    if len(nodes) < 2:
-        raise InputError("it has no skeleton")
-    return _rig_in_world_space(tree, {node: tree.world[node] for node in nodes}, {})
+    return [node for node in tree.order if node not in objects]
 
 
 def _bind_matrices(document: Document, index: int) -> dict[int, Doubles]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import binascii
 import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote, unquote_to_bytes
@@ -25,8 +26,16 @@ def decode_data(uri: str) -> bytes:
         raise InputError("its base64 data is damaged") from None
 
 
-def encode_data(data: bytes) -> str:
-    return "data:application/octet-stream;base64," + base64.b64encode(data).decode()
+def encode_data(parts: Iterable[bytes | memoryview]) -> Iterator[bytes]:
+    """Yields the data URI of the parts piece by piece, so that they need never be joined."""
+    yield b"data:application/octet-stream;base64,"
+    spare = b""
+    for part in parts:
+        data = spare + part
+        whole = len(data) // 3 * 3
+        yield base64.b64encode(data[:whole])
+        spare = data[whole:]
+    yield base64.b64encode(spare)
 
 
 def local_path(uri: str, folder: Path) -> Path | None:
