@@ -8,7 +8,7 @@ import re
 import pytest
 
 import osteo.io
-from support import shapes
+from support import avatars, shapes
 from support.gltf_kit import skinned_tube
 from support.small_files import BVH, FILES
 
@@ -73,5 +73,17 @@ def test_changed_text_is_read_or_refused(tmp_path, whole, read):
         (tmp_path / "file").write_bytes(mutated(whole.encode(), chance))
         with contextlib.suppress(osteo.InputError):
             read(tmp_path / "file")
+            refused -= 1
+    assert 0 < refused < ROUNDS
+
+
+@pytest.mark.parametrize("name", ["a.vrma", "a.gltf"])
+def test_a_changed_vrm_animation_is_read_or_refused(tmp_path, name):
+    path, chance, refused = tmp_path / name, random.Random(name), ROUNDS
+    whole = avatars.animation().save(path).read_bytes()
+    for _ in range(ROUNDS):
+        path.write_bytes(mutated(whole, chance))
+        with contextlib.suppress(osteo.InputError):
+            osteo.io.save_vrma(tmp_path / "out.vrma", osteo.io.load_vrma(path))
             refused -= 1
     assert 0 < refused < ROUNDS

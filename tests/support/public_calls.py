@@ -156,6 +156,8 @@ def files():
     yield asset.characters[0].bake, clip, [0]
     yield io.save_bvh, "a.bvh", CLIP
     yield io.load_bvh, "a.bvh"
+    yield io.save_vrma, "a.vrma", osteo.Clip(BODY)
+    yield io.load_vrma, "a.vrma"
     yield io.save_match, "match", MATCH, {}
     yield io.load_match, "match"
     yield io.save_shapes, "shapes", SHAPES
