@@ -154,6 +154,13 @@ def test_a_faulty_file_is_refused(extension, table, words):
         osteo.io.load_vrma(path)
 
 
+def test_a_misspelt_channel_is_refused():
+    file = avatars.animation()
+    file.tree["animations"][0]["channels"][0]["target"]["path"] = "Rotation"
+    with pytest.raises(osteo.InputError, match="it animates 'Rotation'"):
+        osteo.io.load_vrma(file.save(Path("a.vrma")))
+
+
 def test_the_command_reads_and_writes_them():
     avatars.avatar().save(Path("avatar.vrm"))
     smile = osteo.Clip(shapes={"happy": osteo.Track([0, 1], [0, 1])})

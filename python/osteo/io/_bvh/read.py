@@ -55,7 +55,7 @@ def load_bvh(path: str | os.PathLike[str]) -> Clip:
         reader = _Reader(_header(blocks))
         joints = reader.hierarchy()
         step, frames = reader.motion(joints, blocks, path)
-        return _clip(joints, step * np.arange(frames), path.stem)
+        return _clip(joints, step * np.arange(frames, dtype=np.float64), path.stem)
 
 
 def _header(blocks: Iterator[str]) -> str:

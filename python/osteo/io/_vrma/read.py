@@ -9,11 +9,14 @@ import numpy as np
 
 from osteo._base import expect
 from osteo._base.files import blaming
+from osteo._base.words import listed
 from osteo._errors import InputError
 from osteo._model.clip import Clip, linear_times
 from osteo._model.track import Track
 from osteo.io._gltf import animations, container, humanoid, rigs
-from osteo.io._gltf.document import Document, expecting_gltf
+from osteo.io._gltf.document import Document, Json, expecting_gltf
+
+_PATHS = ("rotation", "translation", "scale", "weights")
 
 
 def load_vrma(path: str | os.PathLike[str]) -> Clip:
@@ -48,6 +51,7 @@ def clips_in(document: Document) -> Iterator[Clip]:
     ignored.discard((bones.get("hips", -1), "translation"))
     for index, animation in enumerate(document.all("animations")):
         name = str(animation.get("name") or document.path.stem + f"_{index}" * (index > 0))
+        _check_paths(animation)
         tracks = dict(animations.read_tracks(document, animation))
         tracks = {key: track for key, track in tracks.items() if key not in ignored}
         shapes = {
@@ -59,6 +63,13 @@ def clips_in(document: Document) -> Iterator[Clip]:
             yield animations.clip_of(animated, tracks, shapes, name)
         elif shapes:
             yield Clip(shapes=shapes, name=name)
+
+
+def _check_paths(animation: Json) -> None:
+    """Refuses a node's channel with an unknown path, which would leave its bone still unnoticed."""
+    for target in (channel["target"] for channel in animation["channels"]):
+        if "node" in target and target["path"] not in _PATHS:
+            raise InputError(f"it animates {target['path']!r}, which is none of {listed(_PATHS)}")
 
 
 def _expression_nodes(document: Document) -> dict[str, int]:
