@@ -98,10 +98,10 @@ def test_any_humanoid_is_written_in_a_t_pose_in_metres_that_faces_z(unit):
             assert_allclose(*(way / np.linalg.norm(way) for way in pair), atol=1e-4)
 
 
-@pytest.mark.parametrize("lift", [0, 0.98])
-def test_a_body_that_rests_around_the_origin_stays_on_its_floor(lift):
+@pytest.mark.parametrize(("drop", "lift"), [(0.98, 0), (0.98, 0.98), (0, -0.98)])
+def test_a_body_with_its_hips_at_the_origin_stays_on_its_floor(drop, lift):
     plain = WALK.skeleton
-    body = osteo.Skeleton(plain.heads - (0, 0.98, 0), plain.parents, names=plain.names)
+    body = osteo.Skeleton(plain.heads - (0, drop, 0), plain.parents, names=plain.names)
     poses = WALK.sample(WALK.times)
     poses.translations[:, 0, 1] += lift
     osteo.io.save_vrma("a.vrma", osteo.Clip.from_poses(body, WALK.times, poses))

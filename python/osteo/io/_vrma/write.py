@@ -16,6 +16,7 @@ import numpy as np
 
 from osteo import rotations
 from osteo._base import expect
+from osteo._base.arrays import Doubles
 from osteo._base.files import write_atomically
 from osteo._base.report import Finding, Report
 from osteo._base.words import counted, listed
@@ -115,24 +116,35 @@ def _bone_channels(clip: Clip, skeleton: Skeleton, stance: Stance) -> Iterator[b
     parents, feet = _parent_rows(stance), [stance.joints[b] for b in feet_among(stance.joints)]
     from_t_pose = np.linalg.pinv(stance.matrices[:, :3, :3]) @ stance.axes
     keys, hips = np.empty((len(joints), len(times), 4), np.float32), np.empty((len(times), 3))
-    lowest = np.inf
+    soles = np.empty(len(times))
     for block in frame_blocks(len(times), skeleton):
         matrices = skeleton.joint_matrices(clip.sample(times[block]))
         turns = rotations.from_matrix(stance.axes.T @ matrices[:, joints, :3, :3] @ from_t_pose)
         turns[:, 1:] = rotations.multiply(rotations.inverse(turns[:, parents[1:]]), turns[:, 1:])
         keys[:, block] = np.roll(turns, -1, axis=-1).swapaxes(0, 1)
         hips[block] = matrices[:, joints[0], :3, 3] @ stance.axes
-        lowest = min(lowest, (matrices[:, feet, :3, 3] @ stance.axes[:, 1]).min())
+        soles[block] = (matrices[..., :3, 3] @ stance.axes[:, 1])[:, feet].min(axis=1)
 
-    # Motion capture often rests with its hips at the origin, and yet walks on a floor at 0.
     origin = stance.origin.copy()
-    if abs(lowest) < abs(lowest - stance.sole):
-        origin[1] = 0
+    if skeleton._t_pose is None:
+        origin[1] = _floor(stance, soles)
     yield build.Channel(0, "translation", times, stance.scale * (hips - origin))
     for node, quaternions in enumerate(keys):
         values = continuous(quaternions.astype(float))
         kept = slice(None) if np.ptp(values, axis=0).max() > 1e-6 else sorted({0, len(times) - 1})
         yield build.Channel(node, "rotation", times[kept], values[kept])
+
+
+def _floor(stance: Stance, soles: Doubles) -> float:
+    """Returns the height of the clip's floor, given that of the lowest foot in each frame.
+
+    Motion capture may rest with its hips at the origin and walk on a floor at 0, or the reverse.
+    """
+    lowest, at_rest = float(soles.min()), float(stance.origin[1])
+    floor = 0.0 if abs(lowest) < abs(lowest - stance.sole) else at_rest
+    leg = stance.matrices[0, :3, 3] @ stance.axes[:, 1] - stance.sole
+    is_sunk = soles.max() < floor - leg / 2
+    return lowest - (stance.sole - at_rest) if is_sunk else floor
 
 
 def _add_expressions(
