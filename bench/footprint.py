@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import osteo
+from bench.takes import skeleton_of, swaying
 from bench.timing import median_seconds
 from osteo._host.arrays import Doubles, Indices
 
@@ -22,6 +23,12 @@ def of_weights(vertices: Doubles, triangles: Indices, rig: osteo.Skeleton) -> tu
     osteo.auto_weights(mesh, rig)
     megabytes = _status("VmHWM") - before
     return median_seconds(lambda: osteo.auto_weights(mesh, rig), 3), megabytes
+
+
+def of_long_take(frame_count: int) -> float:
+    """Returns the peak megabytes of the whole process, once it has retargeted a take."""
+    osteo.retarget(swaying(frame_count), skeleton_of(stretched=True))
+    return _status("VmHWM")
 
 
 def _status(name: str) -> float:

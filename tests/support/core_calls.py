@@ -12,7 +12,7 @@ from osteo._model.mesh import mirror_images
 from osteo._placement.proxy import Proxy
 from osteo._weights.auto import model_arrays
 from osteo._weights.existing import Existing
-from support import mannequins, shapes
+from support import mannequins, shapes, walkers
 
 NOT_COMPUTATIONS = {"set_thread_count", "thread_count", "choose_kernels"}
 NOT_COMPUTATIONS |= {"probe_ik", "poll_job", "cancel_job", "job_result"}
@@ -113,6 +113,7 @@ def curves(mesh, skeleton):
         1: osteo.Track([0, 1, 2], keys, interpolation="bezier", handles=handles),
     }
     osteo.Clip(skeleton, rotations=tracks).sample([0.5, 1.7])
+    osteo.retarget(walkers.acted(walkers.biped(), seconds=0.1), walkers.biped(0.3, spines=2))
 
 
 def placement(mesh, skeleton):

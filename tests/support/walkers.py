@@ -105,3 +105,34 @@ def degrees_between(first, second):
     return np.degrees(
         np.arctan2(np.linalg.norm(np.cross(first, second), axis=-1), (first * second).sum(axis=-1))
     )
+
+
+def acted(skeleton, moves=None, seconds=1, **turns):
+    """Returns a clip that eases from rest into a pose, and holds it for as long again.
+
+    `turns` are rotation vectors in degrees along the model's axes, and `moves` are translations.
+    Both are by joint, with "_L" for ".L".
+    """
+    times = np.arange(2 * seconds * 30 + 1) / 30
+    ease = np.sin(np.pi / 2 * np.minimum(times / seconds, 1)) ** 2
+    poses = osteo.Pose(np.tile([1.0, 0, 0, 0], (len(times), len(skeleton), 1)))
+    frames = rotations.to_matrix(skeleton.orientations)
+    for name, vector in turns.items():
+        joint = skeleton.index(name.replace("_L", ".L").replace("_R", ".R"))
+        own = np.radians(vector) @ frames[joint]
+        poses.rotations[:, joint] = rotations.from_vector(np.outer(ease, own))
+    for name, vector in (moves or {}).items():
+        joint = skeleton.index(name)
+        poses.translations[:, joint] = np.outer(ease, vector @ frames[joint])
+    return osteo.Clip.from_poses(skeleton, times, poses)
+
+
+def with_joints(skeleton, **added):
+    """Returns the skeleton with more joints, each given as its parent and its offset from that."""
+    names, places = list(skeleton.names), list(skeleton.heads)
+    parents = skeleton.parents.tolist()
+    for name, (parent, offset) in added.items():
+        parents.append(names.index(parent))
+        places.append(places[parents[-1]] + offset)
+        names.append(name)
+    return osteo.Skeleton(places, parents, names=names)

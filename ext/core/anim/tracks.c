@@ -12,7 +12,14 @@ static inline double read(const ost_track *track, const void *array, int64_t key
 
 static int32_t key_before(const ost_track *track, double time)
 {
-    int32_t low = 0;
+    /* A capture's keys are evenly spaced, so a guess nearly always saves the search. */
+    int32_t low = 0, last = track->key_count - 1;
+    if (time > track->times[0] && time < track->times[last]) {
+        double share = (time - track->times[0]) / (track->times[last] - track->times[0]);
+        int32_t guess = share < 1 ? (int32_t)(share * last + 1e-6) : last;
+        if (guess < last && track->times[guess] <= time && time < track->times[guess + 1])
+            return guess;
+    }
     for (int32_t high = track->key_count; high - low > 1;) {
         int32_t middle = low + (high - low) / 2;
         *(track->times[middle] <= time ? &low : &high) = middle;

@@ -11,6 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from osteo._anatomy import Role
 from osteo._anatomy.build import unit
 from osteo._anatomy.figure import Figure, Segments
 from osteo._anatomy.humanoid import ARM, LEG, NEEDED, SIDES, Body, Parts
@@ -33,18 +34,22 @@ class FoundParts:
         parts: By part, such as "upper_arm.L", its joint.
         on_four_legs: Whether the body stands on its arms too.
         doubts: Why the parts may be wrong, each as a clause.
+        figure: The body as its joints' roles show it.
     """
 
     parts: Parts
     on_four_legs: bool
     doubts: list[str]
+    figure: Figure
 
 
 def find_parts(skeleton: Skeleton) -> FoundParts:
     figure = Figure(skeleton)
     body = Body(figure.linked)
     if all(part in (declared := declared_parts(skeleton._humanoid)) for part in NEEDED[2:]):
-        return FoundParts(body.parts_around(declared) | declared, on_four_legs=False, doubts=[])
+        return FoundParts(
+            body.parts_around(declared) | declared, on_four_legs=False, doubts=[], figure=figure
+        )
     on_four_legs = sum(limb.is_arm and limb.stands for limb in figure.limbs) >= 2
     by_roles, by_names = _limbs_of(figure), body.limbs()
     opinions = [own for own in (by_roles, by_names) if all(part in own for part in NEEDED[2:])]
@@ -76,7 +81,7 @@ def find_parts(skeleton: Skeleton) -> FoundParts:
         parts.setdefault("head", figure.head)
     if "head" in parts and parts["head"] in (parts.get("hips"), parts.get("chest")):
         del parts["head"]  # The whole trunk is one joint.
-    return FoundParts(parts, on_four_legs, doubts)
+    return FoundParts(parts, on_four_legs, doubts, figure)
 
 
 def _limbs_of(figure: Figure) -> Parts:
@@ -99,7 +104,7 @@ def _named_joints(figure: Figure, limb: Segments) -> list[int]:
 
     Animals' legs are rigged with two to five bones. A hind leg counts the bones above and below
     its knee, which is its first joint to bend forwards. A foreleg, less a stub of a paw, is cut in
-    two at the joint nearest its middle.
+    two at the joint that is named as a forearm, or else at the one nearest its middle.
     """
     joints = [*limb.joints, limb.end][: len(limb.joints) + (limb.end >= 0)]
     if len(joints) < 4:
@@ -113,8 +118,12 @@ def _named_joints(figure: Figure, limb: Segments) -> list[int]:
         return [*joints[:3], *joints[3:][-1:]]
     if shares[-1] < _STUB:
         joints, shares = joints[:-1], shares[:-1]
-    middle = 1 + int(np.abs(np.cumsum(shares)[:-1] - shares.sum() / 2).argmin())
-    return [joints[0], joints[middle], joints[-1]]
+    readings, gaps = read_names(figure.skeleton.names), np.abs(np.cumsum(shares) - shares.sum() / 2)
+    _, _, middle = min(
+        (readings[joint].meaning != Role.LOWER_ARM, gap, joint)
+        for joint, gap in zip(joints[1:-1], gaps, strict=False)
+    )
+    return [joints[0], middle, joints[-1]]
 
 
 def _is_plain(figure: Figure, limb: Segments, limbs: Parts) -> bool:

@@ -166,8 +166,8 @@ class Clip:
             for joint, track in table.items()
         ]
         rows = sample_together(tracks, when, np.tile(_REST, len(self._skeleton)))
-        return Pose(
-            *np.split(rows.reshape(*when.shape, len(self._skeleton), len(_REST)), [4, 7], axis=-1)
+        return Pose._around(
+            np.split(rows.reshape(*when.shape, len(self._skeleton), len(_REST)), [4, 7], axis=-1)
         )
 
     def sample_shapes(self, times: ArrayLike, *, loop: bool = False) -> dict[str, Doubles]:
@@ -323,7 +323,7 @@ def linear_times(track: Track, *, bends: bool = False) -> Doubles:
 
 def continuous(rotations: Doubles) -> Doubles:
     """Negates (frames, ..., 4) quaternions as needed to keep their signs from jumping."""
-    flips = np.where((rotations[1:] * rotations[:-1]).sum(axis=-1, keepdims=True) < 0, -1, 1)
+    flips = np.where(np.einsum("...i,...i", rotations[1:], rotations[:-1])[..., None] < 0, -1, 1)
     return np.concatenate([rotations[:1], rotations[1:] * np.cumprod(flips, axis=0)])
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,13 @@ class Pose:
                 f"have shapes {', '.join(str(part.shape) for part in parts)}"
             ) from None
         self._parts = [np.broadcast_to(part, (*shape, part.shape[-1])).copy() for part in parts]
+
+    @classmethod
+    def _around(cls, parts: Iterable[Doubles]) -> Pose:
+        """Returns a pose that takes over fresh arrays of the right shapes, with no checks."""
+        pose = cls.__new__(cls)
+        pose._parts = [np.ascontiguousarray(part) for part in parts]
+        return pose
 
     @property
     def rotations(self) -> Doubles:

@@ -28,6 +28,7 @@ from osteo.ik._posture import relink
 # A clip is a cycle if no joint's last rotation is further than this from its first.
 _CYCLE_ANGLE = np.radians(2)
 _LONGEST_CYCLE = 3000  # This is in frames.
+_BLOCKS_KEPT = 32  # The poses of a take of so few blocks are kept from the first pass.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,12 +37,14 @@ class Settings:
 
     Attributes:
         turn: (3, 3): from the source's model space to the target's.
+        displaced: The source's joints that ever leave their rest.
         same_build: The source's joint for each of the target's, if they are of one build.
         is_replica: Whether the target is the source at some size, so that nothing need be guessed.
         rest_floor: The height of the source's floor at rest, if its motion stands the same way up.
     """
 
     turn: Doubles
+    displaced: set[int]
     same_build: Mapping[int, int]
     is_replica: bool
     rest_floor: float | None
@@ -78,6 +81,7 @@ class BodyRetarget:
 
         self._theirs, self._own = np.empty((2, len(times), 4, 4, 3))
         self._their_root = np.zeros((len(times), 3))
+        self._kept: list[Pose] = []
         for frames in self._blocks:
             self._first_pass(frames)
         self._place_body()
@@ -96,11 +100,7 @@ class BodyRetarget:
         loose = np.flatnonzero(linked.parents != target.original.parents)
         self._planted = self._planted.copy()
         for frames in self._blocks:
-            pose = (
-                self._last
-                if len(self._blocks) == 1
-                else self._rotated(frames, self._sample(frames))
-            )
+            pose = self._kept.pop(0) if self._kept else self._rotated(frames, self._sample(frames))
             self._translate(pose, frames)
             if settings.lock_feet and not self._contacts.in_place:
                 self._hold_feet(pose, frames)
@@ -123,28 +123,20 @@ class BodyRetarget:
         source, target = self._source, self._target
         if min(source.floor_root, target.floor_root) < 0:
             return False
-        above = source.body.ancestry(source.floor_root)
-        for frames in self._blocks:
-            pose = self._sample(frames)
-            turns = np.abs(pose.rotations[:, above, 1:]).max() > 1e-6
-            if turns or np.abs(pose.translations[:, above]).max() > 1e-9:
-                self.transfer.pair(
-                    target.floor_root, source.floor_root, source.axes @ target.axes.T
-                )
-                return True
-        return False
+        if self._settings.displaced.isdisjoint(source.body.ancestry(source.floor_root)):
+            return False
+        self.transfer.pair(target.floor_root, source.floor_root, source.axes @ target.axes.T)
+        return True
 
     def _first_pass(self, frames: slice) -> None:
-        source, pose = self._source, self._sample(frames)
-        skinning = source.skeleton.skinning_matrices(pose)
-        self._theirs[frames] = source.points(skinning) @ self._settings.turn.T
+        source, pose, turn = self._source, self._sample(frames), self._settings.turn
+        self._theirs[frames] = np.tensordot(source.posed_points(pose), turn.T, 1)
         if self._root_travels:
-            head = [*source.skeleton.heads[source.floor_root], 1]
-            self._their_root[frames] = (
-                skinning[:, source.floor_root, :3] @ head @ self._settings.turn.T
-            )
-        self._last = self._rotated(frames, pose)
-        self._own[frames] = self._target.points(self._target.skeleton.skinning_matrices(self._last))
+            self._their_root[frames] = source.posed_head(pose, source.floor_root) @ turn.T
+        rotated = self._rotated(frames, pose)
+        self._own[frames] = self._target.posed_points(rotated)
+        if len(self._blocks) <= _BLOCKS_KEPT:
+            self._kept.append(rotated)
 
     def _rotated(self, frames: slice, pose: Pose) -> Pose:
         return self.transfer.apply(pose, np.diff(self._theirs[frames], axis=2).reshape(-1, 12, 3))

@@ -11,7 +11,7 @@ from osteo._anatomy.humanoid import ARM, SIDES
 from osteo._base.arrays import Doubles
 from osteo._model.skeleton import parents_first
 from osteo._motion import pairing
-from osteo._motion.matched_body import END, LIMBS, MatchedBody, shortest_arc
+from osteo._motion.matched_body import END, LIMBS, TIP, TOP, MatchedBody, shortest_arc
 from osteo._motion.transfer import Transfer
 
 
@@ -60,6 +60,8 @@ def _aim_limbs(
 ) -> None:
     """Aims each limb bone, since unmatched or translating joints would leave it a little off."""
     for index in range(len(LIMBS)):
+        if target.on_four_legs and _pair_bone_by_bone(source, target, transfer, index):
+            continue
         joints, bones = target.carriers[index].tolist(), np.diff(target.corners[index], axis=0)
         is_hocked = source.is_hocked(index), target.is_hocked(index)
         for segment in range(3 if all(is_hocked) else 2):
@@ -68,6 +70,27 @@ def _aim_limbs(
             transfer.pair(
                 joints[END], int(source.carriers[index, -1]), facing
             )  # A flat foot is a paw.
+
+
+def _pair_bone_by_bone(
+    source: MatchedBody, target: MatchedBody, transfer: Transfer, limb: int
+) -> bool:
+    """Pairs all the bones of two legs, if they have equally many and more than the parts name."""
+    theirs, own = (
+        [top, *body.body.chain_between(top, tip)]
+        for body in (source, target)
+        for top, tip in [body.carriers[limb, [TOP, TIP]].tolist()]
+    )
+    if len(theirs) != len(own) or len(own) <= len({*target.carriers[limb].tolist()}):
+        return False
+    facing = source.axes @ target.axes.T
+    arcs = shortest_arc(
+        np.diff(target.original.heads[own], axis=0) @ facing.T,
+        np.diff(source.original.heads[theirs], axis=0),
+    )
+    for joint, other, arc in zip(own, theirs, arcs, strict=False):
+        transfer.pair(joint, other, arc @ facing)
+    return True
 
 
 def _align_limbs(source: MatchedBody, target: MatchedBody, facing: Doubles) -> dict[str, Doubles]:

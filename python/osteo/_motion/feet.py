@@ -112,20 +112,27 @@ def keep_sole_up(
     `sole` is a leg's in `Flesh`, and `shares` is how much of that is wanted in each frame.
     """
     own, up = limb.own(pose), body.up
+
+    def depths_of(skinning: Doubles, joint: int, rest: Doubles) -> Doubles:
+        heights = up @ skinning[:, limb.joints.index(joint), :3] @ np.insert(rest, 3, 1, axis=1).T
+        depths: Doubles = np.maximum(body.floor - heights.min(axis=1) - 1e-4 * body.leg_length, 0)
+        return depths
+
+    posed = limb.skeleton.skinning_matrices(own)
+    frames = np.flatnonzero(shares * sum(depths_of(posed, *part) for part in sole))
+    own, shares = own[frames], shares[frames]
     for joint, rest in sole * 2:  # A sole rises ever more slowly as it nears level.
-        at = limb.joints.index(joint)
-        skinning = limb.skeleton.skinning_matrices(own)[:, at, :3]
-        heights = up @ skinning @ np.insert(rest, 3, 1, axis=1).T - body.floor
+        at, posed = limb.joints.index(joint), limb.skeleton.skinning_matrices(own)
+        skinning, depths = posed[:, at, :3], depths_of(posed, joint, rest)
         head = body.skeleton.heads[joint]
         slack = np.maximum(skinning @ [*head, 1] @ up - head @ up, 1e-6 * body.leg_length)
-        depths = np.maximum(-heights.min(axis=1) - 1e-4 * body.leg_length, 0)
         level = unit(up @ skinning[..., :3])  # This is up, as the foot sees it.
         axes = np.cross(up, level)
         tilts = np.arctan2(np.linalg.norm(axes, axis=1), level @ up)
         # A foot that is upside down, as when kneeling, does not stand on its sole.
         angles = tilts * depths / (depths + slack) * shares * np.clip(3 - 1.8 * tilts, 0, 1)
         limb.turn(own, at, rotations.to_matrix(rotations.from_vector(unit(axes) * angles[:, None])))
-    pose.rotations[:, limb.joints] = own.rotations
+    pose.rotations[frames[:, None], limb.joints] = own.rotations
 
 
 def findings(

@@ -8,8 +8,7 @@ from osteo import rotations
 from osteo._anatomy.build import unit
 from osteo._base.arrays import Doubles
 from osteo._model.pose import Pose
-from osteo._model.skeleton import Skeleton
-from osteo._motion.matched_body import END, MIDDLE, TOP, MatchedBody
+from osteo._motion.matched_body import END, MIDDLE, TOP, MatchedBody, part_of, poses_of
 from osteo.ik import Effector, TwoBone
 
 # A hinge is bent by at least this much before the solve, so that a straight one bends correctly.
@@ -22,13 +21,7 @@ class LimbIk:
     def __init__(self, body: MatchedBody, limb: int) -> None:
         whole, corners = body.skeleton, body.corners[limb]
         self.joints = joints = body.body.ancestry(int(body.carriers[limb, -1]))[::-1]
-        self.skeleton = Skeleton(
-            whole.heads[joints],
-            range(-1, len(joints) - 1),
-            tails=whole.tails[joints],
-            orientations=whole.orientations[joints],
-            scales=whole.scales[joints],
-        )
+        self.skeleton = part_of(whole, joints)
         self._upper, self._lower, self._end = map(joints.index, body.carriers[limb, :3].tolist())
         self._corners = np.insert(corners[:3], 3, 1, axis=1)
         effector = Effector(self._end, offset=None if self._end == self._lower else (0, 0, 0))
@@ -41,7 +34,7 @@ class LimbIk:
             self._hinge = np.cross(first, second)
 
     def own(self, pose: Pose) -> Pose:
-        return Pose(*(part[:, self.joints] for part in pose._parts))
+        return poses_of(pose, self.joints)
 
     def move(self, pose: Pose, offsets: Doubles, middle_offsets: Doubles | None = None) -> None:
         """Moves the limb's end by (frames, 3) offsets, in place, and its knee or elbow if given."""
@@ -50,7 +43,7 @@ class LimbIk:
         )
         if not len(frames := np.flatnonzero(lengths.any(axis=1))):
             return
-        own = Pose(*(part[frames[:, None], self.joints] for part in pose._parts))
+        own = Pose._around(part[frames] for part in self.own(pose)._parts)
         before = self.skeleton.skinning_matrices(own)
         points = [
             before[:, joint, :3] @ corner

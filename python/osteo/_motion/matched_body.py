@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
 
 from osteo import rotations
+from osteo._anatomy import Role
 from osteo._anatomy.build import unit
 from osteo._anatomy.figure import Figure
 from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
+from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 
 # The limbs in the order of `MatchedBody.points`, and the corners of each.
@@ -41,8 +44,8 @@ class MatchedBody:
         floor: The height along up at which the body stands at rest.
     """
 
-    def __init__(self, original: Skeleton, parts: Parts, *, on_four_legs: bool = False) -> None:
-        figure = Figure(original)
+    def __init__(self, figure: Figure, parts: Parts, *, on_four_legs: bool = False) -> None:
+        original = figure.skeleton
         self.original, self.parts, self.body = original, parts, Body(figure.linked)
         body = self.body
         for side in SIDES:
@@ -51,6 +54,7 @@ class MatchedBody:
                 ("hips", *(part + side for part in (*LEG, "toes"))),
             ):
                 self._link_chain([parts[part] for part in chain if part in parts])
+        self._link_twist_joints(figure)
         self.root = body.common_ancestor(parts["hips"], parts["chest"])
         if self.root < 0:
             raise InputError(
@@ -94,11 +98,17 @@ class MatchedBody:
 
     def points(self, skinning: Doubles) -> Doubles:
         """Returns (frames, 4, 4, 3): the `corners`, posed by (frames, joints, 4, 4) matrices."""
-        matrices = skinning[:, self.carriers, :3]
-        posed: Doubles = np.einsum(
-            "flcij,lcj->flci", matrices, np.insert(self.corners, 3, 1, axis=2)
-        )
-        return posed
+        return self._carried(skinning[:, self.carriers, :3])
+
+    def posed_points(self, pose: Pose) -> Doubles:
+        """Does as `points` for poses, and leaves the fingers and the face out of the work."""
+        joints, trunk = self._carrying
+        skinning = trunk.skinning_matrices(poses_of(pose, joints))
+        return self._carried(skinning[:, np.searchsorted(joints, self.carriers), :3])
+
+    def posed_head(self, pose: Pose, joint: int) -> Doubles:
+        joints = self.body.ancestry(joint)
+        return part_of(self.skeleton, joints).joint_matrices(poses_of(pose, joints))[:, 0, :3, 3]
 
     def is_hocked(self, limb: int) -> bool:
         """Whether a leg's foot is a long and steep third segment, as on a dog."""
@@ -112,6 +122,17 @@ class MatchedBody:
         ]
         direction: Doubles = (heads[joints[0]] - heads[joints[1]]).sum(axis=0)
         return direction
+
+    @cached_property
+    def _carrying(self) -> tuple[list[int], Skeleton]:
+        """The carriers and the joints above them, in order, and a skeleton of those alone."""
+        joints = sorted({up for joint in self.carriers.flat for up in self.body.ancestry(joint)})
+        return joints, part_of(self.skeleton, joints)
+
+    def _carried(self, matrices: Doubles) -> Doubles:
+        corners = np.insert(self.corners, 3, 1, axis=2)
+        posed: Doubles = np.einsum("flcij,lcj->flci", matrices, corners)
+        return posed
 
     def _corners(self, limb: Sequence[str], side: str) -> tuple[list[int], list[Doubles]]:
         """If the limb has no hand or foot, it ends at the tail of its lower bone."""
@@ -132,6 +153,37 @@ class MatchedBody:
                 )
             if above not in self.body.ancestry(below):
                 self.body.parents[below] = above
+
+    def _link_twist_joints(self, figure: Figure) -> None:
+        """Hangs twist joints from their long bone, where 3ds Max's Biped hangs them beside it."""
+        body, twists = self.body, np.flatnonzero(figure.roles == Role.TWIST).tolist()
+        for limb, side in LIMBS:
+            joints = [self.parts[part + side] for part in limb if part + side in self.parts]
+            for top, bottom in pairwise(joints):
+                bone = body.heads[bottom] - body.heads[top]
+                for joint in twists:
+                    if body.parents[joint] != body.parents[top] or joint in joints:
+                        continue
+                    offsets = body.heads[[joint, *body.children[joint]]] - body.heads[top]
+                    is_in_line = np.abs(np.cross(offsets, bone)).max() < 0.05 * bone @ bone
+                    if is_in_line and 0.1 * bone @ bone < (offsets @ bone).max() < bone @ bone:
+                        body.parents[joint] = top
+
+
+def part_of(skeleton: Skeleton, joints: list[int]) -> Skeleton:
+    """Returns a skeleton of some of the joints, which must include all that are above them."""
+    return Skeleton(
+        skeleton.heads[joints],
+        [-1 if parent < 0 else joints.index(parent) for parent in skeleton.parents[joints]],
+        tails=skeleton.tails[joints],
+        orientations=skeleton.orientations[joints],
+        scales=skeleton.scales[joints],
+    )
+
+
+def poses_of(pose: Pose, joints: list[int]) -> Pose:
+    """Returns a copy of a row of poses, for some of their joints."""
+    return Pose._around(part.take(joints, axis=1) for part in pose._parts)
 
 
 def with_parents(skeleton: Skeleton, parents: Sequence[int]) -> Skeleton:

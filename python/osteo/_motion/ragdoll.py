@@ -81,9 +81,9 @@ class Ragdoll:
             raise InputError("the mesh has no face with weights, to fit capsules to")
 
         self._skeleton, body = skeleton, Body(skeleton)
-        parts = body.parts()
+        parts, figure = body.parts(), Figure(skeleton)
         biped = (
-            MatchedBody(skeleton, parts)
+            MatchedBody(figure, parts)
             if all(p in parts for p in NEEDED) and body.stands(parts)
             else None
         )
@@ -92,7 +92,7 @@ class Ragdoll:
             self._body, np.bincount(owners, areas, len(skeleton)) / areas.sum(), biped
         )
         capsule_of_vertex = self._capsule_of_joint(joints)[owners]
-        ranges = joint_ranges(Figure(skeleton))
+        ranges = joint_ranges(figure)
         capsules: list[Capsule] = []
         for index, joint in enumerate(joints):
             own = (capsule_of_vertex == index) & (areas > 0)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
+from osteo._anatomy.figure import Figure
 from osteo._anatomy.humanoid import Body, Parts
 from osteo._anatomy.parts import FoundParts, find_parts
 from osteo._base import arrays, expect
@@ -29,7 +30,7 @@ from osteo._motion.transfer import Transfer
 from osteo.ik._posture import relink
 
 _LEAST_FPS = 30
-_FRAMES_SURVEYED = 2000  # The rest pose and the up axis are judged from this many frames at most.
+_FRAMES_SURVEYED = 500  # The rest pose and the up axis are judged from this many frames at most.
 _REPLICA = 0.005  # How far a replica's joints may be from the source's, as a share of its size.
 
 
@@ -106,8 +107,10 @@ def retarget(
         }
         same_build = {joint: other for joint, other in same_build.items() if joint not in left_out}
         on_four_legs = found[0].on_four_legs and found[1].on_four_legs
-        own, sample = _source_body(clip, parts[0], times, on_four_legs=on_four_legs)
-        target = MatchedBody(skeleton, parts[1], on_four_legs=on_four_legs)
+        own, sample = _source_body(
+            clip, found[0].figure, parts[0], times, on_four_legs=on_four_legs
+        )
+        target = MatchedBody(found[1].figure, parts[1], on_four_legs=on_four_legs)
         surveyed = own.skeleton.skinning_matrices(
             sample(slice(None, None, 1 + len(times) // _FRAMES_SURVEYED))
         )
@@ -122,6 +125,7 @@ def retarget(
             times,
             Settings(
                 turn=target.axes @ axes.T,
+                displaced=_displaced(clip),
                 same_build=same_build if own.original is source else {},
                 is_replica=is_replica and is_upright,
                 rest_floor=own.floor if is_upright else None,
@@ -162,22 +166,29 @@ def _key_times(clip: Clip, fps: float | None) -> tuple[Doubles, list[Finding]]:
     return times, findings
 
 
+def _displaced(clip: Clip) -> set[int]:
+    """Returns the joints that the clip ever turns or moves from rest."""
+    turned = {j for j, track in clip.rotations.items() if np.abs(track.values[:, 1:]).max() > 1e-6}
+    return turned | {
+        j for j, track in clip.translations.items() if np.abs(track.values).max() > 1e-9
+    }
+
+
 def _source_body(
-    clip: Clip, parts: Parts, times: Doubles, *, on_four_legs: bool
+    clip: Clip, figure: Figure, parts: Parts, times: Doubles, *, on_four_legs: bool
 ) -> tuple[MatchedBody, Callable[[slice], Pose]]:
     """Returns the source's body, and a function that gives its poses for some of the times.
 
     A body whose rest pose does not stand is given a T-pose for its rest.
     """
-    given = clip.skeleton
-    assert given is not None
+    given = figure.skeleton
     if on_four_legs or Body(given).stands(parts):
-        body = MatchedBody(given, parts, on_four_legs=on_four_legs)
+        body = MatchedBody(figure, parts, on_four_legs=on_four_legs)
         return body, lambda frames: relink(clip.sample(times[frames]), given, body.skeleton)
     surveyed = clip.sample(times[:: 1 + len(times) // _FRAMES_SURVEYED])
     standing, t_pose = infer_t_pose(given, parts, given.skinning_matrices(surveyed))
     body, to_joints = (
-        MatchedBody(standing, parts),
+        MatchedBody(Figure(standing), parts),
         np.linalg.inv(t_pose) @ standing.joint_matrices(),
     )
 

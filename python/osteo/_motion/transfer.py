@@ -79,7 +79,8 @@ class Transfer:
         """Returns the target's poses for the source's, and for (frames, aims, 3) directions."""
         count = len(pose.rotations)
         aims = np.zeros((count, 1, 3)) if directions is None else np.ascontiguousarray(directions)
-        result = Pose(np.empty((count, len(self.target), 4)))
+        shape = count, len(self.target)
+        result = Pose._around([np.empty((*shape, 4)), np.zeros((*shape, 3)), np.ones((*shape, 3))])
         _core.transfer_rotations(
             (self.source._arrays, self.target._arrays, tuple(rotations.from_matrix(self._turn))),
             (self._links, self._blends, rotations.from_matrix(self._alignments), self._bones),
@@ -88,7 +89,11 @@ class Transfer:
             aims,
             result.rotations,
         )
-        moves, grows = pose.translations.any(axis=(0, 2)), (pose.scales != 1).any(axis=(0, 2))
+        if not self._slides:
+            return result
+        moves, grows = (
+            own.any(axis=0).any(axis=1) for own in (pose.translations, pose.scales != 1)
+        )
         frames = [own.joint_matrices()[:, :3, :3] for own in (self.source, self.target)]
         for joint, source in self._slides.items():
             if moves[source] or grows[source]:
