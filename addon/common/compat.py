@@ -31,3 +31,15 @@ def curve_lists(action: Any) -> list[Any]:
         return [action.fcurves]
     strips = (strip for layer in action.layers for strip in layer.strips)
     return [bag.fcurves for strip in strips for bag in strip.channelbags]
+
+
+def own_curves(obj: Object) -> list[Any]:
+    """Returns the F-curves of the object's action that animate this object."""
+    animation = obj.animation_data
+    if bpy.app.version < (4, 4):
+        return list(animation.action.fcurves)
+    strips = (strip for layer in animation.action.layers for strip in layer.strips)
+    bags = (bag for strip in strips for bag in strip.channelbags)
+    return [
+        c for bag in bags if bag.slot_handle == animation.action_slot_handle for c in bag.fcurves
+    ]

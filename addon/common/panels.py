@@ -23,6 +23,7 @@ class Order(IntEnum):
     RIG = auto()
     WEIGHTS = auto()
     RETARGET = auto()
+    CLIP = auto()
     RAGDOLL = auto()
     SHAPE_KEYS = auto()
     DEFORM = auto()

@@ -1,4 +1,4 @@
-"""Retargeting and ragdolls: the operators, and their panels."""
+"""Retargeting, the clip tools and ragdolls: the operators, and their panels."""
 
 from contextlib import ExitStack
 
@@ -8,7 +8,7 @@ from ..common.buttons import draw_tool
 from ..common.findings_box import draw_findings
 from ..common.panels import Order, OsteoPanel, paragraph
 from ..common.settings import add_setting
-from . import ragdoll, retarget
+from . import clip_curves, clip_poses, ragdoll, retarget
 
 
 class OSTEO_PT_retarget(OsteoPanel):
@@ -42,6 +42,37 @@ def _draw_part(layout: UILayout, rig: Object) -> None:
             column.prop_search(part, side, obj.data, "bones", text=text)
 
 
+class OSTEO_PT_clip(OsteoPanel):
+    bl_label = "Clip"
+    bl_order = Order.CLIP
+    bl_options = {"DEFAULT_CLOSED"}
+    modes = ("OBJECT", "POSE")
+    operators = (
+        clip_curves.OSTEO_OT_trim_clip,
+        clip_poses.OSTEO_OT_loop_clip,
+        clip_poses.OSTEO_OT_mirror_clip,
+        clip_poses.OSTEO_OT_extract_root_motion,
+        clip_poses.OSTEO_OT_remove_root_motion,
+        clip_curves.OSTEO_OT_resample_clip,
+        clip_curves.OSTEO_OT_reduce_clip,
+    )
+
+    def draw(self, context: Context) -> None:
+        layout, (trim, loop, mirror, extract, remove, resample, reduce) = (
+            self.layout,
+            self.operators,
+        )
+        draw_tool(layout, context, trim, text="Trim")
+        draw_tool(layout, context, loop, ["min_duration", "max_duration"], text="Loop")
+        draw_tool(layout, context, mirror, text="Mirror")
+        draw_tool(layout, context, extract, ["turning"], text="To Root")
+        draw_tool(layout, context, remove, ["turning"], text="In Place")
+        draw_tool(layout, context, resample, ["fps"], text="Resample")
+        draw_tool(layout, context, reduce, ["error"], text="Reduce")
+        if advice := trim.needs(context):
+            paragraph(layout, context, advice)
+
+
 class OSTEO_PT_ragdoll(OsteoPanel):
     bl_label = "Ragdoll"
     bl_order = Order.RAGDOLL
@@ -71,7 +102,9 @@ CLASSES = [
     ragdoll.OSTEO_OT_make_ragdoll,
     ragdoll.OSTEO_OT_bake_ragdoll,
     ragdoll.OSTEO_OT_remove_ragdoll,
+    *OSTEO_PT_clip.operators,
     OSTEO_PT_retarget,
+    OSTEO_PT_clip,
     OSTEO_PT_ragdoll,
 ]
 MENUS: dict[str, object] = {}

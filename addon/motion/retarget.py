@@ -109,7 +109,7 @@ class OSTEO_OT_match_bones(_RetargetOperator):
             _fill(target, _source(context))
 
 
-class OSTEO_OT_retarget(_RetargetOperator):
+class OSTEO_OT_retarget(_RetargetOperator, baking.ActionRange):
     """Give the active armature the motion of the other, as a new action"""
 
     bl_idname = "osteo.retarget"
@@ -147,10 +147,7 @@ class OSTEO_OT_retarget(_RetargetOperator):
         )
 
         action = source.animation_data and source.animation_data.action
-        first, last = (
-            map(round, action.frame_range) if action else (scene.frame_start, scene.frame_end)
-        )
-        frames = range(first, last + 1)
+        frames = self.frames(source, scene)
         snapshots: list[keys.Channels] = []
         bones, world_matrices = baking.record(
             context, source_armature, frames, lambda f: snapshots.append(target.snapshot(f, []))

@@ -1,5 +1,6 @@
 #include "bind.h"
 
+#include "anim/reduce.h"
 #include "anim/tracks.h"
 #include "anim/transfer.h"
 #include "base/pool.h"
@@ -117,7 +118,27 @@ static PyObject *transfer_rotations(PyObject *Py_UNUSED(module), PyObject *args)
         &call, ost_transfer_rotations(&transfer, local, &call.progress, &call.memory, &call.error));
 }
 
+static PyObject *rank_keys(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *times, *values, *out;
+    Py_ssize_t width;
+    int is_rotation;
+    if (!PyArg_ParseTuple(args, "OOnpO", &times, &values, &width, &is_rotation, &out))
+        return NULL;
+    ost_linear_keys keys = {
+        .count = BIND_ANY, .width = is_rotation ? 4 : width, .is_rotation = is_rotation};
+    keys.times = bind_input(times, NPY_FLOAT64, &keys.count, 1);
+    keys.values = bind_input(values, NPY_FLOAT64, &keys.count, keys.width);
+    double *significance = bind_output(out, NPY_FLOAT64, &keys.count, 1);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_rank_keys(&keys, significance, &call.memory, &call.error));
+}
+
 PyMethodDef bind_anim_functions[] = {
+    {"rank_keys", rank_keys, METH_VARARGS, NULL},
     {"sample_tracks", sample_tracks, METH_VARARGS, NULL},
     {"transfer_rotations", transfer_rotations, METH_VARARGS, NULL},
     {0},

@@ -38,6 +38,13 @@ if TYPE_CHECKING:
     from osteo._model.track import Track as Track
     from osteo._model.weights import Weights as Weights
     from osteo._motion.capsule import Capsule as Capsule
+    from osteo._motion.clips.loop import loop_clip as loop_clip
+    from osteo._motion.clips.mirror import mirror_clip as mirror_clip
+    from osteo._motion.clips.reduce import reduce_clip as reduce_clip
+    from osteo._motion.clips.root_motion import extract_root_motion as extract_root_motion
+    from osteo._motion.clips.root_motion import remove_root_motion as remove_root_motion
+    from osteo._motion.clips.timing import resample_clip as resample_clip
+    from osteo._motion.clips.timing import trim_clip as trim_clip
     from osteo._motion.match import match_joints as match_joints
     from osteo._motion.ragdoll import Ragdoll as Ragdoll
     from osteo._motion.retarget import retarget as retarget
@@ -75,13 +82,19 @@ else:
         "auto_weights": "_weights.auto",
         "biharmonic_weights": "_deform.bounded_weights",
         "check_weights": "_weights.check",
+        "extract_root_motion": "_motion.clips.root_motion",
         "fit_skeleton": "_placement.place",
         "limit_weights": "_weights.edit",
+        "loop_clip": "_motion.clips.loop",
         "match_joints": "_motion.match",
+        "mirror_clip": "_motion.clips.mirror",
         "mirror_weights": "_weights.edit",
         "place_skeleton": "_placement.place",
         "prune_weights": "_weights.edit",
         "quantize_weights": "_weights.edit",
+        "reduce_clip": "_motion.clips.reduce",
+        "remove_root_motion": "_motion.clips.root_motion",
+        "resample_clip": "_motion.clips.timing",
         "retarget": "_motion.retarget",
         "set_thread_count": "_base.threads",
         "skin": "_model.skinning",
@@ -89,6 +102,7 @@ else:
         "thread_count": "_base.threads",
         "transfer_shapes": "_shapes.transfer",
         "transfer_weights": "_weights.transfer",
+        "trim_clip": "_motion.clips.timing",
         "unskin": "_model.skinning",
     }
     _MODULES = ("bezier", "face", "ik", "rotations")

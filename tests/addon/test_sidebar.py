@@ -36,8 +36,8 @@ def tab():
 @pytest.mark.parametrize(
     ("active", "mode", "labels"),
     [
-        ("rig", "OBJECT", "Rig, Weights, Retarget, Ragdoll, Shape Keys, Deform, Ribbon"),
-        ("rig", "POSE", "Pose, Controls, Retarget, Ragdoll"),
+        ("rig", "OBJECT", "Rig, Weights, Retarget, Clip, Ragdoll, Shape Keys, Deform, Ribbon"),
+        ("rig", "POSE", "Pose, Controls, Retarget, Clip, Ragdoll"),
         ("rig", "EDIT", "Rig"),
         ("skin", "WEIGHT_PAINT", "Marks, Edit Weights, Weights"),
         ("skin", "EDIT", "Marks, Edit Weights, Weights, Deform"),
@@ -58,7 +58,7 @@ def test_deform_leads_while_an_unbound_mesh_is_edited():
 def test_a_panel_shows_in_another_mode_if_its_tool_can_run(bound):
     enter("POSE", bound["rig"])
     bound["skin"].select_set(True)
-    assert tab() == ["Pose", "Controls", "Weights", "Retarget", "Ragdoll"]
+    assert tab() == ["Pose", "Controls", "Weights", "Retarget", "Clip", "Ragdoll"]
 
 
 def test_every_operator_belongs_to_a_panel():
@@ -77,7 +77,7 @@ def test_findings_stay_with_their_tool_when_selecting_one_changes_the_mode(addon
     auto_weights(skin, add_armature(shapes.two_bones(offset=(3, 0, 0))))
     assert holders() == ["osteo.auto_weights"]
     bpy.ops.osteo.select_finding(kind="skeleton_outside")
-    assert tab() == ["Pose", "Controls", "Weights", "Retarget", "Ragdoll"]
+    assert tab() == ["Pose", "Controls", "Weights", "Retarget", "Clip", "Ragdoll"]
 
     skin.select_set(True)
     bpy.ops.osteo.check_weights()

@@ -132,6 +132,11 @@ def motions():
     yield from ((method, 0) for method in (TRACK.sample, CLIP.sample, CLIP.sample_shapes))
     yield CLIP.cross_fade, CLIP, {"start": 0, "duration": 0.1}
     yield CLIP.layer, CLIP
+    still = osteo.Clip(biped(floor_root=True), shapes={"a": osteo.Track([0, 0.1], [0, 0])})
+    yield from ((tool, still) for tool in (osteo.trim_clip, osteo.mirror_clip, osteo.loop_clip))
+    yield from ((tool, still) for tool in (osteo.extract_root_motion, osteo.remove_root_motion))
+    yield osteo.resample_clip, still, {"fps": 30}
+    yield osteo.reduce_clip, still, {"error": 0.01}
     yield osteo.match_joints, BODY, BODY
     yield osteo.retarget, osteo.Clip(BODY), BODY, {"match": MATCH}
     yield osteo.Ragdoll, MESH, WEIGHTS, BONES
@@ -171,6 +176,7 @@ def batches():
     yield batch.rig, "in.glb", "out.glb"
     yield batch.check, "in.glb"
     yield batch.retarget, "a.bvh", "in.glb", "out.glb"
+    yield batch.clips, "a.bvh", "out.bvh"
     yield batch.ragdoll, "in.glb", "out.glb"
 
 

@@ -24,6 +24,7 @@ Nothing here imports a host's own modules.
     ribbons         A skinned strip with a chain of bones, from a curve or a patch.
     handles         Deformation by handles, and turning handles into bones.
     motion          Retargeting, and ragdolls for a host's own physics engine.
+    clips           Key reduction on a host's own curves, and what the clip tools found.
     shapes          Correctives, expressions, and blend shapes on vertices that get merged.
     pose_correctives  The joint that a sculpt is about, and the numbers for a host's drivers.
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
 from osteo._base import expect, formats
+from osteo._base.clip_choices import ROOT_MOTIONS
 from osteo._base.files import refuse_to_overwrite
 from osteo._base.skeleton_choices import BODIES, PRESETS
 from osteo._errors import InputError
@@ -200,6 +201,8 @@ def retarget(
     lock_feet: bool = True,
     fps: float | None = None,
     up: ArrayLike | None = None,
+    root_motion: str = "keep",
+    turning: bool = False,
     force: bool = False,
     **run_options: Unpack[RunOptions],
 ) -> Run:
@@ -218,6 +221,9 @@ def retarget(
         fps: Keys per second. Default: the motion's own key times, or 30 if those are sparse.
         up: The up direction in the motion's model space. Default: that of its rest pose, unless the
             motion plainly stands along another axis.
+        root_motion: "extract" moves the travel from the hips to the root, and "remove" makes the
+            clips play in place.
+        turning: Extract or remove the body's turning too.
         force: In an output folder, also remake the outputs that are up to date.
         run_options: `strict`, `allow_outside`, `jobs`, `executor`, `timeout` (seconds for each
             file), `max_memory` (megabytes for each process), `report` (.json or .html files to
@@ -239,6 +245,7 @@ def retarget(
         "lock_feet": expect.flag("lock_feet", lock_feet),
         "fps": None if fps is None else expect.real("fps", fps),
         "up": None if up is None else _vector("up", up),
+        **_root_motion_options(root_motion, turning),
     }
     settings = Settings(**run_options)
     if save_match and not (one_character and is_file_to_file(sources, output)):
@@ -258,6 +265,78 @@ def retarget(
         settings,
         force,
         (*formats.WRITTEN, *[".bvh", ".vrma"] * one_character),
+    )
+
+
+def clips(
+    inputs: PathArgument | Iterable[PathArgument],
+    output: PathArgument,
+    *,
+    format: str | None = None,
+    clip: str | None = None,
+    start: float | None = None,
+    end: float | None = None,
+    loop: bool = False,
+    min_duration: float | None = None,
+    max_duration: float | None = None,
+    mirror: bool = False,
+    root_motion: str = "keep",
+    turning: bool = False,
+    up: ArrayLike | None = None,
+    fps: float | None = None,
+    max_error: float | None = None,
+    force: bool = False,
+    **run_options: Unpack[RunOptions],
+) -> Run:
+    """Edits the clips in files, as `osteo clips` does. The steps run in the order listed here.
+
+    A calibration pose on the first frame is left out, unless `start` is given.
+
+    Args:
+        inputs: BVH files, or characters with animations. Folders and patterns are accepted.
+        output: A folder, which mirrors the folders of the inputs; or, for one input, a file. A .bvh
+            holds one clip, and no character.
+        format: The extension of the outputs in a folder, such as "glb". Default: each input's own.
+        clip: The name of the one animation to edit. Default: all.
+        start: The time to trim from, in seconds.
+        end: The time to trim to, in seconds.
+        loop: Find and close a loop.
+        min_duration: The shortest loop, in seconds.
+        max_duration: The longest loop, in seconds.
+        mirror: Swap left and right.
+        root_motion: "extract" moves the travel from the hips to the root, and "remove" makes the
+            clips play in place.
+        turning: Extract or remove the body's turning too.
+        up: (3,): the floor's normal, for loops and root motion. Default: as the body stands.
+        fps: Resample to this many keys per second.
+        max_error: Drop keys, within this distance in the file's units.
+        force: In an output folder, also remake the outputs that are up to date.
+        run_options: `strict`, `allow_outside`, `jobs`, `executor`, `timeout` (seconds for each
+            file), `max_memory` (megabytes for each process), `report` (.json or .html files to
+            write), and the callbacks `progress` and `on_outcome`. `osteo.batch.bind` details them.
+    """
+    numbers = {
+        "start": start,
+        "end": end,
+        "min_duration": min_duration,
+        "max_duration": max_duration,
+        "fps": fps,
+        "max_error": max_error,
+    }
+    options = {
+        "clip": None if clip is None else expect.text("clip", clip),
+        "loop": expect.flag("loop", loop),
+        "mirror": expect.flag("mirror", mirror),
+        "up": None if up is None else _vector("up", up),
+        **_root_motion_options(root_motion, turning),
+        **{name: None if n is None else expect.real(name, n) for name, n in numbers.items()},
+    }
+    if not loop and (min_duration, max_duration) != (None, None):
+        raise InputError("a shortest or longest duration is that of a loop; ask for the loop too")
+    given, settings = _inputs.as_paths("inputs", inputs), Settings(**run_options)
+    known = (*formats.WRITTEN, ".bvh")
+    return _run_with_outputs(
+        "clips", given, output, format, [], options, settings, force, known, known
     )
 
 
@@ -324,11 +403,11 @@ def _run_with_outputs(
     settings: Settings,
     force: bool,
     suffixes: Sequence[str] = formats.READ,
+    written: Sequence[str] = formats.WRITTEN,
 ) -> Run:
     """Runs a command that writes one output file, or an output folder with its journal."""
     target, force = expect.path("output", output), expect.flag("force", force)
     form = None if form is None else expect.text("format", form).lower().removeprefix(".")
-    written = formats.RETARGETED if command == "retarget" else formats.WRITTEN
     if form and f".{form}" not in written:
         raise InputError(f"format must be one of {', '.join(written)}, not {form!r}")
     if is_file_to_file(given, output):
@@ -343,8 +422,15 @@ def _run_with_outputs(
     for other in others:
         if not other.is_file():
             raise InputError(f"{other}: there is no such file")
-    pairs = _inputs.pair_with_outputs(given, target, form, others, suffixes)
+    pairs = _inputs.pair_with_outputs(given, target, form, others, suffixes, written)
     return run(command, pairs, options, settings, Journal(target), force=force)
+
+
+def _root_motion_options(root_motion: str, turning: bool) -> dict[str, Any]:
+    expect.one_of("root_motion", root_motion, ROOT_MOTIONS)
+    if expect.flag("turning", turning) and root_motion == "keep":
+        raise InputError("turning goes with root motion that is extracted or removed")
+    return {"root_motion": root_motion, "turning": bool(turning)}
 
 
 def _optional_path(name: str, given: PathArgument | None) -> str | None:

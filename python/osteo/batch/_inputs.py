@@ -73,18 +73,19 @@ def pair_with_outputs(
     form: str | None,
     others: Sequence[Path],
     suffixes: Sequence[str] = formats.READ,
+    written: Sequence[str] = formats.WRITTEN,
 ) -> list[Pair]:
     """Returns each input file with its output path in the folder `output`.
 
     `others` are the files that the options name. They are not inputs, and are never overwritten.
     """
-    if output.is_file() or (output.suffix.lower() in formats.RETARGETED and not output.is_dir()):
+    if output.is_file() or (output.suffix.lower() in written and not output.is_dir()):
         raise InputError(f"{output}: for several inputs, the output must be a folder")
     places = find(given, suffixes, [output, *others])
     inputs = {os.path.realpath(path): path for path in (*places, *others)}
     pairs: dict[str, tuple[Path, Path]] = {}
     for source, place in places.items():
-        kept = not form and place.suffix.lower() in formats.WRITTEN
+        kept = not form and place.suffix.lower() in written
         target = output / (place if kept else place.with_suffix(f".{form or 'glb'}"))
         # Names are compared as macOS and Windows compare them.
         key = unicodedata.normalize("NFC", str(target)).casefold()

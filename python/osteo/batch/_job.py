@@ -70,6 +70,10 @@ class JobState:
         yield
         self.timings[name] = time.perf_counter() - started
 
+    def check_warnings(self, *, strict: bool) -> None:
+        if strict and (warnings := osteo.Report(tuple(self.findings)).warnings):
+            raise osteo.InputError(f"not written, because of --strict: {join_messages(warnings)}")
+
     def write(
         self,
         asset: Asset,
@@ -86,9 +90,7 @@ class JobState:
         with self.stage("write"):
             files, report = encode_output(asset, motions, output, bits, inputs)
             self.findings += report
-            if strict and (warnings := osteo.Report(tuple(self.findings)).warnings):
-                reasons = join_messages(warnings)
-                raise osteo.InputError(f"not written, because of --strict: {reasons}")
+            self.check_warnings(strict=strict)
             for path, parts in files.items():
                 write_atomically(path, parts)
                 if path != output:

@@ -7,6 +7,7 @@ from pathlib import Path
 import osteo
 import osteo.io
 from osteo._base.files import blaming
+from osteo.batch._clips import with_root_motion
 from osteo.batch._job import Job, JobState
 from osteo.io._motions import add_beside, load_motions, main_character, named_clips
 from osteo.io._vrma.outputs import with_expressions
@@ -44,6 +45,9 @@ def process(job: Job, state: JobState) -> None:
                 up=options["up"],
             )
             state.findings += result.report
+            if options["root_motion"] != "keep":
+                result = with_root_motion(result, options["root_motion"], options["turning"], None)
+                state.findings += result.report
             add_beside(asset, result)
             moved.append(with_expressions(result, clip))
             state.progress(done / len(chosen))

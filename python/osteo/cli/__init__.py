@@ -200,6 +200,7 @@ def check(*, as_json: bool, **options: Any) -> None:
     metavar="X Y Z",
     help="Which way is up in MOTION.  [default: guessed]",
 )
+@_options.root_motion
 @_options.retarget_write_options
 @_options.run_options
 def retarget(**options: Any) -> None:
@@ -217,6 +218,52 @@ def retarget(**options: Any) -> None:
     _batch.write_files(
         batch.retarget, "Retargeting", "moved by", single_input=single_input, **options
     )
+
+
+@main.command()
+@_options.inputs
+@_options.output
+@click.option("--clip", metavar="NAME", help="The one animation to edit.  [default: all]")
+@click.option("--start", type=click.FloatRange(0), metavar="SECONDS", help="Trim from this time.")
+@click.option("--end", type=click.FloatRange(0), metavar="SECONDS", help="Trim to this time.")
+@click.option("--loop", is_flag=True, help="Find a loop and close it, with the feet planted.")
+@click.option(
+    "--min-duration",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+    help="The shortest loop.  [default: 0.5]",
+)
+@click.option(
+    "--max-duration",
+    type=click.FloatRange(0),
+    metavar="SECONDS",
+    help="The longest loop.  [default: 10]",
+)
+@click.option("--mirror", is_flag=True, help="Swap left and right.")
+@_options.root_motion
+@click.option(
+    "--up", type=float, nargs=3, metavar="X Y Z", help="Which way is up.  [default: guessed]"
+)
+@click.option("--fps", type=click.FloatRange(1, 1000), metavar="N", help="Resample to this rate.")
+@click.option(
+    "--max-error",
+    type=click.FloatRange(0),
+    metavar="DISTANCE",
+    help="Drop keys, moving no bone further than this, in the file's units.",
+)
+@_options.write_options
+@_options.run_options
+def clips(**options: Any) -> None:
+    """Trim, loop, mirror, resample or reduce clips.
+
+    INPUT is a file, a folder or a pattern: BVH, or characters with animations. The steps run in the
+    order of the options below, and each clip keeps its name.
+    """
+    from osteo import batch
+    from osteo.cli import _batch
+
+    single_input = _batch.single_input(options["inputs"], options["output"])
+    _batch.write_files(batch.clips, "Editing", "moved by", single_input=single_input, **options)
 
 
 @main.command()

@@ -94,8 +94,10 @@ def _print_write_outcome(verb: str, is_single: bool, quiet: bool, outcome: Outco
     if outcome.status != "done":
         return
     if not quiet:
+        is_motion = str(outcome.output).lower().endswith(".bvh")
+        subject = f"{counted(outcome.vertex_count, 'vertex', 'vertices')} {verb}"
         echo(
-            f"{outcome.output}: {counted(outcome.vertex_count, 'vertex', 'vertices')} {verb} "
+            f"{outcome.output}: {'a motion of' if is_motion else subject} "
             f"{counted(outcome.joint_count, 'joint')} in {outcome.timings['total']:.2f} s"
         )
     for finding in outcome._findings:

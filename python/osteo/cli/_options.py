@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import click
 
+from osteo._base.clip_choices import ROOT_MOTIONS
 from osteo._base.formats import RETARGETED, WRITTEN
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
@@ -61,6 +62,16 @@ max_influences: Decorator = click.option(
 )
 allow_outside: Decorator = click.option(
     "--allow-outside", is_flag=True, help="Follow links out of a file's own folder."
+)
+root_motion = _option_group(
+    click.option(
+        "--root-motion",
+        type=click.Choice(ROOT_MOTIONS),
+        default="keep",
+        show_default=True,
+        help="Extract the travel from the hips to the root, or remove it to play in place.",
+    ),
+    click.option("--turning", is_flag=True, help="Extract or remove the body's turning too."),
 )
 
 
