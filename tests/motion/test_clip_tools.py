@@ -13,7 +13,7 @@ TIMES = WALK.times
 
 
 def rooted(turn=0.0):
-    """Returns the walk, along an arc, on a skeleton with a root and with a random frame per joint."""
+    """Returns the walk, along an arc, on a skeleton with a root and random rolls."""
     plain = biped(floor_root=True)
     frames = np.random.default_rng(0).normal(size=(len(plain), 4))
     skeleton = osteo.Skeleton(plain.heads, plain.parents, names=plain.names, orientations=frames)

@@ -12,6 +12,7 @@ from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
 from osteo._errors import InputError
 from osteo._model.clip import Clip
+from osteo._model.track import Track
 from osteo._motion.clips import keys, seam
 from osteo._motion.clips.timing import first_time, trim_clip
 from osteo._motion.clips.travel import Travel
@@ -41,7 +42,7 @@ def loop_clip(
 
     Args:
         clip: The clip to search.
-        min_duration: The shortest loop, in seconds. Default: 0.5.
+        min_duration: The shortest loop, in seconds. Default: 0.5, or half the clip if less.
         max_duration: The longest loop, in seconds. Default: 10, or twice `min_duration` if more.
         up: (3,): the floor's normal in model space. Default: as the body stands, or else +Y.
 
@@ -62,9 +63,17 @@ def loop_clip(
     ends = _features(clip, travel, np.array([start, end]))
     is_closed = end - start <= most and np.linalg.norm(ends[1] - ends[0]) < _CLOSED
     if not is_closed:
-        least = min(_SHORTEST, most / 2) if min_duration is None else least
+        least = min(_SHORTEST, most / 2, (end - start) / 2) if min_duration is None else least
         most = max(_LONGEST, 2 * least) if max_duration is None else most
-        start, end = _search(clip, travel, start, least, most)
+        if found := _search(clip, travel, start, least, most):
+            start, end = found
+        elif end - start < most and (longer := _with_closing_frame(clip, travel, start)):
+            clip, end = longer, longer.duration
+        else:
+            raise InputError(
+                f"the clip {clip.name!r} has no loop of {least:.3g} to {most:.3g} s: it never "
+                "comes back to a pose that it had, moving and facing the same way"
+            )
     part = trim_clip(clip, start=start, end=end)
     message = f"{clip.name!r} loops from {start:.4g} to {end:.4g} s"
     findings.append(Finding(kind="loop_found", message=message, value=start))
@@ -75,7 +84,7 @@ def loop_clip(
 
 def _search(
     clip: Clip, travel: Travel | None, start: float, least: float, most: float
-) -> tuple[float, float]:
+) -> tuple[float, float] | None:
     """Returns the two times whose poses and velocities are most alike, for the motion between."""
     times = clip.times[clip.times >= start]
     steps = np.diff(times)
@@ -91,12 +100,27 @@ def _search(
         best = min(
             _best_pair(features, row, lags, step, floor) for row in range(0, len(times), _ROWS)
         )
-    if best[0] > _WORST_SHARE:
-        raise InputError(
-            f"the clip {clip.name!r} has no loop of {least:.3g} to {most:.3g} s: it never comes "
-            "back to a pose that it had, moving and facing the same way"
-        )
-    return float(times[best[1]]), float(times[best[2]])
+    return None if best[0] > _WORST_SHARE else (float(times[best[1]]), float(times[best[2]]))
+
+
+def _with_closing_frame(clip: Clip, travel: Travel | None, start: float) -> Clip | None:
+    """Returns the clip with one more frame, if it is a cycle that stops just short of its start."""
+    times = clip.times[clip.times >= start]
+    if len(times) < 6:
+        return None
+    rows = _features(clip, travel, times[[-2, -1, 0, 1, len(times) // 2]])
+    before, gap, after, _ = np.linalg.norm(np.diff(rows, axis=0), axis=1)
+    if gap > min(1.5 * max(before, after), 0.7 * np.linalg.norm(rows[4] - rows[2])):
+        return None
+    step = times[-1] - times[-2]
+
+    def extended(track: Track, channel: str) -> Track:
+        values = keys.sampled(track, times, channel)
+        # A translation carries on, since it may be the travel.
+        last = 2 * values[-1] - values[-2] if channel == "translations" else values[0]
+        return Track(np.r_[times, times[-1] + step], np.r_[values, [last]])
+
+    return keys.mapped(clip, extended)
 
 
 def _best_pair(
@@ -132,12 +156,13 @@ def _squared_distances(rows: Doubles) -> Doubles:
 def _features(clip: Clip, travel: Travel | None, times: Doubles) -> NDArray[Any]:
     """Returns a row for each time, such that distances are root mean squares in leg lengths.
 
-    A row has the shapes' values, and the tails of the bones as seen from below the hips.
+    A row has the shapes' values, and the tails of the bones as seen from below the hips. A leg
+    counts as half of the skeleton's size at least.
     """
     values = list(clip.sample_shapes(times).values())
     shapes = np.reshape(values, (-1, len(times))).T * _SHAPE_LENGTH / np.sqrt(len(values) or 1)
     if travel is None:
-        return shapes
+        return np.asarray(shapes)
     skeleton, figure = travel.skeleton, travel.figure
     # Fingers and faces have many joints, which would outweigh the legs.
     main = (
@@ -145,8 +170,8 @@ def _features(clip: Clip, travel: Travel | None, times: Doubles) -> NDArray[Any]
     )
     weights = np.where(travel.body, 0.05 if main else 1, 0.0)
     weights[main] = 1
-    joints = np.flatnonzero(weights)
-    factors = np.sqrt(weights[joints] / weights.sum())[:, None] / travel.length
+    joints, length = np.flatnonzero(weights), max(travel.length, keys.size_of(skeleton) / 2)
+    factors = np.sqrt(weights[joints] / weights.sum())[:, None] / length
     tails = np.column_stack([skeleton.tails, np.ones(len(skeleton))])[..., None]
     tails = np.linalg.pinv(skeleton.joint_matrices()) @ tails
     rows = np.empty((len(times), 3 * len(joints) + len(values)), np.float32)

@@ -45,7 +45,7 @@ def mirror_clip(clip: Clip, *, shapes: Iterable[str] | None = None) -> Clip:
         return keys.remade(clip, {}, shape_tracks)
 
     plane = _plane(skeleton)
-    images, parents = joint_images(skeleton, plane), skeleton.parents
+    images, parents = _images(skeleton, plane), skeleton.parents
     reflection = np.eye(3) - 2 * np.outer(plane[1], plane[1])
     fits = np.where(parents < 0, parents[images] < 0, parents[images] == images[parents])
     is_lone = (images == np.arange(len(images))) & ~fits
@@ -64,7 +64,7 @@ def mirror_clip(clip: Clip, *, shapes: Iterable[str] | None = None) -> Clip:
             if track is not None:
                 tracks[channel][joint] = track if is_lone[joint] else track._mapped(maps[channel])
 
-    findings = []
+    findings = _doubts(skeleton, images, plane[1])
     if len(odd := arrays.where((is_lone | ~fits) & keys.moving_joints(clip))):
         names = listed([skeleton.names[joint] for joint in odd])
         message = f"the skeleton is not symmetric at {names}, so the motion there is not mirrored"
@@ -88,17 +88,40 @@ def _plane(skeleton: Skeleton) -> Doubles:
         ]
     heads = skeleton.heads
     first, second = np.array(pairs, int).reshape(-1, 2).T
-    # The tops of the limbs are symmetric even in a rest pose that is not.
-    tops = (skeleton.parents[first] == skeleton.parents[second]) & (
-        heads[first] != heads[second]
-    ).any(axis=1)
-    if tops.any():
-        first, second = first[tops], second[tops]
-    across = heads[first] - heads[second]
-    if not across.any():
+    across, middles = heads[first] - heads[second], (heads[first] + heads[second]) / 2
+    lengths = np.linalg.norm(across, axis=1)
+    if not (apart := lengths > 1e-3 * keys.size_of(skeleton)).any():
         return np.array([heads[skeleton.parents.argmin()], (1, 0, 0)])
-    normal = np.linalg.eigh(across.T @ across)[1][:, -1]
-    return np.array([heads[first].mean(axis=0), snapped(normal, _ON_AXIS)])
+    # Each pair proposes a normal, and that which most agree with wins. The tops of the limbs count
+    # for more, since they are symmetric even in a rest pose that is not.
+    votes = np.where(skeleton.parents[first] == skeleton.parents[second], 3, 1)[apart]
+    normals = across[apart] / lengths[apart, None]
+    agree = np.abs(normals @ normals.T) > _ON_AXIS
+    chosen = agree[(agree @ votes).argmax()]
+    normal = np.linalg.eigh(normals[chosen].T @ normals[chosen])[1][:, -1]
+    return np.array([np.median(middles[apart][chosen], axis=0), snapped(normal, _ON_AXIS)])
+
+
+def _images(skeleton: Skeleton, plane: Doubles) -> Indices:
+    """Returns each joint's image. Two paired joints' only unpaired children are paired too."""
+    images, parents = joint_images(skeleton, plane), skeleton.parents
+    for joint in parents_first(parents.tolist()):
+        if images[joint] != joint:
+            unpaired = images == np.arange(len(images))
+            own, other = (np.flatnonzero(unpaired & (parents == j)) for j in (joint, images[joint]))
+            if len(own) == len(other) == 1:
+                images[own], images[other] = other, own
+    return images
+
+
+def _doubts(skeleton: Skeleton, images: Indices, normal: Doubles) -> list[Finding]:
+    """Warns of a rest pose whose trunk runs across the plane, as when all bones point one way."""
+    parents = skeleton.parents
+    trunk = [j for j in set(parents[images != np.arange(len(images))]) if j >= 0 and images[j] == j]
+    if not trunk or np.ptp(skeleton.heads[trunk] @ normal) < 0.1 * keys.size_of(skeleton):
+        return []
+    message = "the rest pose is not symmetric, so the mirror image is wrong; retarget it first"
+    return [Finding(kind="asymmetric_rest", message=message, severity="warning")]
 
 
 def _alignments(skeleton: Skeleton, images: Indices, reflection: Doubles) -> Doubles:

@@ -140,7 +140,7 @@ def _track_ranks(track: Track, channel: str) -> Doubles:
     if track.interpolation == "linear":
         return rank_keys(track.times, track.values, is_rotation=channel == "rotations")
     ranks = np.full(len(track.times), np.inf)
-    repeats = ~np.diff(track.values.reshape(len(ranks), -1), axis=0).any(axis=1)
+    repeats = np.abs(np.diff(track.values.reshape(len(ranks), -1), axis=0)).sum(axis=1) == 0
     if track.interpolation == "step" or (repeats.all() and not np.any(track._slopes)):
         ranks[1:-1][repeats[:-1]] = 0
     return ranks

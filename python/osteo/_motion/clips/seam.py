@@ -100,7 +100,7 @@ class _Foot:
         self.slide = float(np.diff(progress)[held].sum() * np.linalg.norm(gap))
 
     def held(self, pose: Pose, block: slice) -> Pose:
-        """Returns the poses of a block of frames, with the leg bent to keep the foot on its path."""
+        """Returns the poses of a block of frames, with the foot kept on its path by IK."""
         pose = self._solver.solve(self._points[block], start=pose).pose
         reached = self._skeleton.joint_matrices(pose)[:, self._joint]
         back = rotations.inverse(rotations.from_matrix(reached[:, :3, :3]))

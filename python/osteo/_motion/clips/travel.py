@@ -84,6 +84,11 @@ class Travel:
         if not (legs := self.figure.legs):
             return np.array([0.0, 1, 0])
         up = snapped(self.figure.axes[:, 1])
+        feet = self.skeleton.heads[[leg.last for leg in legs]]
+        # A crouching animal's legs lean far, but its four feet are level.
+        is_level = (np.ptp(feet, axis=0) < 0.2 * self.length) & (np.abs(up) > 0.5)
+        if len(legs) > 2 and is_level.any():
+            up = snapped(up * is_level, 0)
         times = np.linspace(clip.times[0], clip.duration, 50)[1:]
         heads = self.skeleton.joint_matrices(clip.sample(times))[..., :3, 3]
         hips = heads[:, [leg.joints[0] for leg in legs]].mean(axis=1)
