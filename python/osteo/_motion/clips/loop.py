@@ -23,7 +23,7 @@ _LOOKAHEAD = 0.1  # A velocity counts as the distance that it covers in this man
 _SHAPE_LENGTH = 0.1  # A shape's full value counts as this many leg lengths.
 # The ends of a loop differ by at most this share of the spread of the poses between them, and by at
 # most this many leg lengths.
-_WORST_SHARE, _WIDEST_GAP = 0.6, 0.2
+_WORST_SHARE, _WIDEST_GAP = 0.8, 0.2
 _CLOSED = 1e-3  # Ends that are this many leg lengths apart are the same pose.
 _ROWS = 512
 

@@ -118,7 +118,7 @@ def _doubts(skeleton: Skeleton, images: Indices, normal: Doubles) -> list[Findin
     """Warns of a rest pose whose trunk runs across the plane, as when all bones point one way."""
     parents = skeleton.parents
     trunk = [j for j in set(parents[images != np.arange(len(images))]) if j >= 0 and images[j] == j]
-    if not trunk or np.ptp(skeleton.heads[trunk] @ normal) < 0.1 * keys.size_of(skeleton):
+    if not trunk or np.ptp(skeleton.heads[trunk] @ normal) < 0.05 * keys.size_of(skeleton):
         return []
     message = "the rest pose is not symmetric, so the mirror image is wrong; retarget it first"
     return [Finding(kind="asymmetric_rest", message=message, severity="warning")]
