@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from bpy.types import Context, Object, PoseBone
+from bpy.types import Context, Object, PoseBone, Scene
 from mathutils import Matrix
 from numpy.typing import NDArray
 
@@ -30,6 +30,14 @@ def is_local(skin: Object) -> bool:
 def check_local(skin: Object) -> None:
     if not is_local(skin):
         raise osteo.InputError(f'"{skin.name}" is linked from another file; make it local first')
+
+
+def visible_skins(scene: Scene, rig: Object) -> list[Object]:
+    return [
+        obj
+        for obj in scene.objects
+        if obj.type == "MESH" and obj.find_armature() == rig and obj.visible_get()
+    ]
 
 
 def carrying_bone(obj: Object, rig: Object) -> PoseBone | None:

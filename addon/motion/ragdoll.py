@@ -32,11 +32,7 @@ class OSTEO_OT_make_ragdoll(OsteoOperator):
 
     def run(self, context: Context) -> None:
         rig, scene = context.active_object, context.scene
-        skins = [
-            obj
-            for obj in scene.objects
-            if obj.type == "MESH" and obj.find_armature() == rig and obj.visible_get()
-        ]
+        skins = read.visible_skins(scene, rig)
         checks.check_editable(rig)
         if not skins:
             raise osteo.InputError(f'no visible mesh is bound to "{rig.name}"')

@@ -116,6 +116,14 @@ class OSTEO_OT_retarget(_RetargetOperator, baking.ActionRange):
     bl_label = "Retarget"
 
     lock_feet: BoolProperty(name="Lock Feet", description="Hold planted feet still", default=True)
+    lock_hands: BoolProperty(
+        name="Lock Hands",
+        description="With the feet locked, let hands meet each other and the floor as the source's",
+        default=True,
+    )
+    keep_arms_out: BoolProperty(
+        name="Keep Arms Out", description="Push the arms out of a stout trunk"
+    )
     up: EnumProperty(
         name="Up",
         description="Which way is up in the motion",
@@ -161,8 +169,20 @@ class OSTEO_OT_retarget(_RetargetOperator, baking.ActionRange):
         times = np.arange(len(frames)) / fps
         clip = osteo.Clip.from_poses(source_armature.skeleton, times, poses)
         up = None if self.up == "AUTOMATIC" else axes.nearest_local(world_matrices[0], self.up)
+        to_rig = rig.matrix_world.inverted_safe()
         result = osteo.retarget(
-            clip, target.skeleton, match=match, lock_feet=self.lock_feet, fps=fps, up=up
+            clip,
+            target.skeleton,
+            match=match,
+            lock_feet=self.lock_feet,
+            lock_hands=self.lock_feet and self.lock_hands,
+            keep_arms_out=self.keep_arms_out,
+            mesh=[
+                read.mesh(skin, read.rest_points(skin), to_rig @ read.rest_matrix(skin, rig))
+                for skin in read.visible_skins(scene, rig)
+            ],
+            fps=fps,
+            up=up,
         )
         result_poses = result.sample(times)
         rotated = rotated_joints(result_poses)
@@ -184,7 +204,7 @@ class OSTEO_OT_retarget(_RetargetOperator, baking.ActionRange):
         keyed = target.by_frame(frames, result_poses, written, near)
         with Changes() as changes:
             actions.bake_whole(changes, rig, f"{rig.name} {(action or source).name}", keyed)
-        if not has_stored_match:
+        if match and not has_stored_match:
             _fill(target, source)
         stored.source = source
         with actions.keeping_the_frame(context):

@@ -15,7 +15,7 @@ from support.scenes import (
     select,
     snapshot,
 )
-from support.walkers import biped, degrees_between, heads, runs, walk
+from support.walkers import acted, biped, degrees_between, heads, runs, walk
 
 Z_UP = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]])
 
@@ -106,6 +106,51 @@ def test_a_walk_is_retargeted_into_a_new_action(walker):
     for run in runs(walk()[1]["L"]):
         assert np.ptp(ours[run, 0], axis=0).max() < 1e-3
     assert degrees_between(theirs[:, 2] - theirs[:, 1], ours[:, 2] - ours[:, 1]).max() < 0.5
+
+
+def acting(clip, name, tmp_path):
+    osteo.io.save_bvh(tmp_path / f"{name}.bvh", clip)
+    bpy.ops.import_anim.bvh(filepath=str(tmp_path / f"{name}.bvh"))
+    return bpy.context.object
+
+
+def test_hips_that_are_connected_still_travel(walker):
+    rig = upright(biped(floor_root=True), "Hero")
+    select(rig)
+    bpy.ops.object.mode_set(mode="EDIT")
+    rig.data.edit_bones["hips"].use_connect = True
+    bpy.ops.object.mode_set(mode="OBJECT")
+    select(walker, rig)
+    bpy.ops.osteo.retarget()
+    theirs, ours = (
+        shown(one, ["thigh.L"], 145) - shown(one, ["thigh.L"], 1) for one in (walker, rig)
+    )
+    assert np.abs(ours - theirs).max() < 0.01 < 1 < np.abs(theirs).max()
+
+
+def test_a_snake_is_retargeted_twice_with_no_match(tmp_path):
+    snake = osteo.Skeleton(np.outer(range(5), (0, 0, 1)), range(-1, 4), names=list("abcde"))
+    source = acting(acted(snake, {"a": (1, 0, 0)}, b=(0, 40, 0), d=(0, -30, 0)), "snake", tmp_path)
+    rig = upright(osteo.Skeleton(2 * snake.heads, snake.parents, names=snake.names), "Python")
+    select(source, rig)
+    for _ in range(2):
+        assert bpy.ops.osteo.retarget() == {"FINISHED"}
+        assert np.abs(shown(rig, "abcde", 50) - 2 * shown(source, "abcde", 50)).max() < 1e-3
+
+
+def test_retarget_keeps_arms_out_of_the_bound_mesh(tmp_path):
+    hanging = acted(biped(), upperarm_L=(0, 0, -88), upperarm_R=(0, 0, 88))
+    source, rig = acting(hanging, "hang", tmp_path), upright(biped(spines=3), "Hero")
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.33, location=(0, 0, 1.05))
+    belly = bpy.context.object
+    belly.parent, belly.modifiers.new("Skin", "ARMATURE").object = rig, rig
+    rig.location.x = 3
+    reaches = []
+    for keep_arms_out in (False, True):
+        select(source, rig)
+        bpy.ops.osteo.retarget(keep_arms_out=keep_arms_out)
+        reaches.append(shown(rig, ["forearm.L"], 50)[0, 0] - 3)
+    assert reaches[0] < 0.2 < 0.33 < reaches[1]
 
 
 def test_retarget_can_be_told_which_way_is_up():

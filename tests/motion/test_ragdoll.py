@@ -75,7 +75,7 @@ def test_a_dropped_character_comes_to_rest_on_the_floor_within_its_limits(corpus
     ragdoll = osteo.Ragdoll(hero.meshes, hero.weights, hero.skeleton)
     size = np.ptp(np.vstack([mesh.vertices for mesh in hero.meshes]), axis=0).max()
     clip = ragdoll.simulate(duration=6, floor=-0.3 * size, gravity=(0, -5.5 * size, 0))
-    assert np.abs(heads(clip, 6) - heads(clip, 5.5)).max() < 0.002 * size
+    assert np.abs(heads(clip, 6) - heads(clip, 5.5)).max() < 1e-9 * size
     assert max(excess(ragdoll, clip, 6)) < 1
     matrices = hero.skeleton.skinning_matrices(clip.sample(6))
     lowest = [

@@ -84,7 +84,7 @@ def test_hands_that_meet_do_so_between_wider_shoulders():
         np.linalg.norm(np.subtract(*last(own, "a_hand.L", "a_hand.R")))
         for own in (osteo.retarget(clip, wider(SOURCE, 0.1), lock_hands=on) for on in (False, True))
     )
-    assert gap < 0.1 and loose > gap + 0.15
+    assert gap < 0.1 < 0.15 < loose - gap
     assert locked == pytest.approx(gap, abs=0.005)
 
 

@@ -36,7 +36,7 @@ _RIGS = {
         上半身2 *肩@collar *腕@shoulder *腕捩@biceps *ひじ@elbow *手捩@forearm *手首@wrist
         下半身 *足@hip *ひざ@knee *足首@ankle *つま先@ball
         下半身 *足D@hip *ひざD@knee *足首D@ankle *足先EX@ball
-        全ての親 *足ＩＫ@ankle *つま先ＩＫ@ball""",  # noqa: RUF001
+        全ての親 *足ＩＫ@ankle *つま先ＩＫ@ball""",
     ),
     "3ds Max Biped": (
         "LR",

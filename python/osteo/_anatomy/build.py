@@ -94,7 +94,7 @@ class Build:
     def _limbs(self, roles: tuple[Role, Role, Role]) -> list[Limb]:
         heads, tails = self._skeleton.heads, self._skeleton.tails
         uppers, lowers, ends = map(self.topmost, roles)
-        limbs = []
+        limbs: list[Limb] = []
         for upper in uppers:
             lower = self._next_joint(upper, lowers, uppers)
             end = self._next_joint(lower, ends, lowers) if lower >= 0 else -1

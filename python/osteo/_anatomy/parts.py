@@ -63,13 +63,7 @@ def find_parts(skeleton: Skeleton) -> FoundParts:
             doubts.append("its names and its shape disagree about the limbs")
         else:
             limbs = other | limbs
-    readings = read_names(skeleton.names)
-    if any(readings[limbs[part]].meaning not in LIMB_PARTS for part in NEEDED[2:] if part in limbs):
-        doubts.append("its names do not tell its limbs, which were found by their shape")
-    if on_four_legs and not all(_is_plain(figure, limb, limbs) for limb in figure.limbs):
-        doubts.append("its legs have more bones than a match has parts, so some were left out")
-    if len(figure.limbs) > 4:
-        doubts.append(f"it has {len(figure.limbs)} limbs")
+    doubts += _guesses(figure, limbs, on_four_legs=on_four_legs)
     parts = body.parts_around(limbs) | limbs
     if on_four_legs:
         parts = {
@@ -124,6 +118,19 @@ def _named_joints(figure: Figure, limb: Segments) -> list[int]:
         for joint, gap in zip(joints[1:-1], gaps, strict=False)
     )
     return [joints[0], middle, joints[-1]]
+
+
+def _guesses(figure: Figure, limbs: Parts, *, on_four_legs: bool) -> list[str]:
+    """Returns what was chosen about the limbs without their names' word for it."""
+    doubts = []
+    readings = read_names(figure.skeleton.names)
+    if any(readings[limbs[part]].meaning not in LIMB_PARTS for part in NEEDED[2:] if part in limbs):
+        doubts.append("its names do not tell its limbs, which were found by their shape")
+    if on_four_legs and not all(_is_plain(figure, limb, limbs) for limb in figure.limbs):
+        doubts.append("its legs have more bones than a match has parts, so some were left out")
+    if len(figure.limbs) > 4:
+        doubts.append(f"it has {len(figure.limbs)} limbs")
+    return doubts
 
 
 def _is_plain(figure: Figure, limb: Segments, limbs: Parts) -> bool:

@@ -25,7 +25,7 @@ def blocks(frame_count: int, joint_count: int) -> list[slice]:
 def gather(
     skeleton: Skeleton, times: Doubles, poses: Iterable[tuple[slice, Pose]], name: str
 ) -> Clip:
-    """Does as `Clip.from_poses` for blocks of poses, and keeps only the channels that leave rest."""
+    """Does as `Clip.from_poses` for blocks of poses, but only for the channels that leave rest."""
     columns: dict[str, dict[int, Doubles]] = {channel: {} for channel in CHANNELS}
     for frames, pose in poses:
         for channel, kept in columns.items():
@@ -53,4 +53,5 @@ def gather(
         tracks["rotations"][0] = Track(
             times, np.tile(first.values[0] if first else _REST["rotations"], (len(times), 1))
         )
-    return Clip(skeleton, name=name, **tracks)
+    rotations, translations, scales = (tracks[channel] for channel in _REST)
+    return Clip(skeleton, name=name, rotations=rotations, translations=translations, scales=scales)

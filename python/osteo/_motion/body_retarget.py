@@ -220,7 +220,7 @@ class BodyRetarget:
         self._move(pose, target.root, lambda _: shifts)
 
     def _move(self, pose: Pose, joint: int, moves_for: Callable[[Doubles], Doubles]) -> Doubles:
-        """Moves a joint above the legs by what `moves_for` gives for its heads, and returns that."""
+        """Moves a joint above the legs by what `moves_for` gives for its heads. Returns that."""
         limb = self._limbs[0]
         at, own = limb.joints.index(joint), limb.own(pose)
         own.rotations[:, at], own.scales[:, at] = (1, 0, 0, 0), 1

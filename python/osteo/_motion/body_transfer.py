@@ -28,11 +28,11 @@ def body_transfer(
     facing = source.axes @ target.axes.T
     for top, bottom in (("hips", "chest"), ("chest", "head")):
         if bottom in target.parts and not same_build:
-            chains = (
-                [own.parts[top], *own.body.chain_between(own.parts[top], own.parts[bottom])]
-                for own in (source, target)
+            theirs, own = (
+                [body.parts[top], *body.body.chain_between(body.parts[top], body.parts[bottom])]
+                for body in (source, target)
             )
-            transfer.pair_chains(*chains, facing)
+            transfer.pair_chains(theirs, own, facing)
     if target.root not in same_build:
         transfer.pair(target.root, source.parts["hips"], facing)
     aligned = dict.fromkeys(target.parts, facing) | _align_limbs(source, target, facing)

@@ -64,7 +64,7 @@ def _offsets(
 
 
 def above_the_floor(contacts: FootContacts) -> Doubles:
-    """Returns (frames, legs): 1 if the floor holds a foot up, and 0 if the source steps below it."""
+    """Returns (frames, legs): 1 if the floor holds a foot up, and 0 if the source steps lower."""
     shares: Doubles = np.clip(2 + contacts.heights / (_BELOW_THE_FLOOR / 2), 0, 1)
     return shares
 
@@ -150,7 +150,8 @@ def findings(
             for own in (before, after)
         )
         when = f"from {times[run.start]:.2f} to {times[run.stop - 1]:.2f} s"
-        message = f"{body.original.names[joint]} is planted {when}: it slid {first:.2g} units, and now {last:.2g}"
+        slid = f"it slid {first:.2g} units, and now {last:.2g}"
+        message = f"{body.original.names[joint]} is planted {when}: {slid}"
         each.append(
             Finding(kind="contact", message=message, joints=np.array([joint], np.int32), value=last)
         )
@@ -159,7 +160,8 @@ def findings(
         yield Finding(kind="no_contacts", message="no foot is ever planted, so none is locked")
         return
     first, last = np.max(slides, axis=0).tolist()
-    shares = f"{first / body.leg_length:.2%} of the leg's length, and now by {last / body.leg_length:.2%}"
+    was, now = first / body.leg_length, last / body.leg_length
+    shares = f"{was:.2%} of the leg's length, and now by {now:.2%}"
     message = f"in {counted(len(slides), 'contact')}, feet slid by up to {shares}"
     yield Finding(kind="foot_slide", message=message, value=last)
     yield from each

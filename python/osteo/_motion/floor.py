@@ -53,7 +53,7 @@ def floor_of(source: MatchedBody, points: Doubles, up: Doubles, rest_floor: floa
 
 
 def hip_path(source: MatchedBody, target: MatchedBody, points: Doubles, origin: Doubles) -> Doubles:
-    """Returns where the target's hips go: on the source's path from `origin`, scaled by the legs."""
+    """Returns the path of the target's hips: the source's from `origin`, scaled by the legs."""
     up, scale = target.up, target.leg_length / source.leg_length
     moves = scale * (points[:, :2, TOP].mean(axis=1) - origin)
     # Heels of another height raise a body that stands, but not one that lies.

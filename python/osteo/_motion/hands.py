@@ -32,7 +32,7 @@ def meeting_offsets(
 
 
 def floor_offsets(target: MatchedBody, heights: Doubles, own: Doubles) -> Doubles:
-    """Returns (frames, 2, 3) moves that bring wrists near the floor to their (frames, 2) heights."""
+    """Returns (frames, 2, 3) moves that bring low wrists to their (frames, 2) heights."""
     weights = _fade(heights / arm_length(target), _ON_THE_FLOOR / 2, _ON_THE_FLOOR)
     rises = weights * (heights - (own[:, 2:, END] @ target.up - target.floor))
     offsets: Doubles = rises[..., None] * target.up
@@ -66,8 +66,10 @@ def arms_out(
 ) -> tuple[Doubles, Doubles]:
     """Returns the wrists' moves, made larger to clear the trunk, and the elbows' own moves."""
     elbows = pushes_out(target, sections, own, own[:, 2:, MIDDLE] + moves / 2)
-    # A hanging arm swings out as a whole, so its wrist goes further than its elbow.
-    moves = moves + 1.5 * elbows
+    # An arm swings out as a whole, so a straight one's wrist goes twice as far as its elbow.
+    upper, whole = (own[:, 2:, corner] - own[:, 2:, TOP] for corner in (MIDDLE, END))
+    levers = (whole * upper).sum(axis=2) / np.maximum((upper * upper).sum(axis=2), 1e-300)
+    moves = moves + np.clip(levers, 0, 3)[..., None] * elbows
     return moves + pushes_out(target, sections, own, own[:, 2:, END] + moves), elbows
 
 

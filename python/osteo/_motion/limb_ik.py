@@ -16,7 +16,7 @@ _LEAST_BEND = np.radians(10)
 
 
 class LimbIk:
-    """Two-bone IK on a copy of just the limb's joints and their ancestors, which is much quicker."""
+    """Two-bone IK on a copy of just the limb's joints and their ancestors, which is quicker."""
 
     def __init__(self, body: MatchedBody, limb: int) -> None:
         whole, corners = body.skeleton, body.corners[limb]

@@ -65,7 +65,8 @@ def _fault(target: Skeleton, found: tuple[FoundParts, FoundParts]) -> str:
     """Returns why two skeletons cannot be matched, or "" if they can."""
     for name, own in zip(("source", "target"), found, strict=True):
         if missing := [part for part in NEEDED if part not in own.parts]:
-            return f"the {name} cannot be matched: no joint was found for {', '.join(missing)}; give a match"
+            reason = f"no joint was found for {', '.join(missing)}"
+            return f"the {name} cannot be matched: {reason}; give a match"
     if found[0].on_four_legs != found[1].on_four_legs:
         four, two = ("source", "target")[:: 1 if found[0].on_four_legs else -1]
         return (

@@ -36,8 +36,8 @@ class MatchedBody:
         floor_root: The joint above that one which carries the body's travel, or -1.
         hips: The midpoint of the thighs' heads at rest, in model space.
         axes: The body's left, up and forward directions at rest, as columns in model space.
-        corners: (4, 4, 3): the top, middle, end and tip of each of the `LIMBS` at rest. A tip is the
-            toes, or else the end again.
+        corners: (4, 4, 3): the top, middle, end and tip of each of the `LIMBS` at rest. A tip is
+            the toes, or else the end again.
         carriers: (4, 4): the joint that carries each of those points.
         legs: The indices of the limbs that the body stands on.
         contact: Which corner of a leg is held when it is planted: the ankle, or the paw.

@@ -31,6 +31,9 @@ from osteo._motion.capsule import Capsule
 # In seconds: the time step, the time to ease relaxed constraints back, and the interval of the
 # finite difference that gives the starting velocity.
 _STEP, _EASING, _VELOCITY_INTERVAL = 1e-3, 0.5, 1 / 60
+# Soft contacts creep for ever, so a ragdoll sleeps once it moves less than this share of its size
+# in the time that gravity takes to drop it by half of that size.
+_CREEP = 0.005
 
 
 @dataclass(frozen=True)
@@ -75,8 +78,16 @@ def simulate(
 
     limits = model.jnt_range[1:].copy()
     wide = np.column_stack([np.minimum(limits[:, 0], now[7:]), np.maximum(limits[:, 1], now[7:])])
-    times, frames = frame_times(0, fall.duration, fall.fps), []
+    times = frame_times(0, fall.duration, fall.fps)
+    frames: list[Doubles] = []
+    ends: list[list[Doubles]] = []
+    drop_time = np.sqrt(scene.size / max(float(np.linalg.norm(fall.gravity)), 1e-300))
     for time in times:
+        since = int(np.searchsorted(times, time - drop_time)) - 1
+        is_settled = data.ncon and time > _EASING + drop_time and len(ends) > since + 1
+        if is_settled and np.ptp(ends[since:], axis=0).max() < _CREEP:
+            frames += frames[-1:] * (len(times) - len(frames))
+            break
         while (elapsed := data.time) < time - _STEP / 2:
             remaining = max(1 - elapsed / _EASING, 0)
             model.jnt_range[1:] = limits + remaining * (wide - limits)
@@ -87,6 +98,8 @@ def simulate(
                     "the simulation blew up; check the capsules, and the units of gravity"
                 )
         mujoco.mj_kinematics(model, data)
+        halves = data.geom_xmat[:, 2::3] * model.geom_size[:, 1:2]
+        ends.append([data.geom_xpos - halves, data.geom_xpos + halves])
         frames.append(np.tile(np.eye(4), (len(capsules), 1, 1)))
         frames[-1][:, :3, :3] = data.xmat[-len(capsules) :].reshape(-1, 3, 3)
         frames[-1][:, :3, 3] = data.xpos[-len(capsules) :] * scene.size + scene.origin
@@ -168,7 +181,7 @@ class _MujocoScene:
             gravity=self.fall.gravity / self.size,
             integrator="implicitfast",
             cone="elliptic",
-            # Without these iterations, soft contacts let the ragdoll creep for ever.
+            # Without these iterations, the ragdoll creeps too fast ever to sleep.
             noslip_iterations=3,
         )
         defaults = _add_element(root, "default")

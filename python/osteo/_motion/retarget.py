@@ -117,7 +117,7 @@ def retarget(
         axes, guesses = upright.axes_of_motion(own, surveyed, up, has_rest=own.original is source)
         if is_replica and up is None:  # A motion stands in its own skeleton's space as it should.
             axes, guesses = own.axes, [guess for guess in guesses if guess.severity == "note"]
-        is_upright = own.original is source and axes[:, 1] @ own.up > 0.99
+        is_upright = own.original is source and bool(axes[:, 1] @ own.up > 0.99)
         work = BodyRetarget(
             own,
             target,
@@ -228,7 +228,7 @@ def _by_build(
     source = clip.skeleton
     assert source is not None
     turn, scale, gap = _similarity(source, target, pairs)
-    # Other proportions tilt the best fit a little, so a quarter turn or none is taken if it is near.
+    # Other proportions tilt the best fit a little, so a near quarter turn, or none, is taken.
     if gap > _REPLICA and np.abs(turn - turn.round()).max() < 0.3:
         turn = turn.round()
     transfer = Transfer(source, target, turn, scale)

@@ -43,7 +43,7 @@ class Transfer:
         return {*self._links[:, :2].ravel().tolist()} - {-1}
 
     def pair(self, joint: int, source: int, alignment: Doubles) -> None:
-        """Lets a joint follow one of the source's. `alignment` turns it to lie as that does at rest."""
+        """Lets a joint follow one of the source's. `alignment` makes them lie alike at rest."""
         self._links[joint], self._alignments[joint] = (source, -1, -1), alignment
 
     def pair_chains(self, source: Sequence[int], target: Sequence[int], alignment: Doubles) -> None:
@@ -68,7 +68,7 @@ class Transfer:
         return None
 
     def aim(self, joint: int, bone: Doubles, direction: int) -> None:
-        """Swings a paired joint so that a vector of its rest pose lies along one of the directions."""
+        """Swings a paired joint so that a vector of its rest pose lies along a given direction."""
         self._links[joint, 2], self._bones[joint] = direction, bone
 
     def slide(self, pairs: Mapping[int, int]) -> None:
@@ -91,9 +91,8 @@ class Transfer:
         )
         if not self._slides:
             return result
-        moves, grows = (
-            own.any(axis=0).any(axis=1) for own in (pose.translations, pose.scales != 1)
-        )
+        moves = np.any(np.any(pose.translations, axis=0), axis=1)
+        grows = np.any(np.any(pose.scales != 1, axis=0), axis=1)
         frames = [own.joint_matrices()[:, :3, :3] for own in (self.source, self.target)]
         for joint, source in self._slides.items():
             if moves[source] or grows[source]:

@@ -199,6 +199,8 @@ def retarget(
     match: PathArgument | None = None,
     save_match: PathArgument | None = None,
     lock_feet: bool = True,
+    lock_hands: bool | None = None,
+    keep_arms_out: bool = False,
     fps: float | None = None,
     up: ArrayLike | None = None,
     root_motion: str = "keep",
@@ -218,6 +220,9 @@ def retarget(
         match: A joint match saved by `osteo.io.save_match`. Default: an automatic match.
         save_match: Where to write the match that was used, for one motion and one character.
         lock_feet: Hold each foot still while the source's foot is planted.
+        lock_hands: Let hands meet each other and the floor where the source's do. Default: as
+            `lock_feet`.
+        keep_arms_out: Push the arms out of the trunk, for a body that is stouter than the source.
         fps: Keys per second. Default: the motion's own key times, or 30 if those are sparse.
         up: The up direction in the motion's model space. Default: that of its rest pose, unless the
             motion plainly stands along another axis.
@@ -243,6 +248,8 @@ def retarget(
         "match": _optional_path("match", match),
         "save_match": _optional_path("save_match", save_match),
         "lock_feet": expect.flag("lock_feet", lock_feet),
+        "lock_hands": expect.flag("lock_hands", lock_feet if lock_hands is None else lock_hands),
+        "keep_arms_out": expect.flag("keep_arms_out", keep_arms_out),
         "fps": None if fps is None else expect.real("fps", fps),
         "up": None if up is None else _vector("up", up),
         **_root_motion_options(root_motion, turning),
@@ -265,6 +272,7 @@ def retarget(
         settings,
         force,
         (*formats.WRITTEN, *[".bvh", ".vrma"] * one_character),
+        formats.RETARGETED,
     )
 
 

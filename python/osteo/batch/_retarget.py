@@ -22,7 +22,8 @@ def process(job: Job, state: JobState) -> None:
         with blaming(motion):
             chosen = named_clips(clips, options["clip"])
         asset = osteo.io.load(model, allow_outside=options["allow_outside"])
-        skeleton = main_character(asset).skeleton
+        character = main_character(asset)
+        skeleton = character.skeleton
     with state.stage("solve"):
         assert chosen[0].skeleton is not None
         match = (
@@ -41,6 +42,9 @@ def process(job: Job, state: JobState) -> None:
                 skeleton,
                 match=match,
                 lock_feet=options["lock_feet"],
+                lock_hands=options["lock_hands"],
+                keep_arms_out=options["keep_arms_out"],
+                mesh=character.meshes,
                 fps=options["fps"],
                 up=options["up"],
             )

@@ -188,6 +188,12 @@ def check(*, as_json: bool, **options: Any) -> None:
 @click.option("--save-match", type=FILE, help="Write the match to this file, to edit.")
 @click.option("--lock-feet/--no-lock-feet", default=True, help="Hold feet that are planted.")
 @click.option(
+    "--lock-hands/--no-lock-hands",
+    default=None,
+    help="Let hands meet each other and the floor.  [default: as the feet]",
+)
+@click.option("--keep-arms-out", is_flag=True, help="Push the arms out of a stout trunk.")
+@click.option(
     "--fps",
     type=click.FloatRange(1, 1000),
     metavar="N",
