@@ -198,7 +198,11 @@ def test_a_ragdoll_takes_over_from_a_walk_and_is_baked_lying_down(walker):
     bpy.context.scene.frame_end = 21
     rig.keyframe_insert("color", frame=1)
     bpy.ops.osteo.make_ragdoll()
-    bpy.data.collections["Hero Ragdoll"].objects.link(skin)
+    # A foot's drag on the floor varies with rounding, and would hide the momentum measured below.
+    bodies = bpy.data.collections["Hero Ragdoll"].objects
+    [floor] = (body for body in bodies if "Floor" in body.name)
+    floor.location.z -= 0.02
+    bodies.link(skin)
     bpy.context.scene.frame_end = 270
     bpy.ops.osteo.bake_ragdoll()
     rig.color[0] = 0
@@ -210,7 +214,7 @@ def test_a_ragdoll_takes_over_from_a_walk_and_is_baked_lying_down(walker):
         0,
     )
     assert_allclose([shown(rig, names, frame) for frame in (10, 19, 20)], walking, atol=1e-4)
-    # The body as a whole keeps its momentum, until its feet drag on the floor.
+    # The body as a whole keeps its momentum, until its feet reach the floor.
     middles = [shown(rig, names, frame).mean(axis=0)[1] for frame in range(20, 24)]
     assert_allclose(np.diff(middles), (walking[2] - walking[1]).mean(axis=0)[1], rtol=0.05)
     last = dict(zip(names, shown(rig, names, 250), strict=True))
