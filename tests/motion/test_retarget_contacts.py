@@ -126,3 +126,35 @@ def test_the_size_of_the_blocks_changes_nothing(monkeypatch):
     monkeypatch.setattr(blocks, "_JOINTS_IN_A_BLOCK", 7 * len(target))
     assert len(blocks.blocks(len(WALK.times), len(target))) > 10
     assert_allclose(heads(osteo.retarget(WALK, target, keep_arms_out=True)), whole, atol=1e-6)
+
+
+def shod(behind, ahead):
+    """Returns a flat triangle of a sole under each foot."""
+    sole = np.array([(-0.04, 0, -behind), (0.04, 0, -behind), (0, 0, ahead)])
+    points = np.vstack([sole + np.array([x, 0, 0]) for x in (0.1, -0.1)])
+    return osteo.Mesh(points, [(0, 1, 2), (3, 4, 5)])
+
+
+def test_big_shoes_do_not_sink_in_a_walk_on_the_spot():
+    spot = walk(treadmill=True)[0]
+    poses = spot.sample(spot.times)
+    foot = SOURCE.index("foot.L")
+    tilt = osteo.rotations.from_euler([0.4, 0, 0])
+    poses.rotations[:, foot] = osteo.rotations.multiply(poses.rotations[:, foot], tilt)
+    poses.translations[:, 0, 1] += 0.05 * np.sin(np.pi * spot.times / 2.4) ** 2
+    clip, target = osteo.Clip.from_poses(spot.skeleton, spot.times, poses), biped(spines=3)
+    depths = []
+    for lock_feet in (False, True):
+        result = osteo.retarget(clip, target, lock_feet=lock_feet, mesh=shod(0.05, 0.4))
+        skinning = target.skinning_matrices(result.sample(result.times))
+        depths.append(-(skinning[:, target.index("toe.L"), 1] @ [0.1, 0, 0.4, 1]).min())
+    assert result.report.find("in_place")
+    assert depths[1] < 0.01 < 0.1 < depths[0]
+
+
+def test_a_mesh_whose_feet_point_against_its_names_is_warned_of():
+    body = [j for j, name in enumerate(SOURCE.names) if not name.startswith("toe")]
+    parents = [SOURCE.names[p] if p >= 0 else None for p in SOURCE.parents[body]]
+    target = osteo.Skeleton(SOURCE.heads[body], parents, names=[SOURCE.names[j] for j in body])
+    assert not osteo.retarget(WALK, target, mesh=shod(0.05, 0.2)).report.find("guessed_match")
+    assert osteo.retarget(WALK, target, mesh=shod(0.2, 0.05)).report.find("guessed_match")

@@ -73,6 +73,8 @@ def find_parts(skeleton: Skeleton) -> FoundParts:
         }
     if figure.head >= 0 and "chest" in parts and figure.head not in limbs.values():
         parts.setdefault("head", figure.head)
+    if "head" in parts and "jaw" in body.words[parts["head"]]:
+        parts["head"] = body.parents[parts["head"]]
     if "head" in parts and parts["head"] in (parts.get("hips"), parts.get("chest")):
         del parts["head"]  # The whole trunk is one joint.
     return FoundParts(parts, on_four_legs, doubts, figure)

@@ -15,7 +15,7 @@ from osteo import rotations
 from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
 from osteo._model.pose import Pose
-from osteo._motion import feet, floor, hands, pairing
+from osteo._motion import feet, floor, hands, leftovers, pairing
 from osteo._motion.blocks import blocks
 from osteo._motion.body_transfer import body_transfer
 from osteo._motion.contacts import FootContacts, find_contacts
@@ -102,7 +102,7 @@ class BodyRetarget:
         for frames in self._blocks:
             pose = self._kept.pop(0) if self._kept else self._rotated(frames, self._sample(frames))
             self._translate(pose, frames)
-            if settings.lock_feet and not self._contacts.in_place:
+            if settings.lock_feet:
                 self._hold_feet(pose, frames)
             if not target.on_four_legs and (settings.lock_hands or settings.keep_arms_out):
                 self._correct_arms(pose, frames)
@@ -116,7 +116,9 @@ class BodyRetarget:
     def findings(self) -> Iterator[Finding]:
         target = self._target
         before = self._own[:, target.legs, target.contact]
-        return feet.findings(target, self._times, self._contacts, before, self._planted)
+        yield from feet.findings(target, self._times, self._contacts, before, self._planted)
+        if self._flesh.faces_backwards:
+            yield leftovers.guessed("target", ["its feet point backwards, so its sides may be swapped"])
 
     def _pair_roots(self) -> bool:
         """Lets the target's root go with the source's, if both have one and it moves at all."""

@@ -32,7 +32,11 @@ def body_transfer(
                 [body.parts[top], *body.body.chain_between(body.parts[top], body.parts[bottom])]
                 for body in (source, target)
             )
-            transfer.pair_chains(theirs, own, facing)
+            if target.on_four_legs and bottom == "chest":
+                places = _along_the_back(source, theirs), _along_the_back(target, own)
+                transfer.pair_by_place(theirs, own, places, facing)
+            else:
+                transfer.pair_chains(theirs, own, facing)
     if target.root not in same_build:
         transfer.pair(target.root, source.parts["hips"], facing)
     aligned = dict.fromkeys(target.parts, facing) | _align_limbs(source, target, facing)
@@ -53,6 +57,18 @@ def body_transfer(
         if len(own) == len(theirs) == 1:
             transfer.slide({own[0]: theirs[0]})
     return transfer
+
+
+def _along_the_back(body: MatchedBody, spine: list[int]) -> Doubles:
+    """Returns where each bone's middle is, from 0 at the hind legs to 1 at the forelegs.
+
+    An animal's chest may be half of its back, or none of it.
+    """
+    back = body.corners[2:, TOP].mean(axis=0) - body.hips
+    heads = (body.original.heads[spine[1:]] - body.hips) @ back / (back @ back)
+    ends = np.maximum.accumulate(np.concatenate([[0], np.clip(heads, 0, 1), [1]]))
+    middles: Doubles = (ends[:-1] + ends[1:]) / 2 + 1e-9 * np.arange(len(spine))
+    return middles
 
 
 def _aim_limbs(

@@ -25,6 +25,19 @@ class Flesh:
         self.soles = [self._sole(leg, vertices) for leg in body.legs]
         self.sections = self._sections(vertices)
 
+    @property
+    def faces_backwards(self) -> bool:
+        """Whether both soles of a body on two legs reach much further behind it than ahead."""
+        body = self._body
+        reaches = [
+            (np.vstack([points for _, points in sole]) - body.corners[leg, END]) @ body.axes[:, 2]
+            for leg, sole in enumerate(self.soles)
+            if sole and not body.is_hocked(leg)
+        ]
+        least = 0.05 * body.leg_length
+        is_backwards = all(-own.min() > max(1.5 * own.max(), least) for own in reaches)
+        return not body.on_four_legs and len(reaches) == 2 and is_backwards
+
     def _sole(self, leg: int, vertices: Doubles | None) -> list[tuple[int, Doubles]]:
         body = self._body
         (foot, toes), (ankle, ball) = body.carriers[leg, END:].tolist(), body.corners[leg, END:]

@@ -26,11 +26,12 @@ _APPENDAGES = (Role.TAIL, Role.EAR, Role.JAW, Role.EYE, Role.WING, Role.PROP, Ro
 def guessed_match(found: tuple[FoundParts, FoundParts]) -> Iterator[Finding]:
     for name, own in zip(("source", "target"), found, strict=True):
         if own.doubts:
-            yield Finding(
-                kind="guessed_match",
-                message=f"the match of the {name} is a guess, so check it: {'; '.join(own.doubts)}",
-                severity="warning",
-            )
+            yield guessed(name, own.doubts)
+
+
+def guessed(name: str, doubts: list[str]) -> Finding:
+    message = f"the match of the {name} is a guess, so check it: {'; '.join(doubts)}"
+    return Finding(kind="guessed_match", message=message, severity="warning")
 
 
 def left_still(clip: Clip, transfer: Transfer, moved: Collection[int]) -> Iterator[Finding]:

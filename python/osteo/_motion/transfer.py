@@ -54,6 +54,16 @@ class Transfer:
             steps += 1e-9 * steps.sum() or 1
             ends = np.concatenate([[0], np.cumsum(steps)]) / (steps.sum() or 1)
             places.append(np.append((ends[:-1] + ends[1:]) / 2, 1))
+        self.pair_by_place(source, target, places, alignment)
+
+    def pair_by_place(
+        self,
+        source: Sequence[int],
+        target: Sequence[int],
+        places: Sequence[Doubles],
+        alignment: Doubles,
+    ) -> None:
+        """Does as `pair_chains`, given where along each of the two chains its bones' middles are."""
         for joint, place in zip(target, places[1], strict=True):
             at = float(np.interp(place, places[0], np.arange(len(source))))
             self.pair(joint, source[int(at)], alignment)
