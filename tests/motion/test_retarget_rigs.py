@@ -49,6 +49,17 @@ def test_a_walk_goes_onto_a_convention_and_comes_back(convention):
             assert degrees_between(wanted, got).max() < 0.1
 
 
+def test_twist_joints_in_line_are_not_taken_for_an_arm():
+    """With no second legs, the shape alone would take the collar, the arm and its twist joint."""
+    skeleton, at = rig("MikuMikuDance")
+    kept = [j for j, name in enumerate(skeleton.names) if not name.endswith(("D", "EX", "Ｋ"))]
+    parents = [skeleton.names[p] if p >= 0 else None for p in skeleton.parents[kept]]
+    plain = osteo.Skeleton(skeleton.heads[kept], parents, names=[skeleton.names[j] for j in kept])
+    match = osteo.match_joints(WALK.skeleton, plain)
+    for part, place in (("upper_arm", "shoulder"), ("lower_arm", "elbow"), ("hand", "wrist")):
+        assert match[part + ".L"][1] == at[place + ".L"][0]
+
+
 @pytest.mark.parametrize("convention", CONVENTIONS)
 def test_joints_that_lie_together_stay_together(convention):
     """These are twist joints, an engine's IK joints, and the second legs of MikuMikuDance."""
@@ -188,3 +199,11 @@ def test_a_match_by_shape_alone_says_that_it_is_a_guess():
     match = osteo.match_joints(WALK.skeleton, nameless)
     del match["head"]  # A match that the user has edited is theirs.
     assert "guessed_match" not in kinds(osteo.retarget(WALK, nameless, match=match))
+
+
+def test_a_control_of_a_forefoot_goes_with_the_foreleg():
+    target = with_joints(horse(), **{"ik_foot_front.L": ("hips", (0.18, -1.25, 1.1))})
+    clip = acted(pony(), pony_upper_arm_L=(-40, 0, 0))
+    points = heads(osteo.retarget(clip, target, lock_feet=False))
+    gaps = np.linalg.norm(points[:, -1] - points[:, target.index("finger.L")], axis=1)
+    assert np.ptp(gaps) < 1e-5 < 0.3 < np.ptp(points[:, -1, 2])

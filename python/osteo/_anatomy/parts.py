@@ -55,7 +55,7 @@ def find_parts(skeleton: Skeleton) -> FoundParts:
     opinions = [own for own in (by_roles, by_names) if all(part in own for part in NEEDED[2:])]
     if on_four_legs or not opinions:
         opinions = opinions[:1] or [by_names]
-    limbs = min(reversed(opinions), key=lambda own: len(_oddities(body, own)))
+    limbs = min(opinions, key=lambda own: (len(_oddities(body, own)), -_well_named(skeleton, own)))
     doubts = _oddities(body, limbs)
     for other in opinions:
         gaps = [body.distance(limbs[part], other[part]) for part in limbs.keys() & other.keys()]
@@ -120,6 +120,16 @@ def _named_joints(figure: Figure, limb: Segments) -> list[int]:
         for joint, gap in zip(joints[1:-1], gaps, strict=False)
     )
     return [joints[0], middle, joints[-1]]
+
+
+def _well_named(skeleton: Skeleton, limbs: Parts) -> int:
+    """Counts the joints whose names mean the very part that they are taken for."""
+    readings = read_names(skeleton.names)
+    return sum(
+        readings[joint].meaning == Role[part[:-2].upper()]
+        for part, joint in limbs.items()
+        if part[:-2] in (*ARM, *LEG)
+    )
 
 
 def _guesses(figure: Figure, limbs: Parts, *, on_four_legs: bool) -> list[str]:

@@ -118,7 +118,9 @@ class BodyRetarget:
         before = self._own[:, target.legs, target.contact]
         yield from feet.findings(target, self._times, self._contacts, before, self._planted)
         if self._flesh.faces_backwards:
-            yield leftovers.guessed("target", ["its feet point backwards, so its sides may be swapped"])
+            yield leftovers.guessed(
+                "target", ["its feet point backwards, so its sides may be swapped"]
+            )
 
     def _pair_roots(self) -> bool:
         """Lets the target's root go with the source's, if both have one and it moves at all."""

@@ -41,10 +41,17 @@ class MatchedBody:
         carriers: (4, 4): the joint that carries each of those points.
         legs: The indices of the limbs that the body stands on.
         contact: Which corner of a leg is held when it is planted: the ankle, or the paw.
-        floor: The height along up at which the body stands at rest.
+        floor: The height along up at which the body stands at rest. Its mesh's `vertices` may tell.
     """
 
-    def __init__(self, figure: Figure, parts: Parts, *, on_four_legs: bool = False) -> None:
+    def __init__(
+        self,
+        figure: Figure,
+        parts: Parts,
+        *,
+        on_four_legs: bool = False,
+        vertices: Doubles | None = None,
+    ) -> None:
         original = figure.skeleton
         self.original, self.parts, self.body = original, parts, Body(figure.linked)
         body = self.body
@@ -91,6 +98,10 @@ class MatchedBody:
             if is_on_origin
             else lowest - (0.03 if has_toes else 0.09) * self.leg_length
         )
+        if vertices is not None and len(vertices) and not is_on_origin:
+            bottom = float((vertices @ self.up).min())
+            if 0 <= lowest - bottom < 0.3 * self.leg_length:
+                self.floor = bottom
 
     @property
     def up(self) -> Doubles:

@@ -114,21 +114,22 @@ def followers(target: MatchedBody, paired: Collection[int]) -> dict[int, int]:
         if roles[joint] != Role.CONTROL:
             near = [other for other in near if roles[other] == roles[joint] != Role.OTHER]
         elif not near:
-            near = list(_named_ends(target, readings[joint].meaning, body.words[joint]))
+            near = _named_ends(target, joint, readings[joint].meaning)
         if near and near[0] not in body.ancestry(joint):
             found[joint] = near[0]
     return found
 
 
-def _named_ends(target: MatchedBody, meaning: int, words: Collection[str]) -> Iterator[int]:
-    """Yields the hand or the foot that a control is named after, such as by "ik_foot_l"."""
-    for index, (_, side) in enumerate(LIMBS):
-        if (
-            meaning == (Role.FOOT, Role.HAND)[index // 2]
-            and SIDES[side] in words
-            and "pole" not in words
-        ):
-            yield int(target.carriers[index, END])
+def _named_ends(target: MatchedBody, joint: int, meaning: int) -> list[int]:
+    """Returns the hands or feet that a control such as "ik_foot_l" may mean, the nearest first."""
+    words = target.body.words[joint]
+    limbs = target.legs if meaning == Role.FOOT else [2, 3] * (meaning == Role.HAND)
+    ends = [
+        int(target.carriers[limb, END])
+        for limb in limbs
+        if SIDES[LIMBS[limb][1]] in words and "pole" not in words
+    ]
+    return sorted(ends, key=lambda end: target.body.distance(end, joint))
 
 
 def sliding_pairs(source: Skeleton, target: Skeleton, pairs: Mapping[int, int]) -> dict[int, int]:

@@ -110,7 +110,10 @@ def retarget(
         own, sample = _source_body(
             clip, found[0].figure, parts[0], times, on_four_legs=on_four_legs
         )
-        target = MatchedBody(found[1].figure, parts[1], on_four_legs=on_four_legs)
+        vertices = join(meshes)[0].astype(float) if meshes else None
+        target = MatchedBody(
+            found[1].figure, parts[1], on_four_legs=on_four_legs, vertices=vertices
+        )
         surveyed = own.skeleton.skinning_matrices(
             sample(slice(None, None, 1 + len(times) // _FRAMES_SURVEYED))
         )
@@ -129,7 +132,7 @@ def retarget(
                 same_build=same_build if own.original is source else {},
                 is_replica=is_replica and is_upright,
                 rest_floor=own.floor if is_upright else None,
-                vertices=join(meshes)[0].astype(float) if meshes else None,
+                vertices=vertices,
                 **flags,
             ),
         )
