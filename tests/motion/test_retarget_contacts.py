@@ -158,3 +158,27 @@ def test_a_mesh_whose_feet_point_against_its_names_is_warned_of():
     target = osteo.Skeleton(SOURCE.heads[body], parents, names=[SOURCE.names[j] for j in body])
     assert not osteo.retarget(WALK, target, mesh=shod(0.05, 0.2)).report.find("guessed_match")
     assert osteo.retarget(WALK, target, mesh=shod(0.2, 0.05)).report.find("guessed_match")
+
+
+def test_a_long_leg_sits_on_the_floor_where_a_short_one_does():
+    turns = both(thigh=(-90, 0, 0))
+    clip = after_standing(acted(biped(0.15, 0.15), {"hips": (0, 0.11 - 0.38, 0)}, **turns))
+    assert last(osteo.retarget(clip, biped(spines=4)), "hips")[0, 1] == pytest.approx(
+        0.11, abs=0.01
+    )
+
+
+def test_a_capture_that_rests_about_the_origin_stands_on_its_own_skeleton_s_floor():
+    centred = osteo.Skeleton(SOURCE.heads - SOURCE.heads[0], SOURCE.parents, names=SOURCE.names)
+    poses = WALK.sample(WALK.times)
+    poses.translations[:, 0] += SOURCE.heads[0]
+    result = osteo.retarget(osteo.Clip.from_poses(centred, WALK.times, poses), WALK.skeleton)
+    assert heads(result)[..., 1].min() == pytest.approx(0.02, abs=0.005)
+
+
+@pytest.mark.parametrize(("step", "start"), [(0.5, 0), (1 / 30, 70)])
+def test_an_animator_s_first_key_is_no_calibration_pose(step, start):
+    angles = np.radians([(0, 0, start)] + [(0, 0, -80)] * 11)
+    track = osteo.Track(step * np.arange(12), osteo.rotations.from_euler(angles))
+    clip = osteo.Clip(WALK.skeleton, rotations={"upperarm.L": track})
+    assert_allclose(heads(osteo.retarget(clip, WALK.skeleton), 0), heads(clip, 0), atol=1e-5)

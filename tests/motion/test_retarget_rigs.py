@@ -52,7 +52,7 @@ def test_a_walk_goes_onto_a_convention_and_comes_back(convention):
 def test_twist_joints_in_line_are_not_taken_for_an_arm():
     """With no second legs, the shape alone would take the collar, the arm and its twist joint."""
     skeleton, at = rig("MikuMikuDance")
-    kept = [j for j, name in enumerate(skeleton.names) if not name.endswith(("D", "EX", "Ｋ"))]
+    kept = [j for j, name in enumerate(skeleton.names) if not name.endswith(("D", "EX", "\uff2b"))]
     parents = [skeleton.names[p] if p >= 0 else None for p in skeleton.parents[kept]]
     plain = osteo.Skeleton(skeleton.heads[kept], parents, names=[skeleton.names[j] for j in kept])
     match = osteo.match_joints(WALK.skeleton, plain)
@@ -207,3 +207,67 @@ def test_a_control_of_a_forefoot_goes_with_the_foreleg():
     points = heads(osteo.retarget(clip, target, lock_feet=False))
     gaps = np.linalg.norm(points[:, -1] - points[:, target.index("finger.L")], axis=1)
     assert np.ptp(gaps) < 1e-5 < 0.3 < np.ptp(points[:, -1, 2])
+
+
+def reshaped(skeleton, scale):
+    return osteo.Skeleton(skeleton.heads * scale, skeleton.parents, names=skeleton.names)
+
+
+def test_between_rigs_of_one_build_controls_and_twist_joints_follow_their_own_body():
+    source, _ = rig("Unreal")
+    target = reshaped(source, (1.3, 0.8, 1))
+    roll = 80 * (source.heads[source.index("hand_l")] - source.heads[source.index("lowerarm_l")])
+    result = osteo.retarget(acted(source, upperarm_l=(0, -60, 0), hand_l=roll / 0.26), target)
+    assert np.abs(direction(result, "hand_l", "ik_hand_l")).max() < 1e-5
+    twist = turn_of(result, "lowerarm_twist_01_l") * turn_of(result, "lowerarm_l").inv()
+    assert np.degrees(twist.magnitude()) == pytest.approx(40, abs=1)
+
+
+@pytest.mark.parametrize("spines", [1, 4])
+def test_a_spine_with_other_joints_but_the_same_names_bends_as_far(spines):
+    clip = acted(biped(spines=3), **{f"spine{index}": (12, 0, 0) for index in range(4)})
+    target = biped(spines=spines)
+    renamed = osteo.Skeleton(target.heads, target.parents, names=[f"a_{n}" for n in target.names])
+    assert_allclose(*(heads(osteo.retarget(clip, own)) for own in (target, renamed)), atol=1e-5)
+
+
+def test_a_twist_joint_does_not_flip_when_the_hand_rolls_past_a_half_turn():
+    result = osteo.retarget(acted(biped(), seconds=4, hand_L=(400, 0, 0)), rig("Unreal")[0])
+    turns = result.rotations[result.skeleton.index("lowerarm_twist_01_l")].values
+    steps = 2 * np.arccos(np.minimum(np.abs((turns[1:] * turns[:-1]).sum(axis=1)), 1))
+    assert 1 < np.degrees(steps.max()) < 10
+
+
+def test_a_prop_that_hangs_from_the_root_goes_with_the_hand_that_holds_it():
+    source, bare = (
+        with_joints(biped(), sword=("hand.R", (-0.05, 0, 0))),
+        biped(0.4, spines=4, floor_root=True),
+    )
+    target = with_joints(bare, sword=("root", bare.heads[bare.index("hand.R")]))
+    result = osteo.retarget(acted(source, upperarm_R=(0, 60, 30)), target)
+    assert np.abs(direction(result, "hand.R", "sword")).max() < 1e-5
+
+
+def test_an_animal_s_tail_takes_the_sway_but_not_the_carriage():
+    back = (0, 0, -0.3)
+    source = with_joints(horse(), tail1=("hips", back), tail2=("tail1", back))
+    target = with_joints(pony(), a_tail=("pony_hips", (0, 0, -20)), b_tail=("a_tail", (0, 0, -20)))
+    times = np.arange(61) / 30
+    sways = Rotation.from_euler("yx", [(0.3 * np.sin(np.pi * t), -1.2) for t in times])
+    frame = osteo.rotations.to_matrix(source.orientations[source.index("tail1")])
+    track = osteo.Track(times, osteo.rotations.from_matrix(frame.T @ sways.as_matrix() @ frame))
+    result = osteo.retarget(osteo.Clip(source, rotations={"tail1": track}), target)
+    tail = direction(result, "a_tail", "b_tail") / 20
+    assert np.abs(tail[:, 1]).max() < 0.35
+    assert np.ptp(tail[:, 0]) > 0.15
+
+
+@pytest.mark.parametrize("way", [(0, 0, -1), (1, 0, 0), (0, 0.5, 1)])
+def test_a_hop_stays_upward_on_a_chain_that_rests_another_way(way):
+    def chain(steps):
+        return osteo.Skeleton(np.cumsum(steps, axis=0), range(-1, 5), names=list("abcdef"))
+
+    clip = acted(chain([(0, 0, 1)] * 6), {"a": (0, 1, 0)})
+    target = chain([(way[0], 0, way[2])] * 3 + [way] * 3)
+    move = heads(osteo.retarget(clip, target))[-1, 0] - target.heads[0]
+    assert degrees_between(move, np.array([0, 1, 0])) < 1e-3

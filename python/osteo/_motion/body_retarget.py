@@ -37,6 +37,7 @@ class Settings:
 
     Attributes:
         turn: (3, 3): from the source's model space to the target's.
+        surveyed: The source's skinning matrices in some of the frames.
         displaced: The source's joints that ever leave their rest.
         same_build: The source's joint for each of the target's, if they are of one build.
         is_replica: Whether the target is the source at some size, so that nothing need be guessed.
@@ -44,6 +45,7 @@ class Settings:
     """
 
     turn: Doubles
+    surveyed: Doubles
     displaced: set[int]
     same_build: Mapping[int, int]
     is_replica: bool
@@ -71,11 +73,16 @@ class BodyRetarget:
         self._source, self._target, self._sample = source, target, sample
         self._times, self._settings = times, settings
         self._scale = target.leg_length / source.leg_length
-        self.transfer = body_transfer(source, target, settings.turn, settings.same_build)
+        pairs = settings.same_build
+        if not settings.is_replica:
+            pairs = pairing.own_pairs(target, pairs, settings.displaced)
+        self.transfer = body_transfer(source, target, settings.turn, pairs, settings.surveyed)
         self._blocks = blocks(len(times), max(len(source.skeleton), len(target.skeleton)))
         self._root_travels = self._pair_roots()
         self._twists = TwistJoints(target, self.transfer.paired)
         self._followers = pairing.followers(target, self.transfer.paired | self._twists.joints)
+        held = pairing.held_props(source, target)
+        self._followers |= {prop: held[prop] for prop in held.keys() - self.transfer.paired}
         self._flesh = Flesh(target, settings.vertices)
         self._limbs = [LimbIk(target, limb) for limb in range(4)]
 
@@ -160,9 +167,8 @@ class BodyRetarget:
             away *= (
                 np.linalg.norm(away) > source.leg_length
             )  # A capture may begin anywhere on its stage.
-            path = floor.hip_path(
-                source, target, self._theirs, origin + away + (self._floor - origin @ up) * up
-            )
+            start = origin + away + (self._floor - origin @ up) * up
+            path = floor.hip_path(source, target, self._theirs, start, self._flesh.seat)
             self._root_origin = settings.turn @ source.skeleton.heads[source.floor_root] + away
         self._shifts = path - self._own[:, :2, TOP].mean(axis=1)
         self._own += self._shifts[:, None, None]
@@ -188,6 +194,11 @@ class BodyRetarget:
         target, count = self._target, len(self._times)
         theirs, own, times, middle = self._theirs, self._own, self._times, slice(None)
         contacts = find_contacts(self._source, theirs, times, target.up, self._floor)
+        if self._settings.lock_feet and contacts.in_place and not self._settings.is_replica:
+            # No foot is held, so the whole body rises over one that would go through the floor.
+            heights = own[:, target.legs, target.contact] @ target.up - target.floor
+            depths = np.maximum(floor.clearances(target) - heights, 0)
+            self._lift((depths * feet.above_the_floor(contacts)).max(axis=1))
         if not self._settings.lock_feet or contacts.in_place or count < 2:
             return np.zeros((count, len(target.legs), 3)), contacts
         planned = contacts

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from osteo import rotations
+from osteo._anatomy import Role, joint_roles
 from osteo._anatomy.hand import FINGERS
 from osteo._anatomy.humanoid import ARM, SIDES
 from osteo._base.arrays import Doubles
@@ -16,47 +18,77 @@ from osteo._motion.transfer import Transfer
 
 
 def body_transfer(
-    source: MatchedBody, target: MatchedBody, turn: Doubles, same_build: Mapping[int, int]
+    source: MatchedBody,
+    target: MatchedBody,
+    turn: Doubles,
+    same_build: Mapping[int, int],
+    surveyed: Doubles,
 ) -> Transfer:
     """Returns the transfer. Its directions are the three segments of each of the source's limbs.
 
-    `same_build` has the source's joint for each of the target's, if the two are of one build.
+    `same_build` has the source's joint for each of the target's, if the two are of one build, and
+    `surveyed` has the source's skinning matrices in some frames of the motion.
     """
     transfer = Transfer(
         source.skeleton, target.skeleton, turn, target.leg_length / source.leg_length
     )
     facing = source.axes @ target.axes.T
-    for top, bottom in (("hips", "chest"), ("chest", "head")):
-        if bottom in target.parts and not same_build:
-            theirs, own = (
-                [body.parts[top], *body.body.chain_between(body.parts[top], body.parts[bottom])]
-                for body in (source, target)
-            )
-            if target.on_four_legs and bottom == "chest":
-                places = _along_the_back(source, theirs), _along_the_back(target, own)
-                transfer.pair_by_place(theirs, own, places, facing)
-            else:
-                transfer.pair_chains(theirs, own, facing)
+    _pair_trunks(source, target, transfer, same_build)
     if target.root not in same_build:
         transfer.pair(target.root, source.parts["hips"], facing)
     aligned = dict.fromkeys(target.parts, facing) | _align_limbs(source, target, facing)
     for part, joint in target.parts.items():
         transfer.pair(joint, source.parts[part], aligned[part])
 
-    if same_build:
-        for joint in parents_first(target.body.parents):
-            if joint in same_build and joint not in transfer.paired:
-                above = transfer.alignment_above(joint)
-                transfer.pair(joint, same_build[joint], facing if above is None else above)
-        transfer.slide(pairing.sliding_pairs(source.skeleton, target.skeleton, same_build))
-        return transfer
-    _aim_limbs(source, target, transfer, facing)
+    for joint in parents_first(target.body.parents):
+        if joint in same_build and joint not in transfer.paired:
+            above = transfer.alignment_above(joint)
+            transfer.pair(joint, same_build[joint], facing if above is None else above)
+    transfer.slide(pairing.sliding_pairs(source.skeleton, target.skeleton, same_build))
+    if not same_build:
+        _aim_limbs(source, target, transfer, facing)
+    roles = joint_roles(target.original)
     for theirs, own in pairing.extra_pairs(source, target, transfer.paired):
         above = transfer.alignment_above(own[0])
         transfer.pair_chains(theirs, own, facing if above is None else above)
         if len(own) == len(theirs) == 1:
             transfer.slide({own[0]: theirs[0]})
+        if target.on_four_legs and roles[own[0]] == Role.TAIL:
+            for joint in own:
+                transfer.discount(joint, _carriage(source, surveyed, transfer.source_of(joint)))
     return transfer
+
+
+def _pair_trunks(
+    source: MatchedBody, target: MatchedBody, transfer: Transfer, same_build: Mapping[int, int]
+) -> None:
+    """Shares the bend of the spine and of the neck, unless they pair joint by joint."""
+    facing = source.axes @ target.axes.T
+    for top, bottom in (("hips", "chest"), ("chest", "head")):
+        if bottom not in target.parts:
+            continue
+        theirs, own = (
+            [body.parts[top], *body.body.chain_between(body.parts[top], body.parts[bottom])]
+            for body in (source, target)
+        )
+        if [same_build.get(joint) for joint in own] == theirs:
+            continue
+        if target.on_four_legs and bottom == "chest":
+            places = _along_the_back(source, theirs), _along_the_back(target, own)
+            transfer.pair_by_place(theirs, own, places, facing)
+        else:
+            transfer.pair_chains(theirs, own, facing)
+
+
+def _carriage(body: MatchedBody, skinning: Doubles, joint: int) -> Doubles:
+    """Returns the rotation by which a tail's joint is raised or lowered on average.
+
+    That is the animal's own: a horse's hanging tail would put a lizard's through the floor.
+    """
+    hips, own = skinning[:, body.parts["hips"], :3, :3], skinning[:, joint, :3, :3]
+    mean = body.axes.T @ (hips.swapaxes(1, 2) @ own).sum(axis=0) @ body.axes
+    pitch = np.arctan2(mean[2, 1] - mean[1, 2], mean[1, 1] + mean[2, 2])
+    return rotations.to_matrix(rotations.from_vector(pitch * body.axes[:, 0]))
 
 
 def _along_the_back(body: MatchedBody, spine: list[int]) -> Doubles:

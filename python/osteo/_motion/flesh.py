@@ -8,6 +8,13 @@ from osteo._base.arrays import Doubles
 from osteo._motion.matched_body import END, MIDDLE, TIP, TOP, MatchedBody
 
 _LEVELS = 6  # The trunk is measured at this many heights, from the hips to the shoulders.
+_HIGHEST_SEAT = 0.55  # This is in leg lengths.
+
+
+def guessed_seat(body: MatchedBody) -> float:
+    """Returns a body's `seat` from its skeleton: a little over half the width of its hips."""
+    width = float(np.linalg.norm(body.corners[0, TOP] - body.corners[1, TOP]))
+    return float(np.clip(0.55 * width / body.leg_length, 0.1, _HIGHEST_SEAT)) * body.leg_length
 
 
 class Flesh:
@@ -18,12 +25,17 @@ class Flesh:
         sections: (levels, 4): the trunk as ellipses, each with its centre's distance forwards from
             the line between hips and shoulders, and its half width and half depth. The first column
             is the height, from 0 at the hips to 1 at the shoulders.
+        seat: How far above the floor the hips are when the body sits or lies on it.
     """
 
     def __init__(self, body: MatchedBody, vertices: Doubles | None) -> None:
         self._body = body
         self.soles = [self._sole(leg, vertices) for leg in body.legs]
         self.sections = self._sections(vertices)
+        self.seat = guessed_seat(body)
+        if vertices is not None:
+            behind = float((self.sections[:2, 3] - self.sections[:2, 1]).max())
+            self.seat = min(max(self.seat, behind), _HIGHEST_SEAT * body.leg_length)
 
     @property
     def faces_backwards(self) -> bool:

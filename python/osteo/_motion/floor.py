@@ -5,11 +5,13 @@ from __future__ import annotations
 import numpy as np
 
 from osteo._base.arrays import Doubles
+from osteo._motion.flesh import guessed_seat
 from osteo._motion.matched_body import MIDDLE, TOP, MatchedBody
 
 # Lengths are in leg lengths. A body that stands this near a likely floor is standing on it.
 _CALIBRATION = 0.15
 _MOST_HOVER = 0.8  # The highest above a likely floor that a body may sit or lie.
+_SEATED = 0.3  # Hips begin to count as on the floor this far above their seat.
 _KNEELING = 0.25  # A knee begins to count as on the floor below this height.
 
 
@@ -52,14 +54,24 @@ def floor_of(source: MatchedBody, points: Doubles, up: Doubles, rest_floor: floa
     return fitting[0] if fitting else likely[0] if is_on_origin else lowest - 0.08 * length
 
 
-def hip_path(source: MatchedBody, target: MatchedBody, points: Doubles, origin: Doubles) -> Doubles:
-    """Returns the path of the target's hips: the source's from `origin`, scaled by the legs."""
+def hip_path(
+    source: MatchedBody, target: MatchedBody, points: Doubles, origin: Doubles, seat: float
+) -> Doubles:
+    """Returns the path of the target's hips: the source's from `origin`, scaled by the legs.
+
+    Near the floor the flesh counts and not the legs. `seat` is the target's, as in `Flesh`.
+    """
     up, scale = target.up, target.leg_length / source.leg_length
     moves = scale * (points[:, :2, TOP].mean(axis=1) - origin)
     # Heels of another height raise a body that stands, but not one that lies.
     heels = clearances(target)[:2].mean() - scale * clearances(source)[:2].mean()
-    standing = np.clip(moves @ up / (0.7 * (target.hips @ up - target.floor)), 0, 1)
-    path: Doubles = place_on_floor(target, target.hips) + moves + np.outer(heels * standing, up)
+    theirs = scale * guessed_seat(source)
+    standing = max(0.7 * (target.hips @ up - target.floor), 1.2 * theirs)
+    rises = np.interp(moves @ up, (theirs, standing), (0, heels))
+    if not target.on_four_legs:
+        clear = max(theirs, seat) + _SEATED * target.leg_length
+        rises += np.interp(moves @ up, (0, theirs, clear), (0, seat - theirs, 0))
+    path: Doubles = place_on_floor(target, target.hips) + moves + np.outer(rises, up)
     return path
 
 

@@ -67,10 +67,12 @@ def extra_pairs(
     paired by their roles and sides. `taken` has the target's joints that are paired already.
     """
     roles, paired = [joint_roles(own.original) for own in (source, target)], set(taken)
+    held = held_props(source, target)
     for joint, other in same_names(source.original, target.original).items():
         is_beyond = roles[1][joint] in _BY_NAME or roles[0][other] == roles[1][joint] == Role.OTHER
         carries_body = any(joint in target.body.ancestry(own) for own in taken)
-        if is_beyond and not carries_body and roles[1][joint] != Role.TAIL:
+        is_free = joint not in taken and joint not in held
+        if is_beyond and is_free and not carries_body and roles[1][joint] != Role.TAIL:
             paired.add(joint)
             yield [other], [joint]
     for role in _BY_ROLE:
@@ -82,6 +84,34 @@ def extra_pairs(
                 own[side][0] in target.body.ancestry(j) for j in taken
             ):
                 yield theirs[side], own[side]
+
+
+def held_props(source: MatchedBody, target: MatchedBody) -> dict[int, int]:
+    """Returns the target's hand for each prop that the source holds, but the target does not."""
+    found = {}
+    for joint, other in same_names(source.original, target.original).items():
+        for hand in {"hand.L", "hand.R"} & target.parts.keys():
+            is_held = source.parts[hand] in source.body.ancestry(other)[1:]
+            is_loose = not {*target.body.ancestry(joint)} & {*target.parts.values()} - {target.root}
+            if is_held and is_loose and joint_roles(target.original)[joint] == Role.PROP:
+                found[joint] = target.parts[hand]
+    return found
+
+
+def own_pairs(
+    target: MatchedBody, same_build: Mapping[int, int], displaced: Collection[int]
+) -> dict[int, int]:
+    """Returns the pairs of one build, less the joints that do better to follow their own body.
+
+    Those are the `followers`, and the twist joints whose sources are never `displaced`.
+    """
+    roles, following = joint_roles(target.original), followers(target, target.parts.values())
+    return {
+        joint: other
+        for joint, other in same_build.items()
+        if not (joint in following and roles[joint] == Role.CONTROL)
+        and (roles[joint] != Role.TWIST or other in displaced)
+    }
 
 
 def _chains(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -19,19 +19,17 @@ from osteo._model.mesh import Mesh, join
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 from osteo._model.track import frame_times
-from osteo._motion import leftovers, pairing, upright
-from osteo._motion.blocks import blocks, gather
+from osteo._motion import leftovers, one_build, pairing, upright
+from osteo._motion.blocks import gather
 from osteo._motion.body_retarget import BodyRetarget, Settings
 from osteo._motion.calibration import starts_with_calibration
 from osteo._motion.match import Match, match_found, pairs_of, resolve_match
 from osteo._motion.matched_body import MatchedBody
 from osteo._motion.standing import infer_t_pose
-from osteo._motion.transfer import Transfer
 from osteo.ik._posture import relink
 
 _LEAST_FPS = 30
 _FRAMES_SURVEYED = 500  # The rest pose and the up axis are judged from this many frames at most.
-_REPLICA = 0.005  # How far a replica's joints may be from the source's, as a share of its size.
 
 
 def retarget(
@@ -89,13 +87,13 @@ def retarget(
         (find_parts(source), find_parts(skeleton)),
         pairing.same_build(source, skeleton),
     )
-    is_replica = _is_replica(source, skeleton, same_build)
+    is_replica = one_build.is_replica(source, skeleton, same_build)
     times, findings = _key_times(clip, fps)
     is_automatic = match is None or pairs_of(match) == _automatic_match((source, skeleton), found)
     if match is None:
         match = match_found((source, skeleton), found)
     if same_build and not any("" not in pair for pair in pairs_of(match).values()):
-        result, transfer = _by_build(clip, skeleton, same_build, times)
+        result, transfer = one_build.retarget(clip, skeleton, same_build, times)
         findings += leftovers.left_still(clip, transfer, transfer.paired)
     else:
         parts = resolve_match(match, source, skeleton)
@@ -128,6 +126,7 @@ def retarget(
             times,
             Settings(
                 turn=target.axes @ axes.T,
+                surveyed=surveyed,
                 displaced=_displaced(clip),
                 same_build=same_build if own.original is source else {},
                 is_replica=is_replica and is_upright,
@@ -201,45 +200,3 @@ def _source_body(
         )
 
     return body, sample
-
-
-def _similarity(
-    source: Skeleton, target: Skeleton, pairs: Mapping[int, int]
-) -> tuple[Doubles, float, float]:
-    """Returns the rotation and the scale that best take the source's joints onto the target's.
-
-    The third result is the largest distance that is left, as a share of the target's size.
-    """
-    theirs, own = source.heads[list(pairs.values())], target.heads[list(pairs)]
-    theirs, own = theirs - theirs.mean(axis=0), own - own.mean(axis=0)
-    sizes = [max(float(np.linalg.norm(points)), 1e-300) for points in (theirs, own)]
-    # The small identity leaves a straight chain unturned about itself.
-    u, _, v = np.linalg.svd((own / sizes[1]).T @ (theirs / sizes[0]) + 1e-7 * np.eye(3))
-    u[:, 2] *= np.linalg.det(u @ v)
-    gaps = own - sizes[1] / sizes[0] * theirs @ (u @ v).T
-    return u @ v, sizes[1] / sizes[0], float(np.abs(gaps).max() / max(np.ptp(own), 1e-300))
-
-
-def _is_replica(source: Skeleton, target: Skeleton, same_build: Mapping[int, int]) -> bool:
-    return bool(same_build) and _similarity(source, target, same_build)[2] < _REPLICA
-
-
-def _by_build(
-    clip: Clip, target: Skeleton, pairs: Mapping[int, int], times: Doubles
-) -> tuple[Clip, Transfer]:
-    """Retargets between two skeletons of one build, joint by joint, with no idea of a body."""
-    source = clip.skeleton
-    assert source is not None
-    turn, scale, gap = _similarity(source, target, pairs)
-    # Other proportions tilt the best fit a little, so a near quarter turn, or none, is taken.
-    if gap > _REPLICA and np.abs(turn - turn.round()).max() < 0.3:
-        turn = turn.round()
-    transfer = Transfer(source, target, turn, scale)
-    for joint, other in pairs.items():
-        transfer.pair(joint, other, turn.T)
-    transfer.slide(pairing.sliding_pairs(source, target, pairs))
-    poses = (
-        (own, transfer.apply(clip.sample(times[own])))
-        for own in blocks(len(times), max(len(source), len(target)))
-    )
-    return gather(target, times, poses, clip.name), transfer

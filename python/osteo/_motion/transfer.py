@@ -63,12 +63,21 @@ class Transfer:
         places: Sequence[Doubles],
         alignment: Doubles,
     ) -> None:
-        """Does as `pair_chains`, given where along each of the two chains its bones' middles are."""
+        """Does as `pair_chains`, given where along each chain its bones' middles are."""
         for joint, place in zip(target, places[1], strict=True):
             at = float(np.interp(place, places[0], np.arange(len(source))))
             self.pair(joint, source[int(at)], alignment)
             if at % 1:
                 self._links[joint, 1], self._blends[joint] = source[int(at) + 1], at % 1
+
+    def source_of(self, joint: int) -> int:
+        """Returns the source's joint that a paired joint follows most."""
+        first, second = self._links[joint, :2].tolist()
+        return int(second if second >= 0 and self._blends[joint] > 0.5 else first)
+
+    def discount(self, joint: int, turn: Doubles) -> None:
+        """Lets a paired joint be at rest when its source is turned from rest by this rotation."""
+        self._alignments[joint] = turn.T @ self._alignments[joint]
 
     def alignment_above(self, joint: int) -> Doubles | None:
         """Returns the alignment of the joint's nearest ancestor that has a source, if any has."""

@@ -40,11 +40,12 @@ class TwistJoints:
         self.joints: set[int] = set()
         segments = (self._segment(limb, at, paired) for limb in range(4) for at in (TOP, MIDDLE))
         self._segments = [segment for segment in segments if segment]
+        self._last_rolls: dict[int, float] = {}
 
     def share(self, pose: Pose) -> None:
-        """Shares the rolls in the poses, in place."""
+        """Shares the rolls in the next block of poses, in place."""
         skeleton = self._body.skeleton
-        for segment in self._segments:
+        for index, segment in enumerate(self._segments):
             joints = [segment.rolled, *segment.shares]
             signs = np.sign(skeleton.scales[joints])
             axes = segment.axis @ rotations.to_matrix(skeleton.orientations[joints])
@@ -53,6 +54,7 @@ class TwistJoints:
             rolls = 2 * np.arctan2(
                 own[:, 1:] @ axes[0] * np.copysign(1, own[:, 0]), np.abs(own[:, 0])
             )
+            rolls = self._unwrapped(index, rolls)
             for (joint, share), axis in zip(segment.shares.items(), axes[1:], strict=True):
                 twist, before = (
                     rotations.from_vector(np.outer(share * rolls, axis)),
@@ -62,6 +64,15 @@ class TwistJoints:
                 pose.rotations[:, joint] = rotations.multiply(
                     *((twist, before) if is_first else (before, twist))
                 )
+
+    def _unwrapped(self, index: int, rolls: Doubles) -> Doubles:
+        """Lets a roll go on past a half turn, but only so far: a spinning hand must not wind up."""
+        rolls = np.unwrap(np.append(self._last_rolls.get(index, rolls[0]), rolls))[1:]
+        wrapped = (rolls + np.pi) % (2 * np.pi) - np.pi
+        self._last_rolls[index] = float(rolls[-1])
+        # Beyond three quarters of a turn, the share unwinds to nothing at a whole turn.
+        laps = np.sign(rolls) * (np.abs(rolls) % (2 * np.pi))
+        return np.where(np.abs(laps) < 1.5 * np.pi, laps, -3 * wrapped)
 
     def _segment(self, limb: int, at: int, paired: Collection[int]) -> _Segment | None:
         tree, roles = self._body.body, joint_roles(self._body.original)

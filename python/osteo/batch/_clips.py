@@ -20,6 +20,8 @@ def process(job: Job, state: JobState) -> None:
         _write_motion(job, job.output, state)
     elif job.source.suffix.lower() == ".bvh":
         raise osteo.InputError("BVH has no character; write a .bvh, or retarget it onto one")
+    elif job.source.suffix.lower() == ".vrma":
+        raise osteo.InputError("a .vrma has no character; retarget it onto one, and edit that")
     else:
         _write_character(job, job.output, state)
 

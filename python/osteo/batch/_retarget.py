@@ -50,7 +50,9 @@ def process(job: Job, state: JobState) -> None:
             )
             state.findings += result.report
             if options["root_motion"] != "keep":
-                result = with_root_motion(result, options["root_motion"], options["turning"], None)
+                choice = options["root_motion"], options["turning"]
+                with blaming(model):
+                    result = with_root_motion(result, *choice, None)
                 state.findings += result.report
             add_beside(asset, result)
             moved.append(with_expressions(result, clip))
