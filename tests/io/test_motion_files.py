@@ -131,6 +131,18 @@ def test_the_match_is_printed_saved_and_taken_back(run):
     assert [clip.name for clip in osteo.io.load("b.glb").clips] == ["walk"]
 
 
+def test_the_commands_make_a_walk_play_on_the_spot(run):
+    given = "retarget", "mocap/walk.bvh", "hero.glb"
+    run(*given, "-o", "travels.glb", "--keep-arms-out", "--no-lock-hands")
+    run(*given, "-o", "a.glb", "--root-motion", "remove")
+    run("clips", "travels.glb", "-o", "b.glb", "--root-motion", "remove")
+    travels, *still = (
+        np.ptp(heads(osteo.io.load(name).clips[0])[:, 0], axis=0).max()
+        for name in ("travels.glb", "a.glb", "b.glb")
+    )
+    assert max(still) < 0.02 * travels
+
+
 def test_a_folder_of_motions_is_a_batch(run, tmp_path):
     assert "2 done" in run("retarget", "mocap", "hero.glb", "-o", "out")
     assert "2 up to date" in run("retarget", "mocap", "hero.glb", "-o", "out")
