@@ -12,7 +12,7 @@ from osteo._host.arrays import Doubles
 from osteo._host.clips import scaled_joints, start_of
 from osteo._host.motion import travelling_joints
 
-from ..common import actions, axes, keys
+from ..common import actions, axes, compat, keys
 from ..common.control_rig import ControlRig, open_armature
 from ..common.operators import sentence
 from ..common.posed_armature import PosedArmature
@@ -124,6 +124,14 @@ class OSTEO_OT_remove_root_motion(_PoseOperator):
     turning: _TURNING
 
     def edit(self, armature: PosedArmature, clip: osteo.Clip, up: Doubles) -> osteo.Clip:
+        curves = compat.own_curves(armature.rig)
+        moves = (
+            [key.co.y for key in c.keyframe_points] for c in curves if c.data_path == "location"
+        )
+        if any(len(set(values)) > 1 for values in moves):
+            self.report(
+                {"WARNING"}, f'The object "{armature.rig.name}" still travels by its own keys'
+            )
         return osteo.remove_root_motion(clip, turning=self.turning, up=up)
 
 

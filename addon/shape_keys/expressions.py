@@ -119,6 +119,13 @@ class OSTEO_OT_lip_sync(FileOperator):
     visemes: StringProperty(
         name="Visemes", description="A JSON table, or none to go by the names of the keys"
     )
+    dat_fps: FloatProperty(
+        name="Rate of .dat",
+        description="The frames in a second that a .dat was written for",
+        default=24,
+        min=1,
+        max=1000,
+    )
     overlap: FloatProperty(name="Overlap", default=0.1, min=0, max=1, unit="TIME_ABSOLUTE")
     amount: FloatProperty(name="Amount", default=1, min=0, soft_max=1, subtype="FACTOR")
 
@@ -131,9 +138,8 @@ class OSTEO_OT_lip_sync(FileOperator):
         names = convert.names(skins)
         table = _presets(self.visemes, names) if self.visemes else face.default_visemes(names)
         table = {viseme: face.respell(values, names) for viseme, values in table.items()}
-        clip = face.lip_sync(
-            face.load_cues(self.path), table, overlap=self.overlap, amount=self.amount, fps=fps
-        )
+        cues = face.load_cues(self.path, fps=self.dat_fps)
+        clip = face.lip_sync(cues, table, overlap=self.overlap, amount=self.amount, fps=fps)
         frames = context.scene.frame_current + fps * clip.times
         with Changes() as changes:
             for skin in skins:

@@ -62,3 +62,13 @@ def test_root_motion_and_the_tools_for_keys_keep_the_body_where_it_was(tmp_path)
     with pytest.raises(RuntimeError, match="has no loop"):
         bpy.ops.osteo.loop_clip()
     assert snapshot() == scene
+
+
+def test_travel_that_is_keyed_on_the_object_is_warned_of(tmp_path, capfd):
+    rig = walking(upright(biped(floor_root=True)), tmp_path)
+    for travel in (0, -3):
+        for frame, y in ((FRAMES[0], 0), (FRAMES[-1], travel)):
+            rig.location.y = y
+            rig.keyframe_insert("location", frame=frame)
+        bpy.ops.osteo.remove_root_motion()
+        assert ("still travels" in capfd.readouterr().out) == bool(travel)

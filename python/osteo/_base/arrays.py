@@ -40,7 +40,8 @@ def numbers(name: str, value: ArrayLike, shape: Shape) -> NDArray[Any]:
             f"{name} must be numbers of shape {_format_shape(shape)}: {error}"
         ) from None
     if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must be real numbers, not {array.dtype}")
+        found = "text" if array.dtype.kind in "SU" else array.dtype
+        raise InputError(f"{name} must be real numbers, not {found}")
 
     batched = shape[:1] == (...,)
     fixed = shape[1:] if batched else shape

@@ -11,6 +11,7 @@ import osteo.io
 from osteo._base.words import listed
 from osteo.batch._job import Job, JobState
 from osteo.io._gltf.animations import name_of
+from osteo.io._gltf.targets import target_of
 from osteo.io._motions import load_motions, main_character, named_clips
 
 
@@ -122,7 +123,7 @@ def _lost_channels(
     document = asset._document
     rig = asset._contents._animated_rigs(document)[asset.characters.index(character)]
     targets = (
-        channel["target"]
+        target_of(channel)
         for index, animation in enumerate(document.all("animations"))
         if name_of(animation, index) == name
         for channel in animation["channels"]

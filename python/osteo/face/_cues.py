@@ -17,6 +17,10 @@ from osteo._base.words import words_of
 from osteo._errors import InputError
 
 RHUBARB = "rhubarb:"  # Prefixes Rhubarb's letters, which would otherwise be taken for phonemes.
+# Rhubarb's letter for each of Preston Blair's mouth shapes.
+_PRESTON_BLAIR = dict(
+    zip(("MBP", "etc", "E", "AI", "O", "U", "WQ", "FV", "L", "rest"), "ABCDEFFGHX", strict=True)
+)
 _LAST_DURATION = 0.1  # The length in seconds of a last cue that has no end.
 _MAX_SECONDS = 10**5
 _UNIT_PATTERN = "( time)?( s| sec| secs| seconds)?"
@@ -50,14 +54,19 @@ class Cue(_CueFields):
         return super().__new__(cls, *times, expect.text("sound", sound))
 
 
-def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
-    """Reads Rhubarb's TSV, JSON or XML; a Praat TextGrid; or lines of start, end and phoneme.
+def load_cues(path: str | os.PathLike[str], *, fps: float = 24) -> list[Cue]:
+    """Reads Rhubarb's TSV, JSON, XML or .dat; a Praat TextGrid; or lines of start, end and phoneme.
 
     With a line of headings, the columns may be in any order and among others.
+
+    Args:
+        path: The file.
+        fps: The frame rate of a .dat, which counts frames from 1 and does not say how fast.
     """
+    fps = arrays.number("fps", fps, 1, 1000)
     with blaming(path := expect.path("path", path)):
         text = decode(read_bytes(path)).strip()
-        rows = list(_read_rows(text))
+        rows = list(_read_rows(text, fps))
         if not any(sound for *_, sound in rows):
             raise InputError("it has no cues" + " with a sound" * bool(rows))
         starts, cues = [_seconds(where, start) for where, start, _, _ in rows], []
@@ -70,8 +79,10 @@ def load_cues(path: str | os.PathLike[str]) -> list[Cue]:
         return cues
 
 
-def _read_rows(text: str) -> Iterator[_Row]:
+def _read_rows(text: str, fps: float) -> Iterator[_Row]:
     """Chooses the reader by how the text begins, since cue files have no fixed extension."""
+    if text.startswith("MohoSwitch"):
+        return _from_moho(text, fps)
     if "ooTextFile" in text[:40]:
         return _from_textgrid(text)
     if text.startswith(("{", "[")):
@@ -130,6 +141,19 @@ def _from_xml(text: str) -> Iterator[_Row]:
         raise InputError(f"it is not valid XML: {error}") from None
     for index, (times, sound) in enumerate(parser.cues, start=1):
         yield f"cue {index}", times.get("start"), times.get("end"), RHUBARB + "".join(sound).strip()
+
+
+def _from_moho(text: str, fps: float) -> Iterator[_Row]:
+    """Yields the switches of a .dat, as Rhubarb and Papagayo write it for Moho."""
+    # "E" is both one of Rhubarb's letters and the name of another shape, so the whole file decides.
+    names = {} if {*text.split()[2::2]} <= {*"ABCDEFGHX"} else _PRESTON_BLAIR
+    for number, line in enumerate(text.splitlines()[1:], start=2):
+        if not (words := line.split()):
+            continue
+        if len(words) != 2 or not re.fullmatch(r"[0-9]{1,9}", words[0]):
+            raise InputError(f"line {number}: a cue in a .dat is a frame and a mouth shape")
+        letter = names.get(words[1], words[1])
+        yield f"line {number}", max(int(words[0]) - 1, 0) / fps, None, RHUBARB + letter
 
 
 def _from_textgrid(text: str) -> Iterator[_Row]:

@@ -121,6 +121,7 @@ class Asset:
         document, as_gltf = self._document.copy(), path.suffix.lower() in formats.GLTF
         findings, gltf_path = list(document.findings), path if as_gltf else path.with_suffix(".glb")
         with blaming(document.path), expecting_gltf():
+            findings += _not_an_avatar(document, path)
             tables = [_without_empty_rows(b.character, findings) for b in self._bindings]
             if self._origin and not self._contents.is_changed:
                 blender_output = path.with_suffix(".glb") if as_gltf else path
@@ -160,6 +161,13 @@ class Asset:
     def __repr__(self) -> str:
         characters = counted(len(self._bindings), "character")
         return f"<osteo.io.Asset: {characters} from {self._document.path.name!r}>"
+
+
+def _not_an_avatar(document: Document, path: Path) -> list[Finding]:
+    if path.suffix.lower() != ".vrm" or {"VRM", "VRMC_vrm"} & {*document.extensions()}:
+        return []
+    message = f"{path.name} has no VRM data, so avatar programs will refuse it; osteo rig adds that"
+    return [Finding(kind="no_vrm_data", message=message, severity="warning")]
 
 
 def _reencode(glb: bytes, path: Path, bits: int | None) -> list[bytes | memoryview]:

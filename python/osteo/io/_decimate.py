@@ -248,6 +248,9 @@ def _rewrite(document: Document, merged: _MergedMesh, triangles: Indices, owners
                 )
                 dead.add(old)
         dead |= {primitive["indices"]} if "indices" in primitive else set()
+        # An outline is pairs of the old vertices, whose edges are gone.
+        if outline := primitive.get("extensions", {}).pop("CESIUM_primitive_outline", None):
+            dead |= {outline["indices"]} if "indices" in outline else set()
         indices: NDArray[Any] = corners.reshape(-1, 1).astype("<u2" if len(used) < 2**16 else "<u4")
         primitive.update(
             indices=accessors.add(document, indices, target=accessors.INDEX_DATA), mode=4

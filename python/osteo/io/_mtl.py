@@ -26,6 +26,7 @@ class Library:
     def __init__(self, document: Document, names: list[str]) -> None:
         self._document = document
         self._definitions: dict[str, dict[str, str]] = {}
+        self._folders: dict[str, Path] = {}  # By material, that of its library.
         self._indices: dict[tuple[str, bool], int] = {}
         for name in dict.fromkeys(names):
             # The statement may hold one file name with spaces in it, or several names.
@@ -41,8 +42,10 @@ class Library:
         if name and (name, textured) not in self._indices:
             settings = self._definitions.get(name, {})
             colour = _fractions(settings.get("kd", ""), 3) or [0.8, 0.8, 0.8]
-            opacity = _fractions(settings.get("d", ""), 1) or [1.0]
-            image = self._image(settings.get("map_kd", "")) if textured else None
+            transparency = _fractions(settings.get("tr", ""), 1) or [0.0]
+            opacity = _fractions(settings.get("d", ""), 1) or [1 - transparency[0]]
+            texture = settings.get("map_kd", "") if textured else ""
+            image = self._image(texture, self._folders[name]) if texture else None
             if image:
                 colour = [1.0, 1.0, 1.0]  # The texture takes the colour's place, as in Blender.
             self._indices[name, textured] = build.add_material(
@@ -56,17 +59,19 @@ class Library:
             for _, keyword, rest in statements(path):
                 if keyword == "newmtl":
                     settings = self._definitions.setdefault(rest, {})
+                    self._folders[rest] = path.parent
                 settings[keyword] = rest
         except InputError as error:
             self._warn(f"the material library {path.name!r} {error}")
 
-    def _locate(self, name: str) -> Path | None:
-        """Returns the path of a file in the OBJ's folder, or None.
+    def _locate(self, name: str, *first: Path) -> Path | None:
+        """Returns the path of a file in the `first` folders or in the OBJ's, or None.
 
         A path from another machine is tried by its file name alone.
         """
-        folder, given = self._document.path.parent, PurePosixPath(name.replace("\\", "/"))
-        for path in (folder / given, folder / given.name):
+        given = PurePosixPath(name.replace("\\", "/"))
+        folders = dict.fromkeys([*first, self._document.path.parent])
+        for path in (folder / own for own in (given, given.name) for folder in folders):
             with suppress(OSError):
                 if self._document.may_read(path):
                     note_read(path)
@@ -74,11 +79,9 @@ class Library:
                         return path
         return None
 
-    def _image(self, statement: str) -> str | None:
-        if not statement:
-            return None
+    def _image(self, statement: str, folder: Path) -> str | None:
         name = _OPTIONS.sub("", statement).strip('"')
-        path = self._locate(name)
+        path = self._locate(name, folder)
         if path and path.suffix.lower() in (".png", ".jpg", ".jpeg"):
             return quote(os.path.relpath(path, self._document.path.parent).replace(os.sep, "/"))
         self._warn(f"the texture {name!r} {'is not PNG or JPEG' if path else _ABSENT}")

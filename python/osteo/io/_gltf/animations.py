@@ -23,6 +23,7 @@ from osteo.io._blocks import frame_blocks
 from osteo.io._gltf import accessors, build, morphs, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.rigs import Rig
+from osteo.io._gltf.targets import target_of
 
 _PATHS = dict(zip(CHANNELS, ("rotation", "translation", "scale"), strict=True))
 _INTERPOLATIONS: dict[str, Interpolation] = {
@@ -106,7 +107,9 @@ def write(document: Document, animated: AnimatedRig | None, clip: Clip) -> None:
     )
     if (first := next(channels, None)) is None:
         raise InputError(f"the clip {clip.name!r} moves nothing")
-    build.add_animation(document, clip.name, chain([first], channels))
+    early = min(float(clip.times[0]), 0)  # glTF has no times before 0.
+    delayed = (own._replace(times=own.times - early) for own in chain([first], channels))
+    build.add_animation(document, clip.name, delayed)
 
 
 def remove(document: Document, names: set[str]) -> None:
@@ -131,7 +134,8 @@ def name_of(animation: Json, index: int) -> str:
 def read_tracks(document: Document, animation: Json) -> Iterator[tuple[tuple[int, str], Track]]:
     """Yields each channel's node and path, and its track."""
     for channel in animation["channels"]:
-        node, path = channel["target"].get("node"), channel["target"]["path"]
+        target = target_of(channel)
+        node, path = target.get("node"), target["path"]
         sampler = animation["samplers"][channel["sampler"]]
         times = accessors.read(document, sampler["input"], 1)[:, 0]
         if node is None or path not in (*_PATHS.values(), "weights") or not len(times):

@@ -19,6 +19,7 @@ from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.nodes import Tree
 from osteo.io._gltf.read_skins import weight_attributes
 from osteo.io._gltf.rigs import Rig
+from osteo.io._gltf.targets import target_of
 
 _KEPT = ("name", "matrix", "translation", "rotation", "scale", "extras")
 
@@ -47,9 +48,9 @@ def extract(source: Document, rig: Rig) -> DetachedRig:
     animations = []
     for animation in source.all("animations"):
         channels = [
-            _channel(source, channel["target"], animation["samplers"][channel["sampler"]])
+            _channel(source, target_of(channel), animation["samplers"][channel["sampler"]])
             for channel in animation["channels"]
-            if channel["target"].get("node") in wanted and channel["target"]["path"] in _KEPT
+            if target_of(channel).get("node") in wanted and target_of(channel)["path"] in _KEPT
         ]
         if channels:
             animations.append((animation.get("name", "animation"), channels))
@@ -113,7 +114,7 @@ def _channel(source: Document, target: Json, sampler: Json) -> build.Channel:
 
 
 def _warn_of_animated_nodes(document: Document, tree: Tree, mesh_nodes: list[int]) -> None:
-    targets = [c["target"] for clip in document.all("animations") for c in clip["channels"]]
+    targets = [target_of(c) for clip in document.all("animations") for c in clip["channels"]]
     animated = {target.get("node") for target in targets if target["path"] != "weights"}
     if overridden := [n for n in mesh_nodes if not animated.isdisjoint([n, *tree.ancestors(n)])]:
         names = listed([str(document.item("nodes", n).get("name", n)) for n in overridden])

@@ -168,6 +168,8 @@ def _parse(data: bytes) -> Json:
     text = decode(data)
     if text.startswith("version https://git-lfs"):
         raise InputError("it is only a Git LFS pointer; fetch the file with git lfs pull")
+    if text.lstrip().startswith(("//", "/*")):
+        raise InputError("it begins with a comment, which JSON does not allow; remove that")
     if not text.lstrip().startswith("{"):
         raise InputError(f"it is not glTF; Osteo reads {', '.join(READ)}")
     try:

@@ -20,6 +20,7 @@ from osteo._shapes.rules import Rules
 from osteo.io._gltf import accessors, prune, rigs
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.read_skins import Part
+from osteo.io._gltf.targets import target_of
 
 _KEY, _VERSION = "osteo_shapes", 2
 
@@ -238,7 +239,9 @@ def _reorder_morph_weights(
     dead = set()
     for animation in document.all("animations"):
         for channel in list(animation["channels"]):
-            if channel["target"]["path"] != "weights" or channel["target"].get("node") not in nodes:
+            target = target_of(channel)
+            is_own = target.get("node") in nodes or target.get("mesh") == mesh
+            if target["path"] != "weights" or not is_own:
                 continue
             if not sources:
                 animation["channels"].remove(channel)

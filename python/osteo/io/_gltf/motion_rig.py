@@ -6,6 +6,7 @@ from osteo._anatomy.build import Build
 from osteo.io._gltf import rigs
 from osteo.io._gltf.document import Document
 from osteo.io._gltf.nodes import Tree
+from osteo.io._gltf.targets import target_of
 
 
 def motion_rig(document: Document) -> rigs.Rig:
@@ -16,10 +17,10 @@ def motion_rig(document: Document) -> rigs.Rig:
     """
     tree, skins = Tree(document), rigs.find_rigs(document)
     moved = {
-        channel["target"].get("node")
+        target["node"]
         for animation in document.all("animations")
-        for channel in animation["channels"]
-        if channel["target"]["path"] in ("rotation", "translation", "scale")
+        for target in map(target_of, animation["channels"])
+        if "node" in target and target["path"] in ("rotation", "translation", "scale")
     }
     linked, empty = _linked(tree, moved), rigs.empty_nodes(document, tree)
     animated = [rig for rig in skins if not moved.isdisjoint(rig.nodes)]

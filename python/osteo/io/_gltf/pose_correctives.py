@@ -19,6 +19,7 @@ from osteo._shapes.rules import Rules
 from osteo.io._gltf import accessors, animations, morphs, prune
 from osteo.io._gltf.animations import AnimatedRig
 from osteo.io._gltf.document import Document, Json
+from osteo.io._gltf.targets import target_of
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,7 @@ def _set_weights(document: Document, animation: Json, node: int, track: Track) -
         "output": accessors.add(document, track.values.reshape(-1, 1).astype("<f4")),
         "interpolation": "LINEAR",
     }
-    channel = next((c for c in channels if target.items() <= c["target"].items()), None)
+    channel = next((c for c in channels if target.items() <= target_of(c).items()), None)
     if channel is None:
         channels.append(channel := {"target": target})
     elif sum(other["sampler"] == channel["sampler"] for other in channels) == 1:
