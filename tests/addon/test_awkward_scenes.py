@@ -115,6 +115,7 @@ def snapshot(addon):
 
     bpy.context.view_layer.update()
     outlines, counts = outline()
+    outlines.sort(key=str)  # Blender lists linked objects in the order in which it has read them.
     # Reading the settings of an override's reference would make them, and so hide their loss.
     objects = outlines, {thing.name: describe(thing) for thing in bpy.context.scene.objects}
     return {"objects": objects, "counts": counts, "active": bpy.context.object.name}
