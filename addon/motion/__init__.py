@@ -24,7 +24,7 @@ class OSTEO_PT_retarget(OsteoPanel):
         if match:
             layout.prop(match, "source")
         # The long list comes last, so that the findings stay on the screen.
-        draw_tool(layout, context, retarget.OSTEO_OT_retarget, ["lock_feet"])
+        draw_tool(layout, context, retarget.OSTEO_OT_retarget, ["lock_feet", "keep_arms_out"])
         if advice := retarget.OSTEO_OT_retarget.needs(context):
             paragraph(layout, context, advice)
         draw_tool(layout, context, retarget.OSTEO_OT_match_bones, text="Match")

@@ -248,7 +248,7 @@ def retarget(
         "match": _optional_path("match", match),
         "save_match": _optional_path("save_match", save_match),
         "lock_feet": expect.flag("lock_feet", lock_feet),
-        "lock_hands": expect.flag("lock_hands", lock_feet if lock_hands is None else lock_hands),
+        "lock_hands": None if lock_hands is None else expect.flag("lock_hands", lock_hands),
         "keep_arms_out": expect.flag("keep_arms_out", keep_arms_out),
         "fps": None if fps is None else expect.real("fps", fps),
         "up": None if up is None else _vector("up", up),

@@ -21,6 +21,14 @@ if TYPE_CHECKING:
 # A file's outcome, and the entry to add to the journal, if any.
 JobResult: TypeAlias = tuple[Outcome, JournalEntry | None]
 
+# Journals that were written before an option existed stay valid while it has its default.
+_LATER_DEFAULTS = (
+    ("root_motion", "keep"),
+    ("turning", False),
+    ("lock_hands", None),
+    ("keep_arms_out", False),
+)
+
 
 @dataclass(frozen=True)
 class Job:
@@ -43,7 +51,8 @@ class Job:
     @property
     def cache_key(self) -> str:
         """A hash of all that decides the output, apart from the contents of the files read."""
-        words = osteo.__version__, self.command, self.source.name, sorted(self.options.items())
+        options = sorted(item for item in self.options.items() if item not in _LATER_DEFAULTS)
+        words = osteo.__version__, self.command, self.source.name, options
         return hashlib.sha256(ascii(words).encode()).hexdigest()
 
     def failure(self, reason: str, seconds: float = 0) -> JobResult:

@@ -56,13 +56,13 @@ def check_modes(rig, skin):
         ("OBJECT", skin, ["Rig", "Weights", "Deform"]),
         ("WEIGHT_PAINT", skin, ["Marks", "Edit Weights", "Weights"]),
         ("EDIT", skin, ["Marks", "Edit Weights", "Weights", "Deform"]),
-        ("POSE", rig, ["Pose", "Controls", "Weights"]),
+        ("POSE", rig, ["Pose", "Weights"]),
         ("EDIT", rig, ["Rig", "Weights"]),
         ("SCULPT", skin, ["Weights"]),
     ]:
         enter(mode, active)
         yield from redraw()
-        assert list(drawn) == [*labels, "In Other Modes"], drawn
+        assert list(drawn) == [*labels, "In Other Modes"], (mode, list(drawn))
         assert [label for label in drawn if "Show All " in drawn[label]] == ["Weights"], drawn
         weights = drawn["Weights"]
         assert weights.index("osteo.select_finding") > weights.index("osteo.check_weights")
