@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 import osteo
-from osteo._motion import blocks
+from osteo._model import blocks
 from support import shapes
 from support.walkers import acted, biped, heads, walk
 
@@ -124,7 +124,7 @@ def test_the_size_of_the_blocks_changes_nothing(monkeypatch):
     target = biped(0.25, 0.4, twists=True, floor_root=True)
     whole = heads(osteo.retarget(WALK, target, keep_arms_out=True))
     monkeypatch.setattr(blocks, "_JOINTS_IN_A_BLOCK", 7 * len(target))
-    assert len(blocks.blocks(len(WALK.times), len(target))) > 10
+    assert len(blocks.frame_blocks(len(WALK.times), len(target))) > 10
     assert_allclose(heads(osteo.retarget(WALK, target, keep_arms_out=True)), whole, atol=1e-6)
 
 

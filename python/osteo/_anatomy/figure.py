@@ -12,7 +12,7 @@ import numpy as np
 from osteo._anatomy import Role
 from osteo._anatomy.build import Build, Limb, unit
 from osteo._base.arrays import Doubles
-from osteo._model.skeleton import Skeleton
+from osteo._model.skeleton import Skeleton, ancestry, with_parents
 
 _PAWS = (Role.HAND, Role.PALM, Role.FOOT, Role.FINGER, Role.TOE)
 _STRAIGHT = np.cos(np.radians(6))  # Two bones of one role that are this straight are one segment.
@@ -111,18 +111,7 @@ class Figure:
     @cached_property
     def linked(self) -> Skeleton:
         """The skeleton with `parents` for its hierarchy. It is the same object if they agree."""
-        own = self.skeleton
-        if np.array_equal(self.parents, own.parents):
-            return own
-        return Skeleton(
-            own.heads,
-            self.parents,
-            names=own.names,
-            tails=own.tails,
-            orientations=own.orientations,
-            scales=own.scales,
-            deform=own.deform,
-        )
+        return with_parents(self.skeleton, self.parents)
 
     @cached_property
     def floor_root(self) -> int:
@@ -141,10 +130,7 @@ class Figure:
 
     def ancestry(self, joint: int) -> list[int]:
         """Returns the joint and its ancestors, nearest first."""
-        joints = [joint]
-        while (parent := int(self.parents[joints[-1]])) >= 0:
-            joints.append(parent)
-        return joints
+        return ancestry(self.parents, joint)
 
     def limb_of(self, joint: int) -> Segments | None:
         """Returns the limb that the joint is in or below, if any."""

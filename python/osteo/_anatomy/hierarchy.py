@@ -8,7 +8,7 @@ import numpy as np
 
 from osteo._anatomy import vocabulary
 from osteo._base.words import words_of
-from osteo._model.skeleton import Skeleton
+from osteo._model.skeleton import Skeleton, ancestry
 
 CONTROL_WORDS = vocabulary.CONTROLS | vocabulary.STAND_INS
 HELPER_WORDS = vocabulary.TWISTS | vocabulary.CORRECTIVES | vocabulary.ENDS | vocabulary.TIPS
@@ -51,10 +51,7 @@ class Hierarchy:
 
     def ancestry(self, joint: int) -> list[int]:
         """Returns the joint and its ancestors, nearest first."""
-        joints = [joint]
-        while self.parents[joints[-1]] >= 0:
-            joints.append(self.parents[joints[-1]])
-        return joints
+        return ancestry(self.parents, joint)
 
     def common_ancestor(self, first: int, second: int) -> int:
         """Returns the lowest common ancestor of two joints, which may be one of them, or -1."""

@@ -15,6 +15,7 @@ from osteo import rotations
 from osteo._anatomy.build import unit
 from osteo._anatomy.figure import Figure, Segments
 from osteo._base.arrays import Doubles
+from osteo._base.numerics import smoothstep
 from osteo._model.pose import Pose
 from osteo.ik._posture import Posture, move_joint
 
@@ -172,5 +173,4 @@ class Habits:
 
 def ease(value: float) -> float:
     """Returns the smoothstep of a value, clamped to between 0 and 1."""
-    clamped = min(max(value, 0.0), 1.0)
-    return float(clamped * clamped * (3 - 2 * clamped))
+    return float(smoothstep(value))

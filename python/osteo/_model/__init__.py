@@ -2,5 +2,5 @@
 
 Geometry is in `mesh`, and joints in `skeleton`, `pose` and `socket`. Skin weights are in `weights`,
 with `tables` for those of several meshes and `skinning` to apply them.
-Animation is in `track` and `clip`.
+Animation is in `track` and `clip`, with `blocks` for long takes.
 """

@@ -23,7 +23,8 @@ Mode: TypeAlias = Literal["override", "add"]  # How a layer combines with what i
 
 # Each channel's first column and width, among the ten numbers of a joint's local transform.
 CHANNELS = {"rotations": (0, 4), "translations": (4, 3), "scales": (7, 3)}
-_REST = np.array([1.0, 0, 0, 0, 0, 0, 0, 1, 1, 1])
+REST = {"rotations": (1.0, 0, 0, 0), "translations": (0.0, 0, 0), "scales": (1.0, 1, 1)}
+_REST = np.concatenate([REST[channel] for channel in CHANNELS])
 _BAKING_FPS = 60
 
 

@@ -348,3 +348,26 @@ def parents_first(parents: Sequence[int]) -> list[int]:
         order.append(stack.pop())
         stack += children.get(order[-1], [])[::-1]
     return order
+
+
+def with_parents(skeleton: Skeleton, parents: Sequence[int] | Indices) -> Skeleton:
+    """Returns the skeleton with other parents, or the very same object if they are its own."""
+    if np.array_equal(parents, skeleton.parents):
+        return skeleton
+    return Skeleton(
+        skeleton.heads,
+        parents,
+        names=skeleton.names,
+        tails=skeleton.tails,
+        orientations=skeleton.orientations,
+        scales=skeleton.scales,
+        deform=skeleton.deform,
+    )
+
+
+def ancestry(parents: Sequence[int] | Indices, joint: int) -> list[int]:
+    """Returns the joint and its ancestors, nearest first."""
+    joints = [joint]
+    while (parent := int(parents[joints[-1]])) >= 0:
+        joints.append(parent)
+    return joints

@@ -14,14 +14,15 @@ import numpy as np
 from osteo import rotations
 from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
+from osteo._model.blocks import frame_blocks
 from osteo._model.pose import Pose
+from osteo._model.skeleton import with_parents
 from osteo._motion import feet, floor, hands, leftovers, pairing
-from osteo._motion.blocks import blocks
 from osteo._motion.body_transfer import body_transfer
 from osteo._motion.contacts import FootContacts, find_contacts
 from osteo._motion.flesh import Flesh
 from osteo._motion.limb_ik import LimbIk
-from osteo._motion.matched_body import END, MIDDLE, TOP, MatchedBody, with_parents
+from osteo._motion.matched_body import END, MIDDLE, TOP, MatchedBody
 from osteo._motion.twist import TwistJoints
 from osteo.ik._posture import relink
 
@@ -77,7 +78,7 @@ class BodyRetarget:
         if not settings.is_replica:
             pairs = pairing.own_pairs(target, pairs, settings.displaced)
         self.transfer = body_transfer(source, target, settings.turn, pairs, settings.surveyed)
-        self._blocks = blocks(len(times), max(len(source.skeleton), len(target.skeleton)))
+        self._blocks = frame_blocks(len(times), max(len(source.skeleton), len(target.skeleton)))
         self._root_travels = self._pair_roots()
         self._twists = TwistJoints(target, self.transfer.paired)
         self._followers = pairing.followers(target, self.transfer.paired | self._twists.joints)

@@ -10,6 +10,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from osteo import rotations
 from osteo._anatomy.build import unit
 from osteo._base.arrays import Doubles
+from osteo._base.numerics import smoothstep
 from osteo._base.report import Finding
 from osteo._base.words import counted
 from osteo._model.pose import Pose
@@ -81,7 +82,7 @@ def _fade_between(offsets: Doubles, times: Doubles) -> None:
         for end in ends:
             since = (times[gap] - times[end])[:, None]
             t = np.clip(1 - np.abs(since) / span, 0, 1)
-            offsets[gap] += t * t * (3 - 2 * t) * offsets[end]
+            offsets[gap] += smoothstep(t) * offsets[end]
             inner = end + (1 if end == gap.stop else -1)
             # Keeps the offset's velocity continuous at the contact's end.
             if 0 <= inner < len(times) and held_now[inner]:

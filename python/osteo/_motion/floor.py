@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from osteo._base.arrays import Doubles
+from osteo._base.numerics import smoothstep
 from osteo._motion.flesh import guessed_seat
 from osteo._motion.matched_body import MIDDLE, TOP, MatchedBody
 
@@ -85,8 +86,7 @@ def kneeling_lift(target: MatchedBody, wanted_heights: Doubles, points: Doubles)
 
     That differs from the hips' own path if the thigh and the shin have other proportions.
     """
-    nearness = np.clip(2 - 2 * wanted_heights / (_KNEELING * target.leg_length), 0, 1)
-    weights = nearness**2 * (3 - 2 * nearness)
+    weights = smoothstep(2 - 2 * wanted_heights / (_KNEELING * target.leg_length))
     gaps = wanted_heights - (points[:, :2, MIDDLE] @ target.up - target.floor)
     lift: Doubles = (weights * gaps).sum(axis=1) / np.maximum(weights.sum(axis=1), 1)
     return lift

@@ -6,6 +6,7 @@ import numpy as np
 
 from osteo._anatomy.build import unit
 from osteo._base.arrays import Doubles
+from osteo._base.numerics import smoothstep
 from osteo._motion.matched_body import END, MIDDLE, TOP, MatchedBody
 
 # In arm lengths: wrists this near have met, and wrists this far apart have nothing to do together.
@@ -75,6 +76,4 @@ def arms_out(
 
 def _fade(values: Doubles, whole: float, none: float) -> Doubles:
     """Returns 1 up to `whole` and 0 from `none` on, and eases between."""
-    t = np.clip((none - values) / (none - whole), 0, 1)
-    eased: Doubles = t * t * (3 - 2 * t)
-    return eased
+    return smoothstep((none - values) / (none - whole))

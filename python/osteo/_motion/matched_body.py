@@ -16,7 +16,7 @@ from osteo._anatomy.humanoid import ARM, LEG, SIDES, Body, Parts
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
 from osteo._model.pose import Pose
-from osteo._model.skeleton import Skeleton
+from osteo._model.skeleton import Skeleton, with_parents
 
 # The limbs in the order of `MatchedBody.points`, and the corners of each.
 LIMBS = [(limb, side) for limb in (LEG, ARM) for side in SIDES]
@@ -195,21 +195,6 @@ def part_of(skeleton: Skeleton, joints: list[int]) -> Skeleton:
 def poses_of(pose: Pose, joints: list[int]) -> Pose:
     """Returns a copy of a row of poses, for some of their joints."""
     return Pose._around(part.take(joints, axis=1) for part in pose._parts)
-
-
-def with_parents(skeleton: Skeleton, parents: Sequence[int]) -> Skeleton:
-    """Returns the skeleton with other parents, or the very same object if they are its own."""
-    if list(parents) == skeleton.parents.tolist():
-        return skeleton
-    return Skeleton(
-        skeleton.heads,
-        parents,
-        names=skeleton.names,
-        tails=skeleton.tails,
-        orientations=skeleton.orientations,
-        scales=skeleton.scales,
-        deform=skeleton.deform,
-    )
 
 
 def snap_to_axis(direction: Doubles, least: float = _SNAP_COSINE) -> Doubles:

@@ -8,10 +8,12 @@ from itertools import permutations, product
 import numpy as np
 
 from osteo._base.arrays import Doubles
+from osteo._base.numerics import nearest_rotation
+from osteo._model.blocks import frame_blocks
 from osteo._model.clip import Clip
 from osteo._model.skeleton import Skeleton
 from osteo._motion import pairing
-from osteo._motion.blocks import blocks, gather
+from osteo._motion.gathering import gather
 from osteo._motion.transfer import Transfer
 
 _REPLICA = 0.005  # How far a replica's joints may be from the source's, as a share of its size.
@@ -46,7 +48,7 @@ def retarget(
     transfer.slide(pairing.sliding_pairs(source, target, pairs))
     poses = (
         (own, transfer.apply(clip.sample(times[own])))
-        for own in blocks(len(times), max(len(source), len(target)))
+        for own in frame_blocks(len(times), max(len(source), len(target)))
     )
     return gather(target, times, poses, clip.name), transfer
 
@@ -66,7 +68,6 @@ def _similarity(
     fits = (_QUARTER_TURNS * covariance).sum(axis=(1, 2))
     best = (fits + (_QUARTER_TURNS * np.diag([0.01, 0.03, 0.015])).sum(axis=(1, 2))).argmax()
     # The small identity leaves a straight chain unturned about itself.
-    u, _, v = np.linalg.svd(covariance + 1e-7 * np.eye(3))
-    u[:, 2] *= np.linalg.det(u @ v)
-    is_exact = (u @ v * covariance).sum() > max(1 - _REPLICA**2, fits[best] + 1e-9)
-    return u @ v if is_exact else _QUARTER_TURNS[best], sizes[1] / sizes[0]
+    turn = nearest_rotation(covariance + 1e-7 * np.eye(3))
+    is_exact = (turn * covariance).sum() > max(1 - _REPLICA**2, fits[best] + 1e-9)
+    return turn if is_exact else _QUARTER_TURNS[best], sizes[1] / sizes[0]

@@ -20,9 +20,10 @@ from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 from osteo._model.track import frame_times
 from osteo._motion import leftovers, one_build, pairing, upright
-from osteo._motion.blocks import gather
 from osteo._motion.body_retarget import BodyRetarget, Settings
 from osteo._motion.calibration import starts_with_calibration
+from osteo._motion.clips.keys import skeleton_of
+from osteo._motion.gathering import gather
 from osteo._motion.match import Match, match_found, pairs_of, resolve_match
 from osteo._motion.matched_body import MatchedBody
 from osteo._motion.standing import infer_t_pose
@@ -68,8 +69,7 @@ def retarget(
     Raises:
         InputError: The skeletons cannot be matched; the message lists what is missing.
     """
-    if (source := expect.instance("clip", clip, Clip).skeleton) is None:
-        raise InputError(f"the clip {clip.name!r} moves no joint")
+    source = skeleton_of(clip)
     expect.instance("skeleton", skeleton, Skeleton)
     flags = {
         "lock_feet": expect.flag("lock_feet", lock_feet),

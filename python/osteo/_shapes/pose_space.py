@@ -19,6 +19,7 @@ import numpy as np
 from osteo import rotations
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
+from osteo._base.numerics import smoothstep
 from osteo._errors import InputError
 
 Quaternion: TypeAlias = tuple[float, float, float, float]
@@ -62,9 +63,12 @@ class PoseSpace:
         """Returns the (..., shapes) amounts at the joint's (..., 4) rotations."""
         vectors = rotations.to_vector(quaternions)
         influences = np.stack(
-            [_ease(vectors @ own[:, :3].T + own[:, 3]).prod(axis=-1) for own in self.bands], axis=-1
+            [smoothstep(vectors @ own[:, :3].T + own[:, 3]).prod(axis=-1) for own in self.bands],
+            axis=-1,
         )
-        fade = _ease(np.cos(np.linalg.norm(vectors, axis=-1, keepdims=True) / 2) / self.fade_from)
+        fade = smoothstep(
+            np.cos(np.linalg.norm(vectors, axis=-1, keepdims=True) / 2) / self.fade_from
+        )
         amounts: Doubles = fade * influences / influences.sum(axis=-1, keepdims=True)
         return amounts[..., self.sample_of]
 
@@ -86,9 +90,3 @@ def read_pose_rule(argument: str, rule: object) -> PoseRule:
             f"{argument}: {parts[0]!r} is at a half turn, which has no direction; turn it less"
         )
     return parts[0], (w, x, y, z)
-
-
-def _ease(values: Doubles) -> Doubles:
-    t = np.clip(values, 0, 1)
-    eased: Doubles = t * t * (3 - 2 * t)
-    return eased

@@ -13,7 +13,7 @@ from osteo import _core, rotations
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
 from osteo._errors import InputError
-from osteo._model.skeleton import Joint, Skeleton
+from osteo._model.skeleton import Joint, Skeleton, ancestry
 
 if TYPE_CHECKING:
     from osteo._core import RigArrays
@@ -129,10 +129,7 @@ class Effector:
 
 def lineage(skeleton: Skeleton, joint: int) -> list[int]:
     """Returns the joint and its ancestors, up to the root."""
-    joints = [joint]
-    while (parent := int(skeleton.parents[joints[-1]])) >= 0:
-        joints.append(parent)
-    return joints
+    return ancestry(skeleton.parents, joint)
 
 
 def by_joint(

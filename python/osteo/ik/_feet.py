@@ -13,6 +13,7 @@ from osteo import _core, rotations
 from osteo._anatomy.figure import Figure
 from osteo._base import arrays, expect
 from osteo._base.arrays import Bools, Doubles
+from osteo._base.numerics import smoothstep
 from osteo._errors import InputError
 from osteo._model.mesh import Mesh
 from osteo._model.pose import Pose
@@ -207,9 +208,7 @@ class FootPlanter:
         sines = np.linalg.norm(axes, axis=-1)
         above_rest = self._heights(ankles, placement) - at_rest
         lifted = np.clip(above_rest / np.maximum(_LIFT * lengths, 1e-300), 0, 1)
-        slopes = np.arcsin(np.minimum(sines, np.sin(np.pi / 3))) * (
-            1 - lifted**2 * (3 - 2 * lifted)
-        )
+        slopes = np.arcsin(np.minimum(sines, np.sin(np.pi / 3))) * (1 - smoothstep(lifted))
         tilts = rotations.from_vector(axes * (slopes / np.maximum(sines, 1e-300))[..., None])
         # The ankle stays as far from the slope as it was from the floor.
         return levels + np.maximum(at_rest, 0) * (1 / np.cos(slopes) - 1), rotations.to_matrix(

@@ -12,6 +12,7 @@ from osteo import rotations
 from osteo._anatomy.figure import Figure
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
+from osteo._base.numerics import nearest_rotation
 from osteo._errors import InputError
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Joint, Skeleton
@@ -150,9 +151,8 @@ class FullBody:
             )
             covariance += (changes * weights[:, None, None]).sum(axis=-3)
         # The small identity keeps the body as it stands about any axis that the goals leave open.
-        u, _, v = np.linalg.svd(covariance + 1e-3 * np.eye(3))
-        u[..., 2] *= np.linalg.det(u @ v)[..., None]
-        motion = np.zeros((*u.shape[:-2], 4, 4))
-        motion[..., :3, :3], motion[..., 3, 3] = u @ v, 1
-        motion[..., :3, 3] = wanted_centre - (u @ v @ centre[..., None])[..., 0]
+        turn = nearest_rotation(covariance + 1e-3 * np.eye(3))
+        motion = np.zeros((*turn.shape[:-2], 4, 4))
+        motion[..., :3, :3], motion[..., 3, 3] = turn, 1
+        motion[..., :3, 3] = wanted_centre - (turn @ centre[..., None])[..., 0]
         move_joint(self._posture.skeleton, pose, figure.root, motion)

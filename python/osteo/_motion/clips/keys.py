@@ -1,8 +1,8 @@
-"""What the clip tools share: the times to work at, blocks of frames, and building the result."""
+"""What the clip tools share: the times to work at, and building the result."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -11,15 +11,14 @@ from osteo._base import expect
 from osteo._base.arrays import Bools, Doubles
 from osteo._base.report import Finding, Report
 from osteo._errors import InputError
-from osteo._model.clip import CHANNELS, Clip, continuous
+from osteo._model.blocks import frame_blocks
+from osteo._model.clip import CHANNELS, REST, Clip, continuous
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 from osteo._model.track import Track, frame_times, merged_times, sample_together
 
 Tracks: TypeAlias = dict[str, dict[int, Track]]  # By channel and then by joint.
 
-REST = {"rotations": (1.0, 0, 0, 0), "translations": (0.0, 0, 0), "scales": (1.0, 1, 1)}
-_BLOCK = 60_000  # The joints times the frames that are posed at once.
 _LONGEST_STEP, _FPS = 0.051, 60  # Keys that are further apart than this are filled in at this rate.
 
 
@@ -31,11 +30,6 @@ def skeleton_of(clip: Clip) -> Skeleton:
 
 def size_of(skeleton: Skeleton) -> float:
     return float(np.ptp(np.vstack([skeleton.heads, skeleton.tails]), axis=0).max()) or 1.0
-
-
-def blocks(frames: int, joints: int) -> Iterator[slice]:
-    step = 1 + _BLOCK // (joints + 1)
-    return (slice(first, first + step) for first in range(0, frames, step))
 
 
 def dense_times(clip: Clip) -> Doubles:
@@ -76,7 +70,7 @@ def rekeyed(
     skeleton = skeleton_of(clip)
     parts: dict[tuple[str, int], list[Doubles]] = {(c, j): [] for j in joints for c in CHANNELS}
     noise = {"rotations": 1e-12, "translations": 1e-9 * size_of(skeleton), "scales": 1e-9}
-    for block in blocks(len(times), len(skeleton)):
+    for block in frame_blocks(len(times), len(skeleton)):
         pose = poses(block)
         for (channel, joint), own in parts.items():
             values = getattr(pose, channel)[:, joint]

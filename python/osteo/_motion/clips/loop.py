@@ -11,6 +11,7 @@ from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
 from osteo._errors import InputError
+from osteo._model.blocks import frame_blocks
 from osteo._model.clip import Clip
 from osteo._model.track import Track
 from osteo._motion.clips import keys, seam
@@ -175,7 +176,7 @@ def _features(clip: Clip, travel: Travel | None, times: Doubles) -> NDArray[Any]
     tails = np.column_stack([skeleton.tails, np.ones(len(skeleton))])[..., None]
     tails = np.linalg.pinv(skeleton.joint_matrices()) @ tails
     rows = np.empty((len(times), 3 * len(joints) + len(values)), np.float32)
-    for block in keys.blocks(len(times), len(skeleton)):
+    for block in frame_blocks(len(times), len(skeleton)):
         matrices = skeleton.joint_matrices(clip.sample(times[block]))
         points = (matrices @ tails)[..., :3, 0][:, joints] - travel.position(matrices)[:, None]
         rows[block] = np.hstack([(points * factors).reshape(len(points), -1), shapes[block]])

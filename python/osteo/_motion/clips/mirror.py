@@ -11,13 +11,14 @@ from osteo._anatomy.figure import Figure
 from osteo._anatomy.sides import flipped, joint_images
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles, Indices
+from osteo._base.numerics import nearest_rotation
 from osteo._base.report import Finding
 from osteo._base.words import listed
-from osteo._model.clip import Clip
+from osteo._model.clip import REST, Clip
 from osteo._model.skeleton import Skeleton, parents_first
 from osteo._model.track import Track
 from osteo._motion.clips import keys
-from osteo._motion.clips.travel import snapped
+from osteo._motion.matched_body import snap_to_axis
 
 _ON_AXIS = np.cos(np.radians(5))
 
@@ -60,7 +61,7 @@ def mirror_clip(clip: Clip, *, shapes: Iterable[str] | None = None) -> Clip:
         for channel, table in clip._tracks.items():
             track = table.get(image)
             if track is None and channel == "rotations" and abs(maps[channel][0, 0]) < 1 - 1e-12:
-                track = Track(clip.times[:1], [keys.REST[channel]])
+                track = Track(clip.times[:1], [REST[channel]])
             if track is not None:
                 tracks[channel][joint] = track if is_lone[joint] else track._mapped(maps[channel])
 
@@ -99,7 +100,7 @@ def _plane(skeleton: Skeleton) -> Doubles:
     agree = np.abs(normals @ normals.T) > _ON_AXIS
     chosen = agree[(agree @ votes).argmax()]
     normal = np.linalg.eigh(normals[chosen].T @ normals[chosen])[1][:, -1]
-    return np.array([np.median(middles[apart][chosen], axis=0), snapped(normal, _ON_AXIS)])
+    return np.array([np.median(middles[apart][chosen], axis=0), snap_to_axis(normal, _ON_AXIS)])
 
 
 def _images(skeleton: Skeleton, plane: Doubles) -> Indices:
@@ -139,11 +140,8 @@ def _alignments(skeleton: Skeleton, images: Indices, reflection: Doubles) -> Dou
         own, wanted = heads[children] - heads[joint], heads[images[children]] - heads[image]
         covariance = reflection @ wanted.T @ own
         above = aligned[parents[joint]] if parents[joint] >= 0 else np.eye(3)
-        left, _, right = np.linalg.svd(
-            covariance + (0.01 * np.abs(covariance).max() + least**2) * above
-        )
-        left[:, 2] *= np.linalg.det(left @ right)
-        aligned[joint] = left @ right
+        pull = 0.01 * np.abs(covariance).max() + least**2
+        aligned[joint] = nearest_rotation(covariance + pull * above)
     return aligned
 
 

@@ -10,6 +10,7 @@ from osteo import _core
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
+from osteo._model.blocks import frame_blocks
 from osteo._model.clip import Clip
 from osteo._model.skeleton import Skeleton, parents_first
 from osteo._model.track import Track
@@ -128,7 +129,7 @@ def _reduced_joints(clip: Clip, error: float) -> tuple[keys.Tracks, float]:
         pair = clip, keys.remade(clip, tracks_at(tolerance), {})
         return max(
             largest_distance(points, *(skeleton.joint_matrices(c.sample(times[b])) for c in pair))
-            for b in keys.blocks(len(times), len(skeleton))
+            for b in frame_blocks(len(times), len(skeleton))
         )
 
     tolerance, reached = best_tolerance(measure, _MARGIN * error)

@@ -11,9 +11,10 @@ from osteo._base import expect
 from osteo._base.arrays import Bools, Doubles
 from osteo._base.report import Finding
 from osteo._errors import InputError
+from osteo._model.blocks import frame_blocks
 from osteo._model.clip import Clip
 from osteo._model.pose import Pose
-from osteo._model.skeleton import Joint
+from osteo._model.skeleton import Joint, ancestry
 from osteo._motion.clips import keys
 from osteo._motion.clips.timing import first_time
 from osteo._motion.clips.travel import Travel
@@ -108,9 +109,8 @@ def _branches(clip: Clip, travel: Travel, root: int) -> tuple[list[int], Bools]:
     They hang from the root, from a joint above it, or from nothing. A subtree that is no part of
     the body and never moves, such as a camera's socket, is left to follow its parent.
     """
-    skeleton, spine = travel.skeleton, [root]
-    while spine[-1] >= 0:
-        spine.append(int(skeleton.parents[spine[-1]]))
+    skeleton = travel.skeleton
+    spine = [*ancestry(skeleton.parents, root), -1] if root >= 0 else [-1]
     matters = keys.moving_joints(clip) | travel.body
     tops = [j for j in np.flatnonzero(np.isin(skeleton.parents, spine)).tolist() if j not in spine]
     tops = [top for top in tops if matters[skeleton.below(top)].any()]
@@ -134,7 +134,7 @@ def _courses(
     facing, own_facing = np.empty((count, 2)), np.tile([1.0, 0], (count, 1))
     # A calibration pose is given the course of the frame after it.
     when = np.maximum(times, first_time(clip)[0])
-    for block in keys.blocks(count, len(skeleton)):
+    for block in frame_blocks(count, len(skeleton)):
         matrices = skeleton.joint_matrices(clip.sample(when[block]))
         hips[block] = travel.position(matrices) - pivot
         facing[block] = travel.heading(matrices, travel.pelvis)

@@ -10,12 +10,14 @@ from osteo import rotations
 from osteo._anatomy.figure import Segments
 from osteo._base.arrays import Doubles
 from osteo._base.report import Finding
+from osteo._model.blocks import frame_blocks
 from osteo._model.clip import Clip
 from osteo._model.pose import Pose
 from osteo._model.track import Track
 from osteo._motion.clips import keys
 from osteo._motion.clips.travel import Travel
 from osteo.ik import Effector, TwoBone
+from osteo.ik._posture import relink
 
 _EASING = 0.15  # A difference in velocity is eased out over this many seconds on each side.
 _DRIFT = 0.1  # Less travel than this many leg lengths is drift, which is closed too.
@@ -47,14 +49,10 @@ def closed(clip: Clip, travel: Travel | None, findings: Sequence[Finding]) -> Cl
         for channel in ("translations", "scales"):
             values, own = getattr(pose, channel), getattr(edges, channel)
             values += along * (getattr(goal, channel) - own[3]) + bend * _jolt(edge_times, own)
-        linked = travel.figure.linked
-        if linked is not skeleton:
-            pose = linked.pose_from_matrices(skeleton.joint_matrices(pose))
+        pose = relink(pose, skeleton, travel.figure.linked)
         for foot in feet:
             pose = foot.held(pose, block)
-        return (
-            pose if linked is skeleton else skeleton.pose_from_matrices(linked.joint_matrices(pose))
-        )
+        return relink(pose, travel.figure.linked, skeleton)
 
     tracks = keys.rekeyed(clip, times, range(len(skeleton)), poses)
     if (slide := max((foot.slide for foot in feet), default=0)) > _SLIDE * travel.length:
@@ -79,7 +77,7 @@ class _Foot:
         self._solver = TwoBone(self._skeleton, leg.joints[0], leg.joints[1], effector=effector)
         matrices = np.concatenate([
             travel.skeleton.joint_matrices(clip.sample(times[block]))[:, leg.end].copy()
-            for block in keys.blocks(len(times), len(travel.skeleton))
+            for block in frame_blocks(len(times), len(travel.skeleton))
         ])  # fmt: skip
         points, turns = matrices[:, :3, 3], rotations.from_matrix(matrices[:, :3, :3])
         steps = np.diff(times)

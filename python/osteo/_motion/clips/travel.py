@@ -10,15 +10,7 @@ from osteo._base import arrays
 from osteo._base.arrays import Bools, Doubles
 from osteo._model.clip import Clip
 from osteo._motion.clips import keys
-
-_NEAR_AXIS = np.cos(np.radians(25))
-
-
-def snapped(direction: Doubles, cosine: float = _NEAR_AXIS) -> Doubles:
-    """Returns the coordinate axis that a unit vector is near, or else the vector."""
-    axis = int(np.abs(direction).argmax())
-    nearest: Doubles = np.eye(3)[axis] * np.sign(direction[axis])
-    return nearest if abs(direction[axis]) > cosine else direction
+from osteo._motion.matched_body import snap_to_axis
 
 
 class Travel:
@@ -63,7 +55,7 @@ class Travel:
         They come from its sideways axis, which stays level through a bow or a somersault, and they
         shrink to zero as that axis comes upright.
         """
-        left = self.level(snapped(self.figure.axes[:, 0]))
+        left = self.level(snap_to_axis(self.figure.axes[:, 0]))
         if np.linalg.norm(left) < 0.5:
             left = self.level(np.eye(3)[np.abs(self.up).argmin()])
         own = np.linalg.pinv(self.skeleton.joint_matrices()[joint, :3, :3]) @ left
@@ -83,17 +75,17 @@ class Travel:
         """Returns the rest pose's up, unless the body stands along another axis and travels."""
         if not (legs := self.figure.legs):
             return np.array([0.0, 1, 0])
-        up = snapped(self.figure.axes[:, 1])
+        up = snap_to_axis(self.figure.axes[:, 1])
         feet = self.skeleton.heads[[leg.last for leg in legs]]
         # A crouching animal's legs lean far, but its four feet are level.
         is_level = (np.ptp(feet, axis=0) < 0.2 * self.length) & (np.abs(up) > 0.5)
         if len(legs) > 2 and is_level.any():
-            up = snapped(up * is_level, 0)
+            up = snap_to_axis(up * is_level, 0)
         times = np.linspace(clip.times[0], clip.duration, 50)[1:]
         heads = self.skeleton.joint_matrices(clip.sample(times))[..., :3, 3]
         hips = heads[:, [leg.joints[0] for leg in legs]].mean(axis=1)
         rises = hips - heads[:, [leg.last for leg in legs]].mean(axis=1)
-        other = snapped(rises.mean(axis=0), 0)
+        other = snap_to_axis(rises.mean(axis=0), 0)
         stands = np.median(rises @ other) > 0.6 * self.length
         travels = np.ptp(hips @ up) > max(0.5 * self.length, 2 * np.ptp(hips @ other))
         return other if stands and travels else up

@@ -14,10 +14,10 @@ from osteo._base import arrays, expect
 from osteo._base.arrays import Bools, Doubles
 from osteo._base.files import write_atomically
 from osteo._errors import InputError
+from osteo._model.blocks import frame_blocks
 from osteo._model.clip import Clip
 from osteo._model.skeleton import Skeleton, parents_first
 from osteo._model.track import frame_times
-from osteo.io._blocks import frame_blocks
 
 
 def save_bvh(path: str | os.PathLike[str], clip: Clip, *, fps: float | None = None) -> None:
@@ -62,7 +62,7 @@ def _local_transforms(
     In BVH, every joint's frame has the model's axes at rest.
     """
     parents, roots = skeleton.parents, skeleton.parents < 0
-    for block in frame_blocks(len(times), skeleton):
+    for block in frame_blocks(len(times), len(skeleton)):
         skinning = skeleton.skinning_matrices(clip.sample(times[block]))
         turns = rotations.to_matrix(rotations.from_matrix(skinning[..., :3, :3]))
         heads = (skinning[..., :3, :3] @ skeleton.heads[..., None])[..., 0] + skinning[..., :3, 3]

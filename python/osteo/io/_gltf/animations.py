@@ -15,11 +15,11 @@ import numpy as np
 from osteo import rotations
 from osteo._base.arrays import Doubles, Floats
 from osteo._errors import InputError
+from osteo._model.blocks import frame_blocks
 from osteo._model.clip import CHANNELS, Clip, continuous, linear_times
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 from osteo._model.track import Interpolation, Track, merged_times
-from osteo.io._blocks import frame_blocks
 from osteo.io._gltf import accessors, build, morphs, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.rigs import Rig
@@ -252,7 +252,7 @@ def _baked_keys(animated: AnimatedRig, clip: Clip, times: Doubles) -> dict[tuple
         for channel, (_, width) in CHANNELS.items()
         for joint in range(count)
     }
-    for block in frame_blocks(len(times), skeleton):
+    for block in frame_blocks(len(times), len(skeleton)):
         local = skeleton.joint_matrices(clip.sample(times[block]), space="local")
         baked = loose.pose_from_matrices(from_parent_joint @ local)
         baked.rotations = np.roll(baked.rotations, -1, axis=-1)

@@ -21,10 +21,10 @@ from osteo._base.files import write_atomically
 from osteo._base.report import Finding, Report
 from osteo._base.words import counted, listed
 from osteo._errors import InputError
+from osteo._model.blocks import frame_blocks
 from osteo._model.clip import Clip, continuous, linear_times
 from osteo._model.skeleton import Skeleton, parents_first
 from osteo._model.track import Track, merged_times
-from osteo.io._blocks import frame_blocks
 from osteo.io._gltf import build, container, humanoid
 from osteo.io._gltf.document import Document, Json
 from osteo.io._vrma.stance import Stance, feet_among, stance_of
@@ -117,7 +117,7 @@ def _bone_channels(clip: Clip, skeleton: Skeleton, stance: Stance) -> Iterator[b
     from_t_pose = np.linalg.pinv(stance.matrices[:, :3, :3]) @ stance.axes
     keys, hips = np.empty((len(joints), len(times), 4), np.float32), np.empty((len(times), 3))
     soles = np.empty(len(times))
-    for block in frame_blocks(len(times), skeleton):
+    for block in frame_blocks(len(times), len(skeleton)):
         matrices = skeleton.joint_matrices(clip.sample(times[block]))
         turns = rotations.from_matrix(stance.axes.T @ matrices[:, joints, :3, :3] @ from_t_pose)
         turns[:, 1:] = rotations.multiply(rotations.inverse(turns[:, parents[1:]]), turns[:, 1:])

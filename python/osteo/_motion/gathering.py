@@ -1,4 +1,4 @@
-"""Long takes are worked through in blocks of frames, so that memory grows only with the result."""
+"""Gathers blocks of poses into a clip, so that memory grows only with the result."""
 
 from __future__ import annotations
 
@@ -7,19 +7,12 @@ from collections.abc import Iterable
 import numpy as np
 
 from osteo._base.arrays import Doubles
-from osteo._model.clip import CHANNELS, Clip, continuous
+from osteo._model.clip import CHANNELS, REST, Clip, continuous
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 from osteo._model.track import Track
 
-_JOINTS_IN_A_BLOCK = 2**16
 _ROUNDING = 1e-12  # A channel that stays this near to a value has that value.
-_REST = {"rotations": (1, 0, 0, 0), "translations": (0, 0, 0), "scales": (1, 1, 1)}
-
-
-def blocks(frame_count: int, joint_count: int) -> list[slice]:
-    size = max(_JOINTS_IN_A_BLOCK // max(joint_count, 1), 1)
-    return [slice(start, start + size) for start in range(0, frame_count, size)]
 
 
 def gather(
@@ -31,11 +24,11 @@ def gather(
         for channel, kept in columns.items():
             values = getattr(pose, channel)
             gaps = np.maximum(
-                values.max(axis=0) - _REST[channel], _REST[channel] - values.min(axis=0)
+                values.max(axis=0) - REST[channel], REST[channel] - values.min(axis=0)
             )
             for joint in np.flatnonzero(gaps.max(axis=1) > _ROUNDING).tolist():
                 if joint not in kept:
-                    kept[joint] = np.tile(np.array(_REST[channel], float), (len(times), 1))
+                    kept[joint] = np.tile(np.array(REST[channel], float), (len(times), 1))
                 kept[joint][frames] = values[:, joint]
     tracks: dict[str, dict[int, Track]] = {channel: {} for channel in CHANNELS}
     for channel, kept in columns.items():
@@ -51,7 +44,7 @@ def gather(
         # A clip that holds one pose needs one whole track to keep its times.
         first = tracks["rotations"].get(0)
         tracks["rotations"][0] = Track(
-            times, np.tile(first.values[0] if first else _REST["rotations"], (len(times), 1))
+            times, np.tile(first.values[0] if first else REST["rotations"], (len(times), 1))
         )
-    rotations, translations, scales = (tracks[channel] for channel in _REST)
+    rotations, translations, scales = (tracks[channel] for channel in REST)
     return Clip(skeleton, name=name, rotations=rotations, translations=translations, scales=scales)
