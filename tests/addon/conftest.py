@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+import osteo.io
+from support.walkers import walk
+
 
 @pytest.fixture(scope="session")
 def addon():
@@ -27,3 +30,13 @@ def empty_scene(addon):
     import bpy
 
     bpy.ops.wm.read_homefile(use_empty=True)
+
+
+@pytest.fixture
+def walker(tmp_path):
+    import bpy
+
+    osteo.io.save_bvh(tmp_path / "walk.bvh", walk()[0])
+    bpy.context.scene.render.fps = 60
+    bpy.ops.import_anim.bvh(filepath=str(tmp_path / "walk.bvh"))
+    return bpy.context.object

@@ -41,14 +41,6 @@ def add_slope(x=0.0, y=0.0, size=4):
     return np.array(ground.matrix_world)[:3, 2]
 
 
-@pytest.fixture
-def walker(tmp_path):
-    osteo.io.save_bvh(tmp_path / "walk.bvh", walk()[0])
-    bpy.context.scene.render.fps = 60
-    bpy.ops.import_anim.bvh(filepath=str(tmp_path / "walk.bvh"))
-    return bpy.context.object
-
-
 def paths(rig, names, frames=range(1, 146)):
     return np.array(
         [(bpy.context.scene.frame_set(f), [at(rig, n, "head") for n in names])[1] for f in frames]

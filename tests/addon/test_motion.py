@@ -84,14 +84,6 @@ def upright(skeleton, name):
     )
 
 
-@pytest.fixture
-def walker(tmp_path):
-    osteo.io.save_bvh(tmp_path / "walk.bvh", walk()[0])
-    bpy.context.scene.render.fps = 60
-    bpy.ops.import_anim.bvh(filepath=str(tmp_path / "walk.bvh"))
-    return bpy.context.object
-
-
 def test_a_walk_is_retargeted_into_a_new_action(walker):
     rig = upright(biped(0.25, 0.35, droop=0.7, unit=100, floor_root=True, twists=True), "Hero")
     rig.scale, rig.location.x, rig.pose.bones["shin.L"].rotation_mode = [0.01] * 3, 2, "ZXY"

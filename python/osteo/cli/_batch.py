@@ -13,7 +13,7 @@ from osteo._base.formats import library
 from osteo._base.words import counted
 from osteo._errors import OsteoError
 from osteo.batch import Outcome, Run
-from osteo.batch._commands import is_file_to_file
+from osteo.batch._launch import is_file_to_file
 from osteo.cli._terminal import echo, progress_bar
 
 
