@@ -10,7 +10,7 @@ from .operators import sentence
 from .panels import draw_lines, text_width
 
 # These limits keep the box on a screen of 1080 pixels, below any of the tab's buttons.
-_MAX_ENTRIES, _MAX_LINES, _MAX_LINES_OF_ONE = 5, 12, 4
+_MAX_ENTRIES, _MAX_LINES, _MAX_LINES_OF_ONE = 3, 8, 4
 _POPOVER_WIDTH = 72  # In characters.
 
 

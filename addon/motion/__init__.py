@@ -46,7 +46,7 @@ class OSTEO_PT_clip(OsteoPanel):
     bl_label = "Clip"
     bl_order = Order.CLIP
     bl_options = {"DEFAULT_CLOSED"}
-    modes = ("OBJECT",)
+    modes = ("OBJECT", "POSE")
     operators = (
         clip_curves.OSTEO_OT_trim_clip,
         clip_poses.OSTEO_OT_loop_clip,
