@@ -11,9 +11,10 @@ from typing import Any
 from osteo._errors import InputError, OsteoError
 
 GLTF = (".glb", ".gltf", ".vrm")
-THROUGH_BLENDER = (".fbx", ".usd", ".usda", ".usdc", ".usdz", ".blend")
+FBX = ".fbx"
+THROUGH_BLENDER = (".usd", ".usda", ".usdc", ".usdz", ".blend")
 BARE_MESHES = (".obj", ".ply", ".stl")
-WRITTEN = (*GLTF, *THROUGH_BLENDER)
+WRITTEN = (*GLTF, FBX, *THROUGH_BLENDER)
 READ = (*WRITTEN, *BARE_MESHES)
 RETARGETED = (*WRITTEN, ".vrma")  # These are the formats that `osteo retarget` writes.
 

@@ -83,7 +83,7 @@ def _write_character(job: Job, output: Path, state: JobState) -> None:
         if len(refusals) == len(chosen):
             raise refusals[0]
     state.asset, state.joint_count = asset, len(character.skeleton)
-    state.write(asset, output, bits=None, strict=options["strict"])
+    state.write(asset, output, bits=None, strict=options["strict"], fps=options["fps"])
 
 
 def _edited(

@@ -90,6 +90,7 @@ class JobState:
         *,
         bits: int | None,
         strict: bool,
+        fps: float | None = None,
         motions: Sequence[osteo.Clip] = (),
         inputs: Sequence[Path] = (),
     ) -> None:
@@ -97,7 +98,7 @@ class JobState:
         from osteo.io._vrma.outputs import encode_output
 
         with self.stage("write"):
-            files, report = encode_output(asset, motions, output, bits, inputs)
+            files, report = encode_output(asset, motions, output, bits, fps, inputs)
             self.findings += report
             self.check_warnings(strict=strict)
             for path, parts in files.items():

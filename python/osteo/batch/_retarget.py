@@ -59,7 +59,13 @@ def process(job: Job, state: JobState) -> None:
             state.progress(done / len(chosen))
     state.asset, state.joint_count = asset, len(match)
     state.write(
-        asset, job.output, bits=None, strict=options["strict"], motions=moved, inputs=[motion]
+        asset,
+        job.output,
+        bits=None,
+        strict=options["strict"],
+        fps=options["fps"],
+        motions=moved,
+        inputs=[motion],
     )
     if options["save_match"]:
         osteo.io.save_match(options["save_match"], match)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from osteo._base import expect, formats
+from osteo._base import arrays, expect, formats
 from osteo._base.files import blaming, write_atomically
 from osteo._base.report import Finding, Report
 from osteo._base.words import counted
@@ -21,6 +21,12 @@ from osteo._weights.auto import auto_weights
 from osteo.io._blender import scene
 from osteo.io._character import Character
 from osteo.io._contents import Contents
+from osteo.io._fbx import create, update
+from osteo.io._fbx.expand import expand
+from osteo.io._fbx.read_materials import broken_links
+from osteo.io._fbx.records import expecting_fbx
+from osteo.io._fbx.source import encode as encode_fbx
+from osteo.io._fbx.surfaces import FACE_ID
 from osteo.io._gltf import container, images, read_skins, write_skins
 from osteo.io._gltf.document import Document, expecting_gltf
 
@@ -46,6 +52,7 @@ class Asset:
             binding.character._rows = range(row, row := row + len(binding.parts))
             if origin:
                 origin.restore_rig_data(document, binding)
+        self._weights_as_read = [binding.character.weights for binding in bindings]
 
     @property
     def characters(self) -> tuple[Character, ...]:
@@ -94,7 +101,9 @@ class Asset:
         """
         self._contents.add_clip(clip)
 
-    def save(self, path: str | os.PathLike[str], *, bits: int | None = None) -> Report:
+    def save(
+        self, path: str | os.PathLike[str], *, bits: int | None = None, fps: float | None = None
+    ) -> Report:
         """Writes one whole file, or nothing: glTF, FBX, USD or .blend by the path's ending.
 
         glTF allows no vertex without weight, so any such gets automatic weights.
@@ -102,6 +111,7 @@ class Asset:
         Args:
             path: The file to write, which may be the one that was loaded. Missing folders are made.
             bits: The size of a weight in glTF: 8, 16 or 32. Default: as in the file, or 32.
+            fps: The frame rate of the takes that are written to FBX. Default: the clips' own.
 
         Returns:
             A report of what had to be repaired, and of images that could not be found.
@@ -110,46 +120,81 @@ class Asset:
             InputError: The path has another ending.
             OsteoError: The file cannot be written.
         """
-        files, report = self._encode(expect.path("path", path), bits)
+        files, report = self._encode(expect.path("path", path), bits, fps)
         for name, parts in files.items():
             write_atomically(name, parts)
         return report
 
-    def _encode(self, path: Path, bits: int | None) -> tuple[scene.Files, Report]:
+    def _encode(
+        self, path: Path, bits: int | None, fps: float | None = None
+    ) -> tuple[scene.Files, Report]:
         formats.check_output_name(path)
         bits = None if bits is None else expect.bits(bits)
-        document, as_gltf = self._document.copy(), path.suffix.lower() in formats.GLTF
-        findings, gltf_path = list(document.findings), path if as_gltf else path.with_suffix(".glb")
+        fps = None if fps is None else arrays.number("fps", fps, 1e-3, 1e4)
+        document, suffix = self._document.copy(), path.suffix.lower()
+        findings = [*document.findings, *_not_an_avatar(document, path)]
         with blaming(document.path), expecting_gltf():
-            findings += _not_an_avatar(document, path)
-            tables = [_without_empty_rows(b.character, findings) for b in self._bindings]
-            if self._origin and not self._contents.is_changed:
-                blender_output = path.with_suffix(".glb") if as_gltf else path
-                files = self._origin.with_weights(
-                    document, self._bindings, tables, blender_output, findings
-                )
-                if as_gltf:
-                    files = {path: _reencode(b"".join(files[blender_output]), path, bits)}
-                return files, Report(tuple(findings))
-            write_skins.write(document, self._bindings, tables, bits)
-            self._contents.write(document)
-            findings += images.embed_or_relink(document, path)
-            findings += container.orphaned_buffers(document, path)
-            parts = container.encode(document, gltf_path)
-            files = {path: parts} if as_gltf else scene.from_gltf(parts, path, findings)
-            return files, Report(tuple(findings))
+            if document.fbx and suffix == formats.FBX:
+                files = {path: self._updated_fbx(document, path, fps, findings)}
+            elif self._origin and not self._contents.is_changed:
+                files = self._saved_by_blender(self._origin, path, bits, fps, findings)
+            else:
+                self._write_changes(document, bits if suffix in formats.GLTF else None, findings)
+                files = _converted(document, path, fps, findings)
+        return files, Report(tuple(findings))
+
+    def _write_changes(self, document: Document, bits: int | None, findings: list[Finding]) -> None:
+        """Makes a copy of the asset's document a whole glTF file, with all the changes."""
+        tables = [_without_empty_rows(character, findings) for character in self.characters]
+        write_skins.write(document, self._bindings, tables, bits)
+        self._contents.write(document)
+        expand(document)
+
+    def _updated_fbx(
+        self, document: Document, path: Path, fps: float | None, findings: list[Finding]
+    ) -> list[bytes | memoryview]:
+        source = document.fbx
+        assert source
+        weights = [
+            (binding, _without_empty_rows(binding.character, findings))
+            for binding, read in zip(self._bindings, self._weights_as_read, strict=True)
+            if binding.character.weights != read or update.lacks_a_skin(document, source, binding)
+        ]
+        self._contents.write(document)
+        findings += broken_links(source.scene, document.path, path)
+        has_new_shapes = self._contents.has_new_shapes
+        with expecting_fbx():
+            file = update.updated(document, source, weights, has_new_shapes=has_new_shapes, fps=fps)
+            return encode_fbx(file)
+
+    def _saved_by_blender(
+        self,
+        origin: scene.Scene,
+        path: Path,
+        bits: int | None,
+        fps: float | None,
+        findings: list[Finding],
+    ) -> scene.Files:
+        """Has Blender put the weights on the very meshes that it opened."""
+        tables = [_without_empty_rows(character, findings) for character in self.characters]
+        suffix = path.suffix.lower()
+        output = path if suffix in formats.THROUGH_BLENDER else path.with_suffix(".glb")
+        face_ids = FACE_ID if suffix == formats.FBX else None
+        files = origin.with_weights(
+            self._document, self._bindings, tables, output, findings, face_ids
+        )
+        if suffix in formats.THROUGH_BLENDER:
+            return files
+        document = container.decode_file(b"".join(files[output]), path)
+        bindings = read_skins.read(document)
+        write_skins.write(document, bindings, [list(b.character.weights) for b in bindings], bits)
+        return _converted(document, path, fps, findings)
 
     def _as_saved(self) -> Asset:
         """Returns a new asset whose document holds all the changes made to this one."""
         document = self._document.copy()
         with blaming(document.path), expecting_gltf():
-            write_skins.write(
-                document,
-                self._bindings,
-                [_without_empty_rows(c, []) for c in self.characters],
-                None,
-            )
-            self._contents.write(document)
+            self._write_changes(document, None, [])
             return Asset(document, read_skins.read(document))
 
     def _needs_characters(self, advice: str) -> tuple[Character, ...]:
@@ -170,12 +215,17 @@ def _not_an_avatar(document: Document, path: Path) -> list[Finding]:
     return [Finding(kind="no_vrm_data", message=message, severity="warning")]
 
 
-def _reencode(glb: bytes, path: Path, bits: int | None) -> list[bytes | memoryview]:
-    """Returns Blender's .glb export in the container that `path` names, with `bits` per weight."""
-    document = container.decode_file(glb, path)
-    bindings = read_skins.read(document)
-    write_skins.write(document, bindings, [list(b.character.weights) for b in bindings], bits)
-    return container.encode(document, path)
+def _converted(
+    document: Document, path: Path, fps: float | None, findings: list[Finding]
+) -> scene.Files:
+    """Returns the files of a whole glTF document, in the format that `path` names."""
+    findings += images.embed_or_relink(document, path)
+    findings += container.orphaned_buffers(document, path)
+    if path.suffix.lower() == formats.FBX:
+        return {path: encode_fbx(create.created(document, path, fps, findings))}
+    if path.suffix.lower() in formats.GLTF:
+        return {path: container.encode(document, path)}
+    return scene.from_gltf(container.encode(document, path.with_suffix(".glb")), path, findings)
 
 
 def _without_empty_rows(character: Character, findings: list[Finding]) -> list[Weights]:

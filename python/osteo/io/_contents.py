@@ -27,6 +27,10 @@ class Contents:
         self._new_clips: dict[str, tuple[int | None, Clip]] = {}
 
     @property
+    def has_new_shapes(self) -> bool:
+        return bool(self._new_shapes)
+
+    @property
     def is_changed(self) -> bool:
         return bool(self._new_shapes or self._new_clips)
 

@@ -16,6 +16,7 @@ from osteo.io import _obj, _scans
 from osteo.io._asset import Asset
 from osteo.io._blender import scene
 from osteo.io._bvh import load_bvh
+from osteo.io._fbx import read as fbx
 from osteo.io._gltf import attach, container, humanoid, read_skins, rigs
 from osteo.io._gltf.document import Document, expecting_gltf
 
@@ -26,7 +27,7 @@ def load(
     skeleton: str | os.PathLike[str] | Skeleton | None = None,
     allow_outside: bool = False,
 ) -> Asset:
-    """Reads glTF, OBJ, PLY or STL; or, through Blender, FBX, USD or .blend.
+    """Reads glTF, FBX, OBJ, PLY or STL; or, through Blender, USD or .blend.
 
     Args:
         path: The file to read. With no skinned mesh and no `skeleton`, the asset has no characters.
@@ -53,7 +54,8 @@ def load_for_weights(
 ) -> Asset:
     """Loads an asset that is needed for its weights.
 
-    Unless `whole`, the animations and materials of a file that Blender opens are left out.
+    Unless `whole`, it lacks the clips of an FBX file, and the clips and materials of a file that
+    Blender opens. Saving it still keeps them.
     """
     if isinstance(skeleton, str | os.PathLike) and Path(skeleton).suffix.lower() == ".bvh":
         motion = load_bvh(skeleton)
@@ -65,6 +67,9 @@ def load_for_weights(
     if skeleton is None and path.suffix.lower() in formats.THROUGH_BLENDER:
         with blaming(path), expecting_gltf():
             document, origin = scene.read(path, whole=whole)
+    elif skeleton is None and path.suffix.lower() == formats.FBX:
+        with blaming(path):
+            document = fbx.read(path, allow_outside=allow_outside, takes=whole, bind=True)
     else:
         document = read_document(path, allow_outside)
     if skeleton is not None:
@@ -141,6 +146,8 @@ def read_document(path: Path, allow_outside: bool) -> Document:
             raise InputError("BVH has no mesh; give it as the skeleton, or retarget it")
         if suffix == ".obj":
             return _obj.read(path, allow_outside=allow_outside)
+        if suffix == formats.FBX:
+            return fbx.read(path, allow_outside=allow_outside, takes=True, bind=False)
         if suffix in (".ply", ".stl"):
             return _scans.read_ply(path) if suffix == ".ply" else _scans.read_stl(path)
         with expecting_gltf():

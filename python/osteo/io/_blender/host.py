@@ -31,7 +31,7 @@ def command() -> list[str]:
     if program:
         raise OsteoError(f"OSTEO_BLENDER is {program!r}, which is no program")
     raise OsteoError(
-        "FBX, USD and .blend need Blender: pip install bpy, or put blender on the PATH, or set "
+        "USD and .blend need Blender: pip install bpy, or put blender on the PATH, or set "
         "OSTEO_BLENDER to it"
     )
 

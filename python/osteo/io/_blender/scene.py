@@ -72,8 +72,12 @@ class Scene:
         tables: list[list[Weights]],
         path: Path,
         findings: list[Finding],
+        face_ids: str | None,
     ) -> Files:
-        """Has Blender open the file again, set the weights, and save it."""
+        """Has Blender open the file again, set the weights, and save it.
+
+        If `face_ids` is given, each face's number goes into an attribute of that name.
+        """
         if digest(self.path) != self.digest:
             raise InputError("it has changed since it was read")
         names: list[str] = []
@@ -90,7 +94,9 @@ class Scene:
                 folder / "weights.npz", mesh=mesh, vertices=vertices, joints=joints, values=values
             )
             used = [name if j in joints else "" for j, name in enumerate(names)]
-            return _save(folder, self.path.absolute(), path, findings, names=used)
+            return _save(
+                folder, self.path.absolute(), path, findings, names=used, face_ids=face_ids
+            )
 
     def _vertex_ids(self, document: Document, binding: Binding) -> list[Indices]:
         primitives = (part.primitives(document)[0] for part in binding.parts)

@@ -117,6 +117,12 @@ def set_weights(skins: list[Any], names: list[str]) -> None:
                 group.add((vertex,), value, "REPLACE")
 
 
+def number_faces(name: str) -> None:
+    for data in (mesh for mesh in bpy.data.meshes if not mesh.library):
+        numbers = np.arange(len(data.polygons), dtype=np.float32)
+        data.attributes.new(name, "FLOAT", "FACE").data.foreach_set("value", numbers)
+
+
 def answer(request: dict[str, Any]) -> dict[str, Any]:
     step = "open"
     try:
@@ -127,9 +133,10 @@ def answer(request: dict[str, Any]) -> dict[str, Any]:
             return describe(skins, request["whole"]) | {"files": source.links()}
         if "names" in request:
             set_weights(skins, request["names"])
-        return {
-            "warnings": list(source.save(Path(request["output"]), Path(request["destination"])))
-        }
+        if face_ids := request.get("face_ids"):
+            number_faces(face_ids)
+        paths = Path(request["output"]), Path(request["destination"])
+        return {"warnings": list(source.save(*paths, attributes=bool(face_ids)))}
     except (RuntimeError, TypeError, ValueError) as error:
         lines = [line for line in str(error).splitlines() if line.strip()]
         last = next(line for line in lines[::-1] + ["it failed"] if not line.startswith("Location"))

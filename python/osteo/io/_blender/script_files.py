@@ -1,6 +1,5 @@
 """Runs inside Blender, for script.py. Calls importers and exporters, set to lose the least."""
 
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,8 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-
-_LAYER = re.compile(r"\|(Base ?(Layer|Animation)|(Anim)?Layer ?\d*)$")
 
 
 def call(operator: Any, **options: object) -> None:
@@ -38,10 +35,7 @@ class Source:
                 bpy.ops.object.mode_set(mode="OBJECT")
             return
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        if self.suffix == ".fbx":
-            call(bpy.ops.import_scene.fbx, filepath=str(path), anim_offset=0)
-            _sort_into_takes()
-        elif self.suffix == ".glb":
+        if self.suffix == ".glb":
             call(bpy.ops.import_scene.gltf, filepath=str(path), disable_bone_shape=True)
         else:
             call(bpy.ops.wm.usd_import, filepath=str(path))
@@ -59,10 +53,11 @@ class Source:
                 paths += [layer.realPath for layer in layers]
         return list(filter(None, paths))
 
-    def save(self, path: Path, destination: Path) -> Iterator[tuple[str, str]]:
+    def save(self, path: Path, destination: Path, attributes: bool) -> Iterator[tuple[str, str]]:
         """Saves the scene to `path`, from where the caller will move it to `destination`.
 
-        Yields the kind and the message of a warning for each loss.
+        Yields the kind and the message of a warning for each loss. A .glb gets the meshes' own
+        attributes only if `attributes`.
         """
         suffix = path.suffix.lower()
         if suffix == ".blend":
@@ -80,10 +75,10 @@ class Source:
             )
         if hidden := [m.name for m in meshes if m.hide_render or not m.visible_get()]:
             yield "hidden_meshes", f"hidden meshes, such as {hidden[0]}, are left out or show"
-        if suffix == ".fbx":
-            self._save_fbx(path)
-        elif suffix == ".glb":
-            export_gltf(path, whole=True, export_apply=not bpy.data.shape_keys)
+        if suffix == ".glb":
+            export_gltf(
+                path, whole=True, export_apply=not bpy.data.shape_keys, export_attributes=attributes
+            )
         else:
             if len(takes := _takes()) > 1:
                 yield (
@@ -103,23 +98,6 @@ class Source:
             yield "newer_blend", message
         remap_relative_paths(destination.parent)
         call(bpy.ops.wm.save_as_mainfile, filepath=str(path), copy=True, relative_remap=False)
-
-    def _save_fbx(self, path: Path) -> None:
-        if self.suffix != ".blend" and (takes := _takes()):
-            _export_by_takes(takes)
-        call(
-            bpy.ops.export_scene.fbx,
-            filepath=str(path),
-            add_leaf_bones=False,
-            use_mesh_modifiers=not bpy.data.shape_keys,
-            use_custom_props=True,
-            bake_anim_use_nla_strips=False,
-            bake_anim_use_all_actions=self.suffix == ".blend",
-            bake_anim_simplify_factor=0,
-            path_mode="COPY",
-            embed_textures=True,
-            **(_units_and_axes(self.path) if self.suffix == ".fbx" else {}),
-        )
 
 
 def export_gltf(path: Path, *, whole: bool, **options: object) -> None:
@@ -143,18 +121,6 @@ def _animated() -> list[Any]:
     return [block for block in (*bpy.data.objects, *bpy.data.shape_keys) if block.animation_data]
 
 
-def _sort_into_takes() -> None:
-    """Puts each imported action on an NLA track that is named for its take.
-
-    The FBX importer names an action for its owner, its take and perhaps its layer.
-    """
-    for block in _animated():
-        for action in (a for a in bpy.data.actions if a.name.startswith(f"{block.name}|")):
-            track = block.animation_data.nla_tracks.new()
-            track.name, track.mute = _LAYER.sub("", action.name[len(block.name) + 1 :]), True
-            track.strips.new(track.name, int(action.frame_range[0]), action)
-
-
 def _takes() -> dict[str, dict[Any, Any]]:
     """Returns each take by name, as the NLA strip of each data-block that it animates."""
     takes: dict[str, dict[Any, Any]] = {}
@@ -172,51 +138,6 @@ def _activate_take(take: dict[Any, Any]) -> None:
             data.action_slot = slot
     ends = [end for strip in take.values() for end in strip.action.frame_range]
     bpy.context.scene.frame_start, bpy.context.scene.frame_end = round(min(ends)), round(max(ends))
-
-
-def _export_by_takes(takes: dict[str, dict[Any, Any]]) -> None:
-    """Patches the FBX exporter to bake the whole scene once for each take.
-
-    The exporter's own modes give a take to one object alone, and never to its shape keys. Baking
-    the whole scene has neither limit.
-    """
-    exporter: Any = import_module("io_scene_fbx.export_fbx_bin")
-    bake_scene = exporter.fbx_animations
-
-    def bake_takes(scene_data: Any) -> tuple[Any, ...]:
-        results = []
-        for name, take in takes.items():
-            _activate_take(take)
-            bpy.context.scene.name = name
-            results.append(bake_scene(scene_data))
-        stacks, moved, starts, ends = zip(*results, strict=True)
-        return (
-            [stack for take_stacks in stacks for stack in take_stacks],
-            set().union(*moved),
-            min(starts),
-            max(ends),
-        )
-
-    exporter.fbx_animations = bake_takes
-
-
-def _units_and_axes(path: Path) -> dict[str, str]:
-    """Returns the export options that keep an FBX file's own units and axes."""
-    root = import_module("io_scene_fbx.parse_fbx").parse(str(path))[0]
-    tables = (
-        table
-        for element in root.elems
-        if element.id == b"GlobalSettings"
-        for table in element.elems
-    )
-    values = {entry.props[0].decode(): entry.props[-1] for table in tables for entry in table.elems}
-    key = tuple(
-        (values.get(f"{n}Axis"), values.get(f"{n}AxisSign")) for n in ("Up", "Front", "Coord")
-    )
-    axes = {v: k for k, v in import_module("io_scene_fbx.fbx_utils").RIGHT_HAND_AXES.items()}
-    up, forward = axes.get(key, ("Y", "-Z"))
-    scaling = "FBX_SCALE_ALL" if values.get("UnitScaleFactor") == 100 else "FBX_SCALE_NONE"
-    return {"axis_up": up, "axis_forward": forward, "apply_scale_options": scaling}
 
 
 def _save_usd(path: Path) -> None:

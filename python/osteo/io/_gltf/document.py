@@ -8,11 +8,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+from osteo._base.arrays import Doubles
 from osteo._base.files import is_within
 from osteo._base.report import Finding
 from osteo._errors import InputError
+
+if TYPE_CHECKING:
+    from osteo.io._fbx.source import Source
 
 Json: TypeAlias = dict[str, Any]
 
@@ -31,6 +35,10 @@ class Document:
     findings: list[Finding] = field(default_factory=list)
     allow_outside: bool = False
     allowance: float = math.inf  # How many more numbers may be read from the document.
+    fbx: Source | None = None  # The FBX file that the document shows, until it is expanded.
+    # By skin, the matrix from its vertices to the world in the bind pose, where a file states it.
+    bind_placements: dict[int, Doubles] = field(default_factory=dict)
+    up_axis: Literal["y", "z"] = "y"  # The up axis of an FBX file that is made of the document.
 
     def may_read(self, path: Path) -> bool:
         return self.allow_outside or is_within(path, self.path.parent)

@@ -22,6 +22,11 @@ _SIGNATURES = {
 }
 
 
+def mime_type(data: bytes) -> str:
+    """Returns the type of an image that glTF can hold, or "" for any other data."""
+    return next((kind for start, kind in _SIGNATURES.items() if data.startswith(start)), "")
+
+
 def embed_or_relink(document: Document, destination: Path) -> list[Finding]:
     """Embeds image files in the document, unless it is saved in the same folder and format.
 
@@ -41,12 +46,9 @@ def embed_or_relink(document: Document, destination: Path) -> list[Finding]:
         except (InputError, ValueError):
             missing.append(image["uri"])
             continue
-        mime_types = [
-            mime_type for signature, mime_type in _SIGNATURES.items() if data.startswith(signature)
-        ]
-        if mime_types:
+        if kind := mime_type(data):
             del image["uri"]
-            image.update(bufferView=document.add_view(data), mimeType=mime_types[0])
+            image.update(bufferView=document.add_view(data), mimeType=kind)
         elif not same_folder:
             image["uri"] = quote(os.path.relpath(path, destination.parent).replace(os.sep, "/"))
     if not missing:

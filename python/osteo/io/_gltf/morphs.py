@@ -131,7 +131,7 @@ def write(document: Document, parts: Sequence[tuple[Part, Mesh, BlendShapes, Ble
                 primitive.update(
                     {"targets": [dict(target) for target in targets]} if targets else {}
                 )
-        _write_extras(holder, names, [new for *_, new in entries])
+        write_extras(holder, names, [new._rules for *_, new in entries])
         if names != before:
             dead |= _reorder_morph_weights(
                 document,
@@ -202,7 +202,8 @@ def _target(document: Document, part: Part, mesh: Mesh, shapes: BlendShapes, nam
     }
 
 
-def _write_extras(mesh: Json, names: list[str], parts: Sequence[BlendShapes]) -> None:
+def write_extras(mesh: Json, names: list[str], parts: Sequence[Rules]) -> None:
+    """Stores the names of a mesh's targets, and the rules of the shapes of its parts."""
     extras = {
         key: value for key, value in _extras(mesh).items() if key not in (_KEY, "targetNames")
     }

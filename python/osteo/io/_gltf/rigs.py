@@ -2,7 +2,8 @@
 
 The nodes' own transforms are only the pose that the file was saved in. The bind pose is what the
 inverse bind matrices describe, each skin in a space of its own. A rig brings those spaces to world
-space, by leaving its first root where the nodes have it.
+space, by leaving its first root where the nodes have it, unless the file states the bind pose's
+place, as FBX does.
 """
 
 from __future__ import annotations
@@ -85,7 +86,8 @@ def find_rigs(document: Document) -> list[Rig]:
             skin = next(
                 (other for other in skins if not bound.keys().isdisjoint(skins[other])), None
             )
-        rigs.append(_rig_in_world_space(tree, bound, to_first))
+        stated = document.bind_placements.get(next(iter(to_first)))
+        rigs.append(_rig_in_world_space(tree, bound, to_first, stated))
     return rigs
 
 
@@ -141,12 +143,12 @@ def _bind_matrices(document: Document, index: int) -> dict[int, Doubles]:
         with np.errstate(invalid="ignore"):
             inverses[:, :3] = given[: len(nodes)].reshape(-1, 4, 4).transpose(0, 2, 1)[:, :3]
     return {
-        node: np.linalg.inv(inverse) if _is_invertible(inverse) else np.full((4, 4), np.nan)
+        node: np.linalg.inv(inverse) if is_invertible(inverse) else np.full((4, 4), np.nan)
         for node, inverse in zip(nodes, inverses, strict=True)
     }
 
 
-def _is_invertible(matrix: Doubles) -> bool:
+def is_invertible(matrix: Doubles) -> bool:
     """Returns whether the matrix is finite and has an inverse."""
     if not (np.abs(matrix) < 1e20).all():
         return False
@@ -169,14 +171,20 @@ def _merge(skin: dict[int, Doubles], bound: dict[int, Doubles]) -> Doubles:
     return change
 
 
-def _rig_in_world_space(tree: Tree, bound: dict[int, Doubles], to_first: dict[int, Doubles]) -> Rig:
-    anchors = (n for n in tree.order if n in bound and _is_invertible(bound[n]))
-    anchor = next((n for n in anchors if _is_invertible(tree.world[n])), None)
+def _rig_in_world_space(
+    tree: Tree,
+    bound: dict[int, Doubles],
+    to_first: dict[int, Doubles],
+    stated: Doubles | None = None,
+) -> Rig:
+    anchors = (n for n in tree.order if n in bound and is_invertible(bound[n]))
+    anchor = next((n for n in anchors if is_invertible(tree.world[n])), None)
     to_model = np.eye(4) if anchor is None else tree.world[anchor] @ np.linalg.inv(bound[anchor])
+    to_model = to_model if stated is None else stated
 
     rest = to_model @ np.array(list(bound.values()))
     for joint, node in enumerate(bound):
-        if not _is_invertible(rest[joint]):  # A joint scaled to zero still has a position.
+        if not is_invertible(rest[joint]):  # A joint scaled to zero still has a position.
             rest[joint] = np.eye(4)
             rest[joint, :3, 3] = tree.world[node, :3, 3]
     return Rig(tree, list(bound), rest, {skin: to_model @ m for skin, m in to_first.items()})

@@ -17,7 +17,12 @@ from osteo.io._vrma.write import encode
 
 
 def encode_output(
-    asset: Asset, motions: Sequence[Clip], path: Path, bits: int | None, inputs: Sequence[Path]
+    asset: Asset,
+    motions: Sequence[Clip],
+    path: Path,
+    bits: int | None,
+    fps: float | None,
+    inputs: Sequence[Path],
 ) -> tuple[Files, Report]:
     """Returns the files for an asset that has been given `motions`, and a report.
 
@@ -31,7 +36,7 @@ def encode_output(
         parts, findings = encode(motions[0], path)
         return {path: parts}, Report(tuple(findings))
 
-    files, report = asset._encode(path, bits)
+    files, report = asset._encode(path, bits, fps)
     findings, used = list(report), set[str]()
     for clip in motions if path.suffix.lower() == ".vrm" else ():
         if clip.skeleton is None or not clip.skeleton._humanoid:

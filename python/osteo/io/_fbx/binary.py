@@ -1,0 +1,160 @@
+"""Decodes and encodes binary FBX.
+
+A record starts with the offset of its end, the number and the length of its values, and its name.
+A list of children ends with a header of zeros.
+"""
+
+from __future__ import annotations
+
+import struct
+import zlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from osteo._errors import InputError
+from osteo.io._fbx import records
+from osteo.io._fbx.records import File, Record
+
+MAGIC = b"Kaydara FBX Binary  \0\x1a"
+# Autodesk's reader checks that a file's id, creation time and footer belong together, by a rule
+# that is not published. These three do.
+FILE_ID = bytes.fromhex("28b32aebb624ccc2bfc8b02aa92bfcf1")
+CREATION_TIME = "1970-01-01 10:00:00:000"
+_FOOTER_ID = bytes.fromhex("fabcab09d0c8d466b176fb831cf7267e")
+_LAST_BYTES = bytes(120) + bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
+
+_SCALARS = {
+    ord(code): struct.Struct(f"<{form}") for code, form in zip("ZYCBIFDL", "bhB?ifdq", strict=True)
+}
+_ARRAYS = {
+    ord(code): np.dtype(name)
+    for code, name in zip("cbilfd", ("i1", "u1", "<i4", "<i8", "<f4", "<f8"), strict=True)
+}
+_LENGTH, _ARRAY_HEADER = struct.Struct("<I"), struct.Struct("<III")
+_STRING, _RAW = b"SR"
+_FIRST_RECORD = len(MAGIC) + 5
+_LEAST_COMPRESSED = 128  # An array of fewer bytes is stored as it is.
+
+
+def decode(data: bytes) -> File:
+    if len(data) < _FIRST_RECORD:
+        raise InputError("it is cut short, after its first bytes")
+    if data[len(MAGIC)]:
+        raise InputError("it is a big-endian FBX, which Osteo does not read; export it again")
+    [version] = _LENGTH.unpack_from(data, len(MAGIC) + 1)
+    records.check_version(version)
+    decoder = _Decoder(data, version)
+    try:
+        children, end, is_closed = decoder.children(_FIRST_RECORD, len(data), 0)
+    except (struct.error, IndexError):
+        is_closed = False
+    if not is_closed:
+        raise InputError(f"it is cut short, at {len(data):,} bytes")
+    return File(Record("", (), children, tail=data[end : end + len(_FOOTER_ID)]), version)
+
+
+def encode(file: File) -> list[bytes | memoryview]:
+    header, out = _header(file.version), bytearray(MAGIC + b"\0" + _LENGTH.pack(file.version))
+
+    def write(record: Record, is_object: bool) -> None:
+        start, name = len(out), record.name.encode("latin_1")
+        is_new = record.head is None
+        values = b"".join(map(_encode_value, record.values)) if is_new else record.head
+        out.extend(bytes(header.size) + name)
+        out.extend(values)
+        for child in record.children:
+            write(child, record.name == "Objects")
+        # Autodesk's reader drops an object that has no list of children, even an empty one.
+        if record.children or record.tail or (is_new and (is_object or not record.values)):
+            out.extend(bytes(header.size))
+        if len(out) > records.MAX_BYTES:
+            raise InputError(f"the FBX would be over the limit of {records.MAX_BYTES:,} bytes")
+        header.pack_into(out, start, len(out), len(record.values), len(values), len(name))
+
+    for section in file.root.children:
+        write(section, False)
+    out += bytes(header.size) + (file.root.tail or _FOOTER_ID) + bytes(4)
+    out += bytes(16 - len(out) % 16) + _LENGTH.pack(file.version) + _LAST_BYTES
+    return [memoryview(out)]
+
+
+def _header(version: int) -> struct.Struct:
+    return struct.Struct("<QQQB" if version >= 7500 else "<IIIB")
+
+
+class _Decoder:
+    def __init__(self, data: bytes, version: int) -> None:
+        self._data, self._view, self._header = data, memoryview(data), _header(version)
+        self._count, self._allowance = 0, records.allowance(len(data))
+
+    def children(self, at: int, stop: int, depth: int) -> tuple[list[Record], int, bool]:
+        """Returns the records from `at` on, where they end, and whether zeros closed the list."""
+        found: list[Record] = []
+        while at + self._header.size <= stop:
+            end, count, length, name_length = self._header.unpack_from(self._data, at)
+            start = at + self._header.size + name_length
+            if not end:
+                return found, at + self._header.size, True
+            if not depth and end > stop:
+                break
+            if not start + length <= end <= stop:
+                raise InputError(f"it is damaged: the record at byte {at:,} has a wrong length")
+            self._count += 1
+            records.check_extent(depth + 1, self._count)
+            name = self._data[start - name_length : start].decode("latin_1")
+            values, at = self._values(start, count, start + length), start + length
+            inner, _, is_closed = self.children(at, end, depth + 1) if at < end else ((), 0, False)
+            found.append(Record(name, values, inner, self._view[start:at], is_closed))
+            at = end
+        return found, at, False
+
+    def _values(self, at: int, count: int, stop: int) -> list[Any]:
+        data, start, values = self._data, at, list[Any]()
+        while at < stop:
+            code, at = data[at], at + 1
+            if scalar := _SCALARS.get(code):
+                values.append(scalar.unpack_from(data, at)[0])
+                at += scalar.size
+            elif code in (_STRING, _RAW):
+                first, at = at + 4, at + 4 + _LENGTH.unpack_from(data, at)[0]
+                text = data[first:at]
+                values.append(text.decode(errors="replace") if code == _STRING else text)
+            elif code in _ARRAYS:
+                values.append(self._array(_ARRAYS[code], at))
+                at += _ARRAY_HEADER.size + _ARRAY_HEADER.unpack_from(data, at)[2]
+            else:
+                raise InputError(f"it is damaged: byte {at - 1:,} is no type of value")
+        if at != stop or len(values) != count:
+            raise InputError(f"it is damaged: the values at byte {start:,} have a wrong length")
+        return values
+
+    def _array(self, dtype: np.dtype[Any], at: int) -> NDArray[Any]:
+        count, is_compressed, size = _ARRAY_HEADER.unpack_from(self._data, at)
+        self._allowance -= count
+        if self._allowance < 0:
+            raise InputError("its arrays ask for far more numbers than a file of this size holds")
+        stored: Any = self._view[at + _ARRAY_HEADER.size :][:size]
+        try:
+            if is_compressed:
+                stored = zlib.decompressobj().decompress(stored, count * dtype.itemsize + 1)
+        except zlib.error:
+            stored = b"?"
+        if len(stored) != count * dtype.itemsize:
+            raise InputError(f"it is damaged: the array at byte {at:,} cannot be unpacked")
+        return np.frombuffer(stored, dtype)
+
+
+def _encode_value(value: Any) -> bytes:
+    if isinstance(value, np.ndarray):
+        code = next(code for code, dtype in _ARRAYS.items() if dtype == value.dtype)
+        is_compressed = value.nbytes >= _LEAST_COMPRESSED
+        data = zlib.compress(value.tobytes(), 1) if is_compressed else value.tobytes()
+        return bytes([code]) + _ARRAY_HEADER.pack(value.size, is_compressed, len(data)) + data
+    if isinstance(value, str | bytes):
+        data = value.encode(errors="replace") if isinstance(value, str) else value
+        return (b"S" if isinstance(value, str) else b"R") + _LENGTH.pack(len(data)) + data
+    kinds = (bool, b"C"), (np.int64, b"L"), (int, b"I"), (float, b"D")
+    letter = next(letter for kind, letter in kinds if isinstance(value, kind))
+    return letter + _SCALARS[letter[0]].pack(value)
