@@ -20,7 +20,7 @@ from osteo._model.clip import CHANNELS, Clip, continuous, linear_times
 from osteo._model.pose import Pose
 from osteo._model.skeleton import Skeleton
 from osteo._model.track import Interpolation, Track, merged_times
-from osteo.io._gltf import accessors, build, morphs, prune
+from osteo.io._gltf import accessors, build, morph_tracks, morphs, prune
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.rigs import Rig
 from osteo.io._gltf.targets import target_of
@@ -132,33 +132,37 @@ def name_of(animation: Json, index: int) -> str:
 
 
 def read_tracks(document: Document, animation: Json) -> Iterator[tuple[tuple[int, str], Track]]:
-    """Yields each channel's node and path, and its track."""
+    """Yields each animated node and path, and its track. A node has one track of morph weights."""
+    weights: list[tuple[Json, Track]] = []
     for channel in animation["channels"]:
         target = target_of(channel)
         node, path = target.get("node"), target["path"]
         sampler = animation["samplers"][channel["sampler"]]
         times = accessors.read(document, sampler["input"], 1)[:, 0]
-        if node is None or path not in (*_PATHS.values(), "weights") or not len(times):
+        if not len(times):
             continue
-        interpolation = _INTERPOLATIONS[sampler.get("interpolation", "LINEAR")]
-        width = {"rotation": 4, "weights": 1}.get(path, 3)
-        keys = (
-            accessors.read(document, sampler["output"], width)
-            .reshape(len(times), 3 if interpolation == "hermite" else 1, -1)
-            .astype(float)
-        )
-        kept = np.append(np.diff(times) > 0, True)  # Some exporters give a time twice.
-        keys = keys[kept]
-        tangents = (keys[:, 0], keys[:, 2]) if interpolation == "hermite" else None
-        yield (
-            (node, path),
-            Track(
-                times[kept],
-                keys[:, keys.shape[1] // 2],
-                interpolation=interpolation,
-                tangents=tangents,
-            ),
-        )
+        if path == "weights":
+            weights.append((target, _read_track(document, sampler, times, 1)))
+        elif node is not None and path in _PATHS.values():
+            width = 4 if path == "rotation" else 3
+            yield (node, path), _read_track(document, sampler, times, width)
+    for node, track in morph_tracks.by_node(document, weights):
+        yield (node, "weights"), track
+
+
+def _read_track(document: Document, sampler: Json, times: Doubles, width: int) -> Track:
+    interpolation = _INTERPOLATIONS[sampler.get("interpolation", "LINEAR")]
+    keys = (
+        accessors.read(document, sampler["output"], width)
+        .reshape(len(times), 3 if interpolation == "hermite" else 1, -1)
+        .astype(float)
+    )
+    kept = np.append(np.diff(times) > 0, True)  # Some exporters give a time twice.
+    keys = keys[kept]
+    tangents = (keys[:, 0], keys[:, 2]) if interpolation == "hermite" else None
+    return Track(
+        times[kept], keys[:, keys.shape[1] // 2], interpolation=interpolation, tangents=tangents
+    )
 
 
 def _shape_tracks(

@@ -20,7 +20,7 @@ from osteo._shapes.rules import Rules
 from osteo.io._gltf import accessors, prune, rigs
 from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.read_skins import Part
-from osteo.io._gltf.targets import target_of
+from osteo.io._gltf.targets import set_element, target_of
 
 _KEY, _VERSION = "osteo_shapes", 2
 
@@ -243,8 +243,11 @@ def _reorder_morph_weights(
             is_own = target.get("node") in nodes or target.get("mesh") == mesh
             if target["path"] != "weights" or not is_own:
                 continue
-            if not sources:
-                animation["channels"].remove(channel)
+            if "element" in target and target["element"] in sources:
+                set_element(channel, sources.index(target["element"]))
+                continue
+            if "element" in target or not sources:
+                animation["channels"] = [c for c in animation["channels"] if c is not channel]
                 continue
             sampler = animation["samplers"][channel["sampler"]]
             rows = np.pad(

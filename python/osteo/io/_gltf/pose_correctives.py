@@ -105,6 +105,10 @@ def _set_weights(document: Document, animation: Json, node: int, track: Track) -
     """Gives a node a new channel of morph weights, and returns the accessors that it replaces."""
     target, samplers = {"node": node, "path": "weights"}, animation["samplers"]
     channels = animation["channels"]
+    # The new channel has every weight, so it replaces those that point at a single one.
+    channels[:] = [
+        c for c in channels if target_of(c).get("node") != node or "element" not in target_of(c)
+    ]
     sampler = {
         "input": accessors.add(document, track.times[:, None].astype("<f4"), bounds=True),
         "output": accessors.add(document, track.values.reshape(-1, 1).astype("<f4")),
