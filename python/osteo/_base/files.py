@@ -9,12 +9,23 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import BinaryIO
 
 from osteo._errors import InputError, OsteoError
 
-_reads: ContextVar[dict[Path, str] | None] = ContextVar("reads", default=None)
+
+@dataclass
+class Reads:
+    """The files that a command or a job depends on."""
+
+    needed: set[Path]  # No output may replace one of these, apart from `in_place`.
+    in_place: Path | None
+    digests: dict[Path, str] = field(default_factory=dict)  # Of each file, as it was read.
+
+
+_reads: ContextVar[Reads | None] = ContextVar("reads", default=None)
 
 
 @contextmanager
@@ -27,12 +38,15 @@ def blaming(path: Path) -> Iterator[None]:
 
 
 @contextmanager
-def noting_reads() -> Iterator[dict[Path, str]]:
-    """Yields a dict that collects the `digest` of each file the block reads, as it was read."""
-    digests: dict[Path, str] = {}
-    token = _reads.set(digests)
+def noting_reads(needed: Iterable[Path] = (), *, in_place: Path | None = None) -> Iterator[Reads]:
+    """Yields a record of the files that the block reads, and refuses any write over one of them.
+
+    The files in `needed` are protected too. Only `in_place` may be both read and written.
+    """
+    reads = Reads(set(needed), in_place)
+    token = _reads.set(reads)
     try:
-        yield digests
+        yield reads
     finally:
         _reads.reset(token)
 
@@ -43,8 +57,20 @@ def note_read(path: Path, data: bytes | None = None) -> None:
     `read_bytes` does this itself. Call it for a file that is only looked for, or that another
     program reads.
     """
-    if (digests := _reads.get()) is not None:
-        digests[path] = digest(path) if data is None else hashlib.sha256(data).hexdigest()
+    if reads := _reads.get():
+        reads.needed.add(path)
+        reads.digests[path] = digest(path) if data is None else hashlib.sha256(data).hexdigest()
+
+
+def note_link(path: Path) -> None:
+    """Protects a file that an input links to, though its contents may not decide the output."""
+    if reads := _reads.get():
+        reads.needed.add(path)
+
+
+def needed_files() -> tuple[Path, ...]:
+    """Returns the files that the enclosing `noting_reads` protects so far."""
+    return tuple(reads.needed) if (reads := _reads.get()) else ()
 
 
 def digest(path: Path) -> str:
@@ -56,10 +82,33 @@ def digest(path: Path) -> str:
     return ""
 
 
+def identity(path: Path) -> object:
+    """Returns a key that is equal for all links to a file and all spellings of its path."""
+    with suppress(OSError, ValueError):
+        status = path.stat()
+        if status.st_ino:  # Some network drives number no file.
+            return status.st_dev, status.st_ino
+    with suppress(OSError, ValueError):
+        return os.path.normcase(os.path.realpath(path))
+    return path
+
+
 def refuse_to_overwrite(output: Path, source: Path, advice: str = "choose another name") -> None:
-    with suppress(OSError):
-        if output.samefile(source):
-            raise InputError(f"{output}: the output is also an input; {advice}")
+    if identity(output) == identity(source):
+        raise InputError(f"{output}: the output is also an input; {advice}")
+
+
+def check_outputs(outputs: Iterable[Path]) -> None:
+    """Raises `InputError` if an output is a file that the enclosing `noting_reads` protects.
+
+    `write_atomically` does this itself. Call it to refuse several files before any is written.
+    """
+    if not (reads := _reads.get()):
+        return
+    for output in filter(os.path.exists, outputs):
+        if not reads.in_place or identity(output) != identity(reads.in_place):
+            for source in reads.needed:
+                refuse_to_overwrite(output, source)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -103,6 +152,7 @@ def is_within(path: Path, folder: Path) -> bool:
 
 def write_atomically(path: Path, parts: Iterable[bytes | memoryview]) -> None:
     """Writes the whole file or, on any failure, leaves it as it was. Creates missing folders."""
+    check_outputs([path])
     target = Path(os.path.realpath(path))
     temporary = target.with_name(f".osteo-{secrets.token_hex(6)}.tmp")
     try:

@@ -26,12 +26,15 @@ _MAX_INDICES = 20  # The most indices that a report lists for one finding.
 def execute(job: Job, progress: Callable[[float], object]) -> JobResult:
     """Runs a job unless its output is up to date. An error becomes a failed outcome."""
     started, state, reason = time.perf_counter(), JobState(progress), None
+    needed: set[Path] = set()
     try:
         os.chdir(job.folder)
         _limit_memory(job.max_memory)
         if job.cached and _is_up_to_date(job, job.cached):
             return _skipped_outcome(job, job.cached, started), None
-        with noting_reads() as digests:
+        in_place = job.source if job.output == job.source else None
+        with noting_reads(job.needed, in_place=in_place) as reads:
+            needed = reads.needed
             import_module(f"osteo.batch._{job.command}").process(job, state)
     except osteo.OsteoError as error:
         reason = str(error).removeprefix(f"{job.source}: ")
@@ -60,10 +63,11 @@ def execute(job: Job, progress: Callable[[float], object]) -> JobResult:
         vertex_count=counts["vertex_count"],
         joint_count=state.joint_count,
         _findings=findings,
+        _needed=tuple(needed),
     )
     if reason or not job.output:
         return outcome, None
-    recorded = {_relative(path, job): value for path, value in digests.items()} | {
+    recorded = {_relative(path, job): value for path, value in reads.digests.items()} | {
         "": digest(job.output)
     }
     return outcome, {"recipe": job.cache_key, "digests": recorded, "findings": findings, **counts}
@@ -86,6 +90,11 @@ def _relative(path: Path, job: Job) -> str:
     return str(path.absolute())
 
 
+def _recorded_path(name: str, job: Job) -> Path:
+    """Returns the path for which `_relative` gave `name`."""
+    return Path(os.path.normpath(job.source.parent / name))
+
+
 def _is_up_to_date(job: Job, cached: JournalEntry) -> bool:
     """Returns whether the options, the files read and the output all match the journal's entry.
 
@@ -93,7 +102,7 @@ def _is_up_to_date(job: Job, cached: JournalEntry) -> bool:
     """
     assert job.output
     return cached["recipe"] == job.cache_key and all(
-        digest(Path(os.path.normpath(job.source.parent / name)) if name else job.output) == value
+        digest(_recorded_path(name, job) if name else job.output) == value
         for name, value in cached["digests"].items()
     )
 
@@ -114,6 +123,7 @@ def _skipped_outcome(job: Job, cached: JournalEntry, started: float) -> Outcome:
         vertex_count=cached["vertex_count"],
         joint_count=cached["joint_count"],
         _findings=cached["findings"],
+        _needed=tuple(_recorded_path(name, job) for name in cached["digests"] if name),
     )
 
 

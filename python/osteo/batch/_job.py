@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import osteo
-from osteo._base.files import note_read, write_atomically
+from osteo._base.files import check_outputs, note_read, write_atomically
 from osteo.batch._journal import JournalEntry
 from osteo.batch._results import Outcome, failed_outcome
 
@@ -47,6 +47,7 @@ class Job:
     max_memory: int | None
     picture: bool
     cached: JournalEntry | None = None  # The output's journal entry from an earlier run.
+    needed: tuple[Path, ...] = ()  # Files that the rest of the run reads, and the job must keep.
 
     @property
     def cache_key(self) -> str:
@@ -91,15 +92,15 @@ class JobState:
         bits: int | None,
         strict: bool,
         motions: Sequence[osteo.Clip] = (),
-        inputs: Sequence[Path] = (),
     ) -> None:
-        """Writes the output. `motions` are the new clips, for a .vrma, which came from `inputs`."""
+        """Writes the output. `motions` are the new clips, for a .vrma."""
         from osteo.io._vrma.outputs import encode_output
 
         with self.stage("write"):
-            files, report = encode_output(asset, motions, output, bits, inputs)
+            files, report = encode_output(asset, motions, output, bits)
             self.findings += report
             self.check_warnings(strict=strict)
+            check_outputs(files)
             for path, parts in files.items():
                 write_atomically(path, parts)
                 if path != output:

@@ -40,6 +40,7 @@ class Outcome:
     joint_count: int = 0
     _picture: bytes | None = field(default=None, repr=False)  # A JPEG, for the contact sheet.
     _findings: list[dict[str, Any]] = field(default_factory=list, repr=False)
+    _needed: tuple[Path, ...] = field(default=(), repr=False, compare=False)  # The files read.
 
     @property
     def report(self) -> Report:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import osteo
 import osteo.io
-from osteo._base.files import blaming
+from osteo._base.files import blaming, check_outputs, identity
 from osteo.batch._clips import with_root_motion
 from osteo.batch._job import Job, JobState
 from osteo.io._motions import add_beside, load_motions, main_character, named_clips
@@ -58,8 +60,16 @@ def process(job: Job, state: JobState) -> None:
             moved.append(with_expressions(result, clip))
             state.progress(done / len(chosen))
     state.asset, state.joint_count = asset, len(match)
-    state.write(
-        asset, job.output, bits=None, strict=options["strict"], motions=moved, inputs=[motion]
-    )
-    if options["save_match"]:
-        osteo.io.save_match(options["save_match"], match)
+    saved = _match_to_save(options)
+    check_outputs([saved] if saved else [])
+    state.write(asset, job.output, bits=None, strict=options["strict"], motions=moved)
+    if saved:
+        osteo.io.save_match(saved, match)
+
+
+def _match_to_save(options: Mapping[str, Any]) -> Path | None:
+    """Returns where to save the match. The file that it came from has it already, so is left."""
+    read, saved = options["match"], options["save_match"]
+    if not saved or (read and identity(Path(read)) == identity(Path(saved))):
+        return None
+    return Path(saved)

@@ -57,10 +57,8 @@ def process(job: Job, state: JobState) -> None:
         if is_avatar:
             asset = as_vrm(asset, job.source.stem)
     state.asset, state.joint_count = asset, int(skeleton.deform.sum())
-    moves, inputs = asset.clips if is_avatar and clips else (), list(map(Path, options["animate"]))
-    state.write(
-        asset, job.output, bits=None, strict=options["strict"], motions=moves, inputs=inputs
-    )
+    moves = asset.clips if is_avatar and clips else ()
+    state.write(asset, job.output, bits=None, strict=options["strict"], motions=moves)
 
 
 def _place(

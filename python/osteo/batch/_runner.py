@@ -13,24 +13,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from osteo._errors import InputError
 from osteo.batch._inputs import Pair
 from osteo.batch._job import Job, JobResult
 from osteo.batch._journal import Journal
-from osteo.batch._reports import save_report
+from osteo.batch._needed import NeededFiles
 from osteo.batch._results import STOPPED, Outcome, Run, failed_outcome
 from osteo.batch._settings import Settings
 from osteo.batch._workers import WorkerPool, run_in_shared_pool
-
-_FILE_OPTIONS = (
-    "skeleton",
-    "transfer_from",
-    "template",
-    "motion",
-    "character",
-    "match",
-    "save_match",
-)
 
 
 def run(
@@ -42,7 +31,8 @@ def run(
     *,
     force: bool = False,
 ) -> Run:
-    _check_reports(settings.reports, pairs, options)
+    needed = NeededFiles(pairs, options)
+    needed.check_reports(settings.reports)
     started, folder, outcomes = time.perf_counter(), Path.cwd(), dict[Path, Outcome]()
 
     def jobs() -> Iterator[Job]:
@@ -59,6 +49,7 @@ def run(
                 settings.max_memory,
                 settings.pictures,
                 cached,
+                needed.within_reach(output),
             )
 
     try:
@@ -77,8 +68,7 @@ def run(
     finally:  # A stopped run writes its reports too, or an earlier run's would be taken for them.
         ordered = tuple(outcomes.get(pair[0]) or failed_outcome(*pair, STOPPED) for pair in pairs)
         result = Run(command, ordered, time.perf_counter() - started)
-        for path in settings.reports:
-            save_report(result, path)
+        needed.save_reports(result, settings.reports)
     return result
 
 
@@ -130,17 +120,6 @@ def _result_of(future: Future[JobResult], job: Job) -> JobResult:
 
 def _cpu_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def _check_reports(
-    reports: Sequence[Path], pairs: Sequence[Pair], options: Mapping[str, Any]
-) -> None:
-    """Refuses a report that would take the place of a file that the run reads or writes."""
-    named = [options.get(name) for name in _FILE_OPTIONS]
-    files = [*(path for pair in pairs for path in pair), *named, *options.get("animate", ())]
-    for report in reports:
-        if os.path.realpath(report) in (os.path.realpath(file) for file in files if file):
-            raise InputError(f"{report}: the run needs that file; choose another for the report")
 
 
 def _size(path: Path) -> int:

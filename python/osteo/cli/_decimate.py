@@ -7,7 +7,7 @@ from pathlib import Path
 
 import osteo.io
 from osteo._base import formats
-from osteo._base.files import refuse_to_overwrite, write_atomically
+from osteo._base.files import check_outputs, write_atomically
 from osteo._base.words import counted
 from osteo.cli._terminal import echo
 
@@ -22,11 +22,11 @@ def run(source: Path, output: str | None, counts: Sequence[int], *, allow_outsid
     asset, levels = osteo.io.load(source, allow_outside=allow_outside), []
     for number, count in enumerate(counts, start=1):
         path = base.with_stem(f"{base.stem}_lod{number}")
-        refuse_to_overwrite(path, source)
         level = osteo.io.decimate(asset, faces=count)
         levels.append(
             (path, sum(len(mesh.triangles) for mesh in level.meshes), *level._encode(path, None))
         )
+    check_outputs(name for _, _, files, _ in levels for name in files)
     for path, faces, files, report in levels:
         for name, parts in files.items():
             write_atomically(name, parts)

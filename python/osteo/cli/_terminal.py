@@ -18,12 +18,15 @@ class CommandGroup(click.Group):
     """A click group that turns Osteo's errors into one line and exit code 1."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        from osteo._base.files import noting_reads
+
         if threading.current_thread() is threading.main_thread():
             # Unwinding, unlike dying on the spot, removes a half-written temporary file.
             previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
             ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
         try:
-            return super().invoke(ctx)
+            with noting_reads():  # No command may write over a file that it has read.
+                return super().invoke(ctx)
         except OsteoError as error:
             raise click.ClickException(_escape(str(error))) from None
         except MemoryError:

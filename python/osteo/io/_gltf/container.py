@@ -7,7 +7,7 @@ import secrets
 import struct
 from pathlib import Path
 
-from osteo._base.files import read_bytes
+from osteo._base.files import note_link, read_bytes
 from osteo._base.formats import READ
 from osteo._base.report import Finding
 from osteo._base.text import decode
@@ -25,7 +25,12 @@ _MAX_COUNTS = {"nodes": 200_000, "skins": 2_000}
 
 def read(path: Path, *, allow_outside: bool = False) -> Document:
     """Reads a .glb or .gltf file. The two are told apart by content, not by name."""
-    return decode_file(read_bytes(path), path, allow_outside=allow_outside)
+    document = decode_file(read_bytes(path), path, allow_outside=allow_outside)
+    for item in (*document.all("buffers"), *document.all("images")):
+        uri = item.get("uri")
+        if isinstance(uri, str) and (linked := uris.local_path(uri, path.parent)):
+            note_link(linked)
+    return document
 
 
 def decode_file(data: bytes, path: Path, *, allow_outside: bool = False) -> Document:

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from osteo._base.files import refuse_to_overwrite
+from osteo._base.files import check_outputs
 from osteo._base.report import Finding, Report
 from osteo._base.words import listed
 from osteo._errors import InputError
@@ -17,12 +17,12 @@ from osteo.io._vrma.write import encode
 
 
 def encode_output(
-    asset: Asset, motions: Sequence[Clip], path: Path, bits: int | None, inputs: Sequence[Path]
+    asset: Asset, motions: Sequence[Clip], path: Path, bits: int | None
 ) -> tuple[Files, Report]:
     """Returns the files for an asset that has been given `motions`, and a report.
 
     A .vrma holds the one motion alone. Beside a .vrm avatar each motion gets a .vrma, which never
-    takes the place of one of the `inputs`.
+    takes the place of a file that the run reads.
     """
     if path.suffix.lower() == ".vrma":
         if len(motions) != 1:
@@ -42,8 +42,7 @@ def encode_output(
         used.add(word.casefold())
         beside = path.with_suffix(f".{word}.vrma")
         try:
-            for source in inputs:
-                refuse_to_overwrite(beside, source)
+            check_outputs([beside])
             files[beside], more = encode(clip, beside)
             outcome = f"{clip.name!r} is also in {beside.name}"
         except InputError as error:
