@@ -47,9 +47,9 @@ def run(folder: Path, **request: object) -> dict[str, Any]:
 
     The script is copied to `folder`, where it finds the request and any other files.
     """
-    script, _ = (
+    script, *_ = (
         shutil.copy(Path(__file__).with_name(name), folder)
-        for name in ("script.py", "script_files.py")
+        for name in ("script.py", "script_files.py", "script_usd.py")
     )
     (folder / "request.json").write_text(json.dumps(request))
     try:

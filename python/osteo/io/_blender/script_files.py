@@ -1,14 +1,17 @@
 """Runs inside Blender, for script.py. Calls importers and exporters, set to lose the least."""
 
+import json
 import re
 import shutil
+import struct
 from collections.abc import Iterator
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import bpy
+
+usd: Any = import_module("script_usd")
 
 _LAYER = re.compile(r"\|(Base ?(Layer|Animation)|(Anim)?Layer ?\d*)$")
 
@@ -42,9 +45,13 @@ class Source:
             call(bpy.ops.import_scene.fbx, filepath=str(path), anim_offset=0)
             _sort_into_takes()
         elif self.suffix == ".glb":
-            call(bpy.ops.import_scene.gltf, filepath=str(path), disable_bone_shape=True)
+            copy = _with_still_animation(path)
+            call(bpy.ops.import_scene.gltf, filepath=str(copy), disable_bone_shape=True)
         else:
             call(bpy.ops.wm.usd_import, filepath=str(path))
+            usd.take_frame_rate(path)
+            usd.join_actions(_animated())
+            return
         if takes := _takes():
             _activate_take(next(iter(takes.values())))
 
@@ -54,9 +61,7 @@ class Source:
             bpy.path.abspath(block.filepath) for block in (*bpy.data.images, *bpy.data.libraries)
         ]
         if self.suffix.startswith(".usd"):
-            with suppress(ImportError):
-                layers = import_module("pxr.UsdUtils").ComputeAllDependencies(str(self.path))[0]
-                paths += [layer.realPath for layer in layers]
+            paths += usd.dependencies(self.path)
         return list(filter(None, paths))
 
     def save(self, path: Path, destination: Path) -> Iterator[tuple[str, str]]:
@@ -85,12 +90,30 @@ class Source:
         elif suffix == ".glb":
             export_gltf(path, whole=True, export_apply=not bpy.data.shape_keys)
         else:
-            if len(takes := _takes()) > 1:
-                yield (
-                    "lost_animations",
-                    f"USD holds one animation, so only {next(iter(takes))} is kept",
-                )
+            yield from self._prepare_for_usd()
             _save_usd(path)
+
+    def _prepare_for_usd(self) -> Iterator[tuple[str, str]]:
+        playing = {block.animation_data.action for block in _animated()} - {None}
+        if self.suffix == ".blend":
+            tracks = (track for block in _animated() for track in block.animation_data.nla_tracks)
+            playing |= {
+                strip.action for track in tracks if not track.mute for strip in track.strips
+            }
+            if lost := [action.name for action in bpy.data.actions if action not in playing]:
+                message = f"USD holds what the scene plays, so actions such as {lost[0]} are lost"
+                yield "lost_animations", message
+        elif len(takes := _takes()) > 1:
+            yield "lost_animations", f"USD holds one animation, so only {next(iter(takes))} is kept"
+        if self.suffix == ".glb":
+            usd.fit_frame_rate(playing)
+        if plain := list(usd.give_surfaces()):
+            yield (
+                "lost_materials",
+                f"materials with no Principled BSDF, such as {plain[0]}, are bare",
+            )
+        usd.leave_only_armatures()
+        usd.keep_rest_poses()
 
     def _save_blend(self, path: Path, destination: Path) -> Iterator[tuple[str, str]]:
         old, new = bpy.data.version[:2], bpy.app.version[:2]
@@ -137,6 +160,28 @@ def export_gltf(path: Path, *, whole: bool, **options: object) -> None:
         export_extras=whole,
         **options,
     )
+
+
+def _with_still_animation(path: Path) -> Path:
+    """Returns a copy of a .glb, beside this script, whose first animation moves nothing.
+
+    The importer plays the first animation, which would leave its values in every channel that the
+    chosen take has no keys for.
+    """
+    data = path.read_bytes()
+    end = 20 + int.from_bytes(data[12:16], "little")
+    tree = json.loads(data[20:end])
+    if len(animations := tree.get("animations", [])) < 2:
+        return path
+    for index, animation in enumerate(animations):
+        animation["name"] = animation.get("name") or f"Anim_{index}"  # The importer's own default.
+    animations.insert(0, {"name": "osteo_still", "channels": [], "samplers": []})
+    text = json.dumps(tree).encode()
+    text += b" " * (-len(text) % 4)
+    sizes = struct.pack("<II", 20 + len(text) + len(data) - end, len(text))
+    copy = Path(__file__).with_name("still.glb")
+    copy.write_bytes(data[:8] + sizes + b"JSON" + text + data[end:])
+    return copy
 
 
 def _animated() -> list[Any]:
