@@ -113,11 +113,15 @@ def test_a_skin_from_gltf_and_then_from_usd(first, second):
     assert textures(assert_same_skins(f"far/b.{second}", character, read)) == wanted
 
 
-def test_the_animation_that_is_kept_takes_nothing_from_one_that_is_lost():
+def test_the_animation_that_is_kept_is_exact_and_takes_nothing_from_one_that_is_lost():
     asset = two_tubes()
     [character] = asset.characters
     turns = osteo.Track(TIMES, [(1, 0, 0, value) for value in (0.4, 0, 0.3, 0.1)])
-    asset.add_clip(osteo.Clip(character.skeleton, rotations={"A": turns}, name="Sway"))
+    # These scales change slightly, and are exact in the half precision that UsdSkel has for them.
+    scales = {"A": osteo.Track(TIMES, [(1, 1 + step / 256, 1) for step in (0, 1, 2, 0)])}
+    asset.add_clip(
+        osteo.Clip(character.skeleton, rotations={"A": turns}, scales=scales, name="Sway")
+    )
     [warning] = asset.save("a.usdc").warnings
     assert "only Sway is kept" in warning.message
     assert_same_skins("a.usdc", character, asset.clips[1])

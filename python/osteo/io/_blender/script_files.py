@@ -113,7 +113,8 @@ class Source:
                 f"materials with no Principled BSDF, such as {plain[0]}, are bare",
             )
         usd.leave_only_armatures()
-        usd.keep_rest_poses()
+        if bpy.data.actions:
+            usd.mend_skeletons()
 
     def _save_blend(self, path: Path, destination: Path) -> Iterator[tuple[str, str]]:
         old, new = bpy.data.version[:2], bpy.app.version[:2]

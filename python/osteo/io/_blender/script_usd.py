@@ -141,10 +141,11 @@ def give_surfaces() -> Iterator[str]:
             tree.links.new(surface.outputs[0], output.inputs["Surface"])
 
 
-def keep_rest_poses() -> None:
-    """Has the exporter write each animated skeleton's rest pose, and not its first frame, as rest.
+def mend_skeletons() -> None:
+    """Has the next export correct the rest transforms and the scales of animated skeletons.
 
-    A skeleton that is not animated keeps its pose there, as USD has no other place for it.
+    The exporter writes the first frame as rest, and drops changes of scale that are under 0.01.
+    A skeleton that is not animated keeps its pose as rest, as USD has no other place for it.
     """
 
     def on_export(context: Any) -> bool:
@@ -152,20 +153,48 @@ def keep_rest_poses() -> None:
             prim = skeleton.GetPrim()
             name = prim.GetParent().GetAttribute("userProperties:blender:object_name")
             rig = name and bpy.data.objects.get(name.Get() or "")
-            if rig and skel.BindingAPI(prim).GetAnimationSource() and bpy.data.actions:
-                rests = [matrix(np.array(m).T.tolist()) for m in _rest_matrices(rig.data.bones)]
-                if len(rests) == len(skeleton.GetJointsAttr().Get()):
-                    skeleton.GetRestTransformsAttr().Set(rests)
+            animation = skel.Animation(skel.BindingAPI(prim).GetAnimationSource())
+            if rig and animation and len(rig.data.bones) == len(skeleton.GetJointsAttr().Get()):
+                rests = (_relative(bone, "matrix_local") for bone in rig.data.bones)
+                skeleton.GetRestTransformsAttr().Set(
+                    [matrix(np.array(rest).T.tolist()) for rest in rests]
+                )
+                _set_scales(animation.GetScalesAttr(), scales.get(rig.name, {}))
         return True
 
     with suppress(ImportError):
-        skel, matrix = _pxr("UsdSkel"), _pxr("Gf").Matrix4d
+        skel, matrix, scales = _pxr("UsdSkel"), _pxr("Gf").Matrix4d, _sampled_scales()
         members = {"bl_idname": "osteo", "bl_label": "Osteo", "on_export": staticmethod(on_export)}
-        bpy.utils.register_class(type("RestPoses", (bpy.types.USDHook,), members))
+        bpy.utils.register_class(type("Skeletons", (bpy.types.USDHook,), members))
 
 
-def _rest_matrices(bones: Any) -> Iterator[Any]:
-    """Yields each bone's rest matrix relative to its parent, in the exporter's order of joints."""
-    for bone in bones:
-        own = bone.matrix_local
-        yield bone.parent.matrix_local.inverted() @ own if bone.parent else own
+def _relative(bone: Any, matrix: str) -> Any:
+    """Returns the named matrix of a bone or a pose bone, relative to that of its parent."""
+    own = getattr(bone, matrix)
+    return getattr(bone.parent, matrix).inverted_safe() @ own if bone.parent else own
+
+
+def _sampled_scales() -> dict[str, dict[int, Any]]:
+    """Returns the (bones, 3) scales by armature and frame, or nothing if no scale can change."""
+    scene = bpy.context.scene
+    rigs = [obj for obj in scene.objects if obj.type == "ARMATURE"]
+    curves = (c for action in bpy.data.actions for c in _curves(action) if c.keyframe_points)
+    keys = (_coordinates(c.keyframe_points, "co") for c in curves if c.data_path.endswith("scale"))
+    constrained = any(bone.constraints for rig in rigs for bone in rig.pose.bones)
+    if not constrained and not any(np.ptp(own[:, 1]) > 1e-4 for own in keys):
+        return {}
+    scales: dict[str, dict[int, Any]] = {rig.name: {} for rig in rigs}
+    for frame in range(scene.frame_start, scene.frame_end + 1):
+        scene.frame_set(frame)
+        for rig in rigs:
+            bones = (rig.pose.bones[bone.name] for bone in rig.data.bones)
+            scales[rig.name][frame] = np.array([_relative(b, "matrix").to_scale() for b in bones])
+    return scales
+
+
+def _set_scales(attribute: Any, scales: dict[int, Any]) -> None:
+    """Sets each frame's scales, apart from any that the exporter has decomposed another way."""
+    written = {frame: np.array(attribute.Get(frame), float) for frame in scales}
+    for frame, exact in scales.items():
+        values = np.where(np.abs(exact - written[frame]) < 0.02, exact, written[frame])
+        attribute.Set(_pxr("Vt").Vec3hArray(list(map(tuple, values.tolist()))), frame)
