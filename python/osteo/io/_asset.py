@@ -26,7 +26,6 @@ from osteo.io._fbx.expand import expand
 from osteo.io._fbx.read_materials import broken_links
 from osteo.io._fbx.records import expecting_fbx
 from osteo.io._fbx.source import encode as encode_fbx
-from osteo.io._fbx.surfaces import FACE_ID
 from osteo.io._gltf import container, images, read_skins, write_skins
 from osteo.io._gltf.document import Document, expecting_gltf
 
@@ -179,13 +178,18 @@ class Asset:
         tables = [_without_empty_rows(character, findings) for character in self.characters]
         suffix = path.suffix.lower()
         output = path if suffix in formats.THROUGH_BLENDER else path.with_suffix(".glb")
-        face_ids = FACE_ID if suffix == formats.FBX else None
         files = origin.with_weights(
-            self._document, self._bindings, tables, output, findings, face_ids
+            self._document,
+            self._bindings,
+            tables,
+            output,
+            findings,
+            number_faces=suffix == formats.FBX,
         )
         if suffix in formats.THROUGH_BLENDER:
             return files
         document = container.decode_file(b"".join(files[output]), path)
+        scene.note_polygons(document)
         bindings = read_skins.read(document)
         write_skins.write(document, bindings, [list(b.character.weights) for b in bindings], bits)
         return _converted(document, path, fps, findings)
@@ -225,7 +229,11 @@ def _converted(
         return {path: encode_fbx(create.created(document, path, fps, findings))}
     if path.suffix.lower() in formats.GLTF:
         return {path: container.encode(document, path)}
-    return scene.from_gltf(container.encode(document, path.with_suffix(".glb")), path, findings)
+    if document.path.suffix.lower() == formats.FBX:  # By way of glTF, it would lose its quads.
+        fbx = encode_fbx(create.created(document, path, fps, findings))
+        return scene.converted(fbx, formats.FBX, path, findings)
+    glb = container.encode(document, path.with_suffix(".glb"))
+    return scene.converted(glb, ".glb", path, findings)
 
 
 def _without_empty_rows(character: Character, findings: list[Finding]) -> list[Weights]:

@@ -64,6 +64,7 @@ def decimate(asset: Asset, *, faces: int) -> Asset:
         for name, displacement in displacements.items()
     ]
     document = source._document.copy()
+    document.polygons.clear()
     with blaming(document.path), expecting_gltf():
         merged = _merge_meshes(document, source)
         triangles, owners = _simplify(document, merged, weighted, wanted)

@@ -54,7 +54,7 @@ def read(path: Path, *, allow_outside: bool) -> Document:
     triangles = Mesh(
         positions[corners[:, 0]], np.array(polygons) if uniform else polygons
     ).triangles
-    face_of_triangle = np.repeat(np.arange(len(sizes)), sizes - 2)
+    face_of_triangle = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes - 2)
 
     document = build.empty_document(path)
     document.allow_outside = allow_outside
@@ -62,7 +62,11 @@ def read(path: Path, *, allow_outside: bool) -> Document:
     for name, by_material in contents.groups.items():
         primitives = []
         for material, faces in by_material.items():
-            used = corners[triangles[np.isin(face_of_triangle, faces)].ravel()]
+            is_own = np.isin(face_of_triangle, faces)
+            document.polygons[len(document.all("meshes")), len(primitives)] = face_of_triangle[
+                is_own
+            ]
+            used = corners[triangles[is_own].ravel()]
             attributes, indices = _vertex_arrays(used, positions, colours, tables)
             index = materials.index(material, textured="TEXCOORD_0" in attributes)
             primitives.append(build.add_primitive(document, attributes, indices, index))

@@ -19,10 +19,10 @@ from osteo._model.weights import Weights
 from osteo.io._blender import host
 from osteo.io._gltf import accessors, container, prune
 from osteo.io._gltf.document import Document
-from osteo.io._gltf.read_skins import Binding
+from osteo.io._gltf.read_skins import Binding, triangles
 from osteo.io._gltf.rigs import PLACEHOLDER
 
-_VERTEX_ID = "_OSTEO_VERTEX"
+_VERTEX_ID, _FACE_ID = "_OSTEO_VERTEX", "_OSTEO_FACE"
 Files = dict[Path, list[bytes | memoryview]]  # The main file comes last.
 
 
@@ -72,11 +72,12 @@ class Scene:
         tables: list[list[Weights]],
         path: Path,
         findings: list[Finding],
-        face_ids: str | None,
+        *,
+        number_faces: bool,
     ) -> Files:
         """Has Blender open the file again, set the weights, and save it.
 
-        If `face_ids` is given, each face's number goes into an attribute of that name.
+        With `number_faces`, a .glb gets the attribute that `note_polygons` reads.
         """
         if digest(self.path) != self.digest:
             raise InputError("it has changed since it was read")
@@ -93,6 +94,7 @@ class Scene:
             np.savez(
                 folder / "weights.npz", mesh=mesh, vertices=vertices, joints=joints, values=values
             )
+            face_ids = _FACE_ID if number_faces else None
             used = [name if j in joints else "" for j, name in enumerate(names)]
             return _save(
                 folder, self.path.absolute(), path, findings, names=used, face_ids=face_ids
@@ -134,10 +136,24 @@ def read(path: Path, *, whole: bool, bind: bool = True) -> tuple[Document, Scene
     return document, Scene(path, before, answer, dict(zip(positions, vertex_ids, strict=True)))
 
 
-def from_gltf(glb: Sequence[bytes | memoryview], path: Path, findings: list[Finding]) -> Files:
+def note_polygons(document: Document) -> None:
+    """Notes which of Blender's faces each triangle was cut from, where its vertices say."""
+    for index, mesh in enumerate(document.all("meshes")):
+        for place, primitive in enumerate(mesh["primitives"]):
+            if (accessor := primitive["attributes"].get(_FACE_ID)) is not None:
+                ids = accessors.read(document, accessor, 1)[:, 0].astype(np.int32)
+                document.polygons[index, place] = ids[
+                    triangles(document, primitive, len(ids))[:, 0]
+                ]
+
+
+def converted(
+    data: Sequence[bytes | memoryview], suffix: str, path: Path, findings: list[Finding]
+) -> Files:
+    """Has Blender import the data of a .glb or an .fbx, and save it as `path`."""
     with host.workspace() as folder:
-        (folder / "scene.glb").write_bytes(b"".join(glb))
-        return _save(folder, folder / "scene.glb", path, findings, bind=False)
+        (source := folder / f"scene{suffix}").write_bytes(b"".join(data))
+        return _save(folder, source, path, findings, bind=False)
 
 
 def _save(

@@ -1,13 +1,16 @@
 """Runs inside Blender, for script.py. Calls importers and exporters, set to lose the least."""
 
+import json
 import shutil
+import struct
 from collections.abc import Iterator
-from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import bpy
+
+usd: Any = import_module("script_usd")
 
 
 def call(operator: Any, **options: object) -> None:
@@ -35,10 +38,17 @@ class Source:
                 bpy.ops.object.mode_set(mode="OBJECT")
             return
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        if self.suffix == ".glb":
-            call(bpy.ops.import_scene.gltf, filepath=str(path), disable_bone_shape=True)
+        if self.suffix == ".fbx":
+            call(bpy.ops.import_scene.fbx, filepath=str(path), anim_offset=0)
+            _sort_into_takes()
+        elif self.suffix == ".glb":
+            copy = _with_still_animation(path)
+            call(bpy.ops.import_scene.gltf, filepath=str(copy), disable_bone_shape=True)
         else:
             call(bpy.ops.wm.usd_import, filepath=str(path))
+            usd.take_frame_rate(path)
+            usd.join_actions(_animated())
+            return
         if takes := _takes():
             _activate_take(next(iter(takes.values())))
 
@@ -48,9 +58,7 @@ class Source:
             bpy.path.abspath(block.filepath) for block in (*bpy.data.images, *bpy.data.libraries)
         ]
         if self.suffix.startswith(".usd"):
-            with suppress(ImportError):
-                layers = import_module("pxr.UsdUtils").ComputeAllDependencies(str(self.path))[0]
-                paths += [layer.realPath for layer in layers]
+            paths += usd.dependencies(self.path)
         return list(filter(None, paths))
 
     def save(self, path: Path, destination: Path, attributes: bool) -> Iterator[tuple[str, str]]:
@@ -80,12 +88,31 @@ class Source:
                 path, whole=True, export_apply=not bpy.data.shape_keys, export_attributes=attributes
             )
         else:
-            if len(takes := _takes()) > 1:
-                yield (
-                    "lost_animations",
-                    f"USD holds one animation, so only {next(iter(takes))} is kept",
-                )
+            yield from self._prepare_for_usd()
             _save_usd(path)
+
+    def _prepare_for_usd(self) -> Iterator[tuple[str, str]]:
+        playing = {block.animation_data.action for block in _animated()} - {None}
+        if self.suffix == ".blend":
+            tracks = (track for block in _animated() for track in block.animation_data.nla_tracks)
+            playing |= {
+                strip.action for track in tracks if not track.mute for strip in track.strips
+            }
+            if lost := [action.name for action in bpy.data.actions if action not in playing]:
+                message = f"USD holds what the scene plays, so actions such as {lost[0]} are lost"
+                yield "lost_animations", message
+        elif len(takes := _takes()) > 1:
+            yield "lost_animations", f"USD holds one animation, so only {next(iter(takes))} is kept"
+        if self.suffix == ".glb":
+            usd.fit_frame_rate(playing)
+        if plain := list(usd.give_surfaces()):
+            yield (
+                "lost_materials",
+                f"materials with no Principled BSDF, such as {plain[0]}, are bare",
+            )
+        usd.leave_only_armatures()
+        if bpy.data.actions:
+            usd.mend_skeletons()
 
     def _save_blend(self, path: Path, destination: Path) -> Iterator[tuple[str, str]]:
         old, new = bpy.data.version[:2], bpy.app.version[:2]
@@ -117,8 +144,43 @@ def export_gltf(path: Path, *, whole: bool, **options: object) -> None:
     )
 
 
+def _with_still_animation(path: Path) -> Path:
+    """Returns a copy of a .glb, beside this script, whose first animation moves nothing.
+
+    The importer plays the first animation, which would leave its values in every channel that the
+    chosen take has no keys for.
+    """
+    data = path.read_bytes()
+    end = 20 + int.from_bytes(data[12:16], "little")
+    tree = json.loads(data[20:end])
+    if len(animations := tree.get("animations", [])) < 2:
+        return path
+    for index, animation in enumerate(animations):
+        animation["name"] = animation.get("name") or f"Anim_{index}"  # The importer's own default.
+    animations.insert(0, {"name": "osteo_still", "channels": [], "samplers": []})
+    text = json.dumps(tree).encode()
+    text += b" " * (-len(text) % 4)
+    sizes = struct.pack("<II", 20 + len(text) + len(data) - end, len(text))
+    copy = Path(__file__).with_name("still.glb")
+    copy.write_bytes(data[:8] + sizes + b"JSON" + text + data[end:])
+    return copy
+
+
 def _animated() -> list[Any]:
     return [block for block in (*bpy.data.objects, *bpy.data.shape_keys) if block.animation_data]
+
+
+def _sort_into_takes() -> None:
+    """Puts each action of an FBX that Osteo made on an NLA track that is named for its take.
+
+    The importer names an action for its owner, its take and perhaps its layer.
+    """
+    for block in _animated():
+        for action in (a for a in bpy.data.actions if a.name.startswith(f"{block.name}|")):
+            track = block.animation_data.nla_tracks.new()
+            track.name = action.name[len(block.name) + 1 :].removesuffix("|BaseLayer")
+            track.mute = True
+            track.strips.new(track.name, int(action.frame_range[0]), action)
 
 
 def _takes() -> dict[str, dict[Any, Any]]:

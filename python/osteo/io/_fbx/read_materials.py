@@ -12,7 +12,7 @@ from urllib.parse import quote
 
 import numpy as np
 
-from osteo._base.files import read_bytes
+from osteo._base.files import note_link, read_bytes
 from osteo._base.formats import library
 from osteo._base.report import Finding
 from osteo._base.words import listed
@@ -143,10 +143,12 @@ class Materials:
 
 def broken_links(scene: Scene, source: Path, destination: Path) -> list[Finding]:
     """Returns a note if textures that are found from `source` are not from `destination`."""
+    names = [_file_names(video)[0] for video in scene.all("Video") if not _content(video)]
+    for name in names:
+        note_link(source.parent / name)
     lost = {
         PureWindowsPath(name).name: None
-        for video in scene.all("Video")
-        if not _content(video) and (name := _file_names(video)[0])
+        for name in names
         if os.path.isfile(source.parent / name) and not os.path.isfile(destination.parent / name)  # noqa: PTH113 (It never raises.)
     }
     message = f"its textures are links from the input's folder; copy them too: {listed(list(lost))}"

@@ -6,7 +6,7 @@ control point again, unless their weights or blend shapes differ too.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,12 +20,9 @@ from osteo.io._fbx.expand import distinct_rows
 from osteo.io._gltf import accessors, morphs, read_skins
 from osteo.io._gltf.document import Document, Json
 
-# Blender gives the vertices of each of its faces one number here, so that quads can be restored.
-FACE_ID = "_OSTEO_FACE"
-
 
 class Surface:
-    """A mesh's faces, after the (4, 4) `matrix`. `weights` has a table for each primitive.
+    """A mesh's faces, after the (4, 4) `matrix`. `weights` has a skin's table by primitive.
 
     Attributes:
         points: The (points, 3) control points.
@@ -36,12 +33,17 @@ class Surface:
     """
 
     def __init__(
-        self, document: Document, mesh: Json, matrix: Doubles, weights: Sequence[Weights | None]
+        self, document: Document, mesh: int, matrix: Doubles, weights: Mapping[int, Weights]
     ) -> None:
-        self._document, self._mesh, self._linear = document, mesh, matrix[:3, :3]
+        self._document, self._mesh, self._linear = (
+            document,
+            document.item("meshes", mesh),
+            matrix[:3, :3],
+        )
         self.primitives, faces, tables = list[Json](), list[Indices](), list[Weights]()
         self._counts: list[int] = []
-        for primitive, table in zip(mesh["primitives"], weights, strict=True):
+        polygons = []
+        for index, primitive in enumerate(self._mesh["primitives"]):
             position = primitive["attributes"].get("POSITION")
             count = 0 if position is None else len(accessors.stored(document, position))
             if count and len(own := read_skins.triangles(document, primitive, count)):
@@ -50,7 +52,9 @@ class Surface:
                 faces.append(own + sum(self._counts))
                 self.primitives.append(primitive)
                 self._counts.append(count)
-                tables += [table] if table else []
+                tables += [weights[index]] if weights else []
+                known = document.polygons.get((mesh, index), ())
+                polygons.append(known if len(known) == len(own) else np.arange(len(own)))
         if not faces:
             return
         triangles = np.concatenate(faces)[:, :: -1 if np.linalg.det(self._linear) < 0 else 1]
@@ -61,7 +65,7 @@ class Surface:
         owners = np.repeat(np.arange(len(faces)), list(map(len, faces)))
         is_whole = (point_of[triangles] != point_of[np.roll(triangles, 1, axis=1)]).all(axis=1)
         triangles, owners = triangles[is_whole], owners[is_whole]
-        face_ids = self.attribute(FACE_ID, 1, np.nan)[triangles[:, 0], 0]
+        face_ids = np.concatenate(polygons)[is_whole] * len(faces) + owners
         self.vertices, self.sizes, starts = _polygons(triangles, point_of, face_ids)
         self.corners, self.owners = point_of[self.vertices], owners[starts]
 
@@ -138,7 +142,7 @@ def _joined(tables: Sequence[Weights]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 
 def _polygons(
-    triangles: Indices, point_of: Indices, face_ids: Doubles
+    triangles: Indices, point_of: Indices, face_ids: NDArray[Any]
 ) -> tuple[Indices, Indices, Indices]:
     """Returns the polygons' vertices, their sizes, and each one's first triangle.
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
-from osteo._base.arrays import Doubles
+from osteo._base.arrays import Doubles, Indices
 from osteo._base.files import is_within
 from osteo._base.report import Finding
 from osteo._errors import InputError
@@ -38,6 +38,8 @@ class Document:
     fbx: Source | None = None  # The FBX file that the document shows, until it is expanded.
     # By skin, the matrix from its vertices to the world in the bind pose, where a file states it.
     bind_placements: dict[int, Doubles] = field(default_factory=dict)
+    # By mesh and primitive, the polygon that each triangle was cut from, where that is known.
+    polygons: dict[tuple[int, int], Indices] = field(default_factory=dict)
     up_axis: Literal["y", "z"] = "y"  # The up axis of an FBX file that is made of the document.
 
     def may_read(self, path: Path) -> bool:
@@ -96,7 +98,9 @@ class Document:
     def copy(self) -> Document:
         """Returns a copy to edit. Views are shared until they are written to."""
         views = [view.toreadonly() for view in self.views]
-        return replace(self, json=json.loads(json.dumps(self.json)), views=views)
+        return replace(
+            self, json=json.loads(json.dumps(self.json)), views=views, polygons={**self.polygons}
+        )
 
 
 def count_in(holder: Json, key: str, what: str, default: int | None = None) -> int:
