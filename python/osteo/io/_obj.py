@@ -15,7 +15,7 @@ from osteo._errors import InputError
 from osteo._model.mesh import Mesh
 from osteo.io import _mtl
 from osteo.io._gltf import build
-from osteo.io._gltf.document import Document
+from osteo.io._gltf.document import Document, Json
 
 _KINDS = {"v": "vertex", "vt": "texture coordinate", "vn": "normal"}
 
@@ -60,7 +60,7 @@ def read(path: Path, *, allow_outside: bool) -> Document:
     document.allow_outside = allow_outside
     materials = _mtl.Library(document, contents.libraries)
     for name, by_material in contents.groups.items():
-        primitives = []
+        primitives: list[Json] = []
         for material, faces in by_material.items():
             is_own = np.isin(face_of_triangle, faces)
             document.polygons[len(document.all("meshes")), len(primitives)] = face_of_triangle[

@@ -75,8 +75,8 @@ def encode(file: File) -> list[bytes | memoryview]:
 
     for section in file.root.children:
         write(section, False)
-    out += bytes(header.size) + (file.root.tail or _FOOTER_ID) + bytes(4)
-    out += bytes(16 - len(out) % 16) + _LENGTH.pack(file.version) + _LAST_BYTES
+    out += bytes(header.size) + (file.root.tail or _FOOTER_ID)
+    out += bytes(20 - len(out) % 16) + _LENGTH.pack(file.version) + _LAST_BYTES
     return [memoryview(out)]
 
 

@@ -60,6 +60,8 @@ def _decode(data: bytes) -> File:
         raise InputError("the file is empty")
     if data.startswith(binary.MAGIC):
         return binary.decode(data)
+    if data.startswith(b"Kaydara FBX"):
+        raise InputError("its header is damaged, as when a binary file is copied as text")
     if data.startswith(b"version https://git-lfs"):
         raise InputError("it is only a Git LFS pointer; fetch the file with git lfs pull")
     return text.decode(encodings.decode(data))
