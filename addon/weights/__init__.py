@@ -7,7 +7,17 @@ from bpy.types import Context, Menu, Mesh
 
 from ..common.panels import add_key
 from ..common.settings import add_setting
-from . import brush, edit, marking, paint_state, panels, stored_marks, stored_options, transfer
+from . import (
+    brush,
+    edit,
+    files,
+    marking,
+    paint_state,
+    panels,
+    stored_marks,
+    stored_options,
+    transfer,
+)
 from .auto_weights import OSTEO_OT_auto_weights
 
 _AUTO = OSTEO_OT_auto_weights.bl_idname
@@ -64,6 +74,7 @@ CLASSES = [
     OSTEO_OT_auto_weights,
     *edit.TOOLS,
     edit.OSTEO_OT_check_weights,
+    *files.OPERATORS,
     transfer.OSTEO_OT_transfer_weights,
     marking.OSTEO_OT_mark_vertices,
     marking.OSTEO_OT_set_shell_kind,
@@ -72,7 +83,7 @@ CLASSES = [
     *panels.CLASSES,
     OSTEO_MT_parent,
 ]
-MENUS = dict.fromkeys(
+MENUS = files.MENUS | dict.fromkeys(
     ("VIEW3D_MT_object_parent", "VIEW3D_MT_paint_weight", "VIEW3D_MT_edit_mesh_weights"),
     _menu_entry,
 )

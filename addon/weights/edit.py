@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
-from bpy.types import Context
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.types import Context, Event
 
 import osteo
 from osteo._host.arrays import Bools
@@ -13,6 +13,7 @@ from osteo._host.reports import merge_reports
 
 from ..common import findings, write
 from ..common.operators import MAX_INFLUENCES, OsteoOperator
+from . import selection
 from .skins import Skins, needs_skins
 
 
@@ -147,6 +148,63 @@ class OSTEO_OT_quantize_weights(_Tool):
         )
 
 
+def _deforming_bones(operator: object, context: Context, text: str) -> list[str]:
+    found = selection.find(context)
+    return [] if isinstance(found, str) else [b.name for b in found.rig.data.bones if b.use_deform]
+
+
+class OSTEO_OT_move_weights(_Tool):
+    """Move one bone's weight to another bone, and add it to what that bone has"""
+
+    bl_idname = "osteo.move_weights"
+    bl_label = "Move Weights"
+
+    source: StringProperty(
+        name="From",
+        description="The bone that gives its weight, or none for that of the active vertex group",
+        search=_deforming_bones,
+        options={"SKIP_SAVE"},
+    )
+    target: StringProperty(
+        name="To",
+        description="The bone that takes it, or none for the nearest deforming bone above",
+        search=_deforming_bones,
+        options={"SKIP_SAVE"},
+    )
+    fraction: FloatProperty(name="Amount", default=1, min=0, max=1, subtype="FACTOR")
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        self.source = self.source or _active_group(context)
+        return set(context.window_manager.invoke_props_dialog(self))
+
+    def run(self, context: Context) -> None:
+        self.source = self.source or _active_group(context)
+        if not self.source:
+            raise osteo.InputError("choose the bone that gives its weight")
+        super().run(context)
+
+    def edit(self, skins: Skins, chosen: Bools, locked: Bools) -> Sequence[osteo.Weights]:
+        for name in filter(None, (self.source, self.target)):
+            if not skins.skeleton.deform[skins.skeleton.index(name)]:
+                raise osteo.InputError(f'"{name}" does not deform; turn on Deform for it')
+        return osteo.move_weights(
+            skins.meshes,
+            skins.weights,
+            skins.skeleton,
+            source=self.source,
+            target=self.target or None,
+            fraction=self.fraction,
+            vertices=chosen,
+            locked=locked,
+        )
+
+
+def _active_group(context: Context) -> str:
+    obj = context.active_object
+    group = obj.vertex_groups.active if obj and obj.type == "MESH" else None
+    return group.name if group else ""
+
+
 class OSTEO_OT_check_weights(OsteoOperator):
     """List the faults in the weights and faces of the selected meshes, at rest and in motion"""
 
@@ -180,4 +238,5 @@ TOOLS = [
     OSTEO_OT_prune_weights,
     OSTEO_OT_normalize_weights,
     OSTEO_OT_quantize_weights,
+    OSTEO_OT_move_weights,
 ]

@@ -8,8 +8,9 @@ from bpy.types import Context
 
 from ..common import findings
 from ..common.buttons import draw_tool
+from ..common.findings_box import draw_findings
 from ..common.panels import Order, OsteoPanel, paragraph
-from . import brush, edit, marking
+from . import brush, edit, files, marking
 from .auto_weights import OSTEO_OT_auto_weights
 from .skins import needs_skins
 from .transfer import OSTEO_OT_transfer_weights
@@ -40,7 +41,7 @@ class OSTEO_PT_weights(OsteoPanel):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return super().poll(context) or bool(findings.produced_by(edit.TOOLS))
+        return super().poll(context) or bool(findings.produced_by(_EditTools.operators))
 
     def draw(self, context: Context) -> None:
         layout = self.layout
@@ -71,7 +72,7 @@ class OSTEO_PT_weights(OsteoPanel):
 
 
 class _EditTools(OsteoPanel):
-    operators = edit.TOOLS
+    operators = (*edit.TOOLS, *files.OPERATORS)
 
     def draw(self, context: Context) -> None:
         column = self.layout.column(align=True)
@@ -79,6 +80,10 @@ class _EditTools(OsteoPanel):
         for tool in edit.TOOLS:
             options, text = _EDIT_OPTIONS.get(tool, []), tool.bl_label.split()[0]
             draw_tool(column, context, tool, options, text=text, values=values)
+        row = column.row(align=True)
+        row.operator(files.OSTEO_OT_load_weights.bl_idname, text="Load", icon="IMPORT")
+        row.operator(files.OSTEO_OT_save_weights.bl_idname, text="Save", icon="EXPORT")
+        draw_findings(column, context, files.OSTEO_OT_load_weights)
 
 
 class _Marks(OsteoPanel):

@@ -1,5 +1,6 @@
 #include "bind.h"
 
+#include "geom/nearest_points.h"
 #include "geom/raycast.h"
 #include "geom/symmetry.h"
 #include "geom/triangulate.h"
@@ -101,7 +102,25 @@ static PyObject *measure_gaps(PyObject *Py_UNUSED(module), PyObject *args)
                     ost_measure_distances(&mesh, points, count, gaps, &call.memory, &call.error));
 }
 
+static PyObject *find_nearest_points(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    PyObject *given_cloud, *given_queries, *out;
+    int32_t cloud_count = BIND_ANY, count = BIND_ANY;
+    if (!PyArg_ParseTuple(args, "OOO", &given_cloud, &given_queries, &out))
+        return NULL;
+    const ost_vec3 *cloud = bind_input(given_cloud, NPY_FLOAT64, &cloud_count, 3);
+    const ost_vec3 *queries = bind_input(given_queries, NPY_FLOAT64, &count, 3);
+    int32_t *nearest = bind_output(out, NPY_INT32, &count, 1);
+    if (PyErr_Occurred())
+        return NULL;
+    bind_call call;
+    bind_begin(&call, NULL);
+    return bind_end(&call, ost_find_nearest_points(cloud, cloud_count, queries, count, nearest,
+                                                   &call.memory, &call.error));
+}
+
 PyMethodDef bind_mesh_functions[] = {
+    {"find_nearest_points", find_nearest_points, METH_VARARGS, NULL},
     {"measure_gaps", measure_gaps, METH_VARARGS, NULL},
     {"check_mesh", check_mesh, METH_VARARGS, NULL},
     {"triangulate", triangulate, METH_VARARGS, NULL},

@@ -60,6 +60,7 @@ if TYPE_CHECKING:
     from osteo._weights.edit import quantize_weights as quantize_weights
     from osteo._weights.edit import smooth_weights as smooth_weights
     from osteo._weights.marks import Marks as Marks
+    from osteo._weights.move import move_weights as move_weights
     from osteo._weights.painter import HeatPainter as HeatPainter
     from osteo._weights.transfer import transfer_weights as transfer_weights
 else:
@@ -89,6 +90,7 @@ else:
         "match_joints": "_motion.match",
         "mirror_clip": "_motion.clips.mirror",
         "mirror_weights": "_weights.edit",
+        "move_weights": "_weights.move",
         "place_skeleton": "_placement.place",
         "prune_weights": "_weights.edit",
         "quantize_weights": "_weights.edit",

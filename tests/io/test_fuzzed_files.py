@@ -1,41 +1,15 @@
 """Files with a few bytes changed are bound or refused. OSTEO_FUZZ_ROUNDS makes a longer run."""
 
 import contextlib
-import os
 import random
-import re
 
 import pytest
 
 import osteo.io
 from support import avatars, shapes
+from support.fuzzing import ROUNDS, mutated
 from support.gltf_kit import skinned_tube
 from support.small_files import BVH, FILES
-
-ROUNDS = int(os.environ.get("OSTEO_FUZZ_ROUNDS", "150"))
-WORDS = [
-    b"",
-    b"-1",
-    b"0",
-    b"4000000000",
-    b"1e999",
-    b"nan",
-    b"1/",
-    b"\\\n",
-    b"\n",
-    b"\xff\xff\xff\x7f",
-    b"\0",
-]
-
-
-def mutated(data, chance):
-    numbers = [match.span() for match in re.finditer(rb"[\d.]+", data)]
-    start = chance.randrange(len(data) + 1)
-    end = start + chance.choice([0, 1, 1, 4, 40, len(data)])
-    if numbers and chance.random() < 0.5:
-        start, end = chance.choice(numbers)
-    new = chance.choice([chance.choice(WORDS), chance.randbytes(min(end - start, 40))])
-    return data[:start] + new + data[end:]
 
 
 @pytest.mark.parametrize("name", [*FILES, "tube.glb", "draco_skinned_enemy.glb"])

@@ -45,6 +45,7 @@ def weights(mesh, skeleton):
     osteo.limit_weights(mesh, result, skeleton, max_influences=1)
     osteo.quantize_weights(mesh, osteo.prune_weights(mesh, result))
     osteo.Weights(result.joints, result.values, locked=[0])
+    _core.find_nearest_points(mesh.vertices, mesh.vertices * 1.1, np.empty(count, np.int32))
     osteo.check_weights(mesh, result, skeleton)
     osteo.check_weights(*mannequins.skin(mannequins.bust("loose teeth", 6), mannequins.BUST))
     osteo.transfer_weights(mesh, result, osteo.Mesh(mesh.vertices * [1.5, 1, 1.5], mesh.triangles))

@@ -30,6 +30,7 @@ def weights():
     yield from ((tool, MESH, WEIGHTS) for tool in (osteo.prune_weights, osteo.quantize_weights))
     for tool in (osteo.mirror_weights, osteo.limit_weights, osteo.check_weights):
         yield tool, *skin
+    yield osteo.move_weights, *skin, {"source": 1}
     yield osteo.HeatPainter, *skin
     yield (osteo.HeatPainter(*skin).update,)
     yield osteo.Marks, MESH, BONES
@@ -165,6 +166,8 @@ def files():
     yield io.load_vrma, "a.vrma"
     yield io.save_match, "match", MATCH, {}
     yield io.load_match, "match"
+    yield io.save_weights, "a.json", MESH, WEIGHTS, BONES
+    yield io.load_weights, "a.json", MESH, BONES
     yield io.save_shapes, "shapes", SHAPES
     yield io.load_shapes, "shapes"
     yield io.save_point_cache, "cache", osteo.Track([0], [V]), {"fps": 1}
@@ -175,6 +178,9 @@ def batches():
     yield batch.bind, "in.glb", "out.glb"
     yield batch.rig, "in.glb", "out.glb"
     yield batch.check, "in.glb"
+    yield batch.save_weights, "in.glb", "a.json"
+    yield batch.load_weights, "in.glb", "out.glb", {"weights": "a.json"}
+    yield batch.move_weights, "in.glb", "out.glb", {"source": "B"}
     yield batch.retarget, "a.bvh", "in.glb", "out.glb"
     yield batch.clips, "a.bvh", "out.bvh"
     yield batch.ragdoll, "in.glb", "out.glb"

@@ -12,6 +12,7 @@ from osteo._errors import InputError, OsteoError
 
 GLTF = (".glb", ".gltf", ".vrm")
 THROUGH_BLENDER = (".fbx", ".usd", ".usda", ".usdc", ".usdz", ".blend")
+WEIGHT_FILES = (".json", ".xml")
 BARE_MESHES = (".obj", ".ply", ".stl")
 WRITTEN = (*GLTF, *THROUGH_BLENDER)
 READ = (*WRITTEN, *BARE_MESHES)

@@ -202,7 +202,7 @@ def prune_weights(
     Returns:
         New weights: one `Weights`, or a list if a sequence was given.
     """
-    edit = _row_by_row(Joined(weights, mesh), vertices, locked)
+    edit = row_by_row(Joined(weights, mesh), vertices, locked)
     _core.prune_weights(edit.arrays, arrays.number("threshold", threshold, 0, 1))
     return tables.like(weights, edit.results())
 
@@ -230,7 +230,7 @@ def quantize_weights(
         New weights: one `Weights`, or a list if a sequence was given.
     """
     steps = 2 ** expect.bits(bits, (8, 16)) - 1
-    edit = _row_by_row(Joined(weights, mesh), vertices, locked)
+    edit = row_by_row(Joined(weights, mesh), vertices, locked)
     _core.round_weights(edit.arrays, steps)
     return tables.like(weights, edit.results())
 
@@ -244,7 +244,7 @@ def _by_index(locked: Any, skeleton: Skeleton | None) -> Any:
     return [skeleton._index("locked", joint) for joint in joints]
 
 
-def _row_by_row(joined: Joined, vertices: ArrayLike | None, locked: ArrayLike) -> Edit:
+def row_by_row(joined: Joined, vertices: ArrayLike | None, locked: ArrayLike) -> Edit:
     """Makes an edit for a tool that works row by row, with the chosen vertices' twins added."""
     if vertices is not None:
         vertices = with_twins(connections(joined.meshes)[0], vertices)

@@ -3,5 +3,18 @@
 from osteo.batch._commands import bind, check, rig
 from osteo.batch._motion_commands import clips, ragdoll, retarget
 from osteo.batch._results import Outcome, Run
+from osteo.batch._weight_commands import load_weights, move_weights, save_weights
 
-__all__ = ["Outcome", "Run", "bind", "check", "clips", "ragdoll", "retarget", "rig"]
+__all__ = [
+    "Outcome",
+    "Run",
+    "bind",
+    "check",
+    "clips",
+    "load_weights",
+    "move_weights",
+    "ragdoll",
+    "retarget",
+    "rig",
+    "save_weights",
+]

@@ -46,7 +46,7 @@ def execute(job: Job, progress: Callable[[float], object]) -> JobResult:
 
     characters = state.asset.characters if state.asset else ()
     counts = {
-        "vertex_count": sum(len(w) for c in characters for w in c.weights),
+        "vertex_count": state.vertex_count or sum(len(w) for c in characters for w in c.weights),
         "joint_count": state.joint_count,
     }
     findings = list(map(_finding_as_dict, state.findings))

@@ -69,6 +69,7 @@ class JobState:
     progress: Callable[[float], object]
     asset: Asset | None = None
     findings: list[osteo.Finding] = field(default_factory=list)
+    vertex_count: int | None = None  # `None` stands for all the vertices of the asset.
     joint_count: int = 0
     timings: dict[str, float] = field(default_factory=dict)
 

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import click
 
 from osteo._base.clip_choices import ROOT_MOTIONS
-from osteo._base.formats import RETARGETED, WRITTEN
+from osteo._base.formats import RETARGETED, WEIGHT_FILES, WRITTEN
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -75,12 +75,12 @@ root_motion = _option_group(
 )
 
 
-def _write_options(suffixes: tuple[str, ...]) -> Decorator:
+def _write_options(suffixes: tuple[str, ...], default: str = "the input's, or glb") -> Decorator:
     return _option_group(
         click.option(
             "--format",
             type=click.Choice([suffix[1:] for suffix in suffixes], case_sensitive=False),
-            help="For the outputs in a folder.  [default: the input's, or glb]",
+            help=f"For the outputs in a folder.  [default: {default}]",
         ),
         click.option("--strict/--no-strict", help="On a warning, write nothing and fail."),
         click.option("--force", is_flag=True, help="Also make the outputs that are up to date."),
@@ -88,6 +88,7 @@ def _write_options(suffixes: tuple[str, ...]) -> Decorator:
 
 
 write_options, retarget_write_options = _write_options(WRITTEN), _write_options(RETARGETED)
+weight_file_write_options = _write_options(WEIGHT_FILES, "json")
 run_options = _option_group(
     allow_outside,
     click.option(
