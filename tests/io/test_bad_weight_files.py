@@ -49,6 +49,7 @@ FAULTS = {
     "vertex 9, which its shape lacks": XML.replace('"7" value="0.75"', '"9" value="0.75"'),
     "index -1, not a whole number": JSON.replace('"index": 3', '"index": -1'),
     "to the limit of 16,777,215": JSON.replace('"index": 3', '"index": 4000000000'),
+    "for 'BODY', but its shapes are bodyShape": XML.replace('shape="bodyShape"', 'shape="BODY"', 1),
     "not three numbers": XML.replace(" 1.500000", "", 1),
     "worldMatrix is not 16": XML.replace(" 2.000000", "", 1),
     "over 16,777,216 vertices": JSON.replace('"size": 8', '"size": 4000000000'),

@@ -149,3 +149,21 @@ def test_a_shapes_weights_do_not_spread_to_its_clothes_or_its_twin(load):
     check(body, DENSE[ORDER])
     for weights in others:
         check(weights, 0, "unweighted_vertices")
+
+
+def test_primitives_that_make_up_a_shape_in_order_go_by_index(load):
+    lips = np.vstack([POINTS[:290], POINTS[:10]])
+    _, first, second = load([POINTS[:5] + 9, lips[:200], lips[200:]], (lips, DENSE))
+    check(first, DENSE[:200])
+    check(second, DENSE[200:])
+
+
+def test_a_remeshed_shape_is_taken_whole_or_in_parts_but_not_a_patch_that_lies_near_it(load):
+    points, remeshed = shapes.grid(60, 60)[0], shapes.grid(50, 50, 1.17)[0] + 0.213
+    skin = points, maya_files.random_weights(3600, 4)
+    wanted = skin[1][(np.rint(remeshed[:, :2]) @ (60, 1)).astype(int)]
+    check(load(remeshed, skin), wanted, "nearest_points")
+    for weights, rows in zip(load(np.split(remeshed, 2), skin), np.split(wanted, 2), strict=True):
+        check(weights, rows, "nearest_points")
+    with pytest.raises(osteo.InputError, match="another mesh"):
+        load([remeshed[:500], remeshed + (0, 0, 200)], skin)

@@ -200,3 +200,8 @@ def test_any_encoding_is_read(path, encoding):
     text = maya_files.write(path, {"bodyShape": POINTS}, layers(DENSE, names)).read_text("utf-8")
     path.write_text(f"\n{text}", encoding, newline="\r\n")
     assert_allclose(load_weights(path, MESH, skeleton(names)).to_dense(), DENSE, atol=1e-5)
+
+
+def test_accents_may_be_composed_or_not(path):
+    loaded = load(path, layers(DENSE, ["Hu\u0308fte", *NAMES[1:]]), skeleton(["Hüfte", *NAMES[1:]]))
+    assert_allclose(loaded.to_dense(), DENSE, atol=1e-5)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from functools import cached_property
@@ -24,7 +25,7 @@ def _last(name: str) -> str:
 def _loose(name: str) -> str:
     """Drops case and punctuation: Maya spells "arm.L" as "arm_L", or as "armFBXASC046L"."""
     plain = re.sub(r"FBXASC(\d{3})", lambda code: chr(int(code[1])), name)
-    return re.sub(r"[\W_]", "", plain).casefold()
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", plain)).casefold()
 
 
 def _loose_leaf(name: str) -> str:

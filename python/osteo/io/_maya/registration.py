@@ -125,9 +125,9 @@ def roughly(vertices: Doubles, clouds: list[Cloud], size: float) -> Fit | None:
     gaps = _sampled(vertices, frames)[1]
     shared, means = (gaps <= EXACT * size).mean(axis=1), gaps.mean(axis=1)
     is_copy = shared.max() >= _LEAST_SHARED
-    near = _by_position(
-        vertices, frames[shared.argmax() if is_copy else (means <= 1.2 * means.min()).argmax()]
-    )
+    # Of the frames that fit about equally, as on a symmetric mesh, the plainest is taken.
+    best = frames[shared.argmax() if is_copy else (means <= 1.2 * means.min()).argmax()]
+    near = _by_position(vertices, best)
 
     radius = np.sqrt(vertices.var(axis=0).sum())
     for frame in _procrustes_frames(vertices, clouds, may_mirror=True):
@@ -138,10 +138,19 @@ def roughly(vertices: Doubles, clouds: list[Cloud], size: float) -> Fit | None:
             and fit.gaps.mean() <= 10 * near.gaps.mean()
         ):
             return fit
-    if not is_copy and np.quantile(near.gaps, 0.9) > _CLOSE * size:
+    if not (is_copy or _is_remeshed(vertices, near.gaps, best)):
         return None
     near.rows[near.gaps > _REACH * size] = -1
     return near
+
+
+def _is_remeshed(vertices: Doubles, gaps: Doubles, frame: Frame) -> bool:
+    """Whether the mesh and the points are each close to the other, for the mesh's own size."""
+    limit, points = _CLOSE * diagonal(vertices), frame.cloud.points
+    if np.quantile(gaps, 0.9) > limit:
+        return False
+    back = Cloud(frame.to_file(vertices)).nearest(points[_sample(points)])[1]
+    return bool(np.quantile(back, 0.9) * frame.scale <= limit)
 
 
 def _exactly(

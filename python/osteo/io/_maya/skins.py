@@ -66,12 +66,19 @@ def read_file(path: Path, shape: str | None, deformer: str | None, mesh_size: in
         raise InputError(f"it has {len(skinning):,} shapes, and the limit is {_MOST_SHAPES:,}")
 
     shapes, budget, skins = {r.text("name"): r for r in records["shape"]}, _Budget(), []
-    if len(shapes) == len(skinning) == 1 and "" in skinning:
-        skinning = dict(zip(shapes, skinning.values(), strict=True))
     for name, layers in skinning.items():
-        record = shapes.get(name) or shapes.get(name.rpartition("|")[2]) or Record({})
+        record = shapes.get(name) or _shape_by_leaf(name, shapes, is_alone=len(skinning) == 1)
         skins.append(_skin(name, record, layers, mesh_size, budget))
     return WeightFile(skins, _world_matrix(records["headerInfo"]), findings)
+
+
+def _shape_by_leaf(name: str, shapes: dict[str, Record], *, is_alone: bool) -> Record:
+    """Returns the shape for weights whose `shape` is no shape's exact name."""
+    if not shapes or (is_alone and len(shapes) == 1):
+        return next(iter(shapes.values()), Record({}))
+    if len(found := [own for own in shapes if leaf(own) == leaf(name)]) != 1:
+        raise InputError(f"it has weights for {name!r}, but its shapes are {listed(list(shapes))}")
+    return shapes[found[0]]
 
 
 def _named(noun: str, wanted: str, names: Sequence[str]) -> set[str]:

@@ -81,15 +81,20 @@ class _Matcher:
     def run(self) -> None:
         placed = [source for source in self._sources if source.clouds]
         self._try(registration.in_order, placed, is_shared=True)
+        for source in self._unclaimed(placed):
+            self._try_runs(source)
         self._try(registration.in_place, placed, is_shared=True)
         if self._left():
             self._try(registration.in_place, self._pooled(placed), is_shared=True)
-        self._try_together(self._unclaimed(placed))
+        self._try_together(registration.moved, self._unclaimed(placed))
         self._try(registration.moved, self._unclaimed(placed))
         self._try_by_count([source for source in self._sources if not source.clouds])
         free = self._unclaimed(placed)
-        for index in self._left():
-            self._try_roughly(index, [*placed, *self._pooled(free)], free)
+        if left := self._left():
+            candidates = [*placed, *self._pooled(free)]
+            for index in left:
+                self._try_roughly(index, candidates, free)
+        self._try_together(registration.roughly, self._unclaimed(placed))
 
     def _left(self) -> list[int]:
         return [i for i, mesh in enumerate(self._meshes) if i not in self.matches and len(mesh)]
@@ -139,19 +144,30 @@ class _Matcher:
                 doubts.append(f"several meshes fit {source.name}, and the first got its weights")
             self._accept(index, source, own[source], doubts)
 
-    def _try_together(self, sources: list[_Source]) -> None:
-        """Matches the meshes that are left as one, since a character is moved as a whole."""
+    def _try_runs(self, source: _Source) -> None:
+        """Matches consecutive meshes that make up the shape in order, as a mesh's primitives do."""
         left = self._left()
-        if not left or not sources or len(left) == len(sources) == 1:
-            return
-        [source] = self._pooled(sources) or sources
-        parts = [self._meshes[index] for index in left]
-        if fit := registration.moved(np.concatenate(parts), source.clouds, self._size):
-            ends = np.cumsum([len(part) for part in parts])[:-1]
-            for index, rows, gaps in zip(
-                left, np.split(fit.rows, ends), np.split(fit.gaps, ends), strict=True
-            ):
-                self._accept(index, source, replace(fit, rows=rows, gaps=gaps), [])
+        starts = np.cumsum([0, *(len(self._meshes[index]) for index in left)]).tolist()
+        place_of = {start: place for place, start in enumerate(starts)}
+        for first, start in enumerate(starts):
+            run = left[first : place_of.get(start + source.skins[0].count, first)]
+            if len(run) > 1 and self._try_as_one(registration.in_order, run, source):
+                return
+
+    def _try_together(self, method: _Method, sources: list[_Source]) -> None:
+        """Matches all the meshes that are left to all the shapes, as one whole character."""
+        if (left := self._left()) and sources and len(left) + len(sources) > 2:
+            self._try_as_one(method, left, *self._pooled(sources) or sources)
+
+    def _try_as_one(self, method: _Method, indices: list[int], source: _Source) -> bool:
+        parts = [self._meshes[index] for index in indices]
+        if not (fit := method(np.concatenate(parts), source.clouds, self._size)):
+            return False
+        ends = np.cumsum([len(part) for part in parts])[:-1]
+        pieces = zip(indices, np.split(fit.rows, ends), np.split(fit.gaps, ends), strict=True)
+        for index, rows, gaps in pieces:
+            self._accept(index, source, replace(fit, rows=rows, gaps=gaps), [])
+        return True
 
     def _try_roughly(self, index: int, sources: list[_Source], free: list[_Source]) -> None:
         """Takes the closest shape. A claimed one counts only if most of the mesh lies on it."""
@@ -188,13 +204,15 @@ class _Matcher:
 
 
 def _fingerprints(skin: Skin) -> Doubles:
-    """Returns a number for each vertex, which is nearly the same only for the same weights."""
-    keys = np.array([zlib.crc32(ascii(name).encode()) / 2**32 for name in skin.sources])
-    return np.bincount(skin.rows, skin.values * keys[skin.layers], skin.count).astype(float)
+    """Returns (vertices, 2) hashes, which are nearly the same only for nearly the same weights."""
+    keys = np.array([divmod(zlib.crc32(ascii(name).encode()), 2**16) for name in skin.sources])
+    terms = skin.values * keys[skin.layers].T / 2**16
+    return np.column_stack([np.bincount(skin.rows, own, skin.count) for own in terms]).astype(float)
 
 
 def _differ(first: Doubles, second: Doubles) -> Bools:
-    return np.abs(first - second) > _SAME_WEIGHTS
+    differs: Bools = np.abs(first - second).max(axis=1) > _SAME_WEIGHTS
+    return differs
 
 
 def _break_ties(rows: Indices, source: _Source) -> tuple[Indices, Bools]:
