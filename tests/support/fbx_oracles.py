@@ -17,7 +17,9 @@ def by_ufbx(path, moments=()):
     pytest.importorskip("ufbx")
     request = pickle.dumps((str(path), list(moments)))
     script = Path(__file__).with_name("ufbx_script.py")
-    run = subprocess.run([sys.executable, "-P", script], input=request, capture_output=True, check=False)
+    run = subprocess.run(
+        [sys.executable, "-P", script], input=request, capture_output=True, check=False
+    )
     assert run.returncode == 0, run.stderr.decode()[-500:]
     return pickle.loads(run.stdout)
 
@@ -26,6 +28,8 @@ def by_blender(path, moments):
     """Returns the meshes at each (take, time), as Blender's own importer poses them."""
     from support.scenes import bpy, evaluated
 
+    if len(moments) > 1 and moments[0][0] is None:  # The importer starts the first take itself.
+        return by_blender(path, moments[:1]) + by_blender(path, moments[1:])
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0, use_anim=any(t for t, _ in moments))
     scene, posed = bpy.context.scene, []

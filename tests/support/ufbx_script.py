@@ -33,7 +33,9 @@ def posed_points(scene, to_metres):
         if (mesh := hold(node.mesh)) is not None and mesh.num_faces:
             own = np.array(each(hold(mesh.skinned_position).values))
             placed = matrix(node.geometry_to_world) if mesh.skinned_is_local else np.eye(4)
-            points.setdefault(node.name, []).append((own @ placed[:3, :3].T + placed[:3, 3]) @ to_metres)
+            points.setdefault(node.name, []).append(
+                (own @ placed[:3, :3].T + placed[:3, 3]) @ to_metres
+            )
     return points
 
 
@@ -63,7 +65,11 @@ def read(path, moments):
         "fps": settings.frames_per_second,
         "unit": settings.unit_meters,
         "nodes": {
-            node.name: (hold(node.parent).name, matrix(node.node_to_parent), hold(node.bone) is not None)
+            node.name: (
+                hold(node.parent).name,
+                matrix(node.node_to_parent),
+                hold(node.bone) is not None,
+            )
             for node in each(scene.nodes)
             if not node.is_root
         },

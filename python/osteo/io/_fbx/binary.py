@@ -32,6 +32,8 @@ _ARRAYS = {
     ord(code): np.dtype(name)
     for code, name in zip("cbilfd", ("i1", "u1", "<i4", "<i8", "<f4", "<f8"), strict=True)
 }
+_ARRAY_CODES = {dtype: code for code, dtype in _ARRAYS.items()}
+_SCALAR_CODES: dict[type, bytes] = {bool: b"C", int: b"I", np.int64: b"L", float: b"D"}
 _LENGTH, _ARRAY_HEADER = struct.Struct("<I"), struct.Struct("<III")
 _STRING, _RAW = b"SR"
 _FIRST_RECORD = len(MAGIC) + 5
@@ -148,13 +150,12 @@ class _Decoder:
 
 def _encode_value(value: Any) -> bytes:
     if isinstance(value, np.ndarray):
-        code = next(code for code, dtype in _ARRAYS.items() if dtype == value.dtype)
+        code = _ARRAY_CODES[value.dtype]
         is_compressed = value.nbytes >= _LEAST_COMPRESSED
         data = zlib.compress(value.tobytes(), 1) if is_compressed else value.tobytes()
         return bytes([code]) + _ARRAY_HEADER.pack(value.size, is_compressed, len(data)) + data
     if isinstance(value, str | bytes):
         data = value.encode(errors="replace") if isinstance(value, str) else value
         return (b"S" if isinstance(value, str) else b"R") + _LENGTH.pack(len(data)) + data
-    kinds = (bool, b"C"), (np.int64, b"L"), (int, b"I"), (float, b"D")
-    letter = next(letter for kind, letter in kinds if isinstance(value, kind))
+    letter = _SCALAR_CODES[type(value)]
     return letter + _SCALARS[letter[0]].pack(value)

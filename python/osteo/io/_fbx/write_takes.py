@@ -20,11 +20,15 @@ _NODE_NAMES = dict(zip(PROPERTIES, "TRS", strict=True))
 
 
 def model_keys(nodes: Nodes, matrices: Mapping[int, Doubles]) -> Keys:
-    """Returns the keys that give the models these (frames, 4, 4) local matrices."""
+    """Returns the keys that give the models these (frames, 4, 4) local matrices.
+
+    A translation or a scale that stays as the model has it gets no keys.
+    """
     return {
         (nodes.all[index].element.id, name): values.astype(np.float32)
         for index, channels in nodes.channels(matrices).items()
-        for name, values in zip(PROPERTIES, channels, strict=True)
+        for name, values, saved in zip(PROPERTIES, channels, nodes.all[index].saved, strict=True)
+        if values is channels.rotation or np.abs(values - saved).max() > 2e-6 * np.abs(saved).max()
     }
 
 
