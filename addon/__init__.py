@@ -15,10 +15,11 @@ _registered = ExitStack()
 
 
 def _features() -> list[ModuleType]:
-    from . import deform, ik, motion, other_modes, rigging, shape_keys, weights
+    from . import deform, export, ik, motion, other_modes, rigging, shape_keys, weights
     from .common import findings, findings_box
 
-    return [rigging, weights, ik, motion, deform, shape_keys, other_modes, findings, findings_box]
+    tools = [rigging, weights, ik, motion, deform, shape_keys, export]
+    return [*tools, other_modes, findings, findings_box]
 
 
 def register() -> None:

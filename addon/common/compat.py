@@ -6,6 +6,8 @@ import bpy
 from bpy.types import Object
 
 POINT_SHADER = "POINT_UNIFORM_COLOR" if bpy.app.version >= (4, 5) else "UNIFORM_COLOR"
+# These properties of animation data name its action. Assigning the action resets the slot.
+ACTION_PROPERTIES = ("action_slot", "action") if bpy.app.version >= (4, 4) else ("action",)
 
 
 def selectable_bones(rig: Object) -> Any:

@@ -7,6 +7,7 @@ from bpy.types import Context
 
 from ..common.buttons import draw_tool
 from ..common.panels import Order, OsteoPanel, paragraph
+from ..export.for_engine import OSTEO_OT_export_for_engine
 from .auto_rig import OSTEO_OT_auto_rig, placed_rig
 
 
@@ -14,7 +15,7 @@ class OSTEO_PT_rig(OsteoPanel):
     bl_label = "Rig"
     bl_order = Order.RIG
     modes = ("OBJECT", "EDIT_ARMATURE")
-    operators = (OSTEO_OT_auto_rig,)
+    operators = (OSTEO_OT_auto_rig, OSTEO_OT_export_for_engine)
 
     def draw(self, context: Context) -> None:
         tool = partial(draw_tool, self.layout, context, OSTEO_OT_auto_rig, large=True)
@@ -28,6 +29,8 @@ class OSTEO_PT_rig(OsteoPanel):
             tool(["body"], icon="ARMATURE_DATA", variants={"With Rigify": {"rigify": True}})
         if advice:
             paragraph(self.layout, context, advice)
+        if OSTEO_OT_export_for_engine.needs(context) is None:
+            draw_tool(self.layout, context, OSTEO_OT_export_for_engine, icon="EXPORT")
 
 
 def _menu_entry(menu: Any, context: Context) -> None:

@@ -3,7 +3,8 @@
 import numpy as np
 
 import osteo
-from support.scenes import add_armature, bpy, select, select_bones
+from support import shapes
+from support.scenes import add_armature, add_mesh, bpy, select, select_bones, set_groups
 from support.walkers import biped
 
 Z_UP = np.array([[1, 0, 0], [0, 0, 1], [0, -1, 0]])  # For rows of points that have +Y up.
@@ -42,6 +43,17 @@ def keyed_bones(rig):
         else action.layers[0].strips[0].channelbags[0].fcurves
     )
     return {curve.data_path.split('"')[1] for curve in curves}
+
+
+def flesh_on(rig):
+    """Adds a mesh with a rigid tube around each deforming bone."""
+    bones = [bone for bone in rig.data.bones if bone.use_deform]
+    tubes = [(shapes.tube(0.04, bone.length, 2, 5), np.array(bone.matrix_local)) for bone in bones]
+    skin = add_mesh(shapes.joined(*((v @ m[:3, :3].T + m[:3, 3], f) for (v, f), m in tubes)))
+    rigid = np.repeat(np.eye(len(bones)), len(skin.data.vertices) // len(bones), axis=0)
+    set_groups(skin, [bone.name for bone in bones], rigid)
+    skin.parent = skin.modifiers.new("Armature", "ARMATURE").object = rig
+    return skin
 
 
 def hand_built():

@@ -156,6 +156,7 @@ def files():
     yield face.load_presets, "presets"
     yield io.load, path
     yield io.decimate, asset, {"faces": 100}
+    yield io.for_engine, asset, "godot"
     yield asset.save, "out.glb"
     yield asset.add_clip, clip
     yield asset.characters[0].bake, clip, [0]
@@ -177,6 +178,7 @@ def batches():
     yield batch.check, "in.glb"
     yield batch.retarget, "a.bvh", "in.glb", "out.glb"
     yield batch.clips, "a.bvh", "out.bvh"
+    yield batch.export, "in.glb", "out.glb", {"engine": "godot"}
     yield batch.ragdoll, "in.glb", "out.glb"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -35,7 +36,7 @@ _UNREAL = {
     "UpperLeg": "thigh",
     "LowerLeg": "calf",
     "Toes": "ball",
-    **{f"neck{i}": f"neck_0{i}" for i in range(2, 6)},
+    **{f"{f}Metacarpal": f"{f.lower().replace('little', 'pinky')}_metacarpal" for f in FINGERS},
     **{n: f"{f.lower().replace('little', 'pinky')}_0{i}" for n, (f, i) in _FINGER_JOINTS.items()},
 }
 _UNITY = {"ThumbMetacarpal": "ThumbProximal", "ThumbProximal": "ThumbIntermediate"}
@@ -55,10 +56,11 @@ def _mixamo_name(name: str) -> str:
 
 def _unreal_name(name: str) -> str:
     side, part = split_side(name)
-    base = part.removesuffix("Twist")
-    return (
-        _UNREAL.get(base, base.lower()) + "_twist_01" * (base != part) + f"_{side[:1]}" * bool(side)
-    )
+    if chained := re.fullmatch(r"(spine|neck)(\d+)", name):
+        return f"{chained[1]}_{chained[2]:0>2}"
+    base, twist, number = part.partition("Twist")
+    ending = f"_twist_{number or 1:0>2}" * bool(twist) + f"_{side[:1]}" * bool(side)
+    return _UNREAL.get(base, base.lower()) + ending
 
 
 def _unity_name(name: str) -> str:
@@ -103,3 +105,5 @@ PRESETS = {
     "unreal": Preset(_unreal_name, _unreal_axes),
     "unity": Preset(_unity_name, _own_axes),
 }
+# Godot's humanoid profile has VRM's names, with capitals.
+GODOT = Preset(_capitalized, _own_axes)

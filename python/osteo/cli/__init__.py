@@ -12,6 +12,7 @@ from click.core import ParameterSource
 from osteo import __version__
 from osteo._base.skeleton_choices import BODIES, PRESETS
 from osteo.cli import _options
+from osteo.cli._export import export
 from osteo.cli._options import FILE
 from osteo.cli._terminal import CommandGroup
 
@@ -22,6 +23,9 @@ __all__ = ["main"]
 @click.version_option(__version__, prog_name="osteo")
 def main() -> None:
     """Rig, weight, check, move and preview characters."""
+
+
+main.add_command(export)
 
 
 @main.command()

@@ -75,19 +75,19 @@ root_motion = _option_group(
 )
 
 
-def _write_options(suffixes: tuple[str, ...]) -> Decorator:
+def writing(suffixes: tuple[str, ...], default: str = "the input's, or glb") -> Decorator:
     return _option_group(
         click.option(
             "--format",
             type=click.Choice([suffix[1:] for suffix in suffixes], case_sensitive=False),
-            help="For the outputs in a folder.  [default: the input's, or glb]",
+            help=f"For the outputs in a folder.  [default: {default}]",
         ),
         click.option("--strict/--no-strict", help="On a warning, write nothing and fail."),
         click.option("--force", is_flag=True, help="Also make the outputs that are up to date."),
     )
 
 
-write_options, retarget_write_options = _write_options(WRITTEN), _write_options(RETARGETED)
+write_options, retarget_write_options = writing(WRITTEN), writing(RETARGETED)
 run_options = _option_group(
     allow_outside,
     click.option(

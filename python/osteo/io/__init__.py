@@ -4,6 +4,7 @@ from osteo.io._asset import Asset
 from osteo.io._bvh import load_bvh, save_bvh
 from osteo.io._character import Character
 from osteo.io._decimate import decimate
+from osteo.io._engine.export import for_engine
 from osteo.io._load import load
 from osteo.io._matches import load_match, save_match
 from osteo.io._point_cache import load_point_cache, save_point_cache
@@ -14,6 +15,7 @@ __all__ = [
     "Asset",
     "Character",
     "decimate",
+    "for_engine",
     "load",
     "load_bvh",
     "load_match",

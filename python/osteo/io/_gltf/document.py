@@ -31,6 +31,7 @@ class Document:
     findings: list[Finding] = field(default_factory=list)
     allow_outside: bool = False
     allowance: float = math.inf  # How many more numbers may be read from the document.
+    up_axis: str = "y"  # The up axis of a new FBX file. The document itself is always Y up.
 
     def may_read(self, path: Path) -> bool:
         return self.allow_outside or is_within(path, self.path.parent)

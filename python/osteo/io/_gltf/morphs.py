@@ -60,6 +60,14 @@ def rules_of(document: Document, mesh: Json) -> Rules:
     return Rules(names.index, inbetweens, correctives, posed)
 
 
+def drop_pose_correctives(mesh: Json) -> list[str]:
+    """Makes ordinary targets of a mesh's pose correctives, and returns their names."""
+    stored = _extras(mesh).get(_KEY, {})
+    if names := list(stored.pop("pose_correctives", {})):
+        stored["version"] = 1
+    return names
+
+
 def read(document: Document, part: Part, mesh: Mesh) -> BlendShapes:
     primitive, holder = part.primitives(document)[0], document.item("meshes", part.locations[0][0])
     normals, stretch = _normals(document, part)

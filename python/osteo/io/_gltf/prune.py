@@ -62,6 +62,21 @@ def remove_accessors(document: Document, candidates: set[int]) -> None:
     remove_views(document, touched)
 
 
+def remove_unused(document: Document) -> None:
+    """Removes every accessor that nothing refers to. It is quick however many there are."""
+    table = document.all("accessors")
+    live = {holder[key] for holder, key in accessor_references(document)}
+    shared = {holder[key] for index in live for holder, key in _view_references(table[index])}
+    dead, views = set(range(len(table))) - live, set[int]()
+    for index in dead:
+        own = {holder[key] for holder, key in _view_references(table[index])}
+        if shared.isdisjoint(own):
+            views |= own
+            table[index] = {}  # Its views hold nothing that must be moved out of them.
+    remove_views(document, views)
+    remove_accessors(document, dead)
+
+
 def remove_views(document: Document, candidates: set[int]) -> None:
     """Removes the candidate buffer views that nothing refers to any more.
 

@@ -1,0 +1,32 @@
+from pathlib import Path
+
+import osteo.io
+from support.avatars import avatar
+
+
+def names(path):
+    return set(osteo.io.load(path).characters[0].skeleton.names)
+
+
+def test_one_file_is_exported(run):
+    avatar().save(Path("hero.glb"))
+    result = run("export", "hero.glb", "--engine", "unreal", "-o", "out.glb")
+    assert result.exit_code == 0
+    assert "joints kept" in result.output
+    assert {"root", "pelvis", "thigh_l"} <= names("out.glb")
+
+
+def test_a_folder_gets_the_engines_format(run):
+    Path("in").mkdir()
+    avatar().save(Path("in/hero.vrm"))
+    for engine, name in (("godot", "hero.glb"), ("unity", "hero.fbx")):
+        assert run("export", "in", "--engine", engine, "-o", f"{engine}/").exit_code == 0
+        assert {"Root", "Hips", "LeftUpperLeg"} <= names(Path(engine, name))
+
+
+def test_a_wrong_parent_writes_nothing(run):
+    avatar().save(Path("hero.glb"))
+    result = run("export", "hero.glb", "--engine", "godot", "--parent", "a", "b", "-o", "out.glb")
+    assert result.exit_code == 1
+    assert "there is no joint named" in result.output
+    assert not Path("out.glb").exists()
