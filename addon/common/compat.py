@@ -6,6 +6,7 @@ import bpy
 from bpy.types import Object
 
 POINT_SHADER = "POINT_UNIFORM_COLOR" if bpy.app.version >= (4, 5) else "UNIFORM_COLOR"
+GLTF_FLATTENS_LATE = bpy.app.version < (5, 0)  # See export/flat_bones.py.
 # These properties of animation data name its action. Assigning the action resets the slot.
 ACTION_PROPERTIES = ("action_slot", "action") if bpy.app.version >= (4, 4) else ("action",)
 

@@ -12,6 +12,7 @@ import osteo
 from osteo._host.reports import listed
 
 from ..common import compat
+from .flat_bones import flatten_early
 
 _TRANSFORM = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 _SHOWN_TYPES = ("MESH", "CURVE", "SURFACE", "FONT")
@@ -49,6 +50,7 @@ def write(
         undo.callback(context.view_layer.update)
         _keep_state(undo, context, objects)
         _isolate(undo, context, objects)
+        flatten_early(undo, context)
         skipped = [obj.name for obj in objects if _suspend_modifiers(undo, obj)]
         if rig.data.pose_position != "POSE":
             _keep(undo, rig.data, "pose_position")

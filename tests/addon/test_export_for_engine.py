@@ -46,6 +46,7 @@ def state(rig):
         snapshot(),
         (context.scene.frame_current, context.scene.frame_subframe, context.collection),
         (context.active_object, context.selected_objects, bpy.data.collections.keys()),
+        context.preferences.addons.keys(),
         (data.action, data.use_nla, [track.mute for track in data.nla_tracks], rig["mood"]),
         [(bone.location[:], bone.rotation_quaternion[:]) for bone in rig.pose.bones],
         [modifier.show_viewport for modifier in skin.modifiers],
