@@ -12,7 +12,7 @@ from bpy.types import Context
 from ..common import compat
 
 
-class glTF2ExportUserExtension:  # noqa: N801 (The exporter looks for this name.)
+class glTF2ExportUserExtension:  # The exporter looks for this name.
     def vtree_before_filter_hook(self, tree: Any, settings: Any) -> None:
         tree.break_bone_hierarchy()
 

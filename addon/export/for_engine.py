@@ -92,7 +92,7 @@ class OSTEO_OT_export_for_engine(FileOperator):
             except osteo.InputError as error:
                 message = str(error).replace(str(sampled), f'"{rig.name}"')
                 raise osteo.InputError(message) from None
-            report = asset.save(path)
+            report = asset.save(path, fps=context.scene.render.fps / context.scene.render.fps_base)
         # The report's indices are the file's, and would select the wrong things in the scene.
         worded = [
             osteo.Finding(kind=f.kind, message=f.message, severity=f.severity, value=f.value)

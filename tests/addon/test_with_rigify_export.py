@@ -47,7 +47,10 @@ def test_a_walk_on_the_controls_plays_the_same_after_import(addon, walker, tmp_p
     assert found.keys() == {"kept_joints", "lost_shear", "bendy_bones"}
     for bone in rig.data.bones:
         bone.bbone_segments = 1
-    wanted = played(skin)
+    wanted, stretches = played(skin), []
+    for frame in FRAMES:
+        bpy.context.scene.frame_set(frame)
+        stretches += [abs(b.length - b.bone.length) for b in rig.pose.bones if b.bone.use_deform]
     assert np.ptp(wanted, axis=0).max() > 0.1
 
     bpy.ops.wm.read_homefile(use_empty=True)
@@ -59,4 +62,4 @@ def test_a_walk_on_the_controls_plays_the_same_after_import(addon, walker, tmp_p
     points = played(bpy.data.objects["Skin"])
     nearest = np.linalg.norm(points[:, :, None] - wanted[:, None], axis=3).max(axis=0).min(axis=1)
     assert nearest.max() == pytest.approx(found["lost_shear"].value, abs=2e-4)
-    assert nearest.max() < 0.01
+    assert nearest.max() < 1.1 * max(stretches)  # No error builds up along a chain.

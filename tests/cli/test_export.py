@@ -1,7 +1,9 @@
 from pathlib import Path
 
+from scipy.spatial import KDTree
+
 import osteo.io
-from support.avatars import avatar
+from support.avatars import animate, avatar, wriggle
 
 
 def names(path):
@@ -22,6 +24,18 @@ def test_a_folder_gets_the_engines_format(run):
     for engine, name in (("godot", "hero.glb"), ("unity", "hero.fbx")):
         assert run("export", "in", "--engine", engine, "-o", f"{engine}/").exit_code == 0
         assert {"Root", "Hips", "LeftUpperLeg"} <= names(Path(engine, name))
+
+
+def test_an_fbx_is_exported_at_the_rate_asked_for(run):
+    file = avatar()
+    osteo.io.load(animate(file, wriggle(file)).save(Path("hero.glb"))).save("hero.fbx")
+    assert (
+        run("export", "hero.fbx", "--engine", "unreal", "--fps", 15, "-o", "out.fbx").exit_code == 0
+    )
+    [old], [new] = (osteo.io.load(name).characters for name in ("hero.fbx", "out.fbx"))
+    assert len(new.clips[0].times) == 31
+    before, after = (one.bake(one.clips[0], [0, 1, 2])[0].values for one in (old, new))
+    assert max(KDTree(a).query(b)[0].max() for a, b in zip(after, before, strict=True)) < 1e-4
 
 
 def test_a_wrong_parent_writes_nothing(run):

@@ -48,7 +48,9 @@ def keyed_bones(rig):
 def flesh_on(rig):
     """Adds a mesh with a rigid tube around each deforming bone."""
     bones = [bone for bone in rig.data.bones if bone.use_deform]
-    tubes = [(shapes.tube(0.04, bone.length, 2, 5), np.array(bone.matrix_local)) for bone in bones]
+    tubes = [
+        (shapes.tube(0.04, b.length, 2, 5, closed=False), np.array(b.matrix_local)) for b in bones
+    ]
     skin = add_mesh(shapes.joined(*((v @ m[:3, :3].T + m[:3, 3], f) for (v, f), m in tubes)))
     rigid = np.repeat(np.eye(len(bones)), len(skin.data.vertices) // len(bones), axis=0)
     set_groups(skin, [bone.name for bone in bones], rigid)

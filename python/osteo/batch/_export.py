@@ -15,4 +15,4 @@ def process(job: Job, state: JobState) -> None:
         own = {name: options[name] for name in ("max_influences", "keep", "parents")}
         asset = osteo.io.for_engine(asset, options["engine"], **own)
     state.asset, state.joint_count = asset, len(asset.characters[0].skeleton)
-    state.write(asset, job.output, bits=None, strict=options["strict"])
+    state.write(asset, job.output, bits=None, strict=options["strict"], fps=options["fps"])

@@ -23,6 +23,7 @@ def export(
     max_influences: int | None = 4,
     keep: str | Sequence[str] = (),
     parents: Mapping[str, str] | None = None,
+    fps: float | None = None,
     force: bool = False,
     **run_options: Unpack[RunOptions],
 ) -> Run:
@@ -36,6 +37,7 @@ def export(
         max_influences: The most joints on one vertex; `None` for no limit.
         keep: Patterns for further joints or empty nodes to keep, such as "socket_*".
         parents: By joint's name, the name of its parent in the rig, in place of the file's.
+        fps: The frame rate of the takes in an FBX. Default: the clips' own.
         force: In an output folder, also remake the outputs that are up to date.
         run_options: `strict`, `allow_outside`, `jobs`, `executor`, `timeout` (seconds for each
             file), `max_memory` (megabytes for each process), `report` (.json or .html files to
@@ -45,6 +47,7 @@ def export(
     options = {
         "engine": expect.one_of("engine", engine, ENGINE_FORMATS),
         "max_influences": expect.count_or_none("max_influences", max_influences),
+        "fps": None if fps is None else expect.real("fps", fps),
         "keep": expect.names("keep", keep),
         "parents": {name: expect.text(f"parents[{name!r}]", links[name]) for name in sorted(links)},
     }

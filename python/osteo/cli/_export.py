@@ -34,6 +34,12 @@ from osteo.cli import _options
     metavar="JOINT PARENT",
     help="Hang this joint from that one. May be repeated.",
 )
+@click.option(
+    "--fps",
+    type=click.FloatRange(1, 1000),
+    metavar="N",
+    help="The frame rate of an FBX's takes.  [default: the clips' own]",
+)
 @_options.writing(WRITTEN, "glb for Godot, else fbx")
 @_options.run_options
 def export(*, parent: tuple[tuple[str, str], ...], **options: Any) -> None:

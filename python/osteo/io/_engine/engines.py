@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from osteo._placement.presets import GODOT, PRESETS, Preset
 
@@ -18,7 +18,7 @@ class Engine(NamedTuple):
     """
 
     preset: Preset
-    up_axis: str = "y"
+    up_axis: Literal["y", "z"] = "y"
     numbers_spine: bool = False
     inherits_shear: bool = True
 

@@ -99,6 +99,7 @@ def replace(
         node["skin"] = 0
     tops = [i for i in range(len(nodes)) if i >= len(parents) or parents[i] < 0]
     document.json.update(nodes=nodes, skins=[], scene=0, scenes=[{"nodes": tops}])
+    document.bind_placements = {}
     inverse_binds = np.linalg.inv(skeleton.joint_matrices()).astype(float)
     build.add_skin(document, list(range(len(skeleton))), inverse_binds)
     document.item("skins", 0)["skeleton"] = 0
