@@ -75,18 +75,19 @@ class OSTEO_OT_export_for_engine(FileOperator):
         checks.check_has_bones(rig)
         if not (skins := read.visible_skins(context.scene, rig)):
             raise osteo.InputError(f'"{rig.name}" deforms no visible mesh; bind one first')
-        bones = rig.data.bones
+        bones, props = rig.data.bones, gltf.props_of(rig)
         # If every bone deforms, the flags were never chosen, and the weights decide.
-        flagged = [glob.escape(bone.name) for bone in bones if bone.use_deform]
+        flagged = [bone for bone in bones if bone.use_deform]
+        kept = [*(flagged if len(flagged) < len(bones) else ()), *(p for p in props if not p.data)]
         with TemporaryDirectory() as folder:
             sampled = Path(folder, "character.glb")
-            losses = gltf.write(context, rig, skins, self.animation, sampled)
+            losses = gltf.write(context, rig, [*skins, *props], self.animation, sampled)
             try:
                 asset = osteo.io.for_engine(
                     osteo.io.load(sampled),
                     self.engine.lower(),
                     max_influences=self.max_influences or None,
-                    keep=flagged if len(flagged) < len(bones) else (),
+                    keep=[glob.escape(one.name) for one in kept],
                     parents={bone.name: bone.parent.name for bone in bones if bone.parent},
                 )
             except osteo.InputError as error:

@@ -33,19 +33,27 @@ _OPTIONS = {
 }
 
 
+def props_of(rig: Object) -> list[Object]:
+    """Returns the visible things that the rig carries, and the empties on its bones."""
+    widgets = {bone.custom_shape for bone in rig.pose.bones}
+    return [
+        obj
+        for obj in rig.children_recursive
+        if obj.type in _SHOWN_TYPES or (obj.type, obj.parent_type) == ("EMPTY", "BONE")
+        if obj.visible_get() and not obj.hide_render and obj not in widgets
+    ]
+
+
 def write(
-    context: Context, rig: Object, skins: Sequence[Object], animation: str, path: Path
+    context: Context, rig: Object, others: Sequence[Object], animation: str, path: Path
 ) -> list[osteo.Finding]:
-    """Writes the rig, its skins and its visible props as a .glb, and returns what was left out."""
+    """Writes the rig and the other objects as a .glb, and returns what was left out."""
     try:
         exporter = bpy.ops.export_scene.gltf
         exporter.get_rna_type()
     except KeyError:
         raise osteo.OsteoError("this needs Blender's glTF 2.0 add-on; enable it") from None
-    carried = (obj for obj in rig.children_recursive if obj.type in _SHOWN_TYPES)
-    widgets = {bone.custom_shape for bone in rig.pose.bones}
-    props = [obj for obj in carried if obj.visible_get() and obj not in widgets]
-    objects = list(dict.fromkeys([rig, *skins, *(p for p in props if not p.hide_render)]))
+    objects = list(dict.fromkeys([rig, *others]))
     with ExitStack() as undo:
         undo.callback(context.view_layer.update)
         _keep_state(undo, context, objects)

@@ -83,8 +83,12 @@ def test_the_controls_are_baked_and_only_the_character_goes(rig, tmp_path):
     hat = add_mesh(shapes.tube(0.1, 0.1), "Hat")
     hat.parent, hat.parent_type, hat.parent_bone = rig, "BONE", "foot.L"
     hat.modifiers.new("Twice", "ARRAY")
+    socket = link("Socket [gun]", None)
+    socket.parent, socket.parent_type, socket.parent_bone = rig, "BONE", "hand.R"
     select(skin)
+    rig.hide_set(True)
     export(tmp_path / "hero.glb", engine="UNITY")
+    assert b"Socket [gun]" in (tmp_path / "hero.glb").read_bytes()
     asset = osteo.io.load(tmp_path / "hero.glb")
     [character], clips = asset.characters, {clip.name: clip for clip in asset.clips}
     assert sorted(asset.mesh_names) == ["Hat", "Skin"]
