@@ -13,6 +13,7 @@ from osteo._errors import InputError, OsteoError
 GLTF = (".glb", ".gltf", ".vrm")
 FBX = ".fbx"
 THROUGH_BLENDER = (".usd", ".usda", ".usdc", ".usdz", ".blend")
+WEIGHT_FILES = (".json", ".xml")
 BARE_MESHES = (".obj", ".ply", ".stl")
 WRITTEN = (*GLTF, FBX, *THROUGH_BLENDER)
 READ = (*WRITTEN, *BARE_MESHES)

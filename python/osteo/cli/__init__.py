@@ -11,7 +11,7 @@ from click.core import ParameterSource
 
 from osteo import __version__
 from osteo._base.skeleton_choices import BODIES, PRESETS
-from osteo.cli import _options
+from osteo.cli import _options, _weight_commands
 from osteo.cli._export import export
 from osteo.cli._options import FILE
 from osteo.cli._terminal import CommandGroup
@@ -25,7 +25,8 @@ def main() -> None:
     """Rig, weight, check, move and preview characters."""
 
 
-main.add_command(export)
+for _command in (export, *_weight_commands.COMMANDS):
+    main.add_command(_command)
 
 
 @main.command()

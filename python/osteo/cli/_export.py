@@ -6,7 +6,6 @@ from typing import Any
 
 import click
 
-from osteo._base.formats import WRITTEN
 from osteo._base.skeleton_choices import ENGINE_FORMATS
 from osteo.cli import _options
 
@@ -40,7 +39,7 @@ from osteo.cli import _options
     metavar="N",
     help="The frame rate of an FBX's takes.  [default: the clips' own]",
 )
-@_options.writing(WRITTEN, "glb for Godot, else fbx")
+@_options.export_write_options
 @_options.run_options
 def export(*, parent: tuple[tuple[str, str], ...], **options: Any) -> None:
     """Make characters ready for Unreal, Unity or Godot.

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import click
 
 from osteo._base.clip_choices import ROOT_MOTIONS
-from osteo._base.formats import RETARGETED, WRITTEN
+from osteo._base.formats import RETARGETED, WEIGHT_FILES, WRITTEN
 
 Decorator: TypeAlias = Callable[[Callable[..., Any]], Callable[..., Any]]
 
@@ -75,7 +75,7 @@ root_motion = _option_group(
 )
 
 
-def writing(suffixes: tuple[str, ...], default: str = "the input's, or glb") -> Decorator:
+def _write_options(suffixes: tuple[str, ...], default: str = "the input's, or glb") -> Decorator:
     return _option_group(
         click.option(
             "--format",
@@ -87,7 +87,9 @@ def writing(suffixes: tuple[str, ...], default: str = "the input's, or glb") -> 
     )
 
 
-write_options, retarget_write_options = writing(WRITTEN), writing(RETARGETED)
+write_options, retarget_write_options = _write_options(WRITTEN), _write_options(RETARGETED)
+weight_file_write_options = _write_options(WEIGHT_FILES, "json")
+export_write_options = _write_options(WRITTEN, "glb for Godot, else fbx")
 run_options = _option_group(
     allow_outside,
     click.option(

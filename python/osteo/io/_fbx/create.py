@@ -151,9 +151,7 @@ class _Builder:
         return editor.finish()
 
     def _surface(self, node: Json, matrix: Doubles, tables: dict[int, Weights]) -> Surface | None:
-        mesh = self._document.item("meshes", node["mesh"])
-        weights = [tables.get(index) for index in range(len(mesh["primitives"]))]
-        surface = Surface(self._document, mesh, matrix, weights)
+        surface = Surface(self._document, node["mesh"], matrix, tables)
         return surface if surface.primitives and len(surface.sizes) else None
 
     def _add_mesh(self, node: int, model: Any, surface: Surface) -> np.int64:

@@ -89,6 +89,7 @@ def _split_vertices(
     slots, primitives = np.clip(geometry.material_slots(), 0, max(len(own) - 1, 0)), list[Json]()
     for slot in np.unique(slots):
         triangles = places.reshape(-1, 3)[slots == slot]
+        document.polygons[mesh, len(primitives)] = geometry.triangles[1][slots == slot]
         material = materials.index(own[slot], uv_sets) if own else None
         primitives.append(
             build.add_primitive(document, {}, triangles, material)
