@@ -89,6 +89,7 @@ def _write_options(suffixes: tuple[str, ...], default: str = "the input's, or gl
 
 write_options, retarget_write_options = _write_options(WRITTEN), _write_options(RETARGETED)
 weight_file_write_options = _write_options(WEIGHT_FILES, "json")
+export_write_options = _write_options(WRITTEN, "glb for Godot, else fbx")
 run_options = _option_group(
     allow_outside,
     click.option(
