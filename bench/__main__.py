@@ -12,6 +12,7 @@ from bench import (
     batch,
     biharmonic,
     brush,
+    fbx,
     growth,
     ik,
     placement,
@@ -39,6 +40,7 @@ BENCHMARKS = {
         biharmonic,
         shapes,
         batch,
+        fbx,
     )
 }
 

@@ -21,7 +21,10 @@ _PEER = """
 import sys, bpy
 for source, output in zip(sys.argv[1::2], sys.argv[2::2]):
     bpy.ops.wm.read_homefile(use_empty=True)
-    bpy.ops.import_scene.gltf(filepath=source, disable_bone_shape=True)
+    if source.endswith(".fbx"):
+        bpy.ops.import_scene.fbx(filepath=source)
+    else:
+        bpy.ops.import_scene.gltf(filepath=source, disable_bone_shape=True)
     for rig in [obj for obj in bpy.data.objects if obj.type == "ARMATURE"]:
         bpy.ops.object.select_all(action="DESELECT")
         for skin in [obj for obj in bpy.data.objects if obj.find_armature() == rig]:
@@ -29,34 +32,47 @@ for source, output in zip(sys.argv[1::2], sys.argv[2::2]):
             skin.select_set(True)
         bpy.context.view_layer.objects.active = rig
         bpy.ops.object.parent_set(type="ARMATURE_AUTO")
-    bpy.ops.export_scene.gltf(filepath=output)
+    if source.endswith(".fbx"):
+        bpy.ops.export_scene.fbx(
+            filepath=output, add_leaf_bones=False, path_mode="COPY", embed_textures=True
+        )
+    else:
+        bpy.ops.export_scene.gltf(filepath=output)
 """
 
 
 def rows() -> Iterator[str]:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        models = sorted(Path(os.environ.get("OSTEO_CORPUS", name), "characters").glob("*.glb"))
-        if not models:
-            subprocess.run([*_OSTEO, "demo", "-o", name], check=True)
-            models = [folder / "demo.glb"]
-        files = _fill(folder / "few", models, 92)
-        theirs = median_seconds(lambda: _in_blender(files, folder), 1)
-        ours = median_seconds(lambda: _bind(folder / "few"), 3)
-        rates = [f"{60 * len(files) / seconds:,.0f} files a minute" for seconds in (ours, theirs)]
-        yield row(
-            f"`osteo bind`, {len(files)} files: {rates[0]}", ours, theirs, f"Blender, {rates[1]}"
-        )
+        models = characters(folder)
+        yield beside_blender(folder / "few", models, 92, "files")
         for count in (200, 2000):
             _fill(folder / str(count), models, count)
             megabytes = _peak(folder / str(count))
             yield f"| Peak memory of all processes, {count:,} files | {megabytes} MB | | |"
 
 
+def characters(folder: Path) -> list[Path]:
+    """Returns the corpus's characters, or else the demo's, which it writes to `folder`."""
+    models = sorted(Path(os.environ.get("OSTEO_CORPUS", folder), "characters").glob("*.glb"))
+    if not models:
+        subprocess.run([*_OSTEO, "demo", "-o", folder], check=True)
+    return models or [folder / "demo.glb"]
+
+
+def beside_blender(folder: Path, models: list[Path], count: int, what: str) -> str:
+    """Returns the row for a new folder of `count` files, which are the models over and over."""
+    files = _fill(folder, models, count)
+    theirs = median_seconds(lambda: _in_blender(files, folder.parent), 1)
+    ours = median_seconds(lambda: _bind(folder), 3)
+    rates = [f"{60 * count / seconds:,.0f} files a minute" for seconds in (ours, theirs)]
+    return row(f"`osteo bind`, {count} {what}: {rates[0]}", ours, theirs, f"Blender, {rates[1]}")
+
+
 def _fill(folder: Path, models: list[Path], count: int) -> list[Path]:
     folder.mkdir()
     for index, model in enumerate(islice(cycle(models), count)):
-        (folder / f"{index}.glb").symlink_to(model.absolute())
+        (folder / f"{index}{model.suffix}").symlink_to(model.absolute())
     return sorted(folder.iterdir())
 
 

@@ -43,7 +43,7 @@ def stuck(tmp_path, monkeypatch):
     monkeypatch.setenv("OSTEO_BLENDER", str(program))
     monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
     Path("scratch").mkdir()
-    Path("in/stuck.fbx").write_bytes(b"x")
+    Path("in/stuck.usdc").write_bytes(b"x")
 
     def wait():
         wait_until(note.exists)
@@ -90,7 +90,7 @@ def test_bad_files_are_refused_in_a_line_each_under_a_cap():
 
 def test_a_file_that_runs_too_long_fails_alone(run, stuck):
     assert run("bind", "in", "-o", "out", "--timeout", "5", "--report", "r.json").exit_code == 1
-    assert failures() == {"stuck.fbx": "it ran past the timeout of 5 s"}
+    assert failures() == {"stuck.usdc": "it ran past the timeout of 5 s"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="there is no cap elsewhere")
@@ -102,12 +102,12 @@ def test_a_file_that_takes_too_much_memory_fails_alone(run):
 
 
 def test_a_killed_worker_fails_one_file(stuck):
-    Path("in/stuck.fbx").write_bytes(bytes(10**6))  # The largest input runs first.
+    Path("in/stuck.usdc").write_bytes(bytes(10**6))  # The largest input runs first.
     batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"])
     blender = stuck()
     blender.parent().kill()
     assert batch.wait(60) == 1
-    assert "its worker was killed" in failures()["stuck.fbx"]
+    assert "its worker was killed" in failures()["stuck.usdc"]
     wait_until(lambda: is_gone(blender))
 
 
@@ -124,7 +124,7 @@ def test_a_stopped_run_leaves_whole_files_and_nothing_else_and_can_go_on(stuck, 
     assert batch.wait(60) != 0
     wait_until(lambda: all(map(is_gone, processes)))
     if stop != signal.SIGKILL:
-        assert failures() == {"stuck.fbx": "the run was stopped"}
+        assert failures() == {"stuck.usdc": "the run was stopped"}
     assert len([osteo.io.load(path) for path in Path("out").glob("[!.]*")]) == 6
     assert (len(list(Path("out").iterdir())), list(Path("scratch").iterdir())) == (7, [])
     assert str(osteo.batch.bind("in/*.glb", "out")).startswith("6 up to date")
@@ -187,5 +187,5 @@ def test_a_cluster_outlives_a_worker_that_is_killed_in_the_middle_of_a_file(stuc
     Path("sleeper").write_text("#!/bin/sh\necho the other worker ran it >&2\nexit 3\n")
     victim.kill()
     assert batch.wait(120) == 1
-    assert failures() == {"stuck.fbx": "Blender stopped with code 3: the other worker ran it"}
+    assert failures() == {"stuck.usdc": "Blender stopped with code 3: the other worker ran it"}
     wait_until(lambda: is_gone(first))

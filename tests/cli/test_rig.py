@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 
 import osteo.io
 from support import creatures, shapes
+from support.fbx_oracles import by_blender, joined
 from support.gltf_kit import File, skinned_tube
 from support.walkers import biped, walk
 
@@ -112,10 +113,9 @@ def test_the_hips_of_an_fbx_still_travel_when_blender_imports_it(run):
     write_obj("man.obj", creatures.person("mitten"))
     osteo.io.save_bvh("walk.bvh", walk()[0])
     assert run("rig", "man.obj", "-o", "man.fbx", "--animate", "walk.bvh").exit_code == 0
-    [man] = osteo.io.load("man.fbx").characters
-    [clip], hips = man.clips, man.skeleton.index("hips")
-    heights = man.skeleton.joint_matrices(clip.sample(clip.times))[:, hips, 1, 3]
-    assert heights.max() < man.skeleton.heads[hips, 1] - 0.03
+    rest, *frames = map(joined, by_blender("man.fbx", [(None, 0), ("walk", 0), ("walk", 2)]))
+    assert max(frame[:, 1].max() for frame in frames) < rest[:, 1].max() - 0.03
+    assert (frames[1] - frames[0])[:, 2].mean() > 1
 
 
 def test_a_template_and_markers_are_used(run):

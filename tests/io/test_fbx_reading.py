@@ -10,40 +10,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import osteo.io
 from support import fbx_kit as kit
-from support.fbx_oracles import by_blender, by_osteo, by_ufbx, error, moments_of
+from support.fbx_kit import MOMENTS, PIVOTS, TUBES, Z_UP
+from support.fbx_oracles import assert_agrees, by_blender, moments_of
 from support.fuzzing import ROUNDS, mutated
-
-PIVOTS = {
-    "RotationPivot": (3, -2, 5),
-    "RotationOffset": (1, 4, -2),
-    "ScalingPivot": (-6, 1, 2),
-    "ScalingOffset": (2, 2, -3),
-}
-TURNED = {"PreRotation": (20, -35, 50), "PostRotation": (-15, 10, 40)}
-GEOMETRIC = {
-    "GeometricTranslation": (5, -8, 2),
-    "GeometricRotation": (10, 20, 30),
-    "GeometricScaling": (1.5, 0.8, 1.2),
-}
-Z_UP = {"UpAxis": 2, "FrontAxis": 1, "FrontAxisSign": -1}
-TUBES = {
-    "plain": {},
-    "pivots": {"upper": PIVOTS | {"Lcl_Scaling": (2, 2, 2)}, "lower": PIVOTS, "mesh": PIVOTS},
-    "pre-rotations": {"upper": TURNED, "lower": TURNED | {"RotationOrder": 4}},
-    "geometric": {"mesh": GEOMETRIC | {"Lcl_Translation": (7, 0, -3), "Lcl_Rotation": (0, 40, 0)}},
-    "inches": {"UnitScaleFactor": 2.54},
-    "z up": Z_UP,
-    "scaled group": {"root": {"Lcl_Scaling": (3, 3, 3), "Lcl_Rotation": (0, 30, 0)}},
-    "all": {"upper": PIVOTS | TURNED, "lower": TURNED, "mesh": GEOMETRIC, "UnitScaleFactor": 2.54}
-    | Z_UP,
-}
-MOMENTS = [(None, 0), ("Bend", 0.3), ("Bend", 0.8)]
-
-
-def assert_agrees(path, moments, oracle=lambda *given: by_ufbx(*given)["posed"]):
-    asset = osteo.io.load(path)
-    for moment, theirs in zip(moments, oracle(path, moments), strict=True):
-        assert error(by_osteo(asset, *moment), theirs) < 1e-4, moment
 
 
 @pytest.mark.parametrize("name", TUBES)
@@ -60,6 +29,12 @@ def test_a_built_file_is_posed_as_blender_poses_it(tmp_path, name):
     # Between keys, Blender's importer blends quaternions where FBX blends angles.
     at_keys = [(None, 0), ("Bend", 0.5), ("Bend", 1)]
     assert_agrees(kit.tube(**TUBES[name]).save(tmp_path / "a.fbx"), at_keys, by_blender)
+
+
+def test_a_joint_that_was_bound_at_a_scale_is_posed_as_ufbx_poses_it(tmp_path):
+    # Blender's importer is no oracle here, since its bones have no scale at rest.
+    fbx = kit.tube(upper=PIVOTS | {"Lcl_Scaling": (2, 2, 2)})
+    assert_agrees(fbx.save(tmp_path / "a.fbx"), MOMENTS)
 
 
 def test_real_files_are_posed_as_ufbx_and_blender_pose_them(corpus):

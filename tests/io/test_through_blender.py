@@ -79,7 +79,11 @@ def bind(*words):
 
 
 @pytest.mark.parametrize(
-    "route", ["fbx-fbx", "blend-blend", "usdc-usda", "blend-usdz", "fbx-glb", "glb-fbx"]
+    "route",
+    [
+        *("fbx-fbx", "blend-blend", "usdc-usda", "blend-usdz"),
+        *("fbx-glb", "glb-fbx", "fbx-blend", "blend-fbx", "fbx-usdc", "usdc-fbx"),
+    ],
 )
 def test_a_character_comes_back_with_its_animation_materials_and_shape_keys(route):
     source, output = map("{}.{}".format, ("in", "far/away/out"), route.split("-"))
@@ -135,12 +139,12 @@ def test_an_fbx_can_give_the_skeleton():
 
 def test_the_program_serves_as_well_as_the_module(monkeypatch):
     monkeypatch.setenv("OSTEO_BLENDER", os.environ.get("BLENDER") or pytest.skip("needs BLENDER"))
-    save("in.fbx")
-    assert bind("in.fbx", "-o", "out.fbx").exit_code == 0
-    assert_allclose(groups(reopen("out.fbx"), "AB"), WANTED, atol=0.02)
+    save("in.usdc")
+    assert bind("in.usdc", "-o", "out.usdc", "--no-refine").exit_code == 0
+    assert_allclose(groups(reopen("out.usdc"), "AB"), HEAT, atol=0.02)
 
 
-@pytest.mark.parametrize("name", ["bad.fbx", "bad.blend", "bad.usdc"])
+@pytest.mark.parametrize("name", ["bad.blend", "bad.usdc"])
 def test_a_damaged_file_is_refused_in_one_line(name):
     Path(name).write_bytes(bytes(range(200)))
     result = bind(name, "-o", "out.glb")
@@ -154,7 +158,7 @@ def test_with_no_blender_the_message_says_how_to_get_one(monkeypatch):
     monkeypatch.setattr(sys, "path", [path for path in sys.path if "site-packages" not in path])
     monkeypatch.setenv("PATH", "")
     with pytest.raises(osteo.OsteoError, match="need Blender: pip install bpy, or put blender on"):
-        asset.save("out.fbx")
+        asset.save("out.usdc")
 
 
 def test_takes_keep_their_names_and_their_own_shape_keys():

@@ -18,6 +18,31 @@ _ARRAYS = {"int32": b"i", "int64": b"l", "float32": b"f", "float64": b"d"}
 _SCALARS = {"Y": "<h", "C": "<?", "I": "<i", "F": "<f", "D": "<d", "L": "<q"}
 POINTS, _TRIANGLES = shapes.tube(closed=False)
 QUADS = _TRIANGLES.reshape(-1, 6)[:, [0, 1, 2, 5]]
+PIVOTS = {
+    "RotationPivot": (3, -2, 5),
+    "RotationOffset": (1, 4, -2),
+    "ScalingPivot": (-6, 1, 2),
+    "ScalingOffset": (2, 2, -3),
+}
+TURNED = {"PreRotation": (20, -35, 50), "PostRotation": (-15, 10, 40)}
+GEOMETRIC = {
+    "GeometricTranslation": (5, -8, 2),
+    "GeometricRotation": (10, 20, 30),
+    "GeometricScaling": (1.5, 0.8, 1.2),
+}
+Z_UP = {"UpAxis": 2, "FrontAxis": 1, "FrontAxisSign": -1}
+TUBES = {  # These are arguments of `tube`.
+    "plain": {},
+    "pivots": {"upper": PIVOTS, "lower": PIVOTS, "mesh": PIVOTS | {"Lcl_Scaling": (2, 2, 2)}},
+    "pre-rotations": {"upper": TURNED, "lower": TURNED | {"RotationOrder": 4}},
+    "geometric": {"mesh": GEOMETRIC | {"Lcl_Translation": (7, 0, -3), "Lcl_Rotation": (0, 40, 0)}},
+    "inches": {"UnitScaleFactor": 2.54},
+    "z up": Z_UP,
+    "scaled group": {"root": {"Lcl_Scaling": (3, 3, 3), "Lcl_Rotation": (0, 30, 0)}},
+    "all": {"upper": PIVOTS | TURNED, "lower": TURNED, "mesh": GEOMETRIC, "UnitScaleFactor": 2.54}
+    | Z_UP,
+}
+MOMENTS = [(None, 0), ("Bend", 0.3), ("Bend", 0.8)]
 
 
 def record(name, *values, **children):
@@ -259,6 +284,11 @@ def as_text(records, indent=""):
         inner = f" {{\n{as_text(children, indent + chr(9))}{indent}}}" if children else ""
         text += f"{indent};{name} follows\n" * (name == "C") + f"{indent}{name}: {words}{inner}\n"
     return text
+
+
+def unpacked(array, dtype):
+    """Returns the numbers of an array from `records_of`, which may be compressed."""
+    return np.frombuffer(zlib.decompress(array) if array[:1] == b"x" else array, dtype)
 
 
 def records_of(path):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
-import osteo
+import osteo.io
 
 
 def by_ufbx(path, moments=()):
@@ -33,6 +33,12 @@ def by_blender(path, moments):
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0, use_anim=any(t for t, _ in moments))
     scene, posed = bpy.context.scene, []
+    # The importer connects a bone at its parent's tail, and it then ignores its location's keys.
+    for armature in (obj for obj in scene.objects if obj.type == "ARMATURE"):
+        bpy.context.view_layer.objects.active = armature
+        bpy.ops.object.mode_set(mode="EDIT")
+        armature.data.edit_bones.foreach_set("use_connect", [False] * len(armature.data.bones))
+        bpy.ops.object.mode_set(mode="OBJECT")
     for take, time in moments:
         for block in (*bpy.data.objects, *bpy.data.shape_keys) if take else ():
             names = f"{block.name}|{take}"[:63], f"{block.name}|{take}|"[:63]
@@ -74,6 +80,12 @@ def error(ours, theirs):
     size = np.linalg.norm(np.ptp(joined(ours), axis=0))
     differences = (np.vstack(ours[name]) - np.vstack(theirs[name]) for name in ours)
     return max(np.linalg.norm(one, axis=1).max() for one in differences) / size
+
+
+def assert_agrees(path, moments, oracle=lambda *given: by_ufbx(*given)["posed"]):
+    asset = osteo.io.load(path)
+    for moment, theirs in zip(moments, oracle(path, moments), strict=True):
+        assert error(by_osteo(asset, *moment), theirs) < 1e-4, moment
 
 
 def distance(ours, theirs):

@@ -147,7 +147,9 @@ class Asset:
         tables = [_without_empty_rows(character, findings) for character in self.characters]
         write_skins.write(document, self._bindings, tables, bits)
         self._contents.write(document)
+        known = len(document.findings)
         expand(document)
+        findings += document.findings[known:]
 
     def _updated_fbx(
         self, document: Document, path: Path, fps: float | None, findings: list[Finding]

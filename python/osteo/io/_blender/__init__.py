@@ -1,1 +1,1 @@
-"""Reads and writes FBX, USD and .blend through a Blender in another process."""
+"""Reads and writes USD and .blend through a Blender in another process."""

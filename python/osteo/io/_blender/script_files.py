@@ -40,6 +40,7 @@ class Source:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         if self.suffix == ".fbx":
             call(bpy.ops.import_scene.fbx, filepath=str(path), anim_offset=0)
+            _disconnect_bones()
             _sort_into_takes()
         elif self.suffix == ".glb":
             copy = _with_still_animation(path)
@@ -168,6 +169,16 @@ def _with_still_animation(path: Path) -> Path:
 
 def _animated() -> list[Any]:
     return [block for block in (*bpy.data.objects, *bpy.data.shape_keys) if block.animation_data]
+
+
+def _disconnect_bones() -> None:
+    """Frees the bones that the FBX importer connected, since those ignore their location's keys."""
+    for armature in (obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE"):
+        bpy.context.view_layer.objects.active = armature
+        bpy.ops.object.mode_set(mode="EDIT")
+        for bone in armature.data.edit_bones:
+            bone.use_connect = False
+        bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def _sort_into_takes() -> None:

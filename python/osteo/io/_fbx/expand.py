@@ -37,6 +37,7 @@ def expand(document: Document) -> None:
         for mesh, node in users.items():
             _split_vertices(document, source, materials, node, mesh)
         prune.remove_accessors(document, old)
+        document.findings = [*document.findings, *materials.findings()]
 
 
 def distinct_rows(columns: list[NDArray[Any]]) -> tuple[Indices, Indices]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import io
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path, PureWindowsPath
 from urllib.parse import quote
@@ -38,6 +38,8 @@ _EMISSIVE = (
 )
 _TRANSPARENT = ("TransparentColor", "TransparencyFactor")
 _TRANSFORM = "KHR_texture_transform"
+_OUTSIDE = "not read, being outside the input's folder; --allow-outside reads them"
+_UNREADABLE = "not converted to PNG, which needs Pillow and a format that it reads"
 
 
 class Materials:
@@ -47,6 +49,7 @@ class Materials:
         self._document, self._scene = document, scene
         self._materials: dict[Element, int] = {}
         self._images: dict[str, int] = {}
+        self._unread: dict[str, list[str]] = {}  # By the reason, the images that were left out.
         # A file that several videos name is embedded in only one of them.
         self._embedded = {
             _file_names(video)[-1]: data
@@ -58,6 +61,10 @@ class Materials:
         if material not in self._materials:
             self._materials[material] = self._add(material, uv_sets)
         return self._materials[material]
+
+    def findings(self) -> list[Finding]:
+        messages = (f"{listed(names)} {reason}" for reason, names in self._unread.items())
+        return [Finding(kind="lost_textures", message=m, severity="warning") for m in messages]
 
     def _add(self, material: Element, uv_sets: Sequence[str]) -> int:
         textures = self._scene.by_property(material, "Texture")
@@ -116,12 +123,8 @@ class Materials:
         if not names[0]:
             return None
         if names[0] not in self._images:
-            data = next((self._embedded[name] for name in names if name in self._embedded), b"")
-            for path in () if data else self._candidates(names):
-                with suppress(OsteoError, ValueError):
-                    data = data or read_bytes(path)
             image: Json = {"name": PureWindowsPath(names[0]).stem}
-            if data := _png_or_jpeg(data):
+            if data := self._data(names):
                 image |= {
                     "bufferView": self._document.add_view(data),
                     "mimeType": images.mime_type(data),
@@ -132,13 +135,26 @@ class Materials:
             self._images[names[0]] = self._document.add("images", image)
         return self._images[names[0]]
 
-    def _candidates(self, names: Sequence[str]) -> Iterator[Path]:
-        """Yields where an image may be: where it was, or in one of the usual folders."""
+    def _data(self, names: Sequence[str]) -> bytes:
+        """Returns the image with these names as PNG or JPEG, or nothing."""
+        data = next((self._embedded[name] for name in names if name in self._embedded), b"")
+        files = [] if data else list(filter(os.path.isfile, self._candidates(names)))
+        for path in filter(self._document.may_read, files):
+            with suppress(OsteoError):
+                data = data or read_bytes(path)
+        converted = _png_or_jpeg(data)
+        if not converted and (data or files):
+            reason = _UNREADABLE if data else _OUTSIDE
+            self._unread.setdefault(reason, []).append(PureWindowsPath(names[0]).name)
+        return converted
+
+    def _candidates(self, names: Sequence[str]) -> list[Path]:
+        """Returns where an image may be: where it was, or in one of the usual folders."""
         path = self._document.path
         folders = (path.parent / sub for sub in ("", f"{path.stem}.fbm", "textures", "Textures"))
         paths = [path.parent / name for name in names]
         paths += (folder / PureWindowsPath(names[0]).name for folder in folders)
-        yield from filter(self._document.may_read, paths)
+        return paths
 
 
 def broken_links(scene: Scene, source: Path, destination: Path) -> list[Finding]:

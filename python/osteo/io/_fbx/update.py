@@ -23,7 +23,7 @@ from osteo.io._gltf.nodes import Tree
 from osteo.io._gltf.read_skins import Binding
 from osteo.io._gltf.rigs import joint_name
 
-_SAME_SHAPE = 1e-6  # Offsets that differ by less than this share of their size are unchanged.
+_SAME_SHAPE = 1e-6  # Offsets that differ by less than this share of the mesh are unchanged.
 
 
 def updated(
@@ -103,7 +103,7 @@ class _Update:
             for name, target, weight in zip(names, targets, saved, strict=True):
                 deltas = accessors.read(self._document, target["POSITION"], 3) @ to_points.T
                 old = geometry.deltas(geometry.shapes[name]) if name in geometry.shapes else np.inf
-                is_same = np.abs(deltas - old).max() <= _SAME_SHAPE * np.abs(deltas).max()
+                is_same = np.abs(deltas - old).max() <= _SAME_SHAPE * np.abs(geometry.points).max()
                 shapes[name] = None if is_same else (deltas, weight)
             write_shapes.replace_shapes(self._editor, geometry, shapes)
 

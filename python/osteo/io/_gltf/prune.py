@@ -54,8 +54,12 @@ def remove_accessors(document: Document, candidates: set[int]) -> None:
     touched = {holder[key] for index in dead for holder, key in _view_references(table[index])}
     for index in dead:
         table[index] = {"componentType": 5121, "count": 1, "type": "SCALAR"}
-    for view in sorted(touched):
-        _move_live_accessors(document, view)
+    live: dict[int, list[int]] = {}
+    for index, accessor in enumerate(table):
+        if accessor.get("bufferView") in touched:
+            live.setdefault(accessor["bufferView"], []).append(index)
+    for view in sorted(live):
+        _move_accessors(document, view, live[view])
 
     if _is_understood(document):
         _renumber(document, "accessors", dead, list(accessor_references(document)))
@@ -105,17 +109,16 @@ def _view_references(tree: Any) -> Iterator[Reference]:
             yield from _view_references(branch)
 
 
-def _move_live_accessors(document: Document, view: int) -> None:
-    """Copies the accessors that still live in a view to new ones, a view for each stride."""
+def _move_accessors(document: Document, view: int, indices: list[int]) -> None:
+    """Copies accessors of a view to new views, one for each stride."""
     old = document.item("bufferViews", view)
     by_stride: dict[int, list[tuple[Json, bytes]]] = {}
-    for index, accessor in enumerate(document.all("accessors")):
-        if accessor.get("bufferView") == view:
-            rows = np.ascontiguousarray(accessors.stored(document, index)).view(np.uint8)
-            if "byteStride" in old:
-                rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4)))
-            stride = rows.shape[1] if "byteStride" in old else 0
-            by_stride.setdefault(stride, []).append((accessor, rows.tobytes()))
+    for index in indices:
+        rows = np.ascontiguousarray(accessors.stored(document, index)).view(np.uint8)
+        if "byteStride" in old:
+            rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % 4)))
+        stride = rows.shape[1] if "byteStride" in old else 0
+        by_stride.setdefault(stride, []).append((document.item("accessors", index), rows.tobytes()))
 
     for stride, members in by_stride.items():
         data = bytearray()
