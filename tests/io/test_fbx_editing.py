@@ -63,7 +63,8 @@ def test_a_file_that_is_only_saved_keeps_its_records(form):
 
 
 def test_real_files_that_are_only_saved_keep_every_byte(corpus):
-    assert (paths := sorted((corpus / "fbx").glob("*.fbx")))
+    paths = sorted((corpus / "fbx").glob("*.fbx"))
+    assert paths
     for path in paths:
         osteo.io.load(path).save("out.fbx")
         assert Path("out.fbx").read_bytes() == path.read_bytes()
@@ -166,6 +167,97 @@ def test_a_clip_replaces_the_take_of_its_name():
     assert by_ufbx("out.fbx")["takes"] == {"Bend": (0, 2)}
     keys = [own[0] for _, _, below in added for name, own, _ in below if name == "KeyTime"]
     assert max(len(kit.unpacked(one, "<i8")) for one in keys) == 25
+
+
+def with_a_flying_box(fbx, layer):
+    box = fbx.model("Box", "Mesh")
+    fbx.geometry(box, 10 * kit.POINTS, kit.QUADS)
+    fbx.animate(layer, box, "Lcl Translation", [0, 3], [(0, 0, 0), (300, 0, 0)])
+    return fbx
+
+
+def test_a_replaced_take_keeps_the_curves_that_a_clip_does_not_hold():
+    fbx = kit.tube()
+    asset = osteo.io.load(with_a_flying_box(fbx, fbx.ids["AnimLayer::Layer"]).save(Path("in.fbx")))
+    turn = osteo.Track([0, 1], [(1, 0, 0, 0), (1, 0, 0, 1)])
+    asset.add_clip(osteo.Clip(asset.characters[0].skeleton, rotations={"B": turn}, name="Bend"))
+    asset.save("out.fbx")
+    [before], [after] = (by_ufbx(path, [("Bend", 1)])["posed"] for path in ("in.fbx", "out.fbx"))
+    assert_allclose(after["Box"], before["Box"])
+    assert error(by_osteo(asset, "Bend", 1), after) < 1e-5
+
+
+def test_a_skeletons_take_joins_the_files_own_of_that_name():
+    fbx = kit.Fbx()
+    geometry = fbx.geometry(fbx.model("Tube", "Mesh"), 100 * kit.POINTS, kit.QUADS)
+    rise = fbx.channel(geometry, "Rise", {100: ("Rise", kit.POINTS * 0 + (0, 100, 0))})
+    fbx.animate(fbx.layer(fbx.take("Bend", 0, 3)), rise, "DeformPercent", [1, 3], [0, 100])
+    rig = kit.tube().save(Path("rig.fbx"))
+    osteo.io.load(fbx.save(Path("in.fbx")), skeleton=rig).save("out.fbx")
+    read = by_ufbx("out.fbx", [("Bend", 0), ("Bend", 1), ("Bend", 3)])
+    assert read["takes"] == {"Bend": (0, 3)}
+    assert (
+        np.linalg.norm(
+            np.diff([joined(p).mean(axis=0) for p in read["posed"]], axis=0), axis=1
+        ).min()
+        > 0.3
+    )
+
+
+def test_props_and_meshes_with_keys_are_not_bound_and_nothing_is_unless_asked():
+    fbx = kit.tube(skinned=False)
+    prop = fbx.model("Prop", "Mesh", fbx.ids["Model::C"], Lcl_Scaling=(0.2, 0.2, 0.2))
+    fbx.connect(fbx.ids["Geometry::"], prop)
+    source = with_a_flying_box(fbx, fbx.ids["AnimLayer::Layer"]).save(Path("in.fbx"))
+    osteo.io.load(source).save("same.fbx")
+    assert changes(source, "same.fbx") == ([], [])
+    assert not osteo.batch.bind(source, "out.fbx").failures
+    assert osteo.io.load("out.fbx").characters[0].mesh_names == ("Tube",)
+    [before], [after] = (by_ufbx(path, [("Bend", 1)])["posed"] for path in (source, "out.fbx"))
+    for name in ("Prop", "Box"):
+        assert_allclose(after[name], before[name], atol=1e-6)
+
+
+def test_only_the_mesh_whose_weights_were_set_changes_and_its_bind_pose_grows():
+    fbx = kit.tube()
+    other, ids = fbx.model("Other", "Mesh"), fbx.ids
+    geometry = fbx.geometry(other, 50 * kit.POINTS, kit.QUADS)
+    fbx.skin(other, geometry, {ids["Model::A"]: 0.3 * (kit.POINTS[:, 1] > 1)})
+    models = (ids[f"Model::{name}"] for name in ("Tube", "A", "B"))
+    entries = (kit.record("PoseNode", Node=m, Matrix=fbx.world[m].T.ravel()) for m in models)
+    fbx.add("Pose", "Pose::Bind", "BindPose", *entries, NbPoseNodes=3)
+    [tubes] = (asset := osteo.io.load(fbx.save(Path("in.fbx")))).characters
+    tubes.weights = [osteo.Weights.from_dense(np.tile([0, 0, 1], (336, 1))), tubes.weights[1]]
+    asset.save("out.fbx")
+    assert [values[2] for _, values, _ in changes("in.fbx", "out.fbx")[0]] == [
+        b"Cluster",
+        b"Cluster",
+        b"BindPose",
+    ]
+    [pose] = (
+        below for name, _, below in kit.records_of(Path("out.fbx"))["Objects"] if name == "Pose"
+    )
+    assert (pose[3][1], pose[4][2][0][1]) == ([4], [ids["Model::C"]])
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "shift_jis", "gbk", "utf-8-sig", "utf-16"])
+def test_text_keeps_its_encoding(encoding):
+    fbx = kit.tube()
+    name = "tête.png" if encoding == "cp1252" else "顔テクスチャ.png"
+    fbx.add("Video", "Video::Face", "Clip", RelativeFilename=name, Content="not base64")
+    Path("in.fbx").write_bytes(kit.as_text(fbx.sections(7400)).encode(encoding))
+    osteo.io.load("in.fbx").save("out.fbx")
+    assert Path("out.fbx").read_bytes() == Path("in.fbx").read_bytes()
+
+
+def test_rules_of_shapes_that_fbx_cannot_hold_are_reported():
+    asset = osteo.io.load(kit.tube().save(Path("in.fbx")))
+    deltas = dict.fromkeys(("Bulge", "Elbow"), kit.POINTS / 9)
+    rules = {"Elbow": ("B", (1, 1, 0, 0))}
+    asset.shapes = [osteo.BlendShapes(kit.POINTS, deltas, pose_correctives=rules)]
+    assert asset.save("out.fbx").find("baked_shapes").message.endswith("drive Elbow")
+    asset.save("out.glb")
+    assert osteo.io.load("out.glb").save("new.fbx").find("baked_shapes")
 
 
 def test_shapes_are_added_changed_and_removed():

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import osteo.io
 from support import fbx_kit as kit
 from support.fbx_kit import MOMENTS, PIVOTS, TUBES, Z_UP
-from support.fbx_oracles import assert_agrees, by_blender, moments_of
+from support.fbx_oracles import assert_agrees, by_blender, by_ufbx, moments_of
 from support.fuzzing import ROUNDS, mutated
 
 
@@ -39,7 +39,8 @@ def test_a_joint_that_was_bound_at_a_scale_is_posed_as_ufbx_poses_it(tmp_path):
 
 def test_real_files_are_posed_as_ufbx_and_blender_pose_them(corpus):
     pytest.importorskip("bpy", reason="needs Blender: make test BPY=1")
-    assert (paths := sorted((corpus / "fbx").glob("*.fbx")))
+    paths = sorted((corpus / "fbx").glob("*.fbx"))
+    assert paths
     for path in paths:
         moments = [(None, 0), *moments_of(osteo.io.load(path), 30)]
         assert_agrees(path, moments)
@@ -84,7 +85,7 @@ def test_a_joint_that_cancels_an_uneven_scale_is_reported(tmp_path):
     layer = fbx.ids["AnimLayer::Layer"]
     fbx.animate(layer, fbx.ids["Model::A"], "Lcl Scaling", [0, 1], [(1, 1, 1), (1, 2, 1)])
     assert (
-        "B cancel"
+        "cancelled on B"
         in osteo.io.load(fbx.save(tmp_path / "a.fbx")).report.find("sheared_joints").message
     )
 
@@ -131,6 +132,23 @@ def test_layers_are_blended_into_one_clip(tmp_path, mode, by_channel):
     path = fbx.save(tmp_path / "a.fbx")
     assert [clip.name for clip in osteo.io.load(path).clips] == ["Bend"]
     assert_agrees(path, MOMENTS)
+
+
+@pytest.mark.parametrize("mode", [0, 1, 2])
+def test_a_muted_layer_does_nothing(tmp_path, mode):
+    fbx = kit.tube()
+    layer = fbx.layer(fbx.ids["AnimStack::Bend"], BlendMode=mode, Mute=True)
+    fbx.animate(layer, fbx.ids["Model::B"], "Lcl Rotation", [0, 1], [(0, 0, 90), (0, 0, 90)])
+    plain = by_ufbx(kit.tube().save(tmp_path / "plain.fbx"), MOMENTS)["posed"]
+    assert_agrees(fbx.save(tmp_path / "a.fbx"), MOMENTS, lambda *_: plain)
+
+
+def test_a_second_skin_is_reported(tmp_path):
+    fbx = kit.tube()
+    fbx.skin(fbx.ids["Model::Tube"], fbx.ids["Geometry::"], {fbx.ids["Model::C"]: np.ones(336)})
+    assert (
+        "Tube" in osteo.io.load(fbx.save(tmp_path / "a.fbx")).report.find("several_skins").message
+    )
 
 
 def test_a_take_with_no_keys_is_no_clip(tmp_path):

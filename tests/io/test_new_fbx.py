@@ -11,7 +11,7 @@ from PIL import Image
 import osteo.io
 from support import fbx_kit as kit
 from support.fbx_oracles import by_blender, by_osteo, by_ufbx, distance, error, moments_of
-from support.gltf_kit import File, skinned_tube
+from support.gltf_kit import File, skinned_tube, translation
 
 pytestmark = pytest.mark.usefixtures("in_tmp_path")
 
@@ -86,6 +86,19 @@ def test_an_obj_keeps_its_quads_its_hard_edges_and_each_materials_texture():
     assert len({name for name, _ in images.values()}) == 2
 
 
+def test_two_characters_that_share_a_mesh_each_get_it():
+    source = skinned_tube()
+    source.add("nodes", name="A2", translation=[3, 0, 0])
+    source.add("nodes", name="B2", translation=[0, 1, 0])
+    source.tree["nodes"][3]["children"] = [4]
+    source.add("nodes", name="Twin", mesh=0, skin=1)
+    source.add_skin([3, 4], [np.eye(4), translation(0, 1, 0)])
+    osteo.io.load(source.save(Path("in.glb"))).save("out.fbx")
+    [posed] = by_ufbx("out.fbx", [(None, 0)])["posed"]
+    middles = [points[:, 0].mean() for parts in posed.values() for points in parts]
+    assert_allclose(sorted(middles), [0, 3], atol=1e-3)
+
+
 def test_a_rerun_gives_the_same_bytes():
     source = skinned_tube().save(Path("in.glb"))
     for name in ("a/out.fbx", "b/out.fbx"):
@@ -95,7 +108,8 @@ def test_a_rerun_gives_the_same_bytes():
 
 def test_real_characters_are_posed_by_ufbx_and_blender_as_they_were(corpus):
     pytest.importorskip("bpy", reason="needs Blender: make test BPY=1")
-    assert (paths := sorted((corpus / "characters").glob("*.glb")))
+    paths = sorted((corpus / "characters").glob("*.glb"))
+    assert paths
     for path in paths:
         file = File(path)
         file.tree["animations"] = file.tree.get("animations", [])[:1]  # This saves the tests' time.

@@ -23,7 +23,15 @@ _BLOCK = 1 << 21
 
 def decode(data: bytes) -> str:
     """Returns the text of a file, without its byte-order mark or the padding at its end."""
-    return str(_best_match(data)).removeprefix("\ufeff").rstrip(_PADDING)
+    return decode_for_editing(data)[0]
+
+
+def decode_for_editing(data: bytes) -> tuple[str, str]:
+    """Returns what `decode` does, and the codec that turns the text back into the same bytes."""
+    match = _best_match(data)
+    codec = match.encoding.replace("ascii", "utf_8")
+    text = str(match).removeprefix("\ufeff").rstrip(_PADDING)
+    return text, "utf_8_sig" if match.bom and codec == "utf_8" else codec
 
 
 def text_blocks(path: Path) -> Generator[str, None, None]:

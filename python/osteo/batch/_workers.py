@@ -8,6 +8,7 @@ its parent does, however that happens.
 from __future__ import annotations
 
 import atexit
+import gc
 import json
 import os
 import pickle
@@ -163,6 +164,7 @@ def serve() -> None:
     """
     results, jobs = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Job]()
     os.dup2(2, 1)
+    gc.set_threshold(100_000)  # A file's many small records make no cycles, and are slow to scan.
 
     def send(message: Any) -> None:
         with suppress(OSError):

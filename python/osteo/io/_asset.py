@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from itertools import repeat
 from pathlib import Path
 
 import numpy as np
@@ -26,6 +27,7 @@ from osteo.io._fbx.expand import expand
 from osteo.io._fbx.read_materials import broken_links
 from osteo.io._fbx.records import expecting_fbx
 from osteo.io._fbx.source import encode as encode_fbx
+from osteo.io._fbx.write_shapes import baked_rules
 from osteo.io._gltf import container, images, read_skins, write_skins
 from osteo.io._gltf.document import Document, expecting_gltf
 
@@ -156,12 +158,16 @@ class Asset:
     ) -> list[bytes | memoryview]:
         source = document.fbx
         assert source
-        weights = [
-            (binding, _without_empty_rows(binding.character, findings))
-            for binding, read in zip(self._bindings, self._weights_as_read, strict=True)
-            if binding.character.weights != read or update.lacks_a_skin(document, source, binding)
-        ]
+        weights = []
+        for binding, read in zip(self._bindings, self._weights_as_read, strict=True):
+            is_new, now = update.is_new(source, binding), binding.character.weights
+            changed = [is_new or table is not old for table, old in zip(now, read, strict=True)]
+            tables = _without_empty_rows(binding.character, findings, changed)
+            weights.append(
+                (binding, [t if c else None for t, c in zip(tables, changed, strict=True)])
+            )
         self._contents.write(document)
+        findings += baked_rules(document) if self._contents.has_new_shapes else []
         findings += broken_links(source.scene, document.path, path)
         has_new_shapes = self._contents.has_new_shapes
         with expecting_fbx():
@@ -238,9 +244,15 @@ def _converted(
     return scene.converted(glb, ".glb", path, findings)
 
 
-def _without_empty_rows(character: Character, findings: list[Finding]) -> list[Weights]:
-    """Returns the character's weights, with automatic weights for vertices that have none."""
-    empty = [part.values[:, :1] == 0 for part in character.weights]
+def _without_empty_rows(
+    character: Character, findings: list[Finding], wanted: Sequence[bool] = ()
+) -> list[Weights]:
+    """Returns the character's weights, with automatic weights for vertices that have none.
+
+    `wanted` says for each mesh whether it gets those. By default all do.
+    """
+    parts = zip(character.weights, wanted or repeat(True), strict=False)
+    empty = [(part.values[:, :1] == 0) & is_wanted for part, is_wanted in parts]
     count = sum(int(rows.sum()) for rows in empty)
     if count == 0:
         return list(character.weights)

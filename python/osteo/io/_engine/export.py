@@ -63,7 +63,7 @@ def for_engine(
     document = asset._as_saved()._document.copy()
     document.findings = list(document.findings)
     with blaming(document.path), expecting_gltf():
-        meshes.separate_instances(document)
+        read_skins.separate_instances(document)
         _convert(Source(document, links), conventions, most, patterns)
         document.findings.sort(key=lambda finding: finding.severity == "note")
         # Every buffer was checked on loading, and baking has made far more keys than the file had.

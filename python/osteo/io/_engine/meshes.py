@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,15 +16,6 @@ from osteo._weights.edit import limit_weights
 from osteo.io._engine.source import Source
 from osteo.io._gltf import accessors, read_skins, write_skins
 from osteo.io._gltf.document import Document, Json
-
-
-def separate_instances(document: Document) -> None:
-    """Gives each skinned node a mesh of its own, since each may have another skin."""
-    seen = {node["mesh"] for node in document.all("nodes") if "mesh" in node and "skin" not in node}
-    for node in (node for node in document.all("nodes") if "mesh" in node and "skin" in node):
-        if (mesh := node["mesh"]) in seen:
-            node["mesh"] = document.add("meshes", copy.deepcopy(document.item("meshes", mesh)))
-        seen.add(mesh)
 
 
 def limited(

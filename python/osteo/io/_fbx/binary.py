@@ -19,7 +19,7 @@ from osteo.io._fbx.records import File, Record
 
 MAGIC = b"Kaydara FBX Binary  \0\x1a"
 # Autodesk's reader checks that a file's id, creation time and footer belong together, by a rule
-# that is not published. These three do.
+# that is not published. `FILE_ID`, `CREATION_TIME` and `_FOOTER_ID` pass that check.
 FILE_ID = bytes.fromhex("28b32aebb624ccc2bfc8b02aa92bfcf1")
 CREATION_TIME = "1970-01-01 10:00:00:000"
 _FOOTER_ID = bytes.fromhex("fabcab09d0c8d466b176fb831cf7267e")
@@ -37,6 +37,7 @@ _SCALAR_CODES: dict[type, bytes] = {bool: b"C", int: b"I", np.int64: b"L", float
 _LENGTH, _ARRAY_HEADER = struct.Struct("<I"), struct.Struct("<III")
 _STRING, _RAW = b"SR"
 _FIRST_RECORD = len(MAGIC) + 5
+_SHORT = 256  # A record with at most this many bytes of values may be shared.
 _LEAST_COMPRESSED = 128  # An array of fewer bytes is stored as it is.
 
 
@@ -64,6 +65,10 @@ def encode(file: File) -> list[bytes | memoryview]:
         start, name = len(out), record.name.encode("latin_1")
         is_new = record.head is None
         values = b"".join(map(_encode_value, record.values)) if is_new else record.head
+        if not (is_new or record.children or record.tail):
+            end = start + header.size + len(name) + len(values)
+            out.extend(header.pack(end, len(record.values), len(values), len(name)) + name + values)
+            return
         out.extend(bytes(header.size) + name)
         out.extend(values)
         for child in record.children:
@@ -90,25 +95,33 @@ class _Decoder:
     def __init__(self, data: bytes, version: int) -> None:
         self._data, self._view, self._header = data, memoryview(data), _header(version)
         self._count, self._allowance = 0, records.allowance(len(data))
+        # Most short records are repeats, so each is decoded once, and found again by its bytes.
+        self._leaves: dict[bytes, Record] = {}
 
     def children(self, at: int, stop: int, depth: int) -> tuple[list[Record], int, bool]:
         """Returns the records from `at` on, where they end, and whether zeros closed the list."""
-        found: list[Record] = []
-        while at + self._header.size <= stop:
-            end, count, length, name_length = self._header.unpack_from(self._data, at)
-            start = at + self._header.size + name_length
+        data, size, found = self._data, self._header.size, list[Record]()
+        while at + size <= stop:
+            end, count, length, name_length = self._header.unpack_from(data, at)
+            start = at + size + name_length
             if not end:
-                return found, at + self._header.size, True
+                return found, at + size, True
             if not depth and end > stop:
                 break
             if not start + length <= end <= stop:
                 raise InputError(f"it is damaged: the record at byte {at:,} has a wrong length")
             self._count += 1
             records.check_extent(depth + 1, self._count)
-            name = self._data[start - name_length : start].decode("latin_1")
-            values, at = self._values(start, count, start + length), start + length
-            inner, _, is_closed = self.children(at, end, depth + 1) if at < end else ((), 0, False)
-            found.append(Record(name, values, inner, self._view[start:at], is_closed))
+            is_short = length <= _SHORT and start + length == end
+            key = data[at + size // 3 : end] if is_short else b""
+            if (record := self._leaves.get(key)) is None:
+                name = data[at + size : start].decode("latin_1")
+                values, at = self._values(start, count, start + length), start + length
+                inner, _, closed = self.children(at, end, depth + 1) if at < end else ((), 0, False)
+                record = Record(name, values, inner, self._view[start:at], closed)
+                if is_short:
+                    self._leaves[key] = record
+            found.append(record)
             at = end
         return found, at, False
 

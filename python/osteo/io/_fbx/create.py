@@ -35,6 +35,7 @@ _AXES = {"y": ((0, 1), (1, 1), (2, 1)), "z": ((0, 1), (2, 1), (1, -1))}
 
 def created(document: Document, path: Path, fps: float | None, findings: list[Finding]) -> File:
     """Returns the file, and adds what it cannot hold to `findings`."""
+    read_skins.separate_instances(document)
     tree = Tree(document)
     every = (Motion(document, tree, index) for index in range(len(document.all("animations"))))
     motions = list(filter(None, every))
@@ -47,7 +48,7 @@ def created(document: Document, path: Path, fps: float | None, findings: list[Fi
     for binding in read_skins.read(document):
         builder.add_skinned_meshes(binding)
     file = builder.with_takes(rate)
-    findings += builder.findings
+    findings += builder.findings + write_shapes.baked_rules(document)
     return file
 
 
@@ -101,12 +102,11 @@ class _Builder:
             for part, table in zip(binding.parts, binding.character.weights, strict=True)
             for location in part.locations
         }
-        pose, seen = joints.bind_matrices(), set[int]()
+        pose = joints.bind_matrices()
         for node, holder in enumerate(self._document.all("nodes")):
             mesh = holder.get("mesh")
-            if holder.get("skin") not in binding.rig.to_model or mesh in seen or mesh is None:
+            if holder.get("skin") not in binding.rig.to_model or mesh is None:
                 continue
-            seen.add(mesh)
             matrix = self._to_units @ self._space.turn.T @ binding.rig.to_model[holder["skin"]]
             own = {primitive: table for (m, primitive), table in tables.items() if m == mesh}
             if own and (surface := self._surface(holder, matrix, own)):
@@ -166,7 +166,7 @@ class _Builder:
             str(mesh.get("name") or joint_name(self._document, node)),
             surface,
             np.array([distinct.index(material) for material in used]),
-            np.array([self._materials.uv_transform(material) for material in used]),
+            lambda uv_set: [self._materials.uv_transform(material, uv_set) for material in used],
         )
         self._editor.connect(geometry, model)
         saved = dict(enumerate(holder.get("weights") or mesh.get("weights") or ()))

@@ -43,6 +43,10 @@ class Editor:
         """Adds a copy of an object, without its connections."""
         return self.add(element.kind, element.name, element.subtype, element.record.children, label)
 
+    def current(self, element: Element) -> Record:
+        """Returns an object's record with the changes so far."""
+        return self._replaced.get(element.id) or element.record
+
     def replace(self, element: Element, children: Sequence[Record]) -> None:
         self._replaced[element.id] = element.record.with_children(children)
 

@@ -30,7 +30,7 @@ class Cluster:
 
 @dataclass(frozen=True)
 class Shape:
-    """A blend shape, which is whole when its channel's `DeformPercent` is `percent`."""
+    """A blend shape, which has its full weight when its channel's `DeformPercent` is `percent`."""
 
     element: Element
     channel: Element
@@ -47,7 +47,10 @@ class Geometry:
         # The last corner of a polygon is stored as its complement.
         ends = np.flatnonzero(stored < 0) + 1
         self._sizes = np.diff(ends, prepend=0)
-        self.corners = self._checked("a polygon", np.where(stored < 0, ~stored, stored))
+        corners = np.where(stored < 0, ~stored, stored)
+        if len(corners) and (last := corners.max()) >= len(self.points):
+            raise InputError(f"a polygon of {name!r} has vertex {last}, of {len(self.points)}")
+        self.corners: Indices = corners.astype(np.int32)
         if not np.isfinite(self.points).all():
             raise InputError(f"the mesh {name!r} has a vertex that is not finite")
 
@@ -83,10 +86,14 @@ class Geometry:
         return np.asarray(slots[np.minimum(rows, len(slots) - 1)])
 
     @cached_property
+    def skins(self) -> list[Element]:
+        """The skins that have clusters, or else the first of the empty ones."""
+        skins = list(dict.fromkeys(self._scene.sources(self.element, "Deformer", "Skin")))
+        return [s for s in skins if self._scene.sources(s, "Deformer", "Cluster")] or skins[:1]
+
+    @property
     def skin(self) -> Element | None:
-        skins = self._scene.sources(self.element, "Deformer", "Skin")
-        used = (skin for skin in skins if self._scene.sources(skin, "Deformer", "Cluster"))
-        return next(used, skins[0] if skins else None)
+        return next(iter(self.skins), None)
 
     @cached_property
     def clusters(self) -> list[Cluster]:
@@ -153,13 +160,6 @@ class Geometry:
         if mapping in _BY_POINT:
             return self.corners
         return np.arange(count) if mapping == "ByPolygonVertex" else np.zeros(count, int)
-
-    def _checked(self, what: str, indices: NDArray[Any]) -> Indices:
-        if len(indices) and indices.max() >= len(self.points):
-            raise InputError(
-                f"{what} of {self._name!r} has vertex {indices.max()}, of {len(self.points)}"
-            )
-        return indices.astype(np.int32)
 
 
 def matrix_in(record: Record, name: str) -> Doubles | None:

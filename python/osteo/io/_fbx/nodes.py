@@ -23,9 +23,10 @@ MAX_MODELS, MAX_GENERATIONS = 50_000, 1_000
 PROPERTIES = ("Lcl Translation", "Lcl Rotation", "Lcl Scaling")
 NOTICEABLE_SHEAR = 1e-3
 _ORDERS = dict(enumerate(("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX")))
-# These are the values of `InheritType`. The parent's scale acts along the model's own axes, as in
-# 3ds Max; or along the parent's, as in glTF; or not at all, as in Maya's segment scale compensate.
-_OWN_AXES, _PARENT_AXES, _NOT_AT_ALL = range(3)
+# These are the values of `InheritType`, which says how a parent's scale acts on a model.
+_OWN_AXES = 0  # RrSs: it acts along the model's own axes, as in 3ds Max.
+_PARENT_AXES = 1  # RSrs: it acts along the parent's axes, as in glTF.
+_NOT_AT_ALL = 2  # Rrs: it is cancelled, as by Maya's segment scale compensate.
 
 
 class Channels(NamedTuple):
@@ -83,7 +84,7 @@ class Node:
 
 @dataclass(frozen=True)
 class Scaling:
-    """What a model's parent does to its scale."""
+    """How the scale of a model's ancestors enters the model's local matrix."""
 
     undone: Doubles  # The parent's scale, if the model cancels it, and otherwise ones.
     inherited: Doubles  # The scale that the model takes along its own axes instead.
@@ -188,7 +189,7 @@ def decompose(linear: Doubles, usual_scale: Doubles | None = None) -> tuple[Doub
 def shear(linear: Doubles) -> float:
     """Returns the largest cosine between two axes of any of the (..., 3, 3) matrices."""
     axes = linear / np.maximum(np.linalg.norm(linear, axis=-2, keepdims=True), 1e-30)
-    return float(np.abs((axes * np.roll(axes, 1, axis=-1)).sum(axis=-2)).max())
+    return float(np.abs((axes * axes[..., [2, 0, 1]]).sum(axis=-2)).max())
 
 
 def _changes(scaling: Scaling) -> bool:

@@ -24,7 +24,7 @@ from osteo.io._fbx.binds import Bind
 from osteo.io._fbx.geometry import Geometry
 from osteo.io._fbx.nodes import NOTICEABLE_SHEAR, PROPERTIES, Channels, decompose, shear
 from osteo.io._fbx.source import TAKE_KEY, Source
-from osteo.io._fbx.takes import Take
+from osteo.io._fbx.takes import Take, is_moved
 from osteo.io._gltf import accessors, build, morphs, write_skins
 from osteo.io._gltf.document import Document, Json
 
@@ -44,6 +44,7 @@ def read(path: Path, *, allow_outside: bool, takes: bool, bind: bool) -> Documen
         document.allowance = records.allowance(source.size)
         _add_nodes(document, source)
         _add_meshes(document, source, _binds(document, source, bind))
+        document.findings += _unread_skins(source)
         if takes:
             add_takes(document, source)
             source.has_takes = True
@@ -77,13 +78,23 @@ def add_takes(document: Document, source: Source) -> None:
             document.allowance += sum(one.times.size + one.values.size for one in channels)
 
 
+def _unread_skins(source: Source) -> list[Finding]:
+    nodes = (node for node, geometry in source.meshes.items() if len(geometry.skins) > 1)
+    if not (names := [source.nodes.all[node].element.name for node in nodes]):
+        return []
+    message = f"only the first skin of {listed(names)} is read and changed; there are several"
+    return [Finding(kind="several_skins", message=message, severity="warning")]
+
+
 def _add_nodes(document: Document, source: Source) -> None:
-    for index, node in enumerate(source.nodes.all):
-        matrix = source.space.to_gltf(source.nodes.saved[index], turned=node.parent < 0)
-        if not (np.abs(matrix) < 1e30).all():
-            raise InputError(f"the transform of {node.element.name!r} is not finite")
-        values = _split(matrix, node.saved.scale)
-        entry = {path: value.tolist() for path, value in values.items()}
+    nodes, matrices = source.nodes.all, source.space.to_gltf(source.nodes.saved, turned=False)
+    tops = [index for index, node in enumerate(nodes) if node.parent < 0]
+    matrices[tops] = source.space.turn @ matrices[tops]
+    if len(bad := np.flatnonzero(~(np.abs(matrices) < 1e30).all(axis=(1, 2)))):
+        raise InputError(f"the transform of {nodes[bad[0]].element.name!r} is not finite")
+    columns = _split(matrices, np.reshape([node.saved.scale for node in nodes], (-1, 3)))
+    for index, (node, matrix) in enumerate(zip(nodes, matrices, strict=True)):
+        entry = {path: column[index].tolist() for path, column in columns.items()}
         if shear(matrix[:3, :3]) > 1e-6:
             entry = {"matrix": matrix.T.ravel().tolist()}
         document.add("nodes", {"name": node.element.name, **entry})
@@ -104,7 +115,12 @@ def _binds(document: Document, source: Source, bind: bool) -> dict[int, Bind]:
     skeletons = source.skeletons
     binds, unused = dict(skeletons.binds), skeletons.unused()
     if bind and not binds and len(unused) == 1:
-        loose = [node for node in source.meshes if not skeletons.hangs_from_a_joint(node)]
+        loose = [
+            node
+            for node in source.meshes
+            if not skeletons.hangs_from_a_joint(node)
+            and not is_moved(source.scene, source.nodes.all[node].element)
+        ]
         binds = {node: skeletons.bind_as_saved(unused[0], skeletons.world[node]) for node in loose}
         unused = [] if binds else unused
     for joints in unused:
@@ -139,7 +155,7 @@ def _add_meshes(document: Document, source: Source, binds: dict[int, Bind]) -> N
 
 def _mesh(document: Document, geometry: Geometry, matrix: Doubles) -> Json:
     shapes, triangles = geometry.shapes, geometry.corners[geometry.triangles[0]]
-    # The dense offsets of a shape are made one at a time, but each costs time.
+    # A shape's offsets are stored sparsely, so it counts as a sixteenth of the points.
     numbers = geometry.points.size * (1 + len(shapes) // 16) + triangles.size
     document.spend(numbers, "a mesh")
     points = geometry.points @ matrix[:3, :3].T + matrix[:3, 3]
@@ -227,10 +243,11 @@ def _node_channels(
             yield build.Channel(index, path, times[keys], smooth[keys])
     if sheared:
         message = (
-            f"in {take.stack.name!r}, {listed(sheared)} cancel a parent's uneven scale, which a "
-            "clip can only approximate"
+            f"in {take.stack.name!r}, a parent's uneven scale is cancelled on {listed(sheared)}, "
+            "which a clip can only approximate"
         )
-        document.findings = [*document.findings, Finding(kind="sheared_joints", message=message)]
+        finding = Finding(kind="sheared_joints", message=message, severity="warning")
+        document.findings = [*document.findings, finding]
 
 
 def _shape_channels(

@@ -159,7 +159,8 @@ class Materials:
 
 def broken_links(scene: Scene, source: Path, destination: Path) -> list[Finding]:
     """Returns a note if textures that are found from `source` are not from `destination`."""
-    names = [_file_names(video)[0] for video in scene.all("Video") if not _content(video)]
+    linked = (video for video in scene.all("Video") if not video.record.value("Content"))
+    names = [_file_names(video)[0] for video in linked]
     for name in names:
         note_link(source.parent / name)
     lost = {

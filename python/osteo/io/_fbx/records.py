@@ -58,9 +58,9 @@ class Record:
 
     def with_child(self, new: Record) -> Record:
         """Returns a copy with `new` in place of the first child of its name, or else last."""
-        old = self.child(new.name)
-        children = [new if child is old else child for child in self.children]
-        return self.with_children(children if self.all(new.name) else [*children, new])
+        children = self.children
+        at = next((i for i, child in enumerate(children) if child.name == new.name), len(children))
+        return self.with_children([*children[:at], new, *children[at + 1 :]])
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,11 @@ class File:
 
     root: Record
     version: int
-    is_text: bool = False
+    encoding: str | None = None  # The codec of an ASCII file, which may hold any letters.
+
+    @property
+    def is_text(self) -> bool:
+        return self.encoding is not None
 
 
 def leaf(name: str, *values: Any) -> Record:

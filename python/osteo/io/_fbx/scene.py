@@ -86,8 +86,13 @@ class Scene:
 
     def by_property(self, target: Element, kind: str) -> dict[str, Element]:
         """Returns, by a property of `target`, the first object of a kind connected to it."""
-        pairs = reversed(self._sources.get(target.id, ()))
-        return {name: source for source, name in pairs if source.kind == kind and name}
+        return {name: source for source, name in reversed(self.all_by_property(target, kind))}
+
+    def all_by_property(self, target: Element, kind: str) -> list[tuple[Element, str]]:
+        """Returns each object of a kind that is connected to a property of `target`, with that."""
+        return [
+            (s, name) for s, name in self._sources.get(target.id, ()) if s.kind == kind and name
+        ]
 
     def targets(self, source: Element) -> list[tuple[Element, str]]:
         """Returns each object that `source` is connected to, with the property or ""."""

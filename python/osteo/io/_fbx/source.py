@@ -64,4 +64,4 @@ def _decode(data: bytes) -> File:
         raise InputError("its header is damaged, as when a binary file is copied as text")
     if data.startswith(b"version https://git-lfs"):
         raise InputError("it is only a Git LFS pointer; fetch the file with git lfs pull")
-    return text.decode(encodings.decode(data))
+    return text.decode(*encodings.decode_for_editing(data))

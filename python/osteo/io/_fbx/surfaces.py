@@ -114,7 +114,7 @@ class Surface:
     def _weld(self, triangles: Indices) -> tuple[Indices, Indices]:
         """Returns a vertex for each control point, and the control point of each used vertex."""
         used = np.unique(triangles)
-        # A random mix of the shapes tells vertices apart as all of the shapes would.
+        # A random sum of the shapes is a hash of each vertex's offsets, which must agree too.
         mix, chance = np.zeros(self._places.shape), np.random.default_rng(0)
         for index in range(len(morphs.names_of(self._mesh))):
             mix += chance.uniform(1, 2) * self._deltas(index)

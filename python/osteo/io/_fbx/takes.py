@@ -11,6 +11,7 @@ from osteo import rotations
 from osteo._base.arrays import Doubles
 from osteo._model.track import frame_times, merged_times
 from osteo.io._fbx.curves import Curve
+from osteo.io._fbx.nodes import PROPERTIES
 from osteo.io._fbx.scene import Element, Scene
 
 _ADDITIVE, _OVERRIDE, _PASSTHROUGH = range(3)  # These are the values of a layer's `BlendMode`.
@@ -22,7 +23,9 @@ class Take:
 
     def __init__(self, scene: Scene, stack: Element) -> None:
         self._scene, self.stack = scene, stack
-        self._layers = scene.sources(stack, "AnimationLayer")
+        layers = scene.sources(stack, "AnimationLayer")
+        solo = [layer for layer in layers[1:] if layer.number("Solo", 0)]
+        self._layers = layers[:1] + [one for one in solo or layers[1:] if not one.number("Mute", 0)]
         # By object's id and property, each layer's curve node with its curves by component.
         self._curves: dict[tuple[Any, str], dict[Element, tuple[Element, dict[str, Curve]]]] = {}
         for layer in self._layers:
@@ -73,7 +76,7 @@ class Take:
             mode = layer.number("BlendMode", _ADDITIVE)
             if layer is self._layers[0] or mode not in (_ADDITIVE, _PASSTHROUGH):
                 values = own
-            elif not layer.number("Mute", 0):
+            else:
                 values = _blended(layer, name, values, own, self._weight(layer, times), order)
         return values
 
@@ -82,6 +85,16 @@ class Take:
         for node, curves in self._curves.get((layer.id, "Weight"), {}).values():
             percent = _sample_node(node, curves, "Weight", percent[:1].ravel(), times)
         return np.broadcast_to(np.clip(percent / 100, 0, 1), (len(times), 1))
+
+
+def is_moved(scene: Scene, model: Element) -> bool:
+    """Returns whether any take has keys that change a model's own transform."""
+    return any(
+        len(np.unique(curve.record.array("KeyValueFloat", float))) > 1
+        for node, name in scene.all_by_property(model, "AnimationCurveNode")
+        if name in PROPERTIES
+        for curve in scene.by_property(node, "AnimationCurve").values()
+    )
 
 
 def _sample_node(

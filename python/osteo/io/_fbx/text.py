@@ -30,7 +30,7 @@ _NOT_FINITE = re.compile(r"1\.#\w+|nan\(\w*\)", re.IGNORECASE)
 _NUMBERS_IN_A_LINE = 100
 
 
-def decode(text: str) -> File:
+def decode(text: str, encoding: str) -> File:
     root, at, count = Record("", (), []), 0, 0
     stack: list[Any] = [root]
     while True:
@@ -51,7 +51,7 @@ def decode(text: str) -> File:
             raise InputError(f"it is cut short, inside {stack[-1].name:.40}")
         else:
             root.tail = text[at:] or "\n"
-            return File(root, _version(root, text), is_text=True)
+            return File(root, _version(root, text), encoding)
         at = match.end()
 
 
@@ -59,7 +59,13 @@ def encode(file: File) -> list[bytes | memoryview]:
     first = file.root.children
     newline = "\r\n" if any("\r\n" in str(record.head) for record in first) else "\n"
     pieces = (piece for record in first for piece in _pieces(record, newline))
-    return ["".join(pieces).encode(errors="replace"), file.root.tail.encode()]
+    try:
+        return ["".join([*pieces, file.root.tail]).encode(str(file.encoding))]
+    except UnicodeEncodeError as error:
+        raise InputError(
+            f"its encoding, {file.encoding}, has no {error.object[error.start]!r} for a new name; "
+            "save it as UTF-8 first"
+        ) from None
 
 
 def _not_fbx() -> InputError:

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from osteo._base.arrays import Doubles
+from osteo._errors import InputError
 from osteo._model.weights import Weights
 from osteo.io._fbx import write_models, write_shapes, write_skins, write_takes
 from osteo.io._fbx.editor import Editor
 from osteo.io._fbx.geometry import Geometry
 from osteo.io._fbx.motion import Motion
-from osteo.io._fbx.nodes import Nodes
+from osteo.io._fbx.nodes import PROPERTIES, Nodes
 from osteo.io._fbx.records import File
 from osteo.io._fbx.scene import ROOT, Scene
 from osteo.io._fbx.source import TAKE_KEY, Source
@@ -29,27 +30,27 @@ _SAME_SHAPE = 1e-6  # Offsets that differ by less than this share of the mesh ar
 def updated(
     document: Document,
     source: Source,
-    weights: Sequence[tuple[Binding, Sequence[Weights]]],
+    weights: Sequence[tuple[Binding, Sequence[Weights | None]]],
     *,
     has_new_shapes: bool,
     fps: float | None,
 ) -> File:
-    """Returns the file with the document's new nodes and animations, and with `weights`."""
+    """Returns the file with the document's new nodes and animations, and with `weights`.
+
+    A mesh whose weights are None keeps its clusters as they are.
+    """
     update = _Update(document, source)
     update.add_models()
-    for binding, tables in weights:
-        update.write_weights(binding, tables)
     if has_new_shapes:
         update.write_shapes()
+    for binding, tables in weights:
+        update.write_weights(binding, tables)
     return update.with_takes(fps)
 
 
-def lacks_a_skin(document: Document, source: Source, binding: Binding) -> bool:
-    """Returns whether a mesh of the character has no skin in the file yet."""
-    return any(
-        node.get("skin") in binding.rig.to_model and not source.meshes[index].clusters
-        for index, node in enumerate(document.all("nodes"))
-    )
+def is_new(source: Source, binding: Binding) -> bool:
+    """Returns whether a character's skeleton is not in the file yet."""
+    return min(binding.rig.nodes) >= len(source.nodes.all)
 
 
 class _Update:
@@ -59,6 +60,15 @@ class _Update:
         self._ids: dict[int, Any] = {i: node.element.id for i, node in enumerate(source.nodes.all)}
         self._joints = {node for skin in document.all("skins") for node in skin["joints"]}
         self._written: set[Geometry] = set()
+        self._instances: dict[Geometry, list[int]] = {}  # These are the nodes that show each.
+        for node, geometry in source.meshes.items():
+            self._instances.setdefault(geometry, []).append(node)
+        self._deformers = {
+            geometry: [
+                d.id for d in source.scene.sources(geometry.element, "Deformer", "BlendShape")
+            ]
+            for geometry in self._instances
+        }
 
     def add_models(self) -> None:
         for node in (node for node in self._tree.order if node not in self._ids):
@@ -71,21 +81,22 @@ class _Update:
                 self._space.from_gltf(self._tree.local[node], turned=parent < 0),
             )
 
-    def write_weights(self, binding: Binding, tables: Sequence[Weights]) -> None:
+    def write_weights(self, binding: Binding, tables: Sequence[Weights | None]) -> None:
         nodes, pose = self._document.all("nodes"), dict[Any, Doubles]()
         node_of = {(n.get("skin"), n.get("mesh")): index for index, n in enumerate(nodes)}
         for part, table in zip(binding.parts, tables, strict=True):
+            if table is None:
+                continue
             node = node_of[part.skin, part.locations[0][0]]
-            geometry, joints = (
-                self._source.meshes[node],
-                self._joints_of(binding, node, part.matrix),
-            )
+            geometry = self._source.meshes[node]
+            joints = self._joints_of(binding, node, part.matrix)
             if not geometry.clusters:
                 write_skins.add_skin(self._editor, self._own_geometry(node), joints, table)
                 pose |= {self._ids[node]: joints.to_world} | joints.bind_matrices()
             elif geometry not in self._written:
-                write_skins.replace_weights(self._editor, geometry, joints, table)
-            self._written.add(geometry)
+                added = write_skins.replace_weights(self._editor, geometry, joints, table)
+                self._add_to_bind_pose(node, added)
+                self._written.add(geometry)
         if pose:
             # Autodesk's reader discards a bind pose that lacks an ancestor of one of its models.
             members = (node for node, id_ in self._ids.items() if id_ in pose)
@@ -93,9 +104,23 @@ class _Update:
             world = self._space.from_gltf(self._tree.world, turned=True)
             write_models.add_bind_pose(self._editor, {self._ids[n]: world[n] for n in above} | pose)
 
+    def _add_to_bind_pose(self, node: int, matrices: Mapping[Any, Doubles]) -> None:
+        """Adds the joints of new clusters to each bind pose that has the mesh's model."""
+        for pose in self._source.scene.all("Pose") if matrices else ():
+            if pose.subtype == "BindPose":
+                write_models.extend_bind_pose(self._editor, pose, self._ids[node], matrices)
+
     def write_shapes(self) -> None:
-        for geometry, node in {g: n for n, g in reversed(self._source.meshes.items())}.items():
-            mesh = self._document.item("meshes", self._document.item("nodes", node)["mesh"])
+        for geometry, (node, *others) in self._instances.items():
+            mesh, *copies = (
+                self._document.item("meshes", self._document.item("nodes", one)["mesh"])
+                for one in (node, *others)
+            )
+            if any(morphs.names_of(copy) != morphs.names_of(mesh) for copy in copies):
+                raise InputError(
+                    f"{mesh['name']!r} shares its geometry with another model, so both need the "
+                    "same shapes"
+                )
             to_points = np.linalg.pinv(self._source.to_vertices(node)[:3, :3])
             names, shapes = morphs.names_of(mesh), dict[str, tuple[Doubles, float] | None]()
             saved = mesh.get("weights") or [0] * len(names)
@@ -105,7 +130,7 @@ class _Update:
                 old = geometry.deltas(geometry.shapes[name]) if name in geometry.shapes else np.inf
                 is_same = np.abs(deltas - old).max() <= _SAME_SHAPE * np.abs(geometry.points).max()
                 shapes[name] = None if is_same else (deltas, weight)
-            write_shapes.replace_shapes(self._editor, geometry, shapes)
+            self._deformers[geometry] = write_shapes.replace_shapes(self._editor, geometry, shapes)
 
     def with_takes(self, fps: float | None) -> File:
         """Finishes the edits so far, and adds the new takes, each in place of any of its name."""
@@ -115,9 +140,7 @@ class _Update:
         if not motions:
             return file
         scene = Scene(file)
-        editor, nodes, names = Editor(scene), Nodes(scene), {motion.name for motion in motions}
-        for stack in (stack for stack in scene.all("AnimationStack") if stack.name in names):
-            write_takes.remove_take(editor, stack)
+        editor, nodes = Editor(scene), Nodes(scene)
         for motion in motions:
             times = motion.frames(fps or motion.own_rate(scene.frame_rate))
             keys = write_takes.model_keys(nodes, self._matrices(motion, nodes, times))
@@ -125,18 +148,34 @@ class _Update:
                 model = scene.elements[self._ids[node]]
                 geometry = Geometry(scene, scene.sources(model, "Geometry", "Mesh")[0], model.name)
                 keys |= write_takes.shape_keys(geometry, motion.weights(node, times))
-            write_takes.add_take(editor, motion.name, times, keys)
+            write_takes.add_take(editor, motion.name, times, keys, {*keys, *self._stale(motion)})
         return editor.finish()
 
-    def _matrices(self, motion: Motion, nodes: Nodes, times: Doubles) -> Mapping[int, Doubles]:
-        """Returns, by model, the local matrices of all joints of the skeletons that move."""
+    def _stale(self, motion: Motion) -> Iterator[write_takes.Channel]:
+        """Yields what a clip stands for: its skeleton with all ancestors, and the shapes.
+
+        The animation of a skeleton that is new to the file replaces nothing.
+        """
+        keyed = self._keyed(motion)
+        if keyed and min(keyed) >= len(self._source.nodes.all):
+            return
+        for node in keyed.union(*map(self._tree.ancestors, keyed)):
+            yield from ((self._ids[node], name) for name in PROPERTIES)
+        for geometry in self._source.meshes.values():
+            yield from ((shape.channel.id, "DeformPercent") for shape in geometry.shapes.values())
+
+    def _keyed(self, motion: Motion) -> set[int]:
+        """Returns the nodes that move, and all other joints of their skeletons."""
         skins: Iterable[list[int]] = (skin["joints"] for skin in self._document.all("skins"))
-        keyed = motion.moved.union(*(own for own in skins if not motion.moved.isdisjoint(own)))
+        return motion.moved.union(*(own for own in skins if not motion.moved.isdisjoint(own)))
+
+    def _matrices(self, motion: Motion, nodes: Nodes, times: Doubles) -> Mapping[int, Doubles]:
+        """Returns, by model, the local matrices of the keyed nodes."""
         return {
             nodes.index_of[self._ids[node]]: self._space.from_gltf(
                 motion.local([node], times), turned=self._tree.parents[node] < 0
             )
-            for node in keyed
+            for node in sorted(self._keyed(motion))
         }
 
     def _joints_of(self, binding: Binding, node: int, to_model: Doubles) -> write_skins.Joints:
@@ -156,13 +195,14 @@ class _Update:
         Instances stand in different places, so each needs weights of its own.
         """
         editor, geometry = self._editor, self._source.meshes[node]
-        if geometry not in self._written:
+        self._instances[geometry].remove(node)
+        if not self._instances[geometry]:
             if geometry.skin:
                 editor.remove(geometry.skin)
             return geometry.element.id
         copy = editor.copy(geometry.element)
         editor.disconnect(geometry.element, self._source.nodes.all[node].element)
         editor.connect(copy, self._ids[node])
-        for deformer in editor.scene.sources(geometry.element, "Deformer", "BlendShape"):
-            editor.connect(deformer.id, copy)
+        for deformer in self._deformers[geometry]:
+            editor.connect(deformer, copy)
         return copy

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, takewhile
 from typing import Any
 
@@ -15,6 +15,8 @@ from osteo.io._fbx.expand import distinct_rows
 from osteo.io._fbx.records import Record, leaves
 from osteo.io._fbx.surfaces import Surface
 
+# For a set of texture coordinates, this gives the (2, 3) matrix that each primitive's go through.
+UvTransforms = Callable[[int], list[Doubles]]
 _SMOOTH = 0.9999  # Two normals whose cosine is above this are the same.
 
 
@@ -23,12 +25,11 @@ def uv_set_name(index: int) -> str:
 
 
 def add_geometry(
-    editor: Editor, name: str, surface: Surface, slots: Indices, uv_transforms: Doubles
+    editor: Editor, name: str, surface: Surface, slots: Indices, uv_transforms: UvTransforms
 ) -> np.int64:
     """Adds the surface, and returns its id.
 
-    `slots` has each primitive's index into the materials of the model. `uv_transforms` has a
-    (2, 3) matrix for each primitive, which its texture coordinates go through.
+    `slots` has each primitive's index into the materials of the model.
     """
     ends, stored = np.cumsum(surface.sizes) - 1, surface.corners.astype(np.int32)
     stored[ends] = ~stored[ends]
@@ -87,14 +88,12 @@ def _colours(surface: Surface) -> Iterator[Record]:
         yield _layer("Color", 0, "colorSet1", "ByPolygonVertex", **arrays)
 
 
-def _uv_sets(surface: Surface, transforms: Doubles) -> Iterator[Record]:
-    matrices = surface.per_primitive(list(transforms))[surface.vertices]
+def _uv_sets(surface: Surface, transforms: UvTransforms) -> Iterator[Record]:
     for index in takewhile(lambda i: surface.has(f"TEXCOORD_{i}"), count()):
         uvs = np.nan_to_num(surface.attribute(f"TEXCOORD_{index}", 2, 0))[surface.vertices]
-        uvs = (np.einsum("cij,cj->ci", matrices[..., :2], uvs) + matrices[..., 2]) * (1, -1) + (
-            0,
-            1,
-        )
+        matrices = surface.per_primitive(transforms(index))[surface.vertices]
+        uvs = np.einsum("cij,cj->ci", matrices[..., :2], uvs) + matrices[..., 2]
+        uvs[:, 1] = 1 - uvs[:, 1]
         # Corners share an entry only at one control point, which is how UV shells are found.
         firsts, indices = distinct_rows([surface.corners[:, None], uvs])
         arrays = {"UV": uvs[firsts].ravel(), "UVIndex": indices}

@@ -38,9 +38,9 @@ class Materials:
             self._materials[index] = self._add(index)
         return self._materials[index]
 
-    def uv_transform(self, index: int | None) -> Doubles:
-        """Returns the (2, 3) matrix that a material puts texture coordinates through."""
-        infos = (info for _, info in _textures(self._material(index)))
+    def uv_transform(self, index: int | None, uv_set: int) -> Doubles:
+        """Returns the (2, 3) matrix that a material puts a set of texture coordinates through."""
+        infos = (i for _, i in _textures(self._material(index)) if i.get("texCoord", 0) == uv_set)
         given = next(infos, {}).get("extensions", {}).get("KHR_texture_transform", {})
         cosine, sine = np.cos(given.get("rotation", 0)), np.sin(given.get("rotation", 0))
         linear = np.array([[cosine, sine], [-sine, cosine]]) * given.get("scale", 1)

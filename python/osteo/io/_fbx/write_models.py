@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from itertools import starmap
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from osteo._base.arrays import Doubles
 from osteo.io._fbx.editor import Editor, animatable, matrix_record, properties
 from osteo.io._fbx.nodes import PROPERTIES, decompose
 from osteo.io._fbx.records import Record, leaf, leaves
+from osteo.io._fbx.scene import Element
 
 JOINT, EMPTY, MESH = "LimbNode", "Null", "Mesh"
 
@@ -44,9 +46,21 @@ def add_model(editor: Editor, name: str, subtype: str, parent: Any, local: Doubl
 
 def add_bind_pose(editor: Editor, matrices: Mapping[Any, Doubles]) -> None:
     """Adds a bind pose, from each model's id and its matrix to the world."""
-    entries = [
-        Record("PoseNode", (), [leaf("Node", np.int64(id_)), matrix_record("Matrix", matrix)])
-        for id_, matrix in matrices.items()
-    ]
-    header = leaves(Type="BindPose", Version=100, NbPoseNodes=len(entries))
-    editor.add("Pose", "BindPose", "BindPose", [*header, *entries])
+    header = leaves(Type="BindPose", Version=100, NbPoseNodes=len(matrices))
+    editor.add("Pose", "BindPose", "BindPose", [*header, *starmap(_entry, matrices.items())])
+
+
+def extend_bind_pose(
+    editor: Editor, pose: Element, mesh: Any, matrices: Mapping[Any, Doubles]
+) -> None:
+    """Adds the models that a bind pose lacks, if it has the model `mesh`."""
+    record = editor.current(pose)
+    known = [entry.value("Node") for entry in record.all("PoseNode")]
+    new = [_entry(id_, matrix) for id_, matrix in matrices.items() if id_ not in known]
+    if new and mesh in known:
+        record = record.with_child(leaf("NbPoseNodes", len(known) + len(new)))
+        editor.replace(pose, [*record.children, *new])
+
+
+def _entry(id_: Any, matrix: Doubles) -> Record:
+    return Record("PoseNode", (), [leaf("Node", np.int64(id_)), matrix_record("Matrix", matrix)])

@@ -41,8 +41,13 @@ def add_skin(editor: Editor, geometry: Any, joints: Joints, weights: Weights) ->
         _add_cluster(editor, skin, joints, joint, bind_matrices, columns.get(joint, []))
 
 
-def replace_weights(editor: Editor, geometry: Geometry, joints: Joints, weights: Weights) -> None:
-    """Changes the weights of a skin's clusters, and adds a cluster for a joint that needs one."""
+def replace_weights(
+    editor: Editor, geometry: Geometry, joints: Joints, weights: Weights
+) -> dict[Any, Doubles]:
+    """Changes the weights of a skin's clusters, and adds a cluster for a joint that needs one.
+
+    Returns the bind matrix of each such joint, by its id.
+    """
     assert geometry.skin
     columns, index_of = _columns(weights), {id_: index for index, id_ in enumerate(joints.ids)}
     joint_of = {cluster.element: index_of[cluster.joint.id] for cluster in geometry.clusters}
@@ -54,6 +59,7 @@ def replace_weights(editor: Editor, geometry: Geometry, joints: Joints, weights:
     bind_matrices = joints.bind_matrices()
     for joint, column in columns.items():
         _add_cluster(editor, geometry.skin.id, joints, joint, bind_matrices, column)
+    return {joints.ids[joint]: bind_matrices[joints.ids[joint]] for joint in columns}
 
 
 def _columns(weights: Weights) -> dict[int, list[Record]]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,8 @@ from osteo.io._fbx.nodes import PROPERTIES, Nodes
 from osteo.io._fbx.records import Record, leaf, leaves
 from osteo.io._fbx.scene import Element
 
-Keys = dict[tuple[Any, str], Doubles]  # By object's id and property, (frames, components) values.
+Channel = tuple[Any, str]  # An object's id and one of its properties.
+Keys = dict[Channel, Doubles]  # The values are (frames, components).
 _NODE_NAMES = dict(zip(PROPERTIES, "TRS", strict=True))
 
 
@@ -42,18 +43,30 @@ def shape_keys(geometry: Geometry, weights: Mapping[str, Doubles]) -> Keys:
     return keys
 
 
-def add_take(editor: Editor, name: str, times: Doubles, keys: Keys) -> None:
-    """Adds a take of one layer, with linear keys."""
+def add_take(
+    editor: Editor, name: str, times: Doubles, keys: Keys, stale: Collection[Channel] = ()
+) -> None:
+    """Adds a take with linear keys, in place of any take of that name.
+
+    The new take inherits the old one's curves, such as a camera's, apart from those of `stale`.
+    """
     ticks = (times * editor.scene.ticks_per_second).round().astype(np.int64)
-    ends = {"Start": ticks[0], "Stop": ticks[-1]}
+    ends, layers = {"Start": ticks[0], "Stop": ticks[-1]}, list[Any]()
+    for old in (stack for stack in editor.scene.all("AnimationStack") if stack.name == name):
+        kept, is_whole = _remove_take(editor, old, stale)
+        layers += (layer.id for layer in kept)
+        if kept and is_whole:
+            ends["Start"] = np.int64(old.number("LocalStart", ticks[0])).clip(max=ticks[0])
+            ends["Stop"] = np.int64(old.number("LocalStop", ticks[-1])).clip(min=ticks[-1])
     span = [
         (kind + end, "KTime", "Time", "", tick)
         for kind in ("Local", "Reference")
         for end, tick in ends.items()
     ]
     stack = editor.add("AnimationStack", name, "", [properties(*span)], "AnimStack")
-    layer = editor.add("AnimationLayer", "BaseLayer", "", [properties()], "AnimLayer")
-    editor.connect(layer, stack)
+    layers = layers or [editor.add("AnimationLayer", "BaseLayer", "", [properties()], "AnimLayer")]
+    for layer in layers:
+        editor.connect(layer, stack)
     for (target, key), values in keys.items():
         components = ["d|X", "d|Y", "d|Z"] if values.shape[1] == 3 else [f"d|{key}"]
         firsts = (animatable(c, "Number", x) for c, x in zip(components, values[0], strict=True))
@@ -64,7 +77,7 @@ def add_take(editor: Editor, name: str, times: Doubles, keys: Keys) -> None:
             [properties(*firsts)],
             "AnimCurveNode",
         )
-        editor.connect(node, layer)
+        editor.connect(node, layers[0])
         editor.connect(node, target, key)
         for component, column in zip(components, values.T, strict=True):
             editor.connect(_add_curve(editor, ticks, column), node, component)
@@ -78,30 +91,34 @@ def add_take(editor: Editor, name: str, times: Doubles, keys: Keys) -> None:
     editor.set_section(takes.with_children([*before, Record("Take", (name,), summary)]))
 
 
-def remove_take(editor: Editor, stack: Element) -> None:
-    """Removes a take, with the layers, curve nodes and curves that no other take uses."""
-    scene, gone = editor.scene, [stack]
-    for kind in ("AnimationLayer", "AnimationCurveNode", "AnimationCurve", None):
-        owners = set(gone)
-        for element in gone:
-            editor.remove(element)
-        if kind is not None:
-            below = (
-                source
-                for owner in gone
-                for source in (
-                    *scene.sources(owner, kind),
-                    *scene.by_property(owner, kind).values(),
-                )
-            )
-            gone = [
-                element
-                for element in below
-                if all(t in owners or t.kind != gone[0].kind for t, _ in scene.targets(element))
-            ]
+def remove_curves(editor: Editor, node: Element) -> None:
+    """Removes a curve node, with the curves that no other one uses."""
+    editor.remove(node)
+    for curve in editor.scene.by_property(node, "AnimationCurve").values():
+        if all(target is node for target, _ in editor.scene.targets(curve)):
+            editor.remove(curve)
+
+
+def _remove_take(
+    editor: Editor, stack: Element, stale: Collection[Channel]
+) -> tuple[list[Element], bool]:
+    """Removes a take and its curves for `stale`.
+
+    Returns its layers if other curves remain in them, and whether no curve was removed.
+    """
+    scene, layers = editor.scene, editor.scene.sources(stack, "AnimationLayer")
+    own = [layer for layer in layers if len(scene.targets(layer)) == 1]
+    nodes = {node for layer in own for node in scene.sources(layer, "AnimationCurveNode")}
+    gone = {n for n in nodes if any((target.id, key) in stale for target, key in scene.targets(n))}
+    is_kept = any(scene.by_property(node, "AnimationCurve") for node in nodes - gone)
+    for node in gone if is_kept else nodes:
+        remove_curves(editor, node)
+    for element in [stack] if is_kept else [stack, *own]:
+        editor.remove(element)
     takes = editor.section("Takes")
-    kept = [r for r in takes.children if r.name != "Take" or list(r.values[:1]) != [stack.name]]
-    editor.set_section(takes.with_children(kept))
+    others = [r for r in takes.children if r.name != "Take" or list(r.values[:1]) != [stack.name]]
+    editor.set_section(takes.with_children(others))
+    return (own if is_kept else []), not gone
 
 
 def _add_curve(editor: Editor, ticks: Any, column: Doubles) -> np.int64:

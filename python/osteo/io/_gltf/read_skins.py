@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import re
 from dataclasses import dataclass, field, replace
 
@@ -72,6 +73,15 @@ def weighted_joints(document: Document, rig: rigs.Rig) -> set[int]:
         rig,
         [_weights(document, rig, part) for part in _parts(document, rig, _mesh_nodes(document))],
     )
+
+
+def separate_instances(document: Document) -> None:
+    """Gives each skinned node a mesh of its own, since each may have another skin."""
+    seen = {node["mesh"] for node in document.all("nodes") if "mesh" in node and "skin" not in node}
+    for node in (node for node in document.all("nodes") if "mesh" in node and "skin" in node):
+        if (mesh := node["mesh"]) in seen:
+            node["mesh"] = document.add("meshes", copy.deepcopy(document.item("meshes", mesh)))
+        seen.add(mesh)
 
 
 def weight_attributes(primitive: Json) -> dict[str, int]:
