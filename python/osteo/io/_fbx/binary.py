@@ -8,6 +8,9 @@ from __future__ import annotations
 
 import struct
 import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -37,6 +40,8 @@ _SCALAR_CODES: dict[type, bytes] = {bool: b"C", int: b"I", np.int64: b"L", float
 _LENGTH, _ARRAY_HEADER = struct.Struct("<I"), struct.Struct("<III")
 _STRING, _RAW = b"SR"
 _FIRST_RECORD = len(MAGIC) + 5
+# Most of a file's records are inside these, and binding has no use for them.
+_DEFERRED = ("AnimationCurve", "AnimationCurveNode")
 _SHORT = 256  # A record with at most this many bytes of values may be shared.
 _LEAST_COMPRESSED = 128  # An array of fewer bytes is stored as it is.
 
@@ -65,17 +70,20 @@ def encode(file: File) -> list[bytes | memoryview]:
         start, name = len(out), record.name.encode("latin_1")
         is_new = record.head is None
         values = b"".join(map(_encode_value, record.values)) if is_new else record.head
-        if not (is_new or record.children or record.tail):
+        if not (is_new or record.tail or record.children):
             end = start + header.size + len(name) + len(values)
             out.extend(header.pack(end, len(record.values), len(values), len(name)) + name + values)
             return
         out.extend(bytes(header.size) + name)
         out.extend(values)
-        for child in record.children:
-            write(child, record.name == "Objects")
-        # Autodesk's reader drops an object that has no list of children, even an empty one.
-        if record.children or record.tail or (is_new and (is_object or not record.values)):
-            out.extend(bytes(header.size))
+        if isinstance(inner := record.children, _Deferred):
+            out.extend(inner.decoder.shifted(inner.start, inner.stop, len(out) - inner.start))
+        else:
+            for child in inner:
+                write(child, record.name == "Objects")
+            # Autodesk's reader drops an object that has no list of children, even an empty one.
+            if inner or record.tail or (is_new and (is_object or not record.values)):
+                out.extend(bytes(header.size))
         if len(out) > records.MAX_BYTES:
             raise InputError(f"the FBX would be over the limit of {records.MAX_BYTES:,} bytes")
         header.pack_into(out, start, len(out), len(record.values), len(values), len(name))
@@ -102,6 +110,9 @@ class _Decoder:
         """Returns the records from `at` on, where they end, and whether zeros closed the list."""
         data, size, found = self._data, self._header.size, list[Record]()
         while at + size <= stop:
+            self._count += 1
+            if depth >= records.MAX_DEPTH or self._count > records.MAX_RECORDS:
+                records.check_extent(depth + 1, self._count)
             end, count, length, name_length = self._header.unpack_from(data, at)
             start = at + size + name_length
             if not end:
@@ -109,21 +120,40 @@ class _Decoder:
             if not depth and end > stop:
                 break
             if not start + length <= end <= stop:
-                raise InputError(f"it is damaged: the record at byte {at:,} has a wrong length")
-            self._count += 1
-            records.check_extent(depth + 1, self._count)
+                raise _wrong_length(at)
             is_short = length <= _SHORT and start + length == end
             key = data[at + size // 3 : end] if is_short else b""
             if (record := self._leaves.get(key)) is None:
                 name = data[at + size : start].decode("latin_1")
                 values, at = self._values(start, count, start + length), start + length
-                inner, _, closed = self.children(at, end, depth + 1) if at < end else ((), 0, False)
+                inner, closed = self._inner(name, at, end, depth + 1) if at < end else ((), False)
                 record = Record(name, values, inner, self._view[start:at], closed)
                 if is_short:
                     self._leaves[key] = record
             found.append(record)
             at = end
         return found, at, False
+
+    def shifted(self, start: int, stop: int, shift: int) -> bytearray:
+        """Returns the bytes of a list of records, for a place `shift` bytes further on."""
+        block, at, header = bytearray(self._view[start:stop]), 0, self._header
+        while at + header.size <= len(block):
+            end, count, length, name_length = header.unpack_from(block, at)
+            if end:
+                if not start + at < end <= stop:
+                    break
+                header.pack_into(block, at, end + shift, count, length, name_length)
+            at += header.size + name_length + length
+        if at != len(block):
+            raise _wrong_length(start + at)
+        return block
+
+    def _inner(self, name: str, at: int, stop: int, depth: int) -> tuple[Sequence[Record], bool]:
+        """Returns a record's children, and whether zeros closed their list."""
+        if name in _DEFERRED:
+            return _Deferred(self, at, stop, depth), True
+        children, _, is_closed = self.children(at, stop, depth)
+        return children, is_closed
 
     def _values(self, at: int, count: int, stop: int) -> list[Any]:
         data, start, values = self._data, at, list[Any]()
@@ -159,6 +189,36 @@ class _Decoder:
         if len(stored) != count * dtype.itemsize:
             raise InputError(f"it is damaged: the array at byte {at:,} cannot be unpacked")
         return np.frombuffer(stored, dtype)
+
+
+@dataclass
+class _Deferred(Sequence[Record]):
+    """The children of a record, which are decoded when they are first used."""
+
+    decoder: _Decoder
+    start: int
+    stop: int
+    depth: int
+
+    @cached_property
+    def _records(self) -> list[Record]:
+        try:
+            return self.decoder.children(self.start, self.stop, self.depth)[0]
+        except (struct.error, IndexError):
+            raise _wrong_length(self.start) from None
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(self._records)
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._records[index]
+
+
+def _wrong_length(at: int) -> InputError:
+    return InputError(f"it is damaged: the record at byte {at:,} has a wrong length")
 
 
 def _encode_value(value: Any) -> bytes:

@@ -72,11 +72,10 @@ class Editor:
         gone = {id_ for id_, record in self._replaced.items() if record is None}
         kept = (self._replaced.get(r.values[0], r) if r.values else r for r in objects.children)
         self.set_section(objects.with_children([*filter(None, kept), *self._added]))
-        links = [
-            record
-            for record in connections.children
-            if gone.isdisjoint(ends := ends_of(record)[:2]) and ends not in self._cut
-        ]
+        links = connections.children
+        if gone or self._cut:
+            pairs = ((record, ends_of(record)[:2]) for record in links)
+            links = [r for r, ends in pairs if gone.isdisjoint(ends) and ends not in self._cut]
         self.set_section(connections.with_children([*links, *self._connections]))
         change = Counter(record.name for record in self._added)
         change.subtract(self.scene.elements[id_].kind for id_ in gone)

@@ -28,9 +28,14 @@ class Element:
     def __init__(self, record: Record, template: Properties, is_text: bool) -> None:
         self.record, self._template = record, template
         self.kind, self.id = record.name, record.values[0]
-        label, self.subtype = map(str, (*record.values[1:], "", "")[:2])
-        is_text = is_text and SEPARATOR not in label
-        self.name = label.split("::", 1)[-1] if is_text else label.partition(SEPARATOR)[0]
+        self.subtype = str(record.values[2]) if len(record.values) > 2 else ""
+        self._is_text = is_text
+
+    @cached_property
+    def name(self) -> str:
+        label = str(self.record.values[1]) if len(self.record.values) > 1 else ""
+        is_text = self._is_text and SEPARATOR not in label
+        return label.split("::", 1)[-1] if is_text else label.partition(SEPARATOR)[0]
 
     @cached_property
     def properties(self) -> Properties:
@@ -120,7 +125,8 @@ def properties_of(record: Record) -> Properties:
 
 def ends_of(connection: Record) -> tuple[Any, Any, str]:
     """Returns a connection's source, its target, and the target's property or ""."""
-    kind, source, *rest = connection.values
-    target, *name = rest[1:] if kind in ("PO", "PP") else rest
+    values, kind = connection.values, connection.values[0]
+    at = 3 if kind in ("PO", "PP") else 2
     # A connection from a property is no parenting, so it is given a name in any case.
-    return source, target, str(name[0]) if name else "" if kind == "OO" else str(kind)
+    name = values[at + 1] if len(values) > at + 1 else "" if kind == "OO" else kind
+    return values[1], values[at], str(name)
