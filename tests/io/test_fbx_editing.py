@@ -10,7 +10,7 @@ import osteo.batch
 import osteo.io
 from support import creatures, shapes
 from support import fbx_kit as kit
-from support.fbx_oracles import assert_agrees, by_osteo, by_ufbx, error, joined
+from support.fbx_oracles import assert_agrees, by_blender, by_osteo, by_ufbx, error, joined
 from support.walkers import biped, walk
 
 SKIN = {b"Skin", b"Cluster"}
@@ -297,6 +297,22 @@ def test_rig_adds_joints_a_skin_and_a_take_and_moves_nothing(settings):
     assert (joined(last) - joined(first)).mean(axis=0) @ (0, 0, 1) > 1
     assert abs(joined(last)[:, 1].min() - joined(rest)[:, 1].min()) < 0.03
     assert_agrees(Path("out.fbx"), moments)
+
+
+def test_a_skeleton_from_a_scaled_group_is_placed_as_bound_and_blender_agrees():
+    pytest.importorskip("bpy", reason="needs Blender: make test BPY=1")
+    rig = kit.tube(root={"Lcl_Scaling": (3, 3, 3), "Lcl_Rotation": (90, 0, 0)})
+    top = rig.model("Top", "Null", Lcl_Scaling=(2, 2, 2))
+    rig.connections[0] = kit.record("C", "OO", rig.ids["Model::Group"], top)
+    [root] = (one for one in rig.objects if one[1][1] == "Model::A")
+    root[2][0][2].extend(kit.table(Lcl_Translation=(20, 0, 0))[2])  # It is saved off its bind pose.
+    [body] = osteo.io.load(rig.save(Path("rig.fbx"))).characters
+    bare = kit.Fbx()
+    bare.geometry(bare.model("Tube", "Mesh"), 100 * body.meshes[0].vertices, kit.QUADS)
+    asset = osteo.io.load(bare.save(Path("in.fbx")), skeleton="rig.fbx")
+    assert_allclose(asset.meshes[0].vertices, body.meshes[0].vertices, atol=1e-5)
+    asset.save("out.fbx")
+    assert_agrees(Path("out.fbx"), [("Bend", 0.5), ("Bend", 1)], by_blender)
 
 
 def test_retarget_and_ragdoll_add_a_take_and_nothing_else():

@@ -10,6 +10,7 @@ from PIL import Image
 
 import osteo.io
 from support import fbx_kit as kit
+from support import shapes
 from support.fbx_oracles import by_blender, by_osteo, by_ufbx, distance, error, moments_of
 from support.gltf_kit import File, skinned_tube, translation
 
@@ -97,6 +98,19 @@ def test_two_characters_that_share_a_mesh_each_get_it():
     [posed] = by_ufbx("out.fbx", [(None, 0)])["posed"]
     middles = [points[:, 0].mean() for parts in posed.values() for points in parts]
     assert_allclose(sorted(middles), [0, 3], atol=1e-3)
+
+
+def test_a_skeleton_does_not_stay_under_a_mesh_and_every_colour_set_is_kept():
+    source = skinned_tube()
+    hull = source.add_mesh(shapes.tube(), name="Hull", translation=[0, 2, 0], children=[0])
+    for index, colour in enumerate(np.eye(3)[:2]):
+        hull["attributes"][f"COLOR_{index}"] = source.add_array(shapes.tube()[0] * 0 + colour)
+    osteo.io.load(source.save(Path("in.glb"))).save("out.fbx")
+    assert by_ufbx("out.fbx")["nodes"]["A"][0] == ""
+    osteo.io.load("out.fbx").save("out.glb")
+    file = File("out.glb")
+    [own] = (m["primitives"][0]["attributes"] for m in file.tree["meshes"] if m["name"] == "Hull")
+    assert_allclose(file.array(own["COLOR_1"])[0], (0, 1, 0, 1), atol=1e-6)
 
 
 def test_a_rerun_gives_the_same_bytes():

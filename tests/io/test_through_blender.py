@@ -139,9 +139,19 @@ def test_an_fbx_can_give_the_skeleton():
 
 def test_the_program_serves_as_well_as_the_module(monkeypatch):
     monkeypatch.setenv("OSTEO_BLENDER", os.environ.get("BLENDER") or pytest.skip("needs BLENDER"))
-    save("in.usdc")
-    assert bind("in.usdc", "-o", "out.usdc", "--no-refine").exit_code == 0
-    assert_allclose(groups(reopen("out.usdc"), "AB"), HEAT, atol=0.02)
+    save("in.fbx")
+    assert bind("in.fbx", "-o", "out.blend", "--no-refine").exit_code == 0
+    skin = reopen("out.blend")
+    bpy.context.scene.frame_set(0)
+    own = np.linalg.norm(evaluated(skin)[:, None] - POINTS, axis=2).argmin(axis=1)
+    assert_allclose(groups(skin, "AB"), HEAT[own], atol=0.02)
+
+
+def test_a_blend_goes_to_an_engine_with_its_quads_and_its_frame_rate():
+    save("in.blend")
+    assert not osteo.batch.export("in.blend", "out.fbx", engine="unity").failures
+    assert [len(face.vertices) for face in reopen("out.fbx").data.polygons] == [4] * len(QUADS)
+    assert bpy.context.scene.render.fps == 24
 
 
 @pytest.mark.parametrize("name", ["bad.blend", "bad.usdc"])

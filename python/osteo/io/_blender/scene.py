@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from osteo._base.arrays import Indices
 from osteo._base.files import digest, note_read, read_bytes
@@ -116,6 +117,8 @@ def read(path: Path, *, whole: bool, bind: bool = True) -> tuple[Document, Scene
     with host.workspace() as folder:
         answer = host.run(folder, source=str(path.absolute()), whole=whole, bind=bind)
         document = container.decode_file((folder / "scene.glb").read_bytes(), path)
+        with np.load(folder / "faces.npz") as tables:
+            faces = list(tables.values())
     for name in answer["files"]:
         note_read(Path(name))
     if answer["kept"]:
@@ -133,7 +136,25 @@ def read(path: Path, *, whole: bool, bind: bool = True) -> tuple[Document, Scene
         vertex_ids.append(rows.astype(np.int32))
     prune.remove_accessors(document, dead)
     positions = (primitive["attributes"]["POSITION"] for primitive in primitives)
-    return document, Scene(path, before, answer, dict(zip(positions, vertex_ids, strict=True)))
+    scene = Scene(path, before, answer, dict(zip(positions, vertex_ids, strict=True)))
+    _match_polygons(document, scene, faces)
+    return document, scene
+
+
+def _match_polygons(document: Document, scene: Scene, faces: Sequence[Indices]) -> None:
+    """Notes the face of each skinned triangle, from each skin's table of vertices and faces."""
+
+    def keys(corners: Indices) -> NDArray[Any]:
+        return np.sort(corners, axis=1).astype(">i4", order="C").view("S12")[:, 0]
+
+    for index, mesh in enumerate(document.all("meshes")):
+        for place, primitive in enumerate(mesh["primitives"]):
+            ids = scene.vertex_ids[primitive["attributes"]["POSITION"]]
+            if 0 <= ids[0, 0] < len(faces):
+                table, own = faces[ids[0, 0]], ids[triangles(document, primitive, len(ids)), 1]
+                order = np.argsort(known := keys(table[:, :3]))
+                rows = order[np.searchsorted(known[order], keys(own)).clip(max=len(order) - 1)]
+                document.polygons[index, place] = table[rows, 3]
 
 
 def note_polygons(document: Document) -> None:

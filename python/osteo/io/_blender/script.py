@@ -43,7 +43,7 @@ def find_skins() -> list[Any]:
 
 
 def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
-    """Exports scene.glb, and returns what glTF cannot carry.
+    """Exports scene.glb and faces.npz, and returns what else glTF cannot carry.
 
     "bones" has each bone's deform flag and head-to-tail vector, "blank" the meshes with no weights,
     and "kept" the meshes with locked groups or marks.
@@ -74,6 +74,7 @@ def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
             )
             group.add(range(len(data.vertices)), 1, "REPLACE")
     files.export_gltf(HERE / "scene.glb", whole=whole, export_attributes=True)
+    np.savez(HERE / "faces.npz", *(_triangles(skin.data) for skin in skins if whole))
     bones = [
         {
             bone.name: [
@@ -85,6 +86,15 @@ def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
         for rig in map(armature_of, skins)
     ]
     return {"bones": bones, "blank": blank, "kept": kept}
+
+
+def _triangles(data: Any) -> Any:
+    """Returns, for each triangle of a mesh, its three vertices and the index of its face."""
+    triangles = data.loop_triangles
+    corners, faces = np.empty(3 * len(triangles), np.int32), np.empty(len(triangles), np.int32)
+    triangles.foreach_get("vertices", corners)
+    triangles.foreach_get("polygon_index", faces)
+    return np.column_stack([corners.reshape(-1, 3), faces])
 
 
 def set_weights(skins: list[Any], names: list[str]) -> None:

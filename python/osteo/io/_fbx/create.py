@@ -39,7 +39,8 @@ def created(document: Document, path: Path, fps: float | None, findings: list[Fi
     tree = Tree(document)
     every = (Motion(document, tree, index) for index in range(len(document.all("animations"))))
     motions = list(filter(None, every))
-    rate = fps or max((motion.own_rate(USUAL_RATE) for motion in motions), default=USUAL_RATE)
+    usual = max(motions, key=Motion.key_count).own_rate(USUAL_RATE) if motions else USUAL_RATE
+    rate = fps or max((motion.own_rate(usual) for motion in motions), default=usual)
     span = motions[0].frames(rate)[[0, -1]] if motions else np.array([0, 1.0])
     builder = _Builder(
         document, tree, motions, Scene(_empty_file(document.up_axis, rate, span)), path

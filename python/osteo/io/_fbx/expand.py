@@ -118,8 +118,10 @@ def _layers(
         if (uvs := geometry.layer(layer, "UV", 2)) is not None:
             layers[f"TEXCOORD_{len(uv_sets)}"] = uvs * (1, -1) + (0, 1)
             uv_sets.append(layer.value("Name", ""))
-    if (srgb := geometry.layer(record.child("LayerElementColor"), "Colors", 4)) is not None:
-        layers["COLOR_0"] = np.hstack([build.linear_colours(srgb[:, :3]), srgb[:, 3:].clip(0, 1)])
+    colour_sets = (geometry.layer(layer, "Colors", 4) for layer in record.all("LayerElementColor"))
+    for index, srgb in enumerate(colours for colours in colour_sets if colours is not None):
+        rgba = np.hstack([build.linear_colours(srgb[:, :3]), srgb[:, 3:].clip(0, 1)])
+        layers[f"COLOR_{index}"] = rgba
     return layers, uv_sets
 
 

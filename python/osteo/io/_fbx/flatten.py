@@ -49,7 +49,10 @@ class Hierarchy:
         for node in tree.order:
             old_rest[node] = bound.get(node, old_rest[tree.parents[node]] @ tree.local[node])
             if node in kept:
-                chain = [node, *takewhile(lambda n: n not in kept, tree.ancestors(node))][::-1]
+                is_root = node in bound and self.joints.isdisjoint(tree.ancestors(node))
+                stops = () if is_root else kept  # A skeleton does not stay under a mesh.
+                between = takewhile(lambda n: n not in stops, tree.ancestors(node))  # noqa: B023
+                chain = [node, *between][::-1]
                 parent = tree.parents[chain[0]]
                 rest = self._new_rest(old_rest[node], is_top=parent < 0, is_joint=node in bound)
                 is_flat = not rigs.is_invertible(old_rest[node])

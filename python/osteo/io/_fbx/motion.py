@@ -39,6 +39,9 @@ class Motion:
     def __bool__(self) -> bool:
         return bool(self._tracks)
 
+    def key_count(self) -> int:
+        return len(self._keys)
+
     def own_rate(self, usual: float) -> float:
         """Returns the frame rate that the keys lie on, and prefers `usual`."""
         # A clip's last key is often between two frames.

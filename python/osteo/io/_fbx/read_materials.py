@@ -143,7 +143,7 @@ class Materials:
             with suppress(OsteoError):
                 data = data or read_bytes(path)
         converted = _png_or_jpeg(data)
-        if not converted and (data or files):
+        if not converted and (data or files or names[0].startswith("../")):
             reason = _UNREADABLE if data else _OUTSIDE
             self._unread.setdefault(reason, []).append(PureWindowsPath(names[0]).name)
         return converted

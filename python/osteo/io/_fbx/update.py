@@ -181,12 +181,14 @@ class _Update:
     def _joints_of(self, binding: Binding, node: int, to_model: Doubles) -> write_skins.Joints:
         """Returns the character's joints, bound to a mesh's model as the document has them."""
         to_joints = np.linalg.inv(binding.rig.rest) @ to_model
-        old = self._source.skeletons.binds.get(node)
+        old, members = self._source.skeletons.binds.get(node), set(binding.rig.nodes)
+        holder = self._tree.parents[next(n for n in self._tree.order if n in members)]
         return write_skins.Joints(
             [self._ids[joint] for joint in binding.rig.nodes],
             binding.character.skeleton.names,
             self._space.from_gltf(to_joints, turned=False),
             old.to_world if old else self._space.from_gltf(to_model, turned=True),
+            self._space.from_gltf(self._tree.world[holder], turned=True) if holder >= 0 else None,
         )
 
     def _own_geometry(self, node: int) -> Any:

@@ -77,15 +77,15 @@ def _edges(corners: Indices, following: Indices, normals: Doubles) -> tuple[Indi
 
 
 def _colours(surface: Surface) -> Iterator[Record]:
-    if surface.has("COLOR_0"):
-        colours = np.nan_to_num(surface.attribute("COLOR_0", 4, 1)).clip(0, 1)
+    for index in takewhile(lambda i: surface.has(f"COLOR_{i}"), count()):
+        colours = np.nan_to_num(surface.attribute(f"COLOR_{index}", 4, 1)).clip(0, 1)
         linear = colours[:, :3]
         colours[:, :3] = np.where(
             linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055
         )
         firsts, indices = distinct_rows([colours])
         arrays = {"Colors": colours[firsts].ravel(), "ColorIndex": indices[surface.vertices]}
-        yield _layer("Color", 0, "colorSet1", "ByPolygonVertex", **arrays)
+        yield _layer("Color", index, f"colorSet{index + 1}", "ByPolygonVertex", **arrays)
 
 
 def _uv_sets(surface: Surface, transforms: UvTransforms) -> Iterator[Record]:

@@ -23,6 +23,8 @@ class Joints:
     names: Sequence[str]
     to_joints: Doubles  # For each joint, the matrix from the mesh's model to the joint.
     to_world: Doubles  # The matrix of the mesh's model in the bind pose.
+    # The matrix of the model that holds the skeleton. Blender's importer needs it in each cluster.
+    holder: Doubles | None = None
 
     def bind_matrices(self) -> dict[Any, Doubles]:
         return dict(zip(self.ids, self.to_world @ np.linalg.pinv(self.to_joints), strict=True))
@@ -91,6 +93,8 @@ def _add_cluster(
         matrix_record("Transform", joints.to_joints[joint]),
         matrix_record("TransformLink", bind_matrices[joints.ids[joint]]),
     ]
+    if joints.holder is not None:
+        children.append(matrix_record("TransformAssociateModel", joints.holder))
     cluster = editor.add("Deformer", joints.names[joint], "Cluster", children, "SubDeformer")
     editor.connect(cluster, skin)
     editor.connect(joints.ids[joint], cluster)

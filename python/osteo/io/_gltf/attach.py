@@ -98,6 +98,7 @@ def attach(document: Document, rig: DetachedRig) -> dict[int, int]:
         node, key = nodes[index], world[index].tobytes()
         if key not in skins:
             skins[key] = build.add_skin(document, joints, inverse_rest @ world[index])
+            document.bind_placements = document.bind_placements | {skins[key]: world[index]}
         node["skin"] = skins[key]
         mesh = document.item("meshes", node["mesh"])
         if node["mesh"] in meshes_seen:  # Each instance is elsewhere, so needs its own weights.
