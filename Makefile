@@ -5,9 +5,9 @@ BIN := .venv/bin
 LINT := build/lint/bin
 C_FILES := $(shell find ext -name '*.[ch]')
 PYTHON_FILES := $(shell find python -name '*.py' -o -name '*.pyi' -o -name '*.osnn')
-BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/find_cholmod.py
+BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/c_flags.py tools/find_cholmod.py
 
-.PHONY: demo test test-install setup cholmod wheel extension cross screenshots bench train lint format sanitize \
+.PHONY: demo test test-install setup cholmod wheel extension screenshots bench train lint format sanitize \
 	sanitize-threads clean
 .DELETE_ON_ERROR:
 
@@ -29,18 +29,17 @@ test-install: setup wheel .venv/.group-test
 
 setup: .venv/.built
 
-wheel: dist/.wheel
+# PLATFORM is windows-x64, linux-x64, linux-arm64, macos-arm64, macos-x64, several of them, or all.
+PLATFORM ?= native
+wheel: $(PLATFORM:%=dist/.wheel-%)
 
 extension: wheel
-	$(BIN)/python tools/build_extension.py
+	$(BIN)/python tools/build_extension.py $(PLATFORM)
 
 # The test of handles shows a character of the corpus, which is not ours to publish.
 screenshots: extension setup .venv/.group-test
 	OSTEO_SCREENSHOTS=$(CURDIR)/docs/images $(BIN)/python -m pytest tests/extension/test_window.py \
 		-k "not handles"
-
-cross: build/lint/.ready | cholmod
-	$(LINT)/python tools/cross_compile.py
 
 bench: setup .venv/.group-blender .venv/.group-test
 	$(BIN)/python -m bench $(BENCH_ARGS)
@@ -118,8 +117,8 @@ cholmod:
 	$(BIN)/pip install --quiet --group $*
 	@touch $@
 
-dist/.wheel: $(BUILD_INPUTS) $(PYTHON_FILES) tools/build_wheel.py | .venv/.group-wheel
-	$(BIN)/python tools/build_wheel.py
+dist/.wheel-%: $(BUILD_INPUTS) $(PYTHON_FILES) $(wildcard tools/*.py) | .venv/.group-wheel
+	$(BIN)/python tools/build_wheel.py $*
 	@touch $@
 
 # Each bpy needs exactly its own Python. conda-forge has them all.

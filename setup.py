@@ -14,11 +14,8 @@ from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
 sys.path.insert(0, str(Path(__file__).parent / "tools"))
+import c_flags
 import find_cholmod
-
-# No fused multiply-add unless a kernel asks for it, so that Arm and x86 round alike.
-UNIX_FLAGS = ["-std=c11", "-O3", "-fno-math-errno", "-ffp-contract=off", "-fvisibility=hidden"]
-UNIX_WARNINGS = ["-Wall", "-Wextra", "-Wshadow"]
 
 
 class BuildCore(build_ext):
@@ -34,7 +31,7 @@ class BuildCore(build_ext):
         if self.compiler.compiler_type == "msvc":
             ext.extra_compile_args += ["/std:c11", "/O2"]
         else:
-            ext.extra_compile_args += [*UNIX_FLAGS, *UNIX_WARNINGS, "-pthread"]
+            ext.extra_compile_args += [*c_flags.OPTIONS, *c_flags.WARNINGS, "-pthread"]
             ext.extra_link_args += ["-pthread", f"-Wl,-rpath,{cholmod.library}"]
             ext.libraries += ["m", "dl"] if sys.platform == "linux" else []
             self.compiler.compile = partial(compile_side_by_side, self.compiler.compile)
@@ -50,7 +47,9 @@ def compile_side_by_side(
 
 
 def files(pattern: str) -> list[str]:
-    return sorted(path.as_posix() for path in Path("ext").rglob(pattern))
+    """Returns the module's files. It uses CHOLMOD's own BLAS, so ext/blas is not among them."""
+    folders = Path("ext/core"), Path("ext/bind")
+    return sorted(path.as_posix() for folder in folders for path in folder.rglob(pattern))
 
 
 core = Extension(
@@ -59,11 +58,7 @@ core = Extension(
     depends=files("*.h"),
     include_dirs=["ext/core", np.get_include()],
     libraries=["cholmod"],
-    define_macros=[
-        ("Py_LIMITED_API", "0x030B0000"),
-        ("NPY_NO_DEPRECATED_API", "NPY_1_23_API_VERSION"),
-        ("NPY_TARGET_VERSION", "NPY_1_23_API_VERSION"),
-    ],
+    define_macros=list(c_flags.MACROS.items()),
     py_limited_api=True,
 )
 

@@ -1,6 +1,6 @@
 """Packs the add-on and a self-contained wheel into a zip that Blender installs.
 
-python tools/build_extension.py [WHEEL...]     by default the wheel in dist/
+python tools/build_extension.py [PLATFORM... | all]     by default for this machine
 """
 
 from __future__ import annotations
@@ -14,37 +14,34 @@ import zipfile
 from collections.abc import Sequence
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parent.parent
+from build_wheel import DIST, pack, wheel_of
+from platforms import PLATFORMS, ROOT, named
+
 MANIFEST = "blender_manifest.toml"
 
-# A wheel's platform tag, and Blender's name for that platform.
-PLATFORMS = {
-    r"manylinux.*_x86_64": "linux-x64",
-    r"manylinux.*_aarch64": "linux-arm64",
-    r"macosx.*_x86_64": "macos-x64",
-    r"macosx.*_arm64": "macos-arm64",
-    r"win_amd64": "windows-x64",
-    r"win_arm64": "windows-arm64",
-}
-BLENDERS_GLIBC = (2, 28)
 # Some Blenders lack this dependency, such as Debian's, so the zip holds its pure-Python wheel.
 BUNDLED = "charset-normalizer~=3.5"
+COMMANDS_REQUIREMENTS = re.compile(r"^Requires-Dist: (click|rich|pillow)\b.*\n", re.MULTILINE)
 
 
 def platform_of(wheel: Path) -> str:
     """Returns Blender's name for the wheel's platform. Exits if Blender cannot use the wheel."""
-    *_, python, abi, tag = wheel.stem.split("-")
-    names = [name for pattern, name in PLATFORMS.items() if re.fullmatch(pattern, tag)]
-    if (python, abi) != ("cp311", "abi3") or not names:
-        sys.exit(f"{wheel.name} is not a self-contained cp311-abi3 wheel; run make wheel")
-    needs = [tuple(map(int, pair)) for pair in re.findall(r"manylinux_(\d+)_(\d+)", tag)]
-    if needs and min(needs) > BLENDERS_GLIBC:
-        print(
-            f"warning: {wheel.name} needs a newer glibc than Blender's 2.28, so this zip suits "
-            "only systems like this one. With micromamba or conda, make wheel builds for all.",
-            file=sys.stderr,
-        )
-    return names[0]
+    for platform in PLATFORMS.values():
+        if wheel.stem.endswith(f"-cp311-abi3-{platform.tag}"):
+            return platform.name
+    sys.exit(f"{wheel.name} is not a self-contained cp311-abi3 wheel; run make wheel")
+
+
+def without_the_command(wheel: Path, folder: Path) -> Path:
+    """Returns a copy of a wheel, in `folder`, that neither installs nor requires the command."""
+    with tempfile.TemporaryDirectory() as tree, zipfile.ZipFile(wheel) as archive:
+        archive.extractall(tree)
+        [info] = Path(tree).glob("*.dist-info")
+        (info / "entry_points.txt").unlink()
+        text = (info / "METADATA").read_text("utf-8")
+        (info / "METADATA").write_text(COMMANDS_REQUIREMENTS.sub("", text), "utf-8")
+        pack(Path(tree), folder)
+    return folder / wheel.name
 
 
 def download_dependencies(folder: Path) -> list[Path]:
@@ -63,7 +60,7 @@ def build(wheel: Path, folder: Path, dependencies: Sequence[Path] = ()) -> Path:
     added = {"version": version, "platforms": [platform], "wheels": names}
     source = ROOT / "addon"
     lines = [line for line in (source / MANIFEST).read_text().splitlines() if line[:1] != "#"]
-    lines += [f"{key} = {json.dumps(value)}" for key, value in added.items()]
+    lines[:0] = [f"{key} = {json.dumps(value)}" for key, value in added.items()]
 
     path = folder / f"osteo-{version}-{platform}.zip"
     partial = path.with_suffix(".partial")
@@ -79,14 +76,13 @@ def build(wheel: Path, folder: Path, dependencies: Sequence[Path] = ()) -> Path:
 
 
 def main() -> None:
-    """Writes a zip into dist/ for each wheel."""
-    wheels = list(map(Path, sys.argv[1:])) or sorted((ROOT / "dist").glob("osteo-*.whl"))
-    if not wheels:
-        sys.exit("there is no wheel in dist/; run make wheel")
+    """Writes a zip into dist/ for each platform, from its wheel there."""
     with tempfile.TemporaryDirectory() as folder:
         dependencies = download_dependencies(Path(folder))
-        for wheel in wheels:
-            print(build(wheel, ROOT / "dist", dependencies))
+        for platform in named(sys.argv[1:]):
+            if not (wheel := wheel_of(platform)):
+                sys.exit(f"there is no wheel for {platform.name} in dist/; run make wheel")
+            print(build(without_the_command(wheel, Path(folder)), DIST, dependencies))
 
 
 if __name__ == "__main__":

@@ -12,14 +12,12 @@ from pathlib import Path
 import numpy as np
 
 import find_cholmod
-
-WARNINGS = ["-Wall", "-Wextra", "-Werror", "-Wshadow", "-Wconversion", "-Wvla"]
+from c_flags import MACROS, STRICT_WARNINGS
 
 
 def compiler_flags() -> list[str]:
     """Returns the flags that decide what the code means: standard, macros and include paths."""
-    flags = ["-std=c11", "-Iext/core", "-DPy_LIMITED_API=0x030B0000"]
-    flags.append("-DNPY_NO_DEPRECATED_API=NPY_1_23_API_VERSION")
+    flags = ["-std=c11", "-Iext/core", *(f"-D{name}={value}" for name, value in MACROS.items())]
     for folder in (sysconfig.get_path("include"), np.get_include(), find_cholmod.find().include):
         flags += ["-isystem", str(folder)]
     return flags
@@ -36,7 +34,8 @@ def passes(command: list[str]) -> bool:
 def main() -> None:
     """Lints every file, and exits with 1 on any finding."""
     flags, tidy = compiler_flags(), str(Path(sys.executable).with_name("clang-tidy"))
-    compile_only = [os.environ.get("CC", "cc"), "-O2", "-c", "-o", os.devnull, *flags, *WARNINGS]
+    compile_only = [os.environ.get("CC", "cc"), "-O2", "-c", "-o", os.devnull, *flags]
+    compile_only += STRICT_WARNINGS
     commands = []
     for path in sorted(map(str, Path("ext").rglob("*.c"))):
         commands += [[*compile_only, path], [tidy, "--quiet", path, "--", *flags]]

@@ -25,7 +25,7 @@ static PyObject *choose_kernels(PyObject *Py_UNUSED(module), PyObject *args)
     int allow_avx2;
     if (!PyArg_ParseTuple(args, "p", &allow_avx2))
         return NULL;
-    ost_choose_kernels(allow_avx2);
+    ost_choose_kernels(allow_avx2 ? OST_AVX512_KERNELS : OST_BASELINE_KERNELS);
     return PyBool_FromLong(ost_use_avx2());
 }
 

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import pytest
 
+import osteo
+import platforms
+
 HERE = Path(__file__).parent
 PROGRAM = os.environ.get("BLENDER")
 NO_PROGRAM = "needs the Blender program: set BLENDER to it"
@@ -59,9 +62,7 @@ class Blender:
 def archive():
     if not PROGRAM and not MODULES:
         pytest.skip(f"{NO_PROGRAM}, or run make test BPY=all")
-    return max(
-        (HERE.parents[1] / "dist").glob("osteo-*.zip"), key=lambda path: path.stat().st_mtime
-    )
+    return platforms.ROOT / "dist" / f"osteo-{osteo.__version__}-{platforms.native().name}.zip"
 
 
 @pytest.fixture

@@ -23,6 +23,11 @@ def test_it_holds_our_wheel_and_one_pure_one_and_needs_glibc_2_28_at_most(archiv
     assert re.fullmatch(r".*/charset_normalizer-.*-none-any\.whl", dependency)
     contents = zipfile.ZipFile(tmp_path / wheel)
     assert not [name for name in contents.namelist() if name.startswith("numpy")]
+    [metadata] = (contents.read(name) for name in contents.namelist() if "/METADATA" in name)
+    required = re.findall(r"^Requires-Dist: ([\w-]+)[^;\n]*$", metadata.decode(), re.MULTILINE)
+    assert required == ["numpy", "charset-normalizer"]
+    assert "files" in manifest["permissions"]
+    assert archive.stat().st_size < 10**7
     binaries = b"".join(contents.read(name) for name in contents.namelist() if ".so" in name)
     assert max(map(int, re.findall(rb"GLIBC_2\.(\d+)", binaries))) <= 28
 
@@ -36,7 +41,7 @@ def test_disabling_leaves_nothing_and_enabling_again_works(blender, archive):
     blender.script("enable_and_disable.py", archive)
 
 
-@pytest.mark.parametrize("missing", ["libcholmod", "osteo/"])
+@pytest.mark.parametrize("missing", ["_core", "osteo/"])
 def test_a_missing_library_is_one_sentence(blender, archive, tmp_path, missing):
     with zipfile.ZipFile(archive) as whole:
         [name] = (name for name in whole.namelist() if name.startswith("wheels/osteo-"))

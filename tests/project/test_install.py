@@ -1,10 +1,15 @@
 """Installing as a user would, away from the checkout."""
 
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+import platforms
+import suitesparse
+from build_wheel import wheel_of
 
 ROOT = Path(__file__).parents[2]
 pytestmark = pytest.mark.install
@@ -12,24 +17,23 @@ pytestmark = pytest.mark.install
 
 def install_and_run_demo(folder, *requirements):
     subprocess.run([sys.executable, "-m", "venv", folder / "env"], check=True)
-    programs = folder / "env" / "bin"
+    programs = folder / "env" / ("Scripts" if sys.platform == "win32" else "bin")
     subprocess.run([programs / "pip", "install", "--quiet", *requirements], check=True)
     subprocess.run([programs / "osteo", "demo"], cwd=folder, check=True)
     assert (folder / "osteo-demo" / "demo.glb").read_bytes()[:4] == b"glTF"
-    return programs / "python"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_the_wheel_brings_its_own_libraries_and_runs_on_the_oldest_numpy(tmp_path):
-    [wheel] = (ROOT / "dist").glob("osteo-*.whl")
     oldest = ["numpy==1.24.*"] if sys.version_info[:2] == (3, 11) else []
-    python = install_and_run_demo(tmp_path, wheel, *oldest)
-    script = "from osteo import Mesh; print(open('/proc/self/maps').read())"
-    loaded = subprocess.check_output([python, "-c", script], cwd=tmp_path, text=True).split()
-    names = ("cholmod", "suitesparse", "blas", "lapack", "gfortran", "gomp", "amd-", "amd.")
-    libraries = {Path(path) for path in loaded if any(name in Path(path).name for name in names)}
-    assert any("cholmod" in path.name for path in libraries)
-    assert all(path.is_relative_to(tmp_path) for path in libraries), libraries
+    install_and_run_demo(tmp_path, wheel_of(platforms.native()), *oldest)
+    if sys.platform == "linux":
+        [core] = tmp_path.glob("env/lib/*/site-packages/osteo/_core*.so")
+        needed = re.findall(
+            r"lib(\w+)\.so\S* =>", subprocess.check_output(["ldd", core], text=True)
+        )
+        assert {"c"} <= set(needed) <= {"c", "m", "pthread", "dl"}
+        licences = {path.parent.name for path in tmp_path.glob("env/**/osteo-*/licenses/*/*/*")}
+        assert licences == set(suitesparse.PACKAGES)
 
 
 def test_pip_installs_from_git(tmp_path):

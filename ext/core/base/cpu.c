@@ -1,37 +1,72 @@
 #include "base/cpu.h"
 
-#if OST_X86 && defined(_MSC_VER)
+#if OST_X86
+#if defined(_MSC_VER)
 #include <intrin.h>
 
-static bool has_avx2(void)
+static unsigned cpuid(int leaf, int index)
 {
-    enum { FMA = 1 << 12, OSXSAVE = 1 << 27, AVX2 = 1 << 5, SAVES_YMM = 6 };
-    int basic[4], extended[4];
-    __cpuid(basic, 1);
-    __cpuidex(extended, 7, 0);
-    return (basic[2] & FMA) && (basic[2] & OSXSAVE) && (extended[1] & AVX2) &&
-           (_xgetbv(0) & SAVES_YMM) == SAVES_YMM;
+    int registers[4];
+    __cpuidex(registers, leaf, 0);
+    return (unsigned)registers[index];
 }
-#elif OST_X86
-static bool has_avx2(void)
+
+static unsigned saved_state(void)
 {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma");
+    return (unsigned)_xgetbv(0);
 }
 #else
-static bool has_avx2(void)
+#include <cpuid.h>
+
+static unsigned cpuid(int leaf, int index)
 {
-    return false;
+    unsigned r[4] = {0};
+    __get_cpuid_count((unsigned)leaf, 0, &r[0], &r[1], &r[2], &r[3]);
+    return r[index];
+}
+
+static unsigned saved_state(void)
+{
+    unsigned low, high;
+    __asm__("xgetbv" : "=a"(low), "=d"(high) : "c"(0));
+    return low;
 }
 #endif
 
-static bool use_avx2;
-
-void ost_choose_kernels(bool allowed)
+/* An instruction set needs the processor to have it, and the system to save its registers. */
+static ost_kernels widest_kernels(void)
 {
-    use_avx2 = allowed && has_avx2();
+    enum { EBX = 1, ECX = 2, FMA = 1 << 12, OSXSAVE = 1 << 27, AVX2 = 1 << 5 };
+    enum { SAVES_YMM = 0x06, SAVES_ZMM = 0xE6 };
+    const unsigned avx512 = 1U << 16 | 1U << 31; /* These are the bits of F and VL. */
+    if ((cpuid(1, ECX) & (FMA | OSXSAVE)) != (FMA | OSXSAVE) || !(cpuid(7, EBX) & AVX2) ||
+        (saved_state() & SAVES_YMM) != SAVES_YMM)
+        return OST_BASELINE_KERNELS;
+    return (cpuid(7, EBX) & avx512) == avx512 && (saved_state() & SAVES_ZMM) == SAVES_ZMM
+               ? OST_AVX512_KERNELS
+               : OST_AVX2_KERNELS;
+}
+#else
+static ost_kernels widest_kernels(void)
+{
+    return OST_BASELINE_KERNELS;
+}
+#endif
+
+static ost_kernels chosen;
+
+void ost_choose_kernels(ost_kernels widest_allowed)
+{
+    ost_kernels widest = widest_kernels();
+    chosen = widest < widest_allowed ? widest : widest_allowed;
 }
 
 bool ost_use_avx2(void)
 {
-    return use_avx2;
+    return chosen >= OST_AVX2_KERNELS;
+}
+
+bool ost_use_avx512(void)
+{
+    return chosen >= OST_AVX512_KERNELS;
 }

@@ -1,4 +1,4 @@
-/* The run-time choice between AVX2 kernels and portable ones. */
+/* The run-time choice between the kernels for each instruction set. */
 #pragma once
 #include <stdbool.h>
 
@@ -26,8 +26,12 @@
 #define OST_KEEP_LOOP
 #endif
 
-/* Selects the AVX2 kernels if they are `allowed` and the processor has AVX2 and FMA. Must not be
- * called while another thread is computing. */
-void ost_choose_kernels(bool allowed);
+/* The baseline is NEON on Arm, and portable C elsewhere. Only ext/blas has AVX-512 kernels. */
+typedef enum { OST_BASELINE_KERNELS, OST_AVX2_KERNELS, OST_AVX512_KERNELS } ost_kernels;
+
+/* Selects the widest kernels that are allowed and that the processor can run. Must not be called
+ * while another thread is computing. */
+void ost_choose_kernels(ost_kernels widest_allowed);
 
 bool ost_use_avx2(void);
+bool ost_use_avx512(void);

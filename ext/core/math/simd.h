@@ -1,9 +1,9 @@
 /* The SIMD operations, for kernels that are written once and compiled for each instruction set.
  *
  * A kernel's header includes this file and marks its functions KERNEL. One source file includes
- * that header plainly, and gets the portable form. Another defines OST_SIMD_AVX2 first, and is
- * called only if ost_use_avx2(). A form for another instruction set, such as NEON, is one more
- * header with the same names, and one more branch below.
+ * that header plainly, and gets the baseline: NEON on 64-bit Arm, which always has it, and the
+ * portable form elsewhere. Another defines OST_SIMD_AVX2 first, and is called only if
+ * ost_use_avx2().
  *
  * The types are f32x4, f32x8 and f64x4, and an operation's name starts with its type:
  *   load, store          from and to memory of any alignment
@@ -14,11 +14,13 @@
  *   fnmadd               c - a b
  *   lt_mask, eq_mask     a bit for each lane where a < b, or a == b; lane 0 is the lowest bit
  *
- * Only the AVX2 form fuses the multiply-adds, so the two forms differ by rounding. */
+ * The portable form does not fuse the multiply-adds, so it differs from the others by rounding. */
 #pragma once
 
 #if defined(OST_SIMD_AVX2)
 #include "math/simd_avx2.h"
+#elif defined(__aarch64__) && !defined(OST_SIMD_PORTABLE)
+#include "math/simd_neon.h"
 #else
 #include "math/simd_portable.h"
 #endif

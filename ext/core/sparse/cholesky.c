@@ -12,7 +12,9 @@ struct ost_cholesky {
 
 void ost_cholesky_init(void)
 {
+#if !defined(OST_STATIC_CHOLMOD) /* The wheels have neither OpenMP nor OpenBLAS. */
     ost_foreign_threads_init((ost_function)cholmod_start);
+#endif
 }
 
 static cholmod_sparse borrow(const ost_symmetric *matrix, int kind)

@@ -1,0 +1,80 @@
+"""Fetches the source of SuiteSparse, and names the parts of it that the wheels link."""
+
+from __future__ import annotations
+
+import hashlib
+import io
+import platform
+import re
+import shutil
+import subprocess
+import sys
+import tarfile
+import urllib.request
+from pathlib import Path
+
+from platforms import BUILD, run
+
+VERSION = "7.10.1"
+UPSTREAM = "https://github.com/DrTimothyAldenDavis/SuiteSparse"
+DEBIAN_FILE = f"pool/main/s/suitesparse/suitesparse_{VERSION}+dfsg.orig.tar.xz"
+DEBIAN_SHA256 = "f33dc4dbbaa16711861bb986604ac7ea15d949276951c706c6997d5567cebfcc"
+
+PACKAGES = ("SuiteSparse_config", "AMD", "CAMD", "COLAMD", "CCOLAMD", "CHOLMOD")
+SOURCES = (
+    "SuiteSparse_config/SuiteSparse_config.c",
+    "*AMD/Source/*.c",
+    "CHOLMOD/Utility/cholmod_*.c",
+    "CHOLMOD/Cholesky/cholmod_*.c",
+    "CHOLMOD/Supernodal/cholmod_super_*.c",
+    "CHOLMOD/Partition/cholmod_c*.c",
+)
+# These are the forms for 64-bit indices, and the solves, which Osteo does itself.
+LEFT_OUT = re.compile(r"_l[_\d.]|solve")
+MACROS = ("NPARTITION", "NMATRIXOPS", "NMODIFY", "NCHECK", "NPRINT", "NTIMER", "BLAS_UNDERSCORE")
+LICENCES = (
+    "SuiteSparse_config/README.txt",
+    "*/Doc/License.txt",
+    "CHOLMOD/Cholesky/lesser.txt",
+    "CHOLMOD/Supernodal/gpl.txt",
+)
+
+
+def source_tree() -> Path:
+    """Returns the folder of the source. Debian gets it from its mirror, and others from upstream."""
+    tree = BUILD / f"SuiteSparse-{VERSION}"
+    if not (tree / "ready").exists():
+        shutil.rmtree(tree, ignore_errors=True)
+        if sys.platform == "linux" and platform.freedesktop_os_release()["ID"] == "debian":
+            _unpack_debians()
+        else:
+            run("git", "clone", "--quiet", "--depth=1", f"--branch=v{VERSION}", UPSTREAM, tree)
+        (tree / "ready").touch()
+    return tree
+
+
+def files(patterns: tuple[str, ...]) -> list[Path]:
+    tree = source_tree()
+    found = (path for pattern in patterns for path in sorted(tree.glob(pattern)))
+    own = (path for path in found if path.relative_to(tree).parts[0] in PACKAGES)
+    return [path for path in own if not LEFT_OUT.search(path.name)]
+
+
+def include_folders() -> list[Path]:
+    return [source_tree() / PACKAGES[0], *files(("*/Include",))]
+
+
+def _unpack_debians() -> None:
+    ask = "apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"
+    sources = subprocess.check_output(ask, text=True).split()
+    mirror = next((url for url in sources if url.endswith("/debian/")), None)
+    if mirror is None:
+        sys.exit("apt has no mirror of Debian over HTTP to get SuiteSparse from")
+    with urllib.request.urlopen(mirror + DEBIAN_FILE) as response:
+        data = response.read()
+    if hashlib.sha256(data).hexdigest() != DEBIAN_SHA256:
+        sys.exit(f"{DEBIAN_FILE} has a wrong checksum")
+    with tarfile.open(fileobj=io.BytesIO(data), mode="r|xz") as archive:
+        for member in archive:
+            if member.isfile() and Path(member.name).parts[1] in PACKAGES:
+                archive.extract(member, BUILD)
