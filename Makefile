@@ -5,9 +5,11 @@ BIN := .venv/bin
 LINT := build/lint/bin
 C_FILES := $(shell find ext -name '*.[ch]')
 PYTHON_FILES := $(shell find python -name '*.py' -o -name '*.pyi' -o -name '*.osnn')
+SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
+APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq; apt-get install -y -qq --no-install-recommends "$$@"' -
 BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/c_flags.py tools/find_cholmod.py
 
-.PHONY: demo test test-install setup cholmod wheel extension screenshots bench train lint format sanitize \
+.PHONY: demo test test-install test-arm setup cholmod wheel extension screenshots bench train lint format sanitize \
 	sanitize-threads clean
 .DELETE_ON_ERROR:
 
@@ -27,6 +29,11 @@ test: setup .venv/.group-test $(if $(BPY),.venv/.group-blender) $(BPY_HOSTS:bin/
 test-install: setup wheel .venv/.group-test
 	$(BIN)/python -m pytest -m install
 
+# Runs the wheel for Arm under qemu. SHORT=1 takes only a few of the core's tests.
+test-arm: setup .venv/.group-test dist/.wheel-linux-arm64
+	@command -v qemu-aarch64-static >/dev/null || $(APT_INSTALL) qemu-user-static
+	SHORT=$(SHORT) $(BIN)/python -m pytest -m arm -s $(PYTEST_ARGS) tests/platforms
+
 setup: .venv/.built
 
 # PLATFORM is windows-x64, linux-x64, linux-arm64, macos-arm64, macos-x64, several of them, or all.
@@ -41,7 +48,7 @@ screenshots: extension setup .venv/.group-test
 	OSTEO_SCREENSHOTS=$(CURDIR)/docs/images $(BIN)/python -m pytest tests/extension/test_window.py \
 		-k "not handles"
 
-bench: setup .venv/.group-blender .venv/.group-test
+bench: setup wheel .venv/.group-blender .venv/.group-test
 	$(BIN)/python -m bench $(BENCH_ARGS)
 
 # glibc would hand each step's arrays back to the system, which makes training a third slower.

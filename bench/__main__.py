@@ -22,6 +22,7 @@ from bench import (
     skinning,
     stages,
     weights,
+    wheel,
 )
 
 PAGE = Path(__file__).parent.parent / "docs" / "performance.md"
@@ -41,6 +42,7 @@ BENCHMARKS = {
         shapes,
         batch,
         fbx,
+        wheel,
     )
 }
 

@@ -22,7 +22,7 @@ ARAP_STEPS = 10
 
 def rows() -> Iterator[str]:
     mesh, skeleton = scene.demo_body(100_000)
-    groups = _patches(mesh)
+    groups = patches(mesh)
     handles, size = np.concatenate(groups), f"{len(mesh.vertices):,} vertices"
     rng = np.random.default_rng(0)
     matrices = np.tile(np.eye(4), (GROUPS, 1, 1))
@@ -53,7 +53,7 @@ def rows() -> Iterator[str]:
     yield from _growth(mesh)
 
 
-def _patches(mesh: osteo.Mesh) -> list[Indices]:
+def patches(mesh: osteo.Mesh) -> list[Indices]:
     """Returns groups of 1% of the vertices each, spread out by farthest-point sampling."""
     points, groups = mesh.vertices, []
     gaps = np.linalg.norm(points - points.mean(axis=0), axis=1)
@@ -128,7 +128,7 @@ def _libigl_arap(mesh: osteo.Mesh, handles: Indices, positions: Doubles, start: 
 def _growth(small: osteo.Mesh) -> Iterator[str]:
     """Yields the set-up's cost at two sizes, each in a new process to get its peak memory."""
     for mesh in (small, scene.demo_body(1_000_000)[0]):
-        arrays = mesh.vertices, mesh.triangles, np.concatenate(_patches(mesh))
+        arrays = mesh.vertices, mesh.triangles, np.concatenate(patches(mesh))
         seconds, megabytes = in_new_process(footprint.of_deformer, *arrays)
         job = f"Set-up and its peak of memory, {len(mesh.vertices):,} vertices"
         yield f"| {job} | {seconds:.3g} s, {megabytes:,.0f} MB | | |"

@@ -50,7 +50,7 @@ def build(platform: Platform) -> Path:
     elif platform.system == "macos":
         (stub := folder / "libAccelerate.tbd").write_text(_ACCELERATE)
         options = ["-Wl,-dead_strip", "-undefined", "dynamic_lookup", "-L", stub.parent]
-        options.append("-lAccelerate")
+        options += "-lAccelerate", "-install_name", "@rpath/_core.abi3.so"
     module = folder / ("_core.pyd" if platform.system == "windows" else "_core.abi3.so")
     run(*compiler(platform), "-shared", "-s", *jobs, *options, "-o", module)
     return module

@@ -9,50 +9,35 @@ permissions:
   contents: read
 
 jobs:
-  linux:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [ubuntu-24.04, ubuntu-24.04-arm]
-    runs-on: ${{ matrix.os }}
+  build:
+    runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2
-      - run: make extension test-install
+      - run: make extension PLATFORM=all
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ matrix.os }}
+          name: osteo
           path: dist/osteo-*
 
-  others:
+  test:
+    needs: build
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { os: windows-2022, libraries: Library }
-          - { os: macos-15, libraries: . }
-          - { os: macos-15-intel, libraries: . }
+        os: [ubuntu-24.04, ubuntu-24.04-arm, windows-2022, macos-15, macos-15-intel]
     runs-on: ${{ matrix.os }}
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.12"
-      # OpenBLAS on plain threads: Blender may have an OpenMP runtime of its own.
-      - uses: mamba-org/setup-micromamba@v2
-        id: cholmod
+          python-version: "3.11"
+      - uses: actions/download-artifact@v4
         with:
-          environment-name: cholmod
-          create-args: >-
-            --channel conda-forge libcholmod libblas=*=*openblas
-            ${{ runner.os == 'Windows' && 'libopenblas=*=*pthreads*' || '' }}
-          init-shell: none
-      - run: python -m pip install "cibuildwheel>=3"
-      - run: python -m cibuildwheel --output-dir dist
-        env:
-          OSTEO_CHOLMOD_PREFIX: ${{ steps.cholmod.outputs.environment-path }}/${{ matrix.libraries }}
-      - run: python tools/build_extension.py
-      - uses: actions/upload-artifact@v4
-        with:
-          name: ${{ matrix.os }}
-          path: dist/osteo-*
+          name: osteo
+          path: dist
+      - run: python -m pip install --upgrade "pip>=25.1"
+      # The first command can take only our own wheel, and the second adds what that needs.
+      - run: python -m pip install --no-index --no-deps --find-links dist osteo
+      - run: python -m pip install "osteo[formats]" --group test
+      - run: python -m pytest tests/core tests/api tests/model tests/weights tests/deform tests/ik tests/io tests/cli

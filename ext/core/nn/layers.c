@@ -1,5 +1,7 @@
 #include "nn/layers.h"
 
+#include <math.h>
+
 #include "nn/layers_kernels.h"
 
 void ost_apply_dense(const ost_dense *layer, ost_tensor in, int32_t count, ost_tensor out,
