@@ -41,7 +41,7 @@ LICENCES = (
 
 
 def source_tree() -> Path:
-    """Returns the folder of the source. Debian gets it from its mirror, and others from upstream."""
+    """Returns the source's folder. Debian gets it from its mirror, and others from upstream."""
     tree = BUILD / f"SuiteSparse-{VERSION}"
     if not (tree / "ready").exists():
         shutil.rmtree(tree, ignore_errors=True)

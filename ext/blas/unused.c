@@ -8,6 +8,7 @@
         abort();                                                                                   \
     }
 
+/* NOLINTBEGIN(misc-use-internal-linkage) */
 UNUSED(ssyrk_)
 UNUSED(sgemm_)
 UNUSED(strsm_)
@@ -20,3 +21,4 @@ UNUSED(zherk_)
 UNUSED(zgemm_)
 UNUSED(ztrsm_)
 UNUSED(zpotrf_)
+/* NOLINTEND(misc-use-internal-linkage) */

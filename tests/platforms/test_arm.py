@@ -35,9 +35,8 @@ def python(tmp_path_factory):
     ARM.install(folder, "--no-deps", wheel_of(ARM))
     # The kernel cannot start a program for Arm, so a script stands for sys.executable.
     [sysroot], launcher = prefix.glob("*/sysroot"), folder / "python"
-    launcher.write_text(
-        f'#!/bin/sh\nexec {QEMU} -cpu cortex-a72 -L "{sysroot}" -0 "$0" "{prefix}/bin/python" "$@"\n'
-    )
+    start = f'{QEMU} -cpu cortex-a72 -L "{sysroot}" -0 "$0" "{prefix}/bin/python"'
+    launcher.write_text(f'#!/bin/sh\nexec {start} "$@"\n')
     launcher.chmod(0o755)
     own = {"PYTHONHOME": str(prefix), "PYTHONPATH": f"{folder}:{packages}", "OSTEO_CORPUS": ""}
     own["PYTHONDONTWRITEBYTECODE"] = ""  # Compiling again for each process is slow under qemu.
