@@ -7,6 +7,7 @@ from pathlib import Path
 import osteo
 from bench.takes import skeleton_of, swaying
 from bench.timing import median_seconds
+from osteo import _core
 from osteo._host.arrays import Doubles, Indices
 
 
@@ -29,6 +30,10 @@ def of_long_take(frame_count: int) -> float:
     """Returns the peak megabytes of the whole process, once it has retargeted a take."""
     osteo.retarget(swaying(frame_count), skeleton_of(stretched=True))
     return _status("VmHWM")
+
+
+def core_file() -> str:
+    return str(_core.__file__)
 
 
 def _status(name: str) -> float:

@@ -14,6 +14,7 @@ import suitesparse
 from c_flags import MACROS, OPTIONS, STRICT_WARNINGS
 from platforms import BUILD, ROOT, Platform, run
 
+_FUSED = "-ffp-contract=fast"
 # This tells the linker what Accelerate has, so that Apple's SDK is not needed.
 _ACCELERATE = """--- !tapi-tbd
 tbd-version: 4
@@ -56,6 +57,14 @@ def build(platform: Platform) -> Path:
     return module
 
 
+def build_blas(platform: Platform, path: Path) -> Path:
+    """Compiles ext/blas into a library of its own, as it is in the module, for its tests."""
+    sources = [*(ROOT / "ext/blas").glob("*.c"), ROOT / "ext/core/base/cpu.c"]
+    options = "-shared", "-fPIC", "-fvisibility=default", _FUSED, f"-I{ROOT / 'ext/core'}"
+    run(*compiler(platform), *options, *sources, "-o", path)
+    return path
+
+
 def _compilations(platform: Platform) -> list[list[str]]:
     """Returns each source file, with the options that are particular to it."""
     numpy = BUILD / platform.name / "numpy"
@@ -71,7 +80,7 @@ def _compilations(platform: Platform) -> list[list[str]]:
         (suitesparse.files(suitesparse.SOURCES), [*cholmod, "-O2", "-w", "-std=gnu11"]),
         ((ROOT / "ext/core").rglob("*.c"), [*ours, *cholmod, "-DOST_STATIC_CHOLMOD"]),
         ((ROOT / "ext/bind").glob("*.c"), [*ours, *python]),
-        ((ROOT / "ext/blas").glob(blas), [*ours, "-ffp-contract=fast"]),
+        ((ROOT / "ext/blas").glob(blas), [*ours, _FUSED]),
     ]
     return [[str(path), *options] for paths, options in groups for path in sorted(paths)]
 
@@ -85,7 +94,8 @@ def licences(platform: Platform) -> dict[str, Path]:
         f"SuiteSparse/{path.relative_to(tree).parts[0]}/{path.name}": path
         for path in suitesparse.files(suitesparse.LICENCES)
     }
-    found["zig/LICENSE"] = zig / "LICENSE"  # This covers the compiler's run-time routines.
+    # These two cover the compiler's run-time routines, of which some are musl's mathematics.
+    found |= {"zig/LICENSE": zig / "LICENSE", "musl/COPYRIGHT": zig / "lib/libc/musl/COPYRIGHT"}
     if platform.system == "windows":
         found["mingw-w64/COPYING"] = zig / "lib/libc/mingw/COPYING"
     if missing := [str(path) for path in found.values() if not path.is_file()]:

@@ -33,12 +33,13 @@ class Platform:
         """Returns the folder of conda-forge's Python for this platform, fetched on first use."""
         prefix = BUILD / self.name / "python"
         if not (prefix / "ready").exists():
-            if not shutil.which("micromamba"):
+            if not (conda := next(filter(shutil.which, ("micromamba", "mamba", "conda")), None)):
                 sys.exit(f"Python for {self.name} comes from conda-forge: install micromamba")
             shutil.rmtree(prefix, ignore_errors=True)
             extras = {"linux": [f"sysroot_{self.conda}=2.28"], "windows": ["vc14_runtime", "ucrt"]}
             run(
-                *("micromamba", "create", "--yes", "--quiet", "--no-pyc", "--prefix", prefix),
+                *(conda, "create", "--yes", "--quiet", "--prefix", prefix),
+                *["--no-pyc"] * (conda != "conda"),  # A foreign Python cannot be run here.
                 *("--platform", self.conda, "--override-channels", "--channel", "conda-forge"),
                 *(f"python={PYTHON_VERSION}", *extras.get(self.system, ())),
             )

@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
-import io
-import platform
 import re
 import shutil
 import subprocess
-import sys
-import tarfile
-import urllib.request
+import tempfile
 from pathlib import Path
 
 from platforms import BUILD, run
@@ -18,7 +13,7 @@ from platforms import BUILD, run
 VERSION = "7.10.1"
 UPSTREAM = "https://github.com/DrTimothyAldenDavis/SuiteSparse"
 DEBIAN_FILE = f"pool/main/s/suitesparse/suitesparse_{VERSION}+dfsg.orig.tar.xz"
-DEBIAN_SHA256 = "f33dc4dbbaa16711861bb986604ac7ea15d949276951c706c6997d5567cebfcc"
+DEBIAN_HASH = "SHA256:f33dc4dbbaa16711861bb986604ac7ea15d949276951c706c6997d5567cebfcc"
 
 PACKAGES = ("SuiteSparse_config", "AMD", "CAMD", "COLAMD", "CCOLAMD", "CHOLMOD")
 SOURCES = (
@@ -45,9 +40,7 @@ def source_tree() -> Path:
     tree = BUILD / f"SuiteSparse-{VERSION}"
     if not (tree / "ready").exists():
         shutil.rmtree(tree, ignore_errors=True)
-        if sys.platform == "linux" and platform.freedesktop_os_release()["ID"] == "debian":
-            _unpack_debians()
-        else:
+        if not _unpack_debians():
             run("git", "clone", "--quiet", "--depth=1", f"--branch=v{VERSION}", UPSTREAM, tree)
         (tree / "ready").touch()
     return tree
@@ -64,17 +57,17 @@ def include_folders() -> list[Path]:
     return [source_tree() / PACKAGES[0], *files(("*/Include",))]
 
 
-def _unpack_debians() -> None:
-    ask = "apt-get", "indextargets", "--no-release-info", "--format", "$(REPO_URI)"
-    sources = subprocess.check_output(ask, text=True).split()
-    mirror = next((url for url in sources if url.endswith("/debian/")), None)
-    if mirror is None:
-        sys.exit("apt has no mirror of Debian over HTTP to get SuiteSparse from")
-    with urllib.request.urlopen(mirror + DEBIAN_FILE) as response:
-        data = response.read()
-    if hashlib.sha256(data).hexdigest() != DEBIAN_SHA256:
-        sys.exit(f"{DEBIAN_FILE} has a wrong checksum")
-    with tarfile.open(fileobj=io.BytesIO(data), mode="r|xz") as archive:
-        for member in archive:
-            if member.isfile() and Path(member.name).parts[1] in PACKAGES:
-                archive.extract(member, BUILD)
+def _unpack_debians() -> bool:
+    """Has apt fetch Debian's archive and check its hash, and returns whether that worked."""
+    ask = "apt-get", "indextargets", "--format", "$(REPO_URI)", "Label: Debian"
+    mirrors = subprocess.check_output(ask, text=True).split() if shutil.which(ask[0]) else []
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "source.tar.xz")
+        fetch = "/usr/lib/apt/apt-helper", "-qq", "-oAPT::Sandbox::User=root", "download-file"
+        for mirror in mirrors[:1]:
+            subprocess.run([*fetch, mirror + DEBIAN_FILE, path, DEBIAN_HASH], check=False)
+        if not path.exists():
+            return False
+        BUILD.mkdir(exist_ok=True)
+        run("tar", "-xf", path, "-C", BUILD, *(f"SuiteSparse-{VERSION}/{p}" for p in PACKAGES))
+    return True

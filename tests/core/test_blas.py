@@ -1,6 +1,7 @@
 """The wheels' own BLAS routines, with each set of kernels, against NumPy."""
 
 import ctypes
+import os
 import shutil
 import subprocess
 import sys
@@ -18,6 +19,8 @@ chance = np.random.default_rng(0)
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
+    if given := os.environ.get("OSTEO_TEST_BLAS"):  # The tests of the wheels build it with zig.
+        return ctypes.CDLL(given)
     if sys.platform == "win32" or not shutil.which("cc"):
         pytest.skip("needs a C compiler")
     path = tmp_path_factory.mktemp("blas") / "blas.so"

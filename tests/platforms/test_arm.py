@@ -17,10 +17,8 @@ from support.gltf_kit import File
 pytestmark = pytest.mark.arm
 ARM, QEMU = PLATFORMS["linux-arm64"], "qemu-aarch64-static"
 # The short run has a test file for each feature that has SIMD kernels or calls CHOLMOD.
-SHORT = "core/test_rays.py model/test_skinning.py weights/test_heat_equation.py"
+SHORT = "core/test_blas.py core/test_rays.py model/test_skinning.py weights/test_heat_equation.py"
 WHOLE = "core api model anatomy weights deform shapes motion ik face bezier"
-# A program for Arm cannot load what this machine's compiler makes.
-HOSTS_OWN = "--ignore=tests/core/test_blas.py"
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +37,7 @@ def python(tmp_path_factory):
     launcher.write_text(f'#!/bin/sh\nexec {start} "$@"\n')
     launcher.chmod(0o755)
     own = {"PYTHONHOME": str(prefix), "PYTHONPATH": f"{folder}:{packages}", "OSTEO_CORPUS": ""}
+    own["OSTEO_TEST_BLAS"] = str(build_core.build_blas(ARM, folder / "blas.so"))
     own["PYTHONDONTWRITEBYTECODE"] = ""  # Compiling again for each process is slow under qemu.
 
     def run(*arguments):
@@ -83,4 +82,4 @@ def test_a_character_is_rigged_and_bound_as_on_this_machine(python, tmp_path):
 
 def test_the_cores_tests_pass(python):
     chosen = (f"tests/{name}" for name in (SHORT if os.environ.get("SHORT") else WHOLE).split())
-    print(python("-m", "pytest", "-q", "-p", "no:cacheprovider", HOSTS_OWN, *chosen)[-1500:])
+    print(python("-m", "pytest", "-q", "-p", "no:cacheprovider", *chosen)[-1500:])

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import build_core
 import platforms
 import suitesparse
 from build_wheel import wheel_of
@@ -34,6 +35,13 @@ def test_the_wheel_brings_its_own_libraries_and_runs_on_the_oldest_numpy(tmp_pat
         assert {"c"} <= set(needed) <= {"c", "m", "pthread", "dl"}
         licences = {path.parent.name for path in tmp_path.glob("env/**/osteo-*/licenses/*/*/*")}
         assert licences == set(suitesparse.PACKAGES)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="macOS has Accelerate")
+def test_the_blas_routines_pass_their_tests_as_the_wheel_compiles_them(tmp_path, monkeypatch):
+    library = build_core.build_blas(platforms.native(), tmp_path / "blas.so")
+    monkeypatch.setenv("OSTEO_TEST_BLAS", str(library))
+    subprocess.run([sys.executable, "-m", "pytest", ROOT / "tests/core/test_blas.py"], check=True)
 
 
 def test_pip_installs_from_git(tmp_path):
