@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import errno
 import hashlib
 import os
 import secrets
 import shutil
+import sys
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -163,14 +166,29 @@ def write_atomically(path: Path, parts: Iterable[bytes | memoryview]) -> None:
             stream.writelines(parts)
             stream.flush()
             os.fsync(stream.fileno())
-        with suppress(OSError):
-            shutil.copymode(target, temporary)
-        temporary.replace(target)
+        _replace(target, temporary)
     except OSError as error:
         raise OsteoError(f"{path}: cannot be written: {error.strerror}") from None
     finally:
         with suppress(OSError):
             temporary.unlink()
+
+
+def _replace(target: Path, temporary: Path) -> None:
+    if sys.platform != "win32":
+        with suppress(OSError):
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
+        return
+    # Windows replaces no file that is read-only or open, and says "Access is denied" of both.
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "it is read-only")
+    for _ in range(10):  # A virus scanner or an indexer holds a file for a moment.
+        with suppress(PermissionError):
+            temporary.replace(target)
+            return
+        time.sleep(0.1)
+    raise PermissionError(errno.EACCES, "it is open in another program, or access is denied")
 
 
 @contextmanager

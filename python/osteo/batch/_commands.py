@@ -65,7 +65,7 @@ def bind(
             executor: An executor to run the files on, instead of `jobs`. Its workers must find the
                 files at the same paths.
             timeout: The seconds allowed for each file: 600 by default, or `None` for no limit.
-            max_memory: The megabytes allowed for each process, on Linux. Default: no limit.
+            max_memory: The megabytes allowed for each process, except on macOS. Default: no limit.
             report: One file or several to write: .json for scripts, or .html for people. A run
                 that is stopped writes them too, with the files that were left as failed.
             progress: Is called on this thread with a fraction. An exception from it stops the run.

@@ -29,7 +29,7 @@ def execute(job: Job, progress: Callable[[float], object]) -> JobResult:
     needed: set[Path] = set()
     try:
         os.chdir(job.folder)
-        _limit_memory(job.max_memory)
+        _confine(job.max_memory)
         if job.cached and _is_up_to_date(job, job.cached):
             return _skipped_outcome(job, job.cached, started), None
         in_place = job.source if job.output == job.source else None
@@ -73,9 +73,16 @@ def execute(job: Job, progress: Callable[[float], object]) -> JobResult:
     return outcome, {"recipe": job.cache_key, "digests": recorded, "findings": findings, **counts}
 
 
-def _limit_memory(megabytes: int | None) -> None:
-    """Limits the memory of this process, and of any Blender that it starts. Linux only."""
-    if sys.platform == "linux":
+def _confine(megabytes: int | None) -> None:
+    """Limits the memory of this process, and of any Blender that it starts. macOS has no way.
+
+    On Windows, this also makes that Blender end when this process does.
+    """
+    if sys.platform == "win32":
+        from osteo.batch import _job_object
+
+        _job_object.confine(megabytes and megabytes * 10**6)
+    elif sys.platform == "linux":
         import resource
 
         hard = resource.getrlimit(resource.RLIMIT_DATA)[1]

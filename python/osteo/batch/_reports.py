@@ -44,6 +44,6 @@ def as_json(run: Run) -> str:
 def check_report_name(path: Path) -> None:
     if path.suffix.lower() not in (".json", ".html"):
         raise InputError(f"{path}: a report's name must end in .json or .html")
-    folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
-    if path.is_dir() or not (folder.is_dir() and os.access(folder, os.W_OK)):
+    folder = next(filter(os.path.lexists, path.absolute().parents), None)  # A drive may be absent.
+    if path.is_dir() or not (folder and folder.is_dir() and os.access(folder, os.W_OK)):
         raise InputError(f"{path}: a report cannot be written there")

@@ -97,8 +97,15 @@ def _events(
                 future.add_done_callback(events.put)
             if not pending:
                 return
-            event = events.get()
+            event = _next_event(events)
             yield event if isinstance(event, float) else _result_of(event, pending.pop(event))
+
+
+def _next_event(events: queue.SimpleQueue[Future[JobResult] | float]) -> Future[JobResult] | float:
+    """Waits in short spells, because on Windows Ctrl-C does not interrupt a wait."""
+    while True:
+        with suppress(queue.Empty):
+            return events.get(timeout=0.2)
 
 
 def _submit(executor: Executor, work: Callable[[Job], JobResult], job: Job) -> Future[JobResult]:

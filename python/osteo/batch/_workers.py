@@ -22,6 +22,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from osteo.batch._execute import execute
@@ -32,6 +33,12 @@ _BOOTSTRAP = (
     "import json, sys; sys.path[:] = json.loads(sys.argv[1]); "
     "from osteo.batch._workers import serve; serve()"
 )
+# Ctrl-C reaches only the parent, as each worker leads a process group. Killing that group kills the
+# worker's Blender too, which on Windows is left to `_job_object`.
+if sys.platform == "win32":
+    _OWN_GROUP: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _OWN_GROUP: dict[str, Any] = {"start_new_session": True}
 
 
 class WorkerPool:
@@ -93,14 +100,14 @@ class _Worker:
     def __init__(self, threads: int) -> None:
         self._scratch = tempfile.mkdtemp(prefix="osteo-worker-")
         paths = [os.path.abspath(path) for path in sys.path]  # noqa: PTH100
-        settings = {"OPENBLAS_NUM_THREADS": "1", "TMPDIR": self._scratch}
+        settings = {"OPENBLAS_NUM_THREADS": "1"}
+        settings |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), self._scratch)
         self._process = subprocess.Popen(
             [sys.executable, "-c", _BOOTSTRAP, json.dumps(paths)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env={"OSTEO_THREADS": str(threads)} | os.environ | settings,
-            # Killing the worker then kills its Blender too, and Ctrl-C reaches only the parent.
-            start_new_session=True,
+            **_OWN_GROUP,
         )
 
     def is_alive(self) -> bool:
@@ -110,8 +117,14 @@ class _Worker:
         started, send, receive = time.monotonic(), self._process.stdin, self._process.stdout
         assert send is not None
         assert receive is not None
+        timed_out = threading.Event()
+
+        def time_out() -> None:
+            timed_out.set()
+            self.kill()
+
         timer = threading.Timer(
-            min(job.timeout or threading.TIMEOUT_MAX, threading.TIMEOUT_MAX), self.kill
+            min(job.timeout or threading.TIMEOUT_MAX, threading.TIMEOUT_MAX), time_out
         )
         timer.daemon = True
         timer.start()
@@ -122,12 +135,13 @@ class _Worker:
                 if progress:
                     progress(message)
         except (OSError, EOFError, pickle.UnpicklingError):
+            with suppress(subprocess.TimeoutExpired):  # Its own exit code may be about to come.
+                self._process.wait(1)
             self.kill()
             seconds = time.monotonic() - started
-            timed_out = job.timeout and seconds >= job.timeout
             reason = (
                 f"it ran past the timeout of {job.timeout:g} s"
-                if timed_out
+                if timed_out.is_set()
                 else self._exit_reason()
             )
             return job.failure(reason, seconds)
@@ -138,7 +152,7 @@ class _Worker:
 
     def kill(self) -> None:
         with suppress(OSError):
-            if hasattr(os, "killpg") and self._process.returncode is None:
+            if sys.platform != "win32" and self._process.returncode is None:
                 os.killpg(self._process.pid, signal.SIGKILL)
             self._process.kill()
         self._process.wait()
@@ -148,13 +162,24 @@ class _Worker:
             with suppress(OSError):
                 assert pipe is not None
                 pipe.close()
-        shutil.rmtree(self._scratch, ignore_errors=True)
+        _remove_scratch(self._scratch)
 
     def _exit_reason(self) -> str:
         code = self._process.returncode
         if code == -9:
             return "its worker was killed, perhaps for lack of memory"
+        if code > 0xFFFF:  # Windows gives the status of a crash, which is known by its hex digits.
+            return f"its worker stopped: code 0x{code:08X}"
         return f"its worker stopped: {signal.strsignal(-code) if code < 0 else f'code {code}'}"
+
+
+def _remove_scratch(folder: str) -> None:
+    """Removes a worker's folder. On Windows, a killed process holds its files a moment longer."""
+    for _ in range(40):
+        shutil.rmtree(folder, ignore_errors=True)
+        if not os.path.lexists(folder):
+            return
+        time.sleep(0.05)
 
 
 def serve() -> None:
@@ -162,8 +187,13 @@ def serve() -> None:
 
     Anything else that the worker prints goes to stderr.
     """
-    results, jobs = os.fdopen(os.dup(1), "wb"), queue.SimpleQueue[Job]()
+    requests, results = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    jobs = queue.SimpleQueue[Job]()
     os.dup2(2, 1)
+    # On Windows, a library that looks at stdin as it loads, as NumPy's and SciPy's do, hangs for as
+    # long as a thread is reading from it. So the pipe is no longer stdin.
+    with Path(os.devnull).open("rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
     gc.set_threshold(100_000)  # A file's many small records make no cycles, and are slow to scan.
 
     def send(message: Any) -> None:
@@ -174,13 +204,24 @@ def serve() -> None:
     def listen() -> None:
         try:
             while True:
-                jobs.put(pickle.load(sys.stdin.buffer))
+                jobs.put(pickle.load(requests))
         finally:
-            shutil.rmtree(os.environ["TMPDIR"], ignore_errors=True)
-            if hasattr(os, "killpg"):
-                os.killpg(0, signal.SIGKILL)
-            os._exit(0)
+            _end_worker()
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
         send(execute(jobs.get(), lambda fraction: send(float(fraction))))
+
+
+def _end_worker() -> None:
+    """Ends this worker, whose parent has gone, along with its children and its folder."""
+    try:
+        if sys.platform == "win32":
+            from osteo.batch import _job_object
+
+            _job_object.kill_children()
+        _remove_scratch(os.environ["TMPDIR"])
+    finally:
+        if sys.platform != "win32":
+            os.killpg(0, signal.SIGKILL)
+        os._exit(0)

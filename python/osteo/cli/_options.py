@@ -109,7 +109,7 @@ run_options = _option_group(
         help="For each file; 0 for no limit.",
     ),
     click.option(
-        "--max-memory", type=click.IntRange(1), metavar="MB", help="For each process, on Linux."
+        "--max-memory", type=click.IntRange(1), metavar="MB", help="For each process; not on macOS."
     ),
     click.option(
         "--report",

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -13,17 +14,32 @@ import click
 
 from osteo._errors import OsteoError
 
+# Windows never delivers SIGTERM. A program there is asked to stop by Ctrl-Break.
+_STOP = getattr(signal, "SIGBREAK", signal.SIGTERM)
+
 
 class CommandGroup(click.Group):
     """A click group that turns Osteo's errors into one line and exit code 1."""
+
+    def main(self, args: Sequence[str] | None = None, *others: Any, **options: Any) -> Any:
+        """Runs the command. On Windows, whose shells expand nothing, it expands only "~".
+
+        Left to itself, click would also turn a pattern of joints such as "*ik*" into file names.
+        """
+        if args is None and sys.platform == "win32":
+            args = [
+                os.path.expanduser(word) if word.startswith(("~/", "~\\")) else word  # noqa: PTH111 (A final slash is kept.)
+                for word in sys.argv[1:]
+            ]
+        return super().main(args, *others, **options)
 
     def invoke(self, ctx: click.Context) -> Any:
         from osteo._base.files import noting_reads
 
         if threading.current_thread() is threading.main_thread():
             # Unwinding, unlike dying on the spot, removes a half-written temporary file.
-            previous = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-            ctx.call_on_close(lambda: signal.signal(signal.SIGTERM, previous))
+            previous = signal.signal(_STOP, lambda number, _: sys.exit(128 + number))
+            ctx.call_on_close(lambda: signal.signal(_STOP, previous))
         try:
             with noting_reads():  # No command may write over a file that it has read.
                 return super().invoke(ctx)

@@ -83,7 +83,9 @@ class Library:
         name = _OPTIONS.sub("", statement).strip('"')
         path = self._locate(name, folder)
         if path and path.suffix.lower() in (".png", ".jpg", ".jpeg"):
-            return quote(os.path.relpath(path, self._document.path.parent).replace(os.sep, "/"))
+            with suppress(ValueError):  # No relative path leads to another drive.
+                path = Path(os.path.relpath(path, self._document.path.parent))
+            return quote(path.as_posix())
         self._warn(f"the texture {name!r} {'is not PNG or JPEG' if path else _ABSENT}")
         return None
 

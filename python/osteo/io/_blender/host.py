@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -26,13 +27,24 @@ def command() -> list[str]:
     )
     if not program and ("bpy" in sys.modules or find_spec("bpy")):
         return [sys.executable]
-    if found := shutil.which(program or "blender"):
+    if found := shutil.which(program or "blender") or (not program and _installed()):
         return [str(Path(found).absolute()), *_FLAGS, "--python"]
     if program:
         raise OsteoError(f"OSTEO_BLENDER is {program!r}, which is no program")
     raise OsteoError(
         "USD and .blend need Blender: pip install bpy, or put blender on the PATH, or set "
         "OSTEO_BLENDER to it"
+    )
+
+
+def _installed() -> Path | None:
+    """Returns the newest Blender of Windows's installer, which does not put it on the PATH."""
+    if not (programs := os.environ.get("PROGRAMFILES")):
+        return None
+    return max(
+        Path(programs, "Blender Foundation").glob("Blender*/blender.exe"),
+        key=lambda path: list(map(int, re.findall(r"\d+", path.parent.name))),
+        default=None,
     )
 
 

@@ -4,6 +4,7 @@ import json
 import shutil
 import struct
 from collections.abc import Iterator
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
@@ -232,9 +233,10 @@ def remap_relative_paths(folder: Path) -> None:
     for block in (block for kind in kinds for block in getattr(bpy.data, kind)):
         key = "filepath_raw" if hasattr(block, "filepath_raw") else "filepath"
         if getattr(block, key).startswith("//") and not block.library:
-            setattr(
-                block, key, bpy.path.relpath(bpy.path.abspath(block.filepath), start=str(folder))
-            )
+            path = bpy.path.abspath(block.filepath)
+            with suppress(ValueError):  # No relative path leads to another drive.
+                path = bpy.path.relpath(path, start=str(folder))
+            setattr(block, key, path)
 
 
 def gather_images(folder: Path) -> None:

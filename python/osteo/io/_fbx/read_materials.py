@@ -18,7 +18,7 @@ from osteo._base.report import Finding
 from osteo._base.words import listed
 from osteo._errors import OsteoError
 from osteo.io._fbx.scene import Element, Scene
-from osteo.io._gltf import build, images
+from osteo.io._gltf import build, images, uris
 from osteo.io._gltf.document import Document, Json
 
 # These are the names that the classic materials, Maya's and 3ds Max's give each kind of texture.
@@ -152,7 +152,11 @@ class Materials:
         """Returns where an image may be: where it was, or in one of the usual folders."""
         path = self._document.path
         folders = (path.parent / sub for sub in ("", f"{path.stem}.fbm", "textures", "Textures"))
-        paths = [path.parent / name for name in names]
+        paths = [
+            path.parent / name
+            for name in names
+            if not uris.names_a_host(name) or self._document.may_read(path.parent / name)
+        ]
         paths += (folder / PureWindowsPath(names[0]).name for folder in folders)
         return paths
 
@@ -160,7 +164,7 @@ class Materials:
 def broken_links(scene: Scene, source: Path, destination: Path) -> list[Finding]:
     """Returns a note if textures that are found from `source` are not from `destination`."""
     linked = (video for video in scene.all("Video") if not video.record.value("Content"))
-    names = [_file_names(video)[0] for video in linked]
+    names = [name for video in linked if not uris.names_a_host(name := _file_names(video)[0])]
     for name in names:
         note_link(source.parent / name)
     lost = {

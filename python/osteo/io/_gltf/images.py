@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import os
 from pathlib import Path
-from urllib.parse import quote
 
 from osteo._base.files import read_bytes
 from osteo._base.report import Finding
@@ -50,7 +48,7 @@ def embed_or_relink(document: Document, destination: Path) -> list[Finding]:
             del image["uri"]
             image.update(bufferView=document.add_view(data), mimeType=kind)
         elif not same_folder:
-            image["uri"] = quote(os.path.relpath(path, destination.parent).replace(os.sep, "/"))
+            image["uri"] = uris.link_to(path, destination.parent)
     if not missing:
         return []
     message = f"{counted(len(missing), 'image')} not found, left as links: {listed(missing)}"
