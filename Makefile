@@ -7,7 +7,7 @@ C_FILES := $(shell find ext -name '*.[ch]')
 PYTHON_FILES := $(shell find python -name '*.py' -o -name '*.pyi' -o -name '*.osnn')
 BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/c_flags.py tools/find_cholmod.py
 
-.PHONY: demo test test-install setup cholmod wheel extension screenshots bench train lint format sanitize \
+.PHONY: demo test test-install test-windows setup cholmod wheel extension screenshots bench train lint format sanitize \
 	sanitize-threads clean
 .DELETE_ON_ERROR:
 
@@ -26,6 +26,14 @@ test: setup .venv/.group-test $(if $(BPY),.venv/.group-blender) $(BPY_HOSTS:bin/
 # Installs Osteo as a user would, from the wheel and from git.
 test-install: setup wheel .venv/.group-test
 	$(BIN)/python -m pytest -m install
+
+# Runs the Windows wheel and zip under Wine. SHORT=1 runs a small part.
+test-windows: setup .venv/.group-test dist/.wheel-windows-x64
+	@command -v wine >/dev/null || { sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); \
+		$$sudo apt-get update -qq && $$sudo apt-get install -qq --no-install-recommends wine wine64; }
+	$(BIN)/python tools/build_extension.py windows-x64
+	$(BIN)/python -m pytest -m windows tests/platforms/test_windows.py \
+		-k "$(if $(SHORT),short,not short)" $(PYTEST_ARGS)
 
 setup: .venv/.built
 

@@ -2,6 +2,7 @@
 
 import inspect
 import re
+from importlib.util import find_spec
 
 import numpy as np
 import pytest
@@ -72,4 +73,6 @@ def test_no_function_is_left_out(tmp_path, monkeypatch):
     tried = {function.__qualname__ for group in GROUPS for function, *_ in group()}
     paths = {line.partition("(")[0] for line in surface.python() if "(" in line}
     short = {re.sub(rf"^osteo({'|'.join(surface.MODULES[1:])})?\.", "", path) for path in paths}
-    assert short - tried == {"Pose.__getitem__"}
+    assert short - tried == {"Pose.__getitem__"} | (
+        set() if find_spec("meshoptimizer") else {"decimate"}
+    )

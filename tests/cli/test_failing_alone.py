@@ -2,7 +2,6 @@
 
 import json
 import multiprocessing
-import resource
 import signal
 import subprocess
 import sys
@@ -18,8 +17,20 @@ import osteo.batch
 import osteo.io
 from support import broken_files
 from support.gltf_kit import skinned_tube
+from support.systems import WINDOWS, is_wine, native, python_program
 
 OSTEO = [sys.executable, "-m", "osteo"]
+# Windows sends Ctrl-C only to a whole console. So there, a thread of the command raises the signal
+# that a file names, as the console's own thread would.
+RAISER = """if True:
+    import pathlib, signal, threading, time, osteo.cli
+    def watch():
+        while not (named := list(pathlib.Path().glob("SIG*"))):
+            time.sleep(0.02)
+        signal.raise_signal(signal.Signals[named[0].name])
+    threading.Thread(target=watch, daemon=True).start()
+    osteo.cli.main()"""
+SIGNALLED = [sys.executable, "-c", RAISER] if WINDOWS else OSTEO
 
 
 @pytest.fixture(autouse=True)
@@ -35,12 +46,15 @@ def stuck(tmp_path, monkeypatch):
 
     Returns a function that waits until that Blender has started, and returns its process.
     """
-    program, note = tmp_path / "sleeper", tmp_path / "started"
-    program.write_text(
-        f"#!/bin/sh\necho $$ > '{note}.new'\nmv '{note}.new' '{note}'\nexec sleep 500\n"
-    )
-    program.chmod(0o755)
-    monkeypatch.setenv("OSTEO_BLENDER", str(program))
+    script, note = tmp_path / "sleeper.py", tmp_path / "started"
+    script.write_text(f"""if True:
+        import os, pathlib, tempfile, time
+        held = tempfile.mkstemp()
+        note = pathlib.Path({str(note)!a})
+        note.with_suffix(".new").write_text(str(os.getpid()))
+        note.with_suffix(".new").replace(note)
+        time.sleep(500)""")
+    monkeypatch.setenv("OSTEO_BLENDER", str(python_program(tmp_path / "blender", script)))
     monkeypatch.setenv("TMPDIR", str(tmp_path / "scratch"))
     Path("scratch").mkdir()
     Path("in/stuck.usdc").write_bytes(b"x")
@@ -67,6 +81,20 @@ def is_gone(process):
     return True
 
 
+def send(process, name):
+    if name == "SIGKILL":
+        process.kill()
+    elif WINDOWS:
+        Path(name).touch()
+    else:
+        process.send_signal(signal.Signals[name])
+
+
+def worker_of(blender):
+    """Returns the worker that started a Blender. On Windows, launchers stand between the two."""
+    return blender.parents()[1 + (sys.prefix != sys.base_prefix) if WINDOWS else 0]
+
+
 def failures():
     files = json.loads(Path("r.json").read_text())["files"]
     assert sum(file["status"] == "done" for file in files) == 6
@@ -75,25 +103,33 @@ def failures():
 
 def test_bad_files_are_refused_in_a_line_each_under_a_cap():
     def cap():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 
     reasons = broken_files.write(Path("in/broken"))
     command = [*OSTEO, "bind", "in", "-o", "out", "-q", "-j", "2", "--report", "r.json"]
-    result = subprocess.run(command, preexec_fn=cap, capture_output=True, text=True, check=False)
+    command += ["--max-memory", "536", "--timeout", "20"] * WINDOWS
+    result = subprocess.run(
+        command, preexec_fn=None if WINDOWS else cap, capture_output=True, text=True, check=False
+    )
     assert (result.returncode, result.stderr.count("\n")) == (1, len(reasons))
     found = failures()
     for name, words in reasons.items():
         assert words in found[name]
-        assert f"in/broken/{name}: failed: {found[name]}" in result.stderr
+        assert native(f"in/broken/{name}") + f": failed: {found[name]}" in result.stderr
 
 
 def test_a_file_that_runs_too_long_fails_alone(run, stuck):
     assert run("bind", "in", "-o", "out", "--timeout", "5", "--report", "r.json").exit_code == 1
     assert failures() == {"stuck.usdc": "it ran past the timeout of 5 s"}
+    with suppress(psutil.NoSuchProcess):
+        blender = stuck()
+        wait_until(lambda: is_gone(blender))
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="there is no cap elsewhere")
+@pytest.mark.skipif(sys.platform == "darwin" or is_wine(), reason="macOS and Wine enforce no cap")
 def test_a_file_that_takes_too_much_memory_fails_alone(run):
     with Path("in/big.glb").open("wb") as stream:
         stream.truncate(10**9)
@@ -105,25 +141,29 @@ def test_a_killed_worker_fails_one_file(stuck):
     Path("in/stuck.usdc").write_bytes(bytes(10**6))  # The largest input runs first.
     batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"])
     blender = stuck()
-    blender.parent().kill()
+    worker_of(blender).kill()
     assert batch.wait(60) == 1
-    assert "its worker was killed" in failures()["stuck.usdc"]
+    assert ("its worker stopped: code" if WINDOWS else "its worker was killed") in failures()[
+        "stuck.usdc"
+    ]
     wait_until(lambda: is_gone(blender))
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+@pytest.mark.parametrize("stop", ["SIGINT", "SIGBREAK" if WINDOWS else "SIGTERM", "SIGKILL"])
 def test_a_stopped_run_leaves_whole_files_and_nothing_else_and_can_go_on(stuck, stop):
     # A background job ignores Ctrl-C, and its child processes would inherit that.
     usual = signal.signal(signal.SIGINT, signal.default_int_handler)
-    batch = subprocess.Popen([*OSTEO, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"])
+    batch = subprocess.Popen(
+        [*SIGNALLED, "bind", "in", "-o", "out", "-j", "1", "--report", "r.json"]
+    )
     signal.signal(signal.SIGINT, usual)
     stuck()
     wait_until(lambda: Path("out/.osteo-journal.jsonl").read_text().count("\n") == 6)
     processes = psutil.Process(batch.pid).children(recursive=True)
-    batch.send_signal(stop)
+    send(batch, stop)
     assert batch.wait(60) != 0
     wait_until(lambda: all(map(is_gone, processes)))
-    if stop != signal.SIGKILL:
+    if stop != "SIGKILL":
         assert failures() == {"stuck.usdc": "the run was stopped"}
     assert len([osteo.io.load(path) for path in Path("out").glob("[!.]*")]) == 6
     assert (len(list(Path("out").iterdir())), list(Path("scratch").iterdir())) == (7, [])
@@ -171,6 +211,7 @@ def dask():
         process.wait()
 
 
+@pytest.mark.skipif(is_wine(), reason="Dask never ends calibrating its clock against Wine's")
 def test_a_cluster_outlives_a_worker_that_is_killed_in_the_middle_of_a_file(stuck, dask):
     local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     dask("scheduler", *local, "--port", "0", "--scheduler-file", "s.json")
@@ -182,9 +223,10 @@ def test_a_cluster_outlives_a_worker_that_is_killed_in_the_middle_of_a_file(stuc
     )
 
     first = stuck()
-    victim = first.parent().parent()
-    assert victim.pid in [worker.pid for worker in workers]
-    Path("sleeper").write_text("#!/bin/sh\necho the other worker ran it >&2\nexit 3\n")
+    [victim] = (one for one in workers if one.pid in [above.pid for above in first.parents()])
+    Path("sleeper.py").write_text(
+        "import sys; print('the other worker ran it', file=sys.stderr); sys.exit(3)"
+    )
     victim.kill()
     assert batch.wait(120) == 1
     assert failures() == {"stuck.usdc": "Blender stopped with code 3: the other worker ran it"}

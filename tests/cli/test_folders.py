@@ -13,6 +13,7 @@ import pytest
 import osteo.batch
 from support import broken_files
 from support.gltf_kit import File, skinned_tube
+from support.systems import WINDOWS, native, symlink
 
 SCHEMA = json.loads((Path(__file__).parents[2] / "docs" / "report.schema.json").read_text())
 NAMES = ["a.glb", "deep/er/Zoë [1].GLB", "deep/linked.gltf"]
@@ -67,7 +68,7 @@ def test_a_batch_writes_what_a_single_run_does(run):
 
 
 def test_an_output_folder_among_the_inputs_is_not_read(run):
-    Path("in/loop").symlink_to(".")
+    symlink(".", "in/loop")
     for _ in range(2):
         assert run("bind", "in", "-o", "in/out").exit_code == 0
     assert files_in("in/out") == NAMES
@@ -77,7 +78,7 @@ def test_an_output_folder_among_the_inputs_is_not_read(run):
     ("other", "arguments", "words"),
     [
         ("in/a.obj", ["in"], "in/a.glb and in/a.obj would both be written to out/a.glb"),
-        ("in/A.glb", ["in"], "would both be written"),
+        ("in/A.obj" if WINDOWS else "in/A.glb", ["in"], "would both be written"),
         (None, ["in", "-o", "in"], "the output is also an input"),
         (None, ["in", "in/*.fbx"], "in/*.fbx: there is no file there"),
         (None, ["in", "--skeleton", "gone.glb"], "gone.glb: there is no such file"),
@@ -89,7 +90,7 @@ def test_a_run_that_cannot_work_is_refused_before_it_starts(run, other, argument
         Path(other).touch()
     result = run("bind", "-o", "out", *arguments)
     assert (result.exit_code, result.stderr.count("\n")) == (1, 1)
-    assert words in result.stderr
+    assert native(words) in result.stderr
     assert not Path("out").exists()
 
 
@@ -174,7 +175,8 @@ class Page(HTMLParser):
 
 
 def test_the_contact_sheet_stands_alone_with_failures_first_and_names_as_text(run):
-    name, file = '<script src="x">.glb', skinned_tube()
+    # Windows allows no angle bracket in a name, but an entity must be escaped just as well.
+    name, file = "&lt;script&gt;.glb" if WINDOWS else '<script src="x">.glb', skinned_tube()
     file.tree["nodes"][0]["name"] = "</p><iframe src=x>"
     file.add_mesh((np.eye(3) / 99, np.array([[0, 1, 2]])), skin=0)
     file.save(Path("in/joints.glb"))
@@ -185,7 +187,8 @@ def test_the_contact_sheet_stands_alone_with_failures_first_and_names_as_text(ru
         page = Page("r.html")
         assert not {"script", "iframe"} & set(page.tags)
         assert [link[:23] for link in page.links] == ["data:image/jpeg;base64,"] * 4
-        assert next(words for words in page.words if words.startswith("in/")) == f"in/zz/{name}"
+        first = next(words for words in page.words if words.startswith(native("in/")))
+        assert first == native(f"in/zz/{name}")
         assert any("</p><iframe src=x>" in words for words in page.words)
 
 

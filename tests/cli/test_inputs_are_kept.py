@@ -10,6 +10,7 @@ from PIL import Image
 import osteo.io
 from support import avatars
 from support.gltf_kit import skinned_tube
+from support.systems import symlink
 from support.walkers import walk
 
 
@@ -47,11 +48,13 @@ def assert_refused(run, *words, written=()):
     ],
 )
 def test_the_buffers_and_images_of_an_input(run, files, command):
+    if command.startswith("decimate"):
+        pytest.importorskip("meshoptimizer")
     linked_tube(**files)
     assert_refused(run, *command.split())
 
 
-@pytest.mark.parametrize("link", [os.link, os.symlink])
+@pytest.mark.parametrize("link", [os.link, symlink])
 @pytest.mark.parametrize("command", ["bind a.gltf -o b.glb", "preview a.gltf -o b.png --size 64"])
 def test_a_link_to_one(run, link, command):
     linked_tube()
@@ -72,7 +75,7 @@ def test_a_material_library_and_the_buffer_of_a_skeleton(run):
 def test_the_config(run, words):
     linked_tube()
     Path("c.json").write_text("jobs = 1\n")
-    Path("c.glb").symlink_to("c.json")
+    symlink("c.json", "c.glb")
     assert_refused(run, "bind", "a.gltf", "--config", "c.json", *words)
 
 
@@ -90,7 +93,7 @@ def test_the_input_of_another_job(run):
     for name in ("hero.vrma", "other.vrma"):
         osteo.io.save_vrma(Path("in", name), walk()[0])
     Path("out").mkdir()
-    Path("out/hero.Walk.vrma").symlink_to("../in/other.vrma")
+    symlink("../in/other.vrma", "out/hero.Walk.vrma")
     kept = Path("in/other.vrma").read_bytes()
     run("retarget", "in", "avatar.vrm", "-o", "out", "--format", "vrm", "--report", "r.json")
     hero, other = json.loads(Path("r.json").read_text())["files"]

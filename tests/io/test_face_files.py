@@ -165,6 +165,7 @@ def test_bad_cues_are_named(tmp_path, text, words):
 
 
 def test_a_level_keeps_its_seam_and_each_vertex_all_that_it_had(tmp_path):
+    pytest.importorskip("meshoptimizer")
     points, faces = shapes.tube(rings=60, sides=32)
     seam = np.flatnonzero(np.arange(len(points) - 2) % 32 == 0)
     twin, angles = np.arange(len(points)), np.arctan2(-points[:, 2], -points[:, 0]) % (2 * np.pi)
@@ -201,6 +202,7 @@ def test_a_level_keeps_its_seam_and_each_vertex_all_that_it_had(tmp_path):
 
 
 def test_levels_of_a_real_face_still_blink_and_open_their_jaw(corpus, tmp_path):
+    pytest.importorskip("meshoptimizer")
     source = corpus / "faces" / "makehuman_face.glb"
     result = CliRunner().invoke(
         main, ["decimate", str(source), "--faces", "15000,8000,3000", "-o", str(tmp_path)]

@@ -55,6 +55,7 @@ def test_a_clip_that_starts_before_zero_is_written_from_zero(tmp_path):
 
 
 def test_decimation_drops_an_outline_of_the_old_vertices(tmp_path):
+    pytest.importorskip("meshoptimizer")
     file, name = skinned_tube(), "CESIUM_primitive_outline"
     outline = {"indices": file.add_array([0, len(shapes.tube()[0]) - 1], "u2")}
     file.tree["meshes"][0]["primitives"][0]["extensions"] = {name: outline}

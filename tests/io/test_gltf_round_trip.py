@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose
 import osteo.io
 from support import shapes
 from support.gltf_kit import File, nonsense, rebind, skinned_tube, two_joints
+from support.systems import symlink
 
 TUBE = shapes.tube()
 CLEAN = shapes.bind(TUBE, shapes.two_joints()).to_dense()
@@ -188,10 +189,11 @@ def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypat
 def test_saving_through_a_link_keeps_the_link_and_the_mode(tmp_path):
     path, link = skinned_tube().save(tmp_path / "in.glb"), tmp_path / "link.glb"
     path.chmod(0o640)
-    link.symlink_to(path)
+    mode = path.stat().st_mode
+    symlink(path, link)
     saved = rebind(link, link)
     assert link.is_symlink()
-    assert path.stat().st_mode & 0o777 == 0o640
+    assert path.stat().st_mode == mode
     assert_allclose(saved.dense(*saved.skinned()[0]), CLEAN, atol=1e-3)
 
 

@@ -1,5 +1,6 @@
 """A small, sound call of everything in the Python API that takes arguments."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
@@ -156,7 +157,8 @@ def files():
     yield face.save_presets, "presets", TABLE, {}
     yield face.load_presets, "presets"
     yield io.load, path
-    yield io.decimate, asset, {"faces": 100}
+    if find_spec("meshoptimizer"):  # It has no wheel for Windows.
+        yield io.decimate, asset, {"faces": 100}
     yield io.for_engine, asset, "godot"
     yield asset.save, "out.glb"
     yield asset.add_clip, clip
