@@ -122,8 +122,9 @@ def test_bad_files_are_refused_in_a_line_each_under_a_cap():
 
 
 def test_a_file_that_runs_too_long_fails_alone(run, stuck):
-    assert run("bind", "in", "-o", "out", "--timeout", "5", "--report", "r.json").exit_code == 1
-    assert failures() == {"stuck.usdc": "it ran past the timeout of 5 s"}
+    limit = 15 if is_wine() else 5  # Wine on a busy machine takes seconds to start a worker.
+    assert run("bind", "in", "-o", "out", "--timeout", limit, "--report", "r.json").exit_code == 1
+    assert failures() == {"stuck.usdc": f"it ran past the timeout of {limit} s"}
     with suppress(psutil.NoSuchProcess):
         blender = stuck()
         wait_until(lambda: is_gone(blender))

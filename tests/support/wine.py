@@ -5,8 +5,10 @@ from __future__ import annotations
 import os
 import shutil
 import subprocess
+import threading
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import BinaryIO
 
 import platforms
 from build_wheel import wheel_of
@@ -63,22 +65,29 @@ def run(
     """Runs a Windows program, which must succeed, and returns its output."""
     words: Sequence[str] = [path(word) if isinstance(word, Path) else word for word in command]
     # Python cannot use Wine's handle of a file as a standard stream, so all three are pipes.
-    with subprocess.Popen(
+    process = subprocess.Popen(
         ["wine", *words],
         cwd=folder,
         env=_environment() | dict(settings or {}),
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
-        errors="replace",
-    ) as process:
-        try:
-            output = process.communicate(timeout=timeout)[0]
-        except subprocess.TimeoutExpired:
-            stop()
-            output = f"{process.communicate()[0]}\nIt ran for more than {timeout} s."
-            raise AssertionError(output[-20000:]) from None
-    assert process.returncode == 0, f"{output[-20000:]}\nIts exit code is {process.returncode}."
+        bufsize=0,
+    )
+    process.stdin.close()
+    # Wine's services inherit the pipe and outlive the program, so its end is not waited for.
+    chunks: list[bytes] = []
+    reader = threading.Thread(target=_drain, args=(process.stdout, chunks), daemon=True)
+    reader.start()
+    try:
+        process.wait(timeout)
+        verdict = f"Its exit code is {process.returncode}."
+    except subprocess.TimeoutExpired:
+        stop()
+        verdict = f"It ran for more than {timeout} s."
+    reader.join(1)
+    output = b"".join(chunks).decode(errors="replace").replace("\r\n", "\n")
+    assert process.returncode == 0, f"{output[-20000:]}\n{verdict}"
     return output
 
 
@@ -103,3 +112,9 @@ def stop() -> None:
 
 def _environment() -> dict[str, str]:
     return {k: v for k, v in os.environ.items() if not k.startswith(_HOST_ONLY)} | _SETTINGS
+
+
+def _drain(pipe: BinaryIO, chunks: list[bytes]) -> None:
+    with pipe:
+        while chunk := pipe.read(65536):
+            chunks.append(chunk)
