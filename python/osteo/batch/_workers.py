@@ -135,8 +135,9 @@ class _Worker:
                 if progress:
                     progress(message)
         except (OSError, EOFError, pickle.UnpicklingError):
-            with suppress(subprocess.TimeoutExpired):  # Its own exit code may be about to come.
-                self._process.wait(1)
+            if sys.platform == "win32":  # A launcher passes the worker's exit code on a bit later.
+                with suppress(subprocess.TimeoutExpired):
+                    self._process.wait(1)
             self.kill()
             seconds = time.monotonic() - started
             reason = (
