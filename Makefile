@@ -9,8 +9,8 @@ SUDO := $(if $(filter 0,$(shell id -u)),,sudo)
 APT_INSTALL := $(SUDO) sh -c 'apt-get update -qq; apt-get install -y -qq --no-install-recommends "$$@"' -
 BUILD_INPUTS := $(C_FILES) setup.py pyproject.toml tools/c_flags.py tools/find_cholmod.py
 
-.PHONY: demo test test-install test-arm setup cholmod wheel extension screenshots bench train lint format sanitize \
-	sanitize-threads clean
+.PHONY: demo test test-install test-windows test-arm setup cholmod wheel extension screenshots bench \
+	train lint format sanitize sanitize-threads clean
 .DELETE_ON_ERROR:
 
 demo: setup
@@ -33,6 +33,13 @@ test-install: setup wheel .venv/.group-test
 test-arm: setup .venv/.group-test dist/.wheel-linux-arm64
 	@command -v qemu-aarch64-static >/dev/null || $(APT_INSTALL) qemu-user-static
 	SHORT=$(SHORT) $(BIN)/python -m pytest -m arm -s $(PYTEST_ARGS) tests/platforms
+
+# Runs the Windows wheel and zip under Wine. SHORT=1 runs a small part.
+test-windows: setup .venv/.group-test dist/.wheel-windows-x64
+	@command -v wine >/dev/null || $(APT_INSTALL) wine wine64
+	$(BIN)/python tools/build_extension.py windows-x64
+	$(BIN)/python -m pytest -m windows tests/platforms/test_windows.py \
+		-k "$(if $(SHORT),short,not short)" $(PYTEST_ARGS)
 
 setup: .venv/.built
 
