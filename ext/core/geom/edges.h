@@ -1,6 +1,6 @@
 /* The edges of a set of triangles, and the triangles along each. */
 #pragma once
-#include "base/memory.h"
+#include "base/groups.h"
 #include "geom/mesh.h"
 
 typedef struct {
@@ -23,6 +23,13 @@ OST_MUST_USE ost_status ost_find_edges(const ost_triangle *triangles, int32_t tr
 OST_MUST_USE ost_status ost_reserve_edges(int32_t triangle_count, ost_edges *edges,
                                           ost_memory *memory);
 
+/* Lists the neighbours of each vertex, rising. The arrays are temporaries of `memory`. */
+OST_MUST_USE ost_status ost_find_neighbours(const ost_edges *edges, int32_t vertex_count,
+                                            ost_groups *neighbours, ost_memory *memory);
+
+/* Sets `rim`, which is caller-owned and zeroed, for each vertex on an open edge. */
+void ost_mark_rims(const ost_edges *edges, bool *rim);
+
 /* Whether every edge has just two sides. */
 bool ost_is_closed(const ost_edges *edges);
 
@@ -33,7 +40,7 @@ static inline int32_t ost_side_count(const ost_edges *edges, int32_t edge)
 
 static inline int32_t ost_side_start(const ost_triangle *triangles, int32_t side)
 {
-    return triangles[side / 3].v[side % 3];
+    return ((const int32_t *)triangles)[side];
 }
 
 /* The corner of the side's triangle that is not on the side. */

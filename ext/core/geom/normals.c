@@ -23,9 +23,14 @@ static int32_t link_to_first(int32_t *links, int32_t t)
 
 /* Sets each triangle's link to twice the number of its component, plus one if it is wound against
  * the component's first triangle. Returns the count of components. */
-static int32_t find_components(const ost_surface *surface, int32_t *links)
+static int32_t find_components(const ost_surface *surface, bool *against, int32_t *links)
 {
     const ost_edges *edges = &surface->edges;
+    /* Neighbours that are wound alike run along their shared edge in opposite ways. This has a loop
+     * of its own, with no branch, so that its reads of far-apart triangles overlap. */
+    for (int32_t e = 0; e < edges->count; e++)
+        against[e] = ost_side_start(surface->triangles, edges->sides[edges->first_side[e]]) ==
+                     ost_side_start(surface->triangles, edges->sides[edges->first_side[e + 1] - 1]);
     for (int32_t t = 0; t < surface->triangle_count; t++)
         links[t] = 2 * t;
     for (int32_t e = 0; e < edges->count; e++) {
@@ -35,11 +40,8 @@ static int32_t find_components(const ost_surface *surface, int32_t *links)
         int32_t a = link_to_first(links, sides[0] / 3), b = link_to_first(links, sides[1] / 3);
         if (a / 2 == b / 2)
             continue;
-        /* Neighbours that are wound alike run along their shared edge in opposite ways. */
-        int32_t against = ost_side_start(surface->triangles, sides[0]) ==
-                          ost_side_start(surface->triangles, sides[1]);
         int32_t later = a > b ? a : b;
-        links[later / 2] = (a + b - later) ^ (later & 1) ^ against;
+        links[later / 2] = (a + b - later) ^ (later & 1) ^ against[e];
     }
     int32_t count = 0;
     for (int32_t t = 0; t < surface->triangle_count; t++)
@@ -77,9 +79,10 @@ ost_status ost_outward_normals(ost_surface *surface, const ost_vec3 *inside, ost
                                ost_memory *memory)
 {
     int32_t *links = OST_TEMP(memory, int32_t, surface->triangle_count);
+    bool *against = OST_TEMP(memory, bool, surface->edges.count);
     if (memory->failed)
         return OST_NO_MEMORY;
-    component *components = OST_TEMP(memory, component, find_components(surface, links));
+    component *components = OST_TEMP(memory, component, find_components(surface, against, links));
     if (memory->failed)
         return OST_NO_MEMORY;
     measure_components(surface, inside, links, components);
@@ -91,13 +94,15 @@ ost_status ost_outward_normals(ost_surface *surface, const ost_vec3 *inside, ost
         int proper = !own->open || own->majority == 0 ? outward : own->majority > 0 ? 1 : -1;
         if (sign != proper)
             surface->face_faults[surface->source[t]] |= OST_FACE_FLIPPED;
+        if (!normals)
+            continue;
         ost_triangle triangle = surface->triangles[t];
         ost_vec3 area =
             ost_scale(ost_triangle_area_vector(surface->points, triangle), sign * outward);
         for (int k = 0; k < 3; k++)
             normals[triangle.v[k]] = ost_add(normals[triangle.v[k]], area);
     }
-    for (int32_t n = 0; n < surface->node_count; n++)
+    for (int32_t n = 0; normals && n < surface->node_count; n++)
         normals[n] = ost_normalize(normals[n]);
     return OST_OK;
 }

@@ -213,6 +213,19 @@ ost_status ost_build_surface(const ost_mesh *mesh, ost_surface *surface, ost_mem
     return OST_OK;
 }
 
+ost_status ost_complete_surface(ost_surface *surface, ost_memory *memory)
+{
+    surface->shell = OST_KEEP(memory, int32_t, surface->node_count);
+    surface->source = OST_KEEP(memory, int32_t, surface->triangle_count);
+    surface->face_faults = OST_KEEP(memory, uint8_t, surface->triangle_count);
+    OST_TRY(ost_reserve_edges(surface->triangle_count, &surface->edges, memory));
+    for (int32_t t = 0; t < surface->triangle_count; t++)
+        surface->source[t] = t;
+    OST_TRY(clean(surface, surface->node_count, memory));
+    find_shells(surface);
+    return OST_OK;
+}
+
 ost_status ost_find_nodes(const ost_mesh *mesh, int32_t *nodes, int32_t *shells, ost_memory *memory,
                           ost_error *error)
 {

@@ -40,6 +40,10 @@ typedef struct {
 OST_MUST_USE ost_status ost_build_surface(const ost_mesh *mesh, ost_surface *surface,
                                           ost_memory *memory);
 
+/* Finishes a surface of which the caller has set the frame, the points and the triangles. Drops
+ * repeated triangles, and finds the edges and shells. It has no mesh, so its `node` is NULL. */
+OST_MUST_USE ost_status ost_complete_surface(ost_surface *surface, ost_memory *memory);
+
 /* Maps a point from the mesh's space into the surface's frame. */
 static inline ost_vec3 ost_to_surface_frame(const ost_surface *surface, ost_vec3 point)
 {

@@ -1,18 +1,16 @@
 #include "weights/sides.h"
 
-#include <string.h>
-
+#include "base/pool.h"
 #include "geom/joint_pairs.h"
 
 /* Two mirrored nodes are not averaged at all once one-sided joints have this
  * much weight on them. */
 static const double ONE_SIDED_FADE = 0.1;
 
-static ost_status pair_nodes(const ost_surface *surface, ost_plane plane, ost_sides *sides,
-                             ost_memory *memory)
+ost_status ost_pair_nodes(const ost_surface *surface, ost_plane plane, int32_t *nodes,
+                          ost_memory *memory)
 {
     bool *asymmetric = OST_TEMP(memory, bool, surface->shell_count);
-    int32_t *nodes = sides->nodes = OST_KEEP(memory, int32_t, surface->node_count);
     if (memory->failed)
         return OST_NO_MEMORY;
     OST_TRY(ost_find_partners(surface, plane, asymmetric, nodes, memory));
@@ -32,7 +30,10 @@ ost_status ost_find_sides(const ost_surface *surface, const ost_skeleton *skelet
     ost_joint_symmetry symmetry;
     OST_TRY(ost_find_joint_symmetry(skeleton, surface->unit, &symmetry, memory, error));
     *sides = (ost_sides){.joints = symmetry.images, .one_sided = symmetry.one_sided};
-    return sides->joints ? pair_nodes(surface, symmetry.plane, sides, memory) : OST_OK;
+    if (!sides->joints)
+        return OST_OK;
+    sides->nodes = OST_KEEP(memory, int32_t, surface->node_count);
+    return ost_pair_nodes(surface, symmetry.plane, sides->nodes, memory);
 }
 
 double ost_one_sided_weight(const ost_sides *sides, ost_row row)
@@ -77,24 +78,40 @@ static int32_t mix_with_image(const ost_sides *sides, ost_row row, ost_row other
     return row.count;
 }
 
+typedef struct {
+    const ost_sides *sides;
+    ost_node_weights before, *after;
+} symmetrizing_work;
+
+static void symmetrize_rows(void *context, int64_t begin, int64_t end, int worker)
+{
+    (void)worker;
+    const symmetrizing_work *job = context;
+    for (int64_t n = begin; n < end; n++) {
+        ost_row own = ost_row_of(&job->before, n),
+                row = {ost_row_of(job->after, n).items, own.count};
+        for (int32_t i = 0; i < own.count; i++)
+            row.items[i] = own.items[i];
+        int32_t image = job->sides->nodes[n];
+        job->after->counts[n] =
+            image < 0 ? own.count
+                      : mix_with_image(job->sides, row, ost_row_of(&job->before, image));
+    }
+}
+
 ost_status ost_symmetrize_weights(const ost_sides *sides, ost_node_weights *weights,
                                   ost_memory *memory)
 {
-    ost_node_weights before = *weights;
-    weights->starts = OST_KEEP(memory, int32_t, before.node_count);
-    weights->counts = OST_KEEP(memory, int32_t, before.node_count);
-    int64_t most = 2 * ost_count_influences(&before) + before.node_count;
-    weights->items = OST_KEEP(memory, ost_influence, most > INT32_MAX ? -1 : most);
+    symmetrizing_work job = {sides, *weights, weights};
+    const int32_t *counts = job.before.counts, size = weights->node_count;
+    weights->starts = OST_KEEP(memory, int32_t, size);
+    weights->counts = OST_KEEP(memory, int32_t, size);
     if (memory->failed)
         return OST_NO_MEMORY;
-    for (int32_t n = 0, next = 0; n < before.node_count; n++) {
-        ost_row own = ost_row_of(&before, n), row = {weights->items + next, own.count};
-        memcpy(row.items, own.items, (size_t)own.count * sizeof *own.items);
-        if (sides->nodes[n] >= 0)
-            row.count = mix_with_image(sides, row, ost_row_of(&before, sides->nodes[n]));
-        weights->starts[n] = next;
-        weights->counts[n] = row.count;
-        next += row.count > 0 ? row.count : 1;
-    }
+    for (int32_t n = 0; n < size; n++)
+        weights->counts[n] = counts[n] + (sides->nodes[n] < 0 ? 0 : counts[sides->nodes[n]]);
+    OST_TRY(ost_reserve_rows(weights, memory));
+    ost_loop_run(
+        &(ost_loop){.body = symmetrize_rows, .context = &job, .count = size, .grain = 4096});
     return OST_OK;
 }

@@ -16,6 +16,10 @@ typedef struct {
 OST_MUST_USE ost_status ost_find_sides(const ost_surface *surface, const ost_skeleton *skeleton,
                                        ost_sides *sides, ost_memory *memory, ost_error *error);
 
+/* Fills the caller-owned `nodes` as for ost_sides, with the images across a plane. */
+OST_MUST_USE ost_status ost_pair_nodes(const ost_surface *surface, ost_plane plane, int32_t *nodes,
+                                       ost_memory *memory);
+
 /* Returns the sum of a row's weights on one-sided joints. */
 double ost_one_sided_weight(const ost_sides *sides, ost_row row);
 

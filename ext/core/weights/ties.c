@@ -14,14 +14,6 @@ typedef struct {
     ost_tie *found; /* By node: its tie, with a negative gap if it has none. */
 } ties_work;
 
-void ost_mark_rims(const ost_surface *surface, bool *rim)
-{
-    for (int32_t e = 0; e < surface->edges.count; e++) {
-        if (ost_side_count(&surface->edges, e) == 1)
-            rim[surface->edges.ends[e].low] = rim[surface->edges.ends[e].high] = true;
-    }
-}
-
 static void cast_along_normal(const ties_work *job, int32_t node, ost_nearest *best)
 {
     ost_vec3 point = job->surface->points[node];
@@ -80,7 +72,7 @@ ost_status ost_find_ties(const ost_surface *surface, const ost_bvh *bvh, const o
         return OST_NO_MEMORY;
     if (surface->shell_count > 1)
         OST_TRY(ost_label_groups(bvh, &job.labels, memory));
-    ost_mark_rims(surface, job.rim);
+    ost_mark_rims(&surface->edges, job.rim);
     ost_loop loop = {
         .body = search_nodes, .context = &job, .count = surface->node_count, .grain = 256};
     OST_TRY(ost_loop_run_with_progress(&loop, progress));

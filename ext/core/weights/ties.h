@@ -32,6 +32,3 @@ typedef struct {
 OST_MUST_USE ost_status ost_find_ties(const ost_surface *surface, const ost_bvh *bvh,
                                       const ost_vec3 *normals, ost_ties *ties,
                                       ost_progress *progress, ost_memory *memory);
-
-/* Sets `rim`, which is caller-owned and zeroed, for each node on an open edge. */
-void ost_mark_rims(const ost_surface *surface, bool *rim);

@@ -1,5 +1,6 @@
 #include "weights/auto/auto_weights.h"
 
+#include "geom/prolong.h"
 #include "weights/auto/attached.h"
 #include "weights/auto/network.h"
 #include "weights/auto/propose.h"
@@ -20,8 +21,12 @@ typedef struct {
     ost_parameters model;
     ost_constraints constraints;
     ost_node_weights marks;
+    ost_subject *subject;
+    bool needs_every_node; /* Training compares the proposal with a weight for each node. */
+    /* The proposal is on the subject's coarse surface if this is set, and else on its own. */
+    const ost_coarse *coarse;
     ost_proposal proposal;
-    ost_sides sides;
+    ost_sides sides, proposal_sides;
     int32_t *rigid_joints; /* By shell: the joint that it is rigidly bound to, or -1. */
 } auto_weights_work;
 
@@ -35,7 +40,7 @@ static ost_status read_kinds(auto_weights_work *job)
 {
     const ost_weights_problem *problem = job->problem;
     ost_proposal *proposal = &job->proposal;
-    const ost_surface *surface = proposal->surface;
+    const ost_surface *surface = &job->subject->surface;
     int32_t *shells = OST_KEEP(job->memory, int32_t, problem->mesh.vertex_count);
     job->solution->shell = shells, job->solution->shell_count = surface->shell_count;
     job->solution->kinds = proposal->kinds = OST_KEEP(job->memory, uint8_t, surface->shell_count);
@@ -66,15 +71,36 @@ static ost_status read_model(auto_weights_work *job)
     return ost_check_network(&job->model, job->error);
 }
 
+/* Moves the proposal to the coarse surface, if there is one. Kept rows in the heat equation are a
+ * boundary, which has to stay where it is. */
+static ost_status choose_surface(auto_weights_work *job)
+{
+    ost_proposal *proposal = &job->proposal;
+    ost_coarse *coarse = &job->subject->coarse;
+    if (!coarse->cluster || proposal->fixed || job->needs_every_node)
+        return OST_OK;
+    job->coarse = coarse, proposal->surface = &coarse->surface;
+    if (!proposal->bars.barred)
+        return OST_OK;
+    int32_t *sets = OST_KEEP(job->memory, int32_t, coarse->surface.node_count);
+    for (int32_t c = 0; sets && c < coarse->surface.node_count; c++)
+        sets[c] = proposal->bars.set[coarse->seed[c]];
+    proposal->bars.set = sets;
+    return sets ? OST_OK : OST_NO_MEMORY;
+}
+
 static ost_status read_problem(auto_weights_work *job)
 {
     const ost_weights_problem *problem = job->problem;
     ost_memory *memory = job->memory;
-    OST_TRY(ost_check_mesh(&problem->mesh, job->error));
-    OST_TRY(next_stage(job, 0.07));
-    ost_surface *surface = OST_KEEP(memory, ost_surface, 1);
+    job->subject = problem->subject ? problem->subject : OST_KEEP(memory, ost_subject, 1);
     ost_bones *bones = OST_KEEP(memory, ost_bones, 1);
-    OST_TRY(memory->failed ? OST_NO_MEMORY : ost_build_surface(&problem->mesh, surface, memory));
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    if (!problem->subject)
+        OST_TRY(ost_prepare_subject(&problem->mesh, &problem->skeleton, job->subject, job->progress,
+                                    memory, job->error));
+    ost_surface *surface = &job->subject->surface;
     OST_TRY(
         ost_find_bones(&problem->skeleton, &problem->curves, surface, bones, memory, job->error));
     OST_TRY(ost_find_constraints(&problem->existing, surface, bones, &job->constraints, memory,
@@ -90,6 +116,7 @@ static ost_status read_problem(auto_weights_work *job)
     *job->solution = (ost_weights_solution){.vertex_faults = surface->vertex_faults,
                                             .face_faults = surface->face_faults,
                                             .paint_state = {.surface = surface, .bones = bones}};
+    OST_TRY(choose_surface(job));
     OST_TRY(read_kinds(job));
     OST_TRY(read_model(job));
     ost_rewind_memory(memory, job->start);
@@ -111,6 +138,7 @@ static ost_status propose(auto_weights_work *job)
     OST_TRY(ost_propose_weights(proposal, kept, &outside, job->progress, job->memory, job->error));
     job->solution->outside_distance = outside * proposal->surface->unit;
     job->solution->paint_state.owners = proposal->owners;
+    job->solution->paint_state.owner_row = job->coarse ? job->coarse->cluster : NULL;
     job->solution->paint_state.kinds = proposal->kinds;
     job->solution->paint_state.eyes = proposal->eyes;
     return OST_OK;
@@ -127,25 +155,49 @@ static bool is_locked_across(const auto_weights_work *job, int32_t node, int32_t
     return false;
 }
 
-/* Finds the mirror pairs of joints and nodes to symmetrize. Kept rows in the heat equation, a lock
- * and a chosen kind may each be asymmetric on purpose,
- * so the nodes that they affect stay unpaired. */
-static ost_status find_sides(auto_weights_work *job)
+/* Unpairs the nodes that a lock or a chosen kind affects, which may be asymmetric on purpose. */
+static void unpair_asymmetric(const auto_weights_work *job)
 {
     const ost_proposal *proposal = &job->proposal;
-    if (proposal->fixed)
-        return OST_OK;
-    OST_TRY(ost_find_sides(proposal->surface, proposal->skeleton, &job->sides, job->memory,
-                           job->error));
-    for (int32_t n = 0; job->sides.joints && n < proposal->surface->node_count; n++) {
-        int32_t image = job->sides.nodes[n];
+    int32_t *images = job->proposal_sides.nodes;
+    for (int32_t n = 0; n < proposal->surface->node_count; n++) {
+        int32_t image = images[n];
         if (image < 0)
             continue;
         int32_t own = proposal->surface->shell[n], other = proposal->surface->shell[image];
         bool chosen = proposal->chosen[own] || proposal->chosen[other];
         if ((chosen && proposal->kinds[own] != proposal->kinds[other]) ||
             is_locked_across(job, n, image))
-            job->sides.nodes[n] = job->sides.nodes[image] = -1;
+            images[n] = images[image] = -1;
+    }
+}
+
+/* Finds the mirror pairs of joints and nodes to symmetrize. There are none if the heat equation has
+ * kept rows. */
+static ost_status find_sides(auto_weights_work *job)
+{
+    const ost_coarse *coarse = job->coarse;
+    if (job->proposal.fixed)
+        return OST_OK;
+    OST_TRY(ost_find_subject_sides(job->subject, job->proposal.skeleton, &job->sides, job->memory,
+                                   job->error));
+    job->proposal_sides = job->sides;
+    if (!job->sides.joints || !coarse) {
+        if (job->sides.joints)
+            unpair_asymmetric(job);
+        return OST_OK;
+    }
+    int32_t *dense = job->sides.nodes;
+    int32_t *images = job->proposal_sides.nodes =
+        OST_KEEP(job->memory, int32_t, coarse->surface.node_count);
+    if (job->memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t c = 0; c < coarse->surface.node_count; c++)
+        images[c] = dense[coarse->seed[c]] < 0 ? -1 : coarse->cluster[dense[coarse->seed[c]]];
+    unpair_asymmetric(job);
+    for (int32_t n = 0; n < job->subject->surface.node_count; n++) {
+        if (dense[n] >= 0 && images[coarse->cluster[n]] < 0)
+            dense[dense[n]] = -1, dense[n] = -1;
     }
     return OST_OK;
 }
@@ -159,11 +211,20 @@ static ost_status refine(auto_weights_work *job)
         *weights = proposal->weights;
         return ost_choose_rigid_shells(proposal, weights, NULL, &job->rigid_joints, job->memory);
     }
-    OST_TRY(next_stage(job, 0.62));
+    OST_TRY(next_stage(job, 0.66));
     OST_TRY(ost_propose_ties(proposal, job->progress, job->memory));
-    OST_TRY(ost_refine_weights(proposal, &job->model, &job->sides, weights, &job->rigid_joints,
-                               job->progress, job->memory, job->error));
+    OST_TRY(ost_refine_weights(proposal, &job->model, &job->proposal_sides, weights,
+                               &job->rigid_joints, job->progress, job->memory, job->error));
     return ost_weight_chosen_shells(proposal, weights, &(ost_progress){0}, job->memory, job->error);
+}
+
+static ost_status prolong(auto_weights_work *job)
+{
+    OST_TRY(next_stage(job, 0.94));
+    ost_node_weights coarse = job->solution->node_weights;
+    return job->coarse ? ost_prolong_weights(&job->subject->surface, job->coarse, &coarse,
+                                             &job->solution->node_weights, job->memory)
+                       : OST_OK;
 }
 
 static ost_status symmetrize_and_bind_rigid(auto_weights_work *job)
@@ -172,7 +233,7 @@ static ost_status symmetrize_and_bind_rigid(auto_weights_work *job)
     OST_TRY(next_stage(job, 0.96));
     if (job->sides.joints)
         OST_TRY(ost_symmetrize_weights(&job->sides, weights, job->memory));
-    ost_bind_rigid_shells(job->proposal.surface, job->rigid_joints, weights);
+    ost_bind_rigid_shells(&job->subject->surface, job->rigid_joints, weights);
     return OST_OK;
 }
 
@@ -201,7 +262,7 @@ static ost_status blend_into_kept_rows(auto_weights_work *job)
     if (!refines(job) || job->constraints.known.count == 0)
         return OST_OK;
     ost_node_weights kept;
-    OST_TRY(ost_gather_influences(&job->constraints.known, proposal->surface->node_count,
+    OST_TRY(ost_gather_influences(&job->constraints.known, job->subject->surface.node_count,
                                   proposal->bones->joint_count, &kept, job->memory));
     for (int32_t n = 0; n < kept.node_count; n++) {
         ost_row row = ost_row_of(&kept, n);
@@ -221,14 +282,16 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
         OST_TRY(propose(&job));
         OST_TRY(find_sides(&job));
         OST_TRY(refine(&job));
+        OST_TRY(prolong(&job));
         OST_TRY(symmetrize_and_bind_rigid(&job));
         OST_TRY(blend_into_kept_rows(&job));
         OST_TRY(paint(&job, &job.marks, job.constraints.fixed));
     }
     OST_TRY(next_stage(&job, 1));
     ost_solved_surface solved = {problem,
-                                 job.proposal.surface,
+                                 &job.subject->surface,
                                  &job.proposal.visibility.surface,
+                                 job.coarse ? job.coarse->seed : NULL,
                                  job.proposal.bones,
                                  &job.constraints,
                                  &solution->node_weights};
@@ -239,8 +302,10 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
 ost_status ost_auto_weights_proposal(const ost_weights_problem *problem, ost_proposal *proposal,
                                      ost_memory *memory, ost_error *error)
 {
-    auto_weights_work job = {
-        .problem = problem, .solution = &(ost_weights_solution){0}, .progress = &(ost_progress){0}};
+    auto_weights_work job = {.needs_every_node = true,
+                             .problem = problem,
+                             .solution = &(ost_weights_solution){0},
+                             .progress = &(ost_progress){0}};
     job.memory = memory, job.start = ost_mark_memory(memory), job.error = error;
     OST_TRY(read_problem(&job));
     if (job.proposal.surface->node_count == 0)

@@ -3,10 +3,13 @@
 #include "base/progress.h"
 #include "weights/auto/existing.h"
 #include "weights/auto/proposal.h"
+#include "weights/auto/subject.h"
 #include "weights/paint/paint.h"
 
 typedef struct {
     ost_mesh mesh;
+    /* The mesh's subject from an earlier call, or NULL. Only one call at a time may use it. */
+    ost_subject *subject;
     ost_skeleton skeleton;
     const uint8_t *roles; /* By joint: its role, below OST_JOINT_ROLE_COUNT. */
     /* The bytes of the model's parameters; NULL for heat diffusion alone. */

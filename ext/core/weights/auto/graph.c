@@ -154,7 +154,7 @@ static ost_status describe(const ost_proposal *proposal, ost_graph *graph, ost_m
     graph->bone_features = ost_new_tensor(graph->bone_count, OST_BONE_FEATURES, memory);
     if (memory->failed)
         return OST_NO_MEMORY;
-    ost_mark_rims(proposal->surface, rim);
+    ost_mark_rims(&proposal->surface->edges, rim);
     for (int32_t b = 0; b < graph->bone_count; b++)
         ost_describe_bone(proposal, graph, b);
     ost_loop_run(&loop);

@@ -83,12 +83,12 @@ static ost_status assemble(propose_work *job)
     proposal->areas = OST_KEEP(memory, double, surface->node_count);
     OST_TRY(ost_measure_shells(surface, &proposal->shells, memory));
     OST_TRY(ost_laplacian_values(surface, &proposal->matrix, proposal->areas, memory));
-    OST_TRY(next_stage(job, 0.15));
+    OST_TRY(next_stage(job, 0.36));
     OST_TRY(ost_build_visibility(surface, &proposal->visibility, memory));
-    OST_TRY(next_stage(job, 0.3));
+    OST_TRY(next_stage(job, 0.48));
     OST_TRY(ost_find_eyes(proposal, memory));
     OST_TRY(find_owners(job));
-    OST_TRY(next_stage(job, 0.35));
+    OST_TRY(next_stage(job, 0.5));
     OST_TRY(ost_add_heat(surface, proposal->areas, proposal->owners, &proposal->matrix,
                          &job->sources, memory));
     if (!job->kept)
@@ -117,10 +117,10 @@ static ost_status diffuse(propose_work *job, double *outside)
     OST_TRY(ost_laplacian_pattern(proposal->surface, &proposal->matrix, job->memory));
     ost_task_start(&job->solver, order_matrix, job);
     OST_TRY(ost_task_join(&job->solver, assemble(job), job->error));
-    OST_TRY(next_stage(job, 0.5));
+    OST_TRY(next_stage(job, 0.58));
     ost_task_start(&job->solver, factor_matrix, job);
     OST_TRY(ost_task_join(&job->solver, survey_shells(job, outside), job->error));
-    OST_TRY(next_stage(job, 0.55));
+    OST_TRY(next_stage(job, 0.62));
     return ost_diffuse_heat(&job->factor, &job->sources,
                             job->kept ? &job->kept->known : &(ost_entries){0}, proposal->bones,
                             proposal->owners, &proposal->heat, job->progress, job->memory);
@@ -132,11 +132,11 @@ ost_status ost_propose_weights(ost_proposal *proposal, const ost_constraints *ke
     propose_work job = {
         .proposal = proposal, .kept = kept, .progress = progress, .memory = memory, .error = error};
     job.start = ost_mark_memory(memory);
-    OST_TRY(next_stage(&job, 0.1));
+    OST_TRY(next_stage(&job, 0.33));
     ost_status status = diffuse(&job, outside);
     ost_memory_release(&job.solver.memory);
     OST_TRY(status);
-    OST_TRY(next_stage(&job, 0.6));
+    OST_TRY(next_stage(&job, 0.64));
     proposal->weights = proposal->heat;
     if (proposal->surface->shell_count == 1)
         return OST_OK;

@@ -112,13 +112,13 @@ static ost_status correct(refine_work *job, const ost_parameters *model, int32_t
 static ost_status refine(refine_work *job, const ost_parameters *model, int32_t **rigid_joints,
                          ost_progress *progress, ost_memory *memory, ost_error *error)
 {
-    OST_TRY(ost_progress_stage(progress, 0.72));
+    OST_TRY(ost_progress_stage(progress, 0.78));
     ost_task_start(&job->planner, plan_diffusion, &job->diffusion);
     OST_TRY(
         ost_task_join(&job->planner, correct(job, model, rigid_joints, progress, memory), error));
     if (job->diffusion.plan != job->proposal->plan)
         ost_memory_release(job->proposal->plan_memory);
-    OST_TRY(ost_progress_stage(progress, 0.93));
+    OST_TRY(ost_progress_stage(progress, 0.88));
     OST_TRY(ost_run_diffusion_step(&job->diffusion, &job->correction.weights, progress,
                                    &job->planner.memory, memory, error));
     ost_loop_run(&(ost_loop){.body = sharpen_rows,

@@ -59,6 +59,7 @@ static int32_t fresh_row(const ost_solved_surface *solved, int32_t vertex, ost_i
             return nearest_bone_row(solved, vertex, *row);
         ost_vec3 point = ost_to_surface_frame(surface, solved->problem->mesh.vertices[vertex]);
         node = nearest_node(solved->bvh, point);
+        node = solved->bvh_nodes ? solved->bvh_nodes[node] : node;
     }
     if (solved->constraints->fixed && solved->constraints->fixed[node])
         return ost_existing_row(existing, solved->constraints->anchor[node], *row);

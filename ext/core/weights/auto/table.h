@@ -7,6 +7,7 @@ typedef struct {
     const ost_weights_problem *problem;
     const ost_surface *surface;
     const ost_bvh *bvh;
+    const int32_t *bvh_nodes; /* By point of the BVH: its node. NULL if the two are the same. */
     const ost_bones *bones;
     const ost_constraints *constraints;
     const ost_node_weights *weights;

@@ -212,7 +212,7 @@ static ost_status anchor_dangling(const attachments_work *job)
     if (job->memory->failed)
         return OST_NO_MEMORY;
     for (int32_t n = 0; n < count; n++) {
-        in_body[state->owners[n].bones[0]] |= ost_layer_of(state, n) == 0;
+        in_body[ost_owner_of(state, n)->bones[0]] |= ost_layer_of(state, n) == 0;
         touches[n] = anchors[n].stiffness > 0 &&
                      ost_policy_of(state->kinds[state->surface->shell[n]]).dangles;
     }
@@ -224,7 +224,7 @@ static ost_status anchor_dangling(const attachments_work *job)
             continue;
         anchors[n] = anchors[nearest[n]];
         anchors[n].stiffness = 0;
-        if (!in_body[state->owners[n].bones[0]]) {
+        if (!in_body[ost_owner_of(state, n)->bones[0]]) {
             anchors[n].coupling = 0;
             anchors[n].stiffness = (float)pow(ost_bone_distance(state, n), -2);
         }

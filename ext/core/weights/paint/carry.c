@@ -363,7 +363,8 @@ static ost_status store_rows(const carry_work *job, ost_memory *memory)
         int32_t node = job->nodes[i];
         fresh.counts[i] = ost_thin_row(ost_row_of(&fresh, i), 4 * OST_SPREAD_FLOOR);
         if (fresh.counts[i] == 0)
-            ost_give_wholly(&fresh, i, job->state->bones->joint[job->state->owners[node].bones[0]]);
+            ost_give_wholly(&fresh, i,
+                            job->state->bones->joint[ost_owner_of(job->state, node)->bones[0]]);
         if (stroke->changed && !stroke->base)
             stroke->changed[node] = true;
     }

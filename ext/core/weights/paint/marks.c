@@ -278,7 +278,8 @@ static void tidy_row(const marks_work *job, int32_t node, const ost_node_weights
     if (fresh->counts[i] > 0)
         return;
     int32_t bone = job->barring ? next_bone(job, mark_of(job, node), node) : -1;
-    ost_give_wholly(fresh, i, state->bones->joint[bone >= 0 ? bone : state->owners[node].bones[0]]);
+    ost_give_wholly(fresh, i,
+                    state->bones->joint[bone >= 0 ? bone : ost_owner_of(state, node)->bones[0]]);
 }
 
 /* Adds the changes to the base weights. `fresh` gets rows for the free members and then for the

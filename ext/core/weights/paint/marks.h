@@ -35,7 +35,7 @@ static inline bool ost_names_joint(ost_row mark, int32_t joint)
 
 static inline double ost_bone_distance(const ost_paint_state *paint_state, int32_t node)
 {
-    return ost_clamp(paint_state->owners[node].distance, 1e-4, 1);
+    return ost_clamp(ost_owner_of(paint_state, node)->distance, 1e-4, 1);
 }
 
 /* Applies the marks within `region`, which is by node, and changes nothing outside it. The stroke's

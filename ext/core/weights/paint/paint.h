@@ -17,17 +17,23 @@ typedef ost_entries ost_marks;
 typedef struct ost_attachments ost_attachments;
 
 typedef struct {
-    /* The caller sets these five fields, and ost_prepare_paint_state sets the rest. */
+    /* The caller sets these six fields, and ost_prepare_paint_state sets the rest. */
     const ost_surface *surface;
     const ost_bones *bones;
     const ost_ownership *owners;
-    const uint8_t *kinds; /* By shell: its ost_kind. */
-    const int32_t *eyes;  /* By shell: the joint whose eyeball it is part of, or -1. */
+    const int32_t *owner_row; /* By node: its index in `owners`. NULL if that is the node itself. */
+    const uint8_t *kinds;     /* By shell: its ost_kind. */
+    const int32_t *eyes;      /* By shell: the joint whose eyeball it is part of, or -1. */
 
     ost_patch graph; /* The whole surface as one patch, for shortest paths along its edges. */
     float *cost_per_length; /* By node: what a unit of length costs towards the reach of a mark. */
     ost_attachments *attachments;
 } ost_paint_state;
+
+static inline const ost_ownership *ost_owner_of(const ost_paint_state *state, int32_t node)
+{
+    return &state->owners[state->owner_row ? state->owner_row[node] : node];
+}
 
 OST_MUST_USE ost_status ost_prepare_paint_state(ost_paint_state *paint_state, ost_memory *memory);
 
