@@ -31,7 +31,43 @@ static PyObject *quantize_weights(PyObject *Py_UNUSED(module), PyObject *args)
     return bind_end(&call, ost_quantize_weights(&weights, total, out, &call.memory, &call.error));
 }
 
-static const char PAINT_STATE[] = "osteo._core.paint_state";
+static const char SUBJECT[] = "osteo._core.subject", PAINT_STATE[] = "osteo._core.paint_state";
+
+typedef struct {
+    ost_mesh mesh;
+    ost_skeleton skeleton;
+    ost_subject *subject;
+    ost_memory *memory;
+} subject_work;
+
+static ost_status prepare(void *context, ost_progress *progress, ost_memory *memory,
+                          ost_error *error)
+{
+    subject_work *work = context;
+    work->memory = memory;
+    work->subject = OST_KEEP(memory, ost_subject, 1);
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    OST_TRY(ost_prepare_subject(&work->mesh, &work->skeleton, true, 1, work->subject, progress,
+                                memory, error));
+    return ost_progress_stage(progress, 1);
+}
+
+static PyObject *subject_to_python(void *context)
+{
+    const subject_work *work = context;
+    return bind_wrap(SUBJECT, work->subject, work->memory, NULL);
+}
+
+static PyObject *prepare_subject(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    subject_work work = {0};
+    PyObject *how;
+    if (!PyArg_ParseTuple(args, "O&O&O", bind_mesh, &work.mesh, bind_skeleton, &work.skeleton,
+                          &how))
+        return NULL;
+    return bind_run_task(&(bind_task){prepare, subject_to_python, &work, sizeof work}, args, how);
+}
 
 typedef struct {
     ost_weights_problem problem;
@@ -124,11 +160,16 @@ static PyObject *auto_weights(PyObject *Py_UNUSED(module), PyObject *args)
 {
     auto_weights_work work = {0};
     ost_weights_problem *problem = &work.problem;
-    PyObject *existing, *kinds, *how;
-    if (!PyArg_ParseTuple(args, "O&O&O&iOO&OpO", bind_mesh, &problem->mesh, bind_skeleton,
-                          &problem->skeleton, bind_model, problem, &problem->max_influences,
-                          &existing, bind_marks, &problem->marks, &kinds, &work.for_painting, &how))
+    PyObject *subject, *existing, *kinds, *how;
+    if (!PyArg_ParseTuple(args, "O&OO&O&iOO&OpO", bind_mesh, &problem->mesh, &subject,
+                          bind_skeleton, &problem->skeleton, bind_model, problem,
+                          &problem->max_influences, &existing, bind_marks, &problem->marks, &kinds,
+                          &work.for_painting, &how))
         return NULL;
+    if (subject != Py_None && !(problem->subject = bind_unwrap(SUBJECT, subject)))
+        return NULL;
+    if (problem->subject && work.for_painting)
+        return PyErr_Format(PyExc_TypeError, "a paint state would outlive its subject");
     if (kinds != Py_None)
         problem->kinds = bind_input(kinds, NPY_UINT8, &problem->mesh.vertex_count, 1);
     if (PyErr_Occurred())
@@ -202,6 +243,7 @@ static PyObject *transfer_weights(PyObject *Py_UNUSED(module), PyObject *args)
 PyMethodDef bind_weights_functions[] = {
     {"tidy_weights", tidy_weights, METH_VARARGS, NULL},
     {"quantize_weights", quantize_weights, METH_VARARGS, NULL},
+    {"prepare_subject", prepare_subject, METH_VARARGS, NULL},
     {"auto_weights", auto_weights, METH_VARARGS, NULL},
     {"brush", brush, METH_VARARGS, NULL},
     {"transfer_weights", transfer_weights, METH_VARARGS, NULL},

@@ -63,6 +63,7 @@ if TYPE_CHECKING:
     from osteo._weights.move import move_weights as move_weights
     from osteo._weights.painter import HeatPainter as HeatPainter
     from osteo._weights.transfer import transfer_weights as transfer_weights
+    from osteo._weights.weighter import AutoWeighter as AutoWeighter
 else:
     _MODULE_OF_NAME = {
         "BiharmonicDeformer": "_deform.deformer",
@@ -80,6 +81,7 @@ else:
         "Socket": "_model.socket",
         "Track": "_model.track",
         "Weights": "_model.weights",
+        "AutoWeighter": "_weights.weighter",
         "auto_weights": "_weights.auto",
         "biharmonic_weights": "_deform.bounded_weights",
         "check_weights": "_weights.check",

@@ -13,6 +13,7 @@ import pytest
 import osteo
 from osteo import _core
 from osteo._weights.auto import auto_weights_work
+from osteo._weights.weighter import subject_work
 from support import shapes
 from support.core_calls import FUNCTIONS, recorded
 
@@ -98,6 +99,12 @@ def test_each_allocation_can_fail_in_a_mesh_that_is_factored_in_pieces(threads):
     mesh = osteo.Mesh(*shapes.tube(rings=151, sides=40))
     work = auto_weights_work([mesh], shapes.chain(2), 2)
     fail_each_allocation("auto_weights", [(*work.call.args, None)], threads)
+
+
+def test_each_allocation_can_fail_in_a_mesh_that_is_coarsened(threads):
+    mesh = osteo.Mesh(*shapes.tube(rings=301, sides=100))
+    work = subject_work([mesh], shapes.chain(2))
+    fail_each_allocation("prepare_subject", [(*work.call.args, None)], threads)
 
 
 def fail_each_allocation(name, calls, threads):

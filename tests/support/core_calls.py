@@ -31,6 +31,7 @@ def weights(mesh, skeleton):
     curves = {1: np.outer([0.5, 0.7, 1], [0.1, 1, 0])}
     osteo._weights.auto.auto_weights_work([mesh], skeleton, 2, curves=curves, existing=[kept]).run()
     osteo._weights.auto.auto_weights_work([mesh], skeleton, 2, existing=[kept], refine=False).run()
+    osteo.AutoWeighter(mesh, skeleton).solve(skeleton)
     painter = osteo.HeatPainter(mesh, result, skeleton)
     painter.marks.assign([12], 1)
     painter.update()

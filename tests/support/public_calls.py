@@ -31,6 +31,8 @@ def weights():
     for tool in (osteo.mirror_weights, osteo.limit_weights, osteo.check_weights):
         yield tool, *skin
     yield osteo.move_weights, *skin, {"source": 1}
+    yield osteo.AutoWeighter, MESH, BONES
+    yield osteo.AutoWeighter(MESH, BONES).solve, BONES
     yield osteo.HeatPainter, *skin
     yield (osteo.HeatPainter(*skin).update,)
     yield osteo.Marks, MESH, BONES

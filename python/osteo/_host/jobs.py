@@ -5,6 +5,7 @@ Making a `Work` checks the arguments and solves nothing. `work.run()` blocks and
 `fraction` and `done`, and ends with `result()` or `cancel()`.
 
     auto_weights_work         `osteo.auto_weights`, which here can also make a partial bind.
+    subject_work              The constructor of `osteo.AutoWeighter`, for `auto_weights_work`.
     transfer_weights_work     `osteo.transfer_weights`.
     biharmonic_weights_work   `osteo.biharmonic_weights`.
     deformer_work             The constructor of `osteo.BiharmonicDeformer`.
@@ -22,14 +23,17 @@ from osteo._model.skeleton import Skeleton
 from osteo._model.tables import Joined
 from osteo._model.weights import Weights
 from osteo._weights import transfer
-from osteo._weights.auto import auto_weights_work
+from osteo._weights.auto import Subject, auto_weights_work
+from osteo._weights.weighter import subject_work
 
 __all__ = [
     "Job",
+    "Subject",
     "Work",
     "auto_weights_work",
     "biharmonic_weights_work",
     "deformer_work",
+    "subject_work",
     "transfer_weights_work",
 ]
 

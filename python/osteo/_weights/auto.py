@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, NamedTuple, overload
 
 import numpy as np
 
@@ -23,7 +23,14 @@ from osteo._weights.marks import NO_MARKS, Marks
 from osteo._weights.report import split_solution
 
 if TYPE_CHECKING:
-    from osteo._core import ModelArrays
+    from osteo._core import MeshArrays, ModelArrays
+
+
+class Subject(NamedTuple):
+    """Some meshes' joined arrays, and what the core has prepared of them."""
+
+    arrays: MeshArrays
+    handle: object
 
 
 @overload
@@ -69,7 +76,8 @@ def auto_weights(
         skeleton: The skeleton to bind to. Only its deforming joints get weight.
         marks: Which vertices must belong to which joint, and how shells are to be weighted.
         max_influences: The most joints that one vertex may have; `None` for no limit.
-        refine: Correct heat diffusion with the learned model. `False` gives heat diffusion alone.
+        refine: Correct heat diffusion with the learned model. `False` gives heat diffusion alone,
+            solved on every vertex, which is the slower way on a dense mesh.
         include_controls: Also weight IK targets, poles, a root on the floor and end markers. By
             default they get none, unless `marks` gives them some, and the report lists them.
         progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
@@ -107,6 +115,7 @@ def auto_weights_work(
     wanted: Bools | None = None,
     curves: Mapping[int, Doubles] | None = None,
     existing: Sequence[Existing] | None = None,
+    subject: Subject | None = None,
 ) -> Work[list[Weights]]:
     """Prepares `auto_weights` as work to run or to start as a job, with further options for hosts.
 
@@ -121,6 +130,7 @@ def auto_weights_work(
         curves: For joints that are not straight, the (points, 3) polyline of each.
         existing: The weights that each mesh already has, and which to keep. The rows of the result
             then sum to 1 only if the kept weights allow it.
+        subject: What `subject_work` made of these very meshes, which saves doing that again.
     """
     refine = expect.flag("refine", refine)
     width = table_width(max_influences, len(skeleton))
@@ -140,7 +150,8 @@ def auto_weights_work(
     return Work(
         partial(
             _core.auto_weights,
-            join(meshes),
+            subject.arrays if subject else join(meshes),
+            subject and subject.handle,
             arrays_without(skeleton, controls),
             model_arrays(skeleton, refine, curves),
             width,

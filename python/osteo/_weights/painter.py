@@ -130,6 +130,7 @@ class HeatPainter(Generic[OneOrMany]):
         kinds = self._marks._kinds
         self._paint_state = _core.auto_weights(
             join(self._meshes),
+            None,
             arrays_without(self._skeleton, controls),
             model_arrays(self._skeleton, self._refine),
             0,

@@ -1,5 +1,8 @@
 #include "weights/auto/auto_weights.h"
 
+#include <string.h>
+
+#include "base/check.h"
 #include "geom/prolong.h"
 #include "weights/auto/attached.h"
 #include "weights/auto/network.h"
@@ -21,8 +24,9 @@ typedef struct {
     ost_parameters model;
     ost_constraints constraints;
     ost_node_weights marks;
-    ost_subject *subject;
-    bool needs_every_node; /* Training compares the proposal with a weight for each node. */
+    const ost_subject *subject;
+    /* Heat diffusion alone is solved on every node, and so is the proposal for training. */
+    bool coarsens;
     /* The proposal is on the subject's coarse surface if this is set, and else on its own. */
     const ost_coarse *coarse;
     ost_proposal proposal;
@@ -71,36 +75,57 @@ static ost_status read_model(auto_weights_work *job)
     return ost_check_network(&job->model, job->error);
 }
 
-/* Moves the proposal to the coarse surface, if there is one. Kept rows in the heat equation are a
- * boundary, which has to stay where it is. */
+/* Gives the proposal the coarse surface, if there is one.
+ * The proposal marks flipped faces, so it gets a copy. */
 static ost_status choose_surface(auto_weights_work *job)
 {
     ost_proposal *proposal = &job->proposal;
-    ost_coarse *coarse = &job->subject->coarse;
-    if (!coarse->cluster || proposal->fixed || job->needs_every_node)
-        return OST_OK;
-    job->coarse = coarse, proposal->surface = &coarse->surface;
-    if (!proposal->bars.barred)
-        return OST_OK;
+    const ost_coarse *coarse = &job->subject->coarse;
+    job->coarse = coarse->cluster && job->coarsens ? coarse : NULL;
+    int32_t face_count = job->subject->triangle_count;
+    ost_surface *surface = proposal->surface = OST_KEEP(job->memory, ost_surface, 1);
+    uint8_t *faults = OST_KEEP(job->memory, uint8_t, face_count);
     int32_t *sets = OST_KEEP(job->memory, int32_t, coarse->surface.node_count);
-    for (int32_t c = 0; sets && c < coarse->surface.node_count; c++)
-        sets[c] = proposal->bars.set[coarse->seed[c]];
-    proposal->bars.set = sets;
-    return sets ? OST_OK : OST_NO_MEMORY;
+    if (job->memory->failed)
+        return OST_NO_MEMORY;
+    *surface = job->coarse ? coarse->surface : job->subject->surface;
+    surface->face_faults = faults;
+    if (!job->coarse) {
+        job->solution->face_faults = memcpy(faults, job->solution->face_faults, (size_t)face_count);
+    } else if (proposal->bars.barred) {
+        for (int32_t c = 0; c < surface->node_count; c++)
+            sets[c] = proposal->bars.set[coarse->seed[c]];
+        proposal->bars.set = sets;
+    }
+    return OST_OK;
+}
+
+static ost_status find_subject(auto_weights_work *job)
+{
+    const ost_weights_problem *problem = job->problem;
+    const ost_mesh *mesh = &problem->mesh;
+    if (!problem->subject) {
+        ost_subject *subject = OST_KEEP(job->memory, ost_subject, 1);
+        job->subject = subject;
+        return subject ? ost_prepare_subject(mesh, &problem->skeleton, job->coarsens, 0.32, subject,
+                                             job->progress, job->memory, job->error)
+                       : OST_NO_MEMORY;
+    }
+    job->subject = problem->subject;
+    if (job->subject->vertex_count != mesh->vertex_count ||
+        job->subject->triangle_count != mesh->triangle_count)
+        return OST_REJECT(job->error, "the subject was prepared from another mesh");
+    return ost_check_finite("vertices", (const double *)mesh->vertices, mesh->vertex_count, 3,
+                            job->error);
 }
 
 static ost_status read_problem(auto_weights_work *job)
 {
     const ost_weights_problem *problem = job->problem;
     ost_memory *memory = job->memory;
-    job->subject = problem->subject ? problem->subject : OST_KEEP(memory, ost_subject, 1);
     ost_bones *bones = OST_KEEP(memory, ost_bones, 1);
-    if (memory->failed)
-        return OST_NO_MEMORY;
-    if (!problem->subject)
-        OST_TRY(ost_prepare_subject(&problem->mesh, &problem->skeleton, job->subject, job->progress,
-                                    memory, job->error));
-    ost_surface *surface = &job->subject->surface;
+    OST_TRY(memory->failed ? OST_NO_MEMORY : find_subject(job));
+    const ost_surface *surface = &job->subject->surface;
     OST_TRY(
         ost_find_bones(&problem->skeleton, &problem->curves, surface, bones, memory, job->error));
     OST_TRY(ost_find_constraints(&problem->existing, surface, bones, &job->constraints, memory,
@@ -109,7 +134,6 @@ static ost_status read_problem(auto_weights_work *job)
                            memory, job->error));
     job->proposal = (ost_proposal){.skeleton = &problem->skeleton,
                                    .roles = problem->roles,
-                                   .surface = surface,
                                    .bones = bones,
                                    .bars = job->constraints.bars,
                                    .fixed = problem->model ? NULL : job->constraints.fixed};
@@ -276,6 +300,7 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
                             ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     auto_weights_work job = {.problem = problem, .solution = solution, .progress = progress};
+    job.coarsens = problem->model != NULL;
     job.memory = memory, job.start = ost_mark_memory(memory), job.error = error;
     OST_TRY(read_problem(&job));
     if (job.proposal.surface->node_count > 0) {
@@ -302,10 +327,8 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
 ost_status ost_auto_weights_proposal(const ost_weights_problem *problem, ost_proposal *proposal,
                                      ost_memory *memory, ost_error *error)
 {
-    auto_weights_work job = {.needs_every_node = true,
-                             .problem = problem,
-                             .solution = &(ost_weights_solution){0},
-                             .progress = &(ost_progress){0}};
+    auto_weights_work job = {
+        .problem = problem, .solution = &(ost_weights_solution){0}, .progress = &(ost_progress){0}};
     job.memory = memory, job.start = ost_mark_memory(memory), job.error = error;
     OST_TRY(read_problem(&job));
     if (job.proposal.surface->node_count == 0)

@@ -8,8 +8,7 @@
 
 typedef struct {
     ost_mesh mesh;
-    /* The mesh's subject from an earlier call, or NULL. Only one call at a time may use it. */
-    ost_subject *subject;
+    const ost_subject *subject; /* What ost_prepare_subject made of the mesh, or NULL. */
     ost_skeleton skeleton;
     const uint8_t *roles; /* By joint: its role, below OST_JOINT_ROLE_COUNT. */
     /* The bytes of the model's parameters; NULL for heat diffusion alone. */

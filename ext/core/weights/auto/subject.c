@@ -26,7 +26,7 @@ static ost_status mark_flipped_faces(void *context, ost_memory *memory, ost_erro
     return ost_outward_normals(surface, surface->points, NULL, memory);
 }
 
-static ost_status coarsen(ost_subject *subject, const ost_skeleton *skeleton,
+static ost_status coarsen(ost_subject *subject, const ost_skeleton *skeleton, double end,
                           ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     const ost_surface *surface = &subject->surface;
@@ -39,27 +39,29 @@ static ost_status coarsen(ost_subject *subject, const ost_skeleton *skeleton,
         OST_TRY(ost_pair_nodes(surface, subject->plane, subject->images, memory));
     }
     ost_rewind_memory(memory, start);
-    OST_TRY(ost_progress_stage(progress, 0.3));
+    OST_TRY(ost_progress_stage(progress, end));
     return ost_coarsen(surface, subject->images, coarse_size(surface), &subject->coarse, memory);
 }
 
-ost_status ost_prepare_subject(const ost_mesh *mesh, const ost_skeleton *skeleton,
-                               ost_subject *subject, ost_progress *progress, ost_memory *memory,
-                               ost_error *error)
+ost_status ost_prepare_subject(const ost_mesh *mesh, const ost_skeleton *skeleton, bool coarsens,
+                               double end, ost_subject *subject, ost_progress *progress,
+                               ost_memory *memory, ost_error *error)
 {
     ost_memory_mark start = ost_mark_memory(memory);
-    *subject = (ost_subject){0};
+    *subject =
+        (ost_subject){.vertex_count = mesh->vertex_count, .triangle_count = mesh->triangle_count};
     OST_TRY(ost_check_mesh(mesh, error));
-    OST_TRY(ost_progress_stage(progress, 0.15));
+    OST_TRY(ost_progress_stage(progress, 0.5 * end));
     OST_TRY(ost_build_surface(mesh, &subject->surface, memory));
     ost_rewind_memory(memory, start);
-    OST_TRY(ost_progress_stage(progress, 0.2));
-    if (subject->surface.node_count <= LEAST_REDUCTION * coarse_size(&subject->surface))
-        return ost_progress_stage(progress, 0.3);
+    OST_TRY(ost_progress_stage(progress, 0.625 * end));
+    if (!coarsens ||
+        subject->surface.node_count <= LEAST_REDUCTION * coarse_size(&subject->surface))
+        return ost_progress_stage(progress, end);
 
     ost_task marker = {0};
     ost_task_start(&marker, mark_flipped_faces, &subject->surface);
-    ost_status status = coarsen(subject, skeleton, progress, memory, error);
+    ost_status status = coarsen(subject, skeleton, end, progress, memory, error);
     status = ost_task_join(&marker, status, error);
     ost_memory_release(&marker.memory);
     return status;
