@@ -1,4 +1,4 @@
-"""Where the time of automatic weights goes, and what threads and AVX2 each buy."""
+"""Where the time of automatic weights goes, and what threads, AVX2 and our own dissection buy."""
 
 import time
 from collections.abc import Iterator
@@ -9,19 +9,18 @@ import numpy as np
 import osteo
 from bench import scene
 from bench.timing import format_seconds, median_seconds, portable_kernels, row
+from osteo import _core
 
 # Each stage is listed under the progress that ext/core/weights/auto/ reports at its end.
 STAGES = {
-    0.07: "Checking and welding",
-    0.1: "The Laplacian",
-    0.15: "The tree for rays",
-    0.3: "Which bone owns each vertex",
-    0.35: "Heat, and what is left of the ordering",
-    0.5: "Factorisation, beside sorting the shells",
-    0.55: "Solves",
-    0.62: "Attached shells, sides and ties",
-    0.72: "The model, beside ordering the finish",
-    0.93: "The finish: factorisation and solves",
+    0.16: "Checking and welding",
+    0.2: "Pairing the two sides",
+    0.32: "The coarse surface",
+    0.5: "The Laplacian, and which bone owns each vertex",
+    0.64: "Factorisation and solves, beside the shells and their ties",
+    0.78: "The model, beside ordering the finish",
+    0.88: "The finish: factorisation and solves",
+    0.94: "Back to the mesh",
     1.0: "Symmetry and the table of weights",
 }
 
@@ -40,6 +39,12 @@ def rows() -> Iterator[str]:
     osteo.set_thread_count(1)
     yield row(f"On {threads} threads", usual, measure(), "One")
     osteo.set_thread_count(None)
+
+    exact = partial(median_seconds, partial(osteo.auto_weights, mesh, skeleton, refine=False), 3)
+    dissected = exact()
+    _core.allow_dissection(False)
+    yield row("Heat diffusion alone, on every vertex", dissected, exact(), "Plain CHOLMOD")
+    _core.allow_dissection(True)
 
 
 def _time_stages(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> list[float]:

@@ -27,6 +27,15 @@ def _osteo_seconds(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> float:
     )
 
 
+def _again_seconds(mesh: osteo.Mesh, rig: osteo.Skeleton) -> float:
+    """Returns the seconds of a solve after the head of the longest bone has moved along it."""
+    weighter, heads = osteo.AutoWeighter(mesh, rig), rig.heads.copy()
+    joint = (np.linalg.norm(rig.tails - heads, axis=1) * rig.deform).argmax()
+    heads[joint] += 0.1 * (rig.tails[joint] - heads[joint])
+    moved = osteo.Skeleton(heads, rig.parents, names=rig.names, tails=rig.tails, deform=rig.deform)
+    return median_seconds(lambda: weighter.solve(moved), 5)
+
+
 def blender_seconds(mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> float | None:
     """Returns Blender's seconds for a bind, or None if it leaves a tenth of the vertices bare."""
     fresh_scene = partial(scene.build, mesh, skeleton)
@@ -41,7 +50,8 @@ def _compare(subject: str, mesh: osteo.Mesh, skeleton: osteo.Skeleton) -> Iterat
     fresh_scene = partial(scene.build, mesh, skeleton)
     if not (theirs := blender_seconds(mesh, skeleton)):
         raise SystemExit("Blender left vertices unweighted, so its time means nothing")
-    yield row(f"`auto_weights`: {subject}", _osteo_seconds(mesh, skeleton), theirs)
+    yield row(f"`auto_weights`: {subject}", whole := _osteo_seconds(mesh, skeleton), theirs)
+    yield row(f"Again, a joint moved: {subject}", _again_seconds(mesh, skeleton), whole, "A bind")
 
     addon.register()
     yield row(

@@ -5,6 +5,7 @@
 #include "base/cpu.h"
 #include "base/pool.h"
 #include "sparse/cholesky.h"
+#include "sparse/dissection.h"
 
 static PyObject *set_thread_count(PyObject *Py_UNUSED(module), PyObject *args)
 {
@@ -29,9 +30,19 @@ static PyObject *choose_kernels(PyObject *Py_UNUSED(module), PyObject *args)
     return PyBool_FromLong(ost_use_avx2());
 }
 
+static PyObject *allow_dissection(PyObject *Py_UNUSED(module), PyObject *args)
+{
+    int allowed;
+    if (!PyArg_ParseTuple(args, "p", &allowed))
+        return NULL;
+    ost_allow_dissection(allowed);
+    return Py_NewRef(Py_None);
+}
+
 static PyMethodDef settings[] = {
     {"set_thread_count", set_thread_count, METH_VARARGS, NULL},
     {"thread_count", thread_count, METH_NOARGS, NULL},
+    {"allow_dissection", allow_dissection, METH_VARARGS, NULL},
     {"choose_kernels", choose_kernels, METH_VARARGS, NULL},
     {0},
 };

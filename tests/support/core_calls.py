@@ -14,7 +14,7 @@ from osteo._weights.auto import model_arrays
 from osteo._weights.existing import Existing
 from support import mannequins, shapes, walkers
 
-NOT_COMPUTATIONS = {"set_thread_count", "thread_count", "choose_kernels"}
+NOT_COMPUTATIONS = {"set_thread_count", "thread_count", "choose_kernels", "allow_dissection"}
 NOT_COMPUTATIONS |= {"probe_ik", "poll_job", "cancel_job", "job_result"}
 FUNCTIONS = {name for name in dir(_core) if name[0] != "_" and name.islower()} - NOT_COMPUTATIONS
 

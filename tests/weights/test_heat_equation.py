@@ -27,6 +27,16 @@ def test_a_mesh_that_is_cut_at_several_levels_solves_it_too():
     assert_allclose(weights.to_dense(), solve_heat(*mesh, skeleton), atol=1e-4)
 
 
+def test_the_benchmarks_plain_cholmod_gives_the_same_to_rounding():
+    mesh = rough_tube(240, 40)
+    osteo._core.allow_dissection(False)
+    try:
+        plain = heat(mesh).to_dense()
+    finally:
+        osteo._core.allow_dissection(True)
+    assert_allclose(heat(mesh).to_dense(), plain, atol=1e-5)
+
+
 def test_shells_that_part_with_no_cut_solve_it_each():
     both = shapes.joined(*(shapes.moved(rough_tube(100, 40), (0, y, 0)) for y in (0, 3)))
     skeleton = shapes.chain(9, 5)

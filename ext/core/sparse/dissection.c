@@ -146,8 +146,17 @@ static void separate(const dissection_work *work, part whole, part parts[3])
     }
 }
 
+static bool is_forbidden;
+
+void ost_allow_dissection(bool allowed)
+{
+    is_forbidden = !allowed;
+}
+
 static bool split(const dissection_work *work, part whole, part parts[3])
 {
+    if (is_forbidden)
+        return false;
     int32_t step = MIN_STEP + whole.count / MAX_SAMPLES;
     plane best = {.cost = INFINITY};
     for (int d = 0; d < DIRECTIONS; d++) {

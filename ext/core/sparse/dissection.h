@@ -26,6 +26,10 @@ typedef struct {
     const int32_t *shells; /* The row's connected component, counted from 0. */
 } ost_embedding;
 
+/* Turns dissection off or on, so that a benchmark can show what it buys. Must not be called while
+ * another thread is computing. */
+void ost_allow_dissection(bool allowed);
+
 /* Dissects the graph of `pattern`. A graph that is small, or in which no plane finds a small
  * separator, stays one subdomain. The result does not depend on the thread count. */
 OST_MUST_USE ost_status ost_dissect(const ost_symmetric *pattern, ost_embedding embedding,

@@ -235,8 +235,7 @@ static ost_status refine(auto_weights_work *job)
         *weights = proposal->weights;
         return ost_choose_rigid_shells(proposal, weights, NULL, &job->rigid_joints, job->memory);
     }
-    OST_TRY(next_stage(job, 0.66));
-    OST_TRY(ost_propose_ties(proposal, job->progress, job->memory));
+    ost_rewind_memory(job->memory, job->start);
     OST_TRY(ost_refine_weights(proposal, &job->model, &job->proposal_sides, weights,
                                &job->rigid_joints, job->progress, job->memory, job->error));
     return ost_weight_chosen_shells(proposal, weights, &(ost_progress){0}, job->memory, job->error);
@@ -304,6 +303,7 @@ ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solu
     job.memory = memory, job.start = ost_mark_memory(memory), job.error = error;
     OST_TRY(read_problem(&job));
     if (job.proposal.surface->node_count > 0) {
+        job.proposal.has_ties = refines(&job);
         OST_TRY(propose(&job));
         OST_TRY(find_sides(&job));
         OST_TRY(refine(&job));
@@ -333,7 +333,8 @@ ost_status ost_auto_weights_proposal(const ost_weights_problem *problem, ost_pro
     OST_TRY(read_problem(&job));
     if (job.proposal.surface->node_count == 0)
         return OST_REJECT(error, "the mesh has no face to learn from");
+    job.proposal.has_ties = true;
     OST_TRY(propose(&job));
     *proposal = job.proposal;
-    return ost_propose_ties(proposal, job.progress, memory);
+    return OST_OK;
 }

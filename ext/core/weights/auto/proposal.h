@@ -36,6 +36,7 @@ typedef struct {
 
     /* The BVH of the shells that wrap a bone; empty if there is only one shell. */
     ost_bvh wrapping;
+    bool has_ties; /* The caller sets whether the ties are to be found. */
     ost_ties ties;
     ost_node_weights heat; /* The solution of the heat equation. */
     /* A copy of `heat`, in which the shells that are not skin follow the skin. */

@@ -97,12 +97,30 @@ static ost_status assemble(propose_work *job)
                         memory);
 }
 
+/* Finds the proposal's ties. An eyeball has none, since it slides under its lids. */
+static ost_status find_ties(ost_proposal *proposal, ost_progress *progress, ost_memory *memory)
+{
+    ost_ties *ties = &proposal->ties;
+    const int32_t *shells = proposal->surface->shell;
+    OST_TRY(ost_find_ties(proposal->surface, &proposal->visibility.surface, proposal->normals, ties,
+                          progress, memory));
+    int32_t kept = 0;
+    for (int32_t t = 0; t < ties->count; t++) {
+        ost_tie tie = ties->items[kept] = ties->items[t];
+        kept += proposal->eyes[shells[tie.node]] < 0 && proposal->eyes[shells[tie.corners[0]]] < 0;
+    }
+    ties->count = kept;
+    return OST_OK;
+}
+
 static ost_status survey_shells(const propose_work *job, double *outside)
 {
     ost_proposal *proposal = job->proposal;
     OST_TRY(ost_measure_outside(&proposal->visibility, &job->as_given, proposal->owners,
                                 proposal->areas, proposal->surface->node_count, outside,
                                 job->memory));
+    if (proposal->has_ties)
+        OST_TRY(find_ties(proposal, job->progress, job->memory));
     return ost_classify_shells(proposal, job->memory);
 }
 
@@ -143,19 +161,4 @@ ost_status ost_propose_weights(ost_proposal *proposal, const ost_constraints *ke
     OST_TRY(ost_copy_rows(&proposal->heat, &proposal->weights, memory));
     return ost_weight_attached_shells(proposal, kept ? kept->fixed : NULL, &proposal->weights,
                                       progress, memory, error);
-}
-
-ost_status ost_propose_ties(ost_proposal *proposal, ost_progress *progress, ost_memory *memory)
-{
-    ost_ties *ties = &proposal->ties;
-    const int32_t *shells = proposal->surface->shell;
-    OST_TRY(ost_find_ties(proposal->surface, &proposal->visibility.surface, proposal->normals, ties,
-                          progress, memory));
-    int32_t kept = 0;
-    for (int32_t t = 0; t < ties->count; t++) {
-        ost_tie tie = ties->items[kept] = ties->items[t];
-        kept += proposal->eyes[shells[tie.node]] < 0 && proposal->eyes[shells[tie.corners[0]]] < 0;
-    }
-    ties->count = kept;
-    return OST_OK;
 }

@@ -36,18 +36,6 @@ typedef struct {
     int32_t *queue, *visited_by;
 } sample_work;
 
-/* Lists the nodes that share an edge with each node. `neighbours` is a temporary of `memory`. */
-static ost_status list_neighbours(const ost_surface *surface, ost_groups *neighbours,
-                                  ost_memory *memory)
-{
-    const int32_t *ends = (const int32_t *)surface->edges.ends;
-    int32_t count = 2 * surface->edges.count;
-    OST_TRY(ost_group_by_key(ends, NULL, count, surface->node_count, neighbours, memory));
-    for (int32_t i = 0; i < count; i++)
-        neighbours->items[i] = ends[neighbours->items[i] ^ 1];
-    return OST_OK;
-}
-
 static void measure_nodes(const sample_work *job)
 {
     const ost_proposal *proposal = job->proposal;
@@ -263,7 +251,7 @@ ost_status ost_sample_surface(const ost_proposal *proposal, ost_sample *sample, 
         .queue = OST_TEMP(memory, int32_t, count),
         .visited_by = OST_TEMP(memory, int32_t, count),
     };
-    OST_TRY(list_neighbours(surface, &job.neighbours, memory));
+    OST_TRY(ost_find_neighbours(&surface->edges, count, &job.neighbours, memory));
     measure_nodes(&job);
     choose_samples(&job);
     OST_TRY(grow_cells(&job, memory));
