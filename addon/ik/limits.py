@@ -22,7 +22,9 @@ class OSTEO_OT_write_limits(OsteoOperator):
     bl_idname = "osteo.write_limits"
     bl_label = "Write Limits"
 
-    only_selected: BoolProperty(name="Only Selected", description="Leave the other bones alone")
+    only_selected_bones: BoolProperty(
+        name="Only Selected", description="Leave the other bones alone"
+    )
     overwrite: BoolProperty(
         name="Overwrite", description="Replace the limits that bones already have"
     )
@@ -40,7 +42,9 @@ class OSTEO_OT_write_limits(OsteoOperator):
             natural = armature.natural
             if not natural.limits:
                 raise osteo.InputError(f'"{rig.name}" is no body on two legs or more')
-            names = selected_joints(armature) if self.only_selected else armature.skeleton.names
+            names = (
+                selected_joints(armature) if self.only_selected_bones else armature.skeleton.names
+            )
             own = armature.limits(names, natural=False)
         limits = {
             name: in_own_axes(natural.limits[name], natural.stiffness[name])

@@ -68,7 +68,7 @@ class OSTEO_PT_clip(OsteoPanel):
         draw_tool(layout, context, extract, ["turning"], text="To Root")
         draw_tool(layout, context, remove, ["turning"], text="In Place")
         draw_tool(layout, context, resample, ["fps"], text="Resample")
-        draw_tool(layout, context, reduce, ["error"], text="Reduce")
+        draw_tool(layout, context, reduce, ["max_error"], text="Reduce")
         if advice := trim.needs(context):
             paragraph(layout, context, advice)
 

@@ -79,7 +79,7 @@ class OSTEO_OT_reduce_clip(ClipOperator):
     bl_idname = "osteo.reduce_clip"
     bl_label = "Reduce Clip"
 
-    error: FloatProperty(
+    max_error: FloatProperty(
         name="Error",
         description="The furthest that a deforming bone may move, in the world",
         default=0.001,
@@ -115,7 +115,7 @@ class OSTEO_OT_reduce_clip(ClipOperator):
                 return baking.record(context, armature, frames)[0]
 
             masks, error = reduce_curves(
-                armature.skeleton, curves, wanted, play, self.error / scale
+                armature.skeleton, curves, wanted, play, self.max_error / scale
             )
             if (after := sum(int(kept.sum()) for kept in masks)) >= before:
                 raise osteo.InputError(

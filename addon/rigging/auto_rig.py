@@ -22,7 +22,7 @@ from . import armatures, rigify
 
 # These options are stored with the armature, and hold when it is placed again.
 _REMEMBERED = ("body", "up", "forward", "preset", "twist_joints", "rigify")
-_DIRECTIONS = [("AUTO", "Guess", "Find it from the shape"), *axes.ITEMS]
+_DIRECTIONS = [("AUTOMATIC", "Guess", "Find it from the shape"), *axes.ITEMS]
 
 
 def _control_rig(rig: Object) -> Object:
@@ -56,7 +56,7 @@ class OSTEO_OT_auto_rig(LongOperator):
     body: EnumProperty(
         name="Body",
         items=[
-            ("AUTO", "Guess", "Find the kind of body from the shape"),
+            ("AUTOMATIC", "Guess", "Find the kind of body from the shape"),
             ("HUMANOID", "Humanoid", "Two arms and two legs"),
             ("QUADRUPED", "Quadruped", "Four legs"),
             ("ANY", "Any", "A tree of bones along the middle of the shape"),
@@ -141,11 +141,12 @@ class OSTEO_OT_auto_rig(LongOperator):
     ) -> tuple[Object, osteo.Skeleton, dict[str, Doubles]]:
         """Returns the armature, the skeleton that it is to have, and the markers for that."""
         meshes = [half.mesh for skin in skins for half in mirror.halves(skin, rig)]
-        markers, body = armatures.markers_of(rig) if rig else {}, self.body.lower()
+        markers = armatures.markers_of(rig) if rig else {}
+        body = "auto" if self.body == "AUTOMATIC" else self.body.lower()
         shared: dict[str, Any] = {"markers": markers}
         for name in ("up", "forward"):
             shared[name] = (
-                None if getattr(self, name) == "AUTO" else axes.direction(getattr(self, name))
+                None if getattr(self, name) == "AUTOMATIC" else axes.direction(getattr(self, name))
             )
         if self.rigify:
             if rig is None:

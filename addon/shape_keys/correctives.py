@@ -54,9 +54,9 @@ class OSTEO_OT_make_corrective(OsteoOperator):
             ("COMBINATION", "Combination", "The product of the shape keys that are on now"),
             ("INBETWEEN", "In-Between", "The one key that is partly on now, and fades to its ends"),
             ("POSE", "Pose", "A bone: 1 at its rotation now, and 0 at rest and its other poses"),
-            ("AUTO", "Automatic", "The pose if the rig bends the mesh, and otherwise nothing"),
+            ("AUTOMATIC", "Automatic", "The pose if the rig bends the mesh, and otherwise nothing"),
         ],
-        default="AUTO",
+        default="AUTOMATIC",
         options={"SKIP_SAVE"},
     )
     bone: StringProperty(
@@ -90,14 +90,14 @@ class OSTEO_OT_make_corrective(OsteoOperator):
             given = self.properties.is_property_set
             rule = rule if given("rule") or self.bone else "NONE"
             keep = keep or not given("keep_sculpt")
-        if rule in ("AUTO", "POSE") or not keep:
+        if rule in ("AUTOMATIC", "POSE") or not keep:
             if sculpts.original(context, skin) == sculpt:
                 skin, sculpt = sculpt, skin
             sculpts.check_pose(context, sculpt, skin)
         goal = _sculpted_points(context, sculpt, skin)
         expression, sources = self._expression(skin)
         deltas = _deltas(context, skin, goal)
-        follows = self._pose_rule(context, skin, deltas) if rule in ("AUTO", "POSE") else None
+        follows = self._pose_rule(context, skin, deltas) if rule in ("AUTOMATIC", "POSE") else None
         with Changes() as changes:
             name = free_name(self.name, [*convert.names([skin]), "Basis"])
             [block] = convert.write(changes, skin, {name: 0 * deltas if follows else deltas})

@@ -51,7 +51,7 @@ def test_root_motion_and_the_tools_for_keys_keep_the_body_where_it_was(tmp_path)
     assert np.ptp(shown(rig, ["root"])[..., 1]) > 1
     bpy.ops.osteo.resample_clip(fps=40)
     assert_allclose(shown(rig), before, atol=1e-4)
-    bpy.ops.osteo.reduce_clip(error=0.01)
+    bpy.ops.osteo.reduce_clip(max_error=0.01)
     assert 0.001 < np.linalg.norm(shown(rig) - before, axis=-1).max() <= 0.01
     bpy.ops.osteo.trim_clip(frame_start=10, frame_end=22)
     assert tuple(rig.animation_data.action.frame_range) == (10, 22)

@@ -86,7 +86,7 @@ def test_a_joint_that_cancels_an_uneven_scale_is_reported(tmp_path):
     fbx.animate(layer, fbx.ids["Model::A"], "Lcl Scaling", [0, 1], [(1, 1, 1), (1, 2, 1)])
     assert (
         "cancelled on B"
-        in osteo.io.load(fbx.save(tmp_path / "a.fbx")).report.find("sheared_joints").message
+        in osteo.io.load(fbx.save(tmp_path / "a.fbx")).report.find("lost_shear").message
     )
 
 

@@ -97,7 +97,7 @@ def test_half_a_stride_has_no_loop():
 @pytest.mark.parametrize("error", [0.001, 0.02])
 def test_dropped_keys_keep_the_error(error):
     clip, times = rooted(0.5), np.linspace(0, 2.4, 1999)
-    reduced = osteo.reduce_clip(clip, error=error)
+    reduced = osteo.reduce_clip(clip, max_error=error)
     assert (
         error / 4
         < np.linalg.norm(heads(reduced, times) - heads(clip, times), axis=-1).max()

@@ -116,7 +116,7 @@ def curves(mesh, skeleton):
     }
     osteo.Clip(skeleton, rotations=tracks).sample([0.5, 1.7])
     osteo.retarget(walkers.acted(walkers.biped(), seconds=0.1), walkers.biped(0.3, spines=2))
-    osteo.reduce_clip(osteo.Clip(skeleton, rotations=tracks), error=0.1)
+    osteo.reduce_clip(osteo.Clip(skeleton, rotations=tracks), max_error=0.1)
 
 
 def placement(mesh, skeleton):

@@ -140,7 +140,7 @@ def motions():
     yield from ((tool, still) for tool in (osteo.trim_clip, osteo.mirror_clip, osteo.loop_clip))
     yield from ((tool, still) for tool in (osteo.extract_root_motion, osteo.remove_root_motion))
     yield osteo.resample_clip, still, {"fps": 30}
-    yield osteo.reduce_clip, still, {"error": 0.01}
+    yield osteo.reduce_clip, still, {"max_error": 0.01}
     yield osteo.match_joints, BODY, BODY
     yield osteo.retarget, osteo.Clip(BODY), BODY, {"match": MATCH}
     yield osteo.Ragdoll, MESH, WEIGHTS, BONES

@@ -111,7 +111,7 @@ def _edited(
     if options["fps"] is not None:
         clip = osteo.resample_clip(clip, fps=options["fps"])
     if options["max_error"] is not None:
-        clip = noted(osteo.reduce_clip(clip, error=options["max_error"]))
+        clip = noted(osteo.reduce_clip(clip, max_error=options["max_error"]))
     state.findings += findings
     return clip
 

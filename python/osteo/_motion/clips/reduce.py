@@ -23,25 +23,25 @@ _MARGIN = (
 _TRIALS, _NEAR_ENOUGH = 6, 0.85
 
 
-def reduce_clip(clip: Clip, *, error: float, shape_error: float = 0.001) -> Clip:
-    """Returns the clip with fewer keys, and with no bone further than `error` from where it was.
+def reduce_clip(clip: Clip, *, max_error: float, max_shape_error: float = 0.001) -> Clip:
+    """Returns the clip with fewer keys, and no bone further than `max_error` from where it was.
 
     The error is measured through the hierarchy, at each bone's head and tail and at points beside
     it, which show a twist. Curved tracks are left as they are; `resample_clip` makes them linear.
 
     Args:
         clip: The clip to reduce.
-        error: The largest distance allowed, in model space.
-        shape_error: The largest change allowed in the value of a blend shape.
+        max_error: The largest distance allowed, in model space.
+        max_shape_error: The largest change allowed in the value of a blend shape.
     """
     expect.instance("clip", clip, Clip)
-    error = arrays.number("error", error, 0)
-    shape_error = arrays.number("shape_error", shape_error, 0)
+    max_error = arrays.number("max_error", max_error, 0)
+    max_shape_error = arrays.number("max_shape_error", max_shape_error, 0)
     shapes = {
-        name: _thinned(track, _track_ranks(track, "shapes"), shape_error)
+        name: _thinned(track, _track_ranks(track, "shapes"), max_shape_error)
         for name, track in clip.shapes.items()
     }
-    tracks, reached = _reduced_joints(clip, error) if clip.skeleton else ({}, 0.0)
+    tracks, reached = _reduced_joints(clip, max_error) if clip.skeleton else ({}, 0.0)
     before, after = (
         sum(len(track.times) for track in one._all_tracks())
         for one in (clip, keys.remade(clip, tracks, shapes))

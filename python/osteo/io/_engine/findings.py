@@ -99,4 +99,4 @@ def about_losses(extensions: Sequence[str], correctives: Sequence[str]) -> Itera
         yield Finding(kind="lost_extensions", message=message, severity="warning")
     if correctives:
         message = f"only the baked animations now drive the correctives {listed(correctives)}"
-        yield Finding(kind="baked_correctives", message=message)
+        yield Finding(kind="baked_shapes", message=message)

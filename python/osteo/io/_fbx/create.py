@@ -146,9 +146,7 @@ class _Builder:
                 f"{listed(list(sheared))} turn under an uneven scale, which joints of unit scale "
                 "can only approximate"
             )
-            self.findings.append(
-                Finding(kind="sheared_joints", message=message, severity="warning")
-            )
+            self.findings.append(Finding(kind="lost_shear", message=message, severity="warning"))
         return editor.finish()
 
     def _surface(self, node: Json, matrix: Doubles, tables: dict[int, Weights]) -> Surface | None:

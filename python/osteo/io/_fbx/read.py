@@ -246,7 +246,7 @@ def _node_channels(
             f"in {take.stack.name!r}, a parent's uneven scale is cancelled on {listed(sheared)}, "
             "which a clip can only approximate"
         )
-        finding = Finding(kind="sheared_joints", message=message, severity="warning")
+        finding = Finding(kind="lost_shear", message=message, severity="warning")
         document.findings = [*document.findings, finding]
 
 
