@@ -161,7 +161,7 @@ def test_both_sets_of_kernels_agree(kernels):
 
 def samples_of(mesh):
     call = auto_weights_work([osteo.Mesh(*mesh)], shapes.chain(5), 4).call
-    return len(_core.weights_example(*call.args[:3])["sample_features"])
+    return len(_core.weights_example(call.args[0], *call.args[2:4])["sample_features"])
 
 
 def test_the_sample_is_bounded():

@@ -180,9 +180,12 @@ static void check_edges(void *context, int64_t begin, int64_t end, int worker)
         int32_t a = job->coarse->cluster[ends.low], b = job->coarse->cluster[ends.high];
         if (a == b)
             continue;
+        /* The shorter list is searched, since the hub of a fan may have thousands of neighbours. */
+        const int32_t *starts = neighbours->starts;
+        int32_t own = starts[a + 1] - starts[a] < starts[b + 1] - starts[b] ? a : b;
         bool joined = false;
-        for (int32_t i = neighbours->starts[a]; i < neighbours->starts[a + 1]; i++)
-            joined |= neighbours->items[i] == b;
+        for (int32_t i = starts[own]; i < starts[own + 1]; i++)
+            joined |= neighbours->items[i] == a + b - own;
         if (!joined)
             broken[a] = broken[b] = true;
     }
