@@ -39,8 +39,8 @@ def _compare(name: str, folder: str, work: Callable[..., tuple[float, float]], *
     def seconds(first_on_path: list[str]) -> float:
         usual, sys.path = sys.path, [*first_on_path, *sys.path]
         try:
-            if not in_new_process(footprint.core_file).startswith(*first_on_path or [""]):
-                sys.exit("the wheel was not the one that was imported")
+            if in_new_process(footprint.core_file).startswith(folder) != bool(first_on_path):
+                sys.exit("the wrong build was imported")
             return in_new_process(work, *given)[0]
         finally:
             sys.path = usual
