@@ -9,18 +9,25 @@ import numpy as np
 import osteo
 from bench import scene
 from bench.timing import median_seconds, row
+from osteo._base.arrays import Doubles, Floats
 
 
-def rows() -> Iterator[str]:
-    mesh, skeleton = scene.demo_body(100_000)
-    base, random = mesh.vertices.astype(np.float32), np.random.default_rng(0)
-    skin, _ = scene.build(mesh, skeleton)
+def local_shapes(base: Floats, random: np.random.Generator) -> dict[str, Doubles]:
+    """Returns the deltas of 52 shapes, each of which moves the vertices around a random one."""
     table = {}
     for name in osteo.face.ARKIT_NAMES:
         gaps = np.linalg.norm(base - random.choice(base), axis=1)
         table[name] = np.outer(
             np.maximum(1 - gaps / np.quantile(gaps, 0.05), 0), random.normal(0, 0.1, 3)
         )
+    return table
+
+
+def rows() -> Iterator[str]:
+    mesh, skeleton = scene.demo_body(100_000)
+    base, random = mesh.vertices.astype(np.float32), np.random.default_rng(0)
+    skin, _ = scene.build(mesh, skeleton)
+    table = local_shapes(base, random)
     shapes, values = (
         osteo.BlendShapes(base, table),
         dict(zip(table, random.random(52).tolist(), strict=True)),

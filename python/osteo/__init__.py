@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from osteo import batch as batch
     from osteo import bezier as bezier
     from osteo import face as face
+    from osteo import gpu as gpu
     from osteo import ik as ik
     from osteo import io as io
     from osteo import rotations as rotations
@@ -110,13 +111,14 @@ else:
         "unskin": "_model.skinning",
     }
     _MODULES = ("bezier", "face", "ik", "rotations")
-    # These stay out of `__all__`, or `from osteo import *` would hide Python's own `io`.
-    _FILE_MODULES = ("batch", "io")
+    # These stay out of `__all__`, or `from osteo import *` would hide Python's own `io` and
+    # Blender's `gpu`.
+    _UNLISTED_MODULES = ("batch", "gpu", "io")
 
     __all__ = ["InputError", "OsteoError", *_MODULE_OF_NAME, *_MODULES]
 
     def __getattr__(name: str) -> object:
-        if name in (*_MODULES, *_FILE_MODULES):
+        if name in (*_MODULES, *_UNLISTED_MODULES):
             return import_module(f"osteo.{name}")
         if name not in _MODULE_OF_NAME:
             raise AttributeError(f"module 'osteo' has no attribute {name!r}")
@@ -125,4 +127,4 @@ else:
         )
 
     def __dir__() -> list[str]:
-        return [*__all__, *_FILE_MODULES]
+        return [*__all__, *_UNLISTED_MODULES]

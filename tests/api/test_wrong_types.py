@@ -9,7 +9,7 @@ import pytest
 
 import osteo
 from osteo.batch import _runner
-from support import surface
+from support import adapters, surface
 from support.public_calls import GROUPS, calls
 
 
@@ -73,6 +73,7 @@ def test_no_function_is_left_out(tmp_path, monkeypatch):
     tried = {function.__qualname__ for group in GROUPS for function, *_ in group()}
     paths = {line.partition("(")[0] for line in surface.python() if "(" in line}
     short = {re.sub(rf"^osteo({'|'.join(surface.MODULES[1:])})?\.", "", path) for path in paths}
-    assert short - tried == {"Pose.__getitem__"} | (
-        set() if find_spec("meshoptimizer") else {"decimate"}
-    )
+    left_out = {"Pose.__getitem__"} | (set() if find_spec("meshoptimizer") else {"decimate"})
+    if adapters.missing():
+        left_out |= {"DeviceMesh", "DeviceMesh.evaluate", "DeviceMesh.dispatch"}
+    assert short - tried == left_out

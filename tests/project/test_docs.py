@@ -12,6 +12,7 @@ from click.testing import CliRunner
 import osteo
 import osteo.io
 from osteo.cli import main
+from support import adapters
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,6 +32,8 @@ def folder_with_demo(tmp_path_factory):
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_the_examples_run(page, folder_with_demo, monkeypatch):
+    if page.name == "gpu.md":
+        adapters.skip_if_missing()
     monkeypatch.chdir(folder_with_demo)
     names = {}
     for block in examples(page):

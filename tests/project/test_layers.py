@@ -23,7 +23,7 @@ PYTHON_LAYERS = [
     {"_model"},
     {"_anatomy"},
     {"_weights", "_placement", "_deform", "_shapes", "bezier", "face"},
-    {"ik"},
+    {"ik", "gpu"},
     {"_motion"},
     {"io", "_host"},
     {"_pictures"},

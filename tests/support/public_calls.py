@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 
 import osteo
-from osteo import batch, bezier, face, ik, io, rotations
-from support import shapes
+from osteo import batch, bezier, face, gpu, ik, io, rotations
+from support import adapters, shapes
 from support.gltf_kit import skinned_tube
 from support.walkers import biped
 
@@ -192,7 +192,15 @@ def batches():
     yield batch.ragdoll, "in.glb", "out.glb"
 
 
-GROUPS = [weights, poses, placement, solvers, curves, faces, motions, files, batches]
+def devices():
+    if adapters.missing():
+        return
+    yield gpu.DeviceMesh, SHAPES, WEIGHTS
+    mesh = gpu.DeviceMesh(SHAPES, WEIGHTS)
+    yield from ((method, {"a": 1}, MATRICES) for method in (mesh.evaluate, mesh.dispatch))
+
+
+GROUPS = [weights, poses, placement, solvers, curves, faces, motions, files, batches, devices]
 
 
 def calls(group):

@@ -7,7 +7,7 @@ import re
 import sys
 from pathlib import Path
 
-MODULES = ["", ".batch", ".bezier", ".face", ".ik", ".io", ".rotations"]
+MODULES = ["", ".batch", ".bezier", ".face", ".gpu", ".ik", ".io", ".rotations"]
 ROOT = Path(__file__).parents[2]
 RECORD = ROOT / "tests" / "surface.txt"
 MADE_BY_OSTEO = {

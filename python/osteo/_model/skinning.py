@@ -108,6 +108,29 @@ def undo_affine(move: Callable[[Doubles], Points], near: Doubles, moved: Doubles
     return rest
 
 
+def is_dual(method: Method) -> bool:
+    """Checks the name of a method, and returns whether it is dual quaternion skinning."""
+    return expect.one_of("method", method, get_args(Method)) == "dual_quaternion"
+
+
+def check_rows(weights: Weights, count: int) -> Weights:
+    """Returns `weights`, checked to have a row for each of `count` vertices."""
+    if len(expect.instance("weights", weights, Weights)) != count:
+        raise InputError(f"weights are for {len(weights)} vertices, but there are {count}")
+    return weights
+
+
+def read_matrices(matrices: ArrayLike | None, batch: tuple[int, ...]) -> Doubles:
+    """Returns (..., joints, 4, 4) matrices, broadcast with the `batch` of the shapes' values."""
+    palette = arrays.doubles("matrices", matrices, (..., "joints", 4, 4))  # type: ignore[arg-type]
+    if not batch:
+        return palette
+    try:
+        return np.broadcast_to(palette, np.broadcast_shapes((*batch, 1, 1, 1), palette.shape))
+    except ValueError:
+        raise InputError("values and matrices are for different counts of frames") from None
+
+
 class Skinning:
     """The checked arguments and the output arrays of a call of the core's skinning.
 
@@ -123,25 +146,13 @@ class Skinning:
         normals: ArrayLike | None,
         batch: tuple[int, ...] = (),
     ) -> None:
-        dual = expect.one_of("method", method, get_args(Method)) == "dual_quaternion"
+        dual = is_dual(method)
         given = arrays.numbers("vertices", vertices, ("vertices", 3))
         precise, table, palette = given.dtype.type is not np.float32, None, None
         points: Points = arrays.contiguous(given, np.float64 if precise else np.float32)
         if weights is not None:
-            if len(expect.instance("weights", weights, Weights)) != len(given):
-                raise InputError(
-                    f"weights are for {len(weights)} vertices, but there are {len(given)}"
-                )
-            palette = arrays.doubles("matrices", matrices, (..., "joints", 4, 4))  # type: ignore[arg-type]
-            if batch:
-                try:
-                    palette = np.broadcast_to(
-                        palette, np.broadcast_shapes((*batch, 1, 1, 1), palette.shape)
-                    )
-                except ValueError:
-                    raise InputError(
-                        "values and matrices are for different counts of frames"
-                    ) from None
+            check_rows(weights, len(given))
+            palette = read_matrices(matrices, batch)
             batch, table = palette.shape[:-3], (*weights._arrays[:3], palette.shape[-3])
             palette = np.ascontiguousarray(palette).reshape(math.prod(batch), *palette.shape[-3:])
 

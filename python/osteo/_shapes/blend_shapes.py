@@ -200,10 +200,7 @@ class BlendShapes:
         Returns:
             (..., vertices, 3) positions; with `normals`, those and float32 normals of length 1.
         """
-        if expect.flag("normals", normals) and self._normals is None:
-            raise InputError("these shapes were made without normals")
-        if (weights is None) != (matrices is None):
-            raise InputError("give both weights and matrices, or neither")
+        self._check_request(weights, matrices, normals)
         amounts = self.amounts(values, pose=pose, skeleton=skeleton)
         skinning = Skinning(
             self._vertices,
@@ -343,6 +340,15 @@ class BlendShapes:
 
     def __getstate__(self) -> dict[str, Any]:
         return {key: value for key, value in vars(self).items() if not key.startswith("_packed")}
+
+    def _check_request(
+        self, weights: Weights | None, matrices: ArrayLike | None, normals: bool
+    ) -> None:
+        """Checks that the skinning and the normals that a call asks for can be given."""
+        if expect.flag("normals", normals) and self._normals is None:
+            raise InputError("these shapes were made without normals")
+        if (weights is None) != (matrices is None):
+            raise InputError("give both weights and matrices, or neither")
 
     def _as_array(self, values: Values) -> Doubles:
         """Checks values in either form, and returns them as a new (..., shapes) array."""
