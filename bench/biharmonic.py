@@ -126,9 +126,13 @@ def _libigl_arap(mesh: osteo.Mesh, handles: Indices, positions: Doubles, start: 
 
 
 def _growth(small: osteo.Mesh) -> Iterator[str]:
-    """Yields the set-up's cost at two sizes, each in a new process to get its peak memory."""
+    """Yields the set-up's cost at two sizes, as the median of three new processes."""
+    times = []
     for mesh in (small, scene.demo_body(1_000_000)[0]):
         arrays = mesh.vertices, mesh.triangles, np.concatenate(patches(mesh))
-        seconds, megabytes = in_new_process(footprint.of_deformer, *arrays)
+        runs = [in_new_process(footprint.of_deformer, *arrays) for _ in range(3)]
+        seconds, megabytes = map(statistics.median, zip(*runs, strict=True))
+        times.append(seconds)
         job = f"Set-up and its peak of memory, {len(mesh.vertices):,} vertices"
         yield f"| {job} | {seconds:.3g} s, {megabytes:,.0f} MB | | |"
+    yield f"| Set-up at ten times the vertices | {times[1] / times[0]:.3g} times the time | | |"

@@ -77,8 +77,9 @@ static PyObject *deform(PyObject *Py_UNUSED(module), PyObject *args)
     PyObject *capsule, *goals, *membrane, *out;
     int by_matrices;
     ost_deformation deformation = {0};
-    if (!PyArg_ParseTuple(args, "OOpiOO", &capsule, &goals, &by_matrices,
-                          &deformation.arap_iterations, &membrane, &out))
+    PyObject *listener;
+    if (!PyArg_ParseTuple(args, "OOpiOOO", &capsule, &goals, &by_matrices,
+                          &deformation.arap_iterations, &membrane, &out, &listener))
         return NULL;
     const ost_deformer *deformer = bind_unwrap(DEFORMER, capsule);
     if (!deformer)
@@ -97,7 +98,7 @@ static PyObject *deform(PyObject *Py_UNUSED(module), PyObject *args)
     if (PyErr_Occurred())
         return NULL;
     bind_call call;
-    bind_begin(&call, NULL);
+    bind_begin(&call, listener);
     return bind_end(&call,
                     ost_deform(deformer, &deformation, &call.progress, &call.memory, &call.error));
 }

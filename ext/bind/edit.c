@@ -25,11 +25,12 @@ static PyObject *smooth_weights(PyObject *Py_UNUSED(module), PyObject *args)
     ost_edit edit;
     ost_mesh mesh;
     double radius;
-    if (!PyArg_ParseTuple(args, "O&O&d", bind_edit, &edit, bind_mesh, &mesh, &radius) ||
+    PyObject *listener;
+    if (!PyArg_ParseTuple(args, "O&O&dO", bind_edit, &edit, bind_mesh, &mesh, &radius, &listener) ||
         !bind_weights_fit(&edit.weights, mesh.vertex_count, edit.weights.joint_count))
         return NULL;
     bind_call call;
-    bind_begin(&call, NULL);
+    bind_begin(&call, listener);
     return bind_end(
         &call, ost_smooth_weights(&edit, &mesh, radius, &call.progress, &call.memory, &call.error));
 }
@@ -60,13 +61,15 @@ static PyObject *limit_weights(PyObject *Py_UNUSED(module), PyObject *args)
     ost_edit edit;
     ost_mesh mesh;
     ost_skeleton skeleton;
-    if (!PyArg_ParseTuple(args, "O&O&O&", bind_edit, &edit, bind_mesh, &mesh, bind_skeleton,
-                          &skeleton) ||
+    PyObject *listener;
+    if (!PyArg_ParseTuple(args, "O&O&O&O", bind_edit, &edit, bind_mesh, &mesh, bind_skeleton,
+                          &skeleton, &listener) ||
         !bind_weights_fit(&edit.weights, mesh.vertex_count, skeleton.count))
         return NULL;
     bind_call call;
-    bind_begin(&call, NULL);
-    return bind_end(&call, ost_limit_weights(&edit, &mesh, &skeleton, &call.memory, &call.error));
+    bind_begin(&call, listener);
+    return bind_end(&call, ost_limit_weights(&edit, &mesh, &skeleton, &call.progress, &call.memory,
+                                             &call.error));
 }
 
 static PyObject *prune_weights(PyObject *Py_UNUSED(module), PyObject *args)
@@ -131,9 +134,10 @@ static PyObject *check_motion(PyObject *Py_UNUSED(module), PyObject *args)
     ost_weights weights;
     ost_skeleton skeleton;
     ost_motion_check check = {.pose_count = BIND_ANY};
-    PyObject *matrices, *anatomy, *parts, *axes, *faults, *worst;
-    if (!PyArg_ParseTuple(args, "O&O&O&OOOO", bind_mesh, &mesh, bind_weights, &weights,
-                          bind_skeleton, &skeleton, &matrices, &anatomy, &faults, &worst) ||
+    PyObject *matrices, *anatomy, *parts, *axes, *faults, *worst, *listener;
+    if (!PyArg_ParseTuple(args, "O&O&O&OOOOO", bind_mesh, &mesh, bind_weights, &weights,
+                          bind_skeleton, &skeleton, &matrices, &anatomy, &faults, &worst,
+                          &listener) ||
         !bind_parse_tuple(anatomy, "OiO", &parts, &check.head, &axes))
         return NULL;
     int64_t joint_count = skeleton.count;
@@ -147,7 +151,7 @@ static PyObject *check_motion(PyObject *Py_UNUSED(module), PyObject *args)
         return NULL;
     check.up = directions[0], check.skull_axis = directions[1];
     bind_call call;
-    bind_begin(&call, NULL);
+    bind_begin(&call, listener);
     return bind_end(&call, ost_check_motion(&mesh, &weights, &skeleton, &check, &call.progress,
                                             &call.memory, &call.error));
 }

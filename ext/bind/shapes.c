@@ -54,10 +54,11 @@ static PyObject *morph(PyObject *Py_UNUSED(module), PyObject *args)
 static PyObject *build_wrap(PyObject *Py_UNUSED(module), PyObject *args)
 {
     ost_mesh source, target;
-    if (!PyArg_ParseTuple(args, "O&O&", bind_mesh, &source, bind_mesh, &target))
+    PyObject *listener;
+    if (!PyArg_ParseTuple(args, "O&O&O", bind_mesh, &source, bind_mesh, &target, &listener))
         return NULL;
     bind_call call;
-    bind_begin(&call, NULL);
+    bind_begin(&call, listener);
     ost_wrap *wrap = OST_KEEP(&call.memory, ost_wrap, 1);
     ost_status status =
         wrap ? ost_build_wrap(&source, &target, wrap, &call.progress, &call.memory, &call.error)

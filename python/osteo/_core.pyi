@@ -23,6 +23,7 @@ RigArrays: TypeAlias = tuple[SkeletonArrays, Doubles, Indices, Doubles]
 BatchArrays: TypeAlias = tuple[bool, tuple[Any, ...], tuple[Any, ...], tuple[Any, ...]]
 # A progress listener or None runs a long call at once. `...` starts the call as a job.
 How: TypeAlias = Callable[[float], object] | EllipsisType | None
+Listener: TypeAlias = Callable[[float], object] | None
 # form, first and second Euler axis
 RotationForm: TypeAlias = tuple[int, int, int]
 # the weights, vertex faults, triangle faults, shells, their kinds, outside distance
@@ -188,7 +189,9 @@ def transfer_weights(
     how: How,
     /,
 ) -> Any: ...  # the weights, which vertices matched, and the least gap
-def smooth_weights(edit: EditArrays, mesh: MeshArrays, radius: float, /) -> None: ...
+def smooth_weights(
+    edit: EditArrays, mesh: MeshArrays, radius: float, progress: Listener, /
+) -> None: ...
 def mirror_weights(
     edit: EditArrays,
     mesh: MeshArrays,
@@ -198,7 +201,9 @@ def mirror_weights(
     unpaired: Bools,
     /,
 ) -> None: ...
-def limit_weights(edit: EditArrays, mesh: MeshArrays, skeleton: SkeletonArrays, /) -> None: ...
+def limit_weights(
+    edit: EditArrays, mesh: MeshArrays, skeleton: SkeletonArrays, progress: Listener, /
+) -> None: ...
 def prune_weights(edit: EditArrays, threshold: float, /) -> None: ...
 def round_weights(edit: EditArrays, total: int, /) -> None: ...
 def normalize_weights(edit: EditArrays, /) -> None: ...
@@ -213,6 +218,7 @@ def check_motion(
     anatomy: tuple[Bytes, int, Doubles],  # each joint's part, the head, up and the skull's axis
     faults: Bytes,
     worst: Doubles,
+    progress: Listener,
     /,
 ) -> None: ...
 def build_deformer(
@@ -232,6 +238,7 @@ def deform(
     arap_iterations: int,
     membrane: object,
     out: Doubles,
+    progress: Listener,
     /,
 ) -> None: ...
 def bounded_weights(
@@ -293,7 +300,9 @@ def build_shapes(count: int, counts: Indices, vertices: Indices, deltas: Floats,
 def morph(  # `skinning` holds the arguments of `skin`.
     of_points: object, of_normals: object, amounts: Doubles, skinning: tuple[Any, ...], /
 ) -> None: ...
-def build_wrap(source: MeshArrays, target: MeshArrays, /) -> tuple[object, float]: ...
+def build_wrap(
+    source: MeshArrays, target: MeshArrays, progress: Listener, /
+) -> tuple[object, float]: ...
 def carry_by_wrap(wrap: object, displacements: Doubles, out: Doubles, /) -> None: ...
 def evaluate_bezier(
     grid: Doubles,

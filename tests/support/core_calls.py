@@ -62,6 +62,9 @@ def deformation(mesh, skeleton):
     osteo.BiharmonicDeformer(mesh, [[0, 1], [30]], mirror="x").drag([np.eye(4)] * 2)
     osteo.biharmonic_weights(mesh, skeleton)
     mirror_images([mesh], "x")
+    # The poles of this ball are cut into sectors, and this strip is factored in double-double.
+    osteo.BiharmonicDeformer(osteo.Mesh(*shapes.ball(rings=3, sides=60)), [3, 40])
+    osteo.BiharmonicDeformer(osteo.Mesh(*shapes.grid(6000, 2)), [0])
 
 
 def posing(mesh, skeleton):

@@ -1,6 +1,7 @@
 /* Sparse Cholesky factorisation, by CHOLMOD. */
 #pragma once
 #include "base/memory.h"
+#include "base/progress.h"
 #include "base/status.h"
 #include "sparse/supernodal.h"
 #include "sparse/symmetric.h"
@@ -35,6 +36,27 @@ OST_MUST_USE ost_status ost_cholesky_factor(ost_cholesky *cholesky, const ost_sy
  * and serves for the next factorisation. */
 void ost_cholesky_forget_values(ost_cholesky *cholesky);
 
-/* Analyses and factors a matrix in one call. The factor is kept in `memory`. */
-OST_MUST_USE ost_status ost_factor_matrix(const ost_symmetric *matrix, ost_supernodal *factor,
-                                          ost_memory *memory, ost_error *error);
+/* Analyses as ost_cholesky_analyse does, but the supernodes always come in postorder.
+ *   stages   by row, in any order, or NULL: the rows of a stage are eliminated before those of the
+ * next */
+OST_MUST_USE ost_status ost_cholesky_analyse_whole(const ost_symmetric *pattern, int32_t *stages,
+                                                   ost_cholesky **cholesky, ost_memory *memory,
+                                                   ost_error *error);
+
+/* Returns the count of floating-point operations that a factorisation takes. */
+double ost_cholesky_operations(const ost_cholesky *cholesky);
+
+/* Factors a matrix that is not needed afterwards, and keeps the factor in `memory`. To lower the
+ * peak, this may release `matrix_memory`, which holds the matrix. */
+OST_MUST_USE ost_status ost_cholesky_factor_once(ost_cholesky *cholesky,
+                                                 const ost_symmetric *matrix,
+                                                 ost_memory *matrix_memory, ost_supernodal *factor,
+                                                 ost_memory *memory, ost_error *error);
+
+/* Factors as ost_cholesky_factor_once does, but into `singles`, by sparse/multifrontal.h. The
+ * analysis must be supernodal, which it is if ost_cholesky_storage_size is not 0. */
+OST_MUST_USE ost_status ost_cholesky_factor_into_floats(ost_cholesky *cholesky,
+                                                        const ost_symmetric *matrix,
+                                                        ost_memory *matrix_memory,
+                                                        ost_supernodal *factor,
+                                                        ost_progress *progress, ost_memory *memory);

@@ -48,7 +48,7 @@ typedef struct {
     uint8_t *sides;
     int32_t *scratch;
     int32_t *separators, separator_rows;
-    int32_t max_subdomain_rows;
+    int32_t max_subdomain_rows, max_stage_rows;
     int32_t placed, stage;
 } dissection_work;
 
@@ -176,7 +176,7 @@ static void add_stage(dissection_work *work, part rows)
 static void order_subdomain(dissection_work *work, part whole)
 {
     part parts[3];
-    if (whole.count <= MAX_STAGE_ROWS || !split(work, whole, parts)) {
+    if (whole.count <= work->max_stage_rows || !split(work, whole, parts)) {
         add_stage(work, whole);
         return;
     }
@@ -236,6 +236,7 @@ ost_status ost_dissect(const ost_symmetric *pattern, ost_embedding embedding,
         .sides = OST_TEMP(memory, uint8_t, size),
         .scratch = OST_TEMP(memory, int32_t, size),
         .separators = OST_TEMP(memory, int32_t, size),
+        .max_stage_rows = MAX_STAGE_ROWS,
         .max_subdomain_rows =
             (int32_t)ost_max((double)size / (double)SUBDOMAIN_DIVISOR, (double)MAX_UNSPLIT_ROWS),
     };
@@ -249,5 +250,28 @@ ost_status ost_dissect(const ost_symmetric *pattern, ost_embedding embedding,
     find_subdomains(&work, whole);
     memcpy(dissection->order + size - work.separator_rows, work.separators,
            (size_t)work.separator_rows * sizeof *work.separators);
+    return OST_OK;
+}
+
+ost_status ost_dissect_into_stages(const ost_symmetric *pattern, const ost_vec3 *points,
+                                   int32_t max_stage_rows, int32_t *stages, ost_memory *memory)
+{
+    int32_t size = pattern->size;
+    ost_dissection result = {.order = OST_TEMP(memory, int32_t, size),
+                             .stages = OST_TEMP(memory, int32_t, size)};
+    dissection_work work = {.pattern = pattern,
+                            .points = points,
+                            .result = &result,
+                            .sides = OST_TEMP(memory, uint8_t, size),
+                            .scratch = OST_TEMP(memory, int32_t, size),
+                            .max_stage_rows = max_stage_rows};
+    part whole = {OST_TEMP(memory, int32_t, size), size};
+    if (memory->failed)
+        return OST_NO_MEMORY;
+    for (int32_t row = 0; row < size; row++)
+        whole.rows[row] = row;
+    order_subdomain(&work, whole);
+    for (int32_t i = 0; i < size; i++)
+        stages[result.order[i]] = result.stages[i];
     return OST_OK;
 }

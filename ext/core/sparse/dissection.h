@@ -30,3 +30,9 @@ typedef struct {
  * separator, stays one subdomain. The result does not depend on the thread count. */
 OST_MUST_USE ost_status ost_dissect(const ost_symmetric *pattern, ost_embedding embedding,
                                     ost_dissection *dissection, ost_memory *memory);
+
+/* Orders the whole graph by nested dissection, down to parts of `max_stage_rows` or fewer.
+ *   stages   caller-owned, by row: its stage. Each separator comes after its two sides. */
+OST_MUST_USE ost_status ost_dissect_into_stages(const ost_symmetric *pattern,
+                                                const ost_vec3 *points, int32_t max_stage_rows,
+                                                int32_t *stages, ost_memory *memory);

@@ -9,14 +9,20 @@
  * that is more. */
 enum { BRANCH_DIVISOR = 8, MIN_BRANCH_LIMIT = 1 << 16 };
 
-static void forward(ost_supernode block, ost_vec4 *x)
+static void forward(ost_supernode block, bool single, ost_vec4 *x)
 {
-    forward_block(block, x);
+    if (single)
+        forward_block(block, true, x);
+    else
+        forward_block(block, false, x);
 }
 
-static void backward(ost_supernode block, ost_vec4 *x)
+static void backward(ost_supernode block, bool single, ost_vec4 *x)
 {
-    backward_block(block, x);
+    if (single)
+        backward_block(block, true, x);
+    else
+        backward_block(block, false, x);
 }
 
 /* Sets `first` so that the subtree of supernode s runs from first[s] to s,
@@ -128,7 +134,7 @@ static void forward_range(const solve4_work *work, int32_t first, int32_t end)
         ost_supernode block = factor->supernodes[s];
         block.rows = work->solver->forward_rows[s];
         if (any_nonzero(work->x, block.rows, block.width))
-            work->kernels.forward(block, work->x);
+            work->kernels.forward(block, work->solver->single, work->x);
     }
 }
 
@@ -137,7 +143,7 @@ static void backward_range(const solve4_work *work, int32_t first, int32_t end)
     for (int32_t s = end - 1; s >= first; s--) {
         ost_supernode block = work->solver->factor.supernodes[s];
         if (any_nonzero(work->x, block.rows, block.height))
-            work->kernels.backward(block, work->x);
+            work->kernels.backward(block, work->solver->single, work->x);
     }
 }
 

@@ -16,6 +16,7 @@ typedef struct {
 /* Solves only read a prepared solver, so any number of threads may share one. */
 typedef struct {
     ost_supernodal factor;
+    bool single;    /* Whether the factor has `singles`. */
     int32_t *place; /* By row of A: its row in L. */
     /* By supernode: its rows, with spare rows in place of those above its branch. */
     int32_t **forward_rows;
@@ -25,7 +26,7 @@ typedef struct {
     int32_t length; /* The length of a solution: the rows of L, and then the spare rows. */
 } ost_solver4;
 
-/* Splits the elimination tree into branches. The caller sets `solver->factor` first, with its
+/* Splits the elimination tree into branches. The caller sets `factor` and `single` first, with the
  * supernodes in postorder. */
 OST_MUST_USE ost_status ost_prepare_solver4(ost_solver4 *solver, ost_memory *memory);
 
@@ -34,8 +35,8 @@ OST_MUST_USE ost_status ost_prepare_solver4(ost_solver4 *solver, ost_memory *mem
 void ost_solve4(const ost_solver4 *solver, ost_vec4 *x);
 
 typedef struct {
-    void (*forward)(ost_supernode block, ost_vec4 *x);
-    void (*backward)(ost_supernode block, ost_vec4 *x);
+    void (*forward)(ost_supernode block, bool single, ost_vec4 *x);
+    void (*backward)(ost_supernode block, bool single, ost_vec4 *x);
 } ost_solve4_kernels;
 
 #if OST_X86

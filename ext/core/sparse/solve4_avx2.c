@@ -4,14 +4,20 @@
 #define OST_SIMD_AVX2
 #include "sparse/solve4_kernels.h"
 
-OST_AVX2 static void forward(ost_supernode block, ost_vec4 *x)
+OST_AVX2 static void forward(ost_supernode block, bool single, ost_vec4 *x)
 {
-    forward_block(block, x);
+    if (single)
+        forward_block(block, true, x);
+    else
+        forward_block(block, false, x);
 }
 
-OST_AVX2 static void backward(ost_supernode block, ost_vec4 *x)
+OST_AVX2 static void backward(ost_supernode block, bool single, ost_vec4 *x)
 {
-    backward_block(block, x);
+    if (single)
+        backward_block(block, true, x);
+    else
+        backward_block(block, false, x);
 }
 
 const ost_solve4_kernels ost_solve4_kernels_avx2 = {forward, backward};

@@ -7,7 +7,10 @@
 typedef struct {
     int32_t width, height;
     const int32_t *rows;
-    const double *values;
+    union {
+        const double *values;
+        const float *singles; /* In place of `values`, in a factor from sparse/multifrontal.h. */
+    };
 } ost_supernode;
 
 typedef struct {

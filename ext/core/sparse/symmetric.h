@@ -3,7 +3,7 @@
 #include <stdint.h>
 
 /* The lower triangle, by columns. Column c is entries starts[c] to starts[c + 1] - 1, with rising
- * rows, and its first entry is always the diagonal. */
+ * rows and the diagonal first, unless a function says otherwise. */
 typedef struct {
     int32_t size;
     int32_t *starts;

@@ -13,6 +13,7 @@ from osteo import _core
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles, Indices
 from osteo._base.jobs import Work
+from osteo._base.progress import reporting
 from osteo._base.report import Report
 from osteo._deform import report as deform_report
 from osteo._errors import InputError
@@ -74,13 +75,21 @@ class BiharmonicDeformer:
         """Findings on the parts with no handle, unmirrored handles, and very thin faces."""
         return self._report
 
-    def solve(self, positions: ArrayLike, *, arap_iterations: int = 0) -> Doubles:
+    def solve(
+        self,
+        positions: ArrayLike,
+        *,
+        arap_iterations: int = 0,
+        progress: Callable[[float], object] | None = None,
+    ) -> Doubles:
         """Deforms the mesh so that each handle is at its given position.
 
         Args:
             positions: (handles, 3): where each handle goes, in the order of `handles`.
             arap_iterations: Steps towards the shape that is as rigid as possible (ARAP), for large
                 turns. About 10 will do. The first such call factors a second matrix.
+            progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+                Ctrl-C, cancels the call.
 
         Returns:
             A new (vertices, 3) array of the deformed positions.
@@ -89,9 +98,15 @@ class BiharmonicDeformer:
             InputError: A position is not finite, or one vertex is given two positions.
         """
         goals = arrays.doubles("positions", positions, (len(self._handles), 3))
-        return self._deform(goals, False, arap_iterations)
+        return self._deform(goals, False, arap_iterations, progress)
 
-    def drag(self, matrices: ArrayLike, *, arap_iterations: int = 0) -> Doubles:
+    def drag(
+        self,
+        matrices: ArrayLike,
+        *,
+        arap_iterations: int = 0,
+        progress: Callable[[float], object] | None = None,
+    ) -> Doubles:
         """Deforms the mesh by moving each group of handles by a matrix.
 
         With up to 64 groups, or 32 with a mirror, this is one matrix product,
@@ -102,6 +117,8 @@ class BiharmonicDeformer:
                 not given in groups, each handle is a group of its own.
             arap_iterations: Steps towards the shape that is as rigid as possible (ARAP), for large
                 turns. About 10 will do. The first such call factors a second matrix.
+            progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+                Ctrl-C, cancels the call.
 
         Returns:
             A new (vertices, 3) array of the deformed positions.
@@ -114,7 +131,7 @@ class BiharmonicDeformer:
             raise InputError(
                 f"the last row of matrices[{wrong[0]}] must be 0 0 0 1; is it transposed?"
             )
-        return self._deform(goals, True, arap_iterations)
+        return self._deform(goals, True, arap_iterations, progress)
 
     def __repr__(self) -> str:
         sizes = f"{self._vertex_count} vertices, {len(self._handles)} of them handles"
@@ -124,10 +141,18 @@ class BiharmonicDeformer:
     def _membrane(self) -> object:
         return _core.build_membrane(self._solver)
 
-    def _deform(self, goals: Doubles, by_matrices: bool, arap_iterations: int) -> Doubles:
+    def _deform(
+        self,
+        goals: Doubles,
+        by_matrices: bool,
+        arap_iterations: int,
+        progress: Callable[[float], object] | None,
+    ) -> Doubles:
         steps = expect.count_from("arap_iterations", arap_iterations, 0, _MAX_ITERATIONS)
         out = np.empty((self._vertex_count, 3))
-        _core.deform(self._solver, goals, by_matrices, steps, steps and self._membrane, out)
+        with reporting(progress) as span:
+            membrane = steps and self._membrane
+            _core.deform(self._solver, goals, by_matrices, steps, membrane, out, span)
         return out
 
     def _prepare(

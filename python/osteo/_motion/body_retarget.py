@@ -13,6 +13,7 @@ import numpy as np
 
 from osteo import rotations
 from osteo._base.arrays import Doubles
+from osteo._base.progress import Progress
 from osteo._base.report import Finding
 from osteo._model.blocks import frame_blocks
 from osteo._model.pose import Pose
@@ -70,6 +71,7 @@ class BodyRetarget:
         sample: Callable[[slice], Pose],
         times: Doubles,
         settings: Settings,
+        span: Progress,
     ) -> None:
         self._source, self._target, self._sample = source, target, sample
         self._times, self._settings = times, settings
@@ -90,7 +92,7 @@ class BodyRetarget:
         self._theirs, self._own = np.empty((2, len(times), 4, 4, 3))
         self._their_root = np.zeros((len(times), 3))
         self._kept: list[Pose] = []
-        for frames in self._blocks:
+        for frames in span.over(self._blocks):
             self._first_pass(frames)
         self._place_body()
         self._offsets, self._contacts = self._plan_feet()
@@ -101,13 +103,13 @@ class BodyRetarget:
         """The target's joints that are given a motion of their own."""
         return self.transfer.paired | self._twists.joints | self._followers.keys()
 
-    def poses(self) -> Iterator[tuple[slice, Pose]]:
+    def poses(self, span: Progress) -> Iterator[tuple[slice, Pose]]:
         target, settings = self._target, self._settings
         parents = [self._followers.get(j, parent) for j, parent in enumerate(target.body.parents)]
         linked = with_parents(target.original, parents)
         loose = np.flatnonzero(linked.parents != target.original.parents)
         self._planted = self._planted.copy()
-        for frames in self._blocks:
+        for frames in span.over(self._blocks):
             pose = self._kept.pop(0) if self._kept else self._rotated(frames, self._sample(frames))
             self._translate(pose, frames)
             if settings.lock_feet:

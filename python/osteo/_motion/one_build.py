@@ -9,6 +9,7 @@ import numpy as np
 
 from osteo._base.arrays import Doubles
 from osteo._base.numerics import nearest_rotation
+from osteo._base.progress import Progress
 from osteo._model.blocks import frame_blocks
 from osteo._model.clip import Clip
 from osteo._model.skeleton import Skeleton
@@ -37,7 +38,7 @@ def is_replica(source: Skeleton, target: Skeleton, pairs: Mapping[int, int]) -> 
 
 
 def retarget(
-    clip: Clip, target: Skeleton, pairs: Mapping[int, int], times: Doubles
+    clip: Clip, target: Skeleton, pairs: Mapping[int, int], times: Doubles, span: Progress
 ) -> tuple[Clip, Transfer]:
     source = clip.skeleton
     assert source is not None
@@ -48,7 +49,7 @@ def retarget(
     transfer.slide(pairing.sliding_pairs(source, target, pairs))
     poses = (
         (own, transfer.apply(clip.sample(times[own])))
-        for own in frame_blocks(len(times), max(len(source), len(target)))
+        for own in span.over(frame_blocks(len(times), max(len(source), len(target))))
     )
     return gather(target, times, poses, clip.name), transfer
 

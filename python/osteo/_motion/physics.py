@@ -19,6 +19,7 @@ from osteo import rotations
 from osteo._anatomy.build import unit
 from osteo._base.arrays import Doubles, Indices
 from osteo._base.formats import library
+from osteo._base.progress import Progress
 from osteo._base.report import Finding, Report
 from osteo._base.words import listed
 from osteo._errors import InputError, OsteoError
@@ -56,6 +57,7 @@ def simulate(
     capsule_of_joint: Indices,
     lead_in: Clip,
     fall: FallSettings,
+    span: Progress,
 ) -> Clip:
     """Returns a clip that follows `lead_in` until `fall.start`, and then the simulated fall."""
     mujoco = library("mujoco", "mujoco", "simulation")
@@ -82,7 +84,7 @@ def simulate(
     frames: list[Doubles] = []
     ends: list[list[Doubles]] = []
     drop_time = np.sqrt(scene.size / max(float(np.linalg.norm(fall.gravity)), 1e-300))
-    for time in times:
+    for time in span.over(times):
         since = int(np.searchsorted(times, time - drop_time)) - 1
         is_settled = data.ncon and time > _EASING + drop_time and len(ends) > since + 1
         if is_settled and np.ptp(ends[since:], axis=0).max() < _CREEP:

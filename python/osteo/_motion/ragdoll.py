@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +17,7 @@ from osteo._anatomy.humanoid import ARM, LEG, NEEDED, SIDES, Body
 from osteo._anatomy.ranges import JointRange, frame, joint_ranges
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles, Indices
+from osteo._base.progress import reporting
 from osteo._errors import InputError
 from osteo._model.clip import Clip
 from osteo._model.mesh import Mesh, join
@@ -135,6 +136,7 @@ class Ragdoll:
         gravity: ArrayLike = (0, -9.81, 0),
         floor: float | None = 0.0,
         fps: float = 30,
+        progress: Callable[[float], object] | None = None,
     ) -> Clip:
         """Simulates a fall in MuJoCo, from a clip's pose and velocity at one moment.
 
@@ -147,6 +149,8 @@ class Ragdoll:
             gravity: (3,): the acceleration, in the model's units per second squared.
             floor: The floor's height, measured against gravity, or `None` for no floor.
             fps: The number of keys per second in the fall.
+            progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+                Ctrl-C, cancels the call.
 
         Returns:
             A new clip that follows `clip` until `start`, and then the fall.
@@ -154,28 +158,29 @@ class Ragdoll:
         Raises:
             OsteoError: MuJoCo is not installed.
         """
-        lead_in = Clip(self._skeleton) if clip is None else expect.instance("clip", clip, Clip)
-        if lead_in.skeleton is None or lead_in.skeleton.names != self._skeleton.names:
-            raise InputError(
-                f"the clip {lead_in.name!r} is for another skeleton; retarget it first"
+        with reporting(progress) as span:
+            lead_in = Clip(self._skeleton) if clip is None else expect.instance("clip", clip, Clip)
+            if lead_in.skeleton is None or lead_in.skeleton.names != self._skeleton.names:
+                raise InputError(
+                    f"the clip {lead_in.name!r} is for another skeleton; retarget it first"
+                )
+            if clip is None and arrays.number("start", start, 0):
+                raise InputError("a start needs a clip to fall from")
+            fall = physics.FallSettings(
+                arrays.number("start", start, 0, lead_in.duration + 1e-6),
+                arrays.number("duration", duration, 1e-3, 600),
+                arrays.finite("gravity", gravity, (3,)).astype(float),
+                None if floor is None else arrays.number("floor", floor, -1e30),
+                arrays.number("fps", fps, 1, 1000),
             )
-        if clip is None and arrays.number("start", start, 0):
-            raise InputError("a start needs a clip to fall from")
-        fall = physics.FallSettings(
-            arrays.number("start", start, 0, lead_in.duration + 1e-6),
-            arrays.number("duration", duration, 1e-3, 600),
-            arrays.finite("gravity", gravity, (3,)).astype(float),
-            None if floor is None else arrays.number("floor", floor, -1e30),
-            arrays.number("fps", fps, 1, 1000),
-        )
-        for index, capsule in enumerate(self.capsules):
-            expect.instance(f"capsules[{index}]", capsule, Capsule)
-            if not (capsule.parent == -1 if index == 0 else 0 <= capsule.parent < index):
-                raise InputError(f"capsules[{index}] needs a parent that comes before it")
-        joints = [self._skeleton.index(capsule.joint) for capsule in self.capsules]
-        return physics.simulate(
-            self._skeleton, self.capsules, self._capsule_of_joint(joints), lead_in, fall
-        )
+            for index, capsule in enumerate(self.capsules):
+                expect.instance(f"capsules[{index}]", capsule, Capsule)
+                if not (capsule.parent == -1 if index == 0 else 0 <= capsule.parent < index):
+                    raise InputError(f"capsules[{index}] needs a parent that comes before it")
+            joints = [self._skeleton.index(capsule.joint) for capsule in self.capsules]
+            return physics.simulate(
+                self._skeleton, self.capsules, self._capsule_of_joint(joints), lead_in, fall, span
+            )
 
     def __repr__(self) -> str:
         return f"<osteo.Ragdoll: {len(self.capsules)} capsules>"

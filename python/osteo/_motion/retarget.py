@@ -12,6 +12,7 @@ from osteo._anatomy.humanoid import Body, Parts
 from osteo._anatomy.parts import FoundParts, find_parts
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
+from osteo._base.progress import reporting
 from osteo._base.report import Finding, Report
 from osteo._errors import InputError
 from osteo._model.clip import Clip
@@ -44,6 +45,7 @@ def retarget(
     lock_hands: bool | None = None,
     keep_arms_out: bool = False,
     mesh: Mesh | Sequence[Mesh] | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Clip:
     """Returns a new clip with the clip's motion on another skeleton.
 
@@ -65,85 +67,101 @@ def retarget(
         keep_arms_out: Push the arms out of the trunk, for a body that is stouter than the source.
         mesh: The target's mesh or meshes at rest, which show its soles and its trunk. Default:
             those are guessed from the skeleton.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
 
     Raises:
         InputError: The skeletons cannot be matched; the message lists what is missing.
     """
-    source = skeleton_of(clip)
-    expect.instance("skeleton", skeleton, Skeleton)
-    flags = {
-        "lock_feet": expect.flag("lock_feet", lock_feet),
-        "lock_hands": expect.flag("lock_hands", lock_feet if lock_hands is None else lock_hands),
-        "keep_arms_out": expect.flag("keep_arms_out", keep_arms_out),
-    }
-    meshes = (
-        []
-        if mesh is None
-        else [expect.instance("mesh", one, Mesh) for one in expect.one_or_more(mesh)]
-    )
-    if up is not None:
-        arrays.direction("up", up)
-    found, same_build = (
-        (find_parts(source), find_parts(skeleton)),
-        pairing.same_build(source, skeleton),
-    )
-    is_replica = one_build.is_replica(source, skeleton, same_build)
-    times, findings = _key_times(clip, fps)
-    is_automatic = match is None or pairs_of(match) == _automatic_match((source, skeleton), found)
-    if match is None:
-        match = match_found((source, skeleton), found)
-    if same_build and not any("" not in pair for pair in pairs_of(match).values()):
-        result, transfer = one_build.retarget(clip, skeleton, same_build, times)
-        findings += leftovers.left_still(clip, transfer, transfer.paired)
-    else:
-        parts = resolve_match(match, source, skeleton)
-        if is_automatic and not same_build:
-            findings += leftovers.guessed_match(found)
-        # A part that the user has left out of the match is not paired by its name after all.
-        left_out = {joint for part, joint in found[1].parts.items() if part in found[0].parts} - {
-            *parts[1].values()
-        }
-        same_build = {joint: other for joint, other in same_build.items() if joint not in left_out}
-        on_four_legs = found[0].on_four_legs and found[1].on_four_legs
-        own, sample = _source_body(
-            clip, found[0].figure, parts[0], times, on_four_legs=on_four_legs
-        )
-        vertices = join(meshes)[0].astype(float) if meshes else None
-        target = MatchedBody(
-            found[1].figure, parts[1], on_four_legs=on_four_legs, vertices=vertices
-        )
-        surveyed = own.skeleton.skinning_matrices(
-            sample(slice(None, None, 1 + len(times) // _FRAMES_SURVEYED))
-        )
-        axes, guesses = upright.axes_of_motion(own, surveyed, up, has_rest=own.original is source)
-        if is_replica and up is None:  # A motion stands in its own skeleton's space as it should.
-            axes, guesses = own.axes, [guess for guess in guesses if guess.severity == "note"]
-        is_upright = own.original is source and bool(axes[:, 1] @ own.up > 0.99)
-        work = BodyRetarget(
-            own,
-            target,
-            sample,
-            times,
-            Settings(
-                turn=target.axes @ axes.T,
-                surveyed=surveyed,
-                displaced=_displaced(clip),
-                same_build=same_build if own.original is source else {},
-                is_replica=is_replica and is_upright,
-                rest_floor=own.floor if is_upright else None,
-                vertices=vertices,
-                **flags,
+    with reporting(progress) as span:
+        source = skeleton_of(clip)
+        expect.instance("skeleton", skeleton, Skeleton)
+        flags = {
+            "lock_feet": expect.flag("lock_feet", lock_feet),
+            "lock_hands": expect.flag(
+                "lock_hands", lock_feet if lock_hands is None else lock_hands
             ),
+            "keep_arms_out": expect.flag("keep_arms_out", keep_arms_out),
+        }
+        meshes = (
+            []
+            if mesh is None
+            else [expect.instance("mesh", one, Mesh) for one in expect.one_or_more(mesh)]
         )
-        result = gather(skeleton, times, work.poses(), clip.name)
-        findings += [
-            *guesses,
-            *work.findings(),
-            *leftovers.left_still(clip, work.transfer, work.moved),
-        ]
-        findings += [] if same_build else leftovers.unmatched_fingers(own, target)
-    result._report = Report(tuple(sorted(findings, key=lambda f: f.severity == "note")))
-    return result
+        if up is not None:
+            arrays.direction("up", up)
+        found, same_build = (
+            (find_parts(source), find_parts(skeleton)),
+            pairing.same_build(source, skeleton),
+        )
+        is_replica = one_build.is_replica(source, skeleton, same_build)
+        times, findings = _key_times(clip, fps)
+        is_automatic = match is None or pairs_of(match) == _automatic_match(
+            (source, skeleton), found
+        )
+        if match is None:
+            match = match_found((source, skeleton), found)
+        if same_build and not any("" not in pair for pair in pairs_of(match).values()):
+            result, transfer = one_build.retarget(
+                clip, skeleton, same_build, times, span.part(0, 0.9)
+            )
+            findings += leftovers.left_still(clip, transfer, transfer.paired)
+        else:
+            parts = resolve_match(match, source, skeleton)
+            if is_automatic and not same_build:
+                findings += leftovers.guessed_match(found)
+            # A part that the user has left out of the match is not paired by its name after all.
+            left_out = {
+                joint for part, joint in found[1].parts.items() if part in found[0].parts
+            } - {*parts[1].values()}
+            same_build = {
+                joint: other for joint, other in same_build.items() if joint not in left_out
+            }
+            on_four_legs = found[0].on_four_legs and found[1].on_four_legs
+            own, sample = _source_body(
+                clip, found[0].figure, parts[0], times, on_four_legs=on_four_legs
+            )
+            vertices = join(meshes)[0].astype(float) if meshes else None
+            target = MatchedBody(
+                found[1].figure, parts[1], on_four_legs=on_four_legs, vertices=vertices
+            )
+            surveyed = own.skeleton.skinning_matrices(
+                sample(slice(None, None, 1 + len(times) // _FRAMES_SURVEYED))
+            )
+            axes, guesses = upright.axes_of_motion(
+                own, surveyed, up, has_rest=own.original is source
+            )
+            if (
+                is_replica and up is None
+            ):  # A motion stands in its own skeleton's space as it should.
+                axes, guesses = own.axes, [guess for guess in guesses if guess.severity == "note"]
+            is_upright = own.original is source and bool(axes[:, 1] @ own.up > 0.99)
+            work = BodyRetarget(
+                own,
+                target,
+                sample,
+                times,
+                Settings(
+                    turn=target.axes @ axes.T,
+                    surveyed=surveyed,
+                    displaced=_displaced(clip),
+                    same_build=same_build if own.original is source else {},
+                    is_replica=is_replica and is_upright,
+                    rest_floor=own.floor if is_upright else None,
+                    vertices=vertices,
+                    **flags,
+                ),
+                span.part(0.05, 0.45),
+            )
+            result = gather(skeleton, times, work.poses(span.part(0.5, 0.95)), clip.name)
+            findings += [
+                *guesses,
+                *work.findings(),
+                *leftovers.left_still(clip, work.transfer, work.moved),
+            ]
+            findings += [] if same_build else leftovers.unmatched_fingers(own, target)
+        result._report = Report(tuple(sorted(findings, key=lambda f: f.severity == "note")))
+        return result
 
 
 def _automatic_match(

@@ -8,6 +8,7 @@ import numpy as np
 
 from osteo import _core
 from osteo._base import expect
+from osteo._base.progress import reporting
 from osteo._errors import InputError
 from osteo._model.mesh import Mesh, as_list, join, row_ranges, vertex_normals
 from osteo._shapes.blend_shapes import BlendShapes
@@ -44,40 +45,41 @@ def transfer_shapes(
     Raises:
         InputError: The shapes are not for the source, or the target is nowhere near the source.
     """
-    meshes = as_list(source_mesh, "source_mesh")
-    many = source_shapes if isinstance(source_shapes, Sequence) else [source_shapes]
-    parts = [expect.instance("source_shapes", part, BlendShapes) for part in many]
-    if not parts or [len(p.vertices) for p in parts] != [len(m.vertices) for m in meshes]:
-        raise InputError("source_shapes must have the vertices of source_mesh, one for each")
-    source, target = join(meshes), expect.instance("target_mesh", target_mesh, Mesh)
-    expect.listener(progress)
-    wrap, gap = _core.build_wrap(source, target._arrays)
-    if np.isfinite(gap) and gap > _MAX_GAP * np.linalg.norm(np.ptp(source[0], axis=0)):
-        raise InputError(
-            f"the target is {gap:.3g} units from the source; give both the same position and scale"
-        )
+    with reporting(progress) as span:
+        meshes = as_list(source_mesh, "source_mesh")
+        many = source_shapes if isinstance(source_shapes, Sequence) else [source_shapes]
+        parts = [expect.instance("source_shapes", part, BlendShapes) for part in many]
+        if not parts or [len(p.vertices) for p in parts] != [len(m.vertices) for m in meshes]:
+            raise InputError("source_shapes must have the vertices of source_mesh, one for each")
+        source, target = join(meshes), expect.instance("target_mesh", target_mesh, Mesh)
+        wrap, gap = _core.build_wrap(source, target._arrays, span)
+        if np.isfinite(gap) and gap > _MAX_GAP * np.linalg.norm(np.ptp(source[0], axis=0)):
+            raise InputError(
+                f"the target is {gap:.3g} units from the source; "
+                "give both the same position and scale"
+            )
 
-    names, shapes = dict.fromkeys(name for part in parts for name in part.names), {}
-    has_normals, normal_deltas = any(part._normals is not None for part in parts), {}
-    normals = vertex_normals(target, target.vertices) if has_normals else None
-    for done, name in enumerate(names, start=1):
-        deltas, transferred = np.zeros(source[0].shape), np.empty(target.vertices.shape)
-        for part, rows in zip(parts, row_ranges(meshes), strict=True):
-            deltas[rows] = part.deltas(name) if name in part.names else 0
-        _core.carry_by_wrap(wrap, deltas, transferred)
-        moving = np.abs(transferred).max(axis=1) > _MIN_DELTA * np.abs(deltas).max()
-        shapes[name] = np.flatnonzero(moving), transferred[moving]
-        if normals is not None and any(name in part._normal_deltas for part in parts):
-            points = target.vertices + transferred * moving[:, None]
-            normal_deltas[name] = vertex_normals(target, points) - normals
-        if progress:
-            progress(done / len(names))
-    return BlendShapes(
-        target.vertices,
-        shapes,
-        normals=normals,
-        normal_deltas=normal_deltas,
-        inbetweens={name: rule for part in parts for name, rule in part.inbetweens.items()},
-        correctives={name: rule for part in parts for name, rule in part.correctives.items()},
-        pose_correctives={n: rule for part in parts for n, rule in part.pose_correctives.items()},
-    )
+        names, shapes = dict.fromkeys(name for part in parts for name in part.names), {}
+        has_normals, normal_deltas = any(part._normals is not None for part in parts), {}
+        normals = vertex_normals(target, target.vertices) if has_normals else None
+        for name in span.over(names):
+            deltas, transferred = np.zeros(source[0].shape), np.empty(target.vertices.shape)
+            for part, rows in zip(parts, row_ranges(meshes), strict=True):
+                deltas[rows] = part.deltas(name) if name in part.names else 0
+            _core.carry_by_wrap(wrap, deltas, transferred)
+            moving = np.abs(transferred).max(axis=1) > _MIN_DELTA * np.abs(deltas).max()
+            shapes[name] = np.flatnonzero(moving), transferred[moving]
+            if normals is not None and any(name in part._normal_deltas for part in parts):
+                points = target.vertices + transferred * moving[:, None]
+                normal_deltas[name] = vertex_normals(target, points) - normals
+        return BlendShapes(
+            target.vertices,
+            shapes,
+            normals=normals,
+            normal_deltas=normal_deltas,
+            inbetweens={name: rule for part in parts for name, rule in part.inbetweens.items()},
+            correctives={name: rule for part in parts for name, rule in part.correctives.items()},
+            pose_correctives={
+                n: rule for part in parts for n, rule in part.pose_correctives.items()
+            },
+        )

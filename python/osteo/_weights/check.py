@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from osteo import _core
 from osteo._base import arrays, expect
 from osteo._base.arrays import Bytes, Indices
+from osteo._base.progress import reporting
 from osteo._base.report import Finding, Report, about_vertices
 from osteo._base.words import counted, listed
 from osteo._model.mesh import Mesh, join
@@ -31,6 +32,7 @@ def check_weights(
     skeleton: Skeleton,
     *,
     max_influences: int | None = 4,
+    progress: Callable[[float], object] | None = None,
 ) -> Report:
     """Lists what is wrong with a skin, at rest and over a range of motion.
 
@@ -40,51 +42,61 @@ def check_weights(
             reported, though they have been normalised since.
         skeleton: The skeleton, which gives the hierarchy, the symmetry and the poses to try.
         max_influences: The most joints that the engine allows a vertex; `None` for no limit.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
 
     Returns:
         A report of the faults. The skin is sound if the report has no `errors`.
     """
-    joined = Joined(weights, mesh, skeleton)
-    values = joined.arrays[1]
-    limit = values.shape[1]
-    if max_influences is not None:
-        limit = expect.positive_count("max_influences", max_influences)
-    faults, face_faults, strays, paired, evenness = _core.inspect(
-        join(joined.meshes), joined.arrays, skeleton._arrays
-    )
-    uneven = np.zeros(len(values), bool)
-    for part, rows in zip(joined.parts, joined.ranges, strict=True):
-        if finding := part.report.find("uneven_sums"):
-            uneven[rows][finding.vertices] = True
-    crowded = np.count_nonzero(values, axis=1) > limit
-
-    names = listed([skeleton.names[joint] for joint in np.flatnonzero(strays)])
-    stray = about_vertices(
-        "stray_weights", faults & _core.VERTEX_STRAY, f"in stray islands of {names}", "warning"
-    )
-    abrupt = "where one bone passes to the next in under three vertices"
-    return Report(
-        (
-            *about_vertices("unweighted_vertices", values[:, 0] == 0, "with no weight", "error"),
-            *about_vertices("uneven_sums", uneven, "with weights that do not sum to 1", "error"),
-            *about_vertices(
-                "too_many_influences", crowded, f"with over {limit} influences", "error"
-            ),
-            *about_vertices(
-                "torn_seams", faults & _core.VERTEX_TORN, "on seams that will open", "error"
-            ),
-            *MotionCheck(joined, RangeOfMotion(skeleton)).findings(),
-            *(replace(finding, joints=arrays.where(strays)) for finding in stray),
-            *about_vertices(
-                "asymmetric_weights",
-                faults & _core.VERTEX_ASYMMETRIC,
-                "unlike their mirror image",
-                "warning",
-            ),
-            *about_vertices("abrupt_transitions", faults & _core.VERTEX_ABRUPT, abrupt, "warning"),
-            *_about_faces(joined.meshes, face_faults, paired, evenness),
+    with reporting(progress) as span:
+        joined = Joined(weights, mesh, skeleton)
+        values = joined.arrays[1]
+        limit = values.shape[1]
+        if max_influences is not None:
+            limit = expect.positive_count("max_influences", max_influences)
+        faults, face_faults, strays, paired, evenness = _core.inspect(
+            join(joined.meshes), joined.arrays, skeleton._arrays
         )
-    )
+        span(0.2)
+        uneven = np.zeros(len(values), bool)
+        for part, rows in zip(joined.parts, joined.ranges, strict=True):
+            if finding := part.report.find("uneven_sums"):
+                uneven[rows][finding.vertices] = True
+        crowded = np.count_nonzero(values, axis=1) > limit
+
+        names = listed([skeleton.names[joint] for joint in np.flatnonzero(strays)])
+        stray = about_vertices(
+            "stray_weights", faults & _core.VERTEX_STRAY, f"in stray islands of {names}", "warning"
+        )
+        abrupt = "where one bone passes to the next in under three vertices"
+        return Report(
+            (
+                *about_vertices(
+                    "unweighted_vertices", values[:, 0] == 0, "with no weight", "error"
+                ),
+                *about_vertices(
+                    "uneven_sums", uneven, "with weights that do not sum to 1", "error"
+                ),
+                *about_vertices(
+                    "too_many_influences", crowded, f"with over {limit} influences", "error"
+                ),
+                *about_vertices(
+                    "torn_seams", faults & _core.VERTEX_TORN, "on seams that will open", "error"
+                ),
+                *MotionCheck(joined, RangeOfMotion(skeleton), span.part(0.2, 1)).findings(),
+                *(replace(finding, joints=arrays.where(strays)) for finding in stray),
+                *about_vertices(
+                    "asymmetric_weights",
+                    faults & _core.VERTEX_ASYMMETRIC,
+                    "unlike their mirror image",
+                    "warning",
+                ),
+                *about_vertices(
+                    "abrupt_transitions", faults & _core.VERTEX_ABRUPT, abrupt, "warning"
+                ),
+                *_about_faces(joined.meshes, face_faults, paired, evenness),
+            )
+        )
 
 
 def _about_faces(

@@ -11,6 +11,7 @@ from osteo._anatomy import Role
 from osteo._anatomy.build import Build
 from osteo._base import arrays
 from osteo._base.arrays import Bytes, Doubles
+from osteo._base.progress import SILENT, Progress
 from osteo._base.report import Finding
 from osteo._base.words import counted, listed
 from osteo._model.mesh import join
@@ -33,7 +34,7 @@ class MotionCheck:
         faults: (poses, vertices), not zero where the pose shows a fault.
     """
 
-    def __init__(self, skin: Joined, motion: RangeOfMotion) -> None:
+    def __init__(self, skin: Joined, motion: RangeOfMotion, span: Progress = SILENT) -> None:
         self._motion, given, body = motion, motion.skeleton, motion.body
         count = len(motion.poses)
         self.faults: Bytes = np.zeros((count, len(skin.arrays[0])), np.uint8)
@@ -56,6 +57,7 @@ class MotionCheck:
             ),
             self.faults,
             self._worst,
+            span,
         )
 
     def findings(self) -> Iterator[Finding]:

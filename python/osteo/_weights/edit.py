@@ -16,6 +16,7 @@ from osteo import _core, rotations
 from osteo._anatomy.sides import joint_images
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
+from osteo._base.progress import reporting
 from osteo._base.report import Finding, about_vertices
 from osteo._errors import InputError
 from osteo._model import tables
@@ -66,6 +67,7 @@ def smooth_weights(
     radius: float,
     vertices: ArrayLike | None = None,
     locked: ArrayLike = (),
+    progress: Callable[[float], object] | None = None,
 ) -> OneOrMany:
     """Smooths weights along the surface, by as much on a dense mesh as on a coarse one.
 
@@ -77,13 +79,18 @@ def smooth_weights(
         vertices: The vertices that may change, along with their twins across seams: indices or a
             mask, over the meshes end to end. Default: all.
         locked: Joints that keep their weights: indices or a mask.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
 
     Returns:
         New weights: one `Weights`, or a list if a sequence was given.
     """
-    edit = Edit(Joined(weights, mesh), vertices, locked)
-    _core.smooth_weights(edit.arrays, join(edit.joined.meshes), arrays.number("radius", radius, 0))
-    return tables.like(weights, edit.results())
+    with reporting(progress) as span:
+        edit = Edit(Joined(weights, mesh), vertices, locked)
+        _core.smooth_weights(
+            edit.arrays, join(edit.joined.meshes), arrays.number("radius", radius, 0), span
+        )
+        return tables.like(weights, edit.results())
 
 
 def mirror_weights(
@@ -95,6 +102,7 @@ def mirror_weights(
     source: str = "positive",
     vertices: ArrayLike | None = None,
     locked: ArrayLike = (),
+    progress: Callable[[float], object] | None = None,
 ) -> OneOrMany:
     """Copies weights across a plane, with left and right joints swapped.
 
@@ -112,25 +120,32 @@ def mirror_weights(
         vertices: The vertices that may change, along with their twins across seams: indices or a
             mask, over the meshes end to end. Default: all.
         locked: Joints that keep their weights: names, indices or a mask.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
 
     Returns:
         New weights: one `Weights`, or a list if a sequence was given.
     """
-    edit = Edit(Joined(weights, mesh, skeleton), vertices, locked)
-    plane = arrays.plane("mirror", mirror)
-    side = _SOURCES[expect.one_of("source", source, _SOURCES)]
-    images, unpaired = joint_images(skeleton, plane), np.empty_like(edit.arrays[2])
-    joints, values = edit.joined.arrays[:2]
-    for joint in np.flatnonzero(skeleton.deform & ~skeleton.deform[images]):
-        if values[joints == joint].any():
-            own, other = skeleton.names[joint], skeleton.names[images[joint]]
-            raise InputError(f"{own!r} has weight, but its other side {other!r} does not deform")
-    _core.mirror_weights(edit.arrays, join(edit.joined.meshes), plane, images, side, unpaired)
-    words = "with no mirror image, left as they were"
-    results = edit.results(
-        lambda rows: about_vertices("unmirrored_vertices", unpaired[rows], words, "warning")
-    )
-    return tables.like(weights, results)
+    with reporting(progress) as span:
+        edit = Edit(Joined(weights, mesh, skeleton), vertices, locked)
+        plane = arrays.plane("mirror", mirror)
+        side = _SOURCES[expect.one_of("source", source, _SOURCES)]
+        images, unpaired = joint_images(skeleton, plane), np.empty_like(edit.arrays[2])
+        joints, values = edit.joined.arrays[:2]
+        for joint in np.flatnonzero(skeleton.deform & ~skeleton.deform[images]):
+            if values[joints == joint].any():
+                own, other = skeleton.names[joint], skeleton.names[images[joint]]
+                raise InputError(
+                    f"{own!r} has weight, but its other side {other!r} does not deform"
+                )
+        span(0.1)
+        _core.mirror_weights(edit.arrays, join(edit.joined.meshes), plane, images, side, unpaired)
+        span(0.9)
+        words = "with no mirror image, left as they were"
+        results = edit.results(
+            lambda rows: about_vertices("unmirrored_vertices", unpaired[rows], words, "warning")
+        )
+        return tables.like(weights, results)
 
 
 def limit_weights(
@@ -142,6 +157,7 @@ def limit_weights(
     pose: Pose | None = None,
     vertices: ArrayLike | None = None,
     locked: ArrayLike = (),
+    progress: Callable[[float], object] | None = None,
 ) -> OneOrMany:
     """Limits the joints on each vertex, and fades the others out so that there is no step.
 
@@ -159,26 +175,30 @@ def limit_weights(
         vertices: The vertices that may change, along with their twins across seams: indices or a
             mask, over the meshes end to end. Default: all.
         locked: Joints that keep their weights: names, indices or a mask.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
 
     Returns:
         New weights: one `Weights`, or a list if a sequence was given.
     """
-    joined = Joined(weights, mesh, skeleton)
-    limit = table_width(expect.positive_count("max_influences", max_influences), len(skeleton))
-    edit, mesh_arrays = Edit(joined, vertices, locked, limit), join(joined.meshes)
-    if pose is None:
-        bends = _TEST_BEND * np.eye(3)[:, None] * skeleton.deform[:, None]
-        pose = Pose(rotations.from_vector(bends))
-    matrices = skeleton.skinning_matrices(pose).reshape(-1, len(skeleton), 4, 4)
-    _core.limit_weights(edit.arrays, mesh_arrays, skeleton._arrays)
+    with reporting(progress) as span:
+        joined = Joined(weights, mesh, skeleton)
+        limit = table_width(expect.positive_count("max_influences", max_influences), len(skeleton))
+        edit, mesh_arrays = Edit(joined, vertices, locked, limit), join(joined.meshes)
+        if pose is None:
+            bends = _TEST_BEND * np.eye(3)[:, None] * skeleton.deform[:, None]
+            pose = Pose(rotations.from_vector(bends))
+        matrices = skeleton.skinning_matrices(pose).reshape(-1, len(skeleton), 4, 4)
+        _core.limit_weights(edit.arrays, mesh_arrays, skeleton._arrays, span.part(0, 0.9))
 
-    compared = (
-        tables.split(t[:2], len(skeleton), [slice(None)])[0]
-        for t in (joined.arrays, edit.arrays[4])
-    )
-    before, after = (skin(mesh_arrays[0], table, matrices) for table in compared)
-    moves = np.linalg.norm(after - before, axis=2).max(axis=0, initial=0)
-    return tables.like(weights, edit.results(lambda rows: _displacement(moves[rows])))
+        compared = (
+            tables.split(t[:2], len(skeleton), [slice(None)])[0]
+            for t in (joined.arrays, edit.arrays[4])
+        )
+        before, after = (skin(mesh_arrays[0], table, matrices) for table in compared)
+        after -= before
+        moves = np.sqrt(np.einsum("pvi,pvi->pv", after, after).max(axis=0, initial=0))
+        return tables.like(weights, edit.results(lambda rows: _displacement(moves[rows])))
 
 
 def prune_weights(

@@ -7,7 +7,7 @@ keeps the edges around eyelids and joints.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from ctypes import c_float, c_size_t
 from dataclasses import dataclass
 from typing import Any
@@ -20,6 +20,7 @@ from osteo._base import expect
 from osteo._base.arrays import Bools, Doubles, Floats, Indices
 from osteo._base.files import blaming
 from osteo._base.formats import library
+from osteo._base.progress import Progress, reporting
 from osteo._base.report import Finding
 from osteo._base.words import counted
 from osteo._errors import InputError
@@ -47,45 +48,66 @@ class _MergedMesh:
     owners: Indices  # For each triangle, the index of its primitive in `primitives`.
 
 
-def decimate(asset: Asset, *, faces: int) -> Asset:
+def decimate(
+    asset: Asset,
+    *,
+    faces: int,
+    progress: Callable[[float], object] | None = None,
+) -> Asset:
     """Returns a new asset with `faces` triangles in all, or as few as its seams allow.
 
     UV seams and materials stay where they are. The new asset's report has "posed_error": the
     largest distance from a vertex of the original to the new surface, at rest, with the joints
     bent, and with each blend shape at 1.
+
+    Args:
+        asset: The asset, which is left unchanged.
+        faces: The number of triangles to keep.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
     """
-    wanted = expect.positive_count("faces", faces)
-    source = expect.instance("asset", asset, Asset)._as_saved()
-    if not sum(len(mesh.triangles) for mesh in source.meshes):
-        raise InputError(f"{source._document.path}: it has no faces")
-    displacements = dict(_test_displacements(source))
-    weighted = [
-        displacement * (_SHAPE_WEIGHT if name.startswith("in ") else 1)
-        for name, displacement in displacements.items()
-    ]
-    document = source._document.copy()
-    document.polygons.clear()
-    with blaming(document.path), expecting_gltf():
-        merged = _merge_meshes(document, source)
-        triangles, owners = _simplify(document, merged, weighted, wanted)
-        lost = np.setdiff1d(merged.owners, owners)  # A primitive may not be empty.
-        fillers = [np.argmax(merged.owners == index) for index in lost]
-        triangles, owners = (
-            np.vstack([triangles, merged.triangles[fillers]]),
-            np.append(owners, lost),
-        )
-        if len(lost):
-            message = f"nothing but one triangle is left of {counted(len(lost), 'part')}"
-            finding = Finding(
-                kind="lost_parts", message=message, severity="warning", value=len(lost)
-            )
-            document.findings = [*document.findings, finding]
-        _rewrite(document, merged, triangles, owners)
-        document.findings = [
-            *document.findings,
-            *_measure(merged.points, merged.triangles, triangles, displacements, wanted),
+    with reporting(progress) as span:
+        wanted = expect.positive_count("faces", faces)
+        source = expect.instance("asset", asset, Asset)._as_saved()
+        if not sum(len(mesh.triangles) for mesh in source.meshes):
+            raise InputError(f"{source._document.path}: it has no faces")
+        displacements = dict(_test_displacements(source))
+        span(0.1)
+        weighted = [
+            displacement * (_SHAPE_WEIGHT if name.startswith("in ") else 1)
+            for name, displacement in displacements.items()
         ]
-        return Asset(document, read_skins.read(document))
+        document = source._document.copy()
+        document.polygons.clear()
+        with blaming(document.path), expecting_gltf():
+            merged = _merge_meshes(document, source)
+            triangles, owners = _simplify(document, merged, weighted, wanted)
+            span(0.4)
+            lost = np.setdiff1d(merged.owners, owners)  # A primitive may not be empty.
+            fillers = [np.argmax(merged.owners == index) for index in lost]
+            triangles, owners = (
+                np.vstack([triangles, merged.triangles[fillers]]),
+                np.append(owners, lost),
+            )
+            if len(lost):
+                message = f"nothing but one triangle is left of {counted(len(lost), 'part')}"
+                finding = Finding(
+                    kind="lost_parts", message=message, severity="warning", value=len(lost)
+                )
+                document.findings = [*document.findings, finding]
+            _rewrite(document, merged, triangles, owners)
+            document.findings = [
+                *document.findings,
+                *_measure(
+                    merged.points,
+                    merged.triangles,
+                    triangles,
+                    displacements,
+                    wanted,
+                    span.part(0.5, 1),
+                ),
+            ]
+            return Asset(document, read_skins.read(document))
 
 
 def _test_displacements(asset: Asset) -> Iterator[tuple[str, Floats]]:
@@ -265,15 +287,14 @@ def _measure(
     after: Indices,
     displacements: dict[str, Floats],
     wanted: int,
+    span: Progress,
 ) -> Iterator[Finding]:
     if len(after) > 1.1 * wanted:
         message = f"its seams and edges leave {len(after):,} faces, not {wanted:,}"
         yield Finding(kind="too_many_faces", message=message, severity="warning", value=len(after))
     used, distances = np.unique(before), {}
-    for name, displacement in {
-        "at rest": np.zeros(points.shape, np.float32),
-        **displacements,
-    }.items():
+    poses = {"at rest": np.zeros(points.shape, np.float32), **displacements}
+    for name, displacement in span.over(poses.items()):
         measured = used[displacement[used].any(axis=1)] if name != "at rest" else used
         distances[name] = np.zeros(len(measured))
         _core.measure_gaps(

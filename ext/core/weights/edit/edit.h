@@ -44,8 +44,8 @@ OST_MUST_USE ost_status ost_mirror_weights(const ost_edit *edit, const ost_mesh 
 /* Limits the influences on each vertex, and spreads the change over its neighbours, so that there
  * is no step. Symmetric weights stay symmetric. */
 OST_MUST_USE ost_status ost_limit_weights(const ost_edit *edit, const ost_mesh *mesh,
-                                          const ost_skeleton *skeleton, ost_memory *memory,
-                                          ost_error *error);
+                                          const ost_skeleton *skeleton, ost_progress *progress,
+                                          ost_memory *memory, ost_error *error);
 
 /* ---- Tools that work row by row (edit.c) ---- */
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from osteo._base import expect
 from osteo._base.arrays import Bools, Doubles
+from osteo._base.progress import SILENT, Progress
 from osteo._base.report import Finding, Report
 from osteo._errors import InputError
 from osteo._model.blocks import frame_blocks
@@ -61,7 +62,11 @@ def sampled(track: Track, times: Doubles, channel: str) -> Doubles:
 
 
 def rekeyed(
-    clip: Clip, times: Doubles, joints: Iterable[int], poses: Callable[[slice], Pose]
+    clip: Clip,
+    times: Doubles,
+    joints: Iterable[int],
+    poses: Callable[[slice], Pose],
+    span: Progress = SILENT,
 ) -> Tracks:
     """Returns the clip's tracks, with new linear ones for `joints`.
 
@@ -70,7 +75,7 @@ def rekeyed(
     skeleton = skeleton_of(clip)
     parts: dict[tuple[str, int], list[Doubles]] = {(c, j): [] for j in joints for c in CHANNELS}
     noise = {"rotations": 1e-12, "translations": 1e-9 * size_of(skeleton), "scales": 1e-9}
-    for block in frame_blocks(len(times), len(skeleton)):
+    for block in span.over(frame_blocks(len(times), len(skeleton))):
         pose = poses(block)
         for (channel, joint), own in parts.items():
             values = getattr(pose, channel)[:, joint]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
+from osteo._base.progress import SILENT, Progress, reporting
 from osteo._base.report import Finding
 from osteo._errors import InputError
 from osteo._model.blocks import frame_blocks
@@ -35,6 +37,7 @@ def loop_clip(
     min_duration: float | None = None,
     max_duration: float | None = None,
     up: ArrayLike | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Clip:
     """Returns the part of a clip that loops best, changed to end in the pose that it starts in.
 
@@ -46,45 +49,50 @@ def loop_clip(
         min_duration: The shortest loop, in seconds. Default: 0.5, or half the clip if less.
         max_duration: The longest loop, in seconds. Default: 10, or twice `min_duration` if more.
         up: (3,): the floor's normal in model space. Default: as the body stands, or else +Y.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
 
     Raises:
         InputError: The clip has no loop in it.
     """
-    expect.instance("clip", clip, Clip)
-    least = 0.0 if min_duration is None else arrays.number("min_duration", min_duration, 0)
-    most = np.inf if max_duration is None else arrays.number("max_duration", max_duration, 1e-3)
-    if most < least:
-        raise InputError(f"max_duration, {most:.6g}, is less than min_duration, {least:.6g}")
-    travel = None if clip.skeleton is None else Travel(clip, up)
-    start, findings = first_time(clip)
-    end = clip.duration
-    if end - start < max(least, 1e-5):
-        raise InputError(f"the clip {clip.name!r} has no loop: it lasts only {end - start:.3g} s")
-
-    ends = _features(clip, travel, np.array([start, end]))
-    is_closed = end - start <= most and np.linalg.norm(ends[1] - ends[0]) < _CLOSED
-    if not is_closed:
-        least = min(_SHORTEST, most / 2, (end - start) / 2) if min_duration is None else least
-        most = max(_LONGEST, 2 * least) if max_duration is None else most
-        if found := _search(clip, travel, start, least, most):
-            start, end = found
-        elif end - start < most and (longer := _with_closing_frame(clip, travel, start)):
-            clip, end = longer, longer.duration
-        else:
+    with reporting(progress) as span:
+        expect.instance("clip", clip, Clip)
+        least = 0.0 if min_duration is None else arrays.number("min_duration", min_duration, 0)
+        most = np.inf if max_duration is None else arrays.number("max_duration", max_duration, 1e-3)
+        if most < least:
+            raise InputError(f"max_duration, {most:.6g}, is less than min_duration, {least:.6g}")
+        travel = None if clip.skeleton is None else Travel(clip, up)
+        start, findings = first_time(clip)
+        end = clip.duration
+        if end - start < max(least, 1e-5):
             raise InputError(
-                f"the clip {clip.name!r} has no loop of {least:.3g} to {most:.3g} s: it never "
-                "comes back to a pose that it had, moving and facing the same way"
+                f"the clip {clip.name!r} has no loop: it lasts only {end - start:.3g} s"
             )
-    part = trim_clip(clip, start=start, end=end)
-    message = f"{clip.name!r} loops from {start:.4g} to {end:.4g} s"
-    findings.append(Finding(kind="loop_found", message=message, value=start))
-    if is_closed:
-        return keys.remade(part, part._tracks, part.shapes, findings)
-    return seam.closed(part, travel, findings)
+
+        ends = _features(clip, travel, np.array([start, end]))
+        is_closed = end - start <= most and np.linalg.norm(ends[1] - ends[0]) < _CLOSED
+        if not is_closed:
+            least = min(_SHORTEST, most / 2, (end - start) / 2) if min_duration is None else least
+            most = max(_LONGEST, 2 * least) if max_duration is None else most
+            if found := _search(clip, travel, start, least, most, span.part(0, 0.9)):
+                start, end = found
+            elif end - start < most and (longer := _with_closing_frame(clip, travel, start)):
+                clip, end = longer, longer.duration
+            else:
+                raise InputError(
+                    f"the clip {clip.name!r} has no loop of {least:.3g} to {most:.3g} s: it never "
+                    "comes back to a pose that it had, moving and facing the same way"
+                )
+        part = trim_clip(clip, start=start, end=end)
+        message = f"{clip.name!r} loops from {start:.4g} to {end:.4g} s"
+        findings.append(Finding(kind="loop_found", message=message, value=start))
+        if is_closed:
+            return keys.remade(part, part._tracks, part.shapes, findings)
+        return seam.closed(part, travel, findings)
 
 
 def _search(
-    clip: Clip, travel: Travel | None, start: float, least: float, most: float
+    clip: Clip, travel: Travel | None, start: float, least: float, most: float, span: Progress
 ) -> tuple[float, float] | None:
     """Returns the two times whose poses and velocities are most alike, for the motion between."""
     times = clip.times[clip.times >= start]
@@ -94,12 +102,13 @@ def _search(
     times = times[:: int(np.ceil(1 / (_SEARCH_FPS * (times[1] - times[0]))))]
     best = np.inf, 0, 0
     if len(times) > 2:
-        step, features = times[1] - times[0], _features(clip, travel, times)
+        step, features = times[1] - times[0], _features(clip, travel, times, span.part(0, 0.5))
         # The floor keeps a stretch of standing still from being the best loop of a lively clip.
         floor = 0.03 * np.sqrt(features[:: 1 + len(times) // 2000].var(axis=0).sum())
         lags = max(2, int(np.ceil(least / step - 1e-3))), int(min(most / step + 1e-3, len(times)))
         best = min(
-            _best_pair(features, row, lags, step, floor) for row in range(0, len(times), _ROWS)
+            _best_pair(features, row, lags, step, floor)
+            for row in span.part(0.5, 1).over(range(0, len(times), _ROWS))
         )
     return None if best[0] > _WORST_SHARE else (float(times[best[1]]), float(times[best[2]]))
 
@@ -154,7 +163,9 @@ def _squared_distances(rows: Doubles) -> Doubles:
     return distances
 
 
-def _features(clip: Clip, travel: Travel | None, times: Doubles) -> NDArray[Any]:
+def _features(
+    clip: Clip, travel: Travel | None, times: Doubles, span: Progress = SILENT
+) -> NDArray[Any]:
     """Returns a row for each time, such that distances are root mean squares in leg lengths.
 
     A row has the shapes' values, and the tails of the bones as seen from below the hips. A leg
@@ -176,7 +187,7 @@ def _features(clip: Clip, travel: Travel | None, times: Doubles) -> NDArray[Any]
     tails = np.column_stack([skeleton.tails, np.ones(len(skeleton))])[..., None]
     tails = np.linalg.pinv(skeleton.joint_matrices()) @ tails
     rows = np.empty((len(times), 3 * len(joints) + len(values)), np.float32)
-    for block in frame_blocks(len(times), len(skeleton)):
+    for block in span.over(frame_blocks(len(times), len(skeleton))):
         matrices = skeleton.joint_matrices(clip.sample(times[block]))
         points = (matrices @ tails)[..., :3, 0][:, joints] - travel.position(matrices)[:, None]
         rows[block] = np.hstack([(points * factors).reshape(len(points), -1), shapes[block]])

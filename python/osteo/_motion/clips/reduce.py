@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Callable
 
 import numpy as np
@@ -9,6 +10,7 @@ import numpy as np
 from osteo import _core
 from osteo._base import arrays, expect
 from osteo._base.arrays import Doubles
+from osteo._base.progress import Progress, reporting
 from osteo._base.report import Finding
 from osteo._model.blocks import frame_blocks
 from osteo._model.clip import Clip
@@ -23,7 +25,13 @@ _MARGIN = (
 _TRIALS, _NEAR_ENOUGH = 6, 0.85
 
 
-def reduce_clip(clip: Clip, *, error: float, shape_error: float = 0.001) -> Clip:
+def reduce_clip(
+    clip: Clip,
+    *,
+    error: float,
+    shape_error: float = 0.001,
+    progress: Callable[[float], object] | None = None,
+) -> Clip:
     """Returns the clip with fewer keys, and with no bone further than `error` from where it was.
 
     The error is measured through the hierarchy, at each bone's head and tail and at points beside
@@ -33,22 +41,27 @@ def reduce_clip(clip: Clip, *, error: float, shape_error: float = 0.001) -> Clip
         clip: The clip to reduce.
         error: The largest distance allowed, in model space.
         shape_error: The largest change allowed in the value of a blend shape.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
     """
-    expect.instance("clip", clip, Clip)
-    error = arrays.number("error", error, 0)
-    shape_error = arrays.number("shape_error", shape_error, 0)
-    shapes = {
-        name: _thinned(track, _track_ranks(track, "shapes"), shape_error)
-        for name, track in clip.shapes.items()
-    }
-    tracks, reached = _reduced_joints(clip, error) if clip.skeleton else ({}, 0.0)
-    before, after = (
-        sum(len(track.times) for track in one._all_tracks())
-        for one in (clip, keys.remade(clip, tracks, shapes))
-    )
-    message = f"{clip.name!r} keeps {after:,} of {before:,} keys, with an error of {reached:.3g}"
-    finding = Finding(kind="reduced_keys", message=message, value=reached)
-    return keys.remade(clip, tracks, shapes, [finding])
+    with reporting(progress) as span:
+        expect.instance("clip", clip, Clip)
+        error = arrays.number("error", error, 0)
+        shape_error = arrays.number("shape_error", shape_error, 0)
+        shapes = {
+            name: _thinned(track, _track_ranks(track, "shapes"), shape_error)
+            for name, track in clip.shapes.items()
+        }
+        tracks, reached = _reduced_joints(clip, error, span) if clip.skeleton else ({}, 0.0)
+        before, after = (
+            sum(len(track.times) for track in one._all_tracks())
+            for one in (clip, keys.remade(clip, tracks, shapes))
+        )
+        message = (
+            f"{clip.name!r} keeps {after:,} of {before:,} keys, with an error of {reached:.3g}"
+        )
+        finding = Finding(kind="reduced_keys", message=message, value=reached)
+        return keys.remade(clip, tracks, shapes, [finding])
 
 
 def rank_keys(times: Doubles, values: Doubles, *, is_rotation: bool = False) -> Doubles:
@@ -107,7 +120,7 @@ def best_tolerance(measure: Callable[[float], float], error: float) -> tuple[flo
     return best
 
 
-def _reduced_joints(clip: Clip, error: float) -> tuple[keys.Tracks, float]:
+def _reduced_joints(clip: Clip, error: float, span: Progress) -> tuple[keys.Tracks, float]:
     skeleton = keys.skeleton_of(clip)
     reach, points = reaches(skeleton), probes(skeleton)
     # A lever turns the error of a track into about the distance that it causes.
@@ -125,11 +138,14 @@ def _reduced_joints(clip: Clip, error: float) -> tuple[keys.Tracks, float]:
             for channel, own in clip._tracks.items()
         }
 
+    # The count of trials is not known beforehand, so each takes a third of what remains.
+    trials = (span.part(1 - (2 / 3) ** n, 1 - (2 / 3) ** (n + 1)) for n in itertools.count())
+
     def measure(tolerance: float) -> float:
         pair = clip, keys.remade(clip, tracks_at(tolerance), {})
         return max(
             largest_distance(points, *(skeleton.joint_matrices(c.sample(times[b])) for c in pair))
-            for b in frame_blocks(len(times), len(skeleton))
+            for b in next(trials).over(frame_blocks(len(times), len(skeleton)))
         )
 
     tolerance, reached = best_tolerance(measure, _MARGIN * error)

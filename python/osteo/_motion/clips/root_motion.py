@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -9,6 +11,7 @@ from osteo import rotations
 from osteo._anatomy import Role
 from osteo._base import expect
 from osteo._base.arrays import Bools, Doubles
+from osteo._base.progress import Progress, reporting
 from osteo._base.report import Finding
 from osteo._errors import InputError
 from osteo._model.blocks import frame_blocks
@@ -26,7 +29,12 @@ _FILTER_FPS = 120
 
 
 def extract_root_motion(
-    clip: Clip, *, turning: bool = False, root: Joint | None = None, up: ArrayLike | None = None
+    clip: Clip,
+    *,
+    turning: bool = False,
+    root: Joint | None = None,
+    up: ArrayLike | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Clip:
     """Returns the clip with its travel over the floor on the root. The body moves as before.
 
@@ -35,33 +43,47 @@ def extract_root_motion(
         turning: Also turn the root with the body, about `up`.
         root: The joint to carry the motion, above the hips. Default: the one on the floor.
         up: (3,): the floor's normal in model space. Default: as the body stands, or else +Y.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
 
     Raises:
         InputError: The skeleton has no root to carry the motion.
     """
-    travel = Travel(clip, up)
-    skeleton, names = travel.skeleton, travel.skeleton.names
-    carrier = _floor_root(travel) if root is None else skeleton._index("root", root)
-    if carrier < 0:
-        raise InputError(
-            f"the skeleton has no root to carry the motion; add a joint on the floor as the parent "
-            f"of {names[travel.pelvis]!r}, or remove the motion instead"
-        )
-    if root is not None and carrier not in travel.figure.ancestry(travel.hips[0])[1:]:
-        raise InputError(f"root, {names[carrier]!r}, must be above {names[travel.hips[0]]!r}")
-    return _moved(clip, travel, carrier, expect.flag("turning", turning), in_place=False)
+    with reporting(progress) as span:
+        travel = Travel(clip, up)
+        skeleton, names = travel.skeleton, travel.skeleton.names
+        carrier = _floor_root(travel) if root is None else skeleton._index("root", root)
+        if carrier < 0:
+            raise InputError(
+                f"the skeleton has no root to carry the motion; add a joint on the floor as the "
+                f"parent of {names[travel.pelvis]!r}, or remove the motion instead"
+            )
+        if root is not None and carrier not in travel.figure.ancestry(travel.hips[0])[1:]:
+            raise InputError(f"root, {names[carrier]!r}, must be above {names[travel.hips[0]]!r}")
+        return _moved(clip, travel, carrier, expect.flag("turning", turning), span, in_place=False)
 
 
-def remove_root_motion(clip: Clip, *, turning: bool = False, up: ArrayLike | None = None) -> Clip:
+def remove_root_motion(
+    clip: Clip,
+    *,
+    turning: bool = False,
+    up: ArrayLike | None = None,
+    progress: Callable[[float], object] | None = None,
+) -> Clip:
     """Returns the clip playing in place, whether its root or its hips travelled.
 
     Args:
         clip: A clip that travels. The sway and the height of the hips are kept.
         turning: Also remove the body's turning about `up`, so that it faces as it does at rest.
         up: (3,): the floor's normal in model space. Default: as the body stands, or else +Y.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
     """
-    travel = Travel(clip, up)
-    return _moved(clip, travel, _floor_root(travel), expect.flag("turning", turning), in_place=True)
+    with reporting(progress) as span:
+        travel = Travel(clip, up)
+        return _moved(
+            clip, travel, _floor_root(travel), expect.flag("turning", turning), span, in_place=True
+        )
 
 
 def _floor_root(travel: Travel) -> int:
@@ -70,9 +92,13 @@ def _floor_root(travel: Travel) -> int:
     return -1 if is_pelvis else root
 
 
-def _moved(clip: Clip, travel: Travel, root: int, turning: bool, *, in_place: bool) -> Clip:
+def _moved(
+    clip: Clip, travel: Travel, root: int, turning: bool, span: Progress, *, in_place: bool
+) -> Clip:
     skeleton, times = travel.skeleton, keys.dense_times(clip)
-    (old_path, old_angles), (path, angles) = _courses(clip, travel, root, times, turning)
+    (old_path, old_angles), (path, angles) = _courses(
+        clip, travel, root, times, turning, span.part(0, 0.4)
+    )
     # The pivot is the point of the floor that the course carries: the root's, or the hips'.
     rest = skeleton.joint_matrices()
     pivot = travel.position(rest) if root < 0 else travel.level(skeleton.heads[root])
@@ -100,7 +126,9 @@ def _moved(clip: Clip, travel: Travel, root: int, turning: bool, *, in_place: bo
     message += f" and turns {np.degrees(angles[-1] - angles[0]):.0f} degrees" * turning
     message += ", which was removed" if in_place else f", now on {skeleton.names[root]!r}"
     finding = Finding(kind="root_motion", message=message, value=distance)
-    return keys.remade(clip, keys.rekeyed(clip, times, joints, poses), clip.shapes, [finding])
+    return keys.remade(
+        clip, keys.rekeyed(clip, times, joints, poses, span.part(0.4, 1)), clip.shapes, [finding]
+    )
 
 
 def _branches(clip: Clip, travel: Travel, root: int) -> tuple[list[int], Bools]:
@@ -121,7 +149,7 @@ def _branches(clip: Clip, travel: Travel, root: int) -> tuple[list[int], Bools]:
 
 
 def _courses(
-    clip: Clip, travel: Travel, root: int, times: Doubles, turning: bool
+    clip: Clip, travel: Travel, root: int, times: Doubles, turning: bool, span: Progress
 ) -> tuple[tuple[Doubles, Doubles], tuple[Doubles, Doubles]]:
     """Returns the root's shifts and angles from rest, as they are and as they should be.
 
@@ -134,7 +162,7 @@ def _courses(
     facing, own_facing = np.empty((count, 2)), np.tile([1.0, 0], (count, 1))
     # A calibration pose is given the course of the frame after it.
     when = np.maximum(times, first_time(clip)[0])
-    for block in frame_blocks(count, len(skeleton)):
+    for block in span.over(frame_blocks(count, len(skeleton))):
         matrices = skeleton.joint_matrices(clip.sample(when[block]))
         hips[block] = travel.position(matrices) - pivot
         facing[block] = travel.heading(matrices, travel.pelvis)

@@ -15,6 +15,7 @@ import numpy as np
 
 from osteo import rotations
 from osteo._base.arrays import Doubles, Floats
+from osteo._base.progress import Progress
 from osteo._model.blocks import frame_blocks
 from osteo._model.clip import continuous, linear_times
 from osteo._model.skeleton import Skeleton
@@ -84,24 +85,25 @@ class Baker:
         rest, _ = self._fit(np.array([[*skeleton.joint_matrices(), *props]]), evenly=True)
         self.rest = {path: values[0] for path, values in rest.items()}
 
-    def bake(self, tracks: Tracks) -> tuple[list[Channel], float]:
+    def bake(self, tracks: Tracks, span: Progress) -> tuple[list[Channel], float]:
         """Returns one animation's channels, and the farthest that a vertex is from its place."""
         motion = NodeMotion(self._source, np.maximum(self._nodes, 0).tolist(), tracks)
         if not motion.tracks:
             return [], 0.0
         times = _key_times(motion.tracks)
-        keys, error = self._keys(motion, times, evenly=True)
+        keys, error = self._keys(motion, times, span.part(0, 0.8), evenly=True)
         if self._inherits_shear and error > 1e-4 * self.size:
-            uneven = self._keys(motion, times, evenly=False)
+            uneven = self._keys(motion, times, span.part(0.8, 1), evenly=False)
             keys, error = uneven if uneven[1] < error / 4 else (keys, error)
         return list(self._channels(times - min(times[0], 0), keys)), error
 
     def _keys(
-        self, motion: NodeMotion, times: Doubles, *, evenly: bool
+        self, motion: NodeMotion, times: Doubles, span: Progress, *, evenly: bool
     ) -> tuple[dict[str, Floats], float]:
         keys = {p: np.empty((len(times), *v.shape), np.float32) for p, v in self.rest.items()}
         error = 0.0
-        for block in frame_blocks(len(times), len(self._source.nodes) + len(self._carriers)):
+        blocks = frame_blocks(len(times), len(self._source.nodes) + len(self._carriers))
+        for block in span.over(blocks):
             worlds = motion.at(times[block])
             worlds[:, self._nodes < 0] = np.eye(4)
             worlds = worlds @ self._offsets

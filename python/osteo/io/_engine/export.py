@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,6 +10,7 @@ import numpy as np
 from osteo import rotations
 from osteo._base import expect
 from osteo._base.files import blaming
+from osteo._base.progress import Progress, reporting
 from osteo._base.words import fits, suggestion
 from osteo._errors import InputError
 from osteo._model.skeleton import Skeleton, parents_first
@@ -31,6 +32,7 @@ def for_engine(
     max_influences: int | None = 4,
     keep: str | Sequence[str] = (),
     parents: Mapping[str, str] | None = None,
+    progress: Callable[[float], object] | None = None,
 ) -> Asset:
     """Returns a new asset for a game engine, with the deforming joints alone below one root.
 
@@ -45,35 +47,41 @@ def for_engine(
         keep: Patterns for further joints or empty nodes to keep, such as "socket_*".
         parents: By joint's name, the name of its parent in the rig, in place of the file's. A
             humanoid's own parts are still hung as the engine has them.
+        progress: Is called on this thread with a fraction from 0 to 1. An exception from it, or
+            Ctrl-C, cancels the call.
 
     Raises:
         InputError: The asset has no skinned mesh, a pattern or a name matches nothing, or
             `parents` makes a cycle.
     """
-    expect.instance("asset", asset, Asset)
-    conventions = ENGINES[expect.one_of("engine", engine, ENGINES)]
-    most, patterns = (
-        expect.count_or_none("max_influences", max_influences),
-        expect.names("keep", keep),
-    )
-    links = {} if parents is None else expect.by_name("parents", parents, "names")
-    for child, parent in links.items():
-        expect.text(f"parents[{child!r}]", parent)
-    asset._needs_characters("rig or bind it first")
-    document = asset._as_saved()._document.copy()
-    document.findings = list(document.findings)
-    with blaming(document.path), expecting_gltf():
-        read_skins.separate_instances(document)
-        _convert(Source(document, links), conventions, most, patterns)
-        document.findings.sort(key=lambda finding: finding.severity == "note")
-        # Every buffer was checked on loading, and baking has made far more keys than the file had.
-        document.allowance = float("inf")
-        prune.remove_unused(document)
-        document.up_axis = conventions.up_axis
-        return Asset(document, read_skins.read(document))
+    with reporting(progress) as span:
+        expect.instance("asset", asset, Asset)
+        conventions = ENGINES[expect.one_of("engine", engine, ENGINES)]
+        most, patterns = (
+            expect.count_or_none("max_influences", max_influences),
+            expect.names("keep", keep),
+        )
+        links = {} if parents is None else expect.by_name("parents", parents, "names")
+        for child, parent in links.items():
+            expect.text(f"parents[{child!r}]", parent)
+        asset._needs_characters("rig or bind it first")
+        document = asset._as_saved()._document.copy()
+        document.findings = list(document.findings)
+        with blaming(document.path), expecting_gltf():
+            read_skins.separate_instances(document)
+            _convert(Source(document, links), conventions, most, patterns, span)
+            document.findings.sort(key=lambda finding: finding.severity == "note")
+            # Every buffer was checked on loading, and baking has made far more keys than the
+            # file had.
+            document.allowance = float("inf")
+            prune.remove_unused(document)
+            document.up_axis = conventions.up_axis
+            return Asset(document, read_skins.read(document))
 
 
-def _convert(source: Source, engine: Engine, most: int | None, patterns: Sequence[str]) -> None:
+def _convert(
+    source: Source, engine: Engine, most: int | None, patterns: Sequence[str], span: Progress
+) -> None:
     document = source.document
     _check_patterns(document, patterns)
     extensions = scene.drop_node_extensions(document)
@@ -95,9 +103,10 @@ def _convert(source: Source, engine: Engine, most: int | None, patterns: Sequenc
         list(carriers.values()),
         inherits_shear=engine.inherits_shear,
     )
-    limited, limiting = meshes.limited(source, weights, skeleton, most)
+    span(0.1)
+    limited, limiting = meshes.limited(source, weights, skeleton, most, span.part(0.1, 0.3))
     meshes.write(source, limited)
-    errors = scene.replace(source, skeleton, carriers, baker)
+    errors = scene.replace(source, skeleton, carriers, baker, span.part(0.3, 0.95))
     document.findings += [
         *findings.about_joints(source, hierarchy, skeleton),
         *findings.about_body(source, humanoid),

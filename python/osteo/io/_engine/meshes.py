@@ -8,6 +8,7 @@ import numpy as np
 
 from osteo._anatomy.build import unit
 from osteo._base.arrays import Doubles, Indices
+from osteo._base.progress import Progress
 from osteo._base.report import Finding, merged
 from osteo._errors import InputError
 from osteo._model.skeleton import Skeleton
@@ -19,12 +20,12 @@ from osteo.io._gltf.document import Document, Json
 
 
 def limited(
-    source: Source, weights: Sequence[Weights], skeleton: Skeleton, most: int | None
+    source: Source, weights: Sequence[Weights], skeleton: Skeleton, most: int | None, span: Progress
 ) -> tuple[Sequence[Weights], list[Finding]]:
     """Returns the weights with at most `most` joints on a vertex, and what that changes."""
     if most is None or not any(table.values[:, most:].any() for table in weights):
         return weights, []
-    weights = limit_weights(source.meshes, weights, skeleton, max_influences=most)
+    weights = limit_weights(source.meshes, weights, skeleton, max_influences=most, progress=span)
     return weights, merged([table.report for table in weights], list(map(len, weights)))
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from osteo._base.progress import Progress
 from osteo._base.words import fits
 from osteo._model.skeleton import Skeleton
 from osteo.io._engine.bake import Baker
@@ -61,7 +62,7 @@ def unique(names: Sequence[str], first: Sequence[int] = ()) -> list[str]:
 
 
 def replace(
-    source: Source, skeleton: Skeleton, carriers: Mapping[int, int], baker: Baker
+    source: Source, skeleton: Skeleton, carriers: Mapping[int, int], baker: Baker, span: Progress
 ) -> dict[str, float]:
     """Rewrites the source's document, and returns the error of each animation by its name.
 
@@ -73,9 +74,11 @@ def replace(
     skinned = [index for index, node in enumerate(old) if "mesh" in node and "skin" in node]
     new_nodes = {node: len(skeleton) + i for i, node in enumerate([*carriers, *skinned])}
     errors: dict[str, float] = {}
-    for index, animation in enumerate(document.json.pop("animations", [])):
+    unbaked = document.json.pop("animations", [])
+    for index, animation in enumerate(unbaked):
         name = animations.name_of(animation, index)
-        channels, error = baker.bake(dict(animations.read_tracks(document, animation)))
+        tracks = dict(animations.read_tracks(document, animation))
+        channels, error = baker.bake(tracks, span.share(index, len(unbaked)))
         errors[name] = max(error, errors.get(name, 0))
         added = document.item("animations", build.add_animation(document, name, channels))
         for channel in _other_channels(animation, new_nodes):
