@@ -76,10 +76,8 @@ def test_a_plate_whose_factor_is_stored_in_floats_bends_as_a_cubic():
 def test_bounded_weights_on_a_long_strip_are_a_smooth_step():
     mesh, _, _ = sheet(2, 50_000)
     y = mesh.vertices[:, 1]
-    marks = osteo.Marks(mesh, shapes.two_bones())
-    marks.assign(y <= 0.5, 0)
-    marks.assign(y >= 1.5, 1)
-    weights = osteo.biharmonic_weights(mesh, shapes.two_bones(), marks=marks)
+    handles = {0: y <= 0.5, 1: y >= 1.5}
+    weights = osteo.biharmonic_weights(mesh, shapes.two_bones(), handles=handles)
     along = np.clip(y - 0.5, 0, 1)
     assert_allclose(weights.to_dense()[:, 1], along**2 * (3 - 2 * along), atol=3e-3)
 

@@ -14,10 +14,10 @@ KERNEL double *panel_row(const ost_front *front, int32_t row)
     return front->panel + (int64_t)(row - within) * front->width + within;
 }
 
-/* Subtracts the outer product of the panel's first `depth` columns from the tile at row `top` and
- * column `left`, but only in the columns `first` up to `end`. */
-KERNEL void update_tile(const ost_front *front, int32_t depth, int32_t top, int32_t left,
-                        int32_t first, int32_t end)
+/* Sets `tile` to minus the outer product of the panel's first `depth` columns, at row `top` and
+ * column `left`. */
+KERNEL void multiply_tile(const ost_front *front, int32_t depth, int32_t top, int32_t left,
+                          double tile[OST_TILE_COLUMNS][OST_TILE_ROWS])
 {
     const double *rows = panel_row(front, top), *columns = panel_row(front, left);
     f64x4 sums[OST_TILE_COLUMNS][TILE_VECTORS];
@@ -32,11 +32,19 @@ KERNEL void update_tile(const ost_front *front, int32_t depth, int32_t top, int3
                     f64x4_fnmadd(f64x4_splat(columns[c]), f64x4_load(rows + 4 * v), sums[c][v]);
         }
     }
-    double tile[OST_TILE_COLUMNS][OST_TILE_ROWS];
     for (int c = 0; c < OST_TILE_COLUMNS; c++) {
         for (int64_t v = 0; v < TILE_VECTORS; v++)
             f64x4_store(tile[c] + 4 * v, sums[c][v]);
     }
+}
+
+/* Subtracts the outer product of the panel's first `depth` columns from the tile at row `top` and
+ * column `left`, but only in the columns `first` up to `end`. */
+KERNEL void update_tile(const ost_front *front, int32_t depth, int32_t top, int32_t left,
+                        int32_t first, int32_t end)
+{
+    double tile[OST_TILE_COLUMNS][OST_TILE_ROWS];
+    multiply_tile(front, depth, top, left, tile);
     int32_t height = front->size - top < OST_TILE_ROWS ? front->size - top : OST_TILE_ROWS;
     for (int32_t c = left < first ? first : left; c < left + OST_TILE_COLUMNS && c < end; c++) {
         double *column = ost_front_column(front, c) + top;
