@@ -86,7 +86,7 @@ def test_the_weight_tools_take_fans_of_20000_triangles():
     cone, skeleton = Mesh(*double_cone(20_000)), shapes.two_bones()
     tube = Mesh(*shapes.tube(0.3))
     share = np.clip(tube.vertices[:, 1] / 2, 0, 1)
-    automatic = osteo.auto_weights(cone, skeleton)
+    automatic = osteo.auto_weights(cone, skeleton, refine=False)
     for weights in (
         automatic,
         osteo.smooth_weights(cone, automatic, radius=0.2),
@@ -95,7 +95,8 @@ def test_the_weight_tools_take_fans_of_20000_triangles():
         upper = weights.to_dense()[:, 1]
         assert_allclose(upper[:-2], 0.5, atol=0.02)
         assert upper[-2] < 0.5 < upper[-1]
-    shapes.assert_valid(osteo.biharmonic_weights(cone, skeleton), skeleton)
+    for bind in (osteo.auto_weights, osteo.biharmonic_weights):
+        shapes.assert_valid(bind(cone, skeleton), skeleton)
 
 
 def test_order_3_refuses_such_fans():
