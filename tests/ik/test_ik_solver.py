@@ -325,3 +325,15 @@ MISTAKES = {
 def test_a_mistake_is_named(message):
     with pytest.raises(osteo.InputError, match=message):
         MISTAKES[message]()
+
+
+@pytest.mark.parametrize(("count", "degrees"), [(8, 60), (20, 30), (60, 12)])
+def test_ccd_needs_few_sweeps_however_long_the_chain(count, degrees):
+    """Sweeps with no extrapolation number over fifty on the longer chains."""
+    ranges = [(-degrees, degrees)] * 3
+    rig = Rig([Bone(j - 1, (0, 1, 0), (0, 0, 0), 1, *ranges) for j in range(count)], [count - 1])
+    positions = rig.goals(rig.random_angles(50, seed=7))[0]
+    result = solver_for(rig, method="ccd").solve(positions)
+    assert_allclose(rig.tips(result.pose)[0], positions, atol=1e-5 * count)
+    assert_legal(rig, result.pose)
+    assert result.iterations.mean() < 25

@@ -2,18 +2,17 @@
  * in turn takes the value that minimises the cost while all others stand still.
  * No Jacobian is formed.
  *
- * After the first few sweeps each step is over-relaxed,
- * which saves most of the remaining sweeps. */
-#include "ik/descent.h"
+ * Sweeps converge linearly, and slowly where a chain is nearly straight or at its limits. So each
+ * is followed by an extrapolation from the last few, which saves most of them. */
+#include "ik/extrapolate.h"
 
-static const double OVER_RELAXATION = 1.7;
 /* The longest step in radians. Without this limit the last joints of a chain curl up. */
 static const double MAX_STEP = 0.3;
 
 /* Damps the rotation about an axis that passes within this many chain lengths of the tip. Such a
  * joint would otherwise spin far to gain very little. */
 static const double MIN_LEVER = 0.1;
-enum { OPENING_SWEEPS = 2, EXACT_SWEEPS = 6 };
+enum { OPENING_SWEEPS = 2 };
 enum { STALL_INTERVAL = 16 }; /* How often the descent is tested for a stall. */
 
 /* One link's subproblem: the tips that the link carries, and their goals. Arrays are by tip. */
@@ -26,12 +25,11 @@ typedef struct {
     ost_vec3 *tips_unrotated; /* In base space, from the head, without the link's rotation. */
     ost_vec3 *goals_base;
     ost_quat *orientations_local, *goal_orientations_base;
-    double relaxation;
 } link_work;
 
-static double cost_at(const link_work *work, const ost_ik_state *state)
+/* Here and below, `rotation` is that of `state`. */
+static inline double cost_at(const link_work *work, const ost_ik_state *state, ost_quat rotation)
 {
-    ost_quat rotation = ost_ik_rotation(work->joint, state);
     double cost = 0;
     for (int32_t t = 0; t < work->count; t++) {
         const ost_ik_goal *goal = &work->goals[t];
@@ -52,11 +50,11 @@ static double cost_at(const link_work *work, const ost_ik_state *state)
     return cost;
 }
 
-/* The step along one degree of freedom that minimises the cost, relaxed and clamped for a rotation.
+/* The step along one degree of freedom that minimises the cost, clamped for a rotation.
  * The cost is a sinusoid in the angle of a rotation, and a parabola in the length of a slide. */
-static double best_amount(const link_work *work, const ost_ik_state *state, const ost_ik_dof *dof)
+static double best_amount(const link_work *work, const ost_ik_state *state, ost_quat rotation,
+                          const ost_ik_dof *dof)
 {
-    ost_quat rotation = ost_ik_rotation(work->joint, state);
     ost_vec3 axis_base = ost_normalize(dof->axis_base);
     double sine = 0, cosine = 0;
     for (int32_t t = 0; t < work->count; t++) {
@@ -84,37 +82,41 @@ static double best_amount(const link_work *work, const ost_ik_state *state, cons
     }
     if (dof->slides)
         return cosine > 0 ? sine / cosine : 0;
-    return ost_clamp(work->relaxation * atan2(sine, cosine + MIN_LEVER * MIN_LEVER), -MAX_STEP,
-                     MAX_STEP);
+    return ost_clamp(atan2(sine, cosine + MIN_LEVER * MIN_LEVER), -MAX_STEP, MAX_STEP);
 }
 
-static void improve(const link_work *work, ost_ik_state *state)
+/* Steps along each degree of freedom in turn, and returns the new rotation. */
+static ost_quat improve(const link_work *work, ost_ik_state *state, ost_quat rotation)
 {
     const ost_vec3 none = {0, 0, 0};
-    double cost = cost_at(work, state);
+    double cost = cost_at(work, state, rotation);
     ost_ik_dof dofs[OST_IK_AXES];
     int count = ost_ik_list_dofs(work->joint, state, dofs);
     for (const ost_ik_dof *dof = dofs; dof < dofs + count; dof++) {
         /* A stiff axis is shorter than 1, and so takes only a part of the best step. */
         double length = ost_length(dof->axis_base);
-        double amount = best_amount(work, state, dof) * (dof->slides ? 1 / length : length);
+        double amount =
+            best_amount(work, state, rotation, dof) * (dof->slides ? 1 / length : length);
         ost_vec3 step = ost_scale(dof->step, ost_clamp(amount, dof->min_amount, dof->max_amount));
         for (int attempt = 0; attempt < 2; attempt++, step = ost_scale(step, 0.3)) {
             ost_ik_state tried = *state;
             ost_ik_move(work->joint, &tried, dof->slides ? none : step, dof->slides ? step : none);
-            double after = cost_at(work, &tried);
+            ost_quat turned = ost_ik_rotation(work->joint, &tried);
+            double after = cost_at(work, &tried, turned);
             if (after <= cost) {
                 *state = tried;
+                rotation = turned;
                 cost = after;
                 break;
             }
         }
     }
+    return rotation;
 }
 
 /* Solves link `l`, and moves its tips with it. The frames below the link go out of date, but the
  * sweep does not read them again. */
-static void solve_link(ost_ik_descent *descent, int32_t l, double relaxation)
+static void solve_link(ost_ik_descent *descent, int32_t l)
 {
     ost_ik_pose *pose = &descent->pose;
     const ost_ik_link *link = &pose->chain->links[l];
@@ -130,12 +132,12 @@ static void solve_link(ost_ik_descent *descent, int32_t l, double relaxation)
                       descent->ccd_points,
                       descent->ccd_points + tip_count,
                       descent->ccd_orientations,
-                      descent->ccd_orientations + tip_count,
-                      relaxation};
+                      descent->ccd_orientations + tip_count};
 
     ost_vec3 origin_model =
         ost_sub(frame->head, ost_mat3_apply(&frame->base_to_model, ost_ik_translation(state)));
-    ost_quat inverse_rotation = ost_quat_conjugate(ost_ik_rotation(&link->joint, state));
+    ost_quat rotation = ost_ik_rotation(&link->joint, state);
+    ost_quat inverse_rotation = ost_quat_conjugate(rotation);
     for (int32_t t = 0; t < work.count; t++) {
         ost_vec3 tip_base =
             ost_mat3_unapply(&frame->base_to_model, ost_sub(points[t], frame->head));
@@ -149,9 +151,8 @@ static void solve_link(ost_ik_descent *descent, int32_t l, double relaxation)
         work.goal_orientations_base[t] = ost_quat_multiply(
             ost_quat_conjugate(frame->base_orientation), work.goals[t].orientation);
     }
-    improve(&work, state);
 
-    ost_quat rotation = ost_ik_rotation(&link->joint, state);
+    rotation = improve(&work, state, rotation);
     for (int32_t t = 0; t < work.count; t++) {
         ost_vec3 tip_base =
             ost_add(ost_ik_translation(state), ost_quat_rotate(rotation, work.tips_unrotated[t]));
@@ -164,7 +165,7 @@ static void solve_link(ost_ik_descent *descent, int32_t l, double relaxation)
 
 /* An opening sweep moves only the top links, and so aims the chain as a whole. Without one the last
  * joints take on every move, and wind up over the frames of a motion. */
-static void sweep_links(ost_ik_descent *descent, bool is_opening, double relaxation)
+static void sweep_links(ost_ik_descent *descent, bool is_opening)
 {
     const ost_ik_pose *pose = &descent->pose;
     const ost_ik_chain *chain = pose->chain;
@@ -175,7 +176,7 @@ static void sweep_links(ost_ik_descent *descent, bool is_opening, double relaxat
         const ost_ik_link *link = &chain->links[l];
         bool is_top = link->parent < 0 || !chain->links[link->parent].moves;
         if ((link->joint.turns || link->joint.slides) && (is_top || !is_opening))
-            solve_link(descent, l, relaxation);
+            solve_link(descent, l);
     }
     ost_ik_measure(descent);
 }
@@ -183,8 +184,18 @@ static void sweep_links(ost_ik_descent *descent, bool is_opening, double relaxat
 void ost_ik_descend_by_ccd(ost_ik_descent *descent, ost_ik_stopping stopping)
 {
     double tested = descent->cost;
+    /* Extrapolation starts at this sweep. When it fails, as it does if a goal is out of reach, it
+     * starts afresh after a pause that grows with the failures in a row. */
+    int32_t first_step = OPENING_SWEEPS + 1, failures = 0;
     for (int32_t sweep = 1; sweep <= stopping.max_iterations && !descent->reached; sweep++) {
-        sweep_links(descent, sweep <= OPENING_SWEEPS, sweep <= EXACT_SWEEPS ? 1 : OVER_RELAXATION);
+        if (sweep >= first_step)
+            ost_ik_begin_step(descent, sweep - first_step);
+        sweep_links(descent, sweep <= OPENING_SWEEPS);
+        if (sweep >= first_step && !descent->reached) {
+            failures = ost_ik_extrapolate(descent, sweep - first_step) ? 0 : failures + 1;
+            if (failures > 0 && sweep < INT32_MAX - failures)
+                first_step = sweep + failures;
+        }
         descent->iterations++;
         if (sweep % STALL_INTERVAL != 0)
             continue;

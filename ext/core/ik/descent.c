@@ -19,6 +19,9 @@ void ost_ik_reserve_descent(const ost_ik_chain *chain, bool oriented, ost_ik_des
         .multipliers = OST_KEEP(memory, double, rows),
         .ccd_points = OST_KEEP(memory, ost_vec3, 2 * chain->tip_count),
         .ccd_orientations = OST_KEEP(memory, ost_quat, 3 * chain->tip_count),
+        .past_steps =
+            OST_KEEP(memory, ost_ik_state, OST_IK_PAST_STEPS * (int64_t)chain->link_count),
+        .past_changes = OST_KEEP(memory, double, (OST_IK_PAST_STEPS * rows)),
     };
     ost_ik_reserve_pose(chain, oriented, &descent->pose, memory);
 }

@@ -22,6 +22,8 @@ typedef struct {
     bool clamped;  /* The step is clamped at a joint limit: the column is in the active set. */
 } ost_ik_column;
 
+enum { OST_IK_PAST_STEPS = 3 };
+
 /* One thread's problem and work space. */
 typedef struct {
     ost_ik_pose pose;
@@ -39,6 +41,9 @@ typedef struct {
     double *jacobian, *normal, *factor, *right_side, *multipliers;
     ost_vec3 *ccd_points;
     ost_quat *ccd_orientations;
+    /* For each of the last OST_IK_PAST_STEPS steps, its change of the states and the residual. */
+    ost_ik_state *past_steps;
+    double *past_changes;
 } ost_ik_descent;
 
 /* Runs forward kinematics, and computes the residual and the cost,
