@@ -58,6 +58,20 @@ def test_a_fault_is_given_with_its_line(tmp_path, old, new, words):
         load(tmp_path, BVH.replace(old, new, 1))
 
 
+@pytest.mark.parametrize("nested", [True, False])
+def test_a_bvh_may_have_4096_joints_and_is_refused_at_the_next(tmp_path, nested):
+    def text(count):
+        joints = "".join(
+            f"JOINT j{j} {{ OFFSET 0 1 0 {'}' * (not nested)}\n" for j in range(1, count)
+        )
+        ends = "} " * (count if nested else 1)
+        return f"HIERARCHY ROOT r {{\n{joints}{ends}MOTION Frames: 0 Frame Time: 1"
+
+    assert len(load(tmp_path, text(4096)).skeleton) == 4096
+    with pytest.raises(osteo.InputError, match="line 4097: it has more than 4,096 joints"):
+        load(tmp_path, text(5000))
+
+
 def test_a_motion_goes_through_bvh_whatever_its_frames(tmp_path):
     clip = osteo.retarget(WALK, biped(roll=1, droop=0.5, floor_root=True))
     osteo.io.save_bvh(tmp_path / "a.bvh", clip)

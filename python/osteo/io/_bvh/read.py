@@ -28,6 +28,7 @@ _STATEMENT = re.compile(
 _MOTION = re.compile(r"\s*Frames\s*:\s*(\d{1,15})\s+Frame\s*Time\s*:\s*(\S+)", re.IGNORECASE)
 _MOTION_START = re.compile(r"Frame\s*Time\s*:\s*\d*[.,]?\d", re.IGNORECASE)
 _CHANNELS = [axis + kind for kind in ("position", "rotation") for axis in "xyz"]
+_MAX_JOINTS = 4096
 # Frames times joints may exceed this limit only by one for each character of the file.
 _MAX_JOINT_FRAMES = 2**24
 _IDENTITY = (1.0, 0.0, 0.0, 0.0)
@@ -49,7 +50,8 @@ def load_bvh(path: str | os.PathLike[str]) -> Clip:
     A position channel takes the place of the joint's offset.
 
     Raises:
-        InputError: The file is cut short or malformed; the message gives the line.
+        InputError: The file is cut short or malformed, or has more than 4,096 joints; the
+            message gives the line.
     """
     with blaming(path := expect.path("path", path)), closing(text_blocks(path)) as blocks:
         reader = _Reader(_header(blocks))
@@ -79,6 +81,8 @@ class _Reader:
         self._position, joints, nested = start.end(), list[_Joint](), list[int]()
         while (word := self._next())[0] != "motion" or nested or not joints:
             if word[0] in ("root", "joint"):
+                if len(joints) == _MAX_JOINTS:
+                    raise self._error(f"it has more than {_MAX_JOINTS:,} joints, the limit for BVH")
                 joints.append(
                     _Joint(word[1] or f"joint_{len(joints)}", nested[-1] if nested else -1)
                 )
