@@ -15,6 +15,7 @@ from bench import (
     fbx,
     growth,
     ik,
+    obj,
     placement,
     posing,
     retarget,
@@ -42,6 +43,7 @@ BENCHMARKS = {
         shapes,
         batch,
         fbx,
+        obj,
         wheel,
     )
 }

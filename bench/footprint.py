@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 import osteo
+import osteo.io
 from bench.takes import skeleton_of, swaying
 from bench.timing import median_seconds
 from osteo import _core
@@ -30,6 +31,13 @@ def of_long_take(frame_count: int) -> float:
     """Returns the peak megabytes of the whole process, once it has retargeted a take."""
     osteo.retarget(swaying(frame_count), skeleton_of(stretched=True))
     return _status("VmHWM")
+
+
+def of_loading(path: Path) -> tuple[float, float]:
+    """Returns the seconds of loading a file's meshes, and the peak megabytes that this adds."""
+    before, start = _status("VmRSS"), time.perf_counter()
+    _ = osteo.io.load(path).meshes
+    return time.perf_counter() - start, _status("VmHWM") - before
 
 
 def core_file() -> str:

@@ -28,9 +28,9 @@ int bind_add_ik_layouts(PyObject *module);
 /* The method table of each file, which module.c adds to the module. */
 extern PyMethodDef bind_anim_functions[], bind_curve_functions[], bind_shape_functions[],
     bind_deform_functions[], bind_draw_functions[], bind_edit_functions[], bind_ik_functions[],
-    bind_job_functions[], bind_mesh_functions[], bind_placement_functions[],
-    bind_rotation_functions[], bind_skeleton_functions[], bind_skin_functions[],
-    bind_training_functions[], bind_weights_functions[];
+    bind_format_functions[], bind_job_functions[], bind_mesh_functions[],
+    bind_placement_functions[], bind_rotation_functions[], bind_skeleton_functions[],
+    bind_skin_functions[], bind_training_functions[], bind_weights_functions[];
 
 /* ---- Arrays (arrays.c) ---- */
 

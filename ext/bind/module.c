@@ -60,7 +60,8 @@ PyMODINIT_FUNC PyInit__core(void) /* NOLINT(misc-use-internal-linkage): Python l
         bind_deform_functions,   bind_draw_functions,     bind_edit_functions,
         bind_ik_functions,       bind_job_functions,      bind_mesh_functions,
         bind_rotation_functions, bind_skeleton_functions, bind_skin_functions,
-        bind_training_functions, bind_weights_functions,  bind_placement_functions};
+        bind_training_functions, bind_weights_functions,  bind_placement_functions,
+        bind_format_functions};
     PyObject *module = PyModule_Create(&definition);
     for (size_t t = 0; module && t < sizeof tables / sizeof tables[0]; t++) {
         if (PyModule_AddFunctions(module, tables[t]) < 0)

@@ -129,6 +129,31 @@ def test_objects_materials_uvs_normals_and_colours_carry_over(tmp_path, rig):
     assert saved.view(image["bufferView"]) == b"\x89PNG bark"
 
 
+def test_the_faces_of_an_object_and_a_material_are_gathered_from_the_whole_obj(tmp_path, rig):
+    text = QUAD + "vt 1 0\nvn 0 0 1\ng Unused\ng A\nusemtl red\nf 1//1 2//1 3//1\n"
+    text += "g B\nf 2/1/1 3/1/1 4/1/1\ng A\nusemtl blue\nf 4//1 1//1 2//1\n"
+    text += "g\nusemtl red\nf 1 3 4\n"
+    tree = bind_obj(tmp_path, rig, text).tree
+    found = [
+        (
+            mesh["name"],
+            tree["materials"][p["material"]]["name"],
+            {"NORMAL", "TEXCOORD_0"} & {*p["attributes"]},
+        )
+        for mesh in tree["meshes"]
+        for p in mesh["primitives"]
+    ]
+    assert found == [
+        ("A", "red", set()),
+        ("A", "blue", {"NORMAL"}),
+        ("B", "red", {"NORMAL", "TEXCOORD_0"}),
+    ]
+    points = np.array([[0, 0, 0], [1, 0, 0], [1, 2, 0], [0, 2, 0]])
+    wanted = [[0, 1, 2], [0, 2, 3]], [[3, 0, 1]], [[1, 2, 3]]
+    for mesh, faces in zip(osteo.io.load(tmp_path / "in.OBJ").meshes, wanted, strict=True):
+        assert mesh.vertices[mesh.triangles].tolist() == points[faces].tolist()
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

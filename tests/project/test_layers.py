@@ -36,7 +36,7 @@ C_LAYERS = [
     {"math"},
     {"sparse", "nn"},
     {"geom"},
-    {"anim", "deform", "draw", "ik", "placement", "weights"},
+    {"anim", "deform", "draw", "formats", "ik", "placement", "weights"},
 ]
 
 

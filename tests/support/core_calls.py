@@ -13,6 +13,7 @@ from osteo._placement.proxy import Proxy
 from osteo._weights.auto import model_arrays
 from osteo._weights.existing import Existing
 from support import mannequins, shapes, walkers
+from support.small_files import OBJ
 
 NOT_COMPUTATIONS = {"set_thread_count", "thread_count", "choose_kernels"}
 NOT_COMPUTATIONS |= {"probe_ik", "poll_job", "cancel_job", "job_result"}
@@ -134,7 +135,12 @@ def placement(mesh, skeleton):
     _core.run_point_transformer(model, cloud.reshape(1, 8, 3, 6), features, out)
 
 
-USES = [weights, deformation, placement, posing, drawing, faces, curves]
+def files(mesh, skeleton):
+    corners = np.stack(_core.read_obj(OBJ.encode())[1])
+    _core.merge_corners(corners, np.empty(corners.shape[1], np.int32))
+
+
+USES = [weights, deformation, placement, posing, drawing, faces, curves, files]
 
 
 @functools.cache

@@ -62,7 +62,11 @@ def _best_match(data: bytes) -> CharsetMatch:
 
 def statements(path: Path) -> Iterator[tuple[int, str, str]]:
     """Yields the line number, keyword and rest of each statement of an OBJ or MTL file."""
-    text = decode(read_bytes(path))
+    return split_statements(decode(read_bytes(path)))
+
+
+def split_statements(text: str) -> Iterator[tuple[int, str, str]]:
+    """Yields what `statements` does, from text."""
     pending: list[str] = []
     for number, line in enumerate([*re.split("\r\n|\r|\n", text), ""], 1):
         line = line.strip()

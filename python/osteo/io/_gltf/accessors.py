@@ -14,6 +14,8 @@ VERTEX_DATA, INDEX_DATA = 34962, 34963  # These are the values of a buffer view'
 
 _COMPONENTS = {5120: "i1", 5121: "u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "MAT2": 4, "VEC4": 4, "MAT3": 9, "MAT4": 16}
+_CODES = {np.dtype(name): code for code, name in _COMPONENTS.items()}
+_TYPES = {width: name for name, width in _WIDTHS.items()}
 
 
 def component_type(accessor: Json) -> np.dtype[Any]:
@@ -67,8 +69,7 @@ def add(
 
     If `sparse`, the accessor is stored as a sparse one where enough of its rows are zero.
     """
-    code = next(code for code, name in _COMPONENTS.items() if np.dtype(name) == values.dtype)
-    accessor: Json = {"componentType": code, "count": len(values)}
+    accessor: Json = {"componentType": _CODES[values.dtype], "count": len(values)}
     if sparse and len(rows := np.flatnonzero(values.any(axis=1))) < 0.7 * len(values):
         rows = rows if len(rows) else np.zeros(1, int)  # Some readers need at least one row.
         indices = {
@@ -79,7 +80,7 @@ def add(
         accessor["sparse"] = {"count": len(rows), "indices": indices, "values": patch}
     else:
         accessor["bufferView"] = add_view(document, values, target)
-    accessor["type"] = {width: name for name, width in _WIDTHS.items()}[values.shape[1]]
+    accessor["type"] = _TYPES[values.shape[1]]
     if normalized:
         accessor["normalized"] = True
     if bounds:
@@ -89,12 +90,9 @@ def add(
 
 def add_view(document: Document, values: NDArray[Any], target: int | None) -> int:
     """Adds a buffer view, and returns its index. Rows of vertex data are padded to four bytes."""
-    rows, settings = (
-        np.ascontiguousarray(values).view(np.uint8),
-        {"target": target} if target else {},
-    )
-    if target == VERTEX_DATA and (padding := -rows.shape[1] % 4):
-        rows = np.pad(rows, ((0, 0), (0, padding)))
+    rows, settings = values, {"target": target} if target else {}
+    if target == VERTEX_DATA and (padding := -values.shape[1] * values.itemsize % 4):
+        rows = np.pad(np.ascontiguousarray(values).view(np.uint8), ((0, 0), (0, padding)))
         settings["byteStride"] = rows.shape[1]
     return document.add_view(rows.tobytes(), **settings)
 

@@ -87,7 +87,7 @@ def add_primitive(
         "attributes": {
             name: accessors.add(
                 document,
-                data.astype("<f4"),
+                data.astype("<f4", copy=False),
                 target=accessors.VERTEX_DATA,
                 bounds=name == "POSITION",
             )

@@ -19,6 +19,8 @@ from osteo.io._gltf.document import Document, Json
 from osteo.io._gltf.nodes import Tree
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
+_WEIGHT_ATTRIBUTE = re.compile(r"(JOINTS|WEIGHTS)_\d+")
+_IDENTITY = np.eye(4).tobytes()
 
 
 @dataclass
@@ -87,9 +89,7 @@ def separate_instances(document: Document) -> None:
 def weight_attributes(primitive: Json) -> dict[str, int]:
     """Returns the accessor of each of a primitive's JOINTS_n and WEIGHTS_n attributes."""
     attributes = primitive["attributes"]
-    return {
-        key: attributes[key] for key in attributes if re.fullmatch(r"(JOINTS|WEIGHTS)_\d+", key)
-    }
+    return {key: attributes[key] for key in attributes if _WEIGHT_ATTRIBUTE.fullmatch(key)}
 
 
 def _weighted_nodes(rig: rigs.Rig, weights: list[Weights]) -> set[int]:
@@ -158,9 +158,11 @@ def read_mesh(document: Document, part: Part) -> Mesh:
     primitives, matrix = part.primitives(document), part.matrix
     try:
         points = accessors.read(document, primitives[0]["attributes"]["POSITION"], 3)
+        faces = np.concatenate([triangles(document, p, len(points)) for p in primitives])
+        if matrix.tobytes() == _IDENTITY:
+            return Mesh(points, faces)
         with np.errstate(all="ignore"):
             vertices = points @ matrix[:3, :3].T + matrix[:3, 3]
-        faces = np.concatenate([triangles(document, p, len(points)) for p in primitives])
         return Mesh(vertices, faces[:, ::-1] if np.linalg.det(matrix) < 0 else faces)
     except InputError as error:
         raise InputError(f"mesh {part.name!r}: {error}") from None
