@@ -12,6 +12,8 @@ static const double MAX_STEP = 0.3;
 /* Damps the rotation about an axis that passes within this many chain lengths of the tip. Such a
  * joint would otherwise spin far to gain very little. */
 static const double MIN_LEVER = 0.1;
+/* A step is skipped if it promises under this fraction of what its link has just gained. */
+static const double MIN_GAIN = 0.1;
 enum { OPENING_SWEEPS = 2 };
 enum { STALL_INTERVAL = 16 }; /* How often the descent is tested for a stall. */
 
@@ -50,10 +52,21 @@ static inline double cost_at(const link_work *work, const ost_ik_state *state, o
     return cost;
 }
 
+/* The angle of (cosine, sine), within MAX_STEP of 0. Over that range, the Pade approximant of the
+ * arc tangent is right to 1e-5. */
+static inline double clamped_angle(double sine, double cosine)
+{
+    if (!(fabs(sine) < tan(MAX_STEP) * cosine))
+        return sine == 0 && cosine == 0 ? 0 : copysign(MAX_STEP, sine);
+    double tangent = sine / cosine, square = tangent * tangent;
+    return tangent * (15 + 4 * square) / (15 + 9 * square);
+}
+
 /* The step along one degree of freedom that minimises the cost, clamped for a rotation.
- * The cost is a sinusoid in the angle of a rotation, and a parabola in the length of a slide. */
+ * The cost is a sinusoid in the angle of a rotation, and a parabola in the length of a slide.
+ * `slope` gets half of the rate at which the cost falls at the start of the step. */
 static double best_amount(const link_work *work, const ost_ik_state *state, ost_quat rotation,
-                          const ost_ik_dof *dof)
+                          const ost_ik_dof *dof, double *slope)
 {
     ost_vec3 axis_base = ost_normalize(dof->axis_base);
     double sine = 0, cosine = 0;
@@ -80,24 +93,28 @@ static double best_amount(const link_work *work, const ost_ik_state *state, ost_
         cosine +=
             goal->angle_scale * goal->angle_scale * (remaining.w * remaining.w - about * about);
     }
+    *slope = sine;
     if (dof->slides)
         return cosine > 0 ? sine / cosine : 0;
-    return ost_clamp(atan2(sine, cosine + MIN_LEVER * MIN_LEVER), -MAX_STEP, MAX_STEP);
+    return clamped_angle(sine, cosine + MIN_LEVER * MIN_LEVER);
 }
 
 /* Steps along each degree of freedom in turn, and returns the new rotation. */
 static ost_quat improve(const link_work *work, ost_ik_state *state, ost_quat rotation)
 {
     const ost_vec3 none = {0, 0, 0};
-    double cost = cost_at(work, state, rotation);
+    double cost = cost_at(work, state, rotation), first_cost = cost;
     ost_ik_dof dofs[OST_IK_AXES];
     int count = ost_ik_list_dofs(work->joint, state, dofs);
     for (const ost_ik_dof *dof = dofs; dof < dofs + count; dof++) {
         /* A stiff axis is shorter than 1, and so takes only a part of the best step. */
-        double length = ost_length(dof->axis_base);
+        double length = ost_length(dof->axis_base), slope;
         double amount =
-            best_amount(work, state, rotation, dof) * (dof->slides ? 1 / length : length);
-        ost_vec3 step = ost_scale(dof->step, ost_clamp(amount, dof->min_amount, dof->max_amount));
+            best_amount(work, state, rotation, dof, &slope) * (dof->slides ? 1 / length : length);
+        amount = ost_clamp(amount, dof->min_amount, dof->max_amount);
+        if (slope * amount * length <= MIN_GAIN * (first_cost - cost))
+            continue;
+        ost_vec3 step = ost_scale(dof->step, amount);
         for (int attempt = 0; attempt < 2; attempt++, step = ost_scale(step, 0.3)) {
             ost_ik_state tried = *state;
             ost_ik_move(work->joint, &tried, dof->slides ? none : step, dof->slides ? step : none);
