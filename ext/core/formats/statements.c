@@ -55,11 +55,9 @@ bool ost_take_word(ost_text *arguments, ost_text *word)
     return at > begin;
 }
 
-/* The first `byte` in the text, or the text's end. `known` is the last result, or NULL. */
-static const uint8_t *find_next(ost_text text, uint8_t byte, const uint8_t *known)
+/* The first `byte` in the text, or the text's end. */
+static const uint8_t *find_byte(ost_text text, uint8_t byte)
 {
-    if (known && known >= text.begin)
-        return known;
     const uint8_t *found = memchr(text.begin, byte, (size_t)(text.end - text.begin));
     return found ? found : text.end;
 }
@@ -67,8 +65,11 @@ static const uint8_t *find_next(ost_text text, uint8_t byte, const uint8_t *know
 static ost_text take_line(ost_statement_reader *reader)
 {
     ost_text *rest = &reader->rest;
-    const uint8_t *feed = reader->line_feed = find_next(*rest, '\n', reader->line_feed);
-    const uint8_t *back = reader->carriage_return = find_next(*rest, '\r', reader->carriage_return);
+    if (reader->lines == 0 || reader->line_feed < rest->begin)
+        reader->line_feed = find_byte(*rest, '\n');
+    if (reader->lines == 0 || reader->carriage_return < rest->begin)
+        reader->carriage_return = find_byte(*rest, '\r');
+    const uint8_t *feed = reader->line_feed, *back = reader->carriage_return;
     ost_text line = {rest->begin, feed < back ? feed : back};
     const uint8_t *last = feed - back == 1 ? feed : line.end;
     rest->begin = last < rest->end ? last + 1 : last;

@@ -8,7 +8,7 @@
 typedef struct {
     ost_text rest; /* The text that has not been read. */
     int64_t lines; /* The count of the lines before it. */
-    /* The next LF and the next CR, or the end of the text. They are NULL at the start. */
+    /* The next LF and the next CR, or the end of the text. The first line sets them. */
     const uint8_t *line_feed, *carriage_return;
 } ost_statement_reader;
 

@@ -5,13 +5,11 @@ from __future__ import annotations
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from osteo import _core
-from osteo._base.arrays import Doubles, Indices
+from osteo._base.arrays import Doubles, Floats, Indices
 from osteo._base.files import read_bytes
 from osteo._base.text import decode, split_statements
 from osteo.io import _mtl
@@ -132,11 +130,12 @@ def _triangulate(
     return triangles.take(order, axis=0), faces[order]
 
 
-def _attributes(contents: _Contents, vertices: Indices) -> dict[str, NDArray[Any]]:
+def _attributes(contents: _Contents, vertices: Indices) -> dict[str, Floats]:
     """Returns the glTF attributes of the vertices of all primitives."""
 
-    def by_vertex(table: Doubles, row: int, absent: tuple[float, ...] = (0, 0, 0)) -> NDArray[Any]:
-        return np.concatenate([[absent], table], dtype=np.float32).take(vertices[row], axis=0)
+    def by_vertex(table: Doubles, row: int, absent: tuple[float, ...] = (0, 0, 0)) -> Floats:
+        padded: Floats = np.concatenate([[absent], table], dtype=np.float32)
+        return padded.take(vertices[row], axis=0)
 
     attributes = {"POSITION": by_vertex(contents.positions, _POSITION)}
     if len(srgb := contents.colours):
