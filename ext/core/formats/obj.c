@@ -121,8 +121,11 @@ static bool split_corner(ost_text word, int64_t given[OST_OBJ_TABLES])
         bool is_empty = table != OST_OBJ_POSITION && *word.begin == '/';
         if (!is_empty && !ost_take_integer(&word, &given[table]))
             return false;
-        if (word.begin < word.end && *word.begin++ != '/')
+        if (word.begin == word.end)
+            break;
+        if (*word.begin != '/')
             return false;
+        word.begin++;
     }
     return true;
 }

@@ -3,7 +3,7 @@
 #include <string.h>
 
 /* The Levenberg-Marquardt damping over the cost. It keeps the step short while a goal is far. */
-static const double DAMPING = 0.5;
+static const double DAMPING = 1;
 /* A step that does not lower the cost is tried once more, at this fraction of its length. */
 static const double BACKTRACK = 0.3;
 
