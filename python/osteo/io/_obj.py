@@ -134,8 +134,9 @@ def _attributes(contents: _Contents, vertices: Indices) -> dict[str, Floats]:
     """Returns the glTF attributes of the vertices of all primitives."""
 
     def by_vertex(table: Doubles, row: int, absent: tuple[float, ...] = (0, 0, 0)) -> Floats:
-        padded: Floats = np.concatenate([[absent], table], dtype=np.float32)
-        return padded.take(vertices[row], axis=0)
+        padded = np.concatenate([[absent], table], dtype=np.float32)
+        values: Floats = padded.take(vertices[row], axis=0)
+        return values
 
     attributes = {"POSITION": by_vertex(contents.positions, _POSITION)}
     if len(srgb := contents.colours):
