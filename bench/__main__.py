@@ -16,6 +16,7 @@ from bench import (
     gpu,
     growth,
     ik,
+    obj,
     placement,
     posing,
     retarget,
@@ -44,6 +45,7 @@ BENCHMARKS = {
         gpu,
         batch,
         fbx,
+        obj,
         wheel,
     )
 }
