@@ -20,6 +20,7 @@ class Order(IntEnum):
     CONTROLS = auto()
     MARKS = auto()
     EDIT_WEIGHTS = auto()
+    LIVE_WEIGHTS = auto()
     RIG = auto()
     WEIGHTS = auto()
     RETARGET = auto()

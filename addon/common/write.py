@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import pairwise
 from typing import Any
 
 import bpy
@@ -106,13 +107,9 @@ class Changes:
                 group.remove(vertices[own].tolist())
         self.add_groups(skin, list(names.values()))
 
-        rows, slots = np.nonzero((weights.values > 0) & chosen[:, None])
-        joints, values = weights.joints[rows, slots], weights.values[rows, slots]
-        order = np.argsort(joints.astype(np.min_scalar_type(weights.joint_count)), kind="stable")
-        ends = np.cumsum([0, *np.bincount(joints, minlength=weights.joint_count)])
+        entries = by_joint(weights, chosen)
         for joint, name in names.items():
-            own = order[ends[joint] : ends[joint + 1]]
-            fill(skin.vertex_groups[name], rows[own].astype(np.int32), values[own])
+            fill(skin.vertex_groups[name], *entries[joint])
 
 
 @contextmanager
@@ -151,6 +148,23 @@ def free_name(wanted: str, used: Collection[str]) -> str:
     return next(name for name in choices if name not in used)
 
 
+def by_group(
+    vertices: Indices, groups: Indices, values: Floats, count: int
+) -> list[tuple[Indices, Floats]]:
+    """Splits entries into the vertices and the values of each of the first `count` groups."""
+    sizes = np.bincount(groups, minlength=count)
+    order = np.argsort(groups.astype(np.min_scalar_type(len(sizes))), kind="stable")
+    vertices, values, ends = vertices.take(order), values.take(order), np.cumsum([0, *sizes])
+    return [(vertices[a:b], values[a:b]) for a, b in pairwise(ends[: count + 1])]
+
+
+def by_joint(weights: osteo.Weights, chosen: Bools) -> list[tuple[Indices, Floats]]:
+    """Returns, for each joint, the chosen vertices that it has weight on, and those weights."""
+    used = np.flatnonzero((weights.values > 0) & chosen[:, None]).astype(np.int32)
+    joints, values = weights.joints.take(used), weights.values.take(used)
+    return by_group(used // weights.values.shape[1], joints, values, weights.joint_count)
+
+
 def fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
     """Sets the group's weight at each vertex, from 0 to 1, to within 6e-8.
 
@@ -158,7 +172,7 @@ def fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
     written in base 256, with one call for each value of each of three digits.
     """
     if len(vertices) < _FEWEST_FOR_DIGITS:
-        _fill_exactly(group, vertices, values)
+        fill_exactly(group, vertices, values)
         return
     steps = np.maximum(np.rint(values * 2**24), values > 0).astype(np.int32)
     for shift, mask, how in ((16, 0x1FF, "REPLACE"), (8, 0xFF, "ADD"), (0, 0xFF, "ADD")):
@@ -170,7 +184,7 @@ def fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
             start += count
 
 
-def _fill_exactly(group: VertexGroup, vertices: Indices, values: Floats) -> None:
+def fill_exactly(group: VertexGroup, vertices: Indices, values: Floats) -> None:
     add, whole = group.add, values == 1
     if whole.any():
         add(vertices[whole].tolist(), 1.0, "REPLACE")
@@ -180,4 +194,4 @@ def _fill_exactly(group: VertexGroup, vertices: Indices, values: Floats) -> None
 
 def _restore(group: VertexGroup, chosen: Bools, vertices: Indices, values: Floats) -> None:
     group.remove(np.flatnonzero(chosen).tolist())
-    _fill_exactly(group, vertices, values)
+    fill_exactly(group, vertices, values)

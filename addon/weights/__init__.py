@@ -11,6 +11,7 @@ from . import (
     brush,
     edit,
     files,
+    live,
     marking,
     paint_state,
     panels,
@@ -72,6 +73,7 @@ CLASSES = [
     *stored_marks.CLASSES,
     stored_options.OSTEO_PG_bind,
     OSTEO_OT_auto_weights,
+    live.OSTEO_OT_live_weights,
     *edit.TOOLS,
     edit.OSTEO_OT_check_weights,
     *files.OPERATORS,
@@ -94,5 +96,6 @@ def register(undo: ExitStack) -> None:
     add_setting(undo, Mesh, "osteo_bind", stored_options.OSTEO_PG_bind)
     paint_state.register(undo)
     brush.register(undo)
+    live.register(undo)
     for keymap in ("Object Mode", "Pose"):
         add_key(undo, keymap, "wm.call_menu", "P", OSTEO_MT_parent.__name__, ctrl=True)

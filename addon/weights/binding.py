@@ -1,6 +1,6 @@
-"""Binds meshes to an armature, for Auto Weights and Auto Rig."""
+"""Binds meshes to an armature, for Auto Weights, Live Weights and Auto Rig."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,8 +9,8 @@ from bpy.types import Context, Object, Operator
 from mathutils import Matrix
 
 import osteo
-from osteo._host.arrays import Bools
-from osteo._host.jobs import auto_weights_work
+from osteo._host.arrays import Bools, Doubles, Floats, Indices
+from osteo._host.jobs import Subject, Work, auto_weights_work
 from osteo._host.mirrors import reproduces_image, swap_sides
 from osteo._host.partial_binds import (
     Existing,
@@ -48,37 +48,51 @@ class _Plan:
     about_tails: osteo.Finding | None
 
 
-def _bones_of_fixed(skins: list[Object], skeleton: osteo.Skeleton) -> Bools:
-    """Returns, by joint, whether it has weight on a vertex that is marked as fixed."""
-    used = np.zeros(len(skeleton), bool)
-    for skin in skins:
-        if (fixed := stored_marks.fixed(skin)).any():
-            joints, values = read.weights(skin, skeleton.names)
-            used[joints[fixed][values[fixed] > 0]] = True
-    return used
+@dataclass(frozen=True)
+class Problem:
+    """What a bind reads of the meshes. It holds wherever the same bones are moved to."""
+
+    meshes: list[osteo.Mesh]
+    targets: list[_Target]
+    marks: osteo.Marks | None
+    wanted: Bools
+    existing: list[Existing] | None
+
+    def work(
+        self,
+        skeleton: osteo.Skeleton,
+        max_influences: int,
+        options: stored_options.Options,
+        curves: Mapping[int, Doubles] | None,
+        subject: Subject | None = None,
+    ) -> Work[list[osteo.Weights]]:
+        return auto_weights_work(
+            self.meshes,
+            skeleton,
+            max_influences or None,
+            marks=self.marks,
+            refine=options.refine,
+            include_controls=options.include_controls,
+            wanted=self.wanted,
+            curves=curves,
+            existing=self.existing,
+            subject=subject,
+        )
 
 
 @dataclass(frozen=True)
-class Binding:
-    """The options of one bind. `operator` gets its reports, after `earlier_findings`."""
+class Scope:
+    """Which of the weights a bind replaces. By default it is all that are not locked or fixed."""
 
-    operator: Operator
-    max_influences: int
-    options: stored_options.Options
     only_selected_bones: bool = False
     only_selected_vertices: bool = False
     make_room: bool = False
-    earlier_findings: Sequence[findings.Entry] = ()
+    read_weights: Callable[[Object, Sequence[str]], tuple[Indices, Floats]] = read.weights
 
-    def task(self, context: Context, found: selection.Selection) -> Task[list[osteo.Weights]]:
-        """Reads the scene and returns the task, without changing anything."""
-        selection.check(found)
-        for skin in found.skins:
-            skin.update_from_editmode()
-        context.view_layer.update()
-
-        rig, as_drawn, options = found.rig, read.skeleton(found.rig), self.options
-        skeleton, about_tails = settle_tails(as_drawn, options.ignore_tails)
+    def problem(
+        self, context: Context, found: selection.Selection, skeleton: osteo.Skeleton
+    ) -> Problem:
+        rig = found.rig
         bones = self._chosen_bones(rig, skeleton)
         skins, to_unlink = selection.sort_duplicates(context, found)
         meshes: list[osteo.Mesh] = []
@@ -114,22 +128,17 @@ class Binding:
         for skin, start, swapped in marked:
             assert marks is not None
             stored_marks.load(marks, skin, rig, start, other_side if swapped else None)
-        work = auto_weights_work(
-            meshes,
-            skeleton,
-            self.max_influences or None,
-            marks=marks,
-            refine=options.refine,
-            include_controls=options.include_controls,
-            wanted=_bones_of_fixed(skins, skeleton) | (bones & self.only_selected_bones),
-            curves=read.bendy_bones(context, rig) if skeleton is as_drawn else None,
-            existing=existing if is_partial else None,
-        )
-        children = {
-            ObjectRef.of(s): read.parent_frame(s, rig) for s in found.skins if found.parenting
-        }
-        plan = _Plan(ObjectRef.of(rig), skeleton, targets, children, options, about_tails)
-        return Task(work, partial(self._apply, plan))
+        wanted = self._bones_of_fixed(skins, skeleton) | (bones & self.only_selected_bones)
+        return Problem(meshes, targets, marks, wanted, existing if is_partial else None)
+
+    def _bones_of_fixed(self, skins: list[Object], skeleton: osteo.Skeleton) -> Bools:
+        """Returns, by joint, whether it has weight on a vertex that is marked as fixed."""
+        used = np.zeros(len(skeleton), bool)
+        for skin in skins:
+            if (fixed := stored_marks.fixed(skin)).any():
+                joints, values = self.read_weights(skin, skeleton.names)
+                used[joints[fixed][values[fixed] > 0]] = True
+        return used
 
     def _chosen_bones(self, rig: Object, skeleton: osteo.Skeleton) -> Bools:
         if not self.only_selected_bones:
@@ -147,7 +156,7 @@ class Binding:
             chosen = read.column(skin.data.vertices, "select", bool)
         if (fixed := stored_marks.fixed(skin)).any():
             # A fixed vertex is left out, unless it has lost its weights and needs new ones.
-            joints, values = read.weights(skin, skeleton.names)
+            joints, values = self.read_weights(skin, skeleton.names)
             chosen &= ~(fixed & (values * skeleton.deform[joints]).any(axis=1))
         free = bones & ~locked
         if not chosen.any():  # This mesh is solved only to hold the seams of the other meshes.
@@ -158,11 +167,43 @@ class Binding:
         joints, values = np.zeros((count, 0), np.int32), np.zeros((count, 0), np.float32)
         # Reading weights is slow, so it is done only if some are kept.
         if (free != skeleton.deform).any() or not chosen.all():
-            joints, values = read.weights(skin, skeleton.names)
+            joints, values = self.read_weights(skin, skeleton.names)
             values *= skeleton.deform[joints]
         return existing_weights(
             joints, values, chosen=chosen, free=free, locked=locked, make_room=self.make_room
         )
+
+
+@dataclass(frozen=True)
+class Binding:
+    """The options of one bind. `operator` gets its reports, after `earlier_findings`."""
+
+    operator: Operator
+    max_influences: int
+    options: stored_options.Options
+    only_selected_bones: bool = False
+    only_selected_vertices: bool = False
+    make_room: bool = False
+    earlier_findings: Sequence[findings.Entry] = ()
+
+    def task(self, context: Context, found: selection.Selection) -> Task[list[osteo.Weights]]:
+        """Reads the scene and returns the task, without changing anything."""
+        selection.check(found)
+        for skin in found.skins:
+            skin.update_from_editmode()
+        context.view_layer.update()
+
+        rig, as_drawn, options = found.rig, read.skeleton(found.rig), self.options
+        skeleton, about_tails = settle_tails(as_drawn, options.ignore_tails)
+        scope = Scope(self.only_selected_bones, self.only_selected_vertices, self.make_room)
+        problem = scope.problem(context, found, skeleton)
+        curves = read.bendy_bones(context, rig) if skeleton is as_drawn else None
+        work = problem.work(skeleton, self.max_influences, options, curves)
+        children = {
+            ObjectRef.of(s): read.parent_frame(s, rig) for s in found.skins if found.parenting
+        }
+        plan = _Plan(ObjectRef.of(rig), skeleton, problem.targets, children, options, about_tails)
+        return Task(work, partial(self._apply, plan))
 
     def _apply(self, plan: _Plan, context: Context, solved: list[osteo.Weights]) -> None:
         names = plan.skeleton.names

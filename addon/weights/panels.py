@@ -10,7 +10,7 @@ from ..common import findings
 from ..common.buttons import draw_tool
 from ..common.findings_box import draw_findings
 from ..common.panels import Order, OsteoPanel, paragraph
-from . import brush, edit, files, marking
+from . import brush, edit, files, live, marking
 from .auto_weights import OSTEO_OT_auto_weights
 from .skins import needs_skins
 from .transfer import OSTEO_OT_transfer_weights
@@ -69,6 +69,34 @@ class OSTEO_PT_weights(OsteoPanel):
                 icon="MOD_DATA_TRANSFER",
             )
         draw_tool(column, context, edit.OSTEO_OT_check_weights, text="Check", icon="VIEWZOOM")
+
+
+class OSTEO_PT_live_weights(OsteoPanel):
+    bl_label = "Live Weights"
+    bl_order = Order.LIVE_WEIGHTS
+    modes = ("EDIT_ARMATURE",)
+    operators = (live.OSTEO_OT_live_weights,)
+
+    def draw(self, context: Context) -> None:
+        column, tool, is_on = self.layout.column(align=True), self.operators[0], live.is_on()
+        shared = context.window_manager.operator_properties_last(OSTEO_OT_auto_weights.bl_idname)
+        row = column.row(align=True)
+        row.scale_y = 1.4
+        button = row.operator(tool.bl_idname, icon="MOD_VERTEX_WEIGHT", depress=is_on)
+        button.max_influences = shared.max_influences
+        row = column.row(align=True)
+        row.enabled = not is_on
+        row.prop(shared, "max_influences")
+        if failure := live.failure():
+            box = self.layout.box()
+            box.label(text="Stopped", icon="ERROR")
+            paragraph(box, context, failure)
+        effect = (
+            "The weights are being replaced. Colours show those of the active bone"
+            if is_on
+            else "Replaces the weights of this armature's visible meshes"
+        )
+        paragraph(self.layout, context, tool.needs(context) or effect)
 
 
 class _EditTools(OsteoPanel):
@@ -154,6 +182,7 @@ class OSTEO_PT_marks(_Nested, _Marks):
 CLASSES = [
     OSTEO_PT_leading_marks,
     OSTEO_PT_leading_edit_weights,
+    OSTEO_PT_live_weights,
     OSTEO_PT_weights,
     OSTEO_PT_edit_weights,
     OSTEO_PT_marks,

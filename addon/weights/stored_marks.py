@@ -19,7 +19,7 @@ from osteo._host.arrays import Bools, Indices
 from osteo._host.painting import SHELL_KINDS, mark_masks
 from osteo._host.reports import listed
 
-from ..common import checks, read
+from ..common import checks, edit_bones, read
 from ..common.write import Changes
 
 VERSION = 1
@@ -70,7 +70,7 @@ def load(
             marks.set_kind(vertices, one.meaning)
         elif one.key in joints:
             joint = joints[one.key] if joint_map is None else int(joint_map[joints[one.key]])
-            if rig.data.bones[joint].use_deform:
+            if joint in joints.values():
                 (marks.assign if one.meaning == ASSIGNED else marks.bar)(vertices, joint)
 
 
@@ -128,12 +128,13 @@ def _attribute(meaning: str, bone: str | None = None) -> str:
 
 def _joints(skin: Object, rig: Object) -> dict[str | None, int]:
     """Returns the deforming joints by key, with the old keys of bones that have been renamed."""
-    bones = rig.data.bones
-    heads = read.column(bones, "head_local", np.float32, 3)
-    deform = read.column(bones, "use_deform", bool)
+    is_edited = rig.data.is_editmode
+    bones = edit_bones.ordered(rig) if is_edited else rig.data.bones
+    heads = np.array([bone.head if is_edited else bone.head_local for bone in bones], np.float32)
+    deform, names = np.array([bone.use_deform for bone in bones]), {bone.name for bone in bones}
     joints: dict[str | None, int] = {_key(b.name): j for j, b in enumerate(bones) if deform[j]}
     for known in _known_bones(skin):
         there = np.flatnonzero((heads == known.head[:]).all(axis=1) & deform)
-        if known.name not in bones and len(there) == 1:
+        if known.name not in names and len(there) == 1:
             joints[_key(known.name)] = int(there[0])
     return joints

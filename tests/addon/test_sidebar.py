@@ -38,7 +38,7 @@ def tab():
     [
         ("rig", "OBJECT", "Rig, Weights, Retarget, Clip, Ragdoll, Shape Keys, Deform, Ribbon"),
         ("rig", "POSE", "Pose, Controls, Retarget, Clip, Ragdoll"),
-        ("rig", "EDIT", "Rig"),
+        ("rig", "EDIT", "Live Weights, Rig"),
         ("skin", "WEIGHT_PAINT", "Marks, Edit Weights, Weights"),
         ("skin", "EDIT", "Marks, Edit Weights, Weights, Deform"),
         ("skin", "SCULPT", ""),

@@ -9,7 +9,17 @@ from osteo.cli import main
 
 
 @pytest.mark.parametrize(
-    "tool", ["auto_rig", "auto_weights", "brush", "drag_pose", "handles", "modes", "panels"]
+    "tool",
+    [
+        "auto_rig",
+        "auto_weights",
+        "brush",
+        "drag_pose",
+        "handles",
+        "live_weights",
+        "modes",
+        "panels",
+    ],
 )
 def test_a_tool_by_mouse_and_keys(program, archive, tmp_path, tool, request, monkeypatch):
     if tool == "handles":

@@ -57,7 +57,7 @@ def check_modes(rig, skin):
         ("WEIGHT_PAINT", skin, ["Marks", "Edit Weights", "Weights"]),
         ("EDIT", skin, ["Marks", "Edit Weights", "Weights", "Deform"]),
         ("POSE", rig, ["Pose", "Weights"]),
-        ("EDIT", rig, ["Rig", "Weights"]),
+        ("EDIT", rig, ["Live Weights", "Rig", "Weights"]),
         ("SCULPT", skin, ["Weights"]),
     ]:
         enter(mode, active)
