@@ -17,6 +17,7 @@ from osteo._host.arrays import Bools, Floats, Indices
 from . import read
 
 _FEWEST_FOR_DIGITS = 1500
+_BLOCK = 10_000  # The weights of this many vertices stay in the cache from one digit to the next.
 
 
 class Changes:
@@ -175,13 +176,21 @@ def fill(group: VertexGroup, vertices: Indices, values: Floats) -> None:
         fill_exactly(group, vertices, values)
         return
     steps = np.maximum(np.rint(values * 2**24), values > 0).astype(np.int32)
+    blocks = -(-len(vertices) // _BLOCK)
+    for block in zip(np.array_split(vertices, blocks), np.array_split(steps, blocks), strict=True):
+        _fill_by_digits(group, *block)
+
+
+def _fill_by_digits(group: VertexGroup, vertices: Indices, steps: Indices) -> None:
+    add = group.add
     for shift, mask, how in ((16, 0x1FF, "REPLACE"), (8, 0xFF, "ADD"), (0, 0xFF, "ADD")):
         digits = (steps >> shift & mask).astype(np.uint16)
-        ordered, start = vertices[np.argsort(digits, kind="stable")].tolist(), 0
-        for digit, count in enumerate(np.bincount(digits).tolist()):
-            if count and (digit or how == "REPLACE"):
-                group.add(ordered[start : start + count], (digit << shift) / 2**24, how)
-            start += count
+        ordered, start = vertices.take(np.argsort(digits, kind="stable")).tolist(), 0
+        unit = 2.0 ** (shift - 24)
+        for digit, end in enumerate(np.bincount(digits).cumsum().tolist()):
+            if end > start and (digit or how == "REPLACE"):
+                add(ordered[start:end], digit * unit, how)
+            start = end
 
 
 def fill_exactly(group: VertexGroup, vertices: Indices, values: Floats) -> None:

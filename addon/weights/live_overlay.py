@@ -43,8 +43,12 @@ class Overlay:
         gpu.state.blend_set("ALPHA")
         with gpu.matrix.push_pop():
             gpu.matrix.multiply_matrix(Matrix.Translation(towards_eye))
-            for batch in self._batches:
-                batch.draw(shader)
+            # The first pass draws only depth, so that a layer just beneath does not show through.
+            for has_colour in (False, True):
+                gpu.state.color_mask_set(*[has_colour] * 4)
+                gpu.state.depth_mask_set(not has_colour)
+                for batch in self._batches:
+                    batch.draw(shader)
         gpu.state.blend_set("NONE")
         gpu.state.depth_test_set("NONE")
 

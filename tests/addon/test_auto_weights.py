@@ -77,3 +77,13 @@ def test_it_is_one_undo_step():
     bpy.ops.ed.undo()
     for skin in (bpy.data.objects["One"], bpy.data.objects["Two"]):
         assert (skin.parent, len(skin.modifiers), len(skin.vertex_groups)) == (None, 0, 0)
+
+
+def test_a_group_of_several_blocks_is_written_to_within_a_step(addon):
+    random, count = np.random.default_rng(0), 25_001
+    skin = add_mesh((random.random((count, 3)), []))
+    group = skin.vertex_groups.new(name="Dense")
+    group.add(range(count), 0.5, "REPLACE")
+    values = np.append(random.random(count - 3) ** 4, (0, 1e-12, 1)).astype(np.float32)
+    addon.common.write.fill(group, np.arange(count, dtype=np.int32), values)
+    assert np.abs(groups(skin, ["Dense"])[:, 0] - values).max() <= 6e-8
