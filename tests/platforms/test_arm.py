@@ -27,7 +27,7 @@ def python(tmp_path_factory):
     prefix, packages = ARM.python(), BUILD / ARM.name / "packages"
     if not (packages / "ready").exists():
         needs = "pytest hypothesis scipy threadpoolctl libigl charset-normalizer click rich pillow"
-        ARM.install(packages, *needs.split())
+        ARM.install(packages, *needs.split(), "mujoco")
         (packages / "ready").touch()
     folder = tmp_path_factory.mktemp("arm")
     ARM.install(folder, "--no-deps", wheel_of(ARM))
