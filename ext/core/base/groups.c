@@ -1,7 +1,7 @@
 #include "base/groups.h"
 
-ost_status ost_group_by_key(const int32_t *keys, int32_t count, int32_t key_count,
-                            ost_groups *groups, ost_memory *memory)
+ost_status ost_group_by_key(const int32_t *keys, const int32_t *order, int32_t count,
+                            int32_t key_count, ost_groups *groups, ost_memory *memory)
 {
     /* Each key is counted at starts[key + 2], so that filling the groups through starts[key + 1]
      * leaves their starts in place. */
@@ -11,14 +11,16 @@ ost_status ost_group_by_key(const int32_t *keys, int32_t count, int32_t key_coun
         return OST_NO_MEMORY;
 
     for (int32_t i = 0; i < count; i++) {
-        if (keys[i] >= 0)
-            starts[keys[i] + 2]++;
+        int32_t key = keys[order ? order[i] : i];
+        if (key >= 0)
+            starts[key + 2]++;
     }
     for (int32_t key = 0; key < key_count; key++)
         starts[key + 2] += starts[key + 1];
     for (int32_t i = 0; i < count; i++) {
-        if (keys[i] >= 0)
-            items[starts[keys[i] + 1]++] = i;
+        int32_t item = order ? order[i] : i;
+        if (keys[item] >= 0)
+            items[starts[keys[item] + 1]++] = item;
     }
     *groups = (ost_groups){starts, items};
     return OST_OK;

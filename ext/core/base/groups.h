@@ -11,11 +11,11 @@ typedef struct {
     int32_t *items;
 } ost_groups;
 
-/* A stable counting sort of the items 0 to count - 1 by their keys, which lie
+/* A stable counting sort of the items in `order` (NULL for 0 to count - 1) by keys[item], which lie
  * in [0, key_count). Items with a negative key are left out. The arrays of `groups` are temporaries
  * of `memory`. */
-OST_MUST_USE ost_status ost_group_by_key(const int32_t *keys, int32_t count, int32_t key_count,
-                                         ost_groups *groups, ost_memory *memory);
+OST_MUST_USE ost_status ost_group_by_key(const int32_t *keys, const int32_t *order, int32_t count,
+                                         int32_t key_count, ost_groups *groups, ost_memory *memory);
 
 /* Returns the root of the item's set, which is the set's lowest member (union-find with path
  * halving). Start with parents[i] = i. */

@@ -194,7 +194,7 @@ ost_status ost_pin_joints(const ost_surface *surface, const ost_skeleton *skelet
     ost_loop_run(
         &(ost_loop){.body = find_candidates, .context = &work, .count = count, .grain = 1024});
     ost_groups cells;
-    OST_TRY(ost_group_by_key(work.nearest, count, skeleton->count, &cells, memory));
+    OST_TRY(ost_group_by_key(work.nearest, NULL, count, skeleton->count, &cells, memory));
 
     for (int32_t n = 0; n < count; n++) {
         if (pinned_joint[n] != OST_UNPINNED)

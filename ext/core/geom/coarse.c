@@ -241,7 +241,8 @@ static ost_status coarsen(coarsening_work *job, int32_t wanted, ost_memory *scra
         OST_TRY(build_dual(job, dual));
         OST_TRY(dissolve_broken(job, &broken, scratch));
         if (!broken)
-            return ost_group_by_key(coarse->cluster, size, job->count, &coarse->members, dual);
+            return ost_group_by_key(coarse->cluster, NULL, size, job->count, &coarse->members,
+                                    dual);
         ost_memory_release(dual);
     }
     *coarse = (ost_coarse){0};

@@ -183,7 +183,8 @@ ost_status ost_find_joint_symmetry(const ost_skeleton *skeleton, double unit,
             tree.sizes[parent] += tree.sizes[joint];
         images[joint] = parent + 1;
     }
-    OST_TRY(ost_group_by_key(images, skeleton->count, skeleton->count + 1, &tree.children, memory));
+    OST_TRY(ost_group_by_key(images, NULL, skeleton->count, skeleton->count + 1, &tree.children,
+                             memory));
 
     ost_plane plane = {0};
     if (find_plane(&tree, images, &plane) < ost_max(LEAST_MATCHED * deforming, 1))

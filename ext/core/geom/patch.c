@@ -70,8 +70,8 @@ static ost_status build_adjacency(ost_patch *patch, int32_t edge_count, ost_memo
 {
     int32_t corner_count = 3 * patch->triangle_count;
     ost_groups groups;
-    OST_TRY(ost_group_by_key((const int32_t *)patch->triangles, corner_count, patch->count, &groups,
-                             memory));
+    OST_TRY(ost_group_by_key((const int32_t *)patch->triangles, NULL, corner_count, patch->count,
+                             &groups, memory));
     /* By member: the last member that listed it as a neighbour, plus one. */
     int32_t *listed_for = OST_TEMP(memory, int32_t, patch->count);
     patch->first_corner = OST_KEEP(memory, int32_t, patch->count + 1);

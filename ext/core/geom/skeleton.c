@@ -53,7 +53,7 @@ ost_status ost_check_skeleton(const ost_skeleton *skeleton, int32_t **order, ost
     }
     /* The joints are listed depth first, which also keeps each limb together. */
     ost_groups children;
-    OST_TRY(ost_group_by_key(skeleton->parents, count, count, &children, memory));
+    OST_TRY(ost_group_by_key(skeleton->parents, NULL, count, count, &children, memory));
     while (size > 0) {
         int32_t joint = (*order)[listed++] = stack[--size];
         reached[joint] = true;

@@ -90,8 +90,8 @@ static ost_status weld_copies(weld_work *work, int32_t *twins, bool *copied, ost
         ost_join_sets(work->component, work->edges->ends[e].low, work->edges->ends[e].high);
     for (int32_t v = 0; v < count; v++)
         work->component[v] = ost_find_root(work->component, v);
-    OST_TRY(ost_group_by_key(work->cluster, count, count, &work->by_cluster, memory));
-    OST_TRY(ost_group_by_key(work->component, count, count, &work->by_component, memory));
+    OST_TRY(ost_group_by_key(work->cluster, NULL, count, count, &work->by_cluster, memory));
+    OST_TRY(ost_group_by_key(work->component, NULL, count, count, &work->by_component, memory));
 
     for (int32_t v = 0; v < count; v++) {
         int32_t copy = work->component[v];

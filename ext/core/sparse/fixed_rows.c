@@ -41,7 +41,8 @@ ost_status ost_fix_rows(ost_symmetric *matrix, const bool *fixed, const ost_entr
                         ost_entries *sources, ost_memory *memory)
 {
     fixed_rows_work work = {.matrix = matrix, .fixed = fixed, .known = known};
-    OST_TRY(ost_group_by_key(known->rows, known->count, matrix->size, &work.known_by_row, memory));
+    OST_TRY(ost_group_by_key(known->rows, NULL, known->count, matrix->size, &work.known_by_row,
+                             memory));
     ost_entries before = *sources;
     OST_TRY(ost_reserve_entries(sources, before.count + decouple(&work, NULL), memory));
     for (int32_t e = 0; e < before.count; e++) {

@@ -97,7 +97,7 @@ static ost_status prepare(local_solve_work *work, int32_t batch_count, int worke
     }
     for (int32_t e = 0; e < work->sources->count; e++)
         batch[e] = work->sources->columns[e] / OST_LANES;
-    return ost_group_by_key(batch, work->sources->count, batch_count, &work->batches, memory);
+    return ost_group_by_key(batch, NULL, work->sources->count, batch_count, &work->batches, memory);
 }
 
 ost_status ost_solve_local(const ost_panels *factor, const ost_entries *sources,

@@ -77,7 +77,7 @@ static ost_status group_entries(ost_subdomains *plan, ost_memory *memory)
             plan->greater[e] = a < b ? b : a;
         }
     }
-    return ost_group_by_key(earlier, count, whole->size, &plan->entries, memory);
+    return ost_group_by_key(earlier, NULL, count, whole->size, &plan->entries, memory);
 }
 
 /* Finds the subdomain's interface, and analyses its matrix. The matrix has the subdomain's own

@@ -60,7 +60,7 @@ static ost_status build_pattern(ost_diffusion_step *step, ost_memory *memory)
         step->entries[t] = -1;
     }
     ost_groups springs;
-    OST_TRY(ost_group_by_key(columns, ties->count, size, &springs, memory));
+    OST_TRY(ost_group_by_key(columns, NULL, ties->count, size, &springs, memory));
     for (int32_t c = 0; c < size; c++) {
         for (int32_t e = laplacian->starts[c]; e < laplacian->starts[c + 1]; e++) {
             matrix->rows[count] = laplacian->rows[e];

@@ -78,7 +78,7 @@ ost_status ost_spread(const ost_polyharmonic *system, const ost_entries *given, 
         batch[e] = job.place[given->columns[e]] / OST_QUAD;
     int32_t count = (used + OST_QUAD - 1) / OST_QUAD;
     job.parts = OST_TEMP(memory, ost_entries_part, count);
-    OST_TRY(ost_group_by_key(batch, given->count, count, &job.batches, memory));
+    OST_TRY(ost_group_by_key(batch, NULL, given->count, count, &job.batches, memory));
 
     ost_loop loop = {.body = solve_batches, .context = &job, .count = count, .grain = 1};
     loop.worker_limit = MOST_WORKERS;

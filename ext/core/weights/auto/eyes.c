@@ -152,8 +152,8 @@ ost_status ost_find_eyes(ost_proposal *proposal, ost_memory *memory)
         return OST_OK;
     for (int32_t t = 0; t < surface->triangle_count; t++)
         shells[t] = surface->shell[surface->triangles[t].v[0]];
-    OST_TRY(ost_group_by_key(shells, surface->triangle_count, surface->shell_count, &job.triangles,
-                             memory));
+    OST_TRY(ost_group_by_key(shells, NULL, surface->triangle_count, surface->shell_count,
+                             &job.triangles, memory));
     /* A lid's joint may share the eye's centre,
      * so the joints that are named as eyes choose first. */
     for (int named = 1; named >= 0; named--) {

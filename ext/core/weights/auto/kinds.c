@@ -133,7 +133,7 @@ ost_status ost_classify_shells(ost_proposal *proposal, ost_memory *memory)
     if (memory->failed)
         return OST_NO_MEMORY;
     if (surface->shell_count > 1) {
-        OST_TRY(ost_group_by_key(surface->shell, surface->node_count, surface->shell_count,
+        OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
                                  &job.nodes, memory));
         OST_TRY(find_wrapping(&job, memory));
         OST_TRY(ost_build_shell_bvh(surface, proposal->wraps, &proposal->wrapping, memory));

@@ -111,15 +111,15 @@ ost_status ost_choose_rigid_shells(const ost_proposal *proposal, const ost_node_
     rigid_work job = {.proposal = proposal, .weights = weights, .probabilities = probabilities};
     job.votes = OST_TEMP(memory, double, weights->joint_count);
     *joints = OST_KEEP(memory, int32_t, surface->shell_count);
-    OST_TRY(ost_group_by_key(surface->shell, surface->node_count, surface->shell_count, &job.nodes,
-                             memory));
+    OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
+                             &job.nodes, memory));
     int32_t *shells = OST_TEMP(memory, int32_t, proposal->ties.count);
     if (memory->failed)
         return OST_NO_MEMORY;
     for (int32_t t = 0; t < proposal->ties.count; t++)
         shells[t] = surface->shell[proposal->ties.items[t].node];
-    OST_TRY(
-        ost_group_by_key(shells, proposal->ties.count, surface->shell_count, &job.ties, memory));
+    OST_TRY(ost_group_by_key(shells, NULL, proposal->ties.count, surface->shell_count, &job.ties,
+                             memory));
     for (int32_t s = 0; s < surface->shell_count; s++)
         (*joints)[s] = choose_joint(&job, s);
     OST_TRY(ost_find_teeth(proposal, weights, *joints, memory));

@@ -125,8 +125,8 @@ ost_status ost_find_teeth(const ost_proposal *proposal, const ost_node_weights *
         return OST_NO_MEMORY;
     if (surface->shell_count == 1 || !place_joints(&job))
         return OST_OK;
-    OST_TRY(ost_group_by_key(surface->shell, surface->node_count, surface->shell_count, &job.nodes,
-                             memory));
+    OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
+                             &job.nodes, memory));
     for (int32_t s = 0; s < surface->shell_count; s++) {
         large[s] = !ost_is_small_radius(proposal->shells[s].radius);
         fractions[s] = may_be_teeth(&job, s) ? 0 : -1;

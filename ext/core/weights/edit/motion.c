@@ -62,7 +62,7 @@ static ost_status prepare_skin(ost_moving_skin *skin, ost_memory *memory)
         ost_sort_influences(ost_row_of(&skin->rows, n).items, skin->rows.counts[n]);
     for (int32_t j = 0; j < skin->skeleton->count; j++)
         skin->pivots[j] = ost_to_surface_frame(surface, skin->skeleton->heads[j]);
-    return ost_group_by_key((const int32_t *)surface->triangles, 3 * surface->triangle_count,
+    return ost_group_by_key((const int32_t *)surface->triangles, NULL, 3 * surface->triangle_count,
                             surface->node_count, &skin->corners, memory);
 }
 

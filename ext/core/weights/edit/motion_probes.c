@@ -228,8 +228,8 @@ ost_status ost_place_probes(const ost_moving_skin *skin, ost_probes *probes, ost
 
     for (int32_t p = 0; p < probes->count; p++)
         scratch[p] = surface->shell[probes->items[p].node];
-    OST_TRY(
-        ost_group_by_key(scratch, probes->count, surface->shell_count, &probes->by_shell, memory));
+    OST_TRY(ost_group_by_key(scratch, NULL, probes->count, surface->shell_count, &probes->by_shell,
+                             memory));
 
     probe_work work = {skin,
                        probes,

@@ -100,8 +100,8 @@ static ost_status find_layers(attachments_work *job)
     bool *body = OST_TEMP(job->memory, bool, surface->shell_count), any_worn = false;
     ost_groups nodes;
     OST_TRY(ost_measure_shells(surface, &job->shells, job->memory));
-    OST_TRY(ost_group_by_key(surface->shell, surface->node_count, surface->shell_count, &nodes,
-                             job->memory));
+    OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
+                             &nodes, job->memory));
     for (int32_t s = 0; s < surface->shell_count; s++) {
         ost_vec3 middle = job->shells[s].middle;
         if (ost_policy_of(state->kinds[s]).is_rigid)

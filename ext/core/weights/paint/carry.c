@@ -332,8 +332,8 @@ static ost_status carry_to_rigid(carry_work *job)
     const ost_surface *surface = job->state->surface;
     double *votes = OST_TEMP(job->memory, double, 2 * (int64_t)job->weights->joint_count);
     ost_groups shells;
-    OST_TRY(ost_group_by_key(surface->shell, surface->node_count, surface->shell_count, &shells,
-                             job->memory));
+    OST_TRY(ost_group_by_key(surface->shell, NULL, surface->node_count, surface->shell_count,
+                             &shells, job->memory));
     for (int32_t s = 0; s < surface->shell_count; s++) {
         if (!job->reached[s] || !ost_policy_of(job->state->kinds[s]).is_rigid)
             continue;
