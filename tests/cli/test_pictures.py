@@ -10,6 +10,7 @@ from PIL import Image
 import osteo.io
 from osteo import _core
 from osteo._pictures.characters import weights_panel
+from osteo._pictures.poses import PoseSheet
 from osteo.cli import main
 from support import mannequins, shapes
 from support.gltf_kit import File, rebind, skinned_tube, two_joints
@@ -58,6 +59,17 @@ def test_the_sheet_of_poses_marks_what_the_check_finds(tmp_path, left_behind):
     assert ("a gap opens on turning" in run("check", path).output) == left_behind
     refusal = run("preview", path, "--poses", "--clip", "walk", "-o", tmp_path / "b.png")
     assert "cannot be used together" in refusal.stderr
+
+
+@pytest.mark.parametrize("side", [(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
+def test_a_fault_is_shown_whichever_side_it_is_on(side):
+    mesh, skeleton = osteo.Mesh(*shapes.tube()), shapes.two_bones()
+    poses = PoseSheet([mesh], [osteo.auto_weights(mesh, skeleton)], skeleton)
+    outwards = mesh.vertices @ side
+    is_marked = (outwards > 0.95 * outwards.max()) & (np.abs(mesh.vertices[:, 1] - 0.5) < 0.2)
+    picture = poses.view(poses.motion.poses[0], 200, np.flatnonzero(is_marked))
+    red, green, _ = np.array(picture, int).transpose(2, 0, 1)
+    assert (red - green > 80).any()
 
 
 def test_no_bone_is_drawn_beyond_the_body(tmp_path):

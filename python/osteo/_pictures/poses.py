@@ -20,6 +20,7 @@ from osteo._weights.range_of_motion import RangeOfMotion, ReviewPose
 _FAULT_COLOUR = (1.0, 0.1, 0.08)
 _COLUMNS = 4
 _CAMERAS = {"torso": (6, 15), "whole": (10, 55), "face": (4, 12)}  # Pitch and yaw, in degrees.
+_OTHER_SIDES = ((0, 180, 0), (0, 90, 0), (0, -90, 0))  # Turns of the view, in degrees.
 
 
 class PoseSheet:
@@ -37,7 +38,10 @@ class PoseSheet:
         self._colours = _shell_colours(connections(meshes)[1])
 
     def view(self, pose: ReviewPose, size: int, marked: Indices | None = None) -> Image.Image:
-        """Returns a square picture of one pose, with the `marked` vertices in red."""
+        """Returns a square picture of one pose, with the `marked` vertices in red.
+
+        It is taken from another side if that shows over twice as much red as the usual one.
+        """
         points = np.vstack(
             [
                 osteo.skin(mesh.vertices, own, pose.matrices[: own.joint_count])
@@ -50,7 +54,14 @@ class PoseSheet:
             colours[marked] = _FAULT_COLOUR
         caption, framed = pose.name.capitalize(), self._framed_points(pose, points)
         panel = panels.Panel(caption, points, self._triangles, colours, framed=framed)
-        return panels.draw_square(panel, self._camera(pose), size)
+        camera = self._camera(pose)
+        usual = panels.draw_square(panel, camera, size)
+        if marked is None or not len(marked):
+            return usual
+        turns = rotations.to_matrix(rotations.from_euler(np.radians(_OTHER_SIDES)))
+        others = (panels.draw_square(panel, turn @ camera, size) for turn in turns)
+        best = max(others, key=_red_pixels)
+        return best if _red_pixels(best) > 2 * _red_pixels(usual) else usual
 
     def views(self, size: int) -> list[Image.Image]:
         """Returns a picture of each pose with its faults, or one at rest if no joint can move."""
@@ -108,6 +119,12 @@ def sheet(skins: Sequence[PoseSheet], size: int) -> Image.Image:
     views = [view for skin in skins for view in skin.views(size)]
     rows = -(-len(views) // _COLUMNS)
     return panels.grid(views, -(-len(views) // rows))
+
+
+def _red_pixels(picture: Image.Image) -> int:
+    """Returns how many pixels are redder than any shell's colour."""
+    pixels = np.asarray(picture.convert("RGB"))
+    return int(np.count_nonzero(pixels[..., 0] > 2.5 * pixels[..., 1:].max(axis=-1)))
 
 
 def _shell_colours(shells: Indices) -> Doubles:
