@@ -199,3 +199,36 @@ def test_an_fbx_keeps_its_units_and_axes():
         for name in ("in.fbx", "out.fbx")
     )
     assert before == after
+
+
+@pytest.mark.parametrize(
+    ("words", "left_out"),
+    [
+        ("bind -o out.blend", None),
+        ("bind -o out.glb", []),
+        ("bind -o out.usda", ["Excluded", "Unrendered"]),
+        ("export --engine godot -o out.glb", []),
+    ],
+)
+def test_a_warning_says_what_becomes_of_each_hidden_mesh(words, left_out):
+    hidden = {name: add_mesh((POINTS, QUADS)) for name in ("Excluded", "Unrendered", "Unseen")}
+    for name, obj in hidden.items():
+        obj.name = obj.data.name = name
+    hidden["Unrendered"].hide_render = hidden["Unseen"].hide_viewport = True
+    spares = bpy.data.collections.new("Spares")
+    bpy.context.scene.collection.children.link(spares)
+    hidden["Excluded"].users_collection[0].objects.unlink(hidden["Excluded"])
+    spares.objects.link(hidden["Excluded"])
+    bpy.context.view_layer.layer_collection.children["Spares"].exclude = True
+    save("in.blend")
+    result = CliRunner().invoke(main, [*words.split(), "in.blend"])
+    said = " ".join(result.stderr.split())
+    assert result.exit_code == 0
+    if left_out is None:
+        assert "hidden" not in said
+        return
+    kept = [name for name in hidden if name not in left_out]
+    assert said.count(f"are visible in the output: {', '.join(kept)}") == 1
+    assert (f"are left out: {', '.join(left_out)}" in said) == bool(left_out)
+    reopen(words.split()[-1])
+    assert [name for name in hidden if name in bpy.data.objects] == kept

@@ -231,6 +231,7 @@ def _converted(
     document: Document, path: Path, fps: float | None, findings: list[Finding]
 ) -> scene.Files:
     """Returns the files of a whole glTF document, in the format that `path` names."""
+    findings += scene.about_hidden(document.hidden_meshes, only_rendered=False)
     findings += images.embed_or_relink(document, path)
     findings += container.orphaned_buffers(document, path)
     if path.suffix.lower() == formats.FBX:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -82,6 +82,8 @@ class Scene:
         """
         if digest(self.path) != self.digest:
             raise InputError("it has changed since it was read")
+        if (suffix := path.suffix.lower()) != ".blend":
+            findings += about_hidden(document.hidden_meshes, only_rendered=suffix != ".glb")
         names: list[str] = []
         columns: list[tuple[Any, ...]] = [(np.empty(0, int),) * 3 + (np.empty(0),)]
         for binding, parts in zip(bindings, tables, strict=True):
@@ -119,6 +121,7 @@ def read(path: Path, *, whole: bool, bind: bool = True) -> tuple[Document, Scene
         document = container.decode_file((folder / "scene.glb").read_bytes(), path)
         with np.load(folder / "faces.npz") as tables:
             faces = list(tables.values())
+    document.hidden_meshes = answer["hidden"]
     for name in answer["files"]:
         note_read(Path(name))
     if answer["kept"]:
@@ -155,6 +158,21 @@ def _match_polygons(document: Document, scene: Scene, faces: Sequence[Indices]) 
                 order = np.argsort(known := keys(table[:, :3]))
                 rows = order[np.searchsorted(known[order], keys(own)).clip(max=len(order) - 1)]
                 document.polygons[index, place] = table[rows, 3]
+
+
+def about_hidden(hidden: Mapping[str, bool], *, only_rendered: bool) -> Iterator[Finding]:
+    """Yields warnings of what becomes of the hidden meshes in a format that cannot hide them.
+
+    Blender's USD exporter takes `only_rendered` meshes, and its glTF exporter takes all.
+    """
+    kept = [name for name, is_rendered in hidden.items() if is_rendered or not only_rendered]
+    for names, message in (
+        (kept, "hidden meshes are visible in the output"),
+        (hidden.keys() - kept, "meshes that are hidden in renders are left out"),
+    ):
+        if names:
+            text = f"{message}: {listed(sorted(names))}"
+            yield Finding(kind="hidden_meshes", message=text, severity="warning")
 
 
 def note_polygons(document: Document) -> None:

@@ -46,7 +46,7 @@ def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
     """Exports scene.glb and faces.npz, and returns what else glTF cannot carry.
 
     "bones" has each bone's deform flag and head-to-tail vector, "blank" the meshes with no weights,
-    and "kept" the meshes with locked groups or marks.
+    "kept" the meshes with locked groups or marks, and "hidden" what `hidden_meshes` returns.
     """
     kept = [
         s.name
@@ -85,7 +85,7 @@ def describe(skins: list[Any], whole: bool) -> dict[str, Any]:
         }
         for rig in map(armature_of, skins)
     ]
-    return {"bones": bones, "blank": blank, "kept": kept}
+    return {"bones": bones, "blank": blank, "kept": kept, "hidden": files.hidden_meshes()}
 
 
 def _triangles(data: Any) -> Any:

@@ -83,8 +83,6 @@ class Source:
                 "unapplied_modifiers",
                 f"to keep shape keys, the modifiers of {modified[0]} are left out",
             )
-        if hidden := [m.name for m in meshes if m.hide_render or not m.visible_get()]:
-            yield "hidden_meshes", f"hidden meshes, such as {hidden[0]}, are left out or show"
         if suffix == ".glb":
             export_gltf(
                 path, whole=True, export_apply=not bpy.data.shape_keys, export_attributes=attributes
@@ -127,6 +125,20 @@ class Source:
             yield "newer_blend", message
         remap_relative_paths(destination.parent)
         call(bpy.ops.wm.save_as_mainfile, filepath=str(path), copy=True, relative_remap=False)
+
+
+def hidden_meshes() -> dict[str, bool]:
+    """Returns the names of the scene's hidden meshes, and for each whether renders show it."""
+
+    def rendered(layer: Any) -> Iterator[Any]:
+        if not (layer.exclude or layer.collection.hide_render):
+            yield from (obj for obj in layer.collection.objects if not obj.hide_render)
+            for child in layer.children:
+                yield from rendered(child)
+
+    shown = set(rendered(bpy.context.view_layer.layer_collection))
+    meshes = (obj for obj in bpy.context.scene.objects if obj.type == "MESH")
+    return {m.name: m in shown for m in meshes if m not in shown or not m.visible_get()}
 
 
 def export_gltf(path: Path, *, whole: bool, **options: object) -> None:

@@ -40,6 +40,8 @@ class Document:
     bind_placements: dict[int, Doubles] = field(default_factory=dict)
     # By mesh and primitive, the polygon that each triangle was cut from, where that is known.
     polygons: dict[tuple[int, int], Indices] = field(default_factory=dict)
+    # The meshes that Blender's scene hid, which glTF cannot, and whether renders showed each.
+    hidden_meshes: dict[str, bool] = field(default_factory=dict)
     up_axis: Literal["y", "z"] = "y"  # The up axis of an FBX file that is made of the document.
 
     def may_read(self, path: Path) -> bool:
