@@ -24,4 +24,5 @@ def test_a_refusal_writes_nothing(run):
     result = run("clips", "walk.bvh", "--root-motion", "extract", "-o", "out.bvh")
     assert result.exit_code == 1
     assert "no root to carry" in result.output
+    assert "`osteo export --engine`" in " ".join(result.output.split())
     assert not Path("out.bvh").exists()

@@ -55,8 +55,9 @@ def extract_root_motion(
         carrier = _floor_root(travel) if root is None else skeleton._index("root", root)
         if carrier < 0:
             raise InputError(
-                f"the skeleton has no root to carry the motion; add a joint on the floor as the "
-                f"parent of {names[travel.pelvis]!r}, or remove the motion instead"
+                "the skeleton has no root to carry the motion, which is a joint on the floor above "
+                f"{names[travel.pelvis]!r}; give the character one first, as `osteo export "
+                "--engine` does, or remove the motion instead"
             )
         if root is not None and carrier not in travel.figure.ancestry(travel.hips[0])[1:]:
             raise InputError(f"root, {names[carrier]!r}, must be above {names[travel.hips[0]]!r}")
