@@ -23,6 +23,8 @@ from osteo._model.track import frame_times
 def save_bvh(path: str | os.PathLike[str], clip: Clip, *, fps: float | None = None) -> None:
     """Writes a clip as BVH, whole or not at all. BVH holds no scales and no blend shapes.
 
+    A skeleton of any size is written, but `load_bvh` refuses a file of more than 4,096 joints.
+
     Args:
         path: The file to write. Missing folders are made.
         clip: The clip to write, which must have a skeleton.
