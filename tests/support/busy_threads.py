@@ -20,7 +20,11 @@ def main():
         deformer.solve(mesh.vertices[[0, 1, 300]] * 1.1, arap_iterations=2)
         solver.solve(np.random.default_rng(0).normal(size=(500, 1, 3)))
 
+    # This tube is just dense enough to get a coarse surface, which the callers then share.
+    weighter = osteo.AutoWeighter(osteo.Mesh(*shapes.tube(rings=311, sides=100)), skeleton)
+
     with ThreadPoolExecutor(3) as callers:
+        list(callers.map(weighter.solve, [skeleton, shapes.chain(3)]))
         list(callers.map(lambda use: use(mesh, skeleton), [shared] * 3 + core_calls.USES))
 
 

@@ -73,6 +73,29 @@ def test_faults_are_reported_by_the_dense_meshs_own_indices_and_change_nothing()
     assert np.abs(weights.to_dense()[:-1] - shapes.bind(TUBE).to_dense()).mean() < 0.003
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_of_an_open_mesh_with_exactly_half_flipped_the_inward_half_is_reported(side):
+    points, faces = shapes.tube(rings=401, sides=100, closed=False)
+    inward = side * (points[faces, 1].mean(axis=1) - 1) > 0
+    faces[inward] = faces[inward, ::-1]
+    skeleton = shapes.two_bones()
+    weighter = osteo.AutoWeighter(osteo.Mesh(points, faces), skeleton)
+    for refine in (True, False):
+        report = weighter.solve(skeleton, refine=refine).report
+        assert_array_equal(report.find("flipped_faces").faces, np.flatnonzero(inward))
+
+
+def test_bones_closer_together_than_the_clusters_all_get_weight():
+    across = np.linspace(0.9, 1.1, 15)
+    heads = np.array([(1, 1, -0.3), *((x, y, -0.01) for x in across for y in across)])
+    skeleton = osteo.Skeleton(heads, [-1] + [0] * 225, tails=heads + (0, 0, 0.005))
+    fractions = []
+    weights = shapes.bind(shapes.grid(200, 200, 0.01), skeleton, progress=fractions.append)
+    assert weights.to_dense()[:, 1:].max(axis=0).min() > 0.02
+    assert fractions == sorted(fractions)
+    assert fractions[-1] == 1
+
+
 def test_turning_and_scaling_change_little_and_threads_nothing(threads):
     (points, faces), skeleton = hairpin()
     threads(1)

@@ -13,8 +13,8 @@ typedef struct {
     ost_surface surface;
     int32_t *seed;    /* By coarse node: the dense node that it lies on. */
     int32_t *cluster; /* By dense node: its coarse node. NULL if nothing was coarsened. */
-    ost_groups members,
-        neighbours; /* By coarse node: its dense nodes, and its coarse neighbours. */
+    /* By coarse node: its dense nodes, and its coarse neighbours. */
+    ost_groups members, neighbours;
 } ost_coarse;
 
 /* Coarsens a surface to somewhat over `wanted` nodes. Leaves `coarse` zeroed if that would not

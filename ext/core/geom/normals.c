@@ -64,7 +64,7 @@ static void measure_components(const ost_surface *surface, const ost_vec3 *insid
         if (links[t] / 2 == seen)
             own->anchor = triangle.v[0], seen++;
         ost_vec3 away = ost_sub(surface->points[triangle.v[0]], surface->points[own->anchor]);
-        if (own->open) {
+        if (own->open && inside) {
             away = ost_normalize(ost_sub(ost_triangle_centre(surface->points, triangle),
                                          ost_triangle_centre(inside, triangle)));
         }

@@ -18,6 +18,7 @@ static const double REACH = 1.3;
 /* A cluster's own seed always counts this much, in case no kernel reaches a node. */
 static const float OWN_SHARE = 1e-4F;
 
+/* A blended weight is dropped unless it is over this. */
 static const float FLOOR = 1e-3F;
 
 typedef struct {

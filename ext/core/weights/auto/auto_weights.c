@@ -1,10 +1,9 @@
 #include "weights/auto/auto_weights.h"
 
-#include <string.h>
-
 #include "base/check.h"
 #include "geom/prolong.h"
 #include "weights/auto/attached.h"
+#include "weights/auto/crowding.h"
 #include "weights/auto/network.h"
 #include "weights/auto/propose.h"
 #include "weights/auto/refine.h"
@@ -25,8 +24,9 @@ typedef struct {
     ost_constraints constraints;
     ost_node_weights marks;
     const ost_subject *subject;
-    /* Heat diffusion alone is solved on every node, and so is the proposal for training. */
+    /* Whether a coarse surface may be used. Heat diffusion alone and training use none. */
     bool coarsens;
+    bool crowded; /* The bones have proved too close together for the coarse surface. */
     /* The proposal is on the subject's coarse surface if this is set, and else on its own. */
     const ost_coarse *coarse;
     ost_proposal proposal;
@@ -75,8 +75,8 @@ static ost_status read_model(auto_weights_work *job)
     return ost_check_network(&job->model, job->error);
 }
 
-/* Gives the proposal the coarse surface, if there is one.
- * The proposal marks flipped faces, so it gets a copy. */
+/* Gives the proposal the coarse surface if there is one, and else the dense one. The proposal marks
+ * flipped faces afresh, in a copy of the faults, since threads may share the subject. */
 static ost_status choose_surface(auto_weights_work *job)
 {
     ost_proposal *proposal = &job->proposal;
@@ -91,7 +91,9 @@ static ost_status choose_surface(auto_weights_work *job)
     *surface = job->coarse ? coarse->surface : job->subject->surface;
     surface->face_faults = faults;
     if (!job->coarse) {
-        job->solution->face_faults = memcpy(faults, job->solution->face_faults, (size_t)face_count);
+        for (int32_t f = 0; f < face_count; f++)
+            faults[f] = job->solution->face_faults[f] & (uint8_t)~OST_FACE_FLIPPED;
+        job->solution->face_faults = faults;
     } else if (proposal->bars.barred) {
         for (int32_t c = 0; c < surface->node_count; c++)
             sets[c] = proposal->bars.set[coarse->seed[c]];
@@ -295,32 +297,65 @@ static ost_status blend_into_kept_rows(auto_weights_work *job)
     return paint(job, &kept, NULL);
 }
 
+/* Leaves the solution unfinished if it sets `crowded`. */
+static ost_status solve(auto_weights_work *job)
+{
+    OST_TRY(read_problem(job));
+    const ost_surface *surface = &job->subject->surface;
+    if (surface->node_count > 0) {
+        job->proposal.has_ties = refines(job);
+        OST_TRY(propose(job));
+        if (job->coarse)
+            OST_TRY(ost_find_crowding(surface, job->coarse, &job->proposal, &job->crowded,
+                                      job->memory));
+        if (job->crowded)
+            return OST_OK;
+        OST_TRY(find_sides(job));
+        OST_TRY(refine(job));
+        OST_TRY(prolong(job));
+        OST_TRY(symmetrize_and_bind_rigid(job));
+        OST_TRY(blend_into_kept_rows(job));
+        OST_TRY(paint(job, &job->marks, job->constraints.fixed));
+    }
+    OST_TRY(next_stage(job, 1));
+    ost_solved_surface solved = {job->problem,
+                                 surface,
+                                 &job->proposal.visibility.surface,
+                                 job->coarse ? job->coarse->seed : NULL,
+                                 job->proposal.bones,
+                                 &job->constraints,
+                                 &job->solution->node_weights};
+    return ost_write_table(&solved, &job->solution->weights, job->progress, job->memory);
+}
+
+static bool report_within_stage(void *outer, double fraction)
+{
+    return ost_progress_update(outer, fraction) == OST_OK;
+}
+
+/* Starts again without the coarse surface, in the rest of the first attempt's progress. */
+static ost_status solve_on_every_node(const auto_weights_work *first)
+{
+    ost_memory_release(first->proposal.plan_memory);
+    OST_TRY(next_stage(first, 1));
+    ost_weights_problem problem = *first->problem;
+    problem.subject = first->subject;
+    ost_progress progress = {.listener = report_within_stage, .context = first->progress};
+    auto_weights_work job = {
+        .problem = &problem, .solution = first->solution, .progress = &progress};
+    job.memory = first->memory, job.start = first->start, job.error = first->error;
+    return solve(&job);
+}
+
 ost_status ost_auto_weights(const ost_weights_problem *problem, ost_weights_solution *solution,
                             ost_progress *progress, ost_memory *memory, ost_error *error)
 {
     auto_weights_work job = {.problem = problem, .solution = solution, .progress = progress};
     job.coarsens = problem->model != NULL;
     job.memory = memory, job.start = ost_mark_memory(memory), job.error = error;
-    OST_TRY(read_problem(&job));
-    if (job.proposal.surface->node_count > 0) {
-        job.proposal.has_ties = refines(&job);
-        OST_TRY(propose(&job));
-        OST_TRY(find_sides(&job));
-        OST_TRY(refine(&job));
-        OST_TRY(prolong(&job));
-        OST_TRY(symmetrize_and_bind_rigid(&job));
-        OST_TRY(blend_into_kept_rows(&job));
-        OST_TRY(paint(&job, &job.marks, job.constraints.fixed));
-    }
-    OST_TRY(next_stage(&job, 1));
-    ost_solved_surface solved = {problem,
-                                 &job.subject->surface,
-                                 &job.proposal.visibility.surface,
-                                 job.coarse ? job.coarse->seed : NULL,
-                                 job.proposal.bones,
-                                 &job.constraints,
-                                 &solution->node_weights};
-    OST_TRY(ost_write_table(&solved, &solution->weights, progress, memory));
+    OST_TRY(solve(&job));
+    if (job.crowded)
+        OST_TRY(solve_on_every_node(&job));
     return next_stage(&job, 1);
 }
 

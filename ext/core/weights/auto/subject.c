@@ -18,12 +18,13 @@ static int32_t coarse_size(const ost_surface *surface)
 /* Planes this near to each other pair the same nodes, since partners may be 1e-4 apart. */
 static const double SAME_PLANE = 1e-6;
 
-/* Which side an open part faces does not matter to which of its faces count as flipped. */
+/* Marks the dense surface's flipped faces, which a solve on the coarse surface cannot see. This
+ * writes only `face_faults`, which coarsening does not read, so the two can run at once. */
 static ost_status mark_flipped_faces(void *context, ost_memory *memory, ost_error *error)
 {
     (void)error;
     ost_surface *surface = context;
-    return ost_outward_normals(surface, surface->points, NULL, memory);
+    return ost_outward_normals(surface, NULL, NULL, memory);
 }
 
 static ost_status coarsen(ost_subject *subject, const ost_skeleton *skeleton, double end,

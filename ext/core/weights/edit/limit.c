@@ -16,6 +16,7 @@ static const double REST_STIFFNESS = 0.1;
 static const double DAMPING = 0.4;
 /* The difference in change at which a neighbour counts double. */
 static const double STEEP = 0.05;
+/* The bias between joints at the start. It fades to 0 over the first two thirds of the sweeps. */
 static const double BIAS = 0.8;
 static const double EQUAL_WEIGHT = 1e-6, SYMMETRIC = 1e-4;
 
