@@ -45,6 +45,13 @@ def test_the_weights_have_no_facets():
     assert np.ptp(rings, axis=1).max() < 0.06
 
 
+def test_faces_with_no_area_do_not_tear_the_weights():
+    mesh = shapes.split_in_four(shapes.split_in_four(creatures.person()))
+    weights = shapes.bind(mesh, creatures.placed())
+    assert len(weights.report.find("degenerate_faces").faces) > 0
+    assert shapes.largest_step(mesh, weights) < 0.35
+
+
 def test_parts_that_nearly_touch_stay_apart_and_mirror_each_other_exactly():
     (points, faces), skeleton = hairpin()
     weights = shapes.bind((points, faces), skeleton).to_dense()

@@ -12,6 +12,11 @@ enum { MOST_SEEDS = 16, MOST_JOINTS = 32, LANES = 4 };
  * neighbours lie nearly in a plane, so they say little about the slope across it. */
 static const double REGULARISATION = 0.03;
 
+/* An edge counts for less in a gradient if it is under this fraction of the root mean square length
+ * of its seed's edges. Seeds may coincide where faces have no area, and the slope between them is
+ * then only noise. */
+static const double SHORT_EDGE = 0.25;
+
 /* A seed's kernel ends at this multiple of the root mean square length of its edges. */
 static const double REACH = 1.3;
 
@@ -64,6 +69,19 @@ static void choose_seeds_and_joints(const prolongation_work *job, int32_t node, 
     }
 }
 
+/* The mean squared length of a coarse node's edges, which is never 0. */
+static double mean_square_edge(const ost_coarse *coarse, int32_t node)
+{
+    const int32_t *starts = coarse->neighbours.starts + node;
+    const ost_vec3 *points = coarse->surface.points;
+    double sum = 1e-18;
+    for (int32_t i = starts[0]; i < starts[1]; i++) {
+        ost_vec3 edge = ost_sub(points[coarse->neighbours.items[i]], points[node]);
+        sum += ost_dot(edge, edge);
+    }
+    return sum / (starts[1] - starts[0]);
+}
+
 static void fit_gradients(const prolongation_work *job, int32_t node)
 {
     const ost_groups *neighbours = &job->coarse->neighbours;
@@ -71,11 +89,11 @@ static void fit_gradients(const prolongation_work *job, int32_t node)
     ost_row own = ost_row_of(job->given, node);
     ost_vec3 *gradients = job->gradients + job->given->starts[node];
     ost_vec3 x = {REGULARISATION, 0, 0}, y = {0, REGULARISATION, 0}, z = {0, 0, REGULARISATION};
-    double squares = 1e-30;
+    double mean_square = mean_square_edge(job->coarse, node);
     for (int32_t i = neighbours->starts[node]; i < neighbours->starts[node + 1]; i++) {
         ost_vec3 edge = ost_sub(points[neighbours->items[i]], points[node]);
-        ost_vec3 scaled = ost_scale(edge, 1 / (ost_dot(edge, edge) + 1e-30));
-        squares += ost_dot(edge, edge);
+        ost_vec3 scaled = ost_scale(
+            edge, 1 / ost_max(ost_dot(edge, edge), SHORT_EDGE * SHORT_EDGE * mean_square));
         x = ost_add_scaled(x, scaled, edge.x), y = ost_add_scaled(y, scaled, edge.y);
         z = ost_add_scaled(z, scaled, edge.z);
         ost_row other = ost_row_of(job->given, neighbours->items[i]);
@@ -90,8 +108,7 @@ static void fit_gradients(const prolongation_work *job, int32_t node)
         gradients[k] = ost_scale((ost_vec3){ost_dot(yz, sum), ost_dot(zx, sum), ost_dot(xy, sum)},
                                  1 / ost_dot(x, yz));
     }
-    int32_t count = neighbours->starts[node + 1] - neighbours->starts[node];
-    job->falloffs[node] = (float)(count / (REACH * REACH * squares));
+    job->falloffs[node] = (float)(1 / (REACH * REACH * mean_square));
 }
 
 static void prepare_seeds(void *context, int64_t begin, int64_t end, int worker)
@@ -178,14 +195,14 @@ static void blend_clusters(void *context, int64_t begin, int64_t end, int worker
     (void)worker;
     const prolongation_work *job = context;
     const ost_groups *members = &job->coarse->members;
-    stencil near;
+    stencil near = {0};
     for (int32_t node = (int32_t)begin; node < end; node++) {
         choose_seeds_and_joints(job, node, &near);
         if (near.width > 1)
             fill_stencil(job, &near);
         for (int32_t i = members->starts[node]; i < members->starts[node + 1]; i++) {
             int32_t n = members->items[i];
-            if (near.width == 1) {
+            if (near.width <= 1) {
                 ost_give_wholly(job->weights, n, near.joints[0]);
                 continue;
             }
