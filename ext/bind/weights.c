@@ -166,7 +166,8 @@ static PyObject *auto_weights(PyObject *Py_UNUSED(module), PyObject *args)
                           &problem->max_influences, &existing, bind_marks, &problem->marks, &kinds,
                           &work.for_painting, &how))
         return NULL;
-    if (subject != Py_None && !(problem->subject = bind_unwrap(SUBJECT, subject)))
+    problem->subject = subject == Py_None ? NULL : bind_unwrap(SUBJECT, subject);
+    if (PyErr_Occurred())
         return NULL;
     if (problem->subject && work.for_painting)
         return PyErr_Format(PyExc_TypeError, "a paint state would outlive its subject");
