@@ -9,6 +9,7 @@ import bpy
 from bpy.types import Context, Object
 
 import osteo
+from osteo._host.engines import expose_drivers
 from osteo._host.reports import listed
 
 from ..common import compat
@@ -60,6 +61,8 @@ def write(
         _isolate(undo, context, objects)
         flatten_early(undo, context)
         skipped = [obj.name for obj in objects if _suspend_modifiers(undo, obj)]
+        for obj in objects:
+            expose_drivers(undo, obj, bpy.data.meshes)
         if rig.data.pose_position != "POSE":
             _keep(undo, rig.data, "pose_position")
             rig.data.pose_position = "POSE"

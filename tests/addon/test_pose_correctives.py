@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose
 
 import osteo.io
 from support import shapes
+from support.control_rigs import Z_UP
 from support.scenes import (
     add_armature,
     add_mesh,
@@ -196,3 +197,32 @@ def test_copies_of_the_keys_follow_the_bone_by_themselves(skin, way, tmp_path):
     for degrees, wanted in ((0, (0, 0)), (45, (0, 1)), (90, (1, 0))):
         pose((degrees, 0, 0))
         assert_allclose(values(other), wanted, atol=1e-5)
+
+
+@pytest.mark.parametrize("ending", ["glb", "fbx", "blend"])
+def test_an_export_animates_the_correctives(skin, tmp_path, ending):
+    correct(skin, *POSES[:2])
+    skin.parent = rig = bpy.data.objects["Rig"]
+    scene, data, path = bpy.context.scene, skin.data, tmp_path / f"hero.{ending}"
+    for scene.frame_end, degrees in ((1, (0, 0, 0)), (7, POSES[0])):
+        pose(degrees)
+        rig.pose.bones[ELBOW].keyframe_insert("rotation_quaternion", frame=scene.frame_end)
+    before = snapshot(), bpy.data.meshes.keys(), len(data.shape_keys.animation_data.drivers)
+    if ending == "blend":
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
+    else:
+        bpy.ops.osteo.export_for_engine(filepath=str(path), engine="GODOT")
+    assert skin.data == data
+    assert before == (
+        snapshot(),
+        bpy.data.meshes.keys(),
+        len(data.shape_keys.animation_data.drivers),
+    )
+    assert b"Skin.001" not in path.read_bytes()
+    asset = osteo.io.load(path)
+    [character], [clip] = asset.characters, asset.clips
+    for frame in (1, 4, 7):
+        scene.frame_set(frame)
+        points = character.bake(clip, [(frame - (ending != "blend")) / 24])[0].values[0] @ Z_UP
+        gaps = np.linalg.norm(points[:, None] - evaluated(skin), axis=2)
+        assert_allclose([gaps.min(axis=0).max(), gaps.min(axis=1).max()], 0, atol=1e-3)

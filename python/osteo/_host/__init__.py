@@ -25,7 +25,7 @@ Nothing here imports a host's own modules.
     handles         Deformation by handles, and turning handles into bones.
     motion          Retargeting, and ragdolls for a host's own physics engine.
     clips           Key reduction on a host's own curves, and what the clip tools found.
-    engines         The engines that a character can be exported for, and their formats.
+    engines         The engines that a character can be exported for, and driven shape keys.
     shapes          Correctives, expressions, and blend shapes on vertices that get merged.
     pose_correctives  The joint that a sculpt is about, and the numbers for a host's drivers.
 

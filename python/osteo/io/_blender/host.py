@@ -15,6 +15,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+from osteo._base import driven_shapes
 from osteo._errors import InputError, OsteoError
 
 _FLAGS = ("--background", "--factory-startup", "--disable-autoexec", "--python-exit-code", "1")
@@ -63,6 +64,7 @@ def run(folder: Path, **request: object) -> dict[str, Any]:
         shutil.copy(Path(__file__).with_name(name), folder)
         for name in ("script.py", "script_files.py", "script_usd.py")
     )
+    shutil.copy(driven_shapes.__file__, folder)
     (folder / "request.json").write_text(json.dumps(request))
     try:
         result = subprocess.run(

@@ -4,13 +4,14 @@ import json
 import shutil
 import struct
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import bpy
 
+driven_shapes: Any = import_module("driven_shapes")
 usd: Any = import_module("script_usd")
 
 
@@ -130,20 +131,23 @@ class Source:
 
 
 def export_gltf(path: Path, *, whole: bool, **options: object) -> None:
-    call(
-        bpy.ops.export_scene.gltf,
-        filepath=str(path),
-        use_active_scene=True,
-        export_all_influences=True,
-        export_animations=whole,
-        export_merge_animation="ACTION" if bpy.data.filepath else "NLA_TRACK",
-        export_morph=whole,
-        export_normals=whole,
-        export_texcoords=whole,
-        export_materials="EXPORT" if whole else "NONE",
-        export_extras=whole,
-        **options,
-    )
+    with ExitStack() as undo:
+        for obj in bpy.context.scene.objects if whole else ():
+            driven_shapes.expose_drivers(undo, obj, bpy.data.meshes)
+        call(
+            bpy.ops.export_scene.gltf,
+            filepath=str(path),
+            use_active_scene=True,
+            export_all_influences=True,
+            export_animations=whole,
+            export_merge_animation="ACTION" if bpy.data.filepath else "NLA_TRACK",
+            export_morph=whole,
+            export_normals=whole,
+            export_texcoords=whole,
+            export_materials="EXPORT" if whole else "NONE",
+            export_extras=whole,
+            **options,
+        )
 
 
 def _with_still_animation(path: Path) -> Path:
