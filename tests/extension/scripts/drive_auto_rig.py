@@ -20,10 +20,10 @@ def bare_demo():
     bpy.ops.ed.undo_push(message="Bare")
 
 
-def click_the_button():
+def click_the_button(from_top=55):
     sidebar = window.view()[1]["UI"]
     sidebar.tag_redraw()
-    yield from window.move(sidebar.x + 100, sidebar.y + sidebar.height - 55)
+    yield from window.move(sidebar.x + 100, sidebar.y + sidebar.height - from_top)
     yield from window.press("LEFTMOUSE")
 
 
@@ -63,7 +63,7 @@ def scenario():
         bpy.ops.object.mode_set(mode="EDIT")
     knee = window.armature().data.edit_bones["leftLowerLeg"]
     knee.head.z = height = knee.head.z + 0.05
-    yield from click_the_button()
+    yield from click_the_button(from_top=186)  # The Live Weights panel is above it.
     yield from window.until(lambda: window.armature().mode == "OBJECT" and not window.running())
     assert abs(window.armature().data.bones["rightLowerLeg"].head_local.z - height) < 1e-3
     assert state() == rigged
