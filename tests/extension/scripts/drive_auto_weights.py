@@ -22,10 +22,10 @@ def unbound_demo():
     bpy.ops.ed.undo_push(message="Unbound")
 
 
-def click_the_button():
+def click_the_button(from_top=165):
     sidebar = window.view()[1]["UI"]
     sidebar.tag_redraw()
-    yield from window.move(sidebar.x + 100, sidebar.y + sidebar.height - 165)
+    yield from window.move(sidebar.x + 100, sidebar.y + sidebar.height - from_top)
     yield from window.press("LEFTMOUSE")
 
 
@@ -37,6 +37,8 @@ def escape_while_it_works(before):
         bpy.context.object.location.z = -2
         bpy.ops.object.select_all(action="SELECT")
     dense = state()
+    # With Refine, the grid is solved on a stand-in, and the bind may end before Esc is pressed.
+    bpy.context.window_manager.operator_properties_last("osteo.auto_weights").refine = False
     yield from click_the_button()
     yield from window.until(window.running)
 
@@ -62,6 +64,7 @@ def escape_while_it_works(before):
     assert state() == dense
     assert bpy.types.STATUSBAR_HT_header.draw.__module__.startswith("bl_ui")
     bpy.data.objects.remove(bpy.data.objects["Ballast"])
+    bpy.context.window_manager.operator_properties_last("osteo.auto_weights").refine = True
     assert state() == before
 
 
@@ -112,7 +115,7 @@ def scenario():
     shown = bpy.context.window_manager.operator_properties_last("osteo.auto_weights")
     assert shown.max_influences == 1
     shown.max_influences = 2
-    yield from click_the_button()
+    yield from click_the_button(from_top=195)  # Export for Engine now shows above it.
     yield from window.until(lambda: max(row[3] for row in state()) > 1 and not window.running())
     assert max(row[3] for row in state()) == 2
     if window.pictures:

@@ -152,7 +152,7 @@ def scenario():
     for bone in window.armature().data.edit_bones:
         bone.use_deform = False
     yield from window.until(live.failure)
-    yield from window.picture("live-weights-failure")
+    yield from window.settle()
     yield from key("ESC")
     assert same(final)
 
