@@ -80,7 +80,7 @@ def write(
         return []
     message = f"modifiers would lose the shape keys of {listed(skipped, 3)}, and were left out; "
     message += "use Apply Modifiers in Shape Keys first"
-    return [osteo.Finding(kind="skipped_modifiers", message=message, severity="warning")]
+    return [osteo.Finding(kind="unapplied_modifiers", message=message, severity="warning")]
 
 
 def _cause(traceback: Sequence[str]) -> str:

@@ -73,7 +73,7 @@ def test_the_scene_is_left_as_it_was(addon, rig, tmp_path, animation, count):
     asset = osteo.io.load(tmp_path / "hero.glb")
     assert len(asset.clips) == count
     assert list(asset.shapes[0].names) == ["Smile"]
-    assert "skipped_modifiers" in kinds(addon)
+    assert "unapplied_modifiers" in kinds(addon)
 
 
 def test_the_controls_are_baked_and_only_the_character_goes(rig, tmp_path):
