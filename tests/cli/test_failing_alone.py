@@ -92,7 +92,10 @@ def send(process, name):
 
 def worker_of(blender):
     """Returns the worker that started a Blender. On Windows, launchers stand between the two."""
-    return blender.parents()[1 + (sys.prefix != sys.base_prefix) if WINDOWS else 0]
+    process = blender
+    for _ in range(2 + (sys.prefix != sys.base_prefix) if WINDOWS else 1):
+        process = psutil.Process(process.ppid())  # Its `parent` goes by times, which Wine blurs.
+    return process
 
 
 def failures():

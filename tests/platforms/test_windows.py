@@ -49,6 +49,7 @@ def say(capsys):
 def run_tests(names, **settings):
     """Runs tests inside Wine, and returns their counts."""
     options = "-q", "--tb=short", "-p", "no:cacheprovider", "--basetemp", "C:\\Zoë's tests"
+    wine.stop()  # A process that an earlier failure left would hold files of that folder.
     files = (f"tests/{name}" for name in names)
     output = wine.run(
         wine.PYTHON, "-m", "pytest", *options, *files, settings=settings, timeout=3000

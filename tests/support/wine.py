@@ -38,6 +38,8 @@ _SETTINGS = {
     "WINEDLLOVERRIDES": "mscoree,mshtml=;ucrtbase=n,b;winedbg.exe,mountmgr.sys=d",
     "LC_ALL": "C.UTF-8",
 }
+# Debian's Wine has no preloader, so a heap at a random address may take a page that Windows needs.
+_WINE = "setarch", "--addr-no-randomize", "wine"
 _HOST_ONLY = ("PYTHON", "PYTEST_", "PIP_", "OSTEO_", "VIRTUAL_ENV", "TMP", "TEMP", "DISPLAY")
 
 
@@ -66,7 +68,7 @@ def run(
     words: Sequence[str] = [path(word) if isinstance(word, Path) else word for word in command]
     # Python cannot use Wine's handle of a file as a standard stream, so all three are pipes.
     process = subprocess.Popen(
-        ["wine", *words],
+        [*_WINE, *words],
         cwd=folder,
         env=_environment() | dict(settings or {}),
         stdin=subprocess.PIPE,
@@ -107,7 +109,8 @@ def install() -> None:
 
 def stop() -> None:
     """Ends every process in this Wine folder, and no other."""
-    subprocess.run(["wineserver", "-k"], env=_environment(), check=False)
+    for option in ("--kill", "--wait"):
+        subprocess.run(["wineserver", option], env=_environment(), check=False)
 
 
 def _environment() -> dict[str, str]:
