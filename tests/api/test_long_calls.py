@@ -68,7 +68,8 @@ CALLS = {
 
 
 @pytest.mark.parametrize("name", CALLS)
-def test_progress_rises_from_0_to_1_and_an_exception_cancels(name, tmp_path):
+def test_progress_rises_from_0_to_1_and_an_exception_cancels(name, tmp_path, threads):
+    threads(1)  # With more, the fractions depend on which chunks the calling thread gets.
     call, seen = CALLS[name](tmp_path), []
     call(progress=lambda fraction: seen.append((fraction, threading.get_ident())))
     fractions, callers = zip(*seen, strict=True)

@@ -113,12 +113,13 @@ def test_a_forked_child_binds():
         from support import shapes
         osteo.set_thread_count(3)
         mesh, skeleton = shapes.tube(rings=200, sides=200), shapes.chain(20)
-        before = shapes.bind(mesh, skeleton).values
+        bind = lambda: shapes.bind(mesh, skeleton, refine=False).values  # This factors it whole.
+        before = bind()
         if (child := os.fork()) == 0:
             signal.alarm(60)
-            os._exit(not numpy.array_equal(shapes.bind(mesh, skeleton).values, before))
+            os._exit(not numpy.array_equal(bind(), before))
         assert os.waitpid(child, 0)[1] == 0
-        assert numpy.array_equal(shapes.bind(mesh, skeleton).values, before)
+        assert numpy.array_equal(bind(), before)
     """)
 
 
@@ -129,9 +130,10 @@ def test_the_hosts_thread_settings_survive_and_no_openmp_thread_starts():
         from support import shapes
         osteo.set_thread_count(1)
         threadpoolctl.threadpool_limits(3)
-        state = lambda: (threadpoolctl.threadpool_info(), len(os.listdir("/proc/self/task")))
+        pools = lambda: {one["filepath"]: one for one in threadpoolctl.threadpool_info()}
+        state = lambda: (pools(), len(os.listdir("/proc/self/task")))
         before = state()
-        shapes.bind(shapes.tube(rings=200, sides=200))
+        shapes.bind(shapes.tube(rings=200, sides=200), refine=False)
         assert state() == before, (state(), before)
     """)
 

@@ -35,6 +35,9 @@ _STEP, _EASING, _VELOCITY_INTERVAL = 1e-3, 0.5, 1 / 60
 # Soft contacts creep for ever, so a ragdoll sleeps once it moves less than this share of its size
 # in the time that gravity takes to drop it by half of that size.
 _CREEP = 0.005
+# What still moves long after the fall is a slow sag. So after the first of these numbers of drop
+# times, the share grows with the time, until the second.
+_SAGGING = 3, 9
 
 
 @dataclass(frozen=True)
@@ -87,7 +90,8 @@ def simulate(
     for time in span.over(times):
         since = int(np.searchsorted(times, time - drop_time)) - 1
         is_settled = data.ncon and time > _EASING + drop_time and len(ends) > since + 1
-        if is_settled and np.ptp(ends[since:], axis=0).max() < _CREEP:
+        creep = _CREEP * np.clip(time / drop_time, *_SAGGING) / _SAGGING[0]
+        if is_settled and np.ptp(ends[since:], axis=0).max() < creep:
             frames += frames[-1:] * (len(times) - len(frames))
             break
         while (elapsed := data.time) < time - _STEP / 2:
