@@ -195,7 +195,8 @@ def serve() -> None:
     # long as a thread is reading from it. So the pipe is no longer stdin.
     with Path(os.devnull).open("rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-    gc.set_threshold(100_000)  # A file's many small records make no cycles, and are slow to scan.
+    # A file's many small records are slow to scan, so cycles are mostly collected between files.
+    gc.set_threshold(100_000)
 
     def send(message: Any) -> None:
         with suppress(OSError):
@@ -212,6 +213,8 @@ def serve() -> None:
     threading.Thread(target=listen, daemon=True).start()
     while True:
         send(execute(jobs.get(), lambda fraction: send(float(fraction))))
+        gc.collect()
+        gc.freeze()  # What outlives a file, such as a module, need not be scanned again.
 
 
 def _end_worker() -> None:
